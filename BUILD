@@ -1,0 +1,22 @@
+# Dependencies point one way: calib -> models -> sdk. These groups name who may
+# look down into a layer.
+
+package_group(
+    name = "calib_layer",
+    packages = [
+        "//calib/...",
+        "//tests/...",
+    ],
+)
+
+package_group(
+    name = "models_layer",
+    includes = [":calib_layer"],
+    packages = ["//models/..."],
+)
+
+package_group(
+    name = "sdk_layer",
+    includes = [":models_layer"],
+    packages = ["//sdk/..."],
+)

@@ -1,0 +1,12 @@
+workspace(name = "tare")
+
+load("//third_party:bazel_builtins.bzl", "bazel_builtins")
+load("//third_party:repositories.bzl", "development_repositories", "device_repositories", "host_repositories")
+
+bazel_builtins()
+
+device_repositories()
+
+host_repositories()
+
+development_repositories()

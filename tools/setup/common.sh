@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Shared by the launchers and the set-up scripts.
+
+# Everything that Tare installs or builds lives here, outside the checkout.
+TARE_CACHE=${TARE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tare}
+[[ $TARE_CACHE == /* ]] || TARE_CACHE=$PWD/$TARE_CACHE
+export TARE_CACHE
+
+die() {
+  echo "tare: $*" >&2
+  exit 2
+}
+
+# require PROGRAM DEBIAN_PACKAGE
+require() {
+  command -v "$1" >/dev/null || die "$1 is missing; install it with: sudo apt-get install $2"
+}
