@@ -1,0 +1,78 @@
+#ifndef TARE_CALIB_DATA_DATASET_H_
+#define TARE_CALIB_DATA_DATASET_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/graph/shape.h"
+#include "sdk/base/errors.h"
+#include "sdk/image/preprocessing.h"
+
+namespace tare {
+
+// A dense float tensor, in row-major order.
+struct Array {
+  std::vector<int64_t> shape;
+  std::vector<float> values;
+};
+
+// What the model expects of one input.
+struct DataInput {
+  std::string name;
+  Shape shape;
+  // Required for image folders; arrays are used as they are.
+  std::optional<Preprocessing> preprocessing;
+};
+
+struct Batch {
+  // One for each input: [samples, ...DataLayout::sample_shapes[input]].
+  std::vector<Array> inputs;
+  // One for each sample, or none.
+  std::vector<int64_t> labels;
+};
+
+struct DataLayout {
+  int64_t samples = 0;
+  bool has_labels = false;
+  // True if each sample is one whole input. Otherwise it is one row of the
+  // input's axis 0, and its shape below starts with 1.
+  bool whole_inputs = false;
+  // One for each input, with the input's rank and layout.
+  std::vector<std::vector<int64_t>> sample_shapes;
+  // Choices that were made for the user, to be shown once.
+  std::vector<std::string> notes;
+};
+
+// Samples that stay on disk until they are read.
+class Dataset {
+ public:
+  virtual ~Dataset() = default;
+
+  virtual const DataLayout& layout() const = 0;
+  // Fastest if the indices ascend, also from call to call. A value that is not
+  // finite is an error, which names its sample.
+  virtual Result<Batch> Read(std::span<const int64_t> indices) = 0;
+};
+
+struct DataOptions {
+  // Which half of an MNIST-style folder to take, if it has both.
+  enum class Split : uint8_t { kTrain, kTest };
+  Split split = Split::kTest;
+  // For decoding images.
+  int threads = 1;
+};
+
+// Opens a .npy or .npz file, an IDX file or folder, or an image folder, and
+// binds it to the inputs.
+Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
+                                             std::span<const DataInput> inputs,
+                                             const DataOptions& options);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_DATA_DATASET_H_

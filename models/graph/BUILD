@@ -1,0 +1,32 @@
+package(default_visibility = ["//:models_layer"])
+
+cc_library(
+    name = "shape",
+    srcs = ["shape.cc"],
+    hdrs = ["shape.h"],
+)
+
+cc_library(
+    name = "expression",
+    srcs = ["expression.cc"],
+    hdrs = ["expression.h"],
+    deps = [
+        "//sdk/arith:affine",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "graph",
+    srcs = ["graph.cc"],
+    hdrs = ["graph.h"],
+    deps = [
+        ":shape",
+        "//models/graph/ops",
+        "//sdk/arith:affine",
+        "//sdk/arith:limits",
+        "//sdk/base:errors",
+        "//sdk/image:preprocessing",
+        "@host//:fmt",
+    ],
+)

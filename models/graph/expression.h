@@ -1,0 +1,114 @@
+#ifndef TARE_MODELS_GRAPH_EXPRESSION_H_
+#define TARE_MODELS_GRAPH_EXPRESSION_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sdk/arith/affine.h"
+
+namespace tare {
+
+// The values are stored in .tare files: append only.
+enum class Function : uint8_t {
+  // No operand.
+  kInput,
+  kConstant,
+  // Two operands.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kMin,
+  kMax,
+  kPow,
+  // One operand.
+  kAbs,
+  kCeil,
+  kCos,
+  kErf,
+  kExp,
+  kFloor,
+  kLog,
+  kRound,
+  kSigmoid,
+  kSign,
+  kSin,
+  kSoftplus,
+  kSqrt,
+  kTanh,
+};
+
+int OperandCount(Function function);
+
+// One step of an expression. `a` and `b` index earlier steps.
+struct Term {
+  Function function = Function::kInput;
+  uint32_t a = 0;
+  uint32_t b = 0;
+  float constant = 0.0f;
+
+  bool operator==(const Term&) const = default;
+};
+
+// A real function of one number, x. Equal subexpressions are stored once, and
+// the last term is the result.
+//
+//   const Expression x;
+//   const Expression silu = x * Apply(Function::kSigmoid, x);
+class Expression {
+ public:
+  // x itself.
+  Expression() : terms_{Term{}} {}
+  // Implicit, so that a formula reads x * 0.5f.
+  Expression(float constant) : terms_{{.function = Function::kConstant, .constant = constant}} {}
+  // Empty if there is no term, or one reads a term that is not earlier.
+  static std::optional<Expression> FromTerms(std::vector<Term> terms);
+
+  std::span<const Term> terms() const { return terms_; }
+  double operator()(double x) const;
+  // This function of `inner`'s result.
+  Expression Of(const Expression& inner) const;
+  // The limits, if this only clamps x: nested min and max with constants.
+  std::optional<Bounds> AsClamp() const;
+  // "x * sigmoid(x)"; cut short if very long.
+  std::string ToString() const;
+
+  bool operator==(const Expression&) const = default;
+
+  friend Expression Apply(Function function, const Expression& a);
+  friend Expression Apply(Function function, const Expression& a, const Expression& b);
+
+ private:
+  uint32_t Intern(const Term& term);
+  // Copies `other` in, with term `x` for its input if given. Returns its result.
+  uint32_t Include(const Expression& other, std::optional<uint32_t> x = std::nullopt);
+
+  std::vector<Term> terms_;
+};
+
+Expression Apply(Function function, const Expression& a);
+Expression Apply(Function function, const Expression& a, const Expression& b);
+Expression Clamp(const Expression& a, const Bounds& bounds);
+
+inline Expression operator+(const Expression& a, const Expression& b) {
+  return Apply(Function::kAdd, a, b);
+}
+inline Expression operator-(const Expression& a, const Expression& b) {
+  return Apply(Function::kSubtract, a, b);
+}
+inline Expression operator*(const Expression& a, const Expression& b) {
+  return Apply(Function::kMultiply, a, b);
+}
+inline Expression operator/(const Expression& a, const Expression& b) {
+  return Apply(Function::kDivide, a, b);
+}
+
+// The bounds that have the effect of `first`, then `second`.
+Bounds Then(const Bounds& first, const Bounds& second);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_EXPRESSION_H_

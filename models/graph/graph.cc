@@ -1,0 +1,86 @@
+#include "models/graph/graph.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "sdk/arith/limits.h"
+
+namespace tare {
+namespace {
+
+ValueId Append(std::vector<Value>& values, Value value) {
+  values.push_back(std::move(value));
+  return static_cast<ValueId>(values.size() - 1);
+}
+
+}  // namespace
+
+ValueId Graph::AddInput(std::string name, Shape shape) {
+  const ValueId value = Append(values, {name, std::move(shape)});
+  inputs.push_back({std::move(name), value});
+  return value;
+}
+
+ValueId Graph::AddConstant(std::string name, Shape shape, Elements elements) {
+  return Append(values, {std::move(name), std::move(shape),
+                         std::make_shared<const Elements>(std::move(elements))});
+}
+
+Result<ValueId> Graph::AddNode(std::string name, Op op, std::vector<ValueId> operands,
+                               std::string output_name) {
+  std::vector<Shape> shapes;
+  shapes.reserve(operands.size());
+  for (const ValueId operand : operands) shapes.push_back(values[operand].shape);
+  TARE_ASSIGN_OR_RETURN(Shape shape,
+                        std::visit([&](const auto& held) { return InferShape(held, shapes); }, op));
+  if (shape.size() > kMaxRank) {
+    return Unsupported(
+        fmt::format("its output {} has more than {} axes", ToString(shape), kMaxRank));
+  }
+  if (output_name.empty()) output_name = name;
+  const ValueId output = Append(values, {std::move(output_name), std::move(shape)});
+  nodes.push_back({std::move(name), std::move(op), std::move(operands), output});
+  return output;
+}
+
+std::vector<int> CountReaders(const Graph& graph) {
+  std::vector<int> readers(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs) ++readers[input];
+  }
+  for (const Port& output : graph.outputs) ++readers[output.value];
+  return readers;
+}
+
+std::vector<std::optional<size_t>> FindProducers(const Graph& graph) {
+  std::vector<std::optional<size_t>> producers(graph.values.size());
+  for (size_t i = 0; i < graph.nodes.size(); ++i) producers[graph.nodes[i].output] = i;
+  return producers;
+}
+
+void Prune(Graph& graph) {
+  std::vector<bool> needed(graph.values.size());
+  for (const Port& input : graph.inputs) needed[input.value] = true;
+  for (const Port& output : graph.outputs) needed[output.value] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!needed[node->output]) continue;
+    for (const ValueId input : node->inputs) needed[input] = true;
+  }
+  std::erase_if(graph.nodes, [&](const Node& node) { return !needed[node.output]; });
+
+  std::vector<Value> kept;
+  std::vector<ValueId> renumbered(graph.values.size());
+  for (size_t id = 0; id < graph.values.size(); ++id) {
+    if (needed[id]) renumbered[id] = Append(kept, std::move(graph.values[id]));
+  }
+  graph.values = std::move(kept);
+  for (Node& node : graph.nodes) {
+    for (ValueId& input : node.inputs) input = renumbered[input];
+    node.output = renumbered[node.output];
+  }
+  for (Port& input : graph.inputs) input.value = renumbered[input.value];
+  for (Port& output : graph.outputs) output.value = renumbered[output.value];
+}
+
+}  // namespace tare

@@ -1,0 +1,96 @@
+#ifndef TARE_MODELS_GRAPH_GRAPH_H_
+#define TARE_MODELS_GRAPH_GRAPH_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "models/graph/ops/op.h"  // IWYU pragma: export
+#include "models/graph/shape.h"   // IWYU pragma: export
+#include "sdk/arith/affine.h"
+#include "sdk/base/errors.h"
+#include "sdk/image/preprocessing.h"
+
+namespace tare {
+
+// An index into Graph::values.
+using ValueId = uint32_t;
+
+// A constant's elements, in row-major order.
+using Elements = std::variant<std::vector<float>, std::vector<int8_t>, std::vector<int32_t>>;
+
+// A tensor: an input, a constant, or the output of one node.
+struct Value {
+  // The tensor's name in the source model. Not unique.
+  std::string name;
+  Shape shape;
+  // Null unless constant. Never changed in place: others may share it.
+  std::shared_ptr<const Elements> constant;
+  // The int8 grid of anything but weights, once calibrated.
+  std::optional<AffineParams> grid;
+  // The scale of each output channel of weights, once calibrated.
+  std::vector<float> channel_scales;
+
+  // The constant's elements, which must be of this type.
+  template <typename T>
+  std::span<const T> elements() const {
+    return std::get<std::vector<T>>(*constant);
+  }
+};
+
+struct Node {
+  std::string name;
+  Op op;
+  std::vector<ValueId> inputs;
+  ValueId output = 0;
+};
+
+// An input or output of the model, with the source model's name and layout.
+struct Port {
+  std::string name;
+  ValueId value = 0;
+  // For inputs that take images.
+  std::optional<Preprocessing> preprocessing;
+};
+
+// A model in any of its three stages:
+//   float       as imported: float constants, no grids;
+//   calibrated  the same, with grids and channel scales;
+//   frozen      integer constants and tables: what a .tare file holds.
+struct Graph {
+  std::vector<Value> values;
+  // Each node comes after those whose outputs it reads.
+  std::vector<Node> nodes;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  // The sizes that the inputs' named dimensions had during calibration.
+  DimSizes default_sizes;
+  // The source model's own.
+  std::map<std::string, std::string> metadata;
+
+  ValueId AddInput(std::string name, Shape shape);
+  ValueId AddConstant(std::string name, Shape shape, Elements elements);
+  // Appends a node, and returns its output, which is named `output_name` or
+  // else like the node. The error says what does not fit, but not where.
+  Result<ValueId> AddNode(std::string name, Op op, std::vector<ValueId> operands,
+                          std::string output_name = "");
+};
+
+// For each value, how often nodes and the graph's outputs read it.
+std::vector<int> CountReaders(const Graph& graph);
+
+// For each value, the index of the node that computes it.
+std::vector<std::optional<size_t>> FindProducers(const Graph& graph);
+
+// Drops the nodes and values that no output needs, and renumbers the rest.
+// Inputs stay.
+void Prune(Graph& graph);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_GRAPH_H_

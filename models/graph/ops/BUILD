@@ -1,0 +1,31 @@
+cc_library(
+    name = "ops",
+    srcs = [
+        "elementwise.cc",
+        "movement.cc",
+        "pool.cc",
+        "rule.cc",
+        "softmax.cc",
+        "weighted.cc",
+        "window.cc",
+        "window.h",
+    ],
+    hdrs = [
+        "elementwise.h",
+        "movement.h",
+        "op.h",
+        "pool.h",
+        "rule.h",
+        "softmax.h",
+        "weighted.h",
+    ],
+    visibility = ["//:models_layer"],
+    deps = [
+        "//models/graph:expression",
+        "//models/graph:shape",
+        "//sdk/arith:affine",
+        "//sdk/arith:window",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)

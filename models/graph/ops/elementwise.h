@@ -1,0 +1,46 @@
+#ifndef TARE_MODELS_GRAPH_OPS_ELEMENTWISE_H_
+#define TARE_MODELS_GRAPH_OPS_ELEMENTWISE_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "models/graph/expression.h"
+#include "models/graph/ops/rule.h"
+#include "sdk/arith/affine.h"
+
+namespace tare {
+
+// Two tensors, broadcast as in NumPy. Either may be a constant.
+struct Binary {
+  static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
+
+  Bounds bounds;
+};
+
+struct Add : Binary {
+  static constexpr std::string_view kName = "add";
+};
+
+struct Subtract : Binary {
+  static constexpr std::string_view kName = "subtract";
+};
+
+struct Multiply : Binary {
+  static constexpr std::string_view kName = "multiply";
+};
+
+// Any function of one tensor, element by element. Freezing adds a second input:
+// the 256 int8 results, for the codes from -128 up.
+struct Table {
+  static constexpr std::string_view kName = "table";
+  static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
+
+  Expression expression;
+};
+
+Result<Shape> InferShape(const Binary& op, InputShapes inputs);
+Result<Shape> InferShape(const Table& op, InputShapes inputs);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_OPS_ELEMENTWISE_H_

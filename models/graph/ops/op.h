@@ -1,0 +1,54 @@
+#ifndef TARE_MODELS_GRAPH_OPS_OP_H_
+#define TARE_MODELS_GRAPH_OPS_OP_H_
+
+#include <string_view>
+#include <variant>
+
+#include "models/graph/ops/elementwise.h"  // IWYU pragma: export
+#include "models/graph/ops/movement.h"     // IWYU pragma: export
+#include "models/graph/ops/pool.h"         // IWYU pragma: export
+#include "models/graph/ops/softmax.h"      // IWYU pragma: export
+#include "models/graph/ops/weighted.h"     // IWYU pragma: export
+
+namespace tare {
+
+// Every layer visits this exhaustively, so a new operator does not compile until
+// it can be simulated and written.
+using Op = std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table,
+                        MaxPool, AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax>;
+
+inline std::string_view NameOf(const Op& op) {
+  return std::visit([](const auto& held) { return held.kName; }, op);
+}
+
+inline QuantRule RuleOf(const Op& op) {
+  return std::visit([](const auto& held) { return held.kQuantRule; }, op);
+}
+
+// Like std::get_if, and also for the families Weighted and Binary.
+template <typename Family, typename MaybeConstOp>
+auto* As(MaybeConstOp& op) {
+  using Found = std::conditional_t<std::is_const_v<MaybeConstOp>, const Family, Family>;
+  return std::visit(
+      []<typename Held>(Held& held) -> Found* {
+        if constexpr (std::is_base_of_v<Family, Held>) {
+          return &held;
+        } else {
+          return nullptr;
+        }
+      },
+      op);
+}
+
+// The bounds of an operator that can clamp its output, or null.
+template <typename MaybeConstOp>
+auto* BoundsOf(MaybeConstOp& op) {
+  auto* weighted = As<Weighted>(op);
+  if (weighted != nullptr) return &weighted->bounds;
+  auto* binary = As<Binary>(op);
+  return binary != nullptr ? &binary->bounds : nullptr;
+}
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_OPS_OP_H_

@@ -1,0 +1,48 @@
+#ifndef TARE_MODELS_GRAPH_OPS_POOL_H_
+#define TARE_MODELS_GRAPH_OPS_POOL_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "models/graph/ops/rule.h"
+#include "sdk/arith/window.h"
+
+namespace tare {
+
+// Maximum over each window of an NHWC tensor. Padding never wins.
+struct MaxPool {
+  static constexpr std::string_view kName = "max_pool";
+  // Max commutes with quantization, so nothing is rescaled.
+  static constexpr QuantRule kQuantRule = QuantRule::kSharedGrid;
+
+  Window2d window;
+};
+
+// Mean over each window of an NHWC tensor, padded with zeros.
+struct AveragePool {
+  static constexpr std::string_view kName = "average_pool";
+  static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
+
+  Window2d window;
+  // Whether the padding counts towards the divisor.
+  bool count_padding = false;
+};
+
+// Mean over whole axes.
+struct Mean {
+  static constexpr std::string_view kName = "mean";
+  static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
+
+  // Ascending, and at least one.
+  std::vector<int32_t> axes;
+  bool keep_dims = false;
+};
+
+Result<Shape> InferShape(const MaxPool& op, InputShapes inputs);
+Result<Shape> InferShape(const AveragePool& op, InputShapes inputs);
+Result<Shape> InferShape(const Mean& op, InputShapes inputs);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_OPS_POOL_H_

@@ -1,0 +1,12 @@
+#include "models/graph/ops/rule.h"
+
+#include <fmt/format.h>
+
+namespace tare {
+
+Status ExpectInputCount(InputShapes inputs, size_t count) {
+  if (inputs.size() == count) return {};
+  return InvalidModel(fmt::format("it has {} inputs, but takes {}", inputs.size(), count));
+}
+
+}  // namespace tare

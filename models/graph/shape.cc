@@ -1,0 +1,106 @@
+#include "models/graph/shape.h"
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+#include <utility>
+
+namespace tare {
+namespace {
+
+int64_t SaturatingProduct(int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (!__builtin_mul_overflow(a, b, &product)) return product;
+  return (a < 0) == (b < 0) ? std::numeric_limits<int64_t>::max()
+                            : std::numeric_limits<int64_t>::min();
+}
+
+}  // namespace
+
+Dim::Dim(int64_t factor, std::vector<std::string> names)
+    : factor_(factor), names_(std::move(names)) {
+  if (factor_ == 0) names_.clear();
+  std::ranges::sort(names_);
+}
+
+std::optional<int64_t> Dim::Evaluate(const DimSizes& sizes) const {
+  int64_t size = factor_;
+  for (const std::string& name : names_) {
+    const auto found = sizes.find(name);
+    if (found == sizes.end()) return std::nullopt;
+    size = SaturatingProduct(size, found->second);
+  }
+  return size;
+}
+
+std::string Dim::ToString() const {
+  std::string text = factor_ == 1 && !is_static() ? "" : std::to_string(factor_);
+  for (const std::string& name : names_) text += (text.empty() ? "" : "*") + name;
+  return text;
+}
+
+Dim operator*(const Dim& a, const Dim& b) {
+  std::vector<std::string> names = a.names();
+  names.insert(names.end(), b.names().begin(), b.names().end());
+  return {SaturatingProduct(a.factor(), b.factor()), std::move(names)};
+}
+
+Dim operator+(const Dim& a, const Dim& b) {
+  if (a == 0) return b;
+  if (b == 0) return a;
+  int64_t factor = 0;
+  if (a.names() == b.names() && !__builtin_add_overflow(a.factor(), b.factor(), &factor)) {
+    return {factor, a.names()};
+  }
+  return Dim::Named("(" + a.ToString() + (b.factor() < 0 ? "" : "+") + b.ToString() + ")");
+}
+
+std::optional<Dim> DivideExactly(const Dim& a, const Dim& b) {
+  if (b.factor() == -1 && a.factor() == std::numeric_limits<int64_t>::min()) return std::nullopt;
+  if (b.factor() == 0 || a.factor() % b.factor() != 0 ||
+      !std::ranges::includes(a.names(), b.names())) {
+    return std::nullopt;
+  }
+  std::vector<std::string> names;
+  std::ranges::set_difference(a.names(), b.names(), std::back_inserter(names));
+  return Dim(a.factor() / b.factor(), std::move(names));
+}
+
+bool MayEqual(const Dim& a, const Dim& b) {
+  return a.names() != b.names() || a.factor() == b.factor();
+}
+
+Dim ElementCount(std::span<const Dim> shape) {
+  Dim count = 1;
+  for (const Dim& dim : shape) count = count * dim;
+  return count;
+}
+
+std::string ToString(std::span<const Dim> shape) {
+  std::string text;
+  for (const Dim& dim : shape) text += (text.empty() ? "" : ", ") + dim.ToString();
+  return "[" + text + "]";
+}
+
+Shape ToShape(std::span<const int64_t> sizes) { return {sizes.begin(), sizes.end()}; }
+
+std::optional<std::vector<int64_t>> Evaluate(std::span<const Dim> shape, const DimSizes& sizes) {
+  std::vector<int64_t> actual;
+  for (const Dim& dim : shape) {
+    const std::optional<int64_t> size = dim.Evaluate(sizes);
+    if (!size) return std::nullopt;
+    actual.push_back(*size);
+  }
+  return actual;
+}
+
+bool Bind(std::span<const Dim> shape, std::span<const int64_t> actual, DimSizes& sizes) {
+  if (shape.size() != actual.size()) return false;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis].is_name()) sizes.emplace(shape[axis].names().front(), actual[axis]);
+    if (shape[axis].Evaluate(sizes) != actual[axis]) return false;
+  }
+  return true;
+}
+
+}  // namespace tare

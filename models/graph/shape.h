@@ -1,0 +1,71 @@
+#ifndef TARE_MODELS_GRAPH_SHAPE_H_
+#define TARE_MODELS_GRAPH_SHAPE_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tare {
+
+// The sizes of named dimensions.
+using DimSizes = std::map<std::string, int64_t, std::less<>>;
+
+// The size of an axis: a number times any named dimensions, such as 8*batch.
+// A name is either a dimension of an input, or stands for a size that an
+// operator derives, such as "(height+1)/2". Whoever runs the graph learns its
+// value from the first tensor that has it as a whole axis.
+class Dim {
+ public:
+  // Implicit, so that a shape reads {1, 3, 224, 224}.
+  Dim(int64_t factor = 1, std::vector<std::string> names = {});
+  static Dim Named(std::string name) { return {1, {std::move(name)}}; }
+
+  bool is_static() const { return names_.empty(); }
+  // One name and nothing else.
+  bool is_name() const { return factor_ == 1 && names_.size() == 1; }
+  // The size, if static.
+  int64_t factor() const { return factor_; }
+  // Sorted.
+  const std::vector<std::string>& names() const { return names_; }
+
+  // Empty if a name has no size.
+  std::optional<int64_t> Evaluate(const DimSizes& sizes) const;
+  std::string ToString() const;
+
+  bool operator==(const Dim&) const = default;
+
+ private:
+  int64_t factor_;
+  std::vector<std::string> names_;
+};
+
+// Saturates at the limits of int64.
+Dim operator*(const Dim& a, const Dim& b);
+// A new name, unless both are static or one is 0.
+Dim operator+(const Dim& a, const Dim& b);
+// Empty unless `b` divides `a` whatever the names stand for.
+std::optional<Dim> DivideExactly(const Dim& a, const Dim& b);
+// False only if the two differ for certain. Running the graph checks the rest.
+bool MayEqual(const Dim& a, const Dim& b);
+
+using Shape = std::vector<Dim>;
+
+Dim ElementCount(std::span<const Dim> shape);
+// "[batch, 3, 32, 32]"
+std::string ToString(std::span<const Dim> shape);
+Shape ToShape(std::span<const int64_t> sizes);
+// Empty if a name has no size.
+std::optional<std::vector<int64_t>> Evaluate(std::span<const Dim> shape,
+                                             const DimSizes& sizes = {});
+
+// Learns the names that are whole axes of `shape` from `actual`. False if the
+// two contradict each other or `sizes`.
+bool Bind(std::span<const Dim> shape, std::span<const int64_t> actual, DimSizes& sizes);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_GRAPH_SHAPE_H_

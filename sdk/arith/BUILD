@@ -1,0 +1,22 @@
+package(default_visibility = ["//:sdk_layer"])
+
+cc_library(
+    name = "affine",
+    hdrs = ["affine.h"],
+)
+
+cc_library(
+    name = "limits",
+    hdrs = ["limits.h"],
+)
+
+cc_library(
+    name = "requantize",
+    hdrs = ["requantize.h"],
+    deps = [":affine"],
+)
+
+cc_library(
+    name = "window",
+    hdrs = ["window.h"],
+)
