@@ -1,0 +1,25 @@
+#ifndef TARE_SDK_IMAGE_PREPROCESS_H_
+#define TARE_SDK_IMAGE_PREPROCESS_H_
+
+#include <cstdint>
+#include <span>
+
+#include "sdk/base/status.h"
+#include "sdk/image/image.h"
+#include "sdk/image/preprocessing.h"
+
+namespace tare {
+
+// Scales and crops or pads `image` to `size`, as interleaved grey or RGB without
+// gaps. Only integers are used, so every CPU gives the same bytes. Grey is
+// repeated to make RGB; RGB becomes grey by ITU-R 601, before scaling.
+Status FitImage(const ImageView& image, const Preprocessing& preprocessing, const ImageSize& size,
+                std::span<uint8_t> pixels);
+
+// FitImage, then normalization into the model's channel order and layout.
+Status PreprocessImage(const ImageView& image, const Preprocessing& preprocessing,
+                       const ImageSize& size, std::span<float> values);
+
+}  // namespace tare
+
+#endif  // TARE_SDK_IMAGE_PREPROCESS_H_
