@@ -1,0 +1,4 @@
+exports_files(
+    ["model.onnx"],
+    visibility = ["//visibility:public"],
+)
