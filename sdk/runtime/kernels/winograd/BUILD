@@ -1,0 +1,62 @@
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "conv",
+    srcs = ["conv.cc"],
+    hdrs = ["conv.h"],
+    visibility = ["//sdk/runtime:__subpackages__"],
+    deps = [
+        ":method",
+        "//sdk/arith:affine",
+        "//sdk/arith:limits",
+        "//sdk/arith:window",
+        "@cpuinfo",
+        "@pthreadpool",
+    ] + select({
+        "@platforms//cpu:x86_64": [":avx2_methods"],
+        "//conditions:default": [],
+    }),
+)
+
+cc_test(
+    name = "conv_test",
+    size = "small",
+    srcs = ["conv_test.cc"],
+    deps = [
+        ":conv",
+        "//sdk/arith:requantize",
+        "//sdk/arith:window",
+        "@cpuinfo",
+        "@googletest//:gtest_main",
+        "@pthreadpool",
+    ],
+)
+
+cc_library(
+    name = "method",
+    hdrs = ["method.h"],
+    deps = [
+        "//sdk/arith:affine",
+        "//sdk/arith:window",
+    ],
+)
+
+cc_library(
+    name = "avx2_methods",
+    srcs = [
+        "avx2.h",
+        "gemm.cc",
+        "gemm.h",
+        "im2col.cc",
+        "winograd.cc",
+    ],
+    hdrs = [
+        "im2col.h",
+        "winograd.h",
+    ],
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+    deps = [
+        ":method",
+        "//sdk/arith:window",
+    ],
+)
