@@ -1,0 +1,19 @@
+#ifndef TARE_MODELS_ONNX_IMPORT_H_
+#define TARE_MODELS_ONNX_IMPORT_H_
+
+#include <filesystem>
+
+#include "models/graph/graph.h"
+#include "sdk/base/errors.h"
+
+namespace tare {
+
+// Reads a float model of opset 11 or later, with its constants and shape
+// arithmetic folded. Ports keep the source's layout; each NHWC operator is
+// wrapped in Transposes, which Optimize removes. `pinned` fixes named dimensions
+// of the inputs. One error lists all unsupported nodes.
+Result<Graph> ImportOnnx(const std::filesystem::path& path, const DimSizes& pinned = {});
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_ONNX_IMPORT_H_
