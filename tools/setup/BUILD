@@ -3,3 +3,15 @@ exports_files([
     "debian_mirror.sh",
     "host.txt",
 ])
+
+filegroup(
+    name = "launcher_files",
+    testonly = True,
+    srcs = [
+        "bazel.txt",
+        "common.sh",
+        "conda_env.sh",
+        "debian_mirror.sh",
+    ],
+    visibility = ["//tests/launcher:__pkg__"],
+)

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# "Builds" the tool by copying calib/main.sh. FAKE_BUILD makes it `fail`, or
+# `edit` the source once it has been read.
+set -eu
+while [[ $1 == --* ]]; do shift; done
+bin=$TARE_CACHE/out$PWD
+# Whatever reads standard input takes it from the tool.
+cat >/dev/null
+case $1 in
+  info) echo "$bin" ;;
+  build)
+    echo "$*" >>"$CALLS/build"
+    echo "Bazel's chatter"
+    [[ ${FAKE_BUILD:-} != fail ]]
+    mkdir -p "$bin/calib/cli"
+    install calib/main.sh "$bin/calib/cli/tare"
+    [[ ${FAKE_BUILD:-} != edit ]] || echo "echo edited" >>calib/main.sh
+    ;;
+  *) printf '%s\n' "mirror=$TARE_DEBIAN_MIRROR" "folder=$PWD" "$@" ;;
+esac
