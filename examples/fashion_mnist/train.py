@@ -71,9 +71,9 @@ def train(model: nn.Module, images: Tensor, labels: Tensor) -> None:
         print(f"epoch {epoch + 1} of {EPOCHS}", flush=True)
 
 
-@torch.no_grad()
 def top1(model: nn.Module, images: Tensor, labels: Tensor) -> float:
-    predictions = torch.cat([model(batch).argmax(1) for batch in images.split(BATCH_SIZE)])
+    with torch.no_grad():
+        predictions = torch.cat([model(batch).argmax(1) for batch in images.split(BATCH_SIZE)])
     return float((predictions == labels).float().mean())
 
 
