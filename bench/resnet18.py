@@ -1,0 +1,142 @@
+"""Compares Tare with ONNX Runtime on ResNet-18: accuracy, latency and peak memory."""
+
+import argparse
+import statistics
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import imagenet
+import onnx_runtime
+import tare_tool
+from tare_tool import Floats
+
+CALIBRATION_IMAGES = 100
+PARTS = ("accuracy", "latency", "memory")
+
+
+def agreement(reference: Floats, logits: Floats) -> float:
+    return float(np.mean(reference.argmax(1) == logits.argmax(1)))
+
+
+def sqnr_db(reference: Floats, logits: Floats) -> float:
+    signal = reference.astype(np.float64)
+    return float(10 * np.log10(np.sum(signal**2) / np.sum((signal - logits) ** 2)))
+
+
+def calibrate(model: Path, images: list[Path], scratch: Path) -> Path:
+    output = scratch / "resnet18.tare"
+    folder = imagenet.link_into(scratch / "calibration", images)
+    tare_tool.tare("calibrate", model, "--data", folder, "--preprocess", "imagenet", "-o", output)
+    return output
+
+
+def score_split(
+    model: Path, images: list[Path], seed: int, scratch: Path
+) -> dict[str, tuple[float, float]]:
+    """Returns each quantizer's agreement and SQNR against ONNX Runtime's float logits."""
+    calibration, scoring = imagenet.split(images, CALIBRATION_IMAGES, seed)
+    print(f"seed {seed}: {len(calibration)} images to calibrate, {len(scoring)} to score")
+    # Every engine reads these arrays, so that preprocessing decides no comparison.
+    inputs = imagenet.preprocess(scoring)
+    data = scratch / "scoring.npy"
+    np.save(data, inputs)
+    reference = onnx_runtime.Session(model).logits(inputs)
+
+    error = np.abs(tare_tool.logits(model, data, "float") - reference).max() / np.ptp(reference)
+    print(f"  the float engine is within {error:.1e} of the output's range from ONNX Runtime")
+
+    quantized = calibrate(model, calibration, scratch)
+    logits = {"Tare": tare_tool.logits(quantized, data, "runtime")}
+    simulated = tare_tool.logits(quantized, data, "sim")
+    print(f"  {tare_tool.differing_logits(simulated, logits['Tare'])}")
+
+    samples = imagenet.preprocess(calibration)
+    for method in ("MinMax", "Percentile"):
+        for name, peer in onnx_runtime.quantize(model, samples, method, scratch).items():
+            logits[name] = onnx_runtime.Session(peer).logits(inputs)
+    return {name: (agreement(reference, x), sqnr_db(reference, x)) for name, x in logits.items()}
+
+
+def report_accuracy(model: Path, images: list[Path], seeds: list[int]) -> None:
+    scores = defaultdict(list)
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, score in score_split(model, images, seed, Path(scratch)).items():
+                scores[name].append(score)
+    print(f"{'means over the seeds':<44} {'SQNR':>8}  agreement with float top-1 (by seed)")
+    for name, by_seed in scores.items():
+        agreements, sqnrs = zip(*by_seed, strict=True)
+        each = " ".join(f"{share:.2%}" for share in agreements)
+        print(f"{name:<44} {np.mean(sqnrs):5.1f} dB  {np.mean(agreements):.2%} ({each})")
+
+
+def report_latency(model: Path, images: list[Path], rounds: int, seconds: float) -> None:
+    """Takes turns, so that a change in the machine's load falls on all alike."""
+    calibration, _ = imagenet.split(images, CALIBRATION_IMAGES, seed=0)
+    samples = imagenet.preprocess(calibration)
+    tare_ms = []
+    peer_ms = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        quantized = calibrate(model, calibration, Path(scratch))
+        peers = {"ONNX Runtime float": model}
+        peers |= onnx_runtime.quantize(model, samples, "MinMax", Path(scratch))
+        sessions = {name: onnx_runtime.Session(path) for name, path in peers.items()}
+        for _round in range(rounds):
+            bench = tare_tool.tare_json("bench", quantized, "--threads", 1, "--seconds", seconds)
+            tare_ms.append(bench["median_ms"])
+            for name, session in sessions.items():
+                peer_ms[name].append(session.median_ms(samples[0], seconds))
+
+    print(f"{f'one thread, median of {rounds} rounds':<44} {'latency':>9}  over Tare's (range)")
+    print(f"{'Tare ' + bench['instruction_set']:<44} {statistics.median(tare_ms):6.1f} ms")
+    for name, times in peer_ms.items():
+        ratios = [peer / ours for peer, ours in zip(times, tare_ms, strict=True)]
+        print(
+            f"{name:<44} {statistics.median(times):6.1f} ms  "
+            f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
+        )
+
+
+def report_memory(model: Path, folder: Path, samples: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch) / "resnet18.tare"
+        tare_tool.report_peak_memory(
+            samples, model, "--data", folder, "--preprocess", "imagenet", "-o", output
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path, help="the file that export_resnet18.py wrote")
+    parser.add_argument("data", type=Path, help="a folder that holds imagenet500/")
+    parser.add_argument("--only", choices=PARTS, help="run one part")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="splits to score")
+    parser.add_argument("--rounds", type=int, default=7, help="rounds of timing")
+    parser.add_argument("--seconds", type=float, default=2, help="for each engine in a round")
+    args = parser.parse_args()
+
+    folder = args.data / "imagenet500"
+    for needed in (args.model, folder / "labels.csv"):
+        if not needed.is_file():
+            parser.error(f"{needed} does not exist")
+    images = imagenet.list_images(folder)
+    if len(images) <= CALIBRATION_IMAGES:
+        parser.error(f"{folder} lists {len(images)} images; more than {CALIBRATION_IMAGES} needed")
+    if args.rounds < 1:
+        parser.error("--rounds must be at least 1")
+
+    tare_tool.build()
+    parts = [args.only] if args.only else PARTS
+    if "accuracy" in parts:
+        report_accuracy(args.model, images, args.seeds)
+    if "latency" in parts:
+        report_latency(args.model, images, args.rounds, args.seconds)
+    if "memory" in parts:
+        report_memory(args.model, folder, len(images) // 10)
+
+
+if __name__ == "__main__":
+    main()
