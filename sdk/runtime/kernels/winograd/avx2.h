@@ -66,13 +66,13 @@ class PanelWriter {
   }
 
   TARE_AVX2 void WritePart(__m128i codes, int8_t* to) const {
-    if ((channels_left_ & 8) != 0) {
+    if (channels_left_ >= 8) {
       _mm_storel_epi64(reinterpret_cast<__m128i*>(to), codes);
       codes = _mm_unpackhi_epi64(codes, codes);
       to += 8;
     }
-    int64_t rest = _mm_cvtsi128_si64(codes);
-    for (size_t i = 0; i < channels_left_ % 8; ++i, rest >>= 8) to[i] = static_cast<int8_t>(rest);
+    uint64_t rest = _mm_cvtsi128_si64(codes);
+    for (size_t i = 0; i < channels_left_ % 8; ++i, rest >>= 8U) to[i] = static_cast<int8_t>(rest);
   }
 
   const int32_t* bias_;

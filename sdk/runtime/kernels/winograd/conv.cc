@@ -57,7 +57,8 @@ bool SuitsWinograd(const ConvSpec& spec) {
 const Method* ChooseMethod(const ConvSpec& spec) {
   if (!cpuinfo_initialize() || !cpuinfo_has_x86_avx2()) return nullptr;
   if (spec.window.height.dilation != 1 || spec.window.width.dilation != 1) return nullptr;
-  if (spec.input_channels == 0 || spec.output_channels == 0) return nullptr;
+  // XNNPACK works on eight channels at a time, and wins where a panel is half empty.
+  if (spec.input_channels == 0 || spec.output_channels <= kPanelWidth / 2) return nullptr;
   return SuitsWinograd(spec) ? &kWinograd : &kIm2col;
 }
 
@@ -94,6 +95,11 @@ Layer Pack(const ConvSpec& spec) {
 Size OutputSize(const Window2d& window, Size input) {
   return {static_cast<size_t>(window.height.OutputSize(static_cast<int64_t>(input.height))),
           static_cast<size_t>(window.width.OutputSize(static_cast<int64_t>(input.width)))};
+}
+
+const Method* FitMethod(const Method* method, size_t batch, Size output) {
+  constexpr size_t kMinPixels = 16;
+  return batch * output.height * output.width < kMinPixels ? method->for_few_pixels : method;
 }
 
 size_t CountRows(const Method& method, size_t batch, Size output) {
@@ -148,14 +154,17 @@ Conv::Conv(const ConvSpec& spec, const Method& method)
 Conv::~Conv() = default;
 
 size_t Conv::ScratchBytes(size_t batch, size_t height, size_t width, size_t threads) const {
-  const size_t rows = CountRows(*method_, batch, OutputSize(layer_->window, {height, width}));
-  return std::max<size_t>(threads, 1) * ThreadScratchBytes(*method_, *layer_, rows);
+  const Size output_size = OutputSize(layer_->window, {height, width});
+  const Method& method = *FitMethod(method_, batch, output_size);
+  const size_t rows = CountRows(method, batch, output_size);
+  return std::max<size_t>(threads, 1) * ThreadScratchBytes(method, *layer_, rows);
 }
 
 void Conv::Run(const int8_t* input, size_t batch, size_t height, size_t width, int8_t* output,
                std::byte* scratch, pthreadpool_t pool) const {
   const Size output_size = OutputSize(layer_->window, {height, width});
-  const size_t rows = CountRows(*method_, batch, output_size);
+  const Method& method = *FitMethod(method_, batch, output_size);
+  const size_t rows = CountRows(method, batch, output_size);
   if (rows == 0) return;
 
   // Split the rows first: tasks that share rows each prepare the same inputs.
@@ -166,7 +175,7 @@ void Conv::Run(const int8_t* input, size_t batch, size_t height, size_t width, i
   const size_t block_rows = RoundUp(DivideUp(rows, wanted_parts), kRowGroup);
   const size_t row_parts = DivideUp(rows, block_rows);
   const size_t panels = DivideUp(layer_->output_channels, kPanelWidth);
-  Job job{.method = method_,
+  Job job{.method = &method,
           .layer = layer_.get(),
           .images = {input, {height, width}, output, output_size},
           .rows = rows,

@@ -37,13 +37,13 @@ struct ConvSpec {
 
 class Conv {
  public:
-  // Null if this build or CPU lacks AVX2, or if XNNPACK's AVX2 kernels suit the
-  // layer better. Copies what it needs from `spec`.
+  // Null if this build or CPU lacks AVX2, or if the layer is dilated or has at
+  // most eight output channels. Copies what it needs from `spec`.
   static std::unique_ptr<Conv> Create(const ConvSpec& spec);
 
   ~Conv();
 
-  // Enough for a pool of at most `threads` threads.
+  // Enough for exactly this shape, on a pool of at most `threads` threads.
   size_t ScratchBytes(size_t batch, size_t height, size_t width, size_t threads) const;
 
   // Images are NHWC, and `scratch` is 64-byte aligned. Reads up to 16 bytes past

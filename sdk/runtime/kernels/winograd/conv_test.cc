@@ -30,8 +30,8 @@ struct Problem {
   size_t inputs = 32;
   size_t outputs = 32;
   int batch = 1;
-  int height = 4;
-  int width = 4;
+  int height = 6;
+  int width = 6;
   int32_t zero_point = 0;
   AffineParams output;
   std::vector<int8_t> image;
@@ -137,15 +137,15 @@ class ConvTest : public testing::Test {
       return trial % 2 == 0 ? RandomAxis(3, 1) : RandomAxis(Between(1, 7), Between(1, 3));
     };
     return {.window = {axis(), axis()},
-            .inputs = static_cast<size_t>(Between(8, 50)),
-            .outputs = static_cast<size_t>(Between(12, 70)),
+            .inputs = static_cast<size_t>(Between(1, 50)),
+            .outputs = static_cast<size_t>(Between(9, 70)),
             .batch = Between(1, 3),
             .height = Between(1, 15),
             .width = Between(1, 15)};
   }
 
  private:
-  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp): repeatable on purpose.
+  std::mt19937 random_{1};
   std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)> pool_{pthreadpool_create(3),
                                                                      pthreadpool_destroy};
 };
@@ -207,6 +207,12 @@ TEST_F(ConvTest, IsExactOnBothSidesOfWinogradsOverflow) {
       ExpectMatchesNaive(p);
     }
   }
+}
+
+TEST_F(ConvTest, DeclinesHalfAPanelOfChannels) {
+  Problem p{.outputs = 8};
+  Fill(p);
+  EXPECT_EQ(Conv::Create(p.Spec()), nullptr);
 }
 
 TEST_F(ConvTest, DeclinesDilation) {

@@ -15,15 +15,18 @@ namespace {
 // Unsigned, so that sums wrap around.
 using Sums = uint32_t __attribute__((vector_size(32)));
 
-template <size_t kRows>
-TARE_AVX2 void MultiplyGroup(const int16_t* inputs, size_t depth, const int16_t* panel,
+TARE_AVX2 __m256i LoadWeights(const int8_t* from) { return LoadWidened(from); }
+TARE_AVX2 __m256i LoadWeights(const int16_t* from) { return Load(from); }
+
+template <size_t kRows, typename Weight>
+TARE_AVX2 void MultiplyGroup(const int16_t* inputs, size_t depth, const Weight* panel,
                              int32_t* sums, size_t sums_stride) {
   Sums left[kRows] = {};
   Sums right[kRows] = {};
   const int16_t* const end = inputs + depth;
   do {
-    const __m256i left_weights = Load(panel);
-    const __m256i right_weights = Load(panel + kLanes);
+    const __m256i left_weights = LoadWeights(panel);
+    const __m256i right_weights = LoadWeights(panel + kLanes);
 #pragma GCC unroll 6
     for (size_t row = 0; row < kRows; ++row) {
       int32_t pair = 0;
@@ -44,9 +47,10 @@ TARE_AVX2 void MultiplyGroup(const int16_t* inputs, size_t depth, const int16_t*
 
 }  // namespace
 
-void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const int16_t* panel,
+template <typename Weight>
+void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const Weight* panel,
                    int32_t* sums, size_t sums_stride) {
-  static constexpr decltype(&MultiplyGroup<1>) kByRows[kRowGroup] = {
+  static constexpr decltype(&MultiplyGroup<1, Weight>) kByRows[kRowGroup] = {
       MultiplyGroup<1>, MultiplyGroup<2>, MultiplyGroup<3>,
       MultiplyGroup<4>, MultiplyGroup<5>, MultiplyGroup<6>};
   while (rows > 0) {
@@ -59,5 +63,8 @@ void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const int16
     rows -= group;
   }
 }
+
+template void MultiplyPanel(const int16_t*, size_t, size_t, const int8_t*, int32_t*, size_t);
+template void MultiplyPanel(const int16_t*, size_t, size_t, const int16_t*, int32_t*, size_t);
 
 }  // namespace tare::winograd

@@ -8,8 +8,9 @@ namespace tare::winograd {
 
 // Multiplies `inputs`, [rows, depth], by `panel`, [depth / 2, kPanelWidth, 2].
 // Row r of the result starts at sums[r * sums_stride]. Sums wrap around in int32.
-// Needs AVX2, and a positive, even depth.
-void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const int16_t* panel,
+// Needs AVX2, and a positive, even depth. Weight is int8_t or int16_t.
+template <typename Weight>
+void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const Weight* panel,
                    int32_t* sums, size_t sums_stride);
 
 }  // namespace tare::winograd

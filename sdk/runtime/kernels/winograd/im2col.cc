@@ -55,30 +55,49 @@ Overlap FindOverlap(const WindowAxis& axis, size_t output, size_t input_size) {
           static_cast<size_t>(axis.size - end), static_cast<size_t>(first + begin)};
 }
 
+TARE_AVX2 void GatherAtBorder(const Layer& layer, const Images& images, TileCursor pixel,
+                              __m256i zero_point, int16_t* to) {
+  const auto [height, width] = images.input_size;
+  const size_t channels = layer.input_channels;
+  const size_t window_line = layer.window.width.size * channels;
+  const Overlap y = FindOverlap(layer.window.height, pixel.y, height);
+  const Overlap x = FindOverlap(layer.window.width, pixel.x, width);
+  if (x.inside == 0 || y.inside == 0) {
+    AppendZeros(layer.depth, to);
+    return;
+  }
+  const int8_t* corner =
+      images.input + ((pixel.image * height + y.start) * width + x.start) * channels;
+  to = AppendZeros(y.before * window_line, to);
+  for (size_t line = 0; line < y.inside; ++line) {
+    to = AppendZeros(x.before * channels, to);
+    to = AppendCentered(corner + line * width * channels, x.inside * channels, zero_point, to);
+    to = AppendZeros(x.after * channels, to);
+  }
+  AppendZeros(y.after * window_line, to);
+}
+
 TARE_AVX2 void GatherWindows(const Layer& layer, const Images& images, const Block& block,
                              int16_t* windows) {
   const auto [height, width] = images.input_size;
+  const Window2d window = layer.window;
   const size_t channels = layer.input_channels;
-  const size_t window_row = layer.window.width.size * channels;
   const __m256i zero_point = _mm256_set1_epi16(static_cast<int16_t>(layer.input_zero_point));
   TileCursor pixel(block.first_row, images.output_size);
   for (size_t row = 0; row < block.rows; ++row, pixel.Advance()) {
-    const Overlap y = FindOverlap(layer.window.height, pixel.y, height);
-    const Overlap x = FindOverlap(layer.window.width, pixel.x, width);
     int16_t* to = windows + row * layer.depth;
-    if (x.inside == 0 || y.inside == 0) {
-      AppendZeros(layer.depth, to);
+    const int64_t top = window.height.Position(static_cast<int64_t>(pixel.y), 0);
+    const int64_t left = window.width.Position(static_cast<int64_t>(pixel.x), 0);
+    if (top < 0 || left < 0 || static_cast<size_t>(top + window.height.size) > height ||
+        static_cast<size_t>(left + window.width.size) > width) {
+      GatherAtBorder(layer, images, pixel, zero_point, to);
       continue;
     }
-    const int8_t* corner =
-        images.input + ((pixel.image * height + y.start) * width + x.start) * channels;
-    to = AppendZeros(y.before * window_row, to);
-    for (size_t line = 0; line < y.inside; ++line) {
-      to = AppendZeros(x.before * channels, to);
-      to = AppendCentered(corner + line * width * channels, x.inside * channels, zero_point, to);
-      to = AppendZeros(x.after * channels, to);
+    const int8_t* corner = images.input + ((pixel.image * height + top) * width + left) * channels;
+    for (int32_t line = 0; line < window.height.size; ++line) {
+      to = AppendCentered(corner + line * width * channels, window.width.size * channels,
+                          zero_point, to);
     }
-    AppendZeros(y.after * window_row, to);
   }
 }
 
@@ -95,8 +114,13 @@ TARE_AVX2 void Run(const Layer& layer, const Images& images, const Block& block,
   int8_t* output = images.output + block.first_row * channels;
   for (size_t panel = block.first_panel; panel < block.end_panel; ++panel) {
     const int8_t* weights = &layer.weights[panel * panel_size];
-    for (size_t i = 0; i < panel_size; i += kLanes) Store(widened + i, LoadWidened(weights + i));
-    MultiplyPanel(windows, rows, layer.depth, widened, sums, kPanelWidth);
+    // Widening in advance pays only if several groups of rows share the result.
+    if (rows <= 2 * kRowGroup) {
+      MultiplyPanel(windows, rows, layer.depth, weights, sums, kPanelWidth);
+    } else {
+      for (size_t i = 0; i < panel_size; i += kLanes) Store(widened + i, LoadWidened(weights + i));
+      MultiplyPanel(windows, rows, layer.depth, widened, sums, kPanelWidth);
+    }
     const PanelWriter writer(layer, panel);
     for (size_t row = 0; row < rows; ++row) {
       const int32_t* from = sums + row * kPanelWidth;
@@ -107,6 +131,7 @@ TARE_AVX2 void Run(const Layer& layer, const Images& images, const Block& block,
 
 }  // namespace
 
-const Method kIm2col{.tile = 1, .scratch_bytes = ScratchBytes, .run = Run};
+const Method kIm2col{
+    .tile = 1, .scratch_bytes = ScratchBytes, .run = Run, .for_few_pixels = &kIm2col};
 
 }  // namespace tare::winograd

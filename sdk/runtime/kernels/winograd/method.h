@@ -64,6 +64,8 @@ struct Method {
   // A multiple of kCacheLine, which never falls as `rows` grows.
   size_t (*scratch_bytes)(const Layer& layer, size_t rows);
   void (*run)(const Layer& layer, const Images& images, const Block& block, std::byte* scratch);
+  // Takes over when there are too few pixels to repay preparing the weights.
+  const Method* for_few_pixels;
 };
 
 // Steps through a batch's tiles in order, without dividing at each.

@@ -7,6 +7,7 @@
 
 #include "sdk/runtime/kernels/winograd/avx2.h"
 #include "sdk/runtime/kernels/winograd/gemm.h"
+#include "sdk/runtime/kernels/winograd/im2col.h"
 #include "sdk/runtime/kernels/winograd/method.h"
 
 namespace tare::winograd {
@@ -210,6 +211,7 @@ void Run(const Layer& layer, const Images& images, const Block& block, std::byte
 
 }  // namespace
 
-const Method kWinograd{.tile = kTile, .scratch_bytes = ScratchBytes, .run = Run};
+const Method kWinograd{
+    .tile = kTile, .scratch_bytes = ScratchBytes, .run = Run, .for_few_pixels = &kIm2col};
 
 }  // namespace tare::winograd
