@@ -57,6 +57,16 @@ class Dataset {
   // Fastest if the indices ascend, also from call to call. A value that is not
   // finite is an error, which names its sample.
   virtual Result<Batch> Read(std::span<const int64_t> indices) = 0;
+
+ protected:
+  Status CheckIndices(std::span<const int64_t> indices) const {
+    for (const int64_t index : indices) {
+      if (index < 0 || index >= layout().samples) {
+        return Internal("the data has no sample " + std::to_string(index));
+      }
+    }
+    return {};
+  }
 };
 
 struct DataOptions {
@@ -67,8 +77,8 @@ struct DataOptions {
   int threads = 1;
 };
 
-// Opens a .npy or .npz file, an IDX file or folder, or an image folder, and
-// binds it to the inputs.
+// Opens a .npy or .npz file, an IDX file or folder, or an image or a folder of
+// them, and binds it to the inputs.
 Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options);

@@ -4,3 +4,44 @@ cc_library(
     name = "preprocessing",
     hdrs = ["preprocessing.h"],
 )
+
+cc_library(
+    name = "image",
+    hdrs = ["image.h"],
+)
+
+cc_library(
+    name = "resample",
+    srcs = [
+        "resample_antialiased.cc",
+        "resample_plain.cc",
+    ],
+    hdrs = ["resample.h"],
+    # GCC vectorizes loops of unknown length only at this level.
+    copts = ["-O3"],
+    visibility = ["//visibility:private"],
+    deps = [":image"],
+)
+
+cc_library(
+    name = "preprocess",
+    srcs = ["preprocess.cc"],
+    hdrs = ["preprocess.h"],
+    deps = [
+        ":image",
+        ":preprocessing",
+        ":resample",
+        "//sdk/base:errors",
+        "//sdk/base:status",
+    ],
+)
+
+cc_test(
+    name = "preprocess_test",
+    size = "small",
+    srcs = ["preprocess_test.cc"],
+    deps = [
+        ":preprocess",
+        "//sdk/base:testing",
+    ],
+)

@@ -1,0 +1,354 @@
+package(default_visibility = ["//visibility:private"])
+
+# The types of dataset.h, for the readers that OpenDataset chooses from.
+cc_library(
+    name = "interface",
+    hdrs = ["dataset.h"],
+    deps = [
+        "//models/graph:shape",
+        "//sdk/base:errors",
+        "//sdk/image:preprocessing",
+    ],
+)
+
+cc_library(
+    name = "dataset",
+    srcs = ["dataset.cc"],
+    hdrs = ["dataset.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":array_dataset",
+        ":byte_source",
+        ":decode",
+        ":idx",
+        ":image_dataset",
+        ":image_folder",
+        ":npy",
+        ":npz",
+        "//models/graph:shape",
+        "//sdk/base:errors",
+        "//sdk/image:preprocessing",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "sampling",
+    srcs = ["sampling.cc"],
+    hdrs = ["sampling.h"],
+    visibility = ["//:calib_layer"],
+)
+
+cc_library(
+    name = "preprocess_options",
+    srcs = ["preprocess_options.cc"],
+    hdrs = ["preprocess_options.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":image_input",
+        ":interface",
+        "//sdk/base:errors",
+        "//sdk/image",
+        "//sdk/image:preprocessing",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "output_file",
+    srcs = ["output_file.cc"],
+    hdrs = ["output_file.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "npz_writer",
+    srcs = ["npz_writer.cc"],
+    hdrs = ["npz_writer.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":interface",
+        ":npy",
+        ":output_file",
+        "//models/graph:shape",
+        "//sdk/base:errors",
+        "@host//:fmt",
+        "@host//:zip",
+    ],
+)
+
+cc_library(
+    name = "byte_source",
+    srcs = ["byte_source.cc"],
+    hdrs = ["byte_source.h"],
+    deps = [
+        "//sdk/base:errors",
+        "@host//:zlib",
+    ],
+)
+
+cc_library(
+    name = "number_type",
+    srcs = ["number_type.cc"],
+    hdrs = ["number_type.h"],
+    deps = [
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "stored_array",
+    srcs = ["stored_array.cc"],
+    hdrs = ["stored_array.h"],
+    deps = [
+        ":byte_source",
+        ":number_type",
+        "//models/graph:shape",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    deps = [
+        ":byte_source",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "npz",
+    srcs = ["npz.cc"],
+    hdrs = ["npz.h"],
+    deps = [
+        ":npy",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
+        "@host//:zip",
+    ],
+)
+
+cc_library(
+    name = "idx",
+    srcs = ["idx.cc"],
+    hdrs = ["idx.h"],
+    deps = [
+        ":interface",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "binding",
+    srcs = ["binding.cc"],
+    hdrs = ["binding.h"],
+    deps = [
+        ":interface",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "array_dataset",
+    srcs = ["array_dataset.cc"],
+    hdrs = ["array_dataset.h"],
+    deps = [
+        ":binding",
+        ":interface",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "picture",
+    srcs = ["picture.cc"],
+    hdrs = ["picture.h"],
+    deps = [
+        "//sdk/base:errors",
+        "//sdk/image",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "decode",
+    srcs = [
+        "decode.cc",
+        "decode_jpeg.cc",
+        "decode_png.cc",
+    ],
+    hdrs = ["decode.h"],
+    deps = [
+        ":byte_source",
+        ":picture",
+        "//sdk/base:errors",
+        "@host//:fmt",
+        "@host//:jpeg",
+        "@host//:png",
+    ],
+)
+
+cc_library(
+    name = "image_input",
+    srcs = ["image_input.cc"],
+    hdrs = ["image_input.h"],
+    deps = [
+        ":interface",
+        "//models/graph:shape",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "image_list",
+    hdrs = ["image_list.h"],
+)
+
+cc_library(
+    name = "labels_csv",
+    srcs = ["labels_csv.cc"],
+    hdrs = ["labels_csv.h"],
+    deps = [
+        ":byte_source",
+        ":decode",
+        ":image_list",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "image_folder",
+    srcs = ["image_folder.cc"],
+    hdrs = ["image_folder.h"],
+    deps = [
+        ":decode",
+        ":image_list",
+        ":labels_csv",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "image_dataset",
+    srcs = ["image_dataset.cc"],
+    hdrs = ["image_dataset.h"],
+    linkopts = ["-pthread"],
+    deps = [
+        ":decode",
+        ":image_input",
+        ":image_list",
+        ":interface",
+        "//sdk/base:errors",
+        "//sdk/image:preprocess",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "test_files",
+    testonly = True,
+    srcs = ["test_files.cc"],
+    hdrs = ["test_files.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":interface",
+        ":npy",
+        ":npz",
+        "//sdk/base:testing",
+        "@host//:png",
+        "@host//:zip",
+    ],
+)
+
+cc_test(
+    name = "array_dataset_test",
+    size = "small",
+    srcs = ["array_dataset_test.cc"],
+    deps = [
+        ":dataset",
+        ":test_files",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "array_files_test",
+    size = "small",
+    srcs = ["array_files_test.cc"],
+    data = [
+        "@fashion_mnist",
+        "@fashion_mnist//:t10k-images-idx3-ubyte.gz",
+    ],
+    data = glob(["testdata/*"]),
+    env = {"FASHION_MNIST": "$(rootpath @fashion_mnist//:t10k-images-idx3-ubyte.gz)"},
+    deps = [
+        ":dataset",
+        ":npy",
+        ":test_files",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "image_dataset_test",
+    size = "small",
+    srcs = ["image_dataset_test.cc"],
+    data = glob(["testdata/*"]),
+    deps = [
+        ":dataset",
+        ":test_files",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "output_test",
+    size = "small",
+    srcs = ["output_test.cc"],
+    deps = [
+        ":npz_writer",
+        ":output_file",
+        ":test_files",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "preprocess_options_test",
+    size = "small",
+    srcs = ["preprocess_options_test.cc"],
+    deps = [
+        ":preprocess_options",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "sampling_test",
+    size = "small",
+    srcs = ["sampling_test.cc"],
+    deps = [
+        ":sampling",
+        "//sdk/base:testing",
+    ],
+)

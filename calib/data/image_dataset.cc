@@ -1,0 +1,118 @@
+#include "calib/data/image_dataset.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <utility>
+
+#include "calib/data/decode.h"
+#include "calib/data/image_input.h"
+#include "sdk/image/preprocess.h"
+
+namespace tare {
+namespace {
+
+class ImageDataset final : public Dataset {
+ public:
+  ImageDataset(ImageList list, DataLayout layout, const Preprocessing& preprocessing,
+               const ImageSize& size, int threads)
+      : list_(std::move(list)),
+        layout_(std::move(layout)),
+        preprocessing_(preprocessing),
+        size_(size),
+        threads_(threads) {}
+
+  const DataLayout& layout() const override { return layout_; }
+
+  Result<Batch> Read(std::span<const int64_t> indices) override {
+    TARE_RETURN_IF_ERROR(CheckIndices(indices));
+    const size_t size = static_cast<size_t>(size_.width) * size_.height * size_.channels;
+    Batch batch;
+    Array& array = batch.inputs.emplace_back(
+        Array{layout_.sample_shapes[0], std::vector<float>(indices.size() * size)});
+    array.shape.insert(array.shape.begin(), std::ssize(indices));
+
+    std::vector<Status> statuses(indices.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+      for (size_t i = next++; i < indices.size(); i = next++) {
+        statuses[i] = ReadImage(indices[i], std::span(array.values).subspan(i * size, size));
+      }
+    };
+    std::vector<std::future<void>> helpers;
+    for (int64_t i = 1; i < std::min<int64_t>(threads_, std::ssize(indices)); ++i) {
+      helpers.push_back(std::async(std::launch::async, work));
+    }
+    work();
+    for (std::future<void>& helper : helpers) helper.get();
+
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (!statuses[i].ok()) return At(PathOf(indices[i]).string(), statuses[i]);
+      if (layout_.has_labels) batch.labels.push_back(list_.labels[indices[i]]);
+    }
+    return batch;
+  }
+
+ private:
+  std::filesystem::path PathOf(int64_t sample) const { return list_.folder / list_.files[sample]; }
+
+  Status ReadImage(int64_t sample, std::span<float> values) const {
+    TARE_ASSIGN_OR_RETURN(const Picture picture, DecodeImage(PathOf(sample)));
+    return PreprocessImage(picture.view(), preprocessing_, size_, values);
+  }
+
+  ImageList list_;
+  DataLayout layout_;
+  Preprocessing preprocessing_;
+  ImageSize size_;
+  int threads_;
+};
+
+Result<int64_t> SizeOf(const Dim& side, const DataInput& input, int64_t resize) {
+  if (side.is_static()) return side.factor();
+  if (resize > 0) return resize;
+  return UnknownImageSize(input, side);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Dataset>> MakeImageDataset(ImageList list, std::span<const DataInput> inputs,
+                                                  int threads) {
+  if (inputs.size() != 1) {
+    return InvalidArgument(fmt::format(
+        "images feed one input, but the model has {}; give a .npz file with an array for each",
+        inputs.size()));
+  }
+  const DataInput& input = inputs[0];
+  TARE_ASSIGN_OR_RETURN(const ImageInput image, AsImageInput(input));
+  if (!input.preprocessing) {
+    return InvalidArgument(
+        "images need the preprocessing that the model was trained with; state it with "
+        "--preprocess imagenet|yolo|unit|raw, or with --resize, --fit, --mean and --std");
+  }
+  Preprocessing preprocessing = *input.preprocessing;
+  preprocessing.channels_first = image.channels_first;
+  TARE_ASSIGN_OR_RETURN(const int64_t height, SizeOf(image.height, input, preprocessing.resize));
+  TARE_ASSIGN_OR_RETURN(const int64_t width, SizeOf(image.width, input, preprocessing.resize));
+  if (ElementCount(Shape{height, width}).factor() > kMaxPixels) {
+    return Unsupported(fmt::format("input '{}': {}x{} pixels exceed the limit of {}", input.name,
+                                   width, height, kMaxPixels));
+  }
+
+  std::vector<int64_t> shape = {height, width};
+  shape.insert(image.channels_first ? shape.begin() : shape.end(), image.channels);
+  const bool has_batch_axis = input.shape.size() == 4;
+  if (has_batch_axis) shape.insert(shape.begin(), 1);
+  DataLayout layout{.samples = std::ssize(list.files),
+                    .has_labels = !list.labels.empty(),
+                    .whole_inputs = !has_batch_axis,
+                    .sample_shapes = {shape},
+                    .notes = list.notes};
+  const ImageSize size{static_cast<int32_t>(width), static_cast<int32_t>(height), image.channels};
+  return std::make_unique<ImageDataset>(std::move(list), std::move(layout), preprocessing, size,
+                                        threads);
+}
+
+}  // namespace tare

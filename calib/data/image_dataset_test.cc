@@ -1,0 +1,131 @@
+#include <numeric>
+
+#include "calib/data/dataset.h"
+#include "calib/data/test_files.h"
+#include "sdk/base/testing.h"
+
+namespace tare {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr const char* kFromPillow = "calib/data/testdata";
+constexpr Preprocessing kRaw{.fit = Fit::kStretch, .divisor = 1};
+
+Result<Batch> ReadAll(const fs::path& path, const DataInput& input = {"x", {1, 1, 1, 1}, kRaw}) {
+  TARE_ASSIGN_OR_RETURN(const auto data, OpenDataset(path, {&input, 1}, {.threads = 3}));
+  std::vector<int64_t> indices(data->layout().samples);
+  std::iota(indices.begin(), indices.end(), 0);
+  return data->Read(indices);
+}
+
+// One pixel each, of grey levels 0, 1, 2 and so on.
+fs::path MakeImages(const std::vector<std::string>& names) {
+  fs::path folder = MakeTestFolder();
+  uint8_t level = 0;
+  for (const std::string& name : names) WritePng(folder / name, 1, 1, std::vector{level++});
+  return folder;
+}
+
+TEST(ImageDatasetTest, EveryModeAndOrientationGivesThePlainImage) {
+  for (const std::string name :
+       {"colour.bmp", "colour_cmyk.jpg", "colour_palette.png", "colour_progressive.jpg",
+        "colour_exif2.png", "colour_exif3.png", "colour_exif4.png", "colour_exif5.png",
+        "colour_exif6.jpg", "colour_exif7.png", "colour_exif8.png", "grey.jpg", "grey_16.png"}) {
+    std::vector<float> want;
+    for (int i = 0; i < 16 * 24; ++i) {
+      const int block = i / (8 * 24) * 3 + i % 24 / 8;
+      const auto level = static_cast<float>(20 + 40 * block);
+      const bool grey = name.starts_with("grey");
+      want.insert(want.end(), {level, grey ? level : 255 - level, grey ? level : level / 2});
+    }
+    const Batch batch = Must(ReadAll(fs::path(kFromPillow) / name, {"x", {1, 16, 24, 3}, kRaw}));
+    const float tolerance = name.ends_with("jpg") ? 1 : 0;
+    EXPECT_THAT(batch.inputs[0].values, testing::Pointwise(testing::FloatNear(tolerance), want))
+        << name;
+  }
+}
+
+TEST(ImageDatasetTest, DropsAlpha) {
+  const fs::path folder = MakeTestFolder();
+  WritePng(folder / "a.png", 1, 1, std::vector<uint8_t>{10, 20, 30, 0});
+  WritePng(folder / "b.png", 1, 1, std::vector<uint8_t>{40, 128});
+  EXPECT_THAT(Must(ReadAll(folder, {"x", {1, 3, 1, 1}, kRaw})).inputs[0].values,
+              ElementsAre(10, 20, 30, 40, 40, 40));
+}
+
+TEST(ImageDatasetTest, NumbersSubfoldersByNameAndSkipsStrayFiles) {
+  const fs::path folder = MakeImages(
+      {"cat/b.JPG", "cat/deep/no extension", "ant/猫.png", "cat/._b.png", ".cache/a.png"});
+  WriteBytes(folder / "README.txt", "BMW");
+  fs::create_directory(folder / "bee");
+  fs::create_directory_symlink(folder, folder / "cat/loop");
+  const Batch batch = Must(ReadAll(folder));
+  EXPECT_THAT(batch.inputs[0].values, ElementsAre(2, 0, 1));
+  EXPECT_THAT(batch.labels, ElementsAre(0, 2, 2));
+}
+
+TEST(ImageDatasetTest, HasNoLabelsWithoutClassFolders) {
+  EXPECT_THAT(Must(ReadAll(MakeImages({"a.png", "b.png"}))).labels, IsEmpty());
+  EXPECT_THAT(Must(ReadAll(MakeImages({"images/a.png", "images/b.png"}))).labels, IsEmpty());
+  EXPECT_THAT(Must(ReadAll(MakeImages({"a.png", "b/b.png", "c/c.png"}))).labels, IsEmpty());
+}
+
+TEST(ImageDatasetTest, ReadsLabelsAsSpreadsheetsSaveThem) {
+  const fs::path folder = MakeImages({"a, 1.png", "b.png", "unlisted.png"});
+  std::string utf16 = "\xff\xfe";
+  for (const char c : std::string("b.png\t1\r\na, 1.png\t0\r\n")) utf16 += {c, '\0'};
+  for (const std::string& text :
+       std::vector<std::string>{"file,label\nb.png,1\n\"a, 1.png\",0\n",
+                                "\xef\xbb\xbf"
+                                "1;b.png\r\n;\r\n0;a, 1.png",
+                                "My set\n\nId,File,LABEL\n7, b.png ,1.0\n8,\"a, 1.png\",0.0\n",
+                                "b.png,dog\n\"a, 1.png\",cat\n", utf16}) {
+    WriteBytes(folder / "labels.csv", text);
+    const Batch batch = Must(ReadAll(folder));
+    EXPECT_THAT(batch.inputs[0].values, ElementsAre(1, 0)) << text;
+    EXPECT_THAT(batch.labels, ElementsAre(1, 0)) << text;
+  }
+}
+
+TEST(ImageDatasetTest, NamesTheBadLineOfTheLabels) {
+  const fs::path folder = MakeImages({"a.png"});
+  const auto error = [&](const char* text) {
+    WriteBytes(folder / "labels.csv", text);
+    return ErrorOf(ReadAll(folder));
+  };
+  EXPECT_THAT(error("file,label\nb.png,1"),
+              HasSubstr("labels.csv: line 2: there is no file 'b.png'"));
+  EXPECT_THAT(error("a.png,1\n\na.png"), HasSubstr("line 3: it needs both"));
+  EXPECT_THAT(error("a.png,-1"), HasSubstr("line 1: label -1"));
+  EXPECT_THAT(error("a.png,1\na.png,l"), HasSubstr("line 2: label 'l' mixes"));
+  EXPECT_THAT(error("file,label\n"), HasSubstr("no line has an image"));
+}
+
+TEST(ImageDatasetTest, NamesTheImageThatCannotBeRead) {
+  const fs::path folder = MakeImages({"a.png", "c.png"});
+  for (const char* name : {"colour_exif6.jpg", "colour_progressive.jpg", "grey_16.png"}) {
+    const std::string bytes = ReadBytes(fs::path(kFromPillow) / name);
+    WriteBytes(folder / "b.jpg", bytes.substr(0, bytes.size() - 20));
+    EXPECT_THAT(ErrorOf(ReadAll(folder)), HasSubstr("b.jpg: the file is truncated")) << name;
+  }
+  WriteBytes(folder / "b.jpg", "<html>");
+  EXPECT_THAT(ErrorOf(ReadAll(folder)), HasSubstr("b.jpg: the file is not a JPEG"));
+}
+
+TEST(ImageDatasetTest, GuessesNeitherPreprocessingNorSize) {
+  const fs::path folder = MakeImages({"a.png"});
+  const Shape open = {1, 3, Dim::Named("h"), Dim::Named("w")};
+  EXPECT_THAT(ErrorOf(ReadAll(folder, {"x", {1, 3, 4, 4}})), HasSubstr("--preprocess"));
+  EXPECT_THAT(ErrorOf(ReadAll(folder, {"x", open, kRaw})), HasSubstr("--dim h=N"));
+  EXPECT_THAT(Must(ReadAll(folder, {"x", open, Preprocessing{.resize = 5}})).inputs[0].shape,
+              ElementsAre(1, 1, 3, 5, 5));
+  EXPECT_THAT(ErrorOf(ReadAll(folder, {"x", {1, 10}, kRaw})), HasSubstr("1 or 3 channels"));
+  EXPECT_THAT(ErrorOf(ReadAll(MakeTestFolder())), HasSubstr("the folder is empty"));
+}
+
+}  // namespace
+}  // namespace tare
