@@ -296,10 +296,10 @@ cc_test(
     size = "small",
     srcs = ["array_files_test.cc"],
     data = [
+        "testdata/arrays.npz",
         "@fashion_mnist",
         "@fashion_mnist//:t10k-images-idx3-ubyte.gz",
     ],
-    data = glob(["testdata/*"]),
     env = {"FASHION_MNIST": "$(rootpath @fashion_mnist//:t10k-images-idx3-ubyte.gz)"},
     deps = [
         ":dataset",
