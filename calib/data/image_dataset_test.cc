@@ -91,6 +91,13 @@ TEST(ImageDatasetTest, ReadsLabelsAsSpreadsheetsSaveThem) {
   }
 }
 
+TEST(ImageDatasetTest, ReadsOtherScriptsInUtf16) {
+  const fs::path folder = MakeImages({"猫.png"});
+  // Big-endian; the first character is U+732B.
+  WriteBytes(folder / "labels.csv", {"\xfe\xff\x73\x2b\0.\0p\0n\0g\0,\0\x34", 16});
+  EXPECT_THAT(Must(ReadAll(folder)).labels, ElementsAre(4));
+}
+
 TEST(ImageDatasetTest, NamesTheBadLineOfTheLabels) {
   const fs::path folder = MakeImages({"a.png"});
   const auto error = [&](const char* text) {

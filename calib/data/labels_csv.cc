@@ -1,7 +1,6 @@
 #include "calib/data/labels_csv.h"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <cctype>
@@ -21,21 +20,20 @@ constexpr int64_t kMaxFileSize = int64_t{1} << 30;
 
 Result<std::string> ToUtf8(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);
-  if (!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) return text;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    return Unsupported("this system cannot read UTF-16; save the file as UTF-8");
+  const bool big_endian = text.starts_with("\xfe\xff");
+  if (!big_endian && !text.starts_with("\xff\xfe")) return text;
+  std::u16string units;
+  for (size_t i = 2; i + 1 < text.size(); i += 2) {
+    const auto high = static_cast<uint8_t>(text[big_endian ? i : i + 1]);
+    const auto low = static_cast<uint8_t>(text[big_endian ? i + 1 : i]);
+    units += static_cast<char16_t>(high << 8 | low);
   }
-  std::string utf8(2 * text.size(), '\0');
-  char* from = text.data();
-  char* to = utf8.data();
-  size_t unread = text.size();
-  size_t unused = utf8.size();
-  iconv(converter, &from, &unread, &to, &unused);
-  iconv_close(converter);
-  if (unread != 0) return InvalidArgument("the UTF-16 text is damaged; save the file as UTF-8");
-  utf8.resize(utf8.size() - unused);
-  return utf8;
+  // A path is the standard library's one converter that is not deprecated.
+  try {
+    return fs::path(units).string();
+  } catch (const fs::filesystem_error&) {
+    return InvalidArgument("the UTF-16 text is damaged; save the file as UTF-8");
+  }
 }
 
 std::vector<std::string> SplitFields(std::string_view line, char separator) {
