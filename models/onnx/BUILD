@@ -1,0 +1,72 @@
+package(default_visibility = ["//visibility:private"])
+
+# Free of ONNX's headers, which are slow to compile.
+cc_library(
+    name = "operators",
+    srcs = [
+        "activation.cc",
+        "constant.cc",
+        "elementwise.cc",
+        "elementwise.h",
+        "indexing.cc",
+        "literal.cc",
+        "movement.cc",
+        "operators.cc",
+        "pool.cc",
+        "softmax.cc",
+        "source_node.cc",
+        "weighted.cc",
+        "window.cc",
+        "window.h",
+    ],
+    hdrs = [
+        "literal.h",
+        "operators.h",
+        "source_node.h",
+    ],
+    deps = [
+        "//models/graph",
+        "//models/graph:expression",
+        "//models/graph:shape",
+        "//models/graph/ops",
+        "//models/passes:permutation",
+        "//sdk/arith:window",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "import",
+    srcs = [
+        "import.cc",
+        "model_file.cc",
+        "model_file.h",
+        "tensor_proto.cc",
+        "tensor_proto.h",
+    ],
+    hdrs = ["import.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":operators",
+        "//models/graph",
+        "//models/graph:shape",
+        "//sdk/arith:limits",
+        "//sdk/base:errors",
+        "@host//:fmt",
+        "@host//:onnx",
+    ],
+)
+
+cc_library(
+    name = "test_model",
+    testonly = True,
+    srcs = ["test_model.cc"],
+    hdrs = ["test_model.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//models/graph:shape",
+        "@googletest//:gtest_main",
+        "@host//:onnx",
+    ],
+)

@@ -1,0 +1,67 @@
+#include "models/onnx/literal.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+
+#include "models/graph/ops/elementwise.h"
+#include "models/passes/permutation.h"
+
+namespace tare::onnx_import {
+
+int64_t Literal::size() const {
+  return std::visit([](const auto& held) { return std::ssize(held); }, elements);
+}
+
+Result<int64_t> CheckedCount(std::span<const int64_t> shape, bool is_float) {
+  // A few bytes of a model must not be able to ask for all memory.
+  const int64_t limit = int64_t{1} << (is_float ? 29 : 22);
+  int64_t nonzero = 1;
+  for (const int64_t size : shape) {
+    if (size < 0) return InvalidModel(fmt::format("the shape {} has a negative size", shape));
+    if (size > limit / nonzero) {
+      return Unsupported(
+          fmt::format("a constant of shape {} has more than {} elements", shape, limit));
+    }
+    nonzero *= std::max<int64_t>(size, 1);
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : nonzero;
+}
+
+Literal Pick(const Literal& from, Sizes shape, std::span<const int64_t> positions) {
+  return std::visit(
+      [&](const auto& elements) {
+        std::decay_t<decltype(elements)> picked;
+        picked.reserve(positions.size());
+        for (const int64_t position : positions) picked.push_back(elements[position]);
+        return Literal{std::move(shape), std::move(picked)};
+      },
+      from.elements);
+}
+
+Literal Transposed(const Literal& literal, std::span<const int32_t> permutation) {
+  return Pick(literal, Permuted(literal.shape, permutation),
+              TransposedPositions(literal.shape, permutation));
+}
+
+Result<Sizes> JointShape(const Sizes& a, const Sizes& b) {
+  TARE_ASSIGN_OR_RETURN(const Shape joint,
+                        InferShape(Binary{}, std::vector{ToShape(a), ToShape(b)}));
+  return Evaluate(joint).value_or(Sizes{});
+}
+
+Result<Literal> Broadcast(const Literal& literal, const Sizes& shape) {
+  TARE_ASSIGN_OR_RETURN(Sizes joint, JointShape(literal.shape, shape));
+  TARE_RETURN_IF_ERROR(CheckedCount(joint, literal.floats() != nullptr).status());
+  Sizes strides = RowMajorStrides(literal.shape);
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (literal.shape[axis] == 1) strides[axis] = 0;
+  }
+  strides.insert(strides.begin(), joint.size() - strides.size(), 0);
+  return Pick(literal, joint, StridedPositions(joint, strides));
+}
+
+}  // namespace tare::onnx_import

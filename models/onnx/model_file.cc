@@ -1,0 +1,180 @@
+#include "models/onnx/model_file.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <onnx/defs/schema.h>
+
+#include <cmath>
+#include <exception>
+#include <fstream>
+#include <set>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "models/onnx/tensor_proto.h"
+#include "sdk/arith/limits.h"
+
+namespace tare::onnx_import {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kOldestOpset = 11;
+constexpr int64_t kLargestAxis = 1 << 24;
+
+Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input) {
+  const onnx::TypeProto::Tensor& type = input.type().tensor_type();
+  if (type.elem_type() != onnx::TensorProto::FLOAT) {
+    return Unsupported(fmt::format("its type is {}; export the model with float32 inputs",
+                                   TypeName(type.elem_type())));
+  }
+  if (!type.has_shape() || std::cmp_greater(type.shape().dim_size(), kMaxRank)) {
+    return Unsupported(fmt::format("it needs a declared shape of at most {} axes", kMaxRank));
+  }
+  Shape shape;
+  for (const onnx::TensorShapeProto::Dimension& dim : type.shape().dim()) {
+    if (dim.dim_value() > 0) {
+      shape.emplace_back(dim.dim_value());
+    } else if (!dim.dim_param().empty() && dim.dim_param() != "?") {
+      shape.push_back(Dim::Named(dim.dim_param()));
+    } else {
+      shape.push_back(
+          Dim::Named(shape.empty() ? "batch" : fmt::format("{}_{}", input.name(), shape.size())));
+    }
+  }
+  return shape;
+}
+
+// Adds the names that `shape` had to `names`.
+Result<Shape> Pin(Shape shape, const DimSizes& pinned, std::set<std::string>& names) {
+  for (Dim& dim : shape) {
+    names.insert(dim.names().begin(), dim.names().end());
+    if (const auto size = dim.Evaluate(pinned)) dim = *size;
+    if (dim.factor() < 1 || dim.factor() > kLargestAxis) {
+      return InvalidArgument(fmt::format("the size of an axis must be from 1 to {}, not {}",
+                                         kLargestAxis, dim.factor()));
+    }
+  }
+  return shape;
+}
+
+Status CheckSchema(const onnx::NodeProto& node, int opset) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
+  if (schema == nullptr) return Unsupported(fmt::format("opset {} has no such operator", opset));
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (!schema->attributes().contains(attribute.name())) {
+      return Unsupported(
+          fmt::format("it has the attribute '{}', unknown at opset {}", attribute.name(), opset));
+    }
+  }
+  try {
+    schema->Verify(node);
+  } catch (const std::exception& error) {
+    return InvalidModel(error.what());
+  }
+  // The schema lets the inputs of a list be empty.
+  const bool takes_list =
+      !schema->inputs().empty() && schema->inputs().back().GetOption() == onnx::OpSchema::Variadic;
+  for (const std::string& input : node.input()) {
+    if (takes_list && input.empty()) return InvalidModel("one of its inputs has no name");
+  }
+  return {};
+}
+
+Result<Attribute> ReadAttribute(const onnx::AttributeProto& attribute, const fs::path& folder) {
+  const auto wrap = [](Result<Literal> literal) -> Result<Attribute> {
+    if (!literal.ok()) return literal.status();
+    return *std::move(literal);
+  };
+  switch (attribute.type()) {
+    case onnx::AttributeProto::INT:
+      return attribute.i();
+    case onnx::AttributeProto::FLOAT:
+      if (!std::isfinite(attribute.f()) && attribute.name() != "value_float") {
+        return InvalidModel(fmt::format("it is {}", attribute.f()));
+      }
+      return attribute.f();
+    case onnx::AttributeProto::STRING:
+      return attribute.s();
+    case onnx::AttributeProto::INTS:
+      return Sizes(attribute.ints().begin(), attribute.ints().end());
+    case onnx::AttributeProto::FLOATS:
+      return Literal{{attribute.floats_size()},
+                     std::vector<float>(attribute.floats().begin(), attribute.floats().end())};
+    case onnx::AttributeProto::TENSOR:
+      return wrap(ReadTensor(attribute.t(), folder));
+    case onnx::AttributeProto::SPARSE_TENSOR:
+      return wrap(ReadTensor(attribute.sparse_tensor(), folder));
+    default:
+      return Unsupported("its type is not supported");
+  }
+}
+
+}  // namespace
+
+Status ReadModel(const fs::path& path, onnx::ModelProto& model) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) return IoError("cannot read it: " + error.message());
+  if (size == 0) return InvalidModel("the file is empty");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return IoError("cannot open it; check its permissions");
+  if (!model.ParseFromIstream(&file) || !model.has_graph()) {
+    return InvalidModel("it is not an ONNX model, or it is cut short");
+  }
+  return {};
+}
+
+bool IsStandardDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+
+Result<int> ReadOpset(const onnx::ModelProto& model) {
+  const int newest =
+      onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(onnx::ONNX_DOMAIN).second;
+  for (const onnx::OperatorSetIdProto& opset : model.opset_import()) {
+    if (!IsStandardDomain(opset.domain())) continue;
+    if (opset.version() >= kOldestOpset && opset.version() <= newest) {
+      return static_cast<int>(opset.version());
+    }
+    return Unsupported(fmt::format("it has opset {}; export it with an opset from {} to {}",
+                                   opset.version(), kOldestOpset, newest));
+  }
+  return InvalidModel("it names no opset, so it may be cut short");
+}
+
+Status AddInputs(const onnx::GraphProto& source, const DimSizes& pinned, Target& target) {
+  std::set<std::string> constants;
+  for (const auto& tensor : source.initializer()) constants.insert(tensor.name());
+  for (const auto& tensor : source.sparse_initializer()) constants.insert(tensor.values().name());
+  std::set<std::string> names;
+  for (const onnx::ValueInfoProto& input : source.input()) {
+    if (constants.contains(input.name())) continue;
+    const std::string where = fmt::format("input '{}'", input.name());
+    TARE_ASSIGN_OR_RETURN(Shape shape, At(where, ReadInputShape(input)));
+    TARE_ASSIGN_OR_RETURN(shape, At(where, Pin(shape, pinned, names)));
+    target.graph.AddInput(input.name(), shape);
+  }
+  if (target.graph.inputs.empty()) return InvalidModel("it has no input");
+  for (const auto& [name, size] : pinned) {
+    if (names.contains(name)) continue;
+    return InvalidArgument(
+        fmt::format("--dim {}={} names no dimension of the model, which has {}", name, size,
+                    names.empty() ? "only fixed sizes" : fmt::to_string(fmt::join(names, ", "))));
+  }
+  target.learned_dims = std::move(names);
+  return {};
+}
+
+Result<Attributes> ReadAttributes(const onnx::NodeProto& node, int opset, const fs::path& folder) {
+  TARE_RETURN_IF_ERROR(CheckSchema(node, opset));
+  Attributes attributes;
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    TARE_ASSIGN_OR_RETURN(Attribute value, At(fmt::format("attribute '{}'", attribute.name()),
+                                              ReadAttribute(attribute, folder)));
+    attributes.Set(attribute.name(), std::move(value));
+  }
+  return attributes;
+}
+
+}  // namespace tare::onnx_import

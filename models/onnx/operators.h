@@ -1,0 +1,42 @@
+#ifndef TARE_MODELS_ONNX_OPERATORS_H_
+#define TARE_MODELS_ONNX_OPERATORS_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "models/onnx/source_node.h"
+#include "sdk/base/errors.h"
+
+namespace tare::onnx_import {
+
+// Which of an operator's inputs may depend on the model's. The rest are literals.
+enum class Variable : uint8_t { kNone, kFirst, kAnyOne, kAllButSecond, kAll };
+
+// How one ONNX operator is imported.
+struct Operator {
+  std::string_view name;
+  // Returns the node's first output.
+  Result<Tensor> (*import)(SourceNode& node);
+  Variable variable = Variable::kFirst;
+};
+
+// Each family's table, from the file of that name.
+std::span<const Operator> ActivationOperators();
+std::span<const Operator> ConstantOperators();
+std::span<const Operator> ElementwiseOperators();
+std::span<const Operator> IndexingOperators();
+std::span<const Operator> MovementOperators();
+std::span<const Operator> PoolOperators();
+std::span<const Operator> SoftmaxOperators();
+std::span<const Operator> WeightedOperators();
+
+// Null if the operator is not supported.
+const Operator* FindOperator(std::string_view name);
+
+// Refuses the attribute values that no shapes could make importable.
+Status CheckChoices(std::string_view op, Attributes& attributes);
+
+}  // namespace tare::onnx_import
+
+#endif  // TARE_MODELS_ONNX_OPERATORS_H_

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/onnx/operators.h"
+#include "models/onnx/window.h"
+#include "models/passes/permutation.h"
+
+namespace tare::onnx_import {
+namespace {
+
+// ceil_mode adds a last window that overhangs the padding, provided that it
+// starts before the input's end. More padding has the same effect.
+Status PadForCeilMode(const SourceNode& node, const Dim& input, WindowAxis& axis) {
+  if (axis.stride == 1) return {};
+  if (!input.is_static()) {
+    if (axis.pad_after + axis.stride > axis.Extent()) return node.NeedsSizes("ceil_mode", {input});
+    axis.pad_after += axis.stride - 1;
+    return {};
+  }
+  const int64_t end = input.factor() + axis.pad_before;
+  const int64_t next_start = axis.OutputSize(input.factor()) * axis.stride;
+  const int64_t overhang = next_start + axis.Extent() - (end + axis.pad_after);
+  if (next_start < end && overhang < axis.stride) axis.pad_after += static_cast<int32_t>(overhang);
+  return {};
+}
+
+Result<Window2d> WithCeilMode(SourceNode& node, const Tensor& nhwc, Window2d window) {
+  const std::string mode = node.attributes.Find<std::string>("auto_pad").value_or("");
+  if (node.attributes.Int("ceil_mode", 0) == 0 || mode.starts_with("SAME")) return window;
+  TARE_RETURN_IF_ERROR(PadForCeilMode(node, nhwc.shape[1], window.height));
+  TARE_RETURN_IF_ERROR(PadForCeilMode(node, nhwc.shape[2], window.width));
+  return window;
+}
+
+Result<Window2d> ReadPoolWindow(SourceNode& node) {
+  return ReadWindow(node, node.attributes.Find<Sizes>("kernel_shape").value_or(Sizes{}));
+}
+
+Result<Tensor> ImportMaxPool(SourceNode& node) {
+  node.attributes.Ignore("storage_order");
+  TARE_ASSIGN_OR_RETURN(const Window2d stated, ReadPoolWindow(node));
+  TARE_ASSIGN_OR_RETURN(const Tensor x, ToNhwc(node));
+  TARE_ASSIGN_OR_RETURN(const Window2d window, WithCeilMode(node, x, stated));
+  return EmitFromNhwc(node, MaxPool{window}, {x});
+}
+
+Result<Tensor> ImportAveragePool(SourceNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Window2d stated, ReadPoolWindow(node));
+  TARE_ASSIGN_OR_RETURN(Tensor x, ToNhwc(node));
+  TARE_ASSIGN_OR_RETURN(Window2d window, WithCeilMode(node, x, stated));
+  const bool count_padding = node.attributes.Int("count_include_pad", 0) != 0;
+  if (!count_padding || window == stated) {
+    return EmitFromNhwc(node, AveragePool{window, count_padding}, {x});
+  }
+  // The stated padding counts and ceil_mode's does not, so the first becomes data.
+  const Pad pad{{0, stated.height.pad_before, stated.width.pad_before, 0},
+                {0, stated.height.pad_after, stated.width.pad_after, 0}};
+  if (std::ranges::max(pad.before) > 0 || std::ranges::max(pad.after) > 0) {
+    TARE_ASSIGN_OR_RETURN(x, node.Emit(pad, {x}));
+  }
+  window.height.pad_before = window.width.pad_before = 0;
+  window.height.pad_after -= stated.height.pad_after;
+  window.width.pad_after -= stated.width.pad_after;
+  return EmitFromNhwc(node, AveragePool{window, false}, {x});
+}
+
+Result<Tensor> ImportGlobalAveragePool(SourceNode& node) {
+  const Tensor& x = node.input(0);
+  if (x.rank() < 3) return x;
+  const Permutation axes = IdentityPermutation(x.rank());
+  return node.Emit(Mean{{axes.begin() + 2, axes.end()}, true}, {x});
+}
+
+Result<Tensor> ImportGlobalMaxPool(SourceNode& node) {
+  const Shape& shape = node.input(0).shape;
+  if (shape.size() < 3) return node.input(0);
+  const Shape image(shape.begin() + 2, shape.end());
+  const std::optional<Sizes> kernel = Evaluate(image);
+  if (!kernel) return node.NeedsSizes("its window", image);
+  TARE_ASSIGN_OR_RETURN(const Window2d window, ReadWindow(node, *kernel));
+  TARE_ASSIGN_OR_RETURN(const Tensor x, ToNhwc(node));
+  return EmitFromNhwc(node, MaxPool{window}, {x});
+}
+
+Result<Tensor> ImportReduceMean(SourceNode& node) {
+  const Tensor& x = node.input(0);
+  Mean mean{.keep_dims = node.attributes.Int("keepdims", 1) != 0};
+  const bool empty_is_noop = node.attributes.Int("noop_with_empty_axes", 0) != 0;
+  TARE_ASSIGN_OR_RETURN(const Sizes axes, node.Axes(18));
+  TARE_ASSIGN_OR_RETURN(mean.axes, ResolveAxes(axes, x.rank()));
+  if (axes.empty() && !empty_is_noop) mean.axes = IdentityPermutation(x.rank());
+  if (mean.axes.empty()) return x;
+  return node.Emit(mean, {x});
+}
+
+constexpr auto kOperators = std::to_array<Operator>({
+    {"AveragePool", ImportAveragePool},
+    {"GlobalAveragePool", ImportGlobalAveragePool},
+    {"GlobalMaxPool", ImportGlobalMaxPool},
+    {"MaxPool", ImportMaxPool},
+    {"ReduceMean", ImportReduceMean},
+});
+
+}  // namespace
+
+std::span<const Operator> PoolOperators() { return kOperators; }
+
+}  // namespace tare::onnx_import

@@ -1,0 +1,172 @@
+#include "models/onnx/source_node.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/passes/permutation.h"
+
+namespace tare::onnx_import {
+namespace {
+
+Status WrongKind(const Tensor& tensor, std::string_view kind) {
+  if (!tensor.literal) {
+    return Unsupported(fmt::format("its input '{}' must be a constant", tensor.name));
+  }
+  return InvalidModel(fmt::format("its input '{}' must hold {}", tensor.name, kind));
+}
+
+Result<ValueId> ToValue(const Tensor& tensor, Graph& graph) {
+  if (!tensor.literal) return tensor.value;
+  const std::vector<float>* floats = tensor.literal->floats();
+  if (floats == nullptr) return WrongKind(tensor, "floats");
+  if (floats->empty()) return InvalidModel(fmt::format("its constant '{}' is empty", tensor.name));
+  const auto bad = std::ranges::find_if_not(*floats, [](float x) { return std::isfinite(x); });
+  if (bad != floats->end()) {
+    return InvalidModel(fmt::format(
+        "its constant '{}' holds {}; only finite numbers can be quantized", tensor.name, *bad));
+  }
+  return graph.AddConstant(tensor.name, tensor.shape, *floats);
+}
+
+}  // namespace
+
+Tensor Tensor::Of(Literal literal, std::string name) {
+  Shape shape = ToShape(literal.shape);
+  return {std::move(name), std::move(shape), std::make_shared<const Literal>(std::move(literal))};
+}
+
+void Attributes::Set(const std::string& name, Attribute value) {
+  values_.insert_or_assign(name, std::move(value));
+  unread_.insert(name);
+}
+
+Result<std::vector<float>> SourceNode::Floats(size_t index) const {
+  const Tensor& tensor = input(index);
+  if (!tensor.literal || tensor.literal->floats() == nullptr) return WrongKind(tensor, "floats");
+  return *tensor.literal->floats();
+}
+
+Result<float> SourceNode::Scalar(size_t index, float absent) const {
+  if (!Has(index)) return absent;
+  TARE_ASSIGN_OR_RETURN(const std::vector<float> floats, Floats(index));
+  if (floats.size() != 1 || std::isnan(floats[0])) return WrongKind(input(index), "one number");
+  return floats[0];
+}
+
+Result<std::vector<Dim>> SourceNode::Dims(size_t index) const {
+  const Tensor& tensor = input(index);
+  if (!tensor.literal || tensor.literal->dims() == nullptr) return WrongKind(tensor, "integers");
+  return *tensor.literal->dims();
+}
+
+Result<Sizes> SourceNode::Ints(size_t index) const {
+  if (!Has(index)) return Sizes{};
+  TARE_ASSIGN_OR_RETURN(const std::vector<Dim> dims, Dims(index));
+  std::optional<Sizes> sizes = Evaluate(dims);
+  if (!sizes) return NeedsSizes(fmt::format("its input '{}'", input(index).name), dims);
+  return *std::move(sizes);
+}
+
+Result<Sizes> SourceNode::Axes(int input_since) {
+  if (opset >= input_since) return Ints(1);
+  return attributes.Find<Sizes>("axes").value_or(Sizes{});
+}
+
+Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) const {
+  if (std::ranges::all_of(operands, [](const Tensor& x) { return x.literal != nullptr; })) {
+    return Unsupported("it reads only constants; export the model with constant folding on");
+  }
+  std::vector<ValueId> values;
+  for (const Tensor& operand : operands) {
+    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, target->graph));
+  }
+  TARE_ASSIGN_OR_RETURN(const ValueId output,
+                        target->graph.AddNode(name, std::move(op), values, output_name));
+  const Shape& shape = target->graph.values[output].shape;
+  for (const Dim& dim : shape) {
+    if (dim.is_name()) target->learned_dims.insert(dim.names().front());
+  }
+  return Tensor{output_name, shape, nullptr, output};
+}
+
+Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {
+  if (x.shape == shape) return x;
+  if (x.literal) {
+    const std::optional<Sizes> sizes = Evaluate(shape);
+    if (!sizes) return NeedsSizes("reshaping a constant", shape);
+    TARE_RETURN_IF_ERROR(InferShape(Reshape{shape}, {&x.shape, 1}).status());
+    TARE_RETURN_IF_ERROR(CheckedCount(*sizes, x.literal->floats() != nullptr).status());
+    return Tensor::Of({*sizes, x.literal->elements}, x.name);
+  }
+  for (const Dim& dim : shape) {
+    if (dim.factor() < 1) {
+      return InvalidModel(
+          fmt::format("its input {} does not fill {}", ToString(x.shape), ToString(shape)));
+    }
+    for (const std::string& dim_name : dim.names()) {
+      if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {dim});
+    }
+  }
+  return Emit(Reshape{shape}, {x});
+}
+
+Result<Tensor> SourceNode::EmitTranspose(const Tensor& x,
+                                         const std::vector<int32_t>& permutation) const {
+  TARE_RETURN_IF_ERROR(InferShape(Transpose{permutation}, {&x.shape, 1}).status());
+  if (std::ranges::is_sorted(permutation)) return x;
+  if (x.literal) return Tensor::Of(Transposed(*x.literal, permutation), x.name);
+  return Emit(Transpose{permutation}, {x});
+}
+
+Status SourceNode::NeedsSizes(std::string_view what, const Shape& dims) const {
+  // A derived name spells out the inputs' names between signs and brackets.
+  const std::string text = " " + ToString(dims) + " ";
+  const auto mentions = [&](const std::string& word) {
+    constexpr std::string_view kSigns = " [](),+-*/";
+    for (size_t at = text.find(word, 1); at != std::string::npos; at = text.find(word, at + 1)) {
+      if (kSigns.find(text[at - 1]) != std::string::npos &&
+          kSigns.find(text[at + word.size()]) != std::string::npos) {
+        return true;
+      }
+    }
+    return false;
+  };
+  std::set<std::string> flags;
+  for (const Port& port : target->graph.inputs) {
+    for (const Dim& dim : target->graph.values[port.value].shape) {
+      if (dim.is_name() && mentions(dim.ToString())) flags.insert("--dim " + dim.ToString() + "=N");
+    }
+  }
+  return Unsupported(fmt::format("{} needs fixed sizes, but has {}; pass {}", what, ToString(dims),
+                                 fmt::join(flags, " ")));
+}
+
+Result<int32_t> ResolveAxis(int64_t axis, int32_t rank) {
+  if (axis < -rank || axis >= rank) {
+    return InvalidModel(fmt::format("a tensor with {} axes has no axis {}", rank, axis));
+  }
+  return static_cast<int32_t>(axis < 0 ? axis + rank : axis);
+}
+
+Result<std::vector<int32_t>> ResolveAxes(const Sizes& axes, int32_t rank) {
+  std::vector<int32_t> resolved;
+  for (const int64_t axis : axes) {
+    TARE_ASSIGN_OR_RETURN(resolved.emplace_back(), ResolveAxis(axis, rank));
+  }
+  std::ranges::sort(resolved);
+  if (std::ranges::adjacent_find(resolved) != resolved.end()) {
+    return InvalidModel(fmt::format("its axes {} repeat", axes));
+  }
+  return resolved;
+}
+
+std::vector<int32_t> MoveToEnd(int32_t axis, int32_t rank) {
+  Permutation permutation = IdentityPermutation(rank);
+  std::rotate(permutation.begin() + axis, permutation.begin() + axis + 1, permutation.end());
+  return permutation;
+}
+
+}  // namespace tare::onnx_import

@@ -1,0 +1,26 @@
+#ifndef TARE_MODELS_ONNX_TENSOR_PROTO_H_
+#define TARE_MODELS_ONNX_TENSOR_PROTO_H_
+
+#include <onnx/onnx_pb.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "models/onnx/literal.h"
+#include "sdk/base/errors.h"
+
+namespace tare::onnx_import {
+
+// Decodes a tensor; floats of every width become float32. External data is
+// looked for in `folder`.
+Result<Literal> ReadTensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder);
+Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor,
+                           const std::filesystem::path& folder);
+
+// "FLOAT16"
+std::string TypeName(int32_t type);
+
+}  // namespace tare::onnx_import
+
+#endif  // TARE_MODELS_ONNX_TENSOR_PROTO_H_

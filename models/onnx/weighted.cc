@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/onnx/elementwise.h"
+#include "models/onnx/operators.h"
+#include "models/onnx/window.h"
+#include "models/passes/permutation.h"
+
+namespace tare::onnx_import {
+namespace {
+
+Tensor Filled(const Sizes& shape, float value, std::string name) {
+  return Tensor::Of({shape, std::vector<float>(ElementCount(ToShape(shape)).factor(), value)},
+                    std::move(name));
+}
+
+Tensor ZeroBias(const SourceNode& node, const Tensor& weights) {
+  return Filled({weights.shape[0].factor()}, 0, node.name + "/bias");
+}
+
+Result<Tensor> Scaled(const SourceNode& node, const Tensor& x, float factor) {
+  if (factor == 1) return x;
+  TARE_ASSIGN_OR_RETURN(Tensor scaled, EmitBinary(node, Function::kMultiply, x,
+                                                  Filled({}, factor, node.name + "/factor")));
+  scaled.name = x.name;
+  return scaled;
+}
+
+Result<Tensor> ImportConv(SourceNode& node) {
+  const Tensor& source = node.input(1);
+  if (source.rank() != node.input(0).rank() || source.rank() < 3) {
+    return InvalidModel(fmt::format("its weights {} are not for an input of shape {}",
+                                    ToString(source.shape), ToString(node.input(0).shape)));
+  }
+  const Sizes kernel(source.literal->shape.begin() + 2, source.literal->shape.end());
+  const Sizes stated = node.attributes.Find<Sizes>("kernel_shape").value_or(kernel);
+  if (stated != kernel) {
+    return InvalidModel(fmt::format("its kernel_shape is {}, but its weights are {}", stated,
+                                    ToString(source.shape)));
+  }
+  Conv conv;
+  TARE_ASSIGN_OR_RETURN(conv.window, ReadWindow(node, kernel));
+  const int64_t groups = node.attributes.Int("group", 1);
+  if (!std::in_range<int32_t>(groups)) return InvalidModel(fmt::format("it has {} groups", groups));
+  conv.groups = static_cast<int32_t>(groups);
+
+  TARE_ASSIGN_OR_RETURN(Tensor weights, node.EmitTranspose(source, MoveToEnd(1, source.rank())));
+  TARE_ASSIGN_OR_RETURN(weights,
+                        node.EmitReshape(weights, {source.shape[0], conv.window.height.size,
+                                                   conv.window.width.size, source.shape[1]}));
+  TARE_ASSIGN_OR_RETURN(const Tensor x, ToNhwc(node));
+  return EmitFromNhwc(node, conv,
+                      {x, weights, node.Has(2) ? node.input(2) : ZeroBias(node, weights)});
+}
+
+Result<Tensor> ImportGemm(SourceNode& node) {
+  Tensor x = node.input(0);
+  Tensor weights = node.input(1);
+  if (x.rank() != 2 || weights.rank() != 2) {
+    return InvalidModel(fmt::format("its inputs {} and {} must be matrices", ToString(x.shape),
+                                    ToString(weights.shape)));
+  }
+  if (node.attributes.Int("transA", 0) != 0) {
+    TARE_ASSIGN_OR_RETURN(x, node.EmitTranspose(x, {1, 0}));
+  }
+  if (node.attributes.Int("transB", 0) == 0) {
+    TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
+  }
+  TARE_ASSIGN_OR_RETURN(weights, Scaled(node, weights, node.attributes.Float("alpha", 1)));
+  const float beta = node.attributes.Float("beta", 1);
+  const Tensor zeros = ZeroBias(node, weights);
+  if (!node.Has(2) || beta == 0) return node.Emit(FullyConnected{}, {x, weights, zeros});
+
+  TARE_ASSIGN_OR_RETURN(const Tensor addend, Scaled(node, node.input(2), beta));
+  if (addend.literal && (addend.rank() < 2 || addend.shape[0] == 1)) {
+    TARE_ASSIGN_OR_RETURN(Literal row, Broadcast(*addend.literal, zeros.literal->shape));
+    row.shape = {row.size()};
+    return node.Emit(FullyConnected{}, {x, weights, Tensor::Of(std::move(row), addend.name)});
+  }
+  TARE_ASSIGN_OR_RETURN(const Tensor product, node.Emit(FullyConnected{}, {x, weights, zeros}));
+  return EmitBinary(node, Function::kAdd, product, addend);
+}
+
+Result<Tensor> SwapLastAxes(const SourceNode& node, const Tensor& x) {
+  if (x.rank() < 2) return x;
+  return node.EmitTranspose(x, MoveToEnd(x.rank() - 2, x.rank()));
+}
+
+// x times a constant vector or matrix, which may have leading axes of size 1.
+Result<Tensor> MultiplyByConstant(const SourceNode& node, const Tensor& x, const Tensor& constant) {
+  const bool is_vector = constant.rank() == 1;
+  const Shape matrix = is_vector ? Shape{constant.shape[0], 1}
+                                 : Shape(constant.shape.end() - 2, constant.shape.end());
+  if (ElementCount(matrix) != ElementCount(constant.shape) ||
+      constant.rank() > std::max(x.rank(), 2)) {
+    return Unsupported(
+        fmt::format("its constant '{}' must be one matrix, not a batch of them", constant.name));
+  }
+  TARE_ASSIGN_OR_RETURN(Tensor weights, node.EmitReshape(constant, matrix));
+  TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
+  TARE_ASSIGN_OR_RETURN(const Tensor y,
+                        node.Emit(FullyConnected{}, {x, weights, ZeroBias(node, weights)}));
+  if (!is_vector) return y;
+  return node.EmitReshape(y, Shape(y.shape.begin(), y.shape.end() - 1));
+}
+
+Result<Tensor> ImportMatMul(SourceNode& node) {
+  const Tensor& a = node.input(0);
+  const Tensor& b = node.input(1);
+  if (a.rank() == 0 || b.rank() == 0) return InvalidModel("one of its inputs has no axis");
+  if (b.literal) return MultiplyByConstant(node, a, b);
+  // a b = (b' a')'
+  TARE_ASSIGN_OR_RETURN(const Tensor x, SwapLastAxes(node, b));
+  TARE_ASSIGN_OR_RETURN(const Tensor constant, SwapLastAxes(node, a));
+  TARE_ASSIGN_OR_RETURN(const Tensor y, MultiplyByConstant(node, x, constant));
+  if (a.rank() == 1) return y;
+  return SwapLastAxes(node, y);
+}
+
+Result<Tensor> ImportBatchNorm(SourceNode& node) {
+  node.attributes.Ignore("momentum");
+  const float epsilon = node.attributes.Float("epsilon", 1e-5f);
+  TARE_ASSIGN_OR_RETURN(const std::vector<float> variances, node.Floats(4));
+  for (const float variance : variances) {
+    if (variance + epsilon > 0 && std::isfinite(epsilon)) continue;
+    return InvalidModel(
+        fmt::format("its variance '{}' holds {}, which with epsilon {} is not positive",
+                    node.input(4).name, variance, epsilon));
+  }
+  ChannelAffine affine;
+  affine.batch_norm_epsilon = epsilon;
+  const Tensor ones = Filled({std::ssize(variances), 1}, 1, node.name + "/weights");
+
+  // A vector has one channel.
+  Shape shape = node.input(0).shape;
+  if (shape.size() < 2) shape.resize(2, 1);
+  TARE_ASSIGN_OR_RETURN(Tensor x, node.EmitReshape(node.input(0), shape));
+  const Permutation channels_last = MoveToEnd(1, x.rank());
+  TARE_ASSIGN_OR_RETURN(x, node.EmitTranspose(x, channels_last));
+  TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(affine, {x, ones, ZeroBias(node, ones), node.input(1),
+                                                     node.input(2), node.input(3), node.input(4)}));
+  TARE_ASSIGN_OR_RETURN(y, node.EmitTranspose(y, Inverse(channels_last)));
+  if (node.input(0).rank() >= 2) return y;
+  return node.EmitReshape(y, node.input(0).shape);
+}
+
+constexpr auto kOperators = std::to_array<Operator>({
+    {"BatchNormalization", ImportBatchNorm},
+    {"Conv", ImportConv},
+    {"Gemm", ImportGemm, Variable::kAllButSecond},
+    {"MatMul", ImportMatMul, Variable::kAnyOne},
+});
+
+}  // namespace
+
+std::span<const Operator> WeightedOperators() { return kOperators; }
+
+}  // namespace tare::onnx_import

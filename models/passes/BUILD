@@ -1,0 +1,43 @@
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "permutation",
+    srcs = ["permutation.cc"],
+    hdrs = ["permutation.h"],
+    visibility = ["//models:__subpackages__"],
+)
+
+cc_library(
+    name = "optimize",
+    srcs = [
+        "choose_layout.cc",
+        "fold_affine.cc",
+        "fold_flatten.cc",
+        "fold_pads.cc",
+        "fuse_clamps.cc",
+        "fuse_tables.cc",
+        "links.h",
+        "make_channel_affines.cc",
+        "make_means.cc",
+        "merge_reshapes.cc",
+        "optimize.cc",
+        "passes.h",
+    ],
+    hdrs = ["optimize.h"],
+    visibility = ["//:models_layer"],
+    deps = [
+        ":permutation",
+        "//models/graph",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "reference",
+    testonly = True,
+    srcs = ["reference.cc"],
+    hdrs = ["reference.h"],
+    visibility = ["//models:__subpackages__"],
+    deps = ["//models/graph"],
+)

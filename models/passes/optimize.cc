@@ -1,0 +1,42 @@
+#include "models/passes/optimize.h"
+
+#include <fmt/format.h>
+
+#include <variant>
+#include <vector>
+
+#include "models/passes/passes.h"
+
+namespace tare {
+namespace {
+
+// The name of a derived size spells out its arithmetic, which folding changes.
+Status InferShapes(Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    std::vector<Shape> shapes;
+    shapes.reserve(node.inputs.size());
+    for (const ValueId input : node.inputs) shapes.push_back(graph.values[input].shape);
+    const auto infer = [&](const auto& op) { return InferShape(op, shapes); };
+    TARE_ASSIGN_OR_RETURN(graph.values[node.output].shape,
+                          At(fmt::format("node '{}'", node.name), std::visit(infer, node.op)));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status Optimize(Graph& graph) {
+  Prune(graph);
+  TARE_RETURN_IF_ERROR(passes::ChooseLayout(graph));
+  // Tables fuse late, since that would hide the scales and clamps in them.
+  for (const auto pass : {passes::MergeReshapes, passes::MakeChannelAffines, passes::FoldAffine,
+                          passes::FuseClamps, passes::FuseTables, passes::MergeReshapes,
+                          passes::FoldFlatten, passes::FoldPads, passes::MakeMeans}) {
+    Prune(graph);
+    pass(graph);
+  }
+  Prune(graph);
+  return InferShapes(graph);
+}
+
+}  // namespace tare

@@ -1,0 +1,40 @@
+#ifndef TARE_MODELS_PASSES_PASSES_H_
+#define TARE_MODELS_PASSES_PASSES_H_
+
+#include "models/graph/graph.h"
+#include "sdk/base/errors.h"
+
+// Each pass is in the file of its name. It keeps the float results, and may
+// leave behind nodes that nothing reads.
+namespace tare::passes {
+
+// Moves Transposes past the operators that work in any layout, until they cancel.
+Status ChooseLayout(Graph& graph);
+
+// Joins chains of Reshapes, and drops those that change nothing.
+void MergeReshapes(Graph& graph);
+
+// Moves a Transpose that is flattened into a FullyConnected into its weights.
+void FoldFlatten(Graph& graph);
+
+// Turns arithmetic with a per-channel constant into ChannelAffine.
+void MakeChannelAffines(Graph& graph);
+
+// Folds scales, shifts and batch norms into the weighted operator before them.
+void FoldAffine(Graph& graph);
+
+// Folds a Pad into the window of the convolution or pool that reads it.
+void FoldPads(Graph& graph);
+
+// Turns an AveragePool over the whole image into a Mean.
+void MakeMeans(Graph& graph);
+
+// Folds each clamp into the bounds of the operator before it.
+void FuseClamps(Graph& graph);
+
+// Turns each elementwise sub-graph that depends on one tensor into one Table.
+void FuseTables(Graph& graph);
+
+}  // namespace tare::passes
+
+#endif  // TARE_MODELS_PASSES_PASSES_H_

@@ -1,0 +1,237 @@
+#include "models/passes/reference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <stdexcept>
+#include <variant>
+
+namespace tare {
+namespace {
+
+using Index = std::vector<int64_t>;
+
+struct Array {
+  Index shape;
+  std::vector<double> elements;
+
+  // Broadcasts.
+  double At(const Index& index) const {
+    int64_t position = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t i = shape[axis] == 1 ? 0 : index[index.size() - shape.size() + axis];
+      position = (position * shape[axis]) + i;
+    }
+    return elements.at(position);
+  }
+};
+
+using Inputs = std::vector<const Array*>;
+
+void ForEachIndex(const Index& shape, const std::function<void(const Index&)>& visit) {
+  Index index(shape.size());
+  for (int64_t left = ElementCount(ToShape(shape)).factor(); left > 0; --left) {
+    visit(index);
+    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+  }
+}
+
+// Visits the taps of the window at `at` that fall inside the image.
+void ForEachTap(const Window2d& window, const Array& x, const Index& at,
+                const std::function<void(int64_t tap, int64_t pixel)>& visit) {
+  for (int32_t i = 0; i < window.height.size; ++i) {
+    for (int32_t j = 0; j < window.width.size; ++j) {
+      const int64_t row = window.height.Position(at[1], i);
+      const int64_t column = window.width.Position(at[2], j);
+      if (row < 0 || row >= x.shape[1] || column < 0 || column >= x.shape[2]) continue;
+      visit((i * window.width.size) + j,
+            ((((at[0] * x.shape[1]) + row) * x.shape[2]) + column) * x.shape[3]);
+    }
+  }
+}
+
+double Finish(const Weighted& op, const Inputs& in, int64_t channel, double product) {
+  const auto parameter = [&](size_t index) { return in[index]->elements[channel]; };
+  const double y = product + parameter(Weighted::kBias);
+  if (!op.batch_norm_epsilon) return y;
+  const double deviation = std::sqrt(parameter(Weighted::kVariance) + *op.batch_norm_epsilon);
+  return ((y - parameter(Weighted::kMean)) / deviation * parameter(Weighted::kGamma)) +
+         parameter(Weighted::kBeta);
+}
+
+double Element(const Conv& op, const Inputs& in, const Index& at) {
+  const Index& shape = in[1]->shape;
+  const int64_t first_channel = at[3] / (shape[0] / op.groups) * shape[3];
+  double sum = 0;
+  ForEachTap(op.window, *in[0], at, [&](int64_t tap, int64_t pixel) {
+    const int64_t row = ((at[3] * shape[1] * shape[2]) + tap) * shape[3];
+    for (int64_t c = 0; c < shape[3]; ++c) {
+      sum += in[0]->elements[pixel + first_channel + c] * in[1]->elements[row + c];
+    }
+  });
+  return Finish(op, in, at[3], sum);
+}
+
+double Element(const FullyConnected& op, const Inputs& in, const Index& at) {
+  double sum = 0;
+  Index from = at;
+  for (from.back() = 0; from.back() < in[1]->shape[1]; ++from.back()) {
+    sum += in[0]->At(from) * in[1]->At({at.back(), from.back()});
+  }
+  return Finish(op, in, at.back(), sum);
+}
+
+double Element(const ChannelAffine& op, const Inputs& in, const Index& at) {
+  return Finish(op, in, at.back(), in[0]->At(at) * in[1]->elements[at.back()]);
+}
+
+double Element(const Add& /*op*/, const Inputs& in, const Index& at) {
+  return in[0]->At(at) + in[1]->At(at);
+}
+
+double Element(const Subtract& /*op*/, const Inputs& in, const Index& at) {
+  return in[0]->At(at) - in[1]->At(at);
+}
+
+double Element(const Multiply& /*op*/, const Inputs& in, const Index& at) {
+  return in[0]->At(at) * in[1]->At(at);
+}
+
+double Element(const Table& op, const Inputs& in, const Index& at) {
+  return op.expression(in[0]->At(at));
+}
+
+double Element(const MaxPool& op, const Inputs& in, const Index& at) {
+  double most = -std::numeric_limits<double>::infinity();
+  ForEachTap(op.window, *in[0], at, [&](int64_t /*tap*/, int64_t pixel) {
+    most = std::max(most, in[0]->elements[pixel + at[3]]);
+  });
+  return most;
+}
+
+double Element(const AveragePool& op, const Inputs& in, const Index& at) {
+  double sum = 0;
+  int count = 0;
+  ForEachTap(op.window, *in[0], at, [&](int64_t /*tap*/, int64_t pixel) {
+    sum += in[0]->elements[pixel + at[3]];
+    ++count;
+  });
+  return sum / (op.count_padding ? op.window.height.size * op.window.width.size : count);
+}
+
+double Element(const Mean& op, const Inputs& in, const Index& at) {
+  Index from = at;
+  Index reduced;
+  for (const int32_t axis : op.axes) {
+    if (!op.keep_dims) from.insert(from.begin() + axis, 0);
+    reduced.push_back(in[0]->shape[axis]);
+  }
+  double sum = 0;
+  ForEachIndex(reduced, [&](const Index& index) {
+    for (size_t i = 0; i < index.size(); ++i) from[op.axes[i]] = index[i];
+    sum += in[0]->At(from);
+  });
+  return sum / static_cast<double>(ElementCount(ToShape(reduced)).factor());
+}
+
+double Element(const Concat& op, const Inputs& in, Index at) {
+  auto part = in.begin();
+  while (at[op.axis] >= (*part)->shape[op.axis]) at[op.axis] -= (*part++)->shape[op.axis];
+  return (*part)->At(at);
+}
+
+double Element(const Pad& op, const Inputs& in, Index at) {
+  for (size_t axis = 0; axis < at.size(); ++axis) {
+    at[axis] -= op.before[axis];
+    if (at[axis] < 0 || at[axis] >= in[0]->shape[axis]) return op.value;
+  }
+  return in[0]->At(at);
+}
+
+double Element(const Reshape& op, const Inputs& in, const Index& at) {
+  int64_t position = 0;
+  for (size_t axis = 0; axis < at.size(); ++axis) {
+    position = (position * op.shape[axis].factor()) + at[axis];
+  }
+  return in[0]->elements[position];
+}
+
+double Element(const Transpose& op, const Inputs& in, const Index& at) {
+  Index from(at.size());
+  for (size_t axis = 0; axis < at.size(); ++axis) from[op.permutation[axis]] = at[axis];
+  return in[0]->At(from);
+}
+
+double Element(const Softmax& /*op*/, const Inputs& in, const Index& at) {
+  double sum = 0;
+  Index from = at;
+  for (from.back() = 0; from.back() < in[0]->shape.back(); ++from.back()) {
+    sum += std::exp(in[0]->At(from) - in[0]->At(at));
+  }
+  return 1 / sum;
+}
+
+Index Sizes(const Shape& shape, const DimSizes& sizes) {
+  const std::optional<Index> actual = Evaluate(shape, sizes);
+  if (!actual) throw std::runtime_error("no sizes for " + ToString(shape));
+  return *actual;
+}
+
+Array Run(Op op, const Inputs& inputs, const DimSizes& sizes) {
+  if (auto* reshape = As<Reshape>(op)) reshape->shape = ToShape(Sizes(reshape->shape, sizes));
+  std::vector<Shape> shapes;
+  for (const Array* input : inputs) shapes.push_back(ToShape(input->shape));
+  const Bounds bounds = BoundsOf(op) != nullptr ? *BoundsOf(op) : Bounds{};
+  const auto run = [&](const auto& held) {
+    const Result<Shape> shape = InferShape(held, shapes);
+    if (!shape.ok()) throw std::runtime_error(shape.status().message());
+    Array output{Sizes(*shape, {})};
+    ForEachIndex(output.shape, [&](const Index& at) {
+      output.elements.push_back(
+          std::clamp<double>(Element(held, inputs, at), bounds.min, bounds.max));
+    });
+    return output;
+  };
+  return std::visit(run, op);
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> RunReference(const Graph& graph,
+                                              const std::vector<std::vector<double>>& inputs,
+                                              DimSizes sizes) {
+  std::vector<Array> arrays(graph.values.size());
+  for (size_t id = 0; id < arrays.size(); ++id) {
+    const Value& value = graph.values[id];
+    if (!value.constant) continue;
+    arrays[id] = {Sizes(value.shape, {}),
+                  {value.elements<float>().begin(), value.elements<float>().end()}};
+  }
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const ValueId id = graph.inputs[i].value;
+    arrays[id] = {Sizes(graph.values[id].shape, sizes), inputs.at(i)};
+  }
+  for (const Node& node : graph.nodes) {
+    Inputs operands;
+    for (const ValueId input : node.inputs) operands.push_back(&arrays[input]);
+    arrays[node.output] = Run(node.op, operands, sizes);
+    if (!Bind(graph.values[node.output].shape, arrays[node.output].shape, sizes)) {
+      throw std::runtime_error(node.name + " does not have the shape that it declares");
+    }
+  }
+  std::vector<std::vector<double>> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const Port& output : graph.outputs) outputs.push_back(arrays[output.value].elements);
+  return outputs;
+}
+
+std::string ListOps(const Graph& graph) {
+  std::string list;
+  for (const Node& node : graph.nodes) list.append(list.empty() ? "" : " ").append(NameOf(node.op));
+  return list;
+}
+
+}  // namespace tare
