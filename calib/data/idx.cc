@@ -54,7 +54,7 @@ std::optional<fs::path> FindLabels(const fs::path& images) {
   const size_t rank = name.find_first_of("34", name.rfind("idx"));
   if (rank != std::string::npos) name[rank] = '1';
   for (const char* suffix : {"", ".gz"}) {
-    const fs::path labels = images.parent_path() / (name + suffix);
+    fs::path labels = images.parent_path() / (name + suffix);
     std::error_code error;
     if (fs::exists(labels, error)) return labels;
   }

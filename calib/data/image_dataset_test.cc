@@ -78,12 +78,10 @@ TEST(ImageDatasetTest, ReadsLabelsAsSpreadsheetsSaveThem) {
   const fs::path folder = MakeImages({"a, 1.png", "b.png", "unlisted.png"});
   std::string utf16 = "\xff\xfe";
   for (const char c : std::string("b.png\t1\r\na, 1.png\t0\r\n")) utf16 += {c, '\0'};
-  for (const std::string& text :
-       std::vector<std::string>{"file,label\nb.png,1\n\"a, 1.png\",0\n",
-                                "\xef\xbb\xbf"
-                                "1;b.png\r\n;\r\n0;a, 1.png",
-                                "My set\n\nId,File,LABEL\n7, b.png ,1.0\n8,\"a, 1.png\",0.0\n",
-                                "b.png,dog\n\"a, 1.png\",cat\n", utf16}) {
+  for (const std::string& text : std::vector<std::string>{
+           "file,label\nb.png,1\n\"a, 1.png\",0\n", "\uFEFF1;b.png\r\n;\r\n0;a, 1.png",
+           "My set\n\nId,File,LABEL\n7, b.png ,1.0\n8,\"a, 1.png\",0.0\n",
+           "b.png,dog\n\"a, 1.png\",cat\n", utf16}) {
     WriteBytes(folder / "labels.csv", text);
     const Batch batch = Must(ReadAll(folder));
     EXPECT_THAT(batch.inputs[0].values, ElementsAre(1, 0)) << text;

@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parent / "testdata"
 def write_arrays() -> None:
     counting = np.arange(24).reshape(2, 3, 4)
     arrays = {"bool": counting % 3 == 0, "fortran": np.asfortranarray(counting, "<i2")}
-    for code in "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split():
+    for code in ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]:
         values = counting if code[0] == "u" else counting - 12
         arrays[f"little_{code}"] = values.astype(f"<{code}")
         arrays[f"big_{code}"] = values.astype(f">{code}")

@@ -40,7 +40,7 @@ fs::path MakeTestFolder() {
 void WriteBytes(const fs::path& path, std::string_view bytes) {
   fs::create_directories(fs::absolute(path).parent_path());
   std::ofstream file(path, std::ios::binary);
-  Require(file.write(bytes.data(), std::ssize(bytes)).flush().good(), path);
+  Require((file << bytes).flush().good(), path);
 }
 
 std::string ReadBytes(const fs::path& path) {
