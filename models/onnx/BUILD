@@ -70,3 +70,19 @@ cc_library(
         "@host//:onnx",
     ],
 )
+
+cc_test(
+    name = "import_test",
+    size = "small",
+    srcs = [
+        "import_test.cc",
+        "operators_test.cc",
+    ],
+    deps = [
+        ":import",
+        ":test_model",
+        "//models/passes:reference",
+        "//sdk/base:testing",
+        "@host//:onnx",
+    ],
+)

@@ -87,8 +87,9 @@ Result<Tensor> ImportReshape(SourceNode& node) {
   const bool zero_copies = node.attributes.Int("allowzero", 0) == 0;
   Shape shape = stated;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 0 || !zero_copies) continue;
-    if (axis >= x.shape.size()) return misfit;
+    // Only a literal can be empty.
+    if (shape[axis] != 0 || (!zero_copies && x.literal)) continue;
+    if (!zero_copies || axis >= x.shape.size()) return misfit;
     shape[axis] = x.shape[axis];
   }
   const auto open = std::ranges::find(shape, Dim(-1));

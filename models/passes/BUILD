@@ -41,3 +41,18 @@ cc_library(
     visibility = ["//models:__subpackages__"],
     deps = ["//models/graph"],
 )
+
+cc_test(
+    name = "optimize_test",
+    size = "small",
+    srcs = [
+        "optimize_test.cc",
+        "test_graph.h",
+    ],
+    deps = [
+        ":optimize",
+        ":reference",
+        "//models/graph",
+        "//sdk/base:testing",
+    ],
+)

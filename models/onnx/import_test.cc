@@ -1,0 +1,239 @@
+// Files, ports, constants and errors.
+#include "models/onnx/import.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/onnx/test_model.h"
+#include "models/passes/reference.h"
+#include "sdk/base/testing.h"
+
+namespace tare {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using List = TestModel::List;
+
+std::string Error(TestModel& model, const DimSizes& pinned = {}) {
+  return ErrorOf(ImportOnnx(model.Write(), pinned));
+}
+
+void WriteFile(const fs::path& path, const std::string& bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+// y = x + w, where the test fills in the two elements of w.
+class ConstantTest : public ::testing::Test {
+ protected:
+  ConstantTest() {
+    model_.Input("x", {2}).Floats("w", {2}, {}).Node("Add", {"x", "w"}, "y").Output("y");
+  }
+
+  onnx::TensorProto& w() { return *model_.proto().mutable_graph()->mutable_initializer(0); }
+  static std::vector<double> Read(const fs::path& path) {
+    return RunReference(Must(ImportOnnx(path)), {{0, 0}})[0];
+  }
+
+  // The model lies beside "data": four spare bytes, then 1 and -2.
+  fs::path WriteExternal(const std::map<std::string, std::string>& entries) {
+    w().set_data_location(onnx::TensorProto::EXTERNAL);
+    w().clear_external_data();
+    for (const auto& [key, value] : entries) {
+      onnx::StringStringEntryProto& entry = *w().add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    }
+    fs::path path = model_.Write();
+    WriteFile(path.parent_path() / "data", std::string("....\0\0\x80\x3f\0\0\0\xc0", 12));
+    return path;
+  }
+
+  TestModel model_;
+};
+
+TEST_F(ConstantTest, ExternalDataResolvesBesideTheModel) {
+  EXPECT_THAT(Read(WriteExternal({{"location", "data"}, {"offset", "4"}})), ElementsAre(1, -2));
+}
+
+TEST_F(ConstantTest, ExplainsBadExternalData) {
+  const struct {
+    std::map<std::string, std::string> entries;
+    const char* want;
+  } cases[] = {
+      {{{"location", "gone"}}, "put it beside the model"},
+      {{{"location", "a/../../data"}}, "outside the model's folder"},
+      {{{"location", "/data"}}, "outside the model's folder"},
+      {{{"location", "data"}, {"offset", "8"}}, "8 bytes at offset 8 run past the end"},
+      {{{"location", "data"}, {"offset", "-1"}}, "'-1', is no byte count"},
+      {{{"location", "data"}, {"length", "12"}}, "holds 12 bytes, but its shape [2] needs 8"},
+      {{}, "has no location"},
+  };
+  for (const auto& c : cases) {
+    EXPECT_THAT(ErrorOf(ImportOnnx(WriteExternal(c.entries))),
+                AllOf(HasSubstr("constant 'w'"), HasSubstr(c.want)));
+  }
+}
+
+TEST_F(ConstantTest, DecodesFloat16AlsoIfListedAsAnInput) {
+  w().set_data_type(onnx::TensorProto::FLOAT16);
+  w().add_int32_data(0xc100);
+  w().add_int32_data(0x0001);
+  EXPECT_THAT(Read(model_.Input("w", {2}).Write()), ElementsAre(-2.5, 0x1p-24));
+}
+
+TEST_F(ConstantTest, DecodesSparseTensors) {
+  onnx::GraphProto& graph = *model_.proto().mutable_graph();
+  graph.clear_initializer();
+  model_.Floats("w", {1}, {7}).Ints("indices", {1}, {1});
+  onnx::SparseTensorProto& sparse = *graph.add_sparse_initializer();
+  sparse.add_dims(2);
+  *sparse.mutable_values() = graph.initializer(0);
+  *sparse.mutable_indices() = graph.initializer(1);
+  graph.clear_initializer();
+  EXPECT_THAT(Read(model_.Write()), ElementsAre(0, 7));
+}
+
+TEST_F(ConstantTest, RefusesWrongSizesAndNonFiniteValues) {
+  w().add_float_data(NAN);
+  EXPECT_THAT(Error(model_), HasSubstr("holds 1 values, but its shape [2] needs 2"));
+  w().add_float_data(1);
+  EXPECT_THAT(Error(model_), HasSubstr("node 'y_node' (Add): its constant 'w' holds nan"));
+  w().set_raw_data("seven..");
+  EXPECT_THAT(Error(model_), HasSubstr("holds 7 bytes"));
+  w().add_dims(int64_t{1} << 62);
+  EXPECT_THAT(Error(model_), HasSubstr("has more than"));
+}
+
+TEST(ImportTest, KeepsPortsAndMetadataAndNamesDimensions) {
+  TestModel model;
+  model.Input("b", {-1, 3, Dim::Named("height"), 0}).Input("a", {Dim::Named("height")});
+  model.Node("Relu", {"a"}, "first").Node("Identity", {"b"}, "second");
+  onnx::StringStringEntryProto& entry = *model.proto().add_metadata_props();
+  entry.set_key("labels");
+  entry.set_value("cat,dog");
+  const Graph graph =
+      Must(ImportOnnx(model.Output("second").Output("first").Write(), {{"height", 8}}));
+  std::vector<std::string> ports;
+  for (const auto& list : {graph.inputs, graph.outputs}) {
+    for (const Port& port : list)
+      ports.push_back(port.name + ToString(graph.values[port.value].shape));
+  }
+  EXPECT_THAT(ports,
+              ElementsAre("b[batch, 3, 8, b_3]", "a[8]", "second[batch, 3, 8, b_3]", "first[8]"));
+  EXPECT_EQ(graph.metadata.at("labels"), "cat,dog");
+  EXPECT_THAT(
+      Error(model, {{"width", 8}}),
+      HasSubstr("--dim width=8 names no dimension of the model, which has b_3, batch, height"));
+}
+
+TEST(ImportTest, SaysWhichDimensionToPin) {
+  TestModel model;
+  model.Input("x", {Dim::Named("t"), 1, Dim::Named("length")})
+      .Node("MaxPool", {"x"}, "shorter", {{"kernel_shape", List{2}}})
+      .Node("MaxPool", {"shorter"}, "y",
+            {{"kernel_shape", List{3}}, {"strides", List{2}}, {"auto_pad", "SAME_UPPER"}})
+      .Output("y");
+  EXPECT_THAT(Error(model), ::testing::EndsWith("; pass --dim length=N"));
+  EXPECT_EQ(Error(model, {{"length", 8}}), "(no error)");
+}
+
+TEST(ImportTest, ListsEveryUnsupportedNodeThatAnOutputNeeds) {
+  TestModel model;
+  model.Input("x", {1, 4})
+      .Ints("pads", {4}, {0, 1, 0, 1})
+      .Node("Cosh", {"x"}, "unused")
+      .Node("Mystery", {"x"}, "a")
+      .Node("Relu", {"a"}, "fine")
+      .Node("Shape", {"fine"}, "shape")
+      .Node("Gather", {"shape", "pads"}, "also_fine")
+      .Node("Pad", {"fine", "pads"}, "b", {{"mode", "reflect"}})
+      .Node("Gather", {"b", "also_fine"}, "c")
+      .Node("Relu", {"c"}, "d", {{"slope", 2}})
+      .Node("MatMul", {"d", "x"}, "e")
+      .Output("e");
+  EXPECT_THAT(Error(model),
+              AllOf(HasSubstr("5 nodes are not supported"), HasSubstr("'a_node' (Mystery)"),
+                    HasSubstr("'b_node' (Pad): mode=reflect"),
+                    HasSubstr("'c_node' (Gather): it is supported only on constants"),
+                    HasSubstr("'d_node' (Relu): it has the attribute 'slope'"),
+                    HasSubstr("'e_node' (MatMul)"), Not(HasSubstr("Cosh"))));
+}
+
+TEST(ImportTest, ExplainsMalformedGraphs) {
+  const auto with = [](const std::string& op, const std::vector<std::string>& inputs,
+                       int opset = 17) {
+    return Error(TestModel(opset)
+                     .Input("x", {2})
+                     .Node(op, inputs, "y")
+                     .Node("Relu", {"x"}, "late")
+                     .Output("y"));
+  };
+  EXPECT_THAT(with("Relu", {"late"}), HasSubstr("reads 'late' before node 'late_node' (Relu)"));
+  EXPECT_THAT(with("Relu", {"y"}), HasSubstr("reads 'y' before"));
+  EXPECT_THAT(with("Relu", {"ghost"}), HasSubstr("nothing defines 'ghost'"));
+  EXPECT_THAT(with("Add", {"x"}), HasSubstr("input size 1"));
+  EXPECT_THAT(with("Sum", {"x", ""}), HasSubstr("has no name"));
+  EXPECT_THAT(with("Gelu", {"x"}), HasSubstr("opset 17 has no such operator"));
+  EXPECT_THAT(with("Relu", {"x"}, 10), HasSubstr("it has opset 10"));
+  EXPECT_THAT(with("QuantizeLinear", {"x", "x"}), HasSubstr("already quantized"));
+  EXPECT_THAT(with("Shape", {"x"}), HasSubstr("output 'y' is a constant"));
+}
+
+TEST(ImportTest, RefusesIntegerInputs) {
+  TestModel model;
+  model.Input("ids", {2}).Output("ids");
+  model.proto()
+      .mutable_graph()
+      ->mutable_input(0)
+      ->mutable_type()
+      ->mutable_tensor_type()
+      ->set_elem_type(onnx::TensorProto::INT64);
+  EXPECT_THAT(Error(model), HasSubstr("input 'ids': its type is INT64"));
+}
+
+TEST(ImportTest, ExplainsFilesThatAreNoModels) {
+  const fs::path path = TestModel().Write();
+  EXPECT_THAT(ErrorOf(ImportOnnx(path.parent_path())), HasSubstr("Is a directory"));
+  EXPECT_THAT(ErrorOf(ImportOnnx(path.parent_path() / "gone")), HasSubstr("No such file"));
+  WriteFile(path, "");
+  EXPECT_THAT(ErrorOf(ImportOnnx(path)), HasSubstr("the file is empty"));
+  WriteFile(path, "version https://git-lfs");
+  EXPECT_THAT(ErrorOf(ImportOnnx(path)), HasSubstr("not an ONNX model"));
+}
+
+TEST(ImportTest, ADamagedModelIsRefusedByNameOrRuns) {
+  TestModel model;
+  model.Input("x", {1, 1, 2, 2})
+      .Floats("w", {1, 1, 1, 2}, {1, 2})
+      .Ints("s", {2}, {0, -1})
+      .Node("Conv", {"x", "w"}, "c", {{"pads", List{0, 1, 0, 1}}, {"group", 1}})
+      .Node("Transpose", {"c"}, "t", {{"perm", List{0, 2, 3, 1}}})
+      .Node("Reshape", {"t", "s"}, "y")
+      .Output("y");
+  const fs::path path = model.Write();
+  const std::string intact = model.proto().SerializeAsString();
+  for (size_t i = 0; i < intact.size(); ++i) {
+    for (const char byte : {'\0', '\1', '\3', '\x7f'}) {
+      WriteFile(path, std::string(intact).replace(i, 1, 1, byte));
+      const Result<Graph> graph = ImportOnnx(path);
+      if (!graph.ok()) {
+        EXPECT_THAT(ErrorOf(graph), HasSubstr(path.string()));
+      } else if (const Dim count = ElementCount(graph->values[0].shape); count.is_static()) {
+        EXPECT_NO_THROW(RunReference(*graph, {std::vector<double>(count.factor())})) << i;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tare
