@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -32,7 +31,8 @@ std::vector<Permutation> FindWantedOrders(const Graph& graph) {
     wanted[value] = agrees ? order : IdentityPermutation(rank);
   };
   for (const Port& output : graph.outputs) want(output.value, {});
-  for (const Node& node : graph.nodes | std::views::reverse) {
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    const Node& node = graph.nodes[i];
     Permutation order;
     if (const auto* transpose = As<Transpose>(node.op)) {
       order = Permuted(transpose->permutation, wanted[node.output]);
