@@ -9,6 +9,9 @@
 namespace tare {
 
 inline constexpr size_t kMaxRank = 6;
+inline constexpr size_t kMaxElements = INT32_MAX;
+// Of a window, its stride and its padding, along one axis.
+inline constexpr int64_t kMaxWindowExtent = 1 << 16;
 
 // Some NEON kernels overflow on a weight of -128.
 inline constexpr int32_t kMaxWeight = 127;

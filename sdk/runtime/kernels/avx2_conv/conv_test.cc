@@ -1,4 +1,4 @@
-#include "sdk/runtime/kernels/winograd/conv.h"
+#include "sdk/runtime/kernels/avx2_conv/conv.h"
 
 #include <cpuinfo.h>
 #include <gtest/gtest.h>
@@ -15,7 +15,7 @@
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/window.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 namespace {
 
 constexpr WindowAxis kThreeTaps{.size = 3};
@@ -225,4 +225,4 @@ TEST_F(ConvTest, DeclinesDilation) {
 }
 
 }  // namespace
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv

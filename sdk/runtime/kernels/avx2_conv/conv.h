@@ -1,8 +1,8 @@
 // Int8 convolution for x86 CPUs with AVX2 and no VNNI, where it outruns XNNPACK
 // and gives the same bytes. 3x3 layers of stride 1 use Winograd's method, and
 // the rest a plain matrix product.
-#ifndef TARE_SDK_RUNTIME_KERNELS_WINOGRAD_CONV_H_
-#define TARE_SDK_RUNTIME_KERNELS_WINOGRAD_CONV_H_
+#ifndef TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_CONV_H_
+#define TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_CONV_H_
 
 #include <pthreadpool.h>
 
@@ -14,7 +14,7 @@
 #include "sdk/arith/affine.h"
 #include "sdk/arith/window.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 
 struct Layer;
 struct Method;
@@ -59,6 +59,6 @@ class Conv {
   const Method* method_;
 };
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv
 
-#endif  // TARE_SDK_RUNTIME_KERNELS_WINOGRAD_CONV_H_
+#endif  // TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_CONV_H_

@@ -1,9 +1,9 @@
-#ifndef TARE_SDK_RUNTIME_KERNELS_WINOGRAD_WINOGRAD_H_
-#define TARE_SDK_RUNTIME_KERNELS_WINOGRAD_WINOGRAD_H_
+#ifndef TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_WINOGRAD_H_
+#define TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_WINOGRAD_H_
 
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 
 // Winograd's F(2x2, 3x3) in integers: 16 products for a 2x2 tile, in place of 36.
 // With d the 4x4 codes under the tile less their zero point, and g the weights,
@@ -22,6 +22,6 @@ namespace tare::winograd {
 // input channels.
 extern const Method kWinograd;
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv
 
-#endif  // TARE_SDK_RUNTIME_KERNELS_WINOGRAD_WINOGRAD_H_
+#endif  // TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_WINOGRAD_H_

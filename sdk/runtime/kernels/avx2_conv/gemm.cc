@@ -1,4 +1,4 @@
-#include "sdk/runtime/kernels/winograd/gemm.h"
+#include "sdk/runtime/kernels/avx2_conv/gemm.h"
 
 #include <immintrin.h>
 
@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <cstring>
 
-#include "sdk/runtime/kernels/winograd/avx2.h"
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/avx2.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 namespace {
 
 // Unsigned, so that sums wrap around.
@@ -67,4 +67,4 @@ void MultiplyPanel(const int16_t* inputs, size_t rows, size_t depth, const Weigh
 template void MultiplyPanel(const int16_t*, size_t, size_t, const int8_t*, int32_t*, size_t);
 template void MultiplyPanel(const int16_t*, size_t, size_t, const int16_t*, int32_t*, size_t);
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv

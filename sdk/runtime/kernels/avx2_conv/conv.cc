@@ -1,4 +1,4 @@
-#include "sdk/runtime/kernels/winograd/conv.h"
+#include "sdk/runtime/kernels/avx2_conv/conv.h"
 
 #include <cpuinfo.h>
 #include <pthreadpool.h>
@@ -13,14 +13,14 @@
 
 #include "sdk/arith/limits.h"
 #include "sdk/arith/window.h"
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
 #ifdef __x86_64__
-#include "sdk/runtime/kernels/winograd/im2col.h"
-#include "sdk/runtime/kernels/winograd/winograd.h"
+#include "sdk/runtime/kernels/avx2_conv/im2col.h"
+#include "sdk/runtime/kernels/avx2_conv/winograd.h"
 #endif
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 namespace {
 
 size_t WeightsPerChannel(const ConvSpec& spec) {
@@ -186,4 +186,4 @@ void Conv::Run(const int8_t* input, size_t batch, size_t height, size_t width, i
   pthreadpool_parallelize_2d_with_thread(pool, RunBlock, &job, row_parts, job.panel_parts, 0);
 }
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv

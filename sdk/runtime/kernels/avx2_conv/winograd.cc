@@ -1,16 +1,16 @@
-#include "sdk/runtime/kernels/winograd/winograd.h"
+#include "sdk/runtime/kernels/avx2_conv/winograd.h"
 
 #include <immintrin.h>
 
 #include <cstddef>
 #include <cstdint>
 
-#include "sdk/runtime/kernels/winograd/avx2.h"
-#include "sdk/runtime/kernels/winograd/gemm.h"
-#include "sdk/runtime/kernels/winograd/im2col.h"
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/avx2.h"
+#include "sdk/runtime/kernels/avx2_conv/gemm.h"
+#include "sdk/runtime/kernels/avx2_conv/im2col.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 namespace {
 
 constexpr size_t kTile = 2;
@@ -214,4 +214,4 @@ void Run(const Layer& layer, const Images& images, const Block& block, std::byte
 const Method kWinograd{
     .tile = kTile, .scratch_bytes = ScratchBytes, .run = Run, .for_few_pixels = &kIm2col};
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv

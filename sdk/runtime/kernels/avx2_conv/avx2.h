@@ -1,19 +1,19 @@
 // Vector steps that both methods share.
-#ifndef TARE_SDK_RUNTIME_KERNELS_WINOGRAD_AVX2_H_
-#define TARE_SDK_RUNTIME_KERNELS_WINOGRAD_AVX2_H_
+#ifndef TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_AVX2_H_
+#define TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_AVX2_H_
 
 #include <immintrin.h>
 
 #include <cstddef>
 #include <cstdint>
 
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
 // Marks functions one by one. With -mavx2, the linker could pick an AVX2 copy of
 // an inline function for code that runs on any CPU.
 #define TARE_AVX2 __attribute__((target("avx2")))
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 
 // The int16 values in a vector.
 inline constexpr size_t kLanes = 16;
@@ -84,6 +84,6 @@ class PanelWriter {
   __m256i zero_point_;
 };
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv
 
-#endif  // TARE_SDK_RUNTIME_KERNELS_WINOGRAD_AVX2_H_
+#endif  // TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_AVX2_H_

@@ -1,4 +1,4 @@
-#include "sdk/runtime/kernels/winograd/im2col.h"
+#include "sdk/runtime/kernels/avx2_conv/im2col.h"
 
 #include <immintrin.h>
 
@@ -7,11 +7,11 @@
 #include <cstdint>
 
 #include "sdk/arith/window.h"
-#include "sdk/runtime/kernels/winograd/avx2.h"
-#include "sdk/runtime/kernels/winograd/gemm.h"
-#include "sdk/runtime/kernels/winograd/method.h"
+#include "sdk/runtime/kernels/avx2_conv/avx2.h"
+#include "sdk/runtime/kernels/avx2_conv/gemm.h"
+#include "sdk/runtime/kernels/avx2_conv/method.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 namespace {
 
 // Scratch holds one widened panel, its sums, and then the windows.
@@ -134,4 +134,4 @@ TARE_AVX2 void Run(const Layer& layer, const Images& images, const Block& block,
 const Method kIm2col{
     .tile = 1, .scratch_bytes = ScratchBytes, .run = Run, .for_few_pixels = &kIm2col};
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv

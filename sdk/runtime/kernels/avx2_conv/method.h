@@ -1,8 +1,8 @@
 // What a method of convolution is given. Each turns the layer into matrix
 // products, with a row for each square tile of output pixels and a column for
 // each output channel.
-#ifndef TARE_SDK_RUNTIME_KERNELS_WINOGRAD_METHOD_H_
-#define TARE_SDK_RUNTIME_KERNELS_WINOGRAD_METHOD_H_
+#ifndef TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_METHOD_H_
+#define TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_METHOD_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +11,7 @@
 #include "sdk/arith/affine.h"
 #include "sdk/arith/window.h"
 
-namespace tare::winograd {
+namespace tare::avx2_conv {
 
 // A panel is this many output channels, computed together.
 inline constexpr size_t kPanelWidth = 16;
@@ -90,6 +90,6 @@ struct TileCursor {
   size_t x;
 };
 
-}  // namespace tare::winograd
+}  // namespace tare::avx2_conv
 
-#endif  // TARE_SDK_RUNTIME_KERNELS_WINOGRAD_METHOD_H_
+#endif  // TARE_SDK_RUNTIME_KERNELS_AVX2_CONV_METHOD_H_

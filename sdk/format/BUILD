@@ -1,0 +1,71 @@
+package(default_visibility = ["//:sdk_layer"])
+
+genrule(
+    name = "generate_schema",
+    srcs = ["model.fbs"],
+    outs = ["model_generated.h"],
+    cmd = "$(execpath @flatbuffers//:flatc) --cpp --scoped-enums -o $(@D) $<",
+    tools = ["@flatbuffers//:flatc"],
+    visibility = ["//visibility:private"],
+)
+
+cc_library(
+    name = "checksum",
+    srcs = ["checksum.cc"],
+    hdrs = ["checksum.h"],
+    copts = ["-O3"],
+    deps = [":reader"],
+)
+
+cc_library(
+    name = "mapped_file",
+    srcs = ["mapped_file.cc"],
+    hdrs = ["mapped_file.h"],
+    deps = ["//sdk/base:errors"],
+)
+
+cc_library(
+    name = "reader",
+    srcs = ["reader.cc"],
+    hdrs = [
+        "model_generated.h",
+        "reader.h",
+    ],
+    deps = [
+        "//sdk/arith:affine",
+        "//sdk/arith:requantize",
+        "//sdk/arith:window",
+        "@flatbuffers",
+    ],
+)
+
+cc_library(
+    name = "shapes",
+    srcs = ["shapes.cc"],
+    hdrs = ["shapes.h"],
+    deps = [
+        ":reader",
+        "//sdk/arith:limits",
+        "//sdk/base:errors",
+    ],
+)
+
+cc_library(
+    name = "verify",
+    srcs = [
+        "verify.cc",
+        "verify_layer.cc",
+        "verify_layer.h",
+    ],
+    hdrs = ["verify.h"],
+    # Every weight is read at load.
+    copts = ["-ftree-vectorize"],
+    deps = [
+        ":checksum",
+        ":reader",
+        ":shapes",
+        "//sdk/arith:limits",
+        "//sdk/arith:requantize",
+        "//sdk/base:errors",
+    ],
+)

@@ -1,0 +1,123 @@
+#ifndef TARE_SDK_FORMAT_READER_H_
+#define TARE_SDK_FORMAT_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sdk/arith/affine.h"
+#include "sdk/arith/window.h"
+#include "sdk/format/model_generated.h"  // IWYU pragma: export
+
+// Typed views of a model that has been verified.
+namespace tare::format {
+
+inline constexpr uint32_t kVersion = 1;
+inline constexpr size_t kBufferAlignment = 64;
+
+// A tensor's shape, once its named dimensions have sizes.
+using Sizes = std::vector<size_t>;
+
+size_t Product(std::span<const size_t> sizes);
+std::string ToString(const Sizes& sizes);
+
+// Whether the bytes start as a .tare file does. They need not be verified.
+bool HasIdentifier(std::span<const std::byte> file);
+
+template <typename T>
+std::span<const T> SpanOf(const flatbuffers::Vector<T>* vector) {
+  return vector == nullptr ? std::span<const T>() : std::span(vector->data(), vector->size());
+}
+
+AffineParams GridOf(const schema::Tensor& tensor);
+Window2d WindowOf(const schema::Window& window);
+Bounds BoundsOf(const schema::Bounds* bounds);
+
+template <typename T>
+std::span<const T> ElementsOf(const schema::Model& model, const schema::Tensor& constant) {
+  const auto& bytes = *model.buffers()->Get(constant.buffer().value_or(0))->data();
+  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+// A node together with its tensors.
+class Layer {
+ public:
+  // Positions among the inputs of the operators that have them.
+  static constexpr uint32_t kWeights = 1;
+  static constexpr uint32_t kBias = 2;
+  static constexpr uint32_t kTable = 1;
+
+  Layer(const schema::Model& model, const schema::Node& node) : model_(&model), node_(&node) {}
+
+  const schema::Node& node() const { return *node_; }
+  // "node 'conv1'", for errors.
+  std::string Where() const { return "node '" + node_->name()->str() + "'"; }
+
+  uint32_t input_count() const { return node_->inputs()->size(); }
+  const schema::Tensor& input(uint32_t i) const {
+    return *model_->tensors()->Get(node_->inputs()->Get(i));
+  }
+  const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
+  AffineParams input_grid(uint32_t i = 0) const { return GridOf(input(i)); }
+  AffineParams output_grid() const { return GridOf(output()); }
+
+  template <typename T>
+  std::span<const T> constant(uint32_t i) const {
+    return ElementsOf<T>(*model_, input(i));
+  }
+
+  // For operators with weights: each output channel's ProductMultiplier.
+  std::vector<float> Multipliers() const;
+
+  // Calls `visitor` with the operator's own table. Every visitor must take
+  // every operator.
+  template <typename Visitor>
+  auto Visit(const Visitor& visitor) const {
+    switch (node_->op_type()) {
+      case schema::Op::Conv:
+        return visitor(*node_->op_as_Conv());
+      case schema::Op::FullyConnected:
+        return visitor(*node_->op_as_FullyConnected());
+      case schema::Op::ChannelAffine:
+        return visitor(*node_->op_as_ChannelAffine());
+      case schema::Op::Add:
+        return visitor(*node_->op_as_Add());
+      case schema::Op::Subtract:
+        return visitor(*node_->op_as_Subtract());
+      case schema::Op::Multiply:
+        return visitor(*node_->op_as_Multiply());
+      case schema::Op::Lookup:
+        return visitor(*node_->op_as_Lookup());
+      case schema::Op::MaxPool:
+        return visitor(*node_->op_as_MaxPool());
+      case schema::Op::AveragePool:
+        return visitor(*node_->op_as_AveragePool());
+      case schema::Op::Mean:
+        return visitor(*node_->op_as_Mean());
+      case schema::Op::Concat:
+        return visitor(*node_->op_as_Concat());
+      case schema::Op::Pad:
+        return visitor(*node_->op_as_Pad());
+      case schema::Op::Reshape:
+        return visitor(*node_->op_as_Reshape());
+      case schema::Op::Transpose:
+        return visitor(*node_->op_as_Transpose());
+      case schema::Op::Softmax:
+        return visitor(*node_->op_as_Softmax());
+      case schema::Op::NONE:
+        break;
+    }
+    std::abort();
+  }
+
+ private:
+  const schema::Model* model_;
+  const schema::Node* node_;
+};
+
+}  // namespace tare::format
+
+#endif  // TARE_SDK_FORMAT_READER_H_

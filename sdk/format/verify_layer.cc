@@ -1,0 +1,192 @@
+#include "sdk/format/verify_layer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <string>
+
+#include "sdk/arith/limits.h"
+#include "sdk/arith/requantize.h"
+
+namespace tare::format {
+namespace {
+
+Status Require(bool holds, const char* otherwise) {
+  return holds ? Status() : InvalidModel(otherwise);
+}
+
+bool IsConstant(const schema::Tensor& tensor, schema::ElementType type, size_t rank) {
+  return tensor.buffer().has_value() && tensor.type() == type && tensor.shape()->size() == rank;
+}
+
+Status VerifyOperands(const Layer& layer, uint32_t activations, uint32_t constants = 0) {
+  if (layer.input_count() != activations + constants) {
+    return InvalidModel("it has " + std::to_string(layer.input_count()) + " inputs, but takes " +
+                        std::to_string(activations + constants));
+  }
+  bool int8 = HasGrid(layer.output());
+  for (uint32_t i = 0; i < activations; ++i) int8 = int8 && HasGrid(layer.input(i));
+  return Require(int8, "an input or its output is no int8 tensor with one scale");
+}
+
+Status VerifySharedGrid(const Layer& layer, uint32_t inputs = 1) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, inputs));
+  for (uint32_t i = 0; i < inputs; ++i) {
+    TARE_RETURN_IF_ERROR(Require(layer.input_grid(i) == layer.output_grid(),
+                                 "its inputs and its output differ in scale or zero point"));
+  }
+  return {};
+}
+
+Status VerifyRatio(float ratio, const RatioLimits& limits) {
+  return Require(limits.Contains(ratio), "its scales are further apart than the kernel allows");
+}
+
+Status VerifyBounds(const schema::Bounds* bounds) {
+  return Require(BoundsOf(bounds).min <= BoundsOf(bounds).max, "its bounds are empty");
+}
+
+Status VerifyWindow(const schema::Window& stored) {
+  const Window2d window = WindowOf(stored);
+  for (const WindowAxis& axis : {window.height, window.width}) {
+    TARE_RETURN_IF_ERROR(Require(
+        axis.IsValid() && std::max<int64_t>({axis.Extent(), axis.stride, axis.dilation,
+                                             axis.pad_before, axis.pad_after}) <= kMaxWindowExtent,
+        "its window is empty or too large"));
+  }
+  return Require(int64_t{window.height.size} * window.width.size <= kMaxMeanCount,
+                 "its window is too large");
+}
+
+Status VerifyChannel(std::span<const int8_t> weights, int32_t bias, float multiplier) {
+  TARE_RETURN_IF_ERROR(VerifyRatio(multiplier, kWeightedLimits));
+  int64_t magnitude = 0;
+  int8_t lowest = 0;
+  for (const int8_t weight : weights) {
+    magnitude += std::abs(weight);
+    lowest = std::min(lowest, weight);
+  }
+  TARE_RETURN_IF_ERROR(Require(lowest >= -kMaxWeight, "a weight is -128"));
+  const int64_t worst = magnitude * kMaxCentered + std::abs(int64_t{bias});
+  return Require(
+      worst <= INT32_MAX && static_cast<double>(worst) * multiplier <= kMaxScaledAccumulator,
+      "its accumulator can overflow");
+}
+
+Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bounds* bounds) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1, 2));
+  TARE_RETURN_IF_ERROR(VerifyBounds(bounds));
+  const schema::Tensor& tensor = layer.input(Layer::kWeights);
+  TARE_RETURN_IF_ERROR(Require(
+      IsConstant(tensor, schema::ElementType::Int8, weights_rank) && tensor.zero_point() == 0 &&
+          IsConstant(layer.input(Layer::kBias), schema::ElementType::Int32, 1),
+      "its weights are no symmetric int8 constant, or its bias no int32 one"));
+  const auto weights = layer.constant<int8_t>(Layer::kWeights);
+  const auto bias = layer.constant<int32_t>(Layer::kBias);
+  const auto channels = static_cast<size_t>(tensor.shape()->Get(0));
+  TARE_RETURN_IF_ERROR(
+      Require(SpanOf(tensor.scales()).size() == channels && bias.size() == channels,
+              "it lacks a scale or a bias for each output channel"));
+
+  const std::vector<float> multipliers = layer.Multipliers();
+  const size_t depth = weights.size() / channels;
+  for (size_t c = 0; c < channels; ++c) {
+    TARE_RETURN_IF_ERROR(VerifyChannel(weights.subspan(c * depth, depth), bias[c], multipliers[c]));
+  }
+  return {};
+}
+
+Status VerifyTable(const Layer& layer, schema::ElementType type) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1, 1));
+  const schema::Tensor& table = layer.input(Layer::kTable);
+  return Require(IsConstant(table, type, 1) && table.shape()->Get(0) == 256,
+                 "its table is no constant of 256 entries");
+}
+
+Status VerifyAdd(const Layer& layer, const schema::Bounds* bounds) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 2));
+  const float output_scale = layer.output_grid().scale;
+  TARE_RETURN_IF_ERROR(VerifyRatio(layer.input_grid(0).scale / output_scale, kAddLimits));
+  TARE_RETURN_IF_ERROR(VerifyRatio(layer.input_grid(1).scale / output_scale, kAddLimits));
+  return VerifyBounds(bounds);
+}
+
+Status VerifyMean(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1));
+  return VerifyRatio(layer.input_grid().scale / layer.output_grid().scale, kMeanLimits);
+}
+
+struct LayerVerifier {
+  const Layer& layer;
+
+  Status operator()(const schema::Conv& op) const {
+    TARE_RETURN_IF_ERROR(VerifyWeighted(layer, 4, op.bounds()));
+    TARE_RETURN_IF_ERROR(VerifyWindow(*op.window()));
+    const auto weights = SpanOf(layer.input(Layer::kWeights).shape());
+    return Require(op.groups() >= 1 && weights[0] % op.groups() == 0 &&
+                       weights[1] == op.window()->height().size() &&
+                       weights[2] == op.window()->width().size(),
+                   "its weights do not fit its window and groups");
+  }
+  Status operator()(const schema::FullyConnected& op) const {
+    return VerifyWeighted(layer, 2, op.bounds());
+  }
+  Status operator()(const schema::ChannelAffine& op) const {
+    TARE_RETURN_IF_ERROR(VerifyWeighted(layer, 2, op.bounds()));
+    return Require(layer.input(Layer::kWeights).shape()->Get(1) == 1,
+                   "it has more than one weight to a channel");
+  }
+  Status operator()(const schema::Add& op) const { return VerifyAdd(layer, op.bounds()); }
+  Status operator()(const schema::Subtract& op) const { return VerifyAdd(layer, op.bounds()); }
+  Status operator()(const schema::Multiply& op) const {
+    TARE_RETURN_IF_ERROR(VerifyOperands(layer, 2));
+    TARE_RETURN_IF_ERROR(VerifyBounds(op.bounds()));
+    return VerifyRatio(ProductMultiplier(layer.input_grid(0).scale, layer.input_grid(1).scale,
+                                         layer.output_grid().scale),
+                       kMultiplyLimits);
+  }
+  Status operator()(const schema::Lookup& /*op*/) const {
+    return VerifyTable(layer, schema::ElementType::Int8);
+  }
+  Status operator()(const schema::MaxPool& op) const {
+    TARE_RETURN_IF_ERROR(VerifySharedGrid(layer));
+    return VerifyWindow(*op.window());
+  }
+  Status operator()(const schema::AveragePool& op) const {
+    TARE_RETURN_IF_ERROR(VerifyMean(layer));
+    return VerifyWindow(*op.window());
+  }
+  Status operator()(const schema::Mean& /*op*/) const { return VerifyMean(layer); }
+  Status operator()(const schema::Concat& /*op*/) const {
+    return VerifySharedGrid(layer, std::max(layer.input_count(), 1U));
+  }
+  Status operator()(const schema::Pad& op) const {
+    TARE_RETURN_IF_ERROR(Require(!std::isnan(op.value()), "it pads with NaN"));
+    return VerifySharedGrid(layer);
+  }
+  Status operator()(const schema::Reshape& /*op*/) const { return VerifySharedGrid(layer); }
+  Status operator()(const schema::Transpose& /*op*/) const { return VerifySharedGrid(layer); }
+  Status operator()(const schema::Softmax& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyTable(layer, schema::ElementType::Int32));
+    const auto table = layer.constant<int32_t>(Layer::kTable);
+    return Require(table[0] == kSoftmaxOne && std::ranges::min(table) >= 0,
+                   "its table holds no exponentials");
+  }
+};
+
+}  // namespace
+
+bool HasGrid(const schema::Tensor& tensor) {
+  return tensor.type() == schema::ElementType::Int8 && SpanOf(tensor.scales()).size() == 1;
+}
+
+Status VerifyLayer(const Layer& layer) {
+  const schema::Op type = layer.node().op_type();
+  if (type == schema::Op::NONE || type > schema::Op::MAX) {
+    return Unsupported("its operator, number " + std::to_string(static_cast<int>(type)) +
+                       ", is unknown; update Tare");
+  }
+  return layer.Visit(LayerVerifier{layer});
+}
+
+}  // namespace tare::format

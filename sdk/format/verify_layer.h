@@ -1,0 +1,18 @@
+#ifndef TARE_SDK_FORMAT_VERIFY_LAYER_H_
+#define TARE_SDK_FORMAT_VERIFY_LAYER_H_
+
+#include "sdk/base/errors.h"
+#include "sdk/format/reader.h"
+
+namespace tare::format {
+
+// Whether this is an int8 tensor with one scale.
+bool HasGrid(const schema::Tensor& tensor);
+
+// Checks all that does not depend on the activations' shapes: operands,
+// attributes, and the limits of sdk/arith/limits.h. The tensors must be valid.
+Status VerifyLayer(const Layer& layer);
+
+}  // namespace tare::format
+
+#endif  // TARE_SDK_FORMAT_VERIFY_LAYER_H_

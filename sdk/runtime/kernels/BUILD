@@ -1,0 +1,22 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+
+cc_library(
+    name = "kernels",
+    srcs = [
+        "elementwise.cc",
+        "movement.cc",
+        "pool.cc",
+        "softmax.cc",
+        "weighted.cc",
+    ],
+    hdrs = ["steps.h"],
+    copts = VECTORIZE,
+    visibility = ["//sdk/runtime:__pkg__"],
+    deps = [
+        "//sdk/arith:affine",
+        "//sdk/arith:requantize",
+        "//sdk/runtime:step",
+        "//sdk/runtime/kernels/avx2_conv:conv",
+        "//sdk/runtime/xnnpack",
+    ],
+)

@@ -1,0 +1,26 @@
+#ifndef TARE_SDK_RUNTIME_KERNELS_STEPS_H_
+#define TARE_SDK_RUNTIME_KERNELS_STEPS_H_
+
+#include <memory>
+
+#include "sdk/arith/affine.h"
+#include "sdk/runtime/step.h"
+
+// The layers for which XNNPACK has no exact kernel, or a slow one.
+namespace tare::runtime::kernels {
+
+StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
+
+// Null unless the SDK has a faster kernel than XNNPACK for this layer and CPU.
+std::unique_ptr<Step> MakeFasterStep(const schema::Conv& op, const Layer& layer, Wiring wiring);
+
+// Limits codes to [grid.min, grid.max]. May work in place.
+StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
+
+}  // namespace tare::runtime::kernels
+
+#endif  // TARE_SDK_RUNTIME_KERNELS_STEPS_H_

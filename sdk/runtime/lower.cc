@@ -1,0 +1,75 @@
+#include "sdk/runtime/lower.h"
+
+#include <utility>
+
+#include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/xnnpack/steps.h"
+
+namespace tare::runtime {
+namespace {
+
+struct Lowering {
+  const Layer& layer;
+  const Wiring& wiring;
+  Steps& steps;
+
+  Status Append(StepOr step) const {
+    if (step.ok()) steps.push_back(*std::move(step));
+    return step.status();
+  }
+  Status OnXnnpack(const auto& op) const { return Append(xnnpack::MakeStep(op, layer, wiring)); }
+  Status OnSdk(const auto& op) const { return Append(kernels::MakeStep(op, layer, wiring)); }
+
+  // After calibration the grid mostly ends at the bounds, and saturation does
+  // the clamping.
+  Status Binary(const auto& op) const {
+    TARE_RETURN_IF_ERROR(OnXnnpack(op));
+    const AffineParams bounded = Bounded(layer.output_grid(), format::BoundsOf(op.bounds()));
+    if (bounded == layer.output_grid()) return {};
+    return Append(kernels::MakeClampStep(bounded, {{wiring.output}, wiring.output, wiring.pool}));
+  }
+
+  Status operator()(const schema::Conv& op) const {
+    std::unique_ptr<Step> faster = kernels::MakeFasterStep(op, layer, wiring);
+    return faster != nullptr ? Append(std::move(faster)) : OnXnnpack(op);
+  }
+  Status operator()(const schema::FullyConnected& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::ChannelAffine& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Add& op) const { return Binary(op); }
+  Status operator()(const schema::Subtract& op) const { return Binary(op); }
+  Status operator()(const schema::Multiply& op) const { return Binary(op); }
+  Status operator()(const schema::Lookup& op) const { return OnSdk(op); }
+  Status operator()(const schema::MaxPool& op) const {
+    return xnnpack::SupportsMaxPool(format::WindowOf(*op.window())) ? OnXnnpack(op) : OnSdk(op);
+  }
+  Status operator()(const schema::AveragePool& op) const { return OnSdk(op); }
+  Status operator()(const schema::Mean& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Concat& op) const { return OnSdk(op); }
+  Status operator()(const schema::Pad& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Reshape& /*op*/) const { return {}; }
+  Status operator()(const schema::Transpose& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Softmax& op) const { return OnSdk(op); }
+};
+
+}  // namespace
+
+std::span<const uint32_t> ActivationInputs(const Layer& layer) {
+  const auto inputs = format::SpanOf(layer.node().inputs());
+  switch (layer.node().op_type()) {
+    case schema::Op::Add:
+    case schema::Op::Subtract:
+    case schema::Op::Multiply:
+    case schema::Op::Concat:
+      return inputs;
+    default:
+      return inputs.first(1);
+  }
+}
+
+Result<Steps> Lower(const Layer& layer, const Wiring& wiring) {
+  Steps steps;
+  TARE_RETURN_IF_ERROR(layer.Visit(Lowering{layer, wiring, steps}));
+  return steps;
+}
+
+}  // namespace tare::runtime

@@ -1,0 +1,80 @@
+#ifndef TARE_SDK_RUNTIME_STEP_H_
+#define TARE_SDK_RUNTIME_STEP_H_
+
+#include <pthreadpool.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "sdk/base/errors.h"
+#include "sdk/format/reader.h"
+
+namespace tare::runtime {
+
+using format::Layer;
+using format::Product;
+using format::Sizes;
+
+// Kernels may read this far past the end of a tensor.
+inline constexpr size_t kOverread = 16;
+
+// An activation as it is now: a context changes both when it is resized.
+struct Operand {
+  Sizes sizes;
+  int8_t* data = nullptr;
+
+  size_t count() const { return Product(sizes); }
+};
+
+// What a step works on. Weights, biases and tables are not among the inputs.
+struct Wiring {
+  std::vector<const Operand*> inputs;
+  const Operand* output = nullptr;
+  // Null for one thread.
+  pthreadpool_t pool = nullptr;
+};
+
+// One kernel call, XNNPACK's or the SDK's. After each change of shapes the
+// context calls Reshape, places the tensors, and calls Bind.
+class Step {
+ public:
+  explicit Step(Wiring wiring) : wiring_(std::move(wiring)) {}
+  Step(const Step&) = delete;
+  Step& operator=(const Step&) = delete;
+  virtual ~Step() = default;
+
+  // Returns the bytes of scratch memory that the step needs while it runs.
+  virtual Result<size_t> Reshape() { return size_t{0}; }
+  virtual Status Bind(std::byte* /*scratch*/) { return {}; }
+  // Allocates nothing.
+  virtual Status Run() = 0;
+
+ protected:
+  const std::vector<const Operand*>& inputs() const { return wiring_.inputs; }
+  const Operand& input(size_t i = 0) const { return *wiring_.inputs[i]; }
+  const Operand& output() const { return *wiring_.output; }
+  pthreadpool_t pool() const { return wiring_.pool; }
+
+  // Calls body(first, count) on the pool, for tiles that cover [0, range).
+  template <typename Body>
+  void ParallelFor(size_t range, size_t tile, Body body) const {
+    pthreadpool_parallelize_1d_tile_1d(
+        pool(),
+        [](void* erased, size_t first, size_t count) {
+          (*static_cast<Body*>(erased))(first, count);
+        },
+        &body, range, tile, /*flags=*/0);
+  }
+
+ private:
+  Wiring wiring_;
+};
+
+using StepOr = Result<std::unique_ptr<Step>>;
+
+}  // namespace tare::runtime
+
+#endif  // TARE_SDK_RUNTIME_STEP_H_

@@ -1,0 +1,23 @@
+# Every XNNPACK call is in this package, so that the library can be upgraded.
+cc_library(
+    name = "xnnpack",
+    srcs = [
+        "elementwise.cc",
+        "library.cc",
+        "movement.cc",
+        "operator_step.h",
+        "pool.cc",
+        "weighted.cc",
+    ],
+    hdrs = [
+        "library.h",
+        "steps.h",
+    ],
+    implementation_deps = ["@xnnpack"],
+    visibility = ["//sdk/runtime:__subpackages__"],
+    deps = [
+        "//sdk/arith:window",
+        "//sdk/base:errors",
+        "//sdk/runtime:step",
+    ],
+)

@@ -1,0 +1,45 @@
+#include "sdk/runtime/xnnpack/library.h"
+
+#include <xnnpack.h>
+
+#include <string_view>
+
+// Internal to XNNPACK: check these when it is upgraded.
+#include <xnnpack/config.h>
+#include <xnnpack/hardware-config.h>
+
+namespace tare::runtime::xnnpack {
+
+Status Initialize() {
+  if (xnn_initialize(/*allocator=*/nullptr) != xnn_status_success) {
+    return Unsupported("XNNPACK does not support this CPU");
+  }
+#if XNN_ARCH_X86_64
+  // XNNPACK would have no kernel for a mean, and crash.
+  if (!xnn_init_hardware_config()->use_x86_ssse3) return Unsupported("this CPU lacks SSSE3");
+#endif
+  return {};
+}
+
+// In the order of XNNPACK's init_qs8_qc8w_gemm_config.
+const char* InstructionSet() {
+  const xnn_hardware_config* cpu = xnn_init_hardware_config();
+  if (cpu == nullptr) return "none";
+#if XNN_ARCH_X86_64
+  if (XNN_ENABLE_AVX512AMX && cpu->use_x86_avx512amx) return "amx";
+  if (XNN_ENABLE_AVX512VNNI && cpu->use_x86_avx512vnni) return "avx512-vnni";
+  if (XNN_ENABLE_AVXVNNI && cpu->use_x86_avxvnni) return "avx-vnni";
+  if (XNN_ENABLE_AVX512SKX && cpu->use_x86_avx512skx) return "avx512";
+  if (cpu->use_x86_avx2) return "avx2";
+  if (cpu->use_x86_avx) return "avx";
+  return cpu->use_x86_sse4_1 ? "sse4.1" : "sse2";
+#else
+  return "scalar";
+#endif
+}
+
+bool UsesAvx2Kernels() { return InstructionSet() == std::string_view("avx2"); }
+
+LookupKernel GetLookupKernel() { return xnn_init_x8_lut_config()->microkernel; }
+
+}  // namespace tare::runtime::xnnpack

@@ -1,0 +1,48 @@
+#ifndef TARE_SDK_RUNTIME_XNNPACK_OPERATOR_STEP_H_
+#define TARE_SDK_RUNTIME_XNNPACK_OPERATOR_STEP_H_
+
+#include <xnnpack.h>
+
+#include <string>
+#include <utility>
+
+#include "sdk/runtime/step.h"
+
+namespace tare::runtime::xnnpack {
+
+static_assert(kOverread >= XNN_EXTRA_BYTES);
+
+// The loader has checked all that XNNPACK refuses, so only memory should fail.
+inline Status Check(xnn_status status) {
+  if (status == xnn_status_success) return {};
+  if (status == xnn_status_out_of_memory) return {StatusCode::kOutOfMemory, "out of memory"};
+  return Internal("XNNPACK failed with status " + std::to_string(status) + "; please report this");
+}
+
+inline Result<size_t> WithScratch(const Status& status, size_t bytes = 0) {
+  if (!status.ok()) return status;
+  return bytes;
+}
+
+inline xnn_quantization_params ParamsOf(const AffineParams& grid) {
+  return {.zero_point = grid.zero_point, .scale = grid.scale};
+}
+
+// A step that owns one XNNPACK operator.
+class OperatorStep : public Step {
+ public:
+  OperatorStep(Wiring wiring, xnn_operator_t op) : Step(std::move(wiring)), op_(op) {}
+  ~OperatorStep() override { xnn_delete_operator(op_); }
+
+  Status Run() override { return Check(xnn_run_operator(op_, pool())); }
+
+ protected:
+  xnn_operator_t op() const { return op_; }
+
+ private:
+  xnn_operator_t op_;
+};
+
+}  // namespace tare::runtime::xnnpack
+
+#endif  // TARE_SDK_RUNTIME_XNNPACK_OPERATOR_STEP_H_

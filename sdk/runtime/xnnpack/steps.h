@@ -1,0 +1,28 @@
+#ifndef TARE_SDK_RUNTIME_XNNPACK_STEPS_H_
+#define TARE_SDK_RUNTIME_XNNPACK_STEPS_H_
+
+#include "sdk/arith/window.h"
+#include "sdk/runtime/step.h"
+
+// The layers that XNNPACK computes exactly.
+namespace tare::runtime::xnnpack {
+
+StepOr MakeStep(const schema::Conv& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::FullyConnected& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::ChannelAffine& op, const Layer& layer, Wiring wiring);
+
+// These three leave the bounds to the caller: XNNPACK takes none for them.
+StepOr MakeStep(const schema::Add& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Subtract& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Multiply& op, const Layer& layer, Wiring wiring);
+
+bool SupportsMaxPool(const Window2d& window);
+StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
+
+StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
+
+}  // namespace tare::runtime::xnnpack
+
+#endif  // TARE_SDK_RUNTIME_XNNPACK_STEPS_H_
