@@ -44,6 +44,12 @@ Result<ValueId> Graph::AddNode(std::string name, Op op, std::vector<ValueId> ope
   return output;
 }
 
+std::vector<ValueId> ValuesOf(std::span<const Port> ports) {
+  std::vector<ValueId> values;
+  for (const Port& port : ports) values.push_back(port.value);
+  return values;
+}
+
 std::vector<int> CountReaders(const Graph& graph) {
   std::vector<int> readers(graph.values.size());
   for (const Node& node : graph.nodes) {

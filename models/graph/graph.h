@@ -81,6 +81,8 @@ struct Graph {
                           std::string output_name = "");
 };
 
+std::vector<ValueId> ValuesOf(std::span<const Port> ports);
+
 // For each value, how often nodes and the graph's outputs read it.
 std::vector<int> CountReaders(const Graph& graph);
 

@@ -17,7 +17,7 @@ Result<Dim> Slide(const WindowAxis& window, const Dim& input) {
                                     window.Extent(),
                                     input.factor() + window.pad_before + window.pad_after));
   }
-  const Dim reach =
+  Dim reach =
       input + (int64_t{window.pad_before} + window.pad_after - window.Extent() + window.stride);
   if (window.stride == 1) return reach;
   return Dim::Named(fmt::format("({}/{})", reach.ToString(), window.stride));

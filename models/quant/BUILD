@@ -1,0 +1,42 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+
+package(default_visibility = ["//:models_layer"])
+
+cc_library(
+    name = "constants",
+    srcs = ["constants.cc"],
+    hdrs = ["constants.h"],
+    copts = VECTORIZE,
+    deps = [
+        "//models/graph:expression",
+        "//sdk/arith:affine",
+        "//sdk/arith:limits",
+        "//sdk/arith:requantize",
+    ],
+)
+
+cc_library(
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
+    deps = ["//models/graph"],
+)
+
+cc_library(
+    name = "range",
+    srcs = ["range.cc"],
+    hdrs = ["range.h"],
+    deps = ["//sdk/arith:affine"],
+)
+
+cc_library(
+    name = "solver",
+    srcs = ["solver.cc"],
+    hdrs = ["solver.h"],
+    deps = [
+        ":placement",
+        "//models/graph",
+        "//sdk/arith:limits",
+        "//sdk/arith:requantize",
+    ],
+)

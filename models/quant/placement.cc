@@ -1,0 +1,53 @@
+#include "models/quant/placement.h"
+
+#include <numeric>
+#include <utility>
+
+namespace tare {
+
+Status PrepareForGrids(Graph& graph) {
+  const std::vector<int> readers = CountReaders(graph);
+  // Whether anything else reads the value, or a value before it with its grid.
+  std::vector<bool> contested(graph.values.size());
+  for (ValueId id = 0; id < contested.size(); ++id) contested[id] = readers[id] > 1;
+
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    const bool shares = RuleOf(node.op) == QuantRule::kSharedGrid;
+    for (ValueId& input : node.inputs) {
+      if (graph.values[input].constant) {
+        graph.values.push_back(graph.values[input]);
+        input = static_cast<ValueId>(graph.values.size() - 1);
+      } else if (shares && contested[input] && node.inputs.size() > 1) {
+        TARE_ASSIGN_OR_RETURN(input, graph.AddNode(node.name + "/requantize", Table{}, {input},
+                                                   graph.values[input].name));
+      } else if (shares && contested[input]) {
+        contested[node.output] = true;
+      }
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+  Prune(graph);
+  return {};
+}
+
+std::vector<ValueId> FindGridOwners(const Graph& graph) {
+  std::vector<ValueId> owners(graph.values.size());
+  std::iota(owners.begin(), owners.end(), 0);
+  const auto find = [&](ValueId id) {
+    while (owners[id] != id) id = owners[id] = owners[owners[id]];
+    return id;
+  };
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) != QuantRule::kSharedGrid) continue;
+    for (const ValueId input : node.inputs) owners[find(input)] = find(node.output);
+  }
+  for (ValueId id = 0; id < owners.size(); ++id) owners[id] = find(id);
+  return owners;
+}
+
+std::span<const ValueId> ActivationInputs(const Node& node) {
+  const bool all = RuleOf(node.op) == QuantRule::kSharedGrid || As<Binary>(node.op) != nullptr;
+  return std::span(node.inputs).first(all ? node.inputs.size() : 1);
+}
+
+}  // namespace tare

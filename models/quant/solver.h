@@ -1,0 +1,29 @@
+#ifndef TARE_MODELS_QUANT_SOLVER_H_
+#define TARE_MODELS_QUANT_SOLVER_H_
+
+#include <map>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// One output channel of an operator with weights, with batch norm folded in.
+struct ChannelSummary {
+  // Of the weights' magnitudes.
+  double sum = 0;
+  double bias = 0;
+};
+
+// By the value that holds the weights.
+using WeightSummaries = std::map<ValueId, std::vector<ChannelSummary>>;
+
+// Widens the grids and channel scales of a calibrated graph, as little as it
+// can, until every limit of sdk/arith/limits.h holds, and until no product of a
+// multiply rounds differently on Arm and x86. Zero points stay, so each grid
+// still covers its range.
+Status SolveScales(Graph& graph, const WeightSummaries& weights);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_QUANT_SOLVER_H_

@@ -1,0 +1,15 @@
+cc_library(
+    name = "serialize",
+    srcs = [
+        "read.cc",
+        "write.cc",
+    ],
+    hdrs = ["serialize.h"],
+    implementation_deps = [
+        "//sdk/format:checksum",
+        "//sdk/format:reader",
+        "//sdk/format:verify",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = ["//models/graph"],
+)

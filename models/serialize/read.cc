@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "models/serialize/serialize.h"
+#include "sdk/format/verify.h"
+
+namespace tare {
+namespace {
+
+using format::BoundsOf;
+using format::WindowOf;
+
+template <typename T>
+std::vector<T> Copy(std::span<const T> items) {
+  return {items.begin(), items.end()};
+}
+
+template <typename T>
+std::vector<T> Copy(const flatbuffers::Vector<T>* items) {
+  return Copy(format::SpanOf(items));
+}
+
+struct OpReader {
+  const Shape& output_shape;
+
+  Result<Op> operator()(const schema::Conv& op) const {
+    return Conv{{BoundsOf(op.bounds())}, WindowOf(*op.window()), op.groups()};
+  }
+  Result<Op> operator()(const schema::FullyConnected& op) const {
+    return FullyConnected{{BoundsOf(op.bounds())}};
+  }
+  Result<Op> operator()(const schema::ChannelAffine& op) const {
+    return ChannelAffine{{BoundsOf(op.bounds())}};
+  }
+  Result<Op> operator()(const schema::Add& op) const { return Add{{BoundsOf(op.bounds())}}; }
+  Result<Op> operator()(const schema::Subtract& op) const {
+    return Subtract{{BoundsOf(op.bounds())}};
+  }
+  Result<Op> operator()(const schema::Multiply& op) const {
+    return Multiply{{BoundsOf(op.bounds())}};
+  }
+  Result<Op> operator()(const schema::Lookup& op) const {
+    std::vector<Term> terms;
+    for (const schema::Term* term : *op.expression()) {
+      terms.push_back(
+          {static_cast<Function>(term->function()), term->a(), term->b(), term->constant()});
+    }
+    std::optional<Expression> expression = Expression::FromTerms(std::move(terms));
+    if (!expression) return InvalidModel("its expression is not valid");
+    return Table{*std::move(expression)};
+  }
+  Result<Op> operator()(const schema::MaxPool& op) const { return MaxPool{WindowOf(*op.window())}; }
+  Result<Op> operator()(const schema::AveragePool& op) const {
+    return AveragePool{WindowOf(*op.window()), op.count_padding()};
+  }
+  Result<Op> operator()(const schema::Mean& op) const {
+    return Mean{Copy(op.axes()), op.keep_dims()};
+  }
+  Result<Op> operator()(const schema::Concat& op) const { return Concat{op.axis()}; }
+  Result<Op> operator()(const schema::Pad& op) const {
+    return Pad{Copy(op.before()), Copy(op.after()), op.value()};
+  }
+  Result<Op> operator()(const schema::Reshape& /*op*/) const { return Reshape{output_shape}; }
+  Result<Op> operator()(const schema::Transpose& op) const {
+    return Transpose{Copy(op.permutation())};
+  }
+  Result<Op> operator()(const schema::Softmax& /*op*/) const { return Softmax{}; }
+};
+
+Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, bool is_weights) {
+  Value value{tensor.name()->str(), Shape(tensor.shape()->begin(), tensor.shape()->end())};
+  if (tensor.named_axes() != nullptr) {
+    for (const schema::NamedAxis* named : *tensor.named_axes()) {
+      Dim& dim = value.shape[named->axis()];
+      dim = dim * Dim::Named(model.dimensions()->Get(named->dimension())->name()->str());
+    }
+  }
+  if (is_weights) value.channel_scales = Copy(tensor.scales());
+  if (format::SpanOf(tensor.scales()).size() == 1 && !is_weights) {
+    value.grid = format::GridOf(tensor);
+  }
+  if (tensor.buffer()) {
+    value.constant = std::make_shared<const Elements>(
+        tensor.type() == schema::ElementType::Int8
+            ? Elements(Copy(format::ElementsOf<int8_t>(model, tensor)))
+            : Elements(Copy(format::ElementsOf<int32_t>(model, tensor))));
+  }
+  return value;
+}
+
+Port ReadPort(const schema::Port& stored) {
+  Port port{stored.name()->str(), stored.tensor()};
+  if (const schema::Preprocessing* steps = stored.preprocessing()) {
+    Preprocessing& read = port.preprocessing.emplace(
+        Preprocessing{static_cast<Fit>(steps->fit()), steps->resize(),
+                      static_cast<Interpolation>(steps->interpolation()), steps->pad_value(),
+                      steps->bgr(), steps->channels_first(), steps->divisor()});
+    std::ranges::copy(format::SpanOf(steps->mean()), read.mean.begin());
+    std::ranges::copy(format::SpanOf(steps->deviation()), read.deviation.begin());
+  }
+  return port;
+}
+
+// A tensor with one scale is an activation, or the weights of one channel.
+std::vector<bool> FindWeights(const schema::Model& model) {
+  std::vector<bool> is_weights(model.tensors()->size());
+  for (const schema::Node* node : *model.nodes()) {
+    if (node->op_type() == schema::Op::Conv || node->op_type() == schema::Op::FullyConnected ||
+        node->op_type() == schema::Op::ChannelAffine) {
+      is_weights[node->inputs()->Get(format::Layer::kWeights)] = true;
+    }
+  }
+  return is_weights;
+}
+
+}  // namespace
+
+Result<Graph> Deserialize(std::span<const std::byte> file) {
+  TARE_ASSIGN_OR_RETURN(const schema::Model* model, format::Verify(file));
+  Graph graph;
+  const std::vector<bool> is_weights = FindWeights(*model);
+  for (const schema::Tensor* tensor : *model->tensors()) {
+    graph.values.push_back(ReadValue(*model, *tensor, is_weights[graph.values.size()]));
+  }
+  for (const schema::Node* node : *model->nodes()) {
+    const format::Layer layer(*model, *node);
+    const OpReader reader{graph.values[node->output()].shape};
+    TARE_ASSIGN_OR_RETURN(Op op, At(layer.Where(), layer.Visit(reader)));
+    graph.nodes.push_back(
+        {node->name()->str(), std::move(op), Copy(node->inputs()), node->output()});
+  }
+  for (const schema::Port* input : *model->inputs()) graph.inputs.push_back(ReadPort(*input));
+  for (const schema::Port* output : *model->outputs()) graph.outputs.push_back(ReadPort(*output));
+  for (const schema::Dimension* dimension : *model->dimensions()) {
+    if (dimension->default_size() != 0) {
+      graph.default_sizes[dimension->name()->str()] = dimension->default_size();
+    }
+  }
+  for (const schema::Property* property : *model->metadata()) {
+    graph.metadata[property->key()->str()] = property->value()->str();
+  }
+  return graph;
+}
+
+}  // namespace tare

@@ -1,0 +1,20 @@
+#ifndef TARE_MODELS_SERIALIZE_SERIALIZE_H_
+#define TARE_MODELS_SERIALIZE_SERIALIZE_H_
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// The .tare file of a frozen graph. Equal graphs give equal bytes.
+Result<std::vector<std::byte>> Serialize(const Graph& graph);
+
+// Verifies a .tare file, and returns its frozen graph.
+Result<Graph> Deserialize(std::span<const std::byte> file);
+
+}  // namespace tare
+
+#endif  // TARE_MODELS_SERIALIZE_SERIALIZE_H_
