@@ -1,0 +1,103 @@
+cc_binary(
+    name = "tare",
+    srcs = ["main.cc"],
+    data = [
+        "//examples/fashion_mnist:model.onnx",
+        "@fashion_mnist",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":commands",
+        ":parse",
+        "//calib/engine",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+    deps = [
+        "//calib/data:preprocess_options",
+        "//calib/observers:observer",
+        "//models/graph:shape",
+    ],
+)
+
+cc_library(
+    name = "parse",
+    srcs = ["parse.cc"],
+    hdrs = ["parse.h"],
+    # CLI11 is slow to optimize, and runs once.
+    copts = ["-O0"],
+    deps = [
+        ":options",
+        "@host//:cli11",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "inputs",
+    srcs = ["inputs.cc"],
+    hdrs = ["inputs.h"],
+    deps = [
+        ":options",
+        "//calib/engine",
+        "//calib/engine:feeder",
+        "//models/graph",
+        "//models/onnx:import",
+        "//models/passes:optimize",
+        "//models/serialize",
+        "//sdk/format:mapped_file",
+        "//sdk/format:reader",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "runtime_latency",
+    srcs = ["runtime_latency.cc"],
+    hdrs = ["runtime_latency.h"],
+    deps = [
+        "//calib/engine:runtime_context",
+        "//calib/report:latency",
+        "//models/graph:shape",
+    ],
+)
+
+cc_library(
+    name = "commands",
+    srcs = [
+        "bench.cc",
+        "calibrate.cc",
+        "demo.cc",
+        "eval.cc",
+        "inspect.cc",
+        "run.cc",
+        "summary.cc",
+        "summary.h",
+    ],
+    hdrs = ["commands.h"],
+    # Likewise the JSON library.
+    copts = ["-O0"],
+    deps = [
+        ":inputs",
+        ":options",
+        ":runtime_latency",
+        "//calib/data:npz_writer",
+        "//calib/data:output_file",
+        "//calib/data:sampling",
+        "//calib/ptq:calibrator",
+        "//calib/report:assessment",
+        "//calib/report:metrics",
+        "//calib/report:text",
+        "//models/serialize",
+        "//sdk/base:errors",
+        "//sdk/format:reader",
+        "//sdk/runtime",
+        "@bazel_tools//tools/cpp/runfiles",
+        "@host//:fmt",
+        "@host//:json",
+    ],
+)

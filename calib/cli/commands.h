@@ -1,0 +1,29 @@
+#ifndef TARE_CALIB_CLI_COMMANDS_H_
+#define TARE_CALIB_CLI_COMMANDS_H_
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "calib/cli/options.h"
+#include "sdk/base/errors.h"
+
+namespace tare::cli {
+
+using Json = nlohmann::ordered_json;
+
+// A command's result, for people and for programs.
+struct Answer {
+  std::string text;
+  Json json;
+};
+
+Result<Answer> Demo(const Options& options);
+Result<Answer> Inspect(const Options& options);
+Result<Answer> Calibrate(const Options& options);
+Result<Answer> Run(const Options& options);
+Result<Answer> Eval(const Options& options);
+Result<Answer> Bench(const Options& options);
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_CLI_COMMANDS_H_

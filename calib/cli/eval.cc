@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "calib/cli/commands.h"
+#include "calib/cli/inputs.h"
+#include "calib/report/metrics.h"
+#include "calib/report/text.h"
+
+namespace tare::cli {
+
+Result<Answer> Eval(const Options& options) {
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
+  TARE_ASSIGN_OR_RETURN(const auto engine, OpenEngine(model, options));
+  TARE_ASSIGN_OR_RETURN(Feeder feeder,
+                        OpenData(model, options.data, DataOptions::Split::kTest, options));
+  if (!feeder.layout().has_labels) {
+    return InvalidArgument(options.data.string() +
+                           ": the data has no labels; add an array 'labels', class folders or a "
+                           "labels.csv, or get the outputs with `tare run`");
+  }
+
+  int64_t correct = 0;
+  const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
+    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs, engine->Run(batch.inputs));
+    outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
+    const int64_t classes = CountClasses(outputs, std::ssize(indices));
+    if (classes == 0) {
+      return Unsupported(options.model.string() +
+                         ": eval needs a model with one output, which scores the classes of each "
+                         "sample; get this one's outputs with `tare run`");
+    }
+    correct += CountEqual(batch.labels, Predict(outputs[0]));
+    return At(options.data.string(), CheckLabels(batch.labels, indices, classes));
+  };
+  TARE_RETURN_IF_ERROR(feeder.ForEachBatch(feeder.AllSamples(), "evaluating", score));
+
+  const int64_t samples = feeder.layout().samples;
+  const double top1 = static_cast<double>(correct) / static_cast<double>(samples);
+  const std::string_view name = NameOf(ChooseEngine(model, options));
+  return Answer{fmt::format("top-1 accuracy {} on {} ({} engine)\n", FormatShare(top1),
+                            FormatCount(samples, "sample"), name),
+                {{"top1", top1}, {"samples", samples}, {"engine", name}}};
+}
+
+}  // namespace tare::cli

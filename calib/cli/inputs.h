@@ -1,0 +1,45 @@
+#ifndef TARE_CALIB_CLI_INPUTS_H_
+#define TARE_CALIB_CLI_INPUTS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "calib/cli/options.h"
+#include "calib/engine/engine.h"
+#include "calib/engine/feeder.h"
+#include "models/graph/graph.h"
+
+// Opens what a command line names.
+namespace tare::cli {
+
+struct ModelFile {
+  // Frozen for a .tare file, and otherwise float and optimized. The preprocessing
+  // flags have been applied to its inputs.
+  Graph graph;
+  // Empty unless it is a .tare file.
+  std::vector<std::byte> tare;
+  // With the weights that are stored beside it.
+  int64_t size = 0;
+
+  bool is_tare() const { return !tare.empty(); }
+};
+
+Result<ModelFile> OpenModel(const Options& options);
+
+// Prints the choices that the reader made for the user.
+Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,
+                        DataOptions::Split split, const Options& options);
+
+// The engine that was asked for, or else the model's usual one.
+EngineKind ChooseEngine(const ModelFile& model, const Options& options);
+std::string_view NameOf(EngineKind kind);
+// `model` must outlive it.
+Result<std::unique_ptr<Engine>> OpenEngine(const ModelFile& model, const Options& options);
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_CLI_INPUTS_H_

@@ -1,0 +1,223 @@
+#include "calib/cli/parse.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tare::cli {
+namespace {
+
+constexpr const char* kDataHelp =
+    "A .npy or .npz file, an IDX file or folder, or a folder of JPEG and PNG images";
+
+int CountCores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+CLI::Validator Between(int64_t min, int64_t max) { return CLI::Range(min, max).description(""); }
+
+CLI::Validator NotEmpty() {
+  return {[](const std::string& path) { return path.empty() ? "the path is empty" : ""; }, ""};
+}
+
+// A flag whose value is one of the names in `choices`.
+template <typename Choice, typename Target>
+void AddChoice(CLI::App& command, const std::string& flag, Target& target,
+               const std::map<std::string, Choice>& choices, const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          flag, [&target, choices](const std::string& name) { target = choices.at(name); }, help)
+      ->check(CLI::IsMember(choices))
+      ->type_name("");
+}
+
+void AddDimension(const std::string& text, DimSizes& dimensions) {
+  const size_t equals = text.rfind('=');
+  const char* end = text.data() + text.size();
+  int32_t size = 0;
+  if (equals == std::string::npos || std::from_chars(&text[equals + 1], end, size).ptr != end ||
+      size < 1) {
+    throw CLI::ValidationError("--dim", "'" + text + "' is not NAME=N with N at least 1");
+  }
+  dimensions[text.substr(0, equals)] = size;
+}
+
+// Declares the flags. Only one command is parsed, so all fill the same options.
+class Flags {
+ public:
+  explicit Flags(Options& options) : options_(options) {}
+
+  void Demo(CLI::App& command) {
+    Output(command, "Keep the int8 model in this .tare file");
+    Threads(command, "all cores");
+  }
+
+  void Inspect(CLI::App& command) { Model(command, "An ONNX or .tare file"); }
+
+  void Calibrate(CLI::App& command) {
+    Model(command, "A float ONNX file");
+    Output(command, "The .tare file to write")->required();
+    Data(command);
+    Path(command, "--eval-data", options_.eval_data,
+         "Measure the result on all of this, not on the calibration samples");
+    command
+        .add_option("--samples", options_.samples, "Calibrate on this many, spread over the data")
+        ->check(Between(1, INT32_MAX))
+        ->capture_default_str();
+    command.add_option("--seed", options_.seed, "Chooses the samples")->capture_default_str();
+    using Method = ObserverOptions::Method;
+    AddChoice<Method>(
+        command, "--observer", options_.observer.method,
+        {{"minmax", Method::kMinMax}, {"percentile", Method::kPercentile}, {"mse", Method::kMse}},
+        "How each tensor's range is chosen (default: mse)");
+    const CLI::Option* percentile =
+        command
+            .add_option("--percentile", options_.observer.percentile, "For --observer percentile")
+            ->check(CLI::Range(50.0, 100.0).description(""))
+            ->capture_default_str();
+    command.final_callback([this, percentile] {
+      if (*percentile && options_.observer.method != Method::kPercentile) {
+        throw CLI::ValidationError("--percentile", "it needs --observer percentile");
+      }
+    });
+    command.footer(
+        "Example: tare calibrate model.onnx --data photos --preprocess imagenet -o model.tare");
+  }
+
+  void Run(CLI::App& command) {
+    Eval(command);
+    Output(command, "The .npz file to write: one float32 array for each output")->required();
+    command.footer("Example: tare run model.tare --data inputs.npy -o outputs.npz");
+  }
+
+  void Eval(CLI::App& command) {
+    Model(command, "An ONNX or .tare file");
+    Data(command);
+    AddChoice<EngineKind>(
+        command, "--engine", options_.engine,
+        {{"runtime", EngineKind::kRuntime},
+         {"sim", EngineKind::kSim},
+         {"float", EngineKind::kFloat}},
+        "The device's runtime (default for .tare), its exact simulator, or float (for ONNX)");
+    command.footer("Example: tare eval model.tare --data test.npz");
+  }
+
+  void Bench(CLI::App& command) {
+    Model(command, "A .tare file");
+    Threads(command, "1");
+    command.add_option("--seconds", options_.seconds, "How long to measure")
+        ->check(CLI::Range(0.0, 3600.0).description(""))
+        ->capture_default_str();
+  }
+
+ private:
+  static CLI::Option* Path(CLI::App& command, const std::string& flag, std::filesystem::path& path,
+                           const std::string& help) {
+    return command
+        .add_option_function<std::string>(
+            flag, [&path](const std::string& text) { path = text; }, help)
+        ->check(NotEmpty())
+        ->type_name("PATH");
+  }
+
+  CLI::Option* Output(CLI::App& command, const std::string& help) {
+    return Path(command, "-o,--output", options_.output, help);
+  }
+
+  void Model(CLI::App& command, const std::string& help) {
+    Path(command, "MODEL", options_.model, help)->required();
+    command.add_option("--dim", "Sets a named dimension of the inputs; may be repeated")
+        ->each([this](const std::string& text) { AddDimension(text, options_.dimensions); })
+        ->take_all()
+        ->type_name("NAME=N");
+  }
+
+  void Threads(CLI::App& command, const std::string& usual) {
+    command.add_option("--threads", options_.threads, "Threads to use (default: " + usual + ")")
+        ->check(Between(1, 1024));
+  }
+
+  void Data(CLI::App& command) {
+    Path(command, "--data", options_.data, kDataHelp)->required();
+    command
+        .add_option("--batch-size", options_.batch_size,
+                    "Samples to hold at a time (default: by the model's size)")
+        ->check(Between(1, 1 << 20));
+    Threads(command, "all cores");
+
+    PreprocessOptions& flags = options_.preprocess;
+    const auto add = [&](const char* flag, auto& target, const char* values, const char* help) {
+      return command.add_option(flag, target, help)->type_name(values)->group(kImages);
+    };
+    add("--preprocess", flags.preset, "imagenet|yolo|unit|raw",
+        "A preset, which the flags below adjust");
+    add("--resize", flags.resize, "N", "Scale the shorter side to this before cropping");
+    add("--fit", flags.fit, "crop|stretch|letterbox", "How to reach the input's proportions");
+    add("--pad-value", flags.pad_value, "N", "The grey level around a letterboxed image");
+    add("--mean", flags.mean, "R,G,B", "Subtracted after dividing by 255 (raw: by 1)")
+        ->delimiter(',');
+    add("--std", flags.deviation, "R,G,B", "Divided by after that")->delimiter(',');
+    add("--interpolation", flags.interpolation, "pillow|opencv", "Bilinear: antialiased, or plain");
+    command.add_flag("--bgr", flags.bgr, "The model takes blue first")->group(kImages);
+  }
+
+  static constexpr const char* kImages = "IMAGES (calibrate stores these in the .tare file)";
+
+  Options& options_;
+};
+
+struct CommandSpec {
+  Command command;
+  const char* name;
+  const char* help;
+  void (Flags::*declare)(CLI::App&);
+};
+
+constexpr CommandSpec kCommands[] = {
+    {Command::kDemo, "demo", "Calibrate a small CNN on Fashion-MNIST, and show the result",
+     &Flags::Demo},
+    {Command::kInspect, "inspect", "List a model's inputs, layers and outputs", &Flags::Inspect},
+    {Command::kCalibrate, "calibrate", "Turn a float model and some data into an int8 .tare file",
+     &Flags::Calibrate},
+    {Command::kRun, "run", "Compute a model's outputs", &Flags::Run},
+    {Command::kEval, "eval", "Measure a classifier's accuracy on labelled data", &Flags::Eval},
+    {Command::kBench, "bench", "Time a .tare model on this CPU, with int8 in and out",
+     &Flags::Bench},
+};
+
+}  // namespace
+
+std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
+  Options options{.program = argv[0], .threads = 0};
+  Flags flags(options);
+  CLI::App app("Tare turns float models into int8 ones whose results are exact on the device.",
+               "tare");
+  app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
+  app.get_formatter()->column_width(36);
+  for (const CommandSpec& spec : kCommands) {
+    CLI::App& command = *app.add_subcommand(spec.name, spec.help)->group("COMMANDS")->footer("");
+    (flags.*spec.declare)(command);
+    command.add_flag("--json", options.json, "Print the result as one JSON object");
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kBadInput;
+  }
+  for (const CommandSpec& spec : kCommands) {
+    if (!app.got_subcommand(spec.name)) continue;
+    if (options.threads == 0) options.threads = spec.command == Command::kBench ? 1 : CountCores();
+    return Invocation{spec.command, options};
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kBadInput;
+}
+
+}  // namespace tare::cli

@@ -1,0 +1,25 @@
+#ifndef TARE_CALIB_CLI_PARSE_H_
+#define TARE_CALIB_CLI_PARSE_H_
+
+#include <cstdint>
+#include <variant>
+
+#include "calib/cli/options.h"
+
+namespace tare::cli {
+
+enum class Command : uint8_t { kDemo, kInspect, kCalibrate, kRun, kEval, kBench };
+
+enum ExitStatus : uint8_t { kDone = 0, kCheckFailed = 1, kBadInput = 2 };
+
+struct Invocation {
+  Command command;
+  Options options;
+};
+
+// Prints help or a usage error itself, and then returns the exit status.
+std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv);
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_CLI_PARSE_H_

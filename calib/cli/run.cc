@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "calib/cli/commands.h"
+#include "calib/cli/inputs.h"
+#include "calib/data/npz_writer.h"
+#include "calib/report/text.h"
+
+namespace tare::cli {
+
+Result<Answer> Run(const Options& options) {
+  TARE_ASSIGN_OR_RETURN(
+      OutputFile file, OutputFile::Create(options.output, std::array{options.model, options.data}));
+  TARE_ASSIGN_OR_RETURN(NpzWriter writer, NpzWriter::Create(std::move(file)));
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
+  TARE_ASSIGN_OR_RETURN(const auto engine, OpenEngine(model, options));
+  TARE_ASSIGN_OR_RETURN(Feeder feeder,
+                        OpenData(model, options.data, DataOptions::Split::kTest, options));
+
+  const std::vector<Port>& ports = model.graph.outputs;
+  std::vector<std::vector<int64_t>> shapes(ports.size());
+  const auto write = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
+    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs, engine->Run(batch.inputs));
+    outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
+    for (size_t i = 0; i < ports.size(); ++i) {
+      TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i]));
+      const int64_t earlier = shapes[i].empty() ? 0 : shapes[i][0];
+      shapes[i] = outputs[i].shape;
+      shapes[i][0] += earlier;
+    }
+    return {};
+  };
+  TARE_RETURN_IF_ERROR(feeder.ForEachBatch(feeder.AllSamples(), "running", write));
+  TARE_RETURN_IF_ERROR(writer.Commit());
+
+  Answer answer{fmt::format("Wrote {}, from {}:\n", options.output.string(),
+                            FormatCount(feeder.layout().samples, "sample")),
+                {{"output", options.output.string()},
+                 {"engine", NameOf(ChooseEngine(model, options))},
+                 {"samples", feeder.layout().samples}}};
+  for (size_t i = 0; i < ports.size(); ++i) {
+    answer.text += fmt::format("  {}  float32 {}\n", ports[i].name, ToString(ToShape(shapes[i])));
+    answer.json["outputs"].push_back({{"name", ports[i].name}, {"shape", shapes[i]}});
+  }
+  return answer;
+}
+
+}  // namespace tare::cli

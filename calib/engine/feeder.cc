@@ -1,0 +1,120 @@
+#include "calib/engine/feeder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "calib/report/progress.h"
+
+namespace tare {
+namespace {
+
+int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
+  constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
+  constexpr int64_t kLargestBatch = 32;
+  // A size that the graph derives is not known yet, so allow for a usual CNN's.
+  constexpr int64_t kUsualGrowth = 8;
+  const int64_t input =
+      ElementCount(graph.values[graph.inputs[0].value].shape).Evaluate(sizes).value();
+  int64_t largest = input;
+  for (const Node& node : graph.nodes) {
+    const Dim count = ElementCount(graph.values[node.output].shape);
+    largest = std::max(largest, count.Evaluate(sizes).value_or(kUsualGrowth * input));
+  }
+  return std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
+}
+
+// From [samples, 1, ...] to [calls, per_call, ...].
+void Regroup(Array& input, int64_t per_call) {
+  const int64_t samples = input.shape[0];
+  const int64_t length = std::ssize(input.values) / samples;
+  input.shape[0] = (samples + per_call - 1) / per_call;
+  input.shape[1] = per_call;
+  input.values.resize(input.shape[0] * per_call * length);
+  for (int64_t i = samples * length; i < std::ssize(input.values); ++i) {
+    input.values[i] = input.values[i - length];
+  }
+}
+
+}  // namespace
+
+Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& path,
+                            const FeedOptions& options) {
+  std::vector<DataInput> inputs;
+  for (const Port& port : graph.inputs) {
+    inputs.push_back({port.name, graph.values[port.value].shape, port.preprocessing});
+    for (Dim& dim : inputs.back().shape) {
+      if (const auto size = dim.Evaluate(options.dimensions)) dim = *size;
+    }
+  }
+  Feeder feeder;
+  TARE_ASSIGN_OR_RETURN(feeder.dataset_, OpenDataset(path, inputs, options.data));
+  feeder.sizes_ = options.dimensions;
+  TARE_RETURN_IF_ERROR(At(path.string(), feeder.GroupIntoCalls(graph)));
+  for (const Port& port : graph.outputs)
+    feeder.output_shapes_.push_back(graph.values[port.value].shape);
+
+  const int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_
+                                               : ChooseBatchSize(graph, feeder.sizes_);
+  feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
+  return feeder;
+}
+
+Status Feeder::GroupIntoCalls(const Graph& graph) {
+  const bool rows = !layout().whole_inputs;
+  if (rows)
+    samples_per_call_ = graph.values[graph.inputs[0].value].shape[0].Evaluate(sizes_).value_or(1);
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const Shape& shape = graph.values[graph.inputs[i].value].shape;
+    std::vector<int64_t> call = layout().sample_shapes[i];
+    if (rows) call[0] = samples_per_call_;
+    if (!Bind(shape, call, sizes_)) {
+      return InvalidArgument(
+          fmt::format("input '{}' is {}, so its axis 0 does not count the same samples as the "
+                      "other axes 0; give "
+                      "each array one more leading axis, with one whole input to an entry",
+                      graph.inputs[i].name, ToString(shape)));
+    }
+  }
+  return {};
+}
+
+std::vector<int64_t> Feeder::AllSamples() const {
+  std::vector<int64_t> indices(layout().samples);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
+                            const Consumer& consume) {
+  ProgressBar progress(activity, std::ssize(indices));
+  while (!indices.empty()) {
+    const auto taken = indices.first(std::min<size_t>(batch_size_, indices.size()));
+    indices = indices.subspan(taken.size());
+    TARE_ASSIGN_OR_RETURN(Batch batch, dataset_->Read(taken));
+    if (samples_per_call_ > 1) {
+      for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
+    }
+    TARE_RETURN_IF_ERROR(consume(batch, taken));
+    progress.Advance(std::ssize(taken));
+  }
+  return {};
+}
+
+std::vector<Array> Feeder::Stack(std::vector<Array> outputs, int64_t samples) const {
+  for (size_t i = 0; i < outputs.size() && !layout().whole_inputs; ++i) {
+    auto& [shape, values] = outputs[i];
+    // An output whose axis 0 does not follow the batch keeps one entry to a call.
+    const bool follows_batch = shape.size() > 1 && shape[1] % samples_per_call_ == 0 &&
+                               (shape[1] == samples_per_call_ || !output_shapes_[i][0].is_static());
+    if (!follows_batch) continue;
+    values.resize(values.size() / (shape[0] * samples_per_call_) * samples);
+    shape[1] = shape[1] / samples_per_call_ * samples;
+    shape.erase(shape.begin());
+  }
+  return outputs;
+}
+
+}  // namespace tare

@@ -1,0 +1,21 @@
+#include "calib/engine/runtime_context.h"
+
+#include <vector>
+
+#include "sdk/base/errors.h"
+
+namespace tare {
+
+Result<Context> CreateContext(std::span<const std::byte> file, int threads) {
+  TARE_ASSIGN_OR_RETURN(const Model model, Model::LoadMemory(file));
+  return Context::Create(model, threads);
+}
+
+Status Resize(Context& context, const DimSizes& sizes) {
+  std::vector<tare_dimension> dimensions;
+  for (const auto& [name, size] : sizes)
+    dimensions.push_back({name.c_str(), static_cast<size_t>(size)});
+  return context.Resize(dimensions);
+}
+
+}  // namespace tare

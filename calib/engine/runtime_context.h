@@ -1,0 +1,19 @@
+#ifndef TARE_CALIB_ENGINE_RUNTIME_CONTEXT_H_
+#define TARE_CALIB_ENGINE_RUNTIME_CONTEXT_H_
+
+#include <cstddef>
+#include <span>
+
+#include "models/graph/shape.h"
+#include "sdk/runtime/tare_cc.h"
+
+namespace tare {
+
+// `file` must outlive the context.
+Result<Context> CreateContext(std::span<const std::byte> file, int threads);
+
+Status Resize(Context& context, const DimSizes& sizes);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_ENGINE_RUNTIME_CONTEXT_H_

@@ -1,0 +1,40 @@
+#include <ATen/Parallel.h>
+
+#include <utility>
+
+#include "calib/engine/engine.h"
+#include "calib/engine/feeds.h"
+
+namespace tare {
+namespace {
+
+class TorchEngine : public Engine {
+ public:
+  explicit TorchEngine(Graph graph) : executor_(std::move(graph)) {}
+
+  Result<std::vector<Array>> Run(std::span<const Array> inputs) override {
+    const Graph& graph = executor_.graph();
+    TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> results,
+                          executor_.Run(ToFeeds(graph, inputs), ValuesOf(graph.outputs)));
+    std::vector<Array> outputs;
+    for (const at::Tensor& result : results) {
+      const at::Tensor dense = result.contiguous();
+      const auto values = sim::SpanOf<float>(dense);
+      outputs.push_back({dense.sizes().vec(), {values.begin(), values.end()}});
+    }
+    return outputs;
+  }
+
+ private:
+  sim::Executor executor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> MakeTorchEngine(Graph graph) {
+  return std::make_unique<TorchEngine>(std::move(graph));
+}
+
+void SetTorchThreads(int threads) { at::set_num_threads(threads); }
+
+}  // namespace tare

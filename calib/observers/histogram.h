@@ -1,0 +1,43 @@
+#ifndef TARE_CALIB_OBSERVERS_HISTOGRAM_H_
+#define TARE_CALIB_OBSERVERS_HISTOGRAM_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/quant/range.h"
+
+namespace tare {
+
+// Counts values in a fixed number of equal bins around 0. Their width is a power
+// of two and doubles as the values spread, so merging neighbours loses nothing:
+// the counts do not depend on the order or the batching of the values.
+class Histogram {
+ public:
+  static constexpr int32_t kBins = 8192;
+
+  // `extremes` must be those of `values`, and finite.
+  void Add(std::span<const float> values, const Range& extremes);
+
+  const Range& extremes() const { return extremes_; }
+  // Without the exact zeros, which every grid holds and a ReLU makes many of.
+  std::span<const uint64_t> counts() const { return counts_; }
+  uint64_t zeros() const { return zeros_; }
+  double bin_width() const { return bin_width_; }
+  double LowerEdge(int32_t bin) const { return (bin - kZeroBin) * bin_width(); }
+
+ private:
+  // The bin that starts at 0.
+  static constexpr int32_t kZeroBin = kBins / 2;
+
+  void DoubleBinWidth();
+
+  std::vector<uint64_t> counts_ = std::vector<uint64_t>(kBins);
+  uint64_t zeros_ = 0;
+  float bin_width_ = 0x1p-52f;
+  Range extremes_;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_OBSERVERS_HISTOGRAM_H_

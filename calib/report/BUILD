@@ -1,0 +1,43 @@
+package(default_visibility = ["//:calib_layer"])
+
+cc_library(
+    name = "assessment",
+    srcs = ["assessment.cc"],
+    hdrs = ["assessment.h"],
+    deps = [
+        ":metrics",
+        "//calib/engine",
+        "//calib/engine:feeder",
+    ],
+)
+
+cc_library(
+    name = "latency",
+    srcs = ["latency.cc"],
+    hdrs = ["latency.h"],
+    deps = ["//sdk/base:errors"],
+)
+
+cc_library(
+    name = "metrics",
+    srcs = ["metrics.cc"],
+    hdrs = ["metrics.h"],
+    deps = [
+        "//calib/data:dataset",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "progress",
+    srcs = ["progress.cc"],
+    hdrs = ["progress.h"],
+    deps = ["@host//:fmt"],
+)
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = ["@host//:fmt"],
+)

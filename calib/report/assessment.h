@@ -1,0 +1,43 @@
+#ifndef TARE_CALIB_REPORT_ASSESSMENT_H_
+#define TARE_CALIB_REPORT_ASSESSMENT_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "calib/engine/engine.h"
+#include "calib/engine/feeder.h"
+#include "calib/report/metrics.h"
+
+namespace tare {
+
+// How a written model compares with its float parent, and with its simulation.
+struct Assessment {
+  int64_t samples = 0;
+  // Output values, and those where the runtime and the simulator differ.
+  int64_t values = 0;
+  int64_t mismatches = 0;
+  // Of the runtime to float, for each output.
+  std::vector<Closeness> closeness;
+  // 0 unless the model is a classifier, for which the shares below are.
+  int64_t classes = 0;
+  std::optional<double> agreement;
+  std::optional<double> float_top1;
+  std::optional<double> top1;
+  // Why labels were there, but could not be used.
+  std::string label_problem;
+};
+
+struct Engines {
+  Engine& reference;
+  Engine& simulator;
+  Engine& runtime;
+};
+
+Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_REPORT_ASSESSMENT_H_

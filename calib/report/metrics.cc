@@ -1,0 +1,67 @@
+#include "calib/report/metrics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+namespace tare {
+
+void Closeness::Add(std::span<const float> references, std::span<const float> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double reference = references[i];
+    const double value = values[i];
+    reference_energy_ += reference * reference;
+    energy_ += value * value;
+    error_energy_ += (value - reference) * (value - reference);
+    product_ += value * reference;
+  }
+}
+
+double Closeness::SqnrDb() const {
+  if (error_energy_ == 0) return std::numeric_limits<double>::infinity();
+  return 10 * std::log10(reference_energy_ / error_energy_);
+}
+
+double Closeness::Cosine() const {
+  if (error_energy_ == 0) return 1;
+  return product_ == 0 ? 0 : product_ / std::sqrt(reference_energy_ * energy_);
+}
+
+int64_t CountClasses(std::span<const Array> outputs, int64_t samples) {
+  if (outputs.size() != 1 || outputs[0].shape[0] != samples) return 0;
+  const auto axes = std::span(outputs[0].shape).subspan(1);
+  if (std::ranges::count_if(axes, [](int64_t size) { return size > 1; }) != 1) return 0;
+  return std::ranges::max(axes);
+}
+
+std::vector<int64_t> Predict(const Array& scores) {
+  const int64_t classes = std::ssize(scores.values) / scores.shape[0];
+  std::vector<int64_t> predictions;
+  for (auto row = scores.values.begin(); row != scores.values.end(); row += classes) {
+    predictions.push_back(std::max_element(row, row + classes) - row);
+  }
+  return predictions;
+}
+
+int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), int64_t{0}, std::plus(),
+                            std::equal_to());
+}
+
+Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
+                   int64_t classes) {
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] < 0 || labels[i] >= classes) {
+      return InvalidArgument(fmt::format(
+          "sample {} has label {}, but the model scores {} classes; number them from 0 to {}",
+          indices[i], labels[i], classes, classes - 1));
+    }
+  }
+  return {};
+}
+
+}  // namespace tare

@@ -1,0 +1,43 @@
+#ifndef TARE_CALIB_REPORT_METRICS_H_
+#define TARE_CALIB_REPORT_METRICS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "calib/data/dataset.h"
+
+namespace tare {
+
+// How close values are to their references, over all that were added.
+class Closeness {
+ public:
+  void Add(std::span<const float> references, std::span<const float> values);
+
+  // Infinite if nothing differs.
+  double SqnrDb() const;
+  double Cosine() const;
+
+ private:
+  double reference_energy_ = 0;
+  double energy_ = 0;
+  double error_energy_ = 0;
+  double product_ = 0;
+};
+
+// The number of classes, if `outputs` is one array that holds one vector of two
+// or more scores for each sample. Otherwise 0.
+int64_t CountClasses(std::span<const Array> outputs, int64_t samples);
+
+// The position of each sample's highest score; the first, if several are equal.
+std::vector<int64_t> Predict(const Array& scores);
+
+int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);
+
+// `indices` say which samples the labels belong to.
+Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
+                   int64_t classes);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_REPORT_METRICS_H_

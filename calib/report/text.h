@@ -1,0 +1,28 @@
+#ifndef TARE_CALIB_REPORT_TEXT_H_
+#define TARE_CALIB_REPORT_TEXT_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Figures and tables for people.
+namespace tare {
+
+// "318 KB", in powers of 1000.
+std::string FormatBytes(int64_t bytes);
+// "0.243 ms"
+std::string FormatMilliseconds(double milliseconds);
+// "87.22%", from a share of 1.
+std::string FormatShare(double share);
+// "1 sample", "10,000 samples"
+std::string FormatCount(int64_t count, std::string_view noun);
+
+using TextTable = std::vector<std::vector<std::string>>;
+
+// Left-aligned columns, two spaces apart.
+std::string FormatTable(const TextTable& rows);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_REPORT_TEXT_H_

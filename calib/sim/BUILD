@@ -1,0 +1,21 @@
+cc_library(
+    name = "executor",
+    srcs = [
+        "executor.cc",
+        "parameters.cc",
+    ],
+    hdrs = [
+        "executor.h",
+        "parameters.h",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//calib/sim/ops",
+        "//calib/sim/ops:codes",
+        "//models/graph",
+        "//models/quant:constants",
+        "//models/quant:placement",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)

@@ -1,0 +1,35 @@
+#ifndef TARE_CALIB_SIM_OPS_CODES_H_
+#define TARE_CALIB_SIM_OPS_CODES_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+
+#include "sdk/arith/affine.h"
+#include "sdk/arith/requantize.h"
+
+// The scalar formulas of sdk/arith, each as one pass over a tensor. Codes are int8.
+namespace tare::sim {
+
+at::Tensor RoundToGrid(const at::Tensor& steps, const AffineParams& grid);
+at::Tensor Quantize(const at::Tensor& real, const AffineParams& grid);
+at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid);
+
+// The codes less the zero point, as floats.
+at::Tensor Center(const at::Tensor& codes, const AffineParams& grid);
+
+// Adds each channel's bias in int32, and requantizes. `sums` are whole numbers,
+// as float32 or int32, with channels on the last axis.
+at::Tensor RequantizeChannels(const at::Tensor& sums, std::span<const int32_t> bias,
+                              std::span<const float> multipliers, const AffineParams& grid);
+
+// The two must have one shape.
+at::Tensor AddCodes(const at::Tensor& a, int32_t a_zero_point, const at::Tensor& b,
+                    int32_t b_zero_point, const AddParams& params, const AffineParams& grid);
+
+// `table` is for the codes from -128 up.
+at::Tensor LookUp(const at::Tensor& codes, const at::Tensor& table);
+
+}  // namespace tare::sim
+
+#endif  // TARE_CALIB_SIM_OPS_CODES_H_

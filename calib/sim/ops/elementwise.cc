@@ -1,0 +1,129 @@
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/softplus.h>
+
+#include <cstdlib>
+
+#include "calib/sim/ops/bounds.h"
+#include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/ops.h"
+
+namespace tare::sim {
+namespace {
+
+// Broadcasting lines up the last axes, so missing ones go after the sample axis.
+at::Tensor Broadcast(const Call& call, size_t i) {
+  at::Tensor x = call.inputs[i];
+  while (x.sizes().size() < call.output_sizes.size()) x = x.unsqueeze(1);
+  return x.expand(call.output_sizes);
+}
+
+ExactKernel ExactAdd(const Binary& op, const Frozen& frozen, bool subtract) {
+  const AffineParams a = frozen.input_grids[0];
+  const AffineParams b = frozen.input_grids[1];
+  const AffineParams output = Bounded(frozen.output_grid, op.bounds);
+  const AddParams params = MakeAddParams(a.scale, b.scale, output.scale, subtract);
+  return [=](const Call& call) {
+    return AddCodes(Broadcast(call, 0), a.zero_point, Broadcast(call, 1), b.zero_point, params,
+                    output);
+  };
+}
+
+at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier) {
+  const auto a = [&]() -> const at::Tensor& { return earlier[term.a]; };
+  const auto b = [&]() -> const at::Tensor& { return earlier[term.b]; };
+  switch (term.function) {
+    case Function::kInput:
+      return x;
+    case Function::kConstant:
+      return at::scalar_tensor(term.constant, x.options());
+    case Function::kAdd:
+      return a().add(b());
+    case Function::kSubtract:
+      return a().sub(b());
+    case Function::kMultiply:
+      return a().mul(b());
+    case Function::kDivide:
+      return a().div(b());
+    case Function::kMin:
+      return a().minimum(b());
+    case Function::kMax:
+      return a().maximum(b());
+    case Function::kPow:
+      return a().pow(b());
+    case Function::kAbs:
+      return a().abs();
+    case Function::kCeil:
+      return a().ceil();
+    case Function::kCos:
+      return a().cos();
+    case Function::kErf:
+      return a().erf();
+    case Function::kExp:
+      return a().exp();
+    case Function::kFloor:
+      return a().floor();
+    case Function::kLog:
+      return a().log();
+    case Function::kRound:
+      return a().round();
+    case Function::kSigmoid:
+      return a().sigmoid();
+    case Function::kSign:
+      return a().sign();
+    case Function::kSin:
+      return a().sin();
+    case Function::kSoftplus:
+      return at::softplus(a());
+    case Function::kSqrt:
+      return a().sqrt();
+    case Function::kTanh:
+      return a().tanh();
+  }
+  std::abort();
+}
+
+}  // namespace
+
+at::Tensor Float(const Add& op, const Call& call) {
+  return Clamped(Broadcast(call, 0).add(Broadcast(call, 1)), op.bounds);
+}
+
+at::Tensor Float(const Subtract& op, const Call& call) {
+  return Clamped(Broadcast(call, 0).sub(Broadcast(call, 1)), op.bounds);
+}
+
+at::Tensor Float(const Multiply& op, const Call& call) {
+  return Clamped(Broadcast(call, 0).mul(Broadcast(call, 1)), op.bounds);
+}
+
+at::Tensor Float(const Table& op, const Call& call) {
+  std::vector<at::Tensor> results;
+  for (const Term& term : op.expression.terms()) {
+    results.push_back(Compute(term, call.inputs[0], results));
+  }
+  return results.back().expand(call.output_sizes);
+}
+
+ExactKernel Exact(const Add& op, const Frozen& frozen) {
+  return ExactAdd(op, frozen, /*subtract=*/false);
+}
+
+ExactKernel Exact(const Subtract& op, const Frozen& frozen) {
+  return ExactAdd(op, frozen, /*subtract=*/true);
+}
+
+ExactKernel Exact(const Multiply& op, const Frozen& frozen) {
+  const AffineParams a = frozen.input_grids[0];
+  const AffineParams b = frozen.input_grids[1];
+  const AffineParams output = Bounded(frozen.output_grid, op.bounds);
+  return [=](const Call& call) {
+    const at::Tensor products = Center(Broadcast(call, 0), a).mul_(Center(Broadcast(call, 1), b));
+    return RoundToGrid(products.mul_(ProductMultiplier(a.scale, b.scale, output.scale)), output);
+  };
+}
+
+ExactKernel Exact(const Table& /*op*/, const Frozen& frozen) {
+  return [table = frozen.constants[0]](const Call& call) { return LookUp(call.inputs[0], table); };
+}
+
+}  // namespace tare::sim

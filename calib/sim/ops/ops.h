@@ -1,0 +1,76 @@
+#ifndef TARE_CALIB_SIM_OPS_OPS_H_
+#define TARE_CALIB_SIM_OPS_OPS_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+// Each operator on LibTorch, twice: in float, differentiable, and in the
+// device's integer arithmetic.
+//
+// Every activation has one more leading axis than in the graph, which counts
+// samples. No operator looks across it, so a model made for one sample runs on
+// many at once, and a Reshape or a Softmax on axis 0 cannot mix them.
+namespace tare::sim {
+
+struct Call {
+  // The activations. In float, weights and bias follow, with batch norm folded.
+  std::vector<at::Tensor> inputs;
+  // With the sample axis.
+  std::vector<int64_t> output_sizes;
+};
+
+// What the integer arithmetic of a node depends on, apart from its activations.
+struct Frozen {
+  std::vector<AffineParams> input_grids;
+  AffineParams output_grid;
+  // Weights and bias, or a table.
+  std::vector<at::Tensor> constants;
+  std::span<const float> channel_scales;
+};
+
+// From int8 codes to int8 codes. It holds all that can be worked out once.
+using ExactKernel = std::function<at::Tensor(const Call&)>;
+
+at::Tensor Float(const Conv& op, const Call& call);
+at::Tensor Float(const FullyConnected& op, const Call& call);
+at::Tensor Float(const ChannelAffine& op, const Call& call);
+ExactKernel Exact(const Conv& op, const Frozen& frozen);
+ExactKernel Exact(const FullyConnected& op, const Frozen& frozen);
+ExactKernel Exact(const ChannelAffine& op, const Frozen& frozen);
+
+at::Tensor Float(const Add& op, const Call& call);
+at::Tensor Float(const Subtract& op, const Call& call);
+at::Tensor Float(const Multiply& op, const Call& call);
+at::Tensor Float(const Table& op, const Call& call);
+ExactKernel Exact(const Add& op, const Frozen& frozen);
+ExactKernel Exact(const Subtract& op, const Frozen& frozen);
+ExactKernel Exact(const Multiply& op, const Frozen& frozen);
+ExactKernel Exact(const Table& op, const Frozen& frozen);
+
+at::Tensor Float(const MaxPool& op, const Call& call);
+at::Tensor Float(const AveragePool& op, const Call& call);
+at::Tensor Float(const Mean& op, const Call& call);
+ExactKernel Exact(const MaxPool& op, const Frozen& frozen);
+ExactKernel Exact(const AveragePool& op, const Frozen& frozen);
+ExactKernel Exact(const Mean& op, const Frozen& frozen);
+
+at::Tensor Float(const Concat& op, const Call& call);
+at::Tensor Float(const Pad& op, const Call& call);
+at::Tensor Float(const Reshape& op, const Call& call);
+at::Tensor Float(const Transpose& op, const Call& call);
+ExactKernel Exact(const Concat& op, const Frozen& frozen);
+ExactKernel Exact(const Pad& op, const Frozen& frozen);
+ExactKernel Exact(const Reshape& op, const Frozen& frozen);
+ExactKernel Exact(const Transpose& op, const Frozen& frozen);
+
+at::Tensor Float(const Softmax& op, const Call& call);
+ExactKernel Exact(const Softmax& op, const Frozen& frozen);
+
+}  // namespace tare::sim
+
+#endif  // TARE_CALIB_SIM_OPS_OPS_H_

@@ -1,0 +1,103 @@
+#include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/max_pool2d.h>
+
+#include <limits>
+
+#include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/ops.h"
+#include "calib/sim/ops/window.h"
+
+namespace tare::sim {
+namespace {
+
+at::Tensor WindowSums(const Window2d& window, const at::Tensor& x) {
+  at::Tensor images = ToImages(x);
+  PadImages(images, window, 0, /*native=*/false);
+  if (window.height.dilation == 1 && window.width.dilation == 1) {
+    return FromImages(at::avg_pool2d(images, Both(window, &WindowAxis::size),
+                                     Both(window, &WindowAxis::stride), 0, /*ceil_mode=*/false,
+                                     /*count_include_pad=*/true, /*divisor_override=*/1),
+                      x.size(0));
+  }
+  int64_t axis = 2;
+  for (const WindowAxis& along : {window.height, window.width}) {
+    images = images.unfold(axis++, along.Extent(), along.stride)
+                 .slice(-1, 0, along.Extent(), along.dilation)
+                 .sum(-1);
+  }
+  return FromImages(images, x.size(0));
+}
+
+// [H, W, 1]: `factor` of the divisor of each output pixel.
+at::Tensor PerPixel(const AveragePool& op, const Call& call, const auto& factor) {
+  const at::Tensor& x = call.inputs[0];
+  const auto taps = [&](const WindowAxis& window, int64_t position, int64_t size) {
+    return op.count_padding ? window.size : window.TapsInside(position, size);
+  };
+  const at::Tensor factors = at::empty({call.output_sizes[2], call.output_sizes[3], 1}, at::kFloat);
+  float* next = factors.mutable_data_ptr<float>();
+  for (int64_t row = 0; row < factors.size(0); ++row) {
+    for (int64_t column = 0; column < factors.size(1); ++column) {
+      *next++ = factor(int64_t{taps(op.window.height, row, x.size(2))} *
+                       taps(op.window.width, column, x.size(3)));
+    }
+  }
+  return factors.to(x.device());
+}
+
+std::vector<int64_t> AxesAfterSamples(const Mean& op) {
+  std::vector<int64_t> axes(op.axes.begin(), op.axes.end());
+  for (int64_t& axis : axes) ++axis;
+  return axes;
+}
+
+}  // namespace
+
+at::Tensor Float(const MaxPool& op, const Call& call) {
+  const auto within_half = [](const WindowAxis& axis) { return axis.pad_before <= axis.size / 2; };
+  at::Tensor images = ToImages(call.inputs[0]);
+  const auto padding = PadImages(images, op.window, -std::numeric_limits<float>::infinity(),
+                                 within_half(op.window.height) && within_half(op.window.width));
+  return FromImages(at::max_pool2d(images, Both(op.window, &WindowAxis::size),
+                                   Both(op.window, &WindowAxis::stride), padding,
+                                   Both(op.window, &WindowAxis::dilation)),
+                    call.output_sizes[0]);
+}
+
+at::Tensor Float(const AveragePool& op, const Call& call) {
+  return WindowSums(op.window, call.inputs[0]).div(PerPixel(op, call, [](int64_t count) {
+    return static_cast<float>(count);
+  }));
+}
+
+at::Tensor Float(const Mean& op, const Call& call) {
+  return call.inputs[0].mean(AxesAfterSamples(op), op.keep_dims);
+}
+
+ExactKernel Exact(const MaxPool& op, const Frozen& /*frozen*/) {
+  return [op](const Call& call) {
+    return Float(op, {{call.inputs[0].to(at::kFloat)}, call.output_sizes}).to(at::kChar);
+  };
+}
+
+ExactKernel Exact(const AveragePool& op, const Frozen& frozen) {
+  return [op, input = frozen.input_grids[0], output = frozen.output_grid](const Call& call) {
+    // In float64 the sums of any window are exact.
+    const at::Tensor sums = WindowSums(op.window, Center(call.inputs[0], input).to(at::kDouble));
+    const at::Tensor multipliers = PerPixel(
+        op, call, [&](int64_t count) { return MeanMultiplier(input.scale, output.scale, count); });
+    return RoundToGrid(sums.to(at::kFloat).mul_(multipliers), output);
+  };
+}
+
+ExactKernel Exact(const Mean& op, const Frozen& frozen) {
+  return [op, input = frozen.input_grids[0], output = frozen.output_grid](const Call& call) {
+    const at::Tensor sums = call.inputs[0].sum(AxesAfterSamples(op), op.keep_dims, at::kLong);
+    const int64_t count = call.inputs[0].numel() / sums.numel();
+    const at::Tensor centered = sums.sub_(count * input.zero_point).to(at::kFloat);
+    return RoundToGrid(centered.mul_(MeanMultiplier(input.scale, output.scale, count)), output);
+  };
+}
+
+}  // namespace tare::sim
