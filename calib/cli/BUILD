@@ -56,6 +56,19 @@ cc_library(
 )
 
 cc_library(
+    name = "output",
+    srcs = ["output.cc"],
+    hdrs = ["output.h"],
+    deps = [
+        ":options",
+        "//calib/data:output_file",
+        "//sdk/format:mapped_file",
+        "//sdk/format:reader",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
     name = "runtime_latency",
     srcs = ["runtime_latency.cc"],
     hdrs = ["runtime_latency.h"],
@@ -84,9 +97,9 @@ cc_library(
     deps = [
         ":inputs",
         ":options",
+        ":output",
         ":runtime_latency",
         "//calib/data:npz_writer",
-        "//calib/data:output_file",
         "//calib/data:sampling",
         "//calib/ptq:calibrator",
         "//calib/report:assessment",

@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <optional>
 #include <utility>
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
+#include "calib/cli/output.h"
 #include "calib/cli/runtime_latency.h"
 #include "calib/cli/summary.h"
-#include "calib/data/output_file.h"
 #include "calib/data/sampling.h"
 #include "calib/ptq/calibrator.h"
 #include "models/serialize/serialize.h"
@@ -46,8 +45,7 @@ Result<Assessment> Check(std::span<const std::byte> file, Engine& reference, Fee
   if (assessment.mismatches == 0) return assessment;
   return Internal(
       fmt::format("the runtime and the simulator differ in {} of {} output values, so nothing was "
-                  "written; this "
-                  "is a fault in Tare, please report it",
+                  "written; this is a fault in Tare, please report it",
                   assessment.mismatches, assessment.values));
 }
 
@@ -68,9 +66,7 @@ Result<Latency> MeasureFloat(Engine& engine, const Graph& graph, const DimSizes&
 Result<Answer> Calibrate(const Options& options) {
   std::optional<OutputFile> output;
   if (!options.output.empty()) {
-    TARE_ASSIGN_OR_RETURN(
-        output, OutputFile::Create(options.output,
-                                   std::array{options.model, options.data, options.eval_data}));
+    TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, OutputKind::kTare));
   }
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
   if (model.is_tare()) {
@@ -107,8 +103,9 @@ Result<Answer> Calibrate(const Options& options) {
     TARE_RETURN_IF_ERROR(output->Write(file));
     TARE_RETURN_IF_ERROR(output->Commit());
   }
-  for (const std::string& warning : FindWarnings(summary))
+  for (const std::string& warning : FindWarnings(summary)) {
     fmt::print(stderr, "warning: {}\n", warning);
+  }
   return Present(summary);
 }
 

@@ -22,7 +22,8 @@ Result<Answer> Eval(const Options& options) {
 
   int64_t correct = 0;
   const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
-    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs, engine->Run(batch.inputs));
+    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
+                          At(options.data.string(), engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     const int64_t classes = CountClasses(outputs, std::ssize(indices));
     if (classes == 0) {

@@ -17,8 +17,9 @@ namespace {
 Status CheckDimensions(const Graph& graph, const DimSizes& wanted) {
   for (const auto& [name, size] : wanted) {
     if (graph.default_sizes.contains(name)) continue;
-    return InvalidArgument(fmt::format("--dim: the model has no dimension '{}'; its own are {}",
-                                       name, graph.default_sizes | std::views::keys));
+    const std::string own = fmt::to_string(fmt::join(graph.default_sizes | std::views::keys, ", "));
+    return InvalidArgument(fmt::format("--dim {}={} names no dimension of the model, which has {}",
+                                       name, size, own.empty() ? "only fixed sizes" : own));
   }
   return {};
 }
@@ -30,14 +31,25 @@ Status ReadTare(std::span<const std::byte> bytes, const Options& options, ModelF
 }
 
 Status ReadOnnx(const Options& options, ModelFile& model) {
-  TARE_ASSIGN_OR_RETURN(model.graph, ImportOnnx(options.model, options.dimensions));
-  int64_t weight_bytes = 0;
-  for (const Value& value : model.graph.values) {
-    if (value.constant) weight_bytes += static_cast<int64_t>(value.elements<float>().size_bytes());
-  }
-  // Only a file whose weights are stored beside it is smaller than they are.
-  if (weight_bytes > 2 * model.size) model.size += weight_bytes;
+  int64_t external_bytes = 0;
+  TARE_ASSIGN_OR_RETURN(model.graph,
+                        ImportOnnx(options.model, options.dimensions, &external_bytes));
+  model.size += external_bytes;
   return At(options.model.string(), Optimize(model.graph));
+}
+
+Status SetPreprocessing(const Options& options, Graph& graph) {
+  for (Port& input : graph.inputs) {
+    TARE_ASSIGN_OR_RETURN(
+        const Preprocessing stated,
+        ResolvePreprocessing(options.preprocess, {input.name, graph.values[input.value].shape}));
+    if (input.preprocessing && Describe(*input.preprocessing) != Describe(stated)) {
+      fmt::print(stderr, "note: {}: the flags replace the stored preprocessing ({}) with: {}\n",
+                 options.model.string(), Describe(*input.preprocessing), Describe(stated));
+    }
+    input.preprocessing = stated;
+  }
+  return {};
 }
 
 }  // namespace
@@ -51,24 +63,20 @@ Result<ModelFile> OpenModel(const Options& options) {
   } else {
     TARE_RETURN_IF_ERROR(ReadOnnx(options, model));
   }
-  if (options.preprocess.empty()) return model;
-  for (Port& input : model.graph.inputs) {
-    TARE_ASSIGN_OR_RETURN(
-        input.preprocessing,
-        ResolvePreprocessing(options.preprocess,
-                             {input.name, model.graph.values[input.value].shape}));
-  }
+  if (!options.preprocess.empty()) TARE_RETURN_IF_ERROR(SetPreprocessing(options, model.graph));
   return model;
 }
 
 Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,
                         DataOptions::Split split, const Options& options) {
   // The importer has already fixed a float model's dimensions.
-  const FeedOptions feed{{split, options.threads},
+  const FeedOptions feed{{split, options.threads, !options.preprocess.empty()},
                          options.batch_size,
                          model.is_tare() ? options.dimensions : DimSizes()};
   TARE_ASSIGN_OR_RETURN(Feeder feeder, Feeder::Open(model.graph, path, feed));
-  for (const std::string& note : feeder.layout().notes) fmt::print(stderr, "note: {}\n", note);
+  for (const std::string& note : feeder.layout().notes) {
+    fmt::print(stderr, "note: {}: {}\n", path.string(), note);
+  }
   return feeder;
 }
 
@@ -95,8 +103,9 @@ Result<std::unique_ptr<Engine>> OpenEngine(const ModelFile& model, const Options
                     "`tare calibrate`",
                     options.model.string(), NameOf(kind)));
   }
-  if (kind == EngineKind::kRuntime)
+  if (kind == EngineKind::kRuntime) {
     return MakeRuntimeEngine(model.tare, model.graph, options.threads);
+  }
   return MakeTorchEngine(model.graph);
 }
 

@@ -49,6 +49,9 @@ std::string Summarize(const Op& op) {
 Result<Answer> Inspect(const Options& options) {
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
   const Graph& graph = model.graph;
+  if (model.is_tare() && !options.dimensions.empty()) {
+    fmt::print(stderr, "note: --dim is ignored: a .tare file is listed as it was written\n");
+  }
   TextTable facts;
   TextTable layers{{"layer", "name", "output"}};
   if (model.is_tare()) layers[0].insert(layers[0].end(), {"scale", "zero point"});

@@ -1,6 +1,7 @@
 #include "calib/cli/parse.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 
 #include <CLI/CLI.hpp>
@@ -41,11 +42,15 @@ void AddDimension(const std::string& text, DimSizes& dimensions) {
   const size_t equals = text.rfind('=');
   const char* end = text.data() + text.size();
   int32_t size = 0;
-  if (equals == std::string::npos || std::from_chars(&text[equals + 1], end, size).ptr != end ||
-      size < 1) {
+  if (equals == std::string::npos || equals == 0 ||
+      std::from_chars(&text[equals + 1], end, size).ptr != end || size < 1) {
     throw CLI::ValidationError("--dim", "'" + text + "' is not NAME=N with N at least 1");
   }
-  dimensions[text.substr(0, equals)] = size;
+  const auto entry = dimensions.emplace(text.substr(0, equals), size).first;
+  if (entry->second != size) {
+    throw CLI::ValidationError("--dim", fmt::format("'{}' is set to both {} and {}; keep one",
+                                                    entry->first, entry->second, size));
+  }
 }
 
 // Declares the flags. Only one command is parsed, so all fill the same options.
@@ -191,6 +196,19 @@ constexpr CommandSpec kCommands[] = {
      &Flags::Bench},
 };
 
+std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
+  if (!app->get_subcommands().empty()) {
+    return fmt::format("error: {}; see `tare {} --help`\n", error.what(),
+                       app->get_subcommands().front()->get_name());
+  }
+  std::vector<std::string> names;
+  for (const CommandSpec& spec : kCommands) names.emplace_back(spec.name);
+  const std::vector<std::string> words = app->remaining();
+  return fmt::format("error: {}; the commands are {}\n",
+                     words.empty() ? error.what() : "'" + words.front() + "' is not a command",
+                     fmt::join(names, ", "));
+}
+
 }  // namespace
 
 std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
@@ -199,6 +217,7 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
   CLI::App app("Tare turns float models into int8 ones whose results are exact on the device.",
                "tare");
   app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
+  app.failure_message(ExplainUsage);
   app.get_formatter()->column_width(36);
   for (const CommandSpec& spec : kCommands) {
     CLI::App& command = *app.add_subcommand(spec.name, spec.help)->group("COMMANDS")->footer("");

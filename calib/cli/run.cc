@@ -1,18 +1,17 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <utility>
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
+#include "calib/cli/output.h"
 #include "calib/data/npz_writer.h"
 #include "calib/report/text.h"
 
 namespace tare::cli {
 
 Result<Answer> Run(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(
-      OutputFile file, OutputFile::Create(options.output, std::array{options.model, options.data}));
+  TARE_ASSIGN_OR_RETURN(OutputFile file, CreateOutput(options, OutputKind::kNpz));
   TARE_ASSIGN_OR_RETURN(NpzWriter writer, NpzWriter::Create(std::move(file)));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
   TARE_ASSIGN_OR_RETURN(const auto engine, OpenEngine(model, options));
@@ -22,7 +21,8 @@ Result<Answer> Run(const Options& options) {
   const std::vector<Port>& ports = model.graph.outputs;
   std::vector<std::vector<int64_t>> shapes(ports.size());
   const auto write = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
-    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs, engine->Run(batch.inputs));
+    TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
+                          At(options.data.string(), engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     for (size_t i = 0; i < ports.size(); ++i) {
       TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i]));

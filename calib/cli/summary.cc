@@ -19,8 +19,9 @@ std::string AsText(const Summary& summary) {
   if (found.float_top1 && found.top1) {
     rows.push_back({"top-1 accuracy", FormatShare(*found.float_top1), FormatShare(*found.top1)});
   }
-  if (found.agreement)
+  if (found.agreement) {
     rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
+  }
   for (size_t i = 0; i < found.closeness.size(); ++i) {
     rows.push_back({"SQNR, cosine of " + summary.output_names[i], "",
                     fmt::format("{:.1f} dB, {:.5f}", found.closeness[i].SqnrDb(),
@@ -71,11 +72,14 @@ Answer Present(const Summary& summary) { return {AsText(summary), AsJson(summary
 std::vector<std::string> FindWarnings(const Summary& summary) {
   // A healthy int8 model is at 20 to 40 dB.
   constexpr double kPoorSqnrDb = 10;
+  // On fewer, a good model too may score near chance.
+  constexpr int64_t kSamplesToJudge = 10;
   const Assessment& found = summary.assessment;
   std::vector<std::string> warnings;
-  if (!found.label_problem.empty())
+  if (!found.label_problem.empty()) {
     warnings.push_back("accuracy is left out: " + found.label_problem);
-  if (found.float_top1) {
+  }
+  if (found.float_top1 && found.samples >= kSamplesToJudge) {
     const double chance = 1 / static_cast<double>(found.classes);
     if (*found.float_top1 < chance + 0.1 * (1 - chance)) {
       warnings.push_back(fmt::format(
@@ -88,8 +92,7 @@ std::vector<std::string> FindWarnings(const Summary& summary) {
     if (found.closeness[i].SqnrDb() >= kPoorSqnrDb) continue;
     warnings.push_back(
         fmt::format("output '{}' is far from float ({:.1f} dB); calibrate on data like what the "
-                    "model will see, "
-                    "or try another --observer",
+                    "model will see, or try another --observer",
                     summary.output_names[i], found.closeness[i].SqnrDb()));
   }
   return warnings;

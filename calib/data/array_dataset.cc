@@ -132,7 +132,8 @@ Result<bool> AcceptLabels(Result<StoredArray>& labels, DataLayout& layout) {
 }  // namespace
 
 Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile file,
-                                                  std::span<const DataInput> inputs) {
+                                                  std::span<const DataInput> inputs,
+                                                  const DataOptions& options) {
   TARE_ASSIGN_OR_RETURN(Binding binding, BindArrays(file.entries, inputs));
   DataLayout& layout = binding.layout;
   layout.notes.insert(layout.notes.begin(), file.notes.begin(), file.notes.end());
@@ -148,7 +149,8 @@ Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile f
   std::vector<ArrayDataset::Feed> feeds;
   for (size_t i = 0; i < inputs.size(); ++i) {
     ArrayEntry& bound = file.entries[binding.inputs[i].entry];
-    if (inputs[i].preprocessing && bound.array->holds_bytes()) {
+    // Bytes look like pixels, which a stored preprocessing might be thought to reach.
+    if (inputs[i].preprocessing && (options.expects_preprocessing || bound.array->holds_bytes())) {
       layout.notes.push_back(fmt::format(
           "{} is used as it is: the preprocessing applies only to image files", Describe(bound)));
     }

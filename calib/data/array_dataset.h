@@ -13,7 +13,8 @@ namespace tare {
 
 // `place` names the file in the errors of Read.
 Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile file,
-                                                  std::span<const DataInput> inputs);
+                                                  std::span<const DataInput> inputs,
+                                                  const DataOptions& options);
 
 }  // namespace tare
 

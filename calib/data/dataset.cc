@@ -59,11 +59,11 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
   std::error_code error;
   if (!fs::is_directory(path, error)) {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
-    return MakeArrayDataset(path.string(), std::move(file), inputs);
+    return MakeArrayDataset(path.string(), std::move(file), inputs, options);
   }
   if (const std::vector<fs::path> sets = FindIdxImages(path); !sets.empty()) {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenIdxSplit(sets, options.split));
-    return MakeArrayDataset(path.string(), std::move(file), inputs);
+    return MakeArrayDataset(path.string(), std::move(file), inputs, options);
   }
   TARE_ASSIGN_OR_RETURN(ImageList list, ListImages(path));
   return MakeImageDataset(std::move(list), inputs, options.threads);

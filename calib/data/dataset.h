@@ -75,6 +75,8 @@ struct DataOptions {
   Split split = Split::kTest;
   // For decoding images.
   int threads = 1;
+  // Whether the user has just asked for the preprocessing, and so expects it to act.
+  bool expects_preprocessing = false;
 };
 
 // Opens a .npy or .npz file, an IDX file or folder, or an image or a folder of

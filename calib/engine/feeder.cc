@@ -53,8 +53,9 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
   TARE_ASSIGN_OR_RETURN(feeder.dataset_, OpenDataset(path, inputs, options.data));
   feeder.sizes_ = options.dimensions;
   TARE_RETURN_IF_ERROR(At(path.string(), feeder.GroupIntoCalls(graph)));
-  for (const Port& port : graph.outputs)
+  for (const Port& port : graph.outputs) {
     feeder.output_shapes_.push_back(graph.values[port.value].shape);
+  }
 
   const int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_
                                                : ChooseBatchSize(graph, feeder.sizes_);
@@ -64,18 +65,18 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
 
 Status Feeder::GroupIntoCalls(const Graph& graph) {
   const bool rows = !layout().whole_inputs;
-  if (rows)
+  if (rows) {
     samples_per_call_ = graph.values[graph.inputs[0].value].shape[0].Evaluate(sizes_).value_or(1);
+  }
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Shape& shape = graph.values[graph.inputs[i].value].shape;
     std::vector<int64_t> call = layout().sample_shapes[i];
     if (rows) call[0] = samples_per_call_;
     if (!Bind(shape, call, sizes_)) {
-      return InvalidArgument(
-          fmt::format("input '{}' is {}, so its axis 0 does not count the same samples as the "
-                      "other axes 0; give "
-                      "each array one more leading axis, with one whole input to an entry",
-                      graph.inputs[i].name, ToString(shape)));
+      return InvalidArgument(fmt::format(
+          "input '{}' is {}, so its axis 0 does not count the same samples as the other axes 0; "
+          "give each array one more leading axis, with one whole input to an entry",
+          graph.inputs[i].name, ToString(shape)));
     }
   }
   return {};

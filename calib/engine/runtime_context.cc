@@ -13,8 +13,9 @@ Result<Context> CreateContext(std::span<const std::byte> file, int threads) {
 
 Status Resize(Context& context, const DimSizes& sizes) {
   std::vector<tare_dimension> dimensions;
-  for (const auto& [name, size] : sizes)
+  for (const auto& [name, size] : sizes) {
     dimensions.push_back({name.c_str(), static_cast<size_t>(size)});
+  }
   return context.Resize(dimensions);
 }
 

@@ -216,7 +216,8 @@ class Importer {
   std::vector<std::string> refusals_;
 };
 
-Result<Graph> ImportFile(const std::filesystem::path& path, const DimSizes& pinned) {
+Result<Graph> ImportFile(const std::filesystem::path& path, const DimSizes& pinned,
+                         int64_t* external_bytes) {
   onnx::ModelProto model;
   TARE_RETURN_IF_ERROR(ReadModel(path, model));
   TARE_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
@@ -224,6 +225,8 @@ Result<Graph> ImportFile(const std::filesystem::path& path, const DimSizes& pinn
   TARE_ASSIGN_OR_RETURN(Graph graph,
                         Importer(model.graph(), opset, path.parent_path()).Run(pinned));
   for (const auto& entry : model.metadata_props()) graph.metadata[entry.key()] = entry.value();
+  if (external_bytes != nullptr)
+    *external_bytes = CountExternalBytes(model.graph(), path.parent_path());
   return graph;
 }
 
@@ -232,8 +235,9 @@ Result<Graph> ImportFile(const std::filesystem::path& path, const DimSizes& pinn
 
 namespace tare {
 
-Result<Graph> ImportOnnx(const std::filesystem::path& path, const DimSizes& pinned) {
-  return At(path.string(), onnx_import::ImportFile(path, pinned));
+Result<Graph> ImportOnnx(const std::filesystem::path& path, const DimSizes& pinned,
+                         int64_t* external_bytes) {
+  return At(path.string(), onnx_import::ImportFile(path, pinned, external_bytes));
 }
 
 }  // namespace tare

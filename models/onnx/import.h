@@ -1,6 +1,7 @@
 #ifndef TARE_MODELS_ONNX_IMPORT_H_
 #define TARE_MODELS_ONNX_IMPORT_H_
 
+#include <cstdint>
 #include <filesystem>
 
 #include "models/graph/graph.h"
@@ -11,8 +12,10 @@ namespace tare {
 // Reads a float model of opset 11 or later, with its constants and shape
 // arithmetic folded. Ports keep the source's layout; each NHWC operator is
 // wrapped in Transposes, which Optimize removes. `pinned` fixes named dimensions
-// of the inputs. One error lists all unsupported nodes.
-Result<Graph> ImportOnnx(const std::filesystem::path& path, const DimSizes& pinned = {});
+// of the inputs. One error lists all unsupported nodes. `external_bytes`
+// receives the size of the files that hold weights beside the model.
+Result<Graph> ImportOnnx(const std::filesystem::path& path, const DimSizes& pinned = {},
+                         int64_t* external_bytes = nullptr);
 
 }  // namespace tare
 

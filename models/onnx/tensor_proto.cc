@@ -11,6 +11,7 @@
 #include <fstream>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <system_error>
 #include <type_traits>
@@ -184,6 +185,34 @@ Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor, const fs::path
     positions[position] = i;
   }
   return Pick(values, shape, positions);
+}
+
+int64_t CountExternalBytes(const onnx::GraphProto& graph, const fs::path& folder) {
+  std::set<fs::path> locations;
+  const auto add = [&](const TensorProto& tensor) {
+    if (tensor.data_location() != TensorProto::EXTERNAL) return;
+    if (const auto data = ParseExternalData(tensor); data.ok()) locations.insert(data->location);
+  };
+  const auto add_sparse = [&](const onnx::SparseTensorProto& tensor) {
+    add(tensor.values());
+    add(tensor.indices());
+  };
+  for (const TensorProto& tensor : graph.initializer()) add(tensor);
+  for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer()) add_sparse(tensor);
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      add(attribute.t());
+      add_sparse(attribute.sparse_tensor());
+    }
+  }
+  int64_t bytes = 0;
+  for (const fs::path& location : locations) {
+    // The file of a tensor that no output needs may be missing.
+    std::error_code error;
+    const uintmax_t size = fs::file_size(folder / location, error);
+    if (!error) bytes += static_cast<int64_t>(size);
+  }
+  return bytes;
 }
 
 std::string TypeName(int32_t type) {

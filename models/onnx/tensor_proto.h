@@ -18,6 +18,9 @@ Result<Literal> ReadTensor(const onnx::TensorProto& tensor, const std::filesyste
 Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor,
                            const std::filesystem::path& folder);
 
+// The size of the files in `folder` that the graph's tensors refer to, each counted once.
+int64_t CountExternalBytes(const onnx::GraphProto& graph, const std::filesystem::path& folder);
+
 // "FLOAT16"
 std::string TypeName(int32_t type);
 

@@ -1,0 +1,48 @@
+#include "calib/cli/output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "sdk/format/mapped_file.h"
+#include "sdk/format/reader.h"
+
+namespace tare::cli {
+namespace {
+
+constexpr auto kKnownExtensions = std::to_array<std::string_view>(
+    {".csv", ".jpeg", ".jpg", ".json", ".npy", ".npz", ".onnx", ".png", ".tare", ".tflite"});
+
+bool HoldsAnotherKind(const std::filesystem::path& path, OutputKind kind) {
+  const Result<format::MappedFile> file = format::MappedFile::Open(path.string());
+  if (!file.ok() || file->bytes().empty()) return false;
+  const auto bytes = file->bytes();
+  if (kind == OutputKind::kTare) return !format::HasIdentifier(bytes);
+  return bytes.size() < 2 || bytes[0] != std::byte{'P'} || bytes[1] != std::byte{'K'};
+}
+
+}  // namespace
+
+Result<OutputFile> CreateOutput(const Options& options, OutputKind kind) {
+  const std::filesystem::path& path = options.output;
+  TARE_ASSIGN_OR_RETURN(
+      OutputFile file,
+      OutputFile::Create(path, std::array{options.model, options.data, options.eval_data}));
+  const std::string_view usual = kind == OutputKind::kTare ? ".tare" : ".npz";
+  const std::string extension = path.extension().string();
+  if (extension == usual) return file;
+  if (std::ranges::count(kKnownExtensions, extension) > 0) {
+    return InvalidArgument(fmt::format(
+        "cannot write '{0}': the result is a {1} file; end its name in {1}", path.string(), usual));
+  }
+  if (HoldsAnotherKind(path, kind)) {
+    return InvalidArgument(
+        fmt::format("cannot write '{}': it exists, and is not a {} file; choose another name",
+                    path.string(), usual));
+  }
+  return file;
+}
+
+}  // namespace tare::cli
