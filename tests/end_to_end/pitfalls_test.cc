@@ -1,0 +1,96 @@
+// Models that quantizers are known to get wrong. Shared constants and batch-norm folding
+// are in the reference test.
+#include <cfloat>
+#include <map>
+
+#include "models/onnx/test_model.h"
+#include "tests/end_to_end/program.h"
+
+namespace tare {
+namespace {
+
+using List = TestModel::List;
+
+class PitfallsTest : public ProgramTest {
+ protected:
+  // Calibrates on the inputs, which fails unless runtime and simulator agree, then runs on them.
+  void ExpectInt8Outputs(TestModel& model, const std::vector<NamedArray>& inputs,
+                         const std::map<std::string, Array>& wanted) {
+    for (const auto& [name, want] : wanted) model.Output(name);
+    WriteNpz(data_, inputs);
+    TareJson({"calibrate", model.Write(), "--data", data_, "-o", quantized_});
+    TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
+    for (const auto& [name, want] : wanted) {
+      EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, name), want, 3.0 / 255)) << name;
+    }
+  }
+};
+
+TEST_F(PitfallsTest, ABiasSurvivesAnInputThatIsAlwaysZero) {
+  ExpectInt8Outputs(TestModel()
+                        .Input("x", {1, 1, 1, 1})
+                        .Floats("w", {2, 1, 1, 1}, {1, -1})
+                        .Floats("b", {2}, {3, -2})
+                        .Node("Relu", {"x"}, "zero")
+                        .Node("Conv", {"zero", "w", "b"}, "y"),
+                    {{"x", {{2, 1, 1, 1}, {-1, -2}}}}, {{"y", {{2, 2, 1, 1}, {3, -2, 3, -2}}}});
+}
+
+TEST_F(PitfallsTest, DeadAndTinyChannelsKeepTheirBias) {
+  ExpectInt8Outputs(TestModel()
+                        .Input("x", {1, 1, 1, 1})
+                        .Floats("w", {4, 1, 1, 1}, {0, 1e-38f, 1e-7f, 2})
+                        .Floats("b", {4}, {1, -2, 5, 0})
+                        .Node("Conv", {"x", "w", "b"}, "y"),
+                    {{"x", {{2, 1, 1, 1}, {-1, 2}}}},
+                    {{"y", {{2, 4, 1, 1}, {1, -2, 5, -2, 1, -2, 5, 4}}}});
+}
+
+TEST_F(PitfallsTest, ASumOfRangesFarApartLoads) {
+  ExpectInt8Outputs(TestModel()
+                        .Input("large", {1, 1})
+                        .Input("small", {1, 1})
+                        .Node("Add", {"large", "small"}, "y"),
+                    {{"large", {{3, 1}, {-1e5, 2e5, 5e4}}}, {"small", {{3, 1}, {1, -2, 0}}}},
+                    {{"y", {{3, 1}, {-99'999, 199'998, 50'000}}}});
+}
+
+TEST_F(PitfallsTest, AConcatDoesNotCoarsenWhatOthersRead) {
+  // The third sample lies inside the range, where saturation cannot hide a coarse grid.
+  ExpectInt8Outputs(
+      TestModel()
+          .Input("large", {1, 1})
+          .Input("small", {1, 1})
+          .Node("Concat", {"large", "small"}, "both", {{"axis", 1}})
+          .Node("Neg", {"small"}, "negated"),
+      {{"large", {{3, 1}, {-1e5, 2e5, 5e4}}}, {"small", {{3, 1}, {1, -2, 0.5}}}},
+      {{"both", {{3, 2}, {-1e5, 1, 2e5, -2, 5e4, 0.5}}}, {"negated", {{3, 1}, {-1, 2, -0.5}}}});
+}
+
+TEST_F(PitfallsTest, WeightsThatCancelStillLoad) {
+  // The result is always zero, so its scale says nothing about the kernel's limit.
+  ExpectInt8Outputs(TestModel()
+                        .Input("x", {1, 2})
+                        .Floats("w", {2, 1}, {1024, -1024})
+                        .Node("MatMul", {"x", "w"}, "y"),
+                    {{"x", {{2, 2}, {512, 512, -256, -256}}}}, {{"y", {{2, 1}, {0, 0}}}});
+}
+
+TEST_F(PitfallsTest, ASentinelPadStaysOutOfTheRange) {
+  ExpectInt8Outputs(TestModel()
+                        .Input("x", {1, 1, 1, 3})
+                        .Ints("pads", {8}, {0, 0, 0, 0, 0, 0, 0, 1})
+                        .Floats("lowest", {}, {-FLT_MAX})
+                        .Node("Pad", {"x", "pads", "lowest"}, "padded")
+                        .Node("MaxPool", {"padded"}, "y", {{"kernel_shape", List{1, 2}}}),
+                    {{"x", {{1, 1, 1, 3}, {2, 1, -3}}}}, {{"y", {{1, 1, 1, 3}, {2, 1, -3}}}});
+}
+
+TEST_F(PitfallsTest, InputsBindByNameNotByOrder) {
+  ExpectInt8Outputs(TestModel().Input("a", {1, 1}).Input("b", {1, 1}).Node("Sub", {"a", "b"}, "y"),
+                    {{"b", {{3, 1}, {1, 4, 2}}}, {"a", {{3, 1}, {5, 2, 3}}}},
+                    {{"y", {{3, 1}, {4, -2, 1}}}});
+}
+
+}  // namespace
+}  // namespace tare
