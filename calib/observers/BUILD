@@ -22,3 +22,13 @@ cc_library(
         "//models/quant:range",
     ],
 )
+
+cc_test(
+    name = "observer_test",
+    size = "small",
+    srcs = ["observer_test.cc"],
+    deps = [
+        ":observer",
+        "@googletest//:gtest_main",
+    ],
+)

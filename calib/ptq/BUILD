@@ -5,6 +5,7 @@ cc_library(
     srcs = ["calibrator.cc"],
     hdrs = ["calibrator.h"],
     implementation_deps = [
+        ":bias_correction",
         ":scales",
         "//calib/engine:feeds",
         "//models/quant:placement",
@@ -29,4 +30,28 @@ cc_library(
         "@host//:fmt",
     ],
     deps = ["//models/graph"],
+)
+
+cc_library(
+    name = "bias_correction",
+    srcs = ["bias_correction.cc"],
+    hdrs = ["bias_correction.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//calib/sim:executor",
+        "//calib/sim/ops",
+        "//models/graph",
+        "@host//:libtorch",
+    ],
+)
+
+cc_test(
+    name = "calibrator_test",
+    size = "small",
+    srcs = ["calibrator_test.cc"],
+    deps = [
+        ":calibrator",
+        "//calib/engine",
+        "//sdk/base:testing",
+    ],
 )

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "calib/engine/feeds.h"
+#include "calib/ptq/bias_correction.h"
 #include "calib/ptq/scales.h"
 #include "models/quant/placement.h"
 
@@ -20,7 +21,9 @@ constexpr float kSentinel = 1e4f;
 class StreamingCalibrator : public Calibrator {
  public:
   StreamingCalibrator(Graph graph, const ObserverOptions& options)
-      : executor_(std::move(graph)), owners_(FindGridOwners(executor_.graph())) {
+      : executor_(std::move(graph)),
+        owners_(FindGridOwners(executor_.graph())),
+        bias_correction_(executor_.graph()) {
     const Graph& prepared = executor_.graph();
     // Inputs are often on a grid already, and the extremes of outputs are what
     // the user is after, so neither is clipped.
@@ -42,6 +45,7 @@ class StreamingCalibrator : public Calibrator {
   Status Observe(std::span<const Array> inputs, std::span<const int64_t> first_samples) override {
     const Graph& graph = executor_.graph();
     const auto watcher = [&](ValueId id, const at::Tensor& tensor) -> Status {
+      bias_correction_.Observe(id, tensor);
       if (!is_source_[id]) return {};
       const at::Tensor dense = tensor.contiguous();
       const auto [min, max] = at::aminmax(dense);
@@ -77,6 +81,10 @@ class StreamingCalibrator : public Calibrator {
       }
     }
     for (const ValueId id : gridded) graph.values[id].grid = GridFor(ranges[owners_[id]]);
+    TARE_RETURN_IF_ERROR(IsolateFaintAddends(graph));
+    TARE_RETURN_IF_ERROR(ChooseScales(graph));
+    bias_correction_.Apply(graph);
+    // The limits depend on the biases.
     TARE_RETURN_IF_ERROR(ChooseScales(graph));
     return graph;
   }
@@ -90,6 +98,7 @@ class StreamingCalibrator : public Calibrator {
 
   sim::Executor executor_;
   std::vector<ValueId> owners_;
+  BiasCorrection bias_correction_;
   std::map<ValueId, std::unique_ptr<Observer>> observers_;
   // False for values that only pass on what was observed before them.
   std::vector<bool> is_source_;

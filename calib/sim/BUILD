@@ -19,3 +19,13 @@ cc_library(
         "@host//:libtorch",
     ],
 )
+
+cc_test(
+    name = "executor_test",
+    size = "small",
+    srcs = ["executor_test.cc"],
+    deps = [
+        ":executor",
+        "//sdk/base:testing",
+    ],
+)

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "calib/sim/ops/codes.h"
-#include "models/quant/constants.h"
 #include "models/quant/placement.h"
 
 namespace tare::sim {
@@ -143,19 +142,9 @@ Folded Executor::FloatWeights(size_t index) {
   const Node& node = graph_.nodes[index];
   std::optional<Folded>& cached = derived_[index].folded;
   if (!cached || parameters_.HasTrainable(node)) cached = parameters_.Fold(node);
-  Folded folded = *cached;
-
-  const ValueId weights = node.inputs[Weighted::kWeights];
-  if (quantizer_on_[weights]) {
-    const std::vector<float>& scales = graph_.values[weights].channel_scales;
-    const int64_t channels = folded.weights.size(0);
-    const at::Tensor rounded = View(QuantizeWeights(SpanOf<float>(folded.weights), scales),
-                                    {channels, folded.weights.numel() / channels})
-                                   .mul(View(scales, {channels, 1}));
-    folded.weights =
-        rounded.view_as(folded.weights).add(folded.weights.sub(folded.weights.detach()));
-  }
-  return folded;
+  const auto& [weights, bias] = *cached;
+  if (!quantizer_on_[node.inputs[Weighted::kWeights]]) return *cached;
+  return {parameters_.RoundWeights(node, weights).add(weights.sub(weights.detach())), bias};
 }
 
 Result<Executor::Signal> Executor::RunNode(size_t index, std::vector<Signal>& signals,

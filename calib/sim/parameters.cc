@@ -50,6 +50,14 @@ Folded Parameters::Fold(const Node& node) const {
           bias.sub(operand(Weighted::kMean)).mul(gain).add(operand(Weighted::kBeta))};
 }
 
+at::Tensor Parameters::RoundWeights(const Node& node, const at::Tensor& folded) const {
+  const std::vector<float>& scales = graph_.values[node.inputs[Weighted::kWeights]].channel_scales;
+  const int64_t channels = folded.size(0);
+  return View(QuantizeWeights(SpanOf<float>(folded), scales), {channels, folded.numel() / channels})
+      .mul(View(scales, {channels, 1}))
+      .view_as(folded);
+}
+
 std::vector<Elements> Parameters::Freeze(const Node& node) const {
   const auto constants = std::span(node.inputs).subspan(ActivationInputs(node).size());
   std::vector<Elements> frozen;

@@ -30,6 +30,8 @@ class Parameters {
   bool HasTrainable(const Node& node) const;
 
   Folded Fold(const Node& node) const;
+  // The real numbers that the codes of a node's folded weights stand for.
+  at::Tensor RoundWeights(const Node& node, const at::Tensor& folded) const;
 
   // A node's integer constants, apart from its activations: weights and bias, or
   // a table. A frozen graph has them; for a calibrated one they are worked out.

@@ -30,3 +30,13 @@ cc_library(
         "@host//:fmt",
     ],
 )
+
+cc_test(
+    name = "graph_test",
+    size = "small",
+    srcs = ["graph_test.cc"],
+    deps = [
+        ":graph",
+        "//sdk/base:testing",
+    ],
+)

@@ -4,7 +4,7 @@ cc_library(
     name = "permutation",
     srcs = ["permutation.cc"],
     hdrs = ["permutation.h"],
-    visibility = ["//models:__subpackages__"],
+    visibility = ["//:models_layer"],
 )
 
 cc_library(
@@ -38,7 +38,7 @@ cc_library(
     testonly = True,
     srcs = ["reference.cc"],
     hdrs = ["reference.h"],
-    visibility = ["//models:__subpackages__"],
+    visibility = ["//:models_layer"],
     deps = ["//models/graph"],
 )
 

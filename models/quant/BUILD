@@ -19,7 +19,10 @@ cc_library(
     name = "placement",
     srcs = ["placement.cc"],
     hdrs = ["placement.h"],
-    deps = ["//models/graph"],
+    deps = [
+        "//models/graph",
+        "//sdk/arith:limits",
+    ],
 )
 
 cc_library(
@@ -38,5 +41,18 @@ cc_library(
         "//models/graph",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
+    ],
+)
+
+cc_test(
+    name = "quant_test",
+    size = "small",
+    srcs = ["quant_test.cc"],
+    deps = [
+        ":constants",
+        ":placement",
+        ":range",
+        ":solver",
+        "//sdk/base:testing",
     ],
 )

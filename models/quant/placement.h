@@ -13,6 +13,11 @@ namespace tare {
 //    reader, an identity table requantizes it.
 Status PrepareForGrids(Graph& graph);
 
+// For a graph with grids. An add cannot take an input far finer than its output,
+// so the solver would coarsen that for all its readers. This gives the add a
+// requantized copy.
+Status IsolateFaintAddends(Graph& graph);
+
 // For each value, the one value that stands for all that must share its grid.
 std::vector<ValueId> FindGridOwners(const Graph& graph);
 

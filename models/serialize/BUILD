@@ -13,3 +13,13 @@ cc_library(
     visibility = ["//:calib_layer"],
     deps = ["//models/graph"],
 )
+
+cc_test(
+    name = "serialize_test",
+    size = "small",
+    srcs = ["serialize_test.cc"],
+    deps = [
+        ":serialize",
+        "//sdk/base:testing",
+    ],
+)

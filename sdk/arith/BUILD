@@ -20,3 +20,15 @@ cc_library(
     name = "window",
     hdrs = ["window.h"],
 )
+
+cc_test(
+    name = "arith_test",
+    size = "small",
+    srcs = ["arith_test.cc"],
+    deps = [
+        ":affine",
+        ":requantize",
+        ":window",
+        "@googletest//:gtest_main",
+    ],
+)

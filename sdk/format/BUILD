@@ -69,3 +69,13 @@ cc_library(
         "//sdk/base:errors",
     ],
 )
+
+cc_test(
+    name = "checksum_test",
+    size = "small",
+    srcs = ["checksum_test.cc"],
+    deps = [
+        ":checksum",
+        "@googletest//:gtest_main",
+    ],
+)

@@ -60,3 +60,25 @@ cc_library(
         "@pthreadpool",
     ],
 )
+
+cc_test(
+    name = "arena_plan_test",
+    size = "small",
+    srcs = ["arena_plan_test.cc"],
+    deps = [
+        ":arena_plan",
+        "@googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "tare_test",
+    size = "small",
+    srcs = ["tare_test.cc"],
+    deps = [
+        ":runtime",
+        "//sdk/base:testing",
+        "//sdk/format:checksum",
+        "//sdk/format:reader",
+    ],
+)

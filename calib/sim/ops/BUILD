@@ -1,6 +1,6 @@
 load("//sdk/arith:copts.bzl", "VECTORIZE")
 
-package(default_visibility = ["//calib/sim:__pkg__"])
+package(default_visibility = ["//calib:__subpackages__"])
 
 cc_library(
     name = "codes",

@@ -14,6 +14,8 @@ cc_library(
         "steps.h",
     ],
     implementation_deps = ["@xnnpack"],
+    # It calls functions that XNNPACK hides.
+    linkstatic = True,
     visibility = ["//sdk/runtime:__subpackages__"],
     deps = [
         "//sdk/arith:window",

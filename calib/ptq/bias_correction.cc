@@ -1,0 +1,61 @@
+#include "calib/ptq/bias_correction.h"
+
+#include <memory>
+
+#include "calib/sim/ops/ops.h"
+#include "calib/sim/parameters.h"
+
+namespace tare {
+namespace {
+
+// [rows, channels]
+at::Tensor Rows(const at::Tensor& tensor) { return tensor.reshape({-1, tensor.size(-1)}); }
+
+}  // namespace
+
+BiasCorrection::BiasCorrection(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) == QuantRule::kWeighted) inputs_.try_emplace(node.inputs[0]);
+  }
+}
+
+void BiasCorrection::Observe(ValueId value, const at::Tensor& batch) {
+  const auto found = inputs_.find(value);
+  if (found == inputs_.end()) return;
+  Input& input = found->second;
+  // Sample by sample, so that the batch size changes nothing.
+  for (const at::Tensor& sample : batch.split(1)) {
+    const at::Tensor sums = Rows(sample).sum(0).to(at::kDouble);
+    input.channel_sums = input.rows == 0 ? sums : input.channel_sums.add_(sums);
+    input.rows += Rows(sample).size(0);
+    input.sizes = sample.sizes().vec();
+  }
+}
+
+void BiasCorrection::Apply(Graph& graph) const {
+  const sim::Parameters parameters(graph);
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    const Input& input = inputs_.at(node.inputs[0]);
+    if (input.rows == 0) continue;
+
+    // The operator itself applies the errors to a mean input, padding and all.
+    const auto [weights, bias] = parameters.Fold(node);
+    const sim::Call call{
+        {input.channel_sums.div(input.rows).to(at::kFloat).expand(input.sizes).contiguous(),
+         parameters.RoundWeights(node, weights).sub(weights), bias.new_zeros(bias.sizes())}};
+    Op linear = node.op;
+    *BoundsOf(linear) = {};
+    const at::Tensor shift =
+        Rows(std::visit([&](const auto& op) { return sim::Float(op, call); }, linear)).mean(0);
+
+    const bool normalized = As<Weighted>(node.op)->batch_norm_epsilon.has_value();
+    const ValueId offset = node.inputs[normalized ? Weighted::kBeta : Weighted::kBias];
+    const at::Tensor corrected = parameters.Master(offset).sub(shift);
+    const auto values = sim::SpanOf<float>(corrected);
+    graph.values[offset].constant =
+        std::make_shared<const Elements>(std::vector(values.begin(), values.end()));
+  }
+}
+
+}  // namespace tare

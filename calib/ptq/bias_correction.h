@@ -1,0 +1,39 @@
+#ifndef TARE_CALIB_PTQ_BIAS_CORRECTION_H_
+#define TARE_CALIB_PTQ_BIAS_CORRECTION_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// Rounding errors of weights do not cancel over inputs whose mean is not 0, so
+// they shift each output channel. This moves the bias back by that shift.
+class BiasCorrection {
+ public:
+  explicit BiasCorrection(const Graph& graph);
+
+  // Takes a batch of any value, and keeps the channel means of those that an
+  // operator with weights reads.
+  void Observe(ValueId value, const at::Tensor& batch);
+
+  // `graph` is the same as before, with channel scales.
+  void Apply(Graph& graph) const;
+
+ private:
+  struct Input {
+    at::Tensor channel_sums;
+    int64_t rows = 0;
+    std::vector<int64_t> sizes;
+  };
+
+  std::map<ValueId, Input> inputs_;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_PTQ_BIAS_CORRECTION_H_

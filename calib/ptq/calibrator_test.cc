@@ -1,0 +1,80 @@
+#include "calib/ptq/calibrator.h"
+
+#include <cmath>
+
+#include "calib/engine/engine.h"
+#include "sdk/base/testing.h"
+
+namespace tare {
+namespace {
+
+using ::testing::HasSubstr;
+
+Graph Calibrate(const Graph& graph, const Array& data, const ObserverOptions& options = {}) {
+  const auto calibrator = Must(Calibrator::Create(graph, options));
+  Must(calibrator->Observe({{data}}, std::vector<int64_t>(data.shape[0])));
+  return Freeze(Must(calibrator->Finish()));
+}
+
+TEST(CalibratorTest, TheBiasMakesUpForRoundedWeights) {
+  // The first weight sets a step of 1, so all the others round to 0.
+  std::vector<float> weights(101, 0.4f);
+  weights[0] = 127;
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {101});
+  const ValueId w = graph.AddConstant("w", {1, 101}, weights);
+  const ValueId b = graph.AddConstant("b", {1}, std::vector{0.0f});
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", FullyConnected{}, {x, w, b}))});
+
+  const Array ones{{1, 101}, std::vector<float>(101, 1)};
+  EXPECT_NEAR(Must(MakeTorchEngine(Calibrate(graph, ones))->Run({{ones}}))[0].values[0], 167, 0.7);
+}
+
+TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputOrOutput) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1});
+  const ValueId inner = Must(graph.AddNode("inner", Table{}, {x}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", Table{}, {inner}))});
+  Array data{{100, 1}, std::vector<float>(100, 1)};
+  data.values[7] = 255;
+
+  const Graph frozen = Calibrate(graph, data, {ObserverOptions::Method::kPercentile, 90});
+  EXPECT_EQ(frozen.values[x].grid->scale, 1);
+  EXPECT_NEAR(frozen.values[inner].grid->scale * 255, 1, 0.1);
+  EXPECT_EQ(frozen.values[frozen.outputs[0].value].grid->scale, 1);
+}
+
+TEST(CalibratorTest, APadsValueJoinsTheRangeUnlessItIsASentinel) {
+  for (const auto& [value, span] : {std::pair{-3.0f, 4.0f}, {-INFINITY, 1.0f}, {-1e9f, 1.0f}}) {
+    Graph graph;
+    const ValueId x = graph.AddInput("x", {1});
+    graph.outputs.push_back({"y", Must(graph.AddNode("y", Pad{{1}, {0}, value}, {x}))});
+    EXPECT_FLOAT_EQ(Calibrate(graph, {{1, 1}, {1}}).values[x].grid->scale * 255, span) << value;
+  }
+}
+
+TEST(CalibratorTest, AnAddOfRangesFarApartCoarsensNothingElse) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1});
+  const ValueId large = Must(graph.AddNode("large", Table{Expression() * 1e5f}, {x}));
+  graph.outputs.push_back({"sum", Must(graph.AddNode("sum", Add{}, {x, large}))});
+  graph.outputs.push_back({"square", Must(graph.AddNode("square", Multiply{}, {x, x}))});
+
+  const Array data{{2, 1}, {0.6f, 1}};
+  const std::vector<Array> outputs = Must(MakeTorchEngine(Calibrate(graph, data))->Run({{data}}));
+  EXPECT_NEAR(outputs[0].values[0], 6e4, 1e5 / 255);
+  EXPECT_NEAR(outputs[1].values[0], 0.36, 1.0 / 255);
+}
+
+TEST(CalibratorTest, NamesTheSampleAndTensorThatIsNotFinite) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1});
+  const Table log{Apply(Function::kLog, Expression())};
+  graph.outputs.push_back({"y", Must(graph.AddNode("log", log, {x}, "logarithm"))});
+  const auto calibrator = Must(Calibrator::Create(graph, {}));
+  EXPECT_THAT(ErrorOf(calibrator->Observe({{Array{{3, 1}, {1, 0, 2}}}}, {{10, 20, 30}})),
+              HasSubstr("sample 20: tensor 'logarithm'"));
+}
+
+}  // namespace
+}  // namespace tare

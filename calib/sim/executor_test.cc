@@ -1,0 +1,96 @@
+#include "calib/sim/executor.h"
+
+#include "sdk/base/testing.h"
+
+namespace tare::sim {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FloatEq;
+using ::testing::HasSubstr;
+
+at::Tensor Samples(const std::vector<float>& values, at::IntArrayRef sizes) {
+  return View(values, sizes).clone();
+}
+
+std::vector<float> Values(const at::Tensor& tensor) {
+  const at::Tensor dense = tensor.contiguous();
+  return {SpanOf<float>(dense).begin(), SpanOf<float>(dense).end()};
+}
+
+// y = 2 * h, where h = 0.6 * x + 1.
+class TwoLayerTest : public testing::Test {
+ protected:
+  TwoLayerTest() {
+    graph_.outputs.push_back({"y", y_});
+    graph_.values[x_].grid = {1, 0};
+    graph_.values[weights_].channel_scales = {0.25f};
+    graph_.values[h_].grid = {0.25f, 0};
+    graph_.values[y_].grid = {1, 0};
+  }
+
+  Graph graph_;
+  ValueId x_ = graph_.AddInput("x", {1});
+  ValueId weights_ = graph_.AddConstant("w", {1, 1}, std::vector{0.6f});
+  ValueId bias_ = graph_.AddConstant("b", {1}, std::vector{1.0f});
+  ValueId h_ = Must(graph_.AddNode("h", FullyConnected{}, {x_, weights_, bias_}));
+  ValueId y_ = Must(graph_.AddNode("y", Table{Expression() * 2.0f}, {h_}));
+};
+
+TEST_F(TwoLayerTest, EachQuantizerSwitchesOnItsOwn) {
+  Executor executor(graph_);
+  const auto y = [&] {
+    return Values(Must(executor.Run({{x_, Samples({3.4f}, {1, 1})}}, {{y_}}))[0]);
+  };
+  EXPECT_THAT(y(), ElementsAre(5)) << "x is 3, w is 0.5";
+  executor.SetQuantizer(weights_, false);
+  EXPECT_THAT(y(), ElementsAre(6)) << "h is 2.8, then 2.75; y is 5.5, then 6";
+  executor.SetQuantizer(y_, false);
+  EXPECT_THAT(y(), ElementsAre(5.5f));
+  executor.SetQuantizer(h_, false);
+  executor.SetQuantizer(x_, false);
+  EXPECT_THAT(y(), ElementsAre(FloatEq(6.08f))) << "the float model";
+}
+
+TEST_F(TwoLayerTest, RunsAnyPartOfTheGraph) {
+  Executor executor(graph_);
+  EXPECT_THAT(Values(Must(executor.Run({{h_, Samples({7}, {1, 1})}}, {{y_}}))[0]), ElementsAre(14));
+  EXPECT_THAT(Values(Must(executor.Run({{x_, Samples({3}, {1, 1})}}, {{h_}}))[0]),
+              ElementsAre(2.5f));
+  EXPECT_THAT(ErrorOf(executor.Run({}, {{y_}})), HasSubstr("input 'x' is needed"));
+}
+
+TEST_F(TwoLayerTest, GradientsPassStraightThroughExceptWhereAGridSaturates) {
+  Executor executor(graph_);
+  const at::Tensor weights = executor.parameters().MakeTrainable(weights_);
+  // At x = 100, h is 51: past the end of its grid, which is 31.75.
+  const at::Tensor x = Samples({3.4f, 100}, {2, 1}).set_requires_grad(true);
+  const at::Tensor y = Must(executor.Run({{x_, x}}, {{y_}}))[0];
+  EXPECT_THAT(Values(y), ElementsAre(5, 64)) << "the forward pass stays exact";
+
+  y.sum().backward();
+  EXPECT_THAT(Values(weights.grad()), ElementsAre(2 * 3)) << "from the rounded input";
+  EXPECT_THAT(Values(x.grad()), ElementsAre(2 * 0.5f, 0)) << "from the rounded weight";
+}
+
+TEST_F(TwoLayerTest, RunsAndFreezesTheMastersAsTheyAreNow) {
+  Executor executor(graph_);
+  const Executor::Feeds feeds{{x_, Samples({3}, {1, 1})}};
+  const at::Tensor weights = executor.parameters().MakeTrainable(weights_);
+  EXPECT_THAT(Values(Must(executor.Run(feeds, {{y_}}))[0]), ElementsAre(5));
+  weights.detach().fill_(2);
+  EXPECT_THAT(Values(Must(executor.Run(feeds, {{y_}}))[0]), ElementsAre(14));
+  EXPECT_EQ(executor.parameters().Freeze().values[weights_].elements<int8_t>()[0], 8);
+  EXPECT_EQ(graph_.values[weights_].elements<float>()[0], 0.6f) << "the float model is untouched";
+}
+
+TEST(ExecutorTest, NamesTheNodeThatASizeDoesNotFit) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1, Dim::Named("height"), 1, 1});
+  const ValueId y = Must(graph.AddNode("pool", MaxPool{{{3}}}, {x}));
+  EXPECT_THAT(ErrorOf(Executor(graph).Run({{x, Samples({1, 2}, {1, 1, 2, 1, 1})}}, {{y}})),
+              HasSubstr("node 'pool': its window spans 3"));
+}
+
+}  // namespace
+}  // namespace tare::sim

@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "models/quant/constants.h"
+#include "models/quant/placement.h"
+#include "models/quant/range.h"
+#include "models/quant/solver.h"
+#include "sdk/base/testing.h"
+
+namespace tare {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(GridForTest, SpansTheRangeAndHoldsZero) {
+  EXPECT_EQ(GridFor({0, 255}), (AffineParams{1, -128}));
+  EXPECT_EQ(GridFor({-51, 0}), (AffineParams{0.2f, 127}));
+  // 0 is 63.75 steps up, and the nearest code is the 64th.
+  EXPECT_EQ(GridFor({-1, 3}), (AffineParams{4.0f / 255, -64}));
+  EXPECT_TRUE(std::isnormal(GridFor({0, 0}).scale));
+}
+
+TEST(ConstantsTest, WeightsAndBiasUseTheirOwnChannelsScale) {
+  const std::vector<float> scales{0.5f, 2};
+  EXPECT_THAT(QuantizeWeights(std::vector<float>{1, -100, 5, 7}, scales),
+              ElementsAre(2, -127, 2, 4));
+  EXPECT_THAT(QuantizeBias(std::vector<float>{1000, -3}, 0.25f, scales), ElementsAre(8000, -6));
+}
+
+TEST(ConstantsTest, ATableHoldsZeroOutsideTheFunctionsDomain) {
+  const std::vector<int8_t> table =
+      BuildTable(Apply(Function::kSqrt, Expression()), {1, 0}, {0.1f, -100});
+  EXPECT_EQ(table[128 + 81], -10);
+  EXPECT_EQ(table[128 - 4], -100);
+}
+
+TEST(PlacementTest, AConcatCoarsensNoOtherReadersInput) {
+  Graph graph;
+  const ValueId shared = graph.AddInput("shared", {4});
+  const ValueId alone = graph.AddInput("alone", {4});
+  const ValueId view = Must(graph.AddNode("view", Reshape{{4}}, {shared}));
+  graph.outputs.push_back({"joined", Must(graph.AddNode("concat", Concat{}, {view, alone}))});
+  graph.outputs.push_back({"other", Must(graph.AddNode("softmax", Softmax{}, {shared}))});
+  Must(PrepareForGrids(graph));
+
+  const std::vector<ValueId> owners = FindGridOwners(graph);
+  EXPECT_NE(owners[graph.inputs[0].value], owners[graph.outputs[0].value]);
+  EXPECT_EQ(owners[graph.inputs[1].value], owners[graph.outputs[0].value]);
+}
+
+// y = op(a, b), solved from these grids.
+std::vector<AffineParams> SolveBinary(const Op& op, std::vector<AffineParams> grids) {
+  Graph graph;
+  const ValueId a = graph.AddInput("a", {1});
+  const ValueId b = graph.AddInput("b", {1});
+  Must(graph.AddNode("y", op, {a, b}));
+  for (size_t i = 0; i < 3; ++i) graph.values[i].grid = grids[i];
+  Must(SolveScales(graph, {}));
+  for (size_t i = 0; i < 3; ++i) grids[i] = graph.values[i].grid.value();
+  return grids;
+}
+
+TEST(SolverTest, LeavesLegalScalesAlone) {
+  const std::vector<AffineParams> grids{{0.02f, 3}, {0.5f, -9}, {0.3f, 0}};
+  EXPECT_EQ(SolveBinary(Add{}, grids), grids);
+}
+
+TEST(SolverTest, WidensTheSmallerSideOfAnAddNoMoreThanItMust) {
+  const auto far_apart = SolveBinary(Add{}, {{1e-5f, 3}, {1, 0}, {1, 0}});
+  EXPECT_GE(far_apart[0].scale, 1.0 / 1024);
+  EXPECT_LT(far_apart[0].scale, 1.01 / 1024);
+  EXPECT_EQ(far_apart[0].zero_point, 3);
+
+  const auto cancelling = SolveBinary(Subtract{}, {{1, 0}, {1, 0}, {1e-6f, 0}});
+  EXPECT_GT(cancelling[2].scale, 1.0 / 256);
+  EXPECT_LT(cancelling[2].scale, 1.01 / 256);
+}
+
+TEST(SolverTest, MovesAMultiplyOffItsTies) {
+  // With a multiplier of 1/64, a product of 32 is a tie: 0 on x86, 1 on NEON.
+  const auto grids = SolveBinary(Multiply{}, {{0.125f, 0}, {0.125f, 0}, {1, 0}});
+  EXPECT_NEAR(grids[2].scale, 1, 1e-6);
+  const float multiplier = 0.125f * 0.125f / grids[2].scale;
+  for (int product = -128 * 64; product < 127 * 64; ++product) {
+    ASSERT_EQ(std::nearbyint(static_cast<float>(product) * multiplier),
+              std::floor(product * double{multiplier} + 0.5))
+        << product;
+  }
+}
+
+TEST(SolverTest, WidensTinyWeightsUntilTheirBiasFitsInt32) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1});
+  const ValueId weights = graph.AddConstant("w", {3, 1}, std::vector<float>{1e-7f, 0, 1});
+  const ValueId bias = graph.AddConstant("b", {3}, std::vector<float>{5, 0, 0});
+  const ValueId y = Must(graph.AddNode("y", FullyConnected{}, {x, weights, bias}));
+  graph.values[x].grid = graph.values[y].grid = {0.05f, 0};
+  std::vector<float>& scales = graph.values[weights].channel_scales;
+  scales = {1e-7f / 127, 0, 1.0f / 127};
+  Must(SolveScales(graph, {{weights, {{1e-7, 5}, {0, 0}, {1, 0}}}}));
+
+  EXPECT_LT(5 / (0.05 * scales[0]), INT32_MAX);
+  EXPECT_TRUE(std::isnormal(scales[1])) << "a dead channel";
+  EXPECT_EQ(scales[2], 1.0f / 127) << "a healthy one";
+}
+
+}  // namespace
+}  // namespace tare

@@ -1,0 +1,33 @@
+cc_library(
+    name = "table",
+    testonly = True,
+    srcs = [
+        "random_graph.cc",
+        "table.cc",
+    ],
+    hdrs = [
+        "random_graph.h",
+        "table.h",
+    ],
+    deps = [
+        "//calib/data:dataset",
+        "//calib/ptq:calibrator",
+        "//calib/ptq:scales",
+        "//models/graph",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "conformance_test",
+    srcs = ["conformance_test.cc"],
+    deps = [
+        ":table",
+        "//calib/engine",
+        "//calib/engine:feeds",
+        "//calib/ptq:calibrator",
+        "//models/passes:reference",
+        "//models/serialize",
+        "//sdk/base:testing",
+    ],
+)

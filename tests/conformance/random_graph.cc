@@ -1,0 +1,116 @@
+#include "tests/conformance/random_graph.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "calib/ptq/calibrator.h"
+#include "calib/ptq/scales.h"
+#include "sdk/base/testing.h"
+
+namespace tare::conformance {
+namespace {
+
+int64_t Count(const std::vector<int64_t>& sizes) { return ElementCount(ToShape(sizes)).factor(); }
+
+}  // namespace
+
+RandomGraph::RandomGraph(uint32_t seed) : random_(seed), flavor_(static_cast<Flavor>(seed % 3)) {}
+
+std::vector<int64_t> RandomGraph::SizesOf(ValueId value) const {
+  return Evaluate(graph_.values[value].shape).value();
+}
+
+// The standard's distributions differ from library to library; its engines do not.
+int32_t RandomGraph::Int(int32_t min, int32_t max) {
+  return min + static_cast<int32_t>(random_() % static_cast<uint32_t>(max - min + 1));
+}
+
+float RandomGraph::Real(float min, float max) {
+  return min + (max - min) * static_cast<float>(Int(0, 1 << 24)) * 0x1p-24f;
+}
+
+std::vector<int64_t> RandomGraph::DrawSizes(int32_t rank) {
+  std::vector<int64_t> sizes(rank);
+  for (int64_t& size : sizes) size = Int(1, rank > 4 ? 3 : 9);
+  if (rank >= 4) sizes.front() = Int(1, 2);
+  if (OneIn(2)) sizes.back() = Int(1, 70);
+  return sizes;
+}
+
+ValueId RandomGraph::Input(const std::vector<int64_t>& sizes) {
+  return graph_.AddInput(std::string("x").append(std::to_string(graph_.inputs.size())),
+                         ToShape(sizes));
+}
+
+ValueId RandomGraph::Constant(const std::vector<int64_t>& sizes, float min, float max) {
+  std::vector<float> values(Count(sizes));
+  std::ranges::generate(values, [&] { return Real(min, max); });
+  return graph_.AddConstant("constant", ToShape(sizes), std::move(values));
+}
+
+ValueId RandomGraph::Weights(const std::vector<int64_t>& sizes) {
+  const int64_t depth = Count(sizes) / sizes[0];
+  std::vector<float> values;
+  for (int64_t channel = 0; channel < sizes[0]; ++channel) {
+    // Keeps the outputs about as large as the inputs.
+    float step = std::exp2(static_cast<float>(Int(-7, -6)) -
+                           std::floor(std::log2(static_cast<float>(depth)) / 2));
+    if (flavor_ != Flavor::kTies) step *= Real(0.7f, 1.4f);
+    const bool one_sign = flavor_ == Flavor::kSaturated && OneIn(2);
+    for (int64_t i = 0; i < depth; ++i) {
+      const bool extreme = i == 0 || flavor_ == Flavor::kSaturated;
+      const int32_t code = extreme ? (one_sign || OneIn(2) ? -127 : 127) : Int(-127, 127);
+      values.push_back(static_cast<float>(code) * step);
+    }
+  }
+  return graph_.AddConstant("weights", ToShape(sizes), std::move(values));
+}
+
+ValueId RandomGraph::Operand(const std::vector<int64_t>& sizes) {
+  for (const Node& node : graph_.nodes) {
+    if (SizesOf(node.output) == sizes && !OneIn(3)) return node.output;
+  }
+  return OneIn(3) ? Constant(sizes, Real(-2, 0), Real(0, 2)) : Input(sizes);
+}
+
+ValueId RandomGraph::Append(Op op, std::vector<ValueId> inputs) {
+  std::string name = std::string(NameOf(op)) + std::to_string(graph_.nodes.size());
+  return Must(graph_.AddNode(std::move(name), std::move(op), std::move(inputs)));
+}
+
+std::vector<Array> RandomGraph::DrawData(int64_t samples) {
+  std::vector<Array> data;
+  for (const Port& input : graph_.inputs) {
+    Array& array = data.emplace_back(Array{SizesOf(input.value)});
+    array.shape.insert(array.shape.begin(), samples);
+    const float min = OneIn(4) ? 0 : Real(-3, -0.1f);
+    const float max = OneIn(8) ? 0 : Real(0.1f, 3);
+    for (int64_t i = Count(array.shape); i > 0; --i) {
+      const bool extreme = flavor_ == Flavor::kSaturated && !OneIn(8);
+      array.values.push_back(extreme ? (OneIn(4) ? min : max) : Real(min, max));
+    }
+  }
+  return data;
+}
+
+Graph RandomGraph::Calibrate(const std::vector<Array>& data) {
+  const auto calibrator = Must(Calibrator::Create(graph_, {ObserverOptions::Method::kMinMax}));
+  Must(calibrator->Observe(data, std::vector<int64_t>(data[0].shape[0])));
+  Graph calibrated = Must(calibrator->Finish());
+  if (flavor_ == Flavor::kCalibrated) return calibrated;
+  // Values that share a grid take that of their owner when the scales are solved.
+  for (Value& value : calibrated.values) {
+    if (!value.grid) continue;
+    AffineParams& grid = *value.grid;
+    grid.scale = flavor_ == Flavor::kTies ? std::exp2(std::round(std::log2(grid.scale)))
+                                          : grid.scale * Real(0.2f, 1);
+    // Leaves room below a ReLU's 0, so that its bound has work to do.
+    if (OneIn(3)) grid.zero_point = Int(-128, 127);
+  }
+  Must(ChooseScales(calibrated));
+  return calibrated;
+}
+
+}  // namespace tare::conformance

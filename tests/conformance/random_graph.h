@@ -1,0 +1,60 @@
+#ifndef TARE_TESTS_CONFORMANCE_RANDOM_GRAPH_H_
+#define TARE_TESTS_CONFORMANCE_RANDOM_GRAPH_H_
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "calib/data/dataset.h"
+#include "models/graph/graph.h"
+
+namespace tare::conformance {
+
+// What a random model stresses.
+enum class Flavor : uint8_t {
+  // Scales as calibration chooses them.
+  kCalibrated,
+  // Scales are powers of two, so that many results fall on a rounding tie.
+  kTies,
+  // Weights and inputs are at their limits, and outputs far past theirs.
+  kSaturated,
+};
+
+// A float graph under construction, and the randomness that it is drawn from.
+class RandomGraph {
+ public:
+  // The seed also picks the flavor.
+  explicit RandomGraph(uint32_t seed);
+
+  Graph& graph() { return graph_; }
+  Flavor flavor() const { return flavor_; }
+  std::vector<int64_t> SizesOf(ValueId value) const;
+
+  // Both ends included.
+  int32_t Int(int32_t min, int32_t max);
+  float Real(float min, float max);
+  bool OneIn(int32_t n) { return Int(1, n) == 1; }
+
+  // Small and odd, with a last axis that is sometimes past a kernel's tile.
+  std::vector<int64_t> DrawSizes(int32_t rank);
+  ValueId Input(const std::vector<int64_t>& sizes);
+  ValueId Constant(const std::vector<int64_t>& sizes, float min, float max);
+  ValueId Weights(const std::vector<int64_t>& sizes);
+  // A tensor of this shape: one that is there already, a new input or a constant.
+  ValueId Operand(const std::vector<int64_t>& sizes);
+  ValueId Append(Op op, std::vector<ValueId> inputs);
+
+  // Data for each input: [samples, ...shape].
+  std::vector<Array> DrawData(int64_t samples);
+  // The graph, calibrated on `data` and then bent to the flavor.
+  Graph Calibrate(const std::vector<Array>& data);
+
+ private:
+  std::mt19937 random_;
+  Flavor flavor_;
+  Graph graph_;
+};
+
+}  // namespace tare::conformance
+
+#endif  // TARE_TESTS_CONFORMANCE_RANDOM_GRAPH_H_

@@ -1,0 +1,206 @@
+#include "tests/conformance/table.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace tare::conformance {
+namespace {
+
+Bounds DrawBounds(RandomGraph& random) {
+  if (random.OneIn(2)) return {};
+  if (random.OneIn(2)) return {.min = 0};
+  const float min = random.Real(-1, 0.3f);
+  return {min, min + random.Real(0, 1.5f)};
+}
+
+// No window is too large for the input, or holds only padding.
+WindowAxis DrawWindowAxis(RandomGraph& random, int64_t input) {
+  while (true) {
+    WindowAxis axis{random.Int(1, 5), random.Int(1, 3), random.OneIn(4) ? random.Int(2, 3) : 1};
+    if (!random.OneIn(3)) {
+      axis.pad_before = random.Int(0, static_cast<int32_t>(axis.Extent()) - 1);
+      axis.pad_after = random.Int(0, static_cast<int32_t>(axis.Extent()) - 1);
+    }
+    bool valid = axis.OutputSize(input) > 0;
+    for (int64_t i = 0; i < axis.OutputSize(input); ++i)
+      valid = valid && axis.TapsInside(i, input) > 0;
+    if (valid) return axis;
+  }
+}
+
+Window2d DrawWindow(RandomGraph& random, ValueId x) {
+  // These two have kernels of their own.
+  if (random.OneIn(4)) return {{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}};
+  if (random.OneIn(6)) return {};
+  const std::vector<int64_t> sizes = random.SizesOf(x);
+  return {DrawWindowAxis(random, sizes[1]), DrawWindowAxis(random, sizes[2])};
+}
+
+template <typename WeightedOp>
+ValueId AppendWeighted(RandomGraph& random, WeightedOp op, ValueId x,
+                       const std::vector<int64_t>& weight_sizes) {
+  const std::vector<int64_t> channels{weight_sizes[0]};
+  std::vector<ValueId> inputs{x, random.Weights(weight_sizes), random.Constant(channels, -1, 1)};
+  op.bounds = DrawBounds(random);
+  if (random.flavor() == Flavor::kCalibrated && random.OneIn(2)) {
+    op.batch_norm_epsilon = 1e-3f;
+    inputs.insert(inputs.end(),
+                  {random.Constant(channels, -2, 2), random.Constant(channels, -1, 1),
+                   random.Constant(channels, -1, 1), random.Constant(channels, 0.5f, 2)});
+  }
+  return random.Append(op, std::move(inputs));
+}
+
+ValueId AppendConv(RandomGraph& random, ValueId x, int64_t groups, int64_t outputs_per_group) {
+  const Window2d window = DrawWindow(random, x);
+  return AppendWeighted(random, Conv{{}, window, static_cast<int32_t>(groups)}, x,
+                        {groups * outputs_per_group, window.height.size, window.width.size,
+                         random.SizesOf(x)[3] / groups});
+}
+
+ValueId DrawConv(RandomGraph& random, ValueId x) {
+  return AppendConv(random, x, 1, random.Int(1, 40));
+}
+
+ValueId DrawGroupedConv(RandomGraph& random, ValueId x) {
+  const int64_t groups = std::gcd(random.SizesOf(x)[3], 6);
+  return AppendConv(random, x, groups, random.Int(1, 9));
+}
+
+ValueId DrawDepthwiseConv(RandomGraph& random, ValueId x) {
+  return AppendConv(random, x, random.SizesOf(x)[3], random.OneIn(5) ? 2 : 1);
+}
+
+ValueId DrawFullyConnected(RandomGraph& random, ValueId x) {
+  return AppendWeighted(random, FullyConnected{}, x, {random.Int(1, 40), random.SizesOf(x).back()});
+}
+
+ValueId DrawChannelAffine(RandomGraph& random, ValueId x) {
+  return AppendWeighted(random, ChannelAffine{}, x, {random.SizesOf(x).back(), 1});
+}
+
+template <typename BinaryOp>
+ValueId DrawBinary(RandomGraph& random, ValueId x) {
+  std::vector<int64_t> sizes = random.SizesOf(x);
+  if (random.OneIn(2)) {
+    for (int64_t& size : sizes) {
+      if (random.OneIn(2)) size = size == 1 ? random.Int(1, 3) : 1;
+    }
+    sizes.erase(sizes.begin(),
+                sizes.begin() + random.Int(0, static_cast<int32_t>(sizes.size()) - 1));
+  }
+  std::vector<ValueId> inputs{x, random.Operand(sizes)};
+  if (random.OneIn(2)) std::swap(inputs[0], inputs[1]);
+  return random.Append(BinaryOp{{DrawBounds(random)}}, std::move(inputs));
+}
+
+ValueId DrawTable(RandomGraph& random, ValueId input) {
+  using enum Function;
+  const Expression x;
+  const Expression positive = Apply(kAbs, x) + 0.5f;
+  // Together they use every function.
+  const std::array expressions = {
+      x,
+      x * Apply(kSigmoid, x),
+      x * Clamp(x + 3.0f, {0, 6}) / 6.0f,
+      x * (Apply(kErf, x) + 1.0f),
+      Apply(kTanh, Apply(kSoftplus, x)),
+      Apply(kExp, Apply(kSin, x)) - Apply(kCos, x),
+      Apply(kLog, positive) * Apply(kSqrt, positive),
+      Apply(kPow, positive, 0.7f),
+      Apply(kCeil, x) + Apply(kFloor, x) + Apply(kRound, x) + Apply(kSign, x),
+  };
+  return random.Append(Table{expressions.at(random.Int(0, expressions.size() - 1))}, {input});
+}
+
+ValueId DrawMaxPool(RandomGraph& random, ValueId x) {
+  return random.Append(MaxPool{DrawWindow(random, x)}, {x});
+}
+
+ValueId DrawAveragePool(RandomGraph& random, ValueId x) {
+  return random.Append(AveragePool{DrawWindow(random, x), random.OneIn(2)}, {x});
+}
+
+int32_t RankOf(const RandomGraph& random, ValueId x) {
+  return static_cast<int32_t>(random.SizesOf(x).size());
+}
+
+ValueId DrawMean(RandomGraph& random, ValueId x) {
+  const int32_t rank = RankOf(random, x);
+  const int32_t certain = random.Int(0, rank - 1);
+  Mean mean;
+  for (int32_t axis = 0; axis < rank; ++axis) {
+    if (axis == certain || random.OneIn(3)) mean.axes.push_back(axis);
+  }
+  mean.keep_dims = random.OneIn(2);
+  return random.Append(mean, {x});
+}
+
+ValueId DrawConcat(RandomGraph& random, ValueId x) {
+  const int32_t axis = random.Int(0, RankOf(random, x) - 1);
+  std::vector<ValueId> inputs{x};
+  std::vector<int64_t> sizes = random.SizesOf(x);
+  for (int32_t more = random.Int(1, random.OneIn(4) ? 6 : 2); more > 0; --more) {
+    if (random.OneIn(2)) sizes[axis] = random.Int(1, 4);
+    inputs.push_back(random.Operand(sizes));
+  }
+  return random.Append(Concat{axis}, std::move(inputs));
+}
+
+ValueId DrawPad(RandomGraph& random, ValueId x) {
+  Pad pad{.value = random.OneIn(2) ? 0 : random.Real(-4, 4)};
+  for (int32_t axis = 0; axis < RankOf(random, x); ++axis) {
+    pad.before.push_back(random.OneIn(3) ? random.Int(1, 2) : 0);
+    pad.after.push_back(random.OneIn(3) ? random.Int(1, 2) : 0);
+  }
+  return random.Append(pad, {x});
+}
+
+ValueId DrawReshape(RandomGraph& random, ValueId x) {
+  const int32_t rank = random.OneIn(2) ? 4 : random.Int(1, 6);
+  Shape shape(rank);
+  for (const int64_t size : random.SizesOf(x)) {
+    Dim& dim = shape[random.Int(0, rank - 1)];
+    dim = dim * size;
+  }
+  return random.Append(Reshape{shape}, {x});
+}
+
+ValueId DrawTranspose(RandomGraph& random, ValueId x) {
+  Transpose transpose;
+  for (int32_t axis = 0; axis < RankOf(random, x); ++axis) {
+    transpose.permutation.insert(transpose.permutation.begin() + random.Int(0, axis), axis);
+  }
+  return random.Append(transpose, {x});
+}
+
+ValueId DrawSoftmax(RandomGraph& random, ValueId x) { return random.Append(Softmax{}, {x}); }
+
+constexpr std::array kRows = std::to_array<Row>({
+    {"conv", 4, 4, DrawConv},
+    {"grouped_conv", 4, 4, DrawGroupedConv},
+    {"depthwise_conv", 4, 4, DrawDepthwiseConv},
+    {"fully_connected", 1, 6, DrawFullyConnected},
+    {"channel_affine", 1, 6, DrawChannelAffine},
+    {"add", 1, 6, DrawBinary<Add>},
+    {"subtract", 1, 6, DrawBinary<Subtract>},
+    {"multiply", 1, 6, DrawBinary<Multiply>},
+    {"table", 1, 6, DrawTable},
+    {"max_pool", 4, 4, DrawMaxPool},
+    {"average_pool", 4, 4, DrawAveragePool},
+    {"mean", 1, 6, DrawMean},
+    {"concat", 1, 6, DrawConcat},
+    {"pad", 1, 6, DrawPad},
+    {"reshape", 1, 6, DrawReshape},
+    {"transpose", 1, 6, DrawTranspose},
+    {"softmax", 1, 6, DrawSoftmax},
+});
+
+}  // namespace
+
+std::span<const Row> Rows() { return kRows; }
+
+}  // namespace tare::conformance
