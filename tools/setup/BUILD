@@ -2,6 +2,7 @@ exports_files([
     "conda_env.sh",
     "debian_mirror.sh",
     "host.txt",
+    "openssh.txt",
 ])
 
 filegroup(
