@@ -54,3 +54,47 @@ cc_library(
         "@host//:fmt",
     ],
 )
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":channel",
+        "//sdk/base:errors",
+    ],
+)
+
+cc_test(
+    name = "channel_test",
+    srcs = ["channel_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":channel",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "ssh_address_test",
+    srcs = ["ssh_address_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":ssh_address",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "ssh_test",
+    srcs = ["ssh_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":ssh",
+        ":testing",
+        "//sdk/base:testing",
+        "//tests/sshd:loopback_sshd",
+        "@host//:fmt",
+    ],
+)
