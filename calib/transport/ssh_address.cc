@@ -37,8 +37,8 @@ Status BadName(std::string_view kind, std::string_view name) {
 
 Result<int> ParsePort(std::string_view text) {
   int port = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, port).ptr != end || port < 1 || port > 65535) {
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), port).ptr;
+  if (end != text.data() + text.size() || port < 1 || port > 65535) {
     return InvalidArgument(fmt::format("the port {:?} is not a number from 1 to 65535", text));
   }
   return port;

@@ -107,8 +107,8 @@ LoopbackSshd::LoopbackSshd() {
   folder_ = folder;
   for (const char* name : {"client_bin", "device_bin", "tmp"}) fs::create_directory(folder_ / name);
   for (const char* key : {"host_key", "user_key"}) {
-    RunToEnd(
-        {TARE_OPENSSH "/bin/ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder_ / key});
+    RunToEnd({fs::path(TARE_OPENSSH) / "bin/ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f",
+              folder_ / key});
   }
   Listen();
   WriteServerFiles();
