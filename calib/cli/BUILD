@@ -69,17 +69,6 @@ cc_library(
 )
 
 cc_library(
-    name = "runtime_latency",
-    srcs = ["runtime_latency.cc"],
-    hdrs = ["runtime_latency.h"],
-    deps = [
-        "//calib/engine:runtime_context",
-        "//calib/report:latency",
-        "//models/graph:shape",
-    ],
-)
-
-cc_library(
     name = "commands",
     srcs = [
         "bench.cc",
@@ -90,6 +79,7 @@ cc_library(
         "run.cc",
         "summary.cc",
         "summary.h",
+        "validate.cc",
     ],
     hdrs = ["commands.h"],
     # Likewise the JSON library.
@@ -98,16 +88,20 @@ cc_library(
         ":inputs",
         ":options",
         ":output",
-        ":runtime_latency",
         "//calib/data:npz_writer",
         "//calib/data:sampling",
+        "//calib/engine:runtime_context",
+        "//calib/engine:self_test",
         "//calib/ptq:calibrator",
         "//calib/report:assessment",
         "//calib/report:metrics",
         "//calib/report:text",
+        "//calib/validate:device",
+        "//calib/validate:validator",
         "//models/serialize",
         "//sdk/base:errors",
         "//sdk/format:reader",
+        "//sdk/runner:latency",
         "//sdk/runtime",
         "@bazel_tools//tools/cpp/runfiles",
         "@host//:fmt",

@@ -1,36 +1,68 @@
+#include <fmt/format.h>
+
+#include <string>
+
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
-#include "calib/cli/runtime_latency.h"
+#include "calib/engine/runtime_context.h"
 #include "calib/report/text.h"
-#include "sdk/runtime/tare.h"
+#include "calib/validate/device.h"
 
 namespace tare::cli {
+namespace {
+
+Answer Present(const runner::Latency& latency, const std::string& target,
+               const std::string& instruction_set, int threads) {
+  return {FormatTable({
+              {"median", FormatMilliseconds(latency.median_ms)},
+              {"fastest", FormatMilliseconds(latency.min_ms)},
+              {"90th percentile", FormatMilliseconds(latency.p90_ms)},
+              {"runs", std::to_string(latency.runs)},
+              {"threads", std::to_string(threads)},
+              {"instruction set", instruction_set},
+              {"target", target},
+          }),
+          {
+              {"median_ms", latency.median_ms},
+              {"min_ms", latency.min_ms},
+              {"p90_ms", latency.p90_ms},
+              {"runs", latency.runs},
+              {"threads", threads},
+              {"instruction_set", instruction_set},
+              {"target", target},
+          }};
+}
+
+Result<Answer> BenchHere(const ModelFile& model, const Options& options) {
+  TARE_ASSIGN_OR_RETURN(Context context, CreateContext(model.tare, options.threads));
+  TARE_RETURN_IF_ERROR(Resize(context, options.dimensions));
+  TARE_ASSIGN_OR_RETURN(const runner::Latency latency,
+                        runner::MeasureCalls(context, options.seconds));
+  return Present(latency, "host", tare_instruction_set(), options.threads);
+}
+
+Result<Answer> BenchOn(const Target& target, const ModelFile& model, const Options& options) {
+  TARE_ASSIGN_OR_RETURN(Device device, Device::Start(target, options.timeout));
+  TARE_RETURN_IF_ERROR(device.Load(model.tare, options.threads));
+  TARE_RETURN_IF_ERROR(device.Resize(options.dimensions));
+  TARE_ASSIGN_OR_RETURN(const runner::Latency latency, device.Time(options.seconds));
+  return Present(latency, target.name, device.instruction_set(), options.threads);
+}
+
+}  // namespace
 
 Result<Answer> Bench(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
-  if (!model.is_tare()) {
-    return InvalidArgument(options.model.string() +
-                           ": this is a float model, and bench times a .tare file; make one with "
-                           "`tare calibrate`");
+  TARE_ASSIGN_OR_RETURN(const std::vector<Target> targets, ParseTargets(options.targets));
+  const Target& target = targets.front();
+  if (target.emulated()) {
+    return InvalidArgument(fmt::format(
+        "--on: {} is emulated here, and an emulator's times say nothing of a device's; use host or "
+        "ssh://[USER@]HOST[:PORT]",
+        options.targets.front()));
   }
-  TARE_ASSIGN_OR_RETURN(const Latency latency, MeasureRuntime(model.tare, options.dimensions,
-                                                              options.threads, options.seconds));
-  return Answer{FormatTable({
-                    {"median", FormatMilliseconds(latency.median_ms)},
-                    {"fastest", FormatMilliseconds(latency.min_ms)},
-                    {"90th percentile", FormatMilliseconds(latency.p90_ms)},
-                    {"runs", std::to_string(latency.runs)},
-                    {"threads", std::to_string(options.threads)},
-                    {"instruction set", tare_instruction_set()},
-                }),
-                {
-                    {"median_ms", latency.median_ms},
-                    {"min_ms", latency.min_ms},
-                    {"p90_ms", latency.p90_ms},
-                    {"runs", latency.runs},
-                    {"threads", options.threads},
-                    {"instruction_set", tare_instruction_set()},
-                }};
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
+  return target.address ? At(target.name, BenchOn(target, model, options))
+                        : BenchHere(model, options);
 }
 
 }  // namespace tare::cli

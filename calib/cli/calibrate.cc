@@ -6,14 +6,18 @@
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
 #include "calib/cli/output.h"
-#include "calib/cli/runtime_latency.h"
 #include "calib/cli/summary.h"
 #include "calib/data/sampling.h"
+#include "calib/engine/runtime_context.h"
+#include "calib/engine/self_test.h"
 #include "calib/ptq/calibrator.h"
 #include "models/serialize/serialize.h"
+#include "sdk/runner/latency.h"
 
 namespace tare::cli {
 namespace {
+
+using runner::Latency;
 
 constexpr double kSecondsToTime = 0.3;
 
@@ -23,15 +27,14 @@ Result<std::vector<std::byte>> Quantize(Graph graph, Feeder& feeder,
   TARE_ASSIGN_OR_RETURN(const auto calibrator,
                         Calibrator::Create(std::move(graph), options.observer));
   const auto observe = [&](const Batch& batch, std::span<const int64_t> indices) {
-    std::vector<int64_t> first_samples;
-    for (size_t i = 0; i < indices.size(); i += feeder.samples_per_call()) {
-      first_samples.push_back(indices[i]);
-    }
-    return At(options.data.string(), calibrator->Observe(batch.inputs, first_samples));
+    return At(options.data.string(),
+              calibrator->Observe(batch.inputs, feeder.FirstOfEachCall(indices)));
   };
   TARE_RETURN_IF_ERROR(feeder.ForEachBatch(chosen, "calibrating", observe));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, calibrator->Finish());
-  return Serialize(Freeze(calibrated));
+  Graph frozen = Freeze(calibrated);
+  TARE_RETURN_IF_ERROR(AddSelfTest(frozen));
+  return Serialize(frozen);
 }
 
 // Reloads the file, and runs it beside its simulation and its float parent.
@@ -58,7 +61,7 @@ Result<Latency> MeasureFloat(Engine& engine, const Graph& graph, const DimSizes&
                       std::vector<float>(ElementCount(shape).Evaluate(sizes).value(), 1.0f)});
   }
   SetTorchThreads(1);
-  return MeasureLatency([&] { return engine.Run(inputs).status(); }, kSecondsToTime);
+  return runner::MeasureLatency([&] { return engine.Run(inputs).status(); }, kSecondsToTime);
 }
 
 }  // namespace
@@ -82,8 +85,8 @@ Result<Answer> Calibrate(const Options& options) {
                           OpenData(model, options.eval_data, DataOptions::Split::kTest, options));
   }
 
-  const std::vector<int64_t> chosen =
-      ChooseSamples(feeder.layout().samples, options.samples, options.seed);
+  const std::vector<int64_t> chosen = ChooseSamples(
+      feeder.layout().samples, options.samples.value_or(kCalibrationSamples), options.seed);
   TARE_ASSIGN_OR_RETURN(const auto file, Quantize(model.graph, feeder, chosen, options));
 
   Summary summary{options.output, std::ssize(chosen), held_out.has_value()};
@@ -94,8 +97,9 @@ Result<Answer> Calibrate(const Options& options) {
                                  : Check(file, *reference, feeder, chosen));
   TARE_ASSIGN_OR_RETURN(const Latency before,
                         MeasureFloat(*reference, model.graph, feeder.sizes()));
-  TARE_ASSIGN_OR_RETURN(const Latency after,
-                        MeasureRuntime(file, {}, /*threads=*/1, kSecondsToTime));
+  TARE_ASSIGN_OR_RETURN(Context context, CreateContext(file, /*threads=*/1));
+  TARE_RETURN_IF_ERROR(context.SelfTest());
+  TARE_ASSIGN_OR_RETURN(const Latency after, runner::MeasureCalls(context, kSecondsToTime));
   summary.before = {model.size, before.median_ms};
   summary.after = {std::ssize(file), after.median_ms};
 

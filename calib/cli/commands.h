@@ -15,6 +15,8 @@ using Json = nlohmann::ordered_json;
 struct Answer {
   std::string text;
   Json json;
+  // What failed, if the command is a check.
+  std::string failed_check;
 };
 
 Result<Answer> Demo(const Options& options);
@@ -22,6 +24,7 @@ Result<Answer> Inspect(const Options& options);
 Result<Answer> Calibrate(const Options& options);
 Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
+Result<Answer> Validate(const Options& options);
 Result<Answer> Bench(const Options& options);
 
 }  // namespace tare::cli

@@ -8,8 +8,7 @@ namespace tare::cli {
 
 Result<Answer> Demo(const Options& options) {
   using bazel::tools::cpp::runfiles::Runfiles;
-  const std::unique_ptr<Runfiles> files(
-      Runfiles::Create(options.program, BAZEL_CURRENT_REPOSITORY));
+  const std::unique_ptr<Runfiles> files(Runfiles::Create(options.program));
   if (files == nullptr) {
     return IoError(
         "the demo's model and data are not beside this program; run `./tare demo` in a checkout");

@@ -67,6 +67,15 @@ Result<ModelFile> OpenModel(const Options& options) {
   return model;
 }
 
+Result<ModelFile> OpenTareModel(const Options& options) {
+  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
+  if (model.is_tare()) return model;
+  return InvalidArgument(
+      options.model.string() +
+      ": this is a float model, and the command needs a .tare file; make one with "
+      "`tare calibrate`");
+}
+
 Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,
                         DataOptions::Split split, const Options& options) {
   // The importer has already fixed a float model's dimensions.

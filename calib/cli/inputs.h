@@ -29,6 +29,8 @@ struct ModelFile {
 };
 
 Result<ModelFile> OpenModel(const Options& options);
+// Refuses a float model.
+Result<ModelFile> OpenTareModel(const Options& options);
 
 // Prints the choices that the reader made for the user.
 Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,

@@ -25,6 +25,8 @@ Result<Answer> Dispatch(const Invocation& invocation) {
       return Run(invocation.options);
     case Command::kEval:
       return Eval(invocation.options);
+    case Command::kValidate:
+      return Validate(invocation.options);
     case Command::kBench:
       return Bench(invocation.options);
   }
@@ -48,7 +50,9 @@ Result<Answer> Execute(const Invocation& invocation) {
 
 ExitStatus Fail(const Status& status) {
   fmt::print(stderr, "error: {}\n", status.message());
-  return status.code() == StatusCode::kInternal ? kCheckFailed : kBadInput;
+  const bool check =
+      status.code() == StatusCode::kInternal || status.code() == StatusCode::kSelfTestFailed;
+  return check ? kCheckFailed : kBadInput;
 }
 
 ExitStatus Main(int argc, const char* const* argv) {
@@ -66,7 +70,7 @@ ExitStatus Main(int argc, const char* const* argv) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     return Fail(IoError("cannot write the result to standard output"));
   }
-  return kDone;
+  return answer->failed_check.empty() ? kDone : Fail(Internal(answer->failed_check));
 }
 
 }  // namespace

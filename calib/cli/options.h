@@ -1,16 +1,20 @@
 #ifndef TARE_CALIB_CLI_OPTIONS_H_
 #define TARE_CALIB_CLI_OPTIONS_H_
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "calib/data/preprocess_options.h"
 #include "calib/observers/observer.h"
 #include "models/graph/shape.h"
 
 namespace tare::cli {
+
+inline constexpr int64_t kCalibrationSamples = 512;
 
 enum class EngineKind : uint8_t { kRuntime, kSim, kFloat };
 
@@ -26,7 +30,9 @@ struct Options {
   PreprocessOptions preprocess;
   ObserverOptions observer;
   std::optional<EngineKind> engine;
-  int64_t samples = 512;
+  std::optional<int64_t> samples;
+  std::vector<std::string> targets;
+  std::chrono::seconds timeout{30};
   int64_t batch_size = 0;
   uint64_t seed = 0;
   int threads = 1;

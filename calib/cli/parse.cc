@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace tare::cli {
 namespace {
 
 constexpr const char* kDataHelp =
-    "A .npy or .npz file, an IDX file or folder, or a folder of JPEG and PNG images";
+    "A .npy or .npz file, an IDX file or folder, or a folder of JPEG, PNG or BMP images";
 
 int CountCores() {
   cpu_set_t allowed;
@@ -24,7 +25,7 @@ int CountCores() {
 CLI::Validator Between(int64_t min, int64_t max) { return CLI::Range(min, max).description(""); }
 
 CLI::Validator NotEmpty() {
-  return {[](const std::string& path) { return path.empty() ? "the path is empty" : ""; }, ""};
+  return {[](const std::string& path) { return path.empty() ? "it is empty" : ""; }, ""};
 }
 
 // A flag whose value is one of the names in `choices`.
@@ -34,8 +35,8 @@ void AddChoice(CLI::App& command, const std::string& flag, Target& target,
   command
       .add_option_function<std::string>(
           flag, [&target, choices](const std::string& name) { target = choices.at(name); }, help)
-      ->check(CLI::IsMember(choices))
-      ->type_name("");
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name(fmt::format("{}", fmt::join(std::views::keys(choices), "|")));
 }
 
 void AddDimension(const std::string& text, DimSizes& dimensions) {
@@ -68,14 +69,11 @@ class Flags {
   void Calibrate(CLI::App& command) {
     Model(command, "A float ONNX file");
     Output(command, "The .tare file to write")->required();
-    Data(command);
+    Data(command)->required();
+    Threads(command, "all cores");
     Path(command, "--eval-data", options_.eval_data,
          "Measure the result on all of this, not on the calibration samples");
-    command
-        .add_option("--samples", options_.samples, "Calibrate on this many, spread over the data")
-        ->check(Between(1, INT32_MAX))
-        ->capture_default_str();
-    command.add_option("--seed", options_.seed, "Chooses the samples")->capture_default_str();
+    Samples(command, fmt::format("Calibrate on this many (default: {})", kCalibrationSamples));
     using Method = ObserverOptions::Method;
     AddChoice<Method>(
         command, "--observer", options_.observer.method,
@@ -103,7 +101,8 @@ class Flags {
 
   void Eval(CLI::App& command) {
     Model(command, "An ONNX or .tare file");
-    Data(command);
+    Data(command)->required();
+    Threads(command, "all cores");
     AddChoice<EngineKind>(
         command, "--engine", options_.engine,
         {{"runtime", EngineKind::kRuntime},
@@ -113,8 +112,39 @@ class Flags {
     command.footer("Example: tare eval model.tare --data test.npz");
   }
 
+  void Validate(CLI::App& command) {
+    Model(command, "A .tare file");
+    command
+        .add_option("--on", options_.targets,
+                    "host (this CPU and older x86 ones), aarch64, armv7, one row's name, or "
+                    "ssh://[USER@]HOST[:PORT] (default: host,aarch64,armv7)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(NotEmpty())
+        ->type_name("TARGET,...");
+    Timeout(command);
+    Threads(command, "1");
+    Data(command);
+    Samples(command, "Use only this many of --data (default: all)");
+    command.final_callback([this] {
+      if (options_.targets.empty()) options_.targets = {"host", "aarch64", "armv7"};
+    });
+    command.footer(
+        "Without --data, it uses the input of the model's self-test.\n"
+        "Example: tare validate model.tare --on ssh://pi@board");
+  }
+
   void Bench(CLI::App& command) {
     Model(command, "A .tare file");
+    command
+        .add_option_function<std::string>(
+            "--on", [this](const std::string& name) { options_.targets = {name}; },
+            "host (default), or ssh://[USER@]HOST[:PORT]")
+        ->type_name("TARGET");
+    Timeout(command);
+    command.final_callback([this] {
+      if (options_.targets.empty()) options_.targets = {"host"};
+    });
     Threads(command, "1");
     command.add_option("--seconds", options_.seconds, "How long to measure")
         ->check(CLI::Range(0.0, 3600.0).description(""))
@@ -148,13 +178,29 @@ class Flags {
         ->check(Between(1, 1024));
   }
 
-  void Data(CLI::App& command) {
-    Path(command, "--data", options_.data, kDataHelp)->required();
+  void Samples(CLI::App& command, const std::string& help) {
+    command.add_option("--samples", options_.samples, help)->check(Between(1, INT32_MAX));
+    command
+        .add_option("--seed", options_.seed, "Chooses the samples, which are spread over the data")
+        ->capture_default_str();
+  }
+
+  void Timeout(CLI::App& command) {
+    command
+        .add_option_function<int64_t>(
+            "--timeout",
+            [this](int64_t seconds) { options_.timeout = std::chrono::seconds(seconds); },
+            fmt::format("Seconds of silence after which a device counts as hung (default: {})",
+                        options_.timeout.count()))
+        ->check(Between(1, 86400));
+  }
+
+  CLI::Option* Data(CLI::App& command) {
+    CLI::Option* data = Path(command, "--data", options_.data, kDataHelp);
     command
         .add_option("--batch-size", options_.batch_size,
                     "Samples to hold at a time (default: by the model's size)")
         ->check(Between(1, 1 << 20));
-    Threads(command, "all cores");
 
     PreprocessOptions& flags = options_.preprocess;
     const auto add = [&](const char* flag, auto& target, const char* values, const char* help) {
@@ -170,6 +216,7 @@ class Flags {
     add("--std", flags.deviation, "R,G,B", "Divided by after that")->delimiter(',');
     add("--interpolation", flags.interpolation, "pillow|opencv", "Bilinear: antialiased, or plain");
     command.add_flag("--bgr", flags.bgr, "The model takes blue first")->group(kImages);
+    return data;
   }
 
   static constexpr const char* kImages = "IMAGES (calibrate stores these in the .tare file)";
@@ -192,7 +239,9 @@ constexpr CommandSpec kCommands[] = {
      &Flags::Calibrate},
     {Command::kRun, "run", "Compute a model's outputs", &Flags::Run},
     {Command::kEval, "eval", "Measure a classifier's accuracy on labelled data", &Flags::Eval},
-    {Command::kBench, "bench", "Time a .tare model on this CPU, with int8 in and out",
+    {Command::kValidate, "validate", "Prove that other CPUs compute the simulator's bytes",
+     &Flags::Validate},
+    {Command::kBench, "bench", "Time a .tare model here or on a device, with int8 in and out",
      &Flags::Bench},
 };
 
@@ -232,7 +281,9 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
   }
   for (const CommandSpec& spec : kCommands) {
     if (!app.got_subcommand(spec.name)) continue;
-    if (options.threads == 0) options.threads = spec.command == Command::kBench ? 1 : CountCores();
+    const bool as_on_a_device =
+        spec.command == Command::kBench || spec.command == Command::kValidate;
+    if (options.threads == 0) options.threads = as_on_a_device ? 1 : CountCores();
     return Invocation{spec.command, options};
   }
   fmt::print(stderr, "{}", app.help());

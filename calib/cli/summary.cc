@@ -88,6 +88,14 @@ std::vector<std::string> FindWarnings(const Summary& summary) {
           FormatShare(*found.float_top1), FormatShare(chance)));
     }
   }
+  // SQNR misses scores that are close together, as after a saturated sigmoid.
+  constexpr double kPoorAgreement = 0.85;
+  if (found.agreement && *found.agreement < kPoorAgreement) {
+    warnings.push_back(fmt::format(
+        "only {} of the predictions are the float model's; if it ends in a sigmoid or the like, "
+        "export the logits before it",
+        FormatShare(*found.agreement)));
+  }
   for (size_t i = 0; i < found.closeness.size(); ++i) {
     if (found.closeness[i].SqnrDb() >= kPoorSqnrDb) continue;
     warnings.push_back(

@@ -36,6 +36,8 @@ cc_library(
     name = "sampling",
     srcs = ["sampling.cc"],
     hdrs = ["sampling.h"],
+    # It multiplies in 128 bits, which a 32-bit device cannot.
+    target_compatible_with = ["@platforms//cpu:x86_64"],
     visibility = ["//:calib_layer"],
 )
 

@@ -50,3 +50,15 @@ cc_library(
         "//sdk/runtime",
     ],
 )
+
+cc_library(
+    name = "self_test",
+    srcs = ["self_test.cc"],
+    hdrs = ["self_test.h"],
+    deps = [
+        ":engine",
+        "//calib/data:dataset",
+        "//models/graph",
+        "//sdk/format:self_test",
+    ],
+)

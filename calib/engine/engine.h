@@ -20,6 +20,9 @@ class Engine {
   virtual Result<std::vector<Array>> Run(std::span<const Array> inputs) = 0;
 };
 
+// The sizes that these inputs give the graph's named dimensions.
+Result<DimSizes> SizesOfCall(const Graph& graph, std::span<const Array> inputs);
+
 // On LibTorch: the float engine for a float graph, the simulator for a frozen one.
 std::unique_ptr<Engine> MakeTorchEngine(Graph graph);
 

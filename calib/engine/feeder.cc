@@ -26,6 +26,12 @@ int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
   return std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
 }
 
+// Whether axis 0 of an output grows with the inputs' batch.
+bool FollowsBatch(const Shape& output, const Dim& batch) {
+  if (output.empty()) return false;
+  return batch.is_static() ? output[0] == batch : DivideExactly(output[0], batch).has_value();
+}
+
 // From [samples, 1, ...] to [calls, per_call, ...].
 void Regroup(Array& input, int64_t per_call) {
   const int64_t samples = input.shape[0];
@@ -54,7 +60,9 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
   feeder.sizes_ = options.dimensions;
   TARE_RETURN_IF_ERROR(At(path.string(), feeder.GroupIntoCalls(graph)));
   for (const Port& port : graph.outputs) {
-    feeder.output_shapes_.push_back(graph.values[port.value].shape);
+    feeder.follows_batch_.push_back(
+        !feeder.layout().whole_inputs &&
+        FollowsBatch(graph.values[port.value].shape, graph.values[graph.inputs[0].value].shape[0]));
   }
 
   const int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_
@@ -88,6 +96,12 @@ std::vector<int64_t> Feeder::AllSamples() const {
   return indices;
 }
 
+std::vector<int64_t> Feeder::FirstOfEachCall(std::span<const int64_t> indices) const {
+  std::vector<int64_t> firsts;
+  for (size_t i = 0; i < indices.size(); i += samples_per_call_) firsts.push_back(indices[i]);
+  return firsts;
+}
+
 Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
                             const Consumer& consume) {
   ProgressBar progress(activity, std::ssize(indices));
@@ -105,12 +119,9 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
 }
 
 std::vector<Array> Feeder::Stack(std::vector<Array> outputs, int64_t samples) const {
-  for (size_t i = 0; i < outputs.size() && !layout().whole_inputs; ++i) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
     auto& [shape, values] = outputs[i];
-    // An output whose axis 0 does not follow the batch keeps one entry to a call.
-    const bool follows_batch = shape.size() > 1 && shape[1] % samples_per_call_ == 0 &&
-                               (shape[1] == samples_per_call_ || !output_shapes_[i][0].is_static());
-    if (!follows_batch) continue;
+    if (!follows_batch_[i]) continue;
     values.resize(values.size() / (shape[0] * samples_per_call_) * samples);
     shape[1] = shape[1] / samples_per_call_ * samples;
     shape.erase(shape.begin());

@@ -37,8 +37,10 @@ class Feeder {
   const DataLayout& layout() const { return dataset_->layout(); }
   // Of the inputs' named dimensions, in each call.
   const DimSizes& sizes() const { return sizes_; }
-  int64_t samples_per_call() const { return samples_per_call_; }
   std::vector<int64_t> AllSamples() const;
+
+  // Of a batch's samples, the one that each call starts with.
+  std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
 
   // Reads the samples in batches, under a progress bar.
   Status ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
@@ -51,7 +53,8 @@ class Feeder {
   Status GroupIntoCalls(const Graph& graph);
 
   std::unique_ptr<Dataset> dataset_;
-  std::vector<Shape> output_shapes_;
+  // For each output. One that does not keeps an entry for each call.
+  std::vector<bool> follows_batch_;
   DimSizes sizes_;
   int64_t samples_per_call_ = 1;
   int64_t batch_size_ = 1;

@@ -8,12 +8,12 @@ namespace {
 
 class RuntimeEngine : public Engine {
  public:
-  RuntimeEngine(Context context, const Graph& graph) : context_(std::move(context)) {
-    for (const Port& input : graph.inputs) input_shapes_.push_back(graph.values[input.value].shape);
-  }
+  RuntimeEngine(Context context, Graph graph)
+      : context_(std::move(context)), graph_(std::move(graph)) {}
 
   Result<std::vector<Array>> Run(std::span<const Array> inputs) override {
-    TARE_RETURN_IF_ERROR(FitTo(inputs));
+    TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
+    TARE_RETURN_IF_ERROR(Resize(context_, sizes));
     const int64_t calls = inputs[0].shape[0];
     std::vector<Array> outputs;
     while (const tare_tensor* tensor = context_.output(outputs.size())) {
@@ -39,21 +39,22 @@ class RuntimeEngine : public Engine {
   }
 
  private:
-  Status FitTo(std::span<const Array> inputs) {
-    DimSizes sizes;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!Bind(input_shapes_[i], std::span(inputs[i].shape).subspan(1), sizes)) {
-        return InvalidArgument("the data does not fit the input " + ToString(input_shapes_[i]));
-      }
-    }
-    return Resize(context_, sizes);
-  }
-
   Context context_;
-  std::vector<Shape> input_shapes_;
+  Graph graph_;
 };
 
 }  // namespace
+
+Result<DimSizes> SizesOfCall(const Graph& graph, std::span<const Array> inputs) {
+  DimSizes sizes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& shape = graph.values[graph.inputs[i].value].shape;
+    if (!Bind(shape, std::span(inputs[i].shape).subspan(1), sizes)) {
+      return InvalidArgument("the data does not fit the input " + ToString(shape));
+    }
+  }
+  return sizes;
+}
 
 Result<std::unique_ptr<Engine>> MakeRuntimeEngine(std::span<const std::byte> file,
                                                   const Graph& graph, int threads) {

@@ -8,6 +8,7 @@ cc_library(
         ":bias_correction",
         ":scales",
         "//calib/engine:feeds",
+        "//models/graph:sentinel",
         "//models/quant:placement",
         "@host//:fmt",
         "@host//:libtorch",

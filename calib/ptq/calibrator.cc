@@ -10,13 +10,11 @@
 #include "calib/engine/feeds.h"
 #include "calib/ptq/bias_correction.h"
 #include "calib/ptq/scales.h"
+#include "models/graph/sentinel.h"
 #include "models/quant/placement.h"
 
 namespace tare {
 namespace {
-
-// A pad this low stands for minus infinity, and would swamp any real range.
-constexpr float kSentinel = 1e4f;
 
 class StreamingCalibrator : public Calibrator {
  public:
@@ -71,7 +69,7 @@ class StreamingCalibrator : public Calibrator {
     for (const Node& node : graph.nodes) {
       gridded.push_back(node.output);
       const auto* pad = As<Pad>(node.op);
-      if (pad != nullptr && pad->value > -kSentinel)
+      if (pad != nullptr && !IsSentinel(pad->value))
         ranges[owners_[node.output]].Include(pad->value);
       for (const ValueId input : ActivationInputs(node)) {
         if (!graph.values[input].constant) continue;
@@ -81,7 +79,6 @@ class StreamingCalibrator : public Calibrator {
       }
     }
     for (const ValueId id : gridded) graph.values[id].grid = GridFor(ranges[owners_[id]]);
-    TARE_RETURN_IF_ERROR(IsolateFaintAddends(graph));
     TARE_RETURN_IF_ERROR(ChooseScales(graph));
     bias_correction_.Apply(graph);
     // The limits depend on the biases.

@@ -12,13 +12,6 @@ cc_library(
 )
 
 cc_library(
-    name = "latency",
-    srcs = ["latency.cc"],
-    hdrs = ["latency.h"],
-    deps = ["//sdk/base:errors"],
-)
-
-cc_library(
     name = "metrics",
     srcs = ["metrics.cc"],
     hdrs = ["metrics.h"],

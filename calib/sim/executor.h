@@ -62,9 +62,9 @@ class Executor {
   Signal Quantized(ValueId value, const at::Tensor& real) const;
   const at::Tensor& Real(ValueId value, Signal& signal) const;
   bool IsExact(const Node& node) const;
-  const ExactKernel& KernelOf(size_t node);
-  Folded FloatWeights(size_t node);
-  Result<Signal> RunNode(size_t node, std::vector<Signal>& signals, DimSizes& sizes);
+  const ExactKernel& KernelOf(size_t index);
+  Folded FloatWeights(size_t index);
+  Result<Signal> RunNode(size_t index, std::vector<Signal>& signals, DimSizes& sizes);
 
   Graph graph_;
   Parameters parameters_;

@@ -40,3 +40,8 @@ cc_test(
         "//sdk/base:testing",
     ],
 )
+
+cc_library(
+    name = "sentinel",
+    hdrs = ["sentinel.h"],
+)

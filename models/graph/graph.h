@@ -58,6 +58,13 @@ struct Port {
   std::optional<Preprocessing> preprocessing;
 };
 
+// What the simulator expects for a generated input: see sdk/format/self_test.h.
+struct SelfTest {
+  uint64_t seed = 0;
+  // One for each node.
+  std::vector<uint64_t> digests;
+};
+
 // A model in any of its three stages:
 //   float       as imported: float constants, no grids;
 //   calibrated  the same, with grids and channel scales;
@@ -72,6 +79,8 @@ struct Graph {
   DimSizes default_sizes;
   // The source model's own.
   std::map<std::string, std::string> metadata;
+  // Of a frozen graph.
+  std::optional<SelfTest> self_test;
 
   ValueId AddInput(std::string name, Shape shape);
   ValueId AddConstant(std::string name, Shape shape, Elements elements);

@@ -167,7 +167,12 @@ class Importer {
   // Empty if an input is unknown.
   Result<std::optional<Tensor>> Import(const onnx::NodeProto& proto) {
     const Operator* op = IsStandardDomain(proto.domain()) ? FindOperator(proto.op_type()) : nullptr;
-    if (op == nullptr) return Unsupported("this operator is not supported");
+    if (op == nullptr) {
+      return Unsupported(proto.op_type() == "LogSoftmax"
+                             ? "this operator is not supported; export the logits before it, which "
+                               "predict the same"
+                             : "this operator is not supported");
+    }
     SourceNode node{NodeName(proto), proto.output(0), opset_};
     node.target = &target_;
     TARE_ASSIGN_OR_RETURN(node.attributes, ReadAttributes(proto, opset_, folder_));

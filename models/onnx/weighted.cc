@@ -105,7 +105,7 @@ Result<Tensor> MultiplyByConstant(const SourceNode& node, const Tensor& x, const
   }
   TARE_ASSIGN_OR_RETURN(Tensor weights, node.EmitReshape(constant, matrix));
   TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
-  TARE_ASSIGN_OR_RETURN(const Tensor y,
+  TARE_ASSIGN_OR_RETURN(Tensor y,
                         node.Emit(FullyConnected{}, {x, weights, ZeroBias(node, weights)}));
   if (!is_vector) return y;
   return node.EmitReshape(y, Shape(y.shape.begin(), y.shape.end() - 1));
@@ -119,7 +119,7 @@ Result<Tensor> ImportMatMul(SourceNode& node) {
   // a b = (b' a')'
   TARE_ASSIGN_OR_RETURN(const Tensor x, SwapLastAxes(node, b));
   TARE_ASSIGN_OR_RETURN(const Tensor constant, SwapLastAxes(node, a));
-  TARE_ASSIGN_OR_RETURN(const Tensor y, MultiplyByConstant(node, x, constant));
+  TARE_ASSIGN_OR_RETURN(Tensor y, MultiplyByConstant(node, x, constant));
   if (a.rank() == 1) return y;
   return SwapLastAxes(node, y);
 }

@@ -70,7 +70,7 @@ Result<Window2d> ReadWindow(SourceNode& node, const Sizes& kernel) {
 
 Result<Tensor> ToNhwc(const SourceNode& node) {
   const Tensor& x = node.input(0);
-  TARE_ASSIGN_OR_RETURN(const Tensor moved, node.EmitTranspose(x, MoveToEnd(1, x.rank())));
+  TARE_ASSIGN_OR_RETURN(Tensor moved, node.EmitTranspose(x, MoveToEnd(1, x.rank())));
   if (x.rank() == 4) return moved;
   return node.EmitReshape(moved, {x.shape[0], 1, x.shape[2], x.shape[1]});
 }

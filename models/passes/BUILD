@@ -28,6 +28,7 @@ cc_library(
     deps = [
         ":permutation",
         "//models/graph",
+        "//models/graph:sentinel",
         "//sdk/base:errors",
         "@host//:fmt",
     ],

@@ -4,14 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "models/graph/sentinel.h"
 #include "models/passes/links.h"
 #include "models/passes/passes.h"
 
 namespace tare::passes {
 namespace {
-
-// Exporters pad with numbers this low to mean "never the maximum".
-constexpr float kSentinel = -1e4f;
 
 bool IsNonNegative(const Expression& expression) {
   const std::optional<Bounds> clamp = expression.AsClamp();
@@ -86,7 +84,7 @@ bool Fold(Op& op, const Pad& pad, const Shape& input, bool is_non_negative) {
     return true;
   }
   auto* pool = As<MaxPool>(op);
-  const bool never_wins = pad.value <= kSentinel || (pad.value <= 0 && is_non_negative);
+  const bool never_wins = IsSentinel(pad.value) || (pad.value <= 0 && is_non_negative);
   if (pool == nullptr || !never_wins || !AlwaysSeesData(Widened(pool->window, pad), input)) {
     return false;
   }

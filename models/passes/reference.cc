@@ -35,7 +35,10 @@ void ForEachIndex(const Index& shape, const std::function<void(const Index&)>& v
   Index index(shape.size());
   for (int64_t left = ElementCount(ToShape(shape)).factor(); left > 0; --left) {
     visit(index);
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis]) break;
+      index[axis] = 0;
+    }
   }
 }
 

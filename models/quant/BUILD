@@ -19,10 +19,7 @@ cc_library(
     name = "placement",
     srcs = ["placement.cc"],
     hdrs = ["placement.h"],
-    deps = [
-        "//models/graph",
-        "//sdk/arith:limits",
-    ],
+    deps = ["//models/graph"],
 )
 
 cc_library(

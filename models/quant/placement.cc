@@ -3,20 +3,14 @@
 #include <numeric>
 #include <utility>
 
-#include "sdk/arith/limits.h"
-
 namespace tare {
-namespace {
 
-// A copy of `input` for `reader` alone.
-Result<ValueId> Requantized(Graph& graph, const Node& reader, ValueId input) {
+Result<ValueId> AppendPrivateCopy(Graph& graph, const Node& reader, ValueId input) {
   TARE_ASSIGN_OR_RETURN(const ValueId copy, graph.AddNode(reader.name + "/requantize", Table{},
                                                           {input}, graph.values[input].name));
   graph.values[copy].grid = graph.values[input].grid;
   return copy;
 }
-
-}  // namespace
 
 Status PrepareForGrids(Graph& graph) {
   const std::vector<int> readers = CountReaders(graph);
@@ -31,7 +25,7 @@ Status PrepareForGrids(Graph& graph) {
         graph.values.push_back(graph.values[input]);
         input = static_cast<ValueId>(graph.values.size() - 1);
       } else if (shares && contested[input] && node.inputs.size() > 1) {
-        TARE_ASSIGN_OR_RETURN(input, Requantized(graph, node, input));
+        TARE_ASSIGN_OR_RETURN(input, AppendPrivateCopy(graph, node, input));
       } else if (shares && contested[input]) {
         contested[node.output] = true;
       }
@@ -39,21 +33,6 @@ Status PrepareForGrids(Graph& graph) {
     graph.nodes.push_back(std::move(node));
   }
   Prune(graph);
-  return {};
-}
-
-Status IsolateFaintAddends(Graph& graph) {
-  const auto scale = [&](ValueId id) { return graph.values[id].grid.value().scale; };
-  for (Node& node : std::exchange(graph.nodes, {})) {
-    const bool adds = As<Add>(node.op) != nullptr || As<Subtract>(node.op) != nullptr;
-    for (ValueId& input : node.inputs) {
-      if (adds && !graph.values[input].constant &&
-          scale(input) < kAddLimits.min * scale(node.output)) {
-        TARE_ASSIGN_OR_RETURN(input, Requantized(graph, node, input));
-      }
-    }
-    graph.nodes.push_back(std::move(node));
-  }
   return {};
 }
 

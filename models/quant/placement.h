@@ -13,10 +13,8 @@ namespace tare {
 //    reader, an identity table requantizes it.
 Status PrepareForGrids(Graph& graph);
 
-// For a graph with grids. An add cannot take an input far finer than its output,
-// so the solver would coarsen that for all its readers. This gives the add a
-// requantized copy.
-Status IsolateFaintAddends(Graph& graph);
+// Appends an identity table, whose output is a copy of `input` for `reader` alone.
+Result<ValueId> AppendPrivateCopy(Graph& graph, const Node& reader, ValueId input);
 
 // For each value, the one value that stands for all that must share its grid.
 std::vector<ValueId> FindGridOwners(const Graph& graph);

@@ -47,16 +47,19 @@ TEST(PlacementTest, AConcatCoarsensNoOtherReadersInput) {
   EXPECT_EQ(owners[graph.inputs[1].value], owners[graph.outputs[0].value]);
 }
 
-// y = op(a, b), solved from these grids.
-std::vector<AffineParams> SolveBinary(const Op& op, std::vector<AffineParams> grids) {
+// The grids that y = op(a, b) reads and writes, solved from these.
+std::vector<AffineParams> SolveBinary(const Op& op, const std::vector<AffineParams>& grids) {
   Graph graph;
   const ValueId a = graph.AddInput("a", {1});
   const ValueId b = graph.AddInput("b", {1});
   Must(graph.AddNode("y", op, {a, b}));
   for (size_t i = 0; i < 3; ++i) graph.values[i].grid = grids[i];
   Must(SolveScales(graph, {}));
-  for (size_t i = 0; i < 3; ++i) grids[i] = graph.values[i].grid.value();
-  return grids;
+  EXPECT_EQ(graph.values[a].grid, grids[0]) << "other readers would be coarsened";
+  EXPECT_EQ(graph.values[b].grid, grids[1]);
+  const Node& node = graph.nodes.back();
+  return {graph.values[node.inputs[0]].grid.value(), graph.values[node.inputs[1]].grid.value(),
+          graph.values[node.output].grid.value()};
 }
 
 TEST(SolverTest, LeavesLegalScalesAlone) {
@@ -73,6 +76,11 @@ TEST(SolverTest, WidensTheSmallerSideOfAnAddNoMoreThanItMust) {
   const auto cancelling = SolveBinary(Subtract{}, {{1, 0}, {1, 0}, {1e-6f, 0}});
   EXPECT_GT(cancelling[2].scale, 1.0 / 256);
   EXPECT_LT(cancelling[2].scale, 1.01 / 256);
+}
+
+TEST(SolverTest, AMultiplyByNearlyNothingStaysLegal) {
+  const auto grids = SolveBinary(Multiply{}, {{0.03f, 0}, {1e-9f, 0}, {0.03f, 0}});
+  EXPECT_GE(grids[0].scale * grids[1].scale / grids[2].scale, 1.0 / 65536);
 }
 
 TEST(SolverTest, MovesAMultiplyOffItsTies) {
@@ -94,10 +102,10 @@ TEST(SolverTest, WidensTinyWeightsUntilTheirBiasFitsInt32) {
   const ValueId bias = graph.AddConstant("b", {3}, std::vector<float>{5, 0, 0});
   const ValueId y = Must(graph.AddNode("y", FullyConnected{}, {x, weights, bias}));
   graph.values[x].grid = graph.values[y].grid = {0.05f, 0};
-  std::vector<float>& scales = graph.values[weights].channel_scales;
-  scales = {1e-7f / 127, 0, 1.0f / 127};
+  graph.values[weights].channel_scales = {1e-7f / 127, 0, 1.0f / 127};
   Must(SolveScales(graph, {{weights, {{1e-7, 5}, {0, 0}, {1, 0}}}}));
 
+  const std::vector<float>& scales = graph.values[weights].channel_scales;
   EXPECT_LT(5 / (0.05 * scales[0]), INT32_MAX);
   EXPECT_TRUE(std::isnormal(scales[1])) << "a dead channel";
   EXPECT_EQ(scales[2], 1.0f / 127) << "a healthy one";

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
+#include <utility>
 
 #include "models/quant/placement.h"
 #include "sdk/arith/limits.h"
@@ -50,6 +52,9 @@ class Solver {
                        "': no int8 scales fit its ranges; check the data and its preprocessing");
   }
 
+  // The inputs that had to be widened, each after the output of its reader.
+  const std::set<std::pair<ValueId, ValueId>>& faint_inputs() const { return faint_inputs_; }
+
  private:
   // Returns a node that changed a grid, if any.
   const Node* Sweep() {
@@ -74,7 +79,9 @@ class Solver {
   // Keeps factor * input scale / output scale inside the limits.
   void FitRatio(ValueId input, double factor, ValueId output, const RatioLimits& limits) {
     Widen(output, kMargin * factor * Scale(input) / limits.max);
-    Widen(input, kMargin * limits.min * Scale(output) / factor);
+    const double least = kMargin * limits.min * Scale(output) / factor;
+    if (Scale(input) < least) faint_inputs_.emplace(output, input);
+    Widen(input, least);
   }
 
   void Fit(const Weighted& /*op*/, const Node& node) {
@@ -126,12 +133,28 @@ class Solver {
   Graph& graph_;
   const WeightSummaries& weights_;
   std::vector<ValueId> owners_;
+  std::set<std::pair<ValueId, ValueId>> faint_inputs_;
   bool changed_ = false;
 };
 
 }  // namespace
 
 Status SolveScales(Graph& graph, const WeightSummaries& weights) {
+  Graph solved = graph;
+  Solver trial(solved, weights);
+  Status status = trial.Solve();
+  if (trial.faint_inputs().empty()) {
+    graph = std::move(solved);
+    return status;
+  }
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    for (ValueId& input : node.inputs) {
+      if (graph.values[input].constant || !trial.faint_inputs().contains({node.output, input}))
+        continue;
+      TARE_ASSIGN_OR_RETURN(input, AppendPrivateCopy(graph, node, input));
+    }
+    graph.nodes.push_back(std::move(node));
+  }
   return Solver(graph, weights).Solve();
 }
 

@@ -18,8 +18,10 @@ cc_test(
     name = "serialize_test",
     size = "small",
     srcs = ["serialize_test.cc"],
+    data = ["//sdk/format:testdata"],
     deps = [
         ":serialize",
         "//sdk/base:testing",
+        "//sdk/format:mapped_file",
     ],
 )

@@ -141,6 +141,9 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
   for (const schema::Property* property : *model->metadata()) {
     graph.metadata[property->key()->str()] = property->value()->str();
   }
+  if (const schema::SelfTest* test = model->self_test()) {
+    graph.self_test = {test->seed(), {test->digests()->begin(), test->digests()->end()}};
+  }
   return graph;
 }
 

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "sdk/base/testing.h"
+#include "sdk/format/mapped_file.h"
 
 namespace tare {
 namespace {
@@ -28,6 +30,7 @@ Graph FrozenGraph() {
       .fit = Fit::kLetterbox, .pad_value = 114, .bgr = true, .mean = {1, 2, 3}};
   graph.default_sizes = {{"batch", 1}};
   graph.metadata = {{"classes", "cat, dog"}};
+  graph.self_test = {7, {1, 2, 3}};
   return graph;
 }
 
@@ -49,6 +52,23 @@ TEST(SerializeTest, EqualConstantsAreStoredOnce) {
   const size_t with_one = Must(Serialize(graph)).size();
   graph.AddConstant("equal", {100, 100}, std::vector<int8_t>(10'000, 1));
   EXPECT_LT(Must(Serialize(graph)).size(), with_one + 200);
+}
+
+TEST(DeserializeTest, OpensVersion1Whole) {
+  const Graph graph =
+      Must(Deserialize(Must(format::MappedFile::Open("sdk/format/testdata/v1.tare")).bytes()));
+  std::set<std::string_view> ops;
+  for (const Node& node : graph.nodes) {
+    ops.insert(NameOf(node.op));
+    if (const auto* table = As<Table>(node.op);
+        table != nullptr && table->expression != Expression()) {
+      EXPECT_EQ(table->expression.ToString(), "x * sigmoid(x)");
+    }
+  }
+  EXPECT_EQ(ops.size(), 15);
+  EXPECT_EQ(ToString(graph.values[graph.inputs[0].value].shape), "[batch, 3, height, 8]");
+  EXPECT_EQ(graph.inputs[0].preprocessing.value().mean[0], 0.485f);
+  EXPECT_EQ(graph.metadata.at("purpose"), "every operator of format version 1");
 }
 
 // The writer checks none of this, so these files have a valid checksum.
@@ -78,6 +98,7 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
       {[](Graph& g) { g.nodes[1].inputs[1] = 99; }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs.pop_back(); }, "has 1 inputs, but takes 2"},
       {[](Graph& g) { g.outputs[0].value = kBias; }, "'y' is no int8 tensor"},
+      {[](Graph& g) { g.self_test->digests.pop_back(); }, "lacks a digest"},
       {[](Graph& g) { g.default_sizes["batch"] = 1 << 30; }, "2^31 elements"},
   };
   for (const auto& c : cases) {

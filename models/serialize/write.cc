@@ -115,10 +115,14 @@ class ModelWriter {
       const auto stored_key = builder_.CreateString(key);
       metadata.push_back(schema::CreateProperty(builder_, stored_key, builder_.CreateString(text)));
     }
+    Offset<schema::SelfTest> self_test;
+    if (const auto& test = graph_.self_test) {
+      self_test = schema::CreateSelfTestDirect(builder_, test->seed, &test->digests);
+    }
     const schema::Header header(/*_checksum=*/0, format::kVersion);
     schema::FinishModelBuffer(
         builder_, schema::CreateModelDirect(builder_, &header, &dimensions_, &tensors, &nodes,
-                                            &inputs, &outputs, &metadata, &buffers_));
+                                            &inputs, &outputs, &metadata, &buffers_, self_test));
 
     const auto built = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     std::vector<std::byte> file(built.begin(), built.end());

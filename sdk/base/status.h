@@ -18,6 +18,7 @@ enum class StatusCode {
   kIoError = 4,
   kOutOfMemory = 5,
   kInternal = 6,
+  kSelfTestFailed = 7,
 };
 
 // Success, or a code and a sentence: where, what was found, what to do.

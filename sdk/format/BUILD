@@ -1,3 +1,5 @@
+load("//tools/cross:device_test.bzl", "device_test")
+
 package(default_visibility = ["//:sdk_layer"])
 
 genrule(
@@ -70,7 +72,7 @@ cc_library(
     ],
 )
 
-cc_test(
+device_test(
     name = "checksum_test",
     size = "small",
     srcs = ["checksum_test.cc"],
@@ -78,4 +80,17 @@ cc_test(
         ":checksum",
         "@googletest//:gtest_main",
     ],
+)
+
+cc_library(
+    name = "self_test",
+    srcs = ["self_test.cc"],
+    hdrs = ["self_test.h"],
+    deps = [":checksum"],
+)
+
+filegroup(
+    name = "testdata",
+    testonly = True,
+    srcs = glob(["testdata/*.tare"]),
 )

@@ -160,6 +160,10 @@ Result<const schema::Model*> Verify(std::span<const std::byte> file) {
     const Layer layer(model, *node);
     TARE_RETURN_IF_ERROR(At(layer.Where(), VerifyLayer(layer)));
   }
+  if (model.self_test() != nullptr &&
+      model.self_test()->digests()->size() != model.nodes()->size()) {
+    return InvalidModel("its self-test lacks a digest for each node");
+  }
   TARE_RETURN_IF_ERROR(ResolveShapes(model, DefaultDimensionSizes(model)).status());
   return &model;
 }

@@ -1,4 +1,5 @@
 load("//sdk/arith:copts.bzl", "VECTORIZE")
+load("//tools/cross:device_test.bzl", "device_test")
 
 # What an app links: the C API and its C++ wrapper.
 cc_library(
@@ -16,6 +17,7 @@ cc_library(
     implementation_deps = [
         ":program",
         "//sdk/format:mapped_file",
+        "//sdk/format:self_test",
         "//sdk/format:shapes",
         "//sdk/format:verify",
         "//sdk/runtime/xnnpack",
@@ -34,7 +36,7 @@ cc_library(
         "lower.h",
         "program.h",
     ],
-    visibility = ["//:calib_layer"],
+    visibility = ["//sdk/runner:__pkg__"],
     deps = [
         ":arena_plan",
         ":step",
@@ -61,7 +63,7 @@ cc_library(
     ],
 )
 
-cc_test(
+device_test(
     name = "arena_plan_test",
     size = "small",
     srcs = ["arena_plan_test.cc"],
@@ -71,14 +73,16 @@ cc_test(
     ],
 )
 
-cc_test(
+device_test(
     name = "tare_test",
     size = "small",
     srcs = ["tare_test.cc"],
+    data = ["//sdk/format:testdata"],
     deps = [
         ":runtime",
         "//sdk/base:testing",
         "//sdk/format:checksum",
+        "//sdk/format:mapped_file",
         "//sdk/format:reader",
     ],
 )

@@ -14,8 +14,9 @@ struct Lowering {
   Steps& steps;
 
   Status Append(StepOr step) const {
-    if (step.ok()) steps.push_back(*std::move(step));
-    return step.status();
+    if (!step.ok()) return step.status();
+    steps.push_back(*std::move(step));
+    return {};
   }
   Status OnXnnpack(const auto& op) const { return Append(xnnpack::MakeStep(op, layer, wiring)); }
   Status OnSdk(const auto& op) const { return Append(kernels::MakeStep(op, layer, wiring)); }
@@ -61,9 +62,21 @@ std::span<const uint32_t> ActivationInputs(const Layer& layer) {
     case schema::Op::Multiply:
     case schema::Op::Concat:
       return inputs;
-    default:
-      return inputs.first(1);
+    case schema::Op::Conv:
+    case schema::Op::FullyConnected:
+    case schema::Op::ChannelAffine:
+    case schema::Op::Lookup:
+    case schema::Op::MaxPool:
+    case schema::Op::AveragePool:
+    case schema::Op::Mean:
+    case schema::Op::Pad:
+    case schema::Op::Reshape:
+    case schema::Op::Transpose:
+    case schema::Op::Softmax:
+    case schema::Op::NONE:
+      break;
   }
+  return inputs.first(1);
 }
 
 Result<Steps> Lower(const Layer& layer, const Wiring& wiring) {

@@ -6,7 +6,12 @@
 #include <string>
 #include <utility>
 
+#include "sdk/format/self_test.h"
 #include "sdk/format/shapes.h"
+
+#if defined(__ASSOCIATIVE_MATH__) || defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "-ffast-math and -Ofast change how Tare rounds; build //sdk without them"
+#endif
 
 namespace tare::runtime {
 namespace {
@@ -48,6 +53,22 @@ bool HasNan(std::span<const float> values) {
   return found != 0;
 }
 
+// The program must have the default sizes.
+Status RunSelfTest(const schema::Model& model, Program& program) {
+  const schema::SelfTest& test = *model.self_test();
+  for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
+    const Operand& input = program.tensor(model.inputs()->Get(i)->tensor());
+    std::ranges::copy(format::GenerateInput(test.seed(), i, input.count()), input.data);
+  }
+  return program.Trace([&](uint32_t node, std::span<const int8_t> codes) -> Status {
+    if (format::Digest(codes) == test.digests()->Get(node)) return {};
+    return {StatusCode::kSelfTestFailed,
+            Layer(model, *model.nodes()->Get(node)).Where() +
+                " fails the self-test, so do not trust this model on this CPU; `tare validate` "
+                "shows the difference"};
+  });
+}
+
 }  // namespace
 
 Result<NamedProgram> NamedProgram::Create(std::shared_ptr<const LoadedModel> model,
@@ -57,7 +78,7 @@ Result<NamedProgram> NamedProgram::Create(std::shared_ptr<const LoadedModel> mod
                            " threads, not " + std::to_string(threads));
   }
   NamedProgram named;
-  TARE_ASSIGN_OR_RETURN(named.program_, Program::Create(*model->root, {.threads = threads}));
+  TARE_ASSIGN_OR_RETURN(named.program_, Program::Create(*model->root, threads));
   named.dimension_sizes_ = format::DefaultDimensionSizes(*model->root);
   named.inputs_.resize(model->root->inputs()->size());
   named.outputs_.resize(model->root->outputs()->size());
@@ -102,6 +123,16 @@ Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
   if (status.ok()) dimension_sizes_ = std::move(sizes);
   if (status.ok() || !program_->CheckReady().ok()) Reset();
   return status;
+}
+
+Status NamedProgram::SelfTest() {
+  const schema::Model& model = *model_->root;
+  if (model.self_test() == nullptr) return Unsupported("the model has no self-test");
+  Status status = program_->Resize(format::DefaultDimensionSizes(model));
+  if (status.ok()) status = RunSelfTest(model, *program_);
+  const Status restored = program_->Resize(dimension_sizes_);
+  Reset();
+  return status.ok() ? restored : status;
 }
 
 Status NamedProgram::SetInput(std::string_view name, tare_type type, const void* elements,

@@ -28,6 +28,7 @@ class NamedProgram {
   std::span<const tare_tensor> outputs() const { return outputs_; }
 
   Status Resize(std::span<const tare_dimension> dimensions);
+  Status SelfTest();
   Status SetInput(std::string_view name, tare_type type, const void* elements, size_t count);
   Status Run();
   Status GetOutput(std::string_view name, tare_type type, void* elements, size_t count) const;

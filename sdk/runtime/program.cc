@@ -19,7 +19,7 @@ constexpr Block kNever{.first = 1, .last = 0};
 
 }  // namespace
 
-Program::Program(const schema::Model& model, bool keep_intermediates)
+Program::Program(const schema::Model& model)
     : model_(model),
       lifetimes_(model.tensors()->size(), kNever),
       owners_(model.tensors()->size()),
@@ -39,18 +39,17 @@ Program::Program(const schema::Model& model, bool keep_intermediates)
     if (node.op_type() == schema::Op::Reshape) {
       owners_[node.output()] = owners_[node.inputs()->Get(0)];
     } else {
-      lifetimes_[node.output()] = keep_intermediates ? kAlways : Block{.first = time, .last = time};
+      lifetimes_[node.output()] = {.first = time, .last = time};
     }
   }
   for (const schema::Port* output : *model.outputs()) read(output->tensor(), kAlways.last);
 }
 
-Result<std::unique_ptr<Program>> Program::Create(const schema::Model& model,
-                                                 const ProgramOptions& options) {
+Result<std::unique_ptr<Program>> Program::Create(const schema::Model& model, size_t threads) {
   TARE_RETURN_IF_ERROR(xnnpack::Initialize());
-  std::unique_ptr<Program> program(new Program(model, options.keep_intermediates));
-  if (options.threads > 1) {
-    program->pool_.reset(pthreadpool_create(options.threads));
+  std::unique_ptr<Program> program(new Program(model));
+  if (threads > 1) {
+    program->pool_.reset(pthreadpool_create(threads));
     if (program->pool_ == nullptr) return Status(StatusCode::kOutOfMemory, "cannot start threads");
   }
   for (uint32_t time = 0; time < model.nodes()->size(); ++time) {
@@ -121,6 +120,20 @@ Status Program::CheckReady() const {
 Status Program::Run() {
   TARE_RETURN_IF_ERROR(CheckReady());
   for (const std::unique_ptr<Step>& step : steps_) TARE_RETURN_IF_ERROR(step->Run());
+  return {};
+}
+
+Status Program::Trace(
+    const std::function<Status(uint32_t node, std::span<const int8_t> codes)>& watch) {
+  TARE_RETURN_IF_ERROR(CheckReady());
+  size_t step = 0;
+  for (uint32_t time = 0; time < model_.nodes()->size(); ++time) {
+    for (; step < steps_.size() && step_times_[step] == time; ++step) {
+      TARE_RETURN_IF_ERROR(steps_[step]->Run());
+    }
+    const Operand& output = operands_[model_.nodes()->Get(time)->output()];
+    TARE_RETURN_IF_ERROR(watch(time, {output.data, output.count()}));
+  }
   return {};
 }
 

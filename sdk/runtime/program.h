@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sdk/runtime/arena_plan.h"
@@ -13,18 +15,11 @@
 
 namespace tare::runtime {
 
-struct ProgramOptions {
-  size_t threads = 1;
-  // Gives each tensor memory of its own, so that all can be read after a run.
-  bool keep_intermediates = false;
-};
-
 // A model, ready to run: a list of steps over one arena.
 class Program {
  public:
   // `model` must be verified, and outlive the program.
-  static Result<std::unique_ptr<Program>> Create(const schema::Model& model,
-                                                 const ProgramOptions& options);
+  static Result<std::unique_ptr<Program>> Create(const schema::Model& model, size_t threads);
 
   // Takes one size for each of the model's dimensions, 0 for derived ones.
   // Tensors move and lose their contents. Sizes that do not fit the model change
@@ -36,6 +31,10 @@ class Program {
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
   Status Run();
 
+  // Runs, and shows each node's output before its memory is used again. An error
+  // ends the run.
+  Status Trace(const std::function<Status(uint32_t node, std::span<const int8_t> codes)>& watch);
+
  private:
   struct DestroyPool {
     void operator()(pthreadpool_t pool) const { pthreadpool_destroy(pool); }
@@ -44,7 +43,7 @@ class Program {
     void operator()(std::byte* memory) const { std::free(memory); }
   };
 
-  Program(const schema::Model& model, bool keep_intermediates);
+  explicit Program(const schema::Model& model);
   Status Allocate(const std::vector<Block>& blocks);
 
   const schema::Model& model_;

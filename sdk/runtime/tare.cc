@@ -1,6 +1,5 @@
 #include "sdk/runtime/tare.h"
 
-#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
@@ -30,12 +29,12 @@ tare_status Fail(tare_status code, std::string_view message) {
   return code;
 }
 
-// Runs the body of an API function, if none of its `pointers` is null.
+bool NoneNull(const auto*... pointers) { return ((pointers != nullptr) && ...); }
+
+// Runs the body of an API function.
 template <typename Body>
-tare_status Guard(std::initializer_list<const void*> pointers, const Body& body) noexcept {
-  if (std::ranges::count(pointers, nullptr) != 0) {
-    return Fail(TARE_INVALID_ARGUMENT, "an argument is NULL");
-  }
+tare_status Guard(bool has_arguments, const Body& body) noexcept {
+  if (!has_arguments) return Fail(TARE_INVALID_ARGUMENT, "an argument is NULL");
   try {
     const Status status = body();
     return status.ok() ? TARE_OK : Fail(static_cast<tare_status>(status.code()), status.message());
@@ -70,11 +69,12 @@ const char* tare_last_error(void) { return tare::last_error.data(); }
 const char* tare_instruction_set(void) { return tare::runtime::xnnpack::InstructionSet(); }
 
 tare_status tare_model_load_file(const char* path, tare_model** model) {
-  return tare::Guard({path, model}, [&] { return tare::At(path, tare::LoadFile(path, model)); });
+  return tare::Guard(tare::NoneNull(path, model),
+                     [&] { return tare::At(path, tare::LoadFile(path, model)); });
 }
 
 tare_status tare_model_load_memory(const void* bytes, size_t size, tare_model** model) {
-  return tare::Guard({bytes, model}, [&] {
+  return tare::Guard(tare::NoneNull(bytes, model), [&] {
     return tare::Load({}, {static_cast<const std::byte*>(bytes), size}, model);
   });
 }
@@ -82,10 +82,11 @@ tare_status tare_model_load_memory(const void* bytes, size_t size, tare_model** 
 void tare_model_free(tare_model* model) { delete model; }
 
 tare_status tare_context_create(const tare_model* model, size_t threads, tare_context** context) {
-  return tare::Guard({model, context}, [&] {
+  return tare::Guard(tare::NoneNull(model, context), [&] {
     auto program = tare::runtime::NamedProgram::Create(model->loaded, threads);
-    if (program.ok()) *context = new tare_context{*std::move(program)};
-    return program.status();
+    if (!program.ok()) return program.status();
+    *context = new tare_context{*std::move(program)};
+    return tare::Status();
   });
 }
 
@@ -102,23 +103,27 @@ const tare_tensor* tare_context_output(const tare_context* context, size_t index
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count) {
   if (context != nullptr && count == 0) return TARE_OK;
-  return tare::Guard({context, dimensions}, [&] {
+  return tare::Guard(tare::NoneNull(context, dimensions), [&] {
     return context->program.Resize({dimensions, count});
   });
 }
 
+tare_status tare_context_self_test(tare_context* context) {
+  return tare::Guard(tare::NoneNull(context), [&] { return context->program.SelfTest(); });
+}
+
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,
                                    const void* elements, size_t count) {
-  return tare::Guard({context, name, elements},
+  return tare::Guard(tare::NoneNull(context, name, elements),
                      [&] { return context->program.SetInput(name, type, elements, count); });
 }
 
 tare_status tare_context_run(tare_context* context) {
-  return tare::Guard({context}, [&] { return context->program.Run(); });
+  return tare::Guard(tare::NoneNull(context), [&] { return context->program.Run(); });
 }
 
 tare_status tare_context_get_output(const tare_context* context, const char* name, tare_type type,
                                     void* elements, size_t count) {
-  return tare::Guard({context, name, elements},
+  return tare::Guard(tare::NoneNull(context, name, elements),
                      [&] { return context->program.GetOutput(name, type, elements, count); });
 }

@@ -25,7 +25,8 @@ typedef enum tare_status {
   TARE_UNSUPPORTED = 3,
   TARE_IO_ERROR = 4,
   TARE_OUT_OF_MEMORY = 5,
-  TARE_INTERNAL = 6
+  TARE_INTERNAL = 6,
+  TARE_SELF_TEST_FAILED = 7
 } tare_status;
 
 /* Why this thread's last failed call failed. Valid until its next failure. */
@@ -86,6 +87,12 @@ typedef struct tare_dimension {
  * not fit the model leave the context as it was. */
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count);
+
+/* Checks that this CPU computes the model exactly, at the cost of about one run:
+ * every layer must give the bytes that the simulator gave for a generated input.
+ * Otherwise returns TARE_SELF_TEST_FAILED, and the error names the first layer
+ * that does not. Set the inputs again afterwards. */
+tare_status tare_context_self_test(tare_context* context);
 
 /* Running. These calls allocate nothing unless they fail. */
 

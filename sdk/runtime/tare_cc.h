@@ -64,6 +64,8 @@ class Context {
     return internal::ToStatus(tare_context_resize(handle(), dimensions.data(), dimensions.size()));
   }
 
+  Status SelfTest() { return internal::ToStatus(tare_context_self_test(handle())); }
+
   Status SetInput(const char* name, std::span<const float> values) {
     return internal::ToStatus(
         tare_context_set_input(handle(), name, TARE_FLOAT32, values.data(), values.size()));

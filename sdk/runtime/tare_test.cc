@@ -5,6 +5,7 @@
 
 #include "sdk/base/testing.h"
 #include "sdk/format/checksum.h"
+#include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
 #include "sdk/runtime/tare_cc.h"
 
@@ -133,6 +134,36 @@ TEST_F(RuntimeTest, OneModelServesManyThreads) {
     }
   }
   for (int i = 0; i < 4; ++i) EXPECT_THAT(results[i], ElementsAre(10 + i, -i));
+}
+
+// It has every operator of that version.
+constexpr const char* kVersion1 = "sdk/format/testdata/v1.tare";
+
+TEST(SelfTestTest, PassesForVersion1AndKeepsTheCallersSizes) {
+  Context context = Must(Context::Create(Must(Model::LoadFile(kVersion1))));
+  Must(context.Resize({{{"batch", 3}, {"height", 12}}}));
+  Must(context.SelfTest());
+  ASSERT_EQ(context.input(0)->element_count, 3 * 3 * 12 * 8);
+  Must(context.SetInput("image", std::vector<float>(context.input(0)->element_count)));
+  Must(context.Run());
+}
+
+TEST(SelfTestTest, NamesTheFirstNodeThatComputesOtherBytes) {
+  const format::MappedFile stored = Must(format::MappedFile::Open(kVersion1));
+  std::vector<std::byte> file(stored.bytes().begin(), stored.bytes().end());
+  const schema::Model& model = *schema::GetModel(file.data());
+  const format::Layer conv(model, *model.nodes()->Get(1));
+  auto& weight = const_cast<int8_t&>(conv.constant<int8_t>(format::Layer::kWeights)[0]);
+  weight = static_cast<int8_t>(weight < 0 ? 127 : -127);
+  format::Seal(file);
+
+  const Status status = Must(Context::Create(Must(Model::LoadMemory(file)))).SelfTest();
+  EXPECT_EQ(status.code(), StatusCode::kSelfTestFailed);
+  EXPECT_THAT(status.message(), HasSubstr("node '/a/Conv' fails the self-test"));
+}
+
+TEST_F(RuntimeTest, AModelWithoutASelfTestDoesNotPassIt) {
+  EXPECT_EQ(context_.SelfTest().code(), StatusCode::kUnsupported);
 }
 
 TEST(LoadTest, RefusesEveryTruncationAndBitFlip) {

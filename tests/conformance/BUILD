@@ -31,3 +31,19 @@ cc_test(
         "//sdk/base:testing",
     ],
 )
+
+cc_test(
+    name = "random_graphs_test",
+    size = "large",
+    srcs = ["random_graphs_test.cc"],
+    data = ["//tools/cross:kit"],
+    env = {"TARE_KIT": "tools/cross/kit"},
+    deps = [
+        ":table",
+        "//calib/engine:self_test",
+        "//calib/ptq:calibrator",
+        "//calib/validate:validator",
+        "//models/serialize",
+        "//sdk/base:testing",
+    ],
+)

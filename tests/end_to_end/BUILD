@@ -8,7 +8,6 @@ cc_library(
     # GoogleTest and the JSON library are slow to optimize, and the time goes to the program.
     copts = ["-O0"],
     data = ["//calib/cli:tare"],
-    local_defines = ['TARE_PROGRAM=\\"$(rootpath //calib/cli:tare)\\"'],
     deps = [
         "//calib/data:test_files",
         "@googletest//:gtest_main",
@@ -40,3 +39,31 @@ cc_test(
         "pitfalls_test",
     ]
 ]
+
+cc_binary(
+    name = "faulty_runner",
+    testonly = True,
+    srcs = ["planted_fault.cc"],
+    features = ["fully_static_link"],
+    linkopts = ["-Wl,--wrap=xnn_create_fully_connected_nc_qs8_qc8w"],
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+    deps = [
+        "//sdk/runner:main",
+        "@xnnpack",
+    ],
+)
+
+cc_test(
+    name = "validate_test",
+    srcs = ["validate_test.cc"],
+    copts = ["-O0"],
+    data = [
+        ":faulty_runner",
+        "//tools/cross:kit",
+    ],
+    deps = [
+        ":program",
+        "//models/onnx:test_model",
+        "//tests/sshd:loopback_sshd",
+    ],
+)

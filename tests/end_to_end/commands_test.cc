@@ -155,6 +155,18 @@ TEST_F(CommandsTest, RunsAtAnotherSizeThanItWasCalibratedAt) {
               HasSubstr("--dim height=3 names no dimension of the model, which has h, n, w"));
 }
 
+TEST_F(CommandsTest, AnOutputWithTimeFirstKeepsItsSamplesApart) {
+  const fs::path model = TestModel()
+                             .Input("x", {Dim::Named("batch"), Dim::Named("time"), 2})
+                             .Node("Transpose", {"x"}, "y", {{"perm", TestModel::List{1, 0, 2}}})
+                             .Output("y")
+                             .Write();
+  const Array x = RandomArray({5, 3, 2});
+  WriteNpz(data_, {{"x", x}});
+  TareJson({"run", model, "--data", data_, "-o", outputs_});
+  EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "y"), {{5, 3, 1, 2}, x.values}, 0));
+}
+
 TEST_F(CommandsTest, SamplesAreNeverMixed) {
   // Both operators would reach across samples if those were simply stacked on axis 0.
   const fs::path model = TestModel()

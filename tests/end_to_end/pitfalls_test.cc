@@ -86,6 +86,21 @@ TEST_F(PitfallsTest, ASentinelPadStaysOutOfTheRange) {
                     {{"x", {{1, 1, 1, 3}, {2, 1, -3}}}}, {{"y", {{1, 1, 1, 3}, {2, 1, -3}}}});
 }
 
+TEST_F(PitfallsTest, LostPredictionsDrawAWarningThoughTheSqnrIsHigh) {
+  // Each score is 1000 and a little, so all round to one code.
+  const auto model = TestModel()
+                         .Input("x", {1, 4})
+                         .Floats("offset", {}, {1000})
+                         .Node("Add", {"x", "offset"}, "y")
+                         .Output("y")
+                         .Write();
+  WriteNpz(data_, {{"x", RandomArray({40, 4})}});
+  const Json report = TareJson({"calibrate", model, "--data", data_, "-o", quantized_});
+  EXPECT_GT(report["outputs"][0]["sqnr_db"], 40);
+  EXPECT_NE(report["warnings"].dump().find("of the predictions are the float model's"),
+            std::string::npos);
+}
+
 TEST_F(PitfallsTest, InputsBindByNameNotByOrder) {
   ExpectInt8Outputs(TestModel().Input("a", {1, 1}).Input("b", {1, 1}).Node("Sub", {"a", "b"}, "y"),
                     {{"b", {{3, 1}, {1, 4, 2}}}, {"a", {{3, 1}, {5, 2, 3}}}},

@@ -13,8 +13,10 @@
 
 namespace tare {
 
+constexpr const char* kProgram = "calib/cli/tare";
+
 Outcome Tare(Arguments arguments) {
-  arguments.insert(arguments.begin(), TARE_PROGRAM);
+  arguments.insert(arguments.begin(), kProgram);
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
 
@@ -26,9 +28,9 @@ Outcome Tare(Arguments arguments) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
   pid_t child = 0;
-  const int error = posix_spawn(&child, TARE_PROGRAM, &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawn(&child, kProgram, &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("cannot start " TARE_PROGRAM);
+  if (error != 0) throw std::runtime_error("cannot start the program");
 
   int status = 0;
   if (waitpid(child, &status, 0) != child || !WIFEXITED(status)) {

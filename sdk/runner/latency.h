@@ -1,12 +1,13 @@
-#ifndef TARE_CALIB_REPORT_LATENCY_H_
-#define TARE_CALIB_REPORT_LATENCY_H_
+#ifndef TARE_SDK_RUNNER_LATENCY_H_
+#define TARE_SDK_RUNNER_LATENCY_H_
 
 #include <cstdint>
 #include <functional>
 
 #include "sdk/base/errors.h"
+#include "sdk/runtime/tare_cc.h"
 
-namespace tare {
+namespace tare::runner {
 
 struct Latency {
   double median_ms = 0;
@@ -18,6 +19,9 @@ struct Latency {
 // Warms `call` up, then times it for about `seconds`, and at least five times.
 Result<Latency> MeasureLatency(const std::function<Status()>& call, double seconds);
 
-}  // namespace tare
+// Times whole calls of a model, with int8 in and out, on generated codes.
+Result<Latency> MeasureCalls(Context& context, double seconds);
 
-#endif  // TARE_CALIB_REPORT_LATENCY_H_
+}  // namespace tare::runner
+
+#endif  // TARE_SDK_RUNNER_LATENCY_H_

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+
+#include "calib/cli/commands.h"
+#include "calib/cli/inputs.h"
+#include "calib/data/sampling.h"
+#include "calib/engine/self_test.h"
+#include "calib/report/text.h"
+#include "calib/validate/validator.h"
+
+namespace tare::cli {
+namespace {
+
+std::string Explain(const Verdict& verdict) {
+  if (!verdict.error.ok()) return verdict.error.message();
+  if (const auto& first = verdict.divergence) {
+    return fmt::format(
+        "the first layer to differ is '{}' ({}), on {} at index {}: expected {}, actual {}",
+        first->layer, first->op,
+        first->sample ? fmt::format("sample {}", *first->sample) : "the self-test's input",
+        first->index, first->expected, first->actual);
+  }
+  if (verdict.mismatches == 0) return verdict.self_test_failure;
+  return "outputs differ, though no layer did when it ran again; check the device's memory, power "
+         "and floating-point mode";
+}
+
+Json AsJson(const Verdict& verdict) {
+  Json json{{"name", verdict.target.name},
+            {"emulated", verdict.target.emulated()},
+            {"instruction_set", verdict.instruction_set},
+            {"values", verdict.values},
+            {"mismatches", verdict.mismatches},
+            {"passed", verdict.passed()}};
+  if (!verdict.self_test_failure.empty()) json["self_test_failure"] = verdict.self_test_failure;
+  if (!verdict.error.ok()) json["error"] = verdict.error.message();
+  if (const auto& first = verdict.divergence) {
+    json["first_difference"] = {{"layer", first->layer},
+                                {"op", first->op},
+                                {"index", first->index},
+                                {"expected", first->expected},
+                                {"actual", first->actual}};
+    if (first->sample) json["first_difference"]["sample"] = *first->sample;
+  }
+  return json;
+}
+
+Answer Present(std::span<const Verdict> verdicts, std::optional<int64_t> samples) {
+  Answer answer{.json = {{"samples", samples.value_or(1)}}};
+  TextTable rows{{"target", "CPU", "kernels", "values", "differ", "result"}};
+  std::vector<std::string> failures;
+  for (const Verdict& verdict : verdicts) {
+    rows.push_back({verdict.target.name, verdict.target.emulated() ? "emulated" : "real",
+                    verdict.instruction_set, std::to_string(verdict.values),
+                    std::to_string(verdict.mismatches), verdict.passed() ? "exact" : "FAILED"});
+    answer.json["targets"].push_back(AsJson(verdict));
+    if (!verdict.passed()) failures.push_back(verdict.target.name + ": " + Explain(verdict));
+  }
+  answer.json["passed"] = failures.empty();
+  answer.text = FormatTable(rows);
+  if (failures.empty()) {
+    answer.text +=
+        fmt::format("\nEvery target gave the simulator's bytes, on {}the model's self-test.\n",
+                    samples ? FormatCount(*samples, "sample") + " and " : "");
+  } else {
+    answer.text += fmt::format("\n{}\n", fmt::join(failures, "\n"));
+    answer.failed_check = fmt::format("{} of {} failed", failures.size(),
+                                      FormatCount(std::ssize(verdicts), "target"));
+  }
+  return answer;
+}
+
+}  // namespace
+
+Result<Answer> Validate(const Options& options) {
+  TARE_ASSIGN_OR_RETURN(const std::vector<Target> targets, ParseTargets(options.targets));
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
+  const std::optional<SelfTest>& self_test = model.graph.self_test;
+  if (!self_test)
+    return InvalidModel(options.model.string() + ": it has no self-test; calibrate it again");
+  std::optional<Feeder> feeder;
+  if (!options.data.empty()) {
+    TARE_ASSIGN_OR_RETURN(feeder,
+                          OpenData(model, options.data, DataOptions::Split::kTest, options));
+  } else if (!options.dimensions.empty() || !options.preprocess.empty() || options.samples) {
+    return InvalidArgument(
+        "--dim, --samples and the image flags describe data; add --data, or leave them out");
+  }
+
+  TARE_ASSIGN_OR_RETURN(Validator validator, Validator::Start(targets, options.timeout));
+  validator.Load(model.tare, model.graph, options.threads);
+  if (!feeder) {
+    TARE_RETURN_IF_ERROR(validator.Compare(SelfTestInputs(model.graph, self_test->seed), {}));
+    return Present(validator.verdicts(), std::nullopt);
+  }
+  const int64_t total = feeder->layout().samples;
+  const std::vector<int64_t> chosen =
+      ChooseSamples(total, options.samples.value_or(total), options.seed);
+  TARE_RETURN_IF_ERROR(feeder->ForEachBatch(
+      chosen, "validating", [&](const Batch& batch, std::span<const int64_t> indices) {
+        return At(options.data.string(),
+                  validator.Compare(batch.inputs, feeder->FirstOfEachCall(indices)));
+      }));
+  return Present(validator.verdicts(), std::ssize(chosen));
+}
+
+}  // namespace tare::cli

@@ -1,0 +1,38 @@
+package(default_visibility = ["//:calib_layer"])
+
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = [
+        ":targets",
+        "//models/graph:shape",
+        "//sdk/format:reader",
+        "//sdk/runner:latency",
+        "//sdk/runner:protocol",
+    ],
+)
+
+cc_library(
+    name = "targets",
+    srcs = ["targets.cc"],
+    hdrs = ["targets.h"],
+    deps = [
+        "//calib/transport:channel",
+        "//calib/transport:ssh",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "validator",
+    srcs = ["validator.cc"],
+    hdrs = ["validator.h"],
+    deps = [
+        ":device",
+        "//calib/engine",
+        "//calib/engine:self_test",
+        "//models/graph",
+    ],
+)

@@ -1,0 +1,56 @@
+#ifndef TARE_CALIB_VALIDATE_DEVICE_H_
+#define TARE_CALIB_VALIDATE_DEVICE_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "calib/validate/targets.h"
+#include "models/graph/shape.h"
+#include "sdk/runner/latency.h"
+#include "sdk/runner/protocol.h"
+
+namespace tare {
+
+// The runner on one target. sdk/runner/protocol.h describes each call.
+class Device {
+ public:
+  static Result<Device> Start(const Target& target, std::chrono::milliseconds patience);
+
+  const std::string& instruction_set() const { return instruction_set_; }
+
+  // `file` must be verified.
+  Status Load(std::span<const std::byte> file, int threads);
+  // Dimensions that `sizes` lacks get their default size.
+  Status Resize(const DimSizes& sizes);
+  Result<std::vector<float>> Run(std::span<const float> inputs);
+  Result<std::vector<int8_t>> Trace(std::span<const float> inputs);
+  Status SelfTest();
+  Result<runner::Latency> Time(double seconds);
+
+ private:
+  struct Dimension {
+    std::string name;
+    int32_t default_size;
+  };
+
+  explicit Device(Channel channel) : channel_(std::move(channel)) {}
+
+  template <typename T>
+  Result<std::vector<T>> Ask(runner::Command command, std::span<const std::byte> payload = {},
+                             uint32_t argument = 0);
+
+  Channel channel_;
+  std::optional<std::chrono::milliseconds> patience_;
+  std::string instruction_set_;
+  std::vector<Dimension> dimensions_;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_VALIDATE_DEVICE_H_

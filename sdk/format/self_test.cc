@@ -1,0 +1,25 @@
+#include "sdk/format/self_test.h"
+
+#include "sdk/format/checksum.h"
+
+namespace tare::format {
+
+std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count) {
+  std::vector<int8_t> codes(count);
+  uint64_t state = seed + input;
+  uint64_t word = 0;
+  for (size_t i = 0; i < count; ++i, word >>= 8) {
+    if (i % 8 == 0) {
+      word = state += 0x9E3779B97F4A7C15;
+      word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9;
+      word = (word ^ (word >> 27)) * 0x94D049BB133111EB;
+      word ^= word >> 31;
+    }
+    codes[i] = static_cast<int8_t>(word);
+  }
+  return codes;
+}
+
+uint64_t Digest(std::span<const int8_t> codes) { return Xxh64(std::as_bytes(codes), 0); }
+
+}  // namespace tare::format

@@ -1,0 +1,42 @@
+package(default_visibility = ["//:calib_layer"])
+
+cc_binary(
+    name = "runner",
+    # It is copied to devices that have none of our libraries.
+    features = ["fully_static_link"],
+    visibility = ["//tools/cross:__pkg__"],
+    deps = [":main"],
+)
+
+# A library, so that a test can link it with a fault.
+cc_library(
+    name = "main",
+    srcs = [
+        "main.cc",
+        "server.cc",
+        "server.h",
+    ],
+    deps = [
+        ":latency",
+        ":protocol",
+        "//sdk/format:shapes",
+        "//sdk/runtime",
+        "//sdk/runtime:program",
+    ],
+)
+
+cc_library(
+    name = "latency",
+    srcs = ["latency.cc"],
+    hdrs = ["latency.h"],
+    deps = [
+        "//sdk/base:errors",
+        "//sdk/format:self_test",
+        "//sdk/runtime",
+    ],
+)
+
+cc_library(
+    name = "protocol",
+    hdrs = ["protocol.h"],
+)

@@ -1,0 +1,149 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+#include "models/onnx/test_model.h"
+#include "tests/end_to_end/program.h"
+#include "tests/sshd/loopback_sshd.h"
+
+namespace tare {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
+using ::testing::Pair;
+
+constexpr const char* kKit = "tools/cross/kit";
+
+// A MobileNetV3 block with squeeze-and-excite, and a classifier.
+class ValidateTest : public ProgramTest {
+ protected:
+  ValidateTest() {
+    using List = TestModel::List;
+    setenv("TARE_KIT", kKit, /*overwrite=*/1);
+    const fs::path model =
+        TestModel()
+            .Input("x", {Dim::Named("batch"), 16, Dim::Named("height"), 9})
+            .Random("expand_w", {40, 16, 1, 1})
+            .Random("depthwise_w", {40, 1, 5, 5}, -0.2f, 0.2f)
+            .Random("squeeze_w", {10, 40, 1, 1})
+            .Random("excite_w", {40, 10, 1, 1})
+            .Random("project_w", {16, 40, 1, 1})
+            .Random("classify_w", {16, 5})
+            .Node("Conv", {"x", "expand_w"}, "expand")
+            .Node("HardSwish", {"expand"}, "expand_act")
+            .Node("Conv", {"expand_act", "depthwise_w"}, "depthwise",
+                  {{"group", 40}, {"pads", List{2, 2, 2, 2}}})
+            .Node("HardSwish", {"depthwise"}, "features")
+            .Node("GlobalAveragePool", {"features"}, "pooled")
+            .Node("Conv", {"pooled", "squeeze_w"}, "squeeze")
+            .Node("Relu", {"squeeze"}, "squeeze_act")
+            .Node("Conv", {"squeeze_act", "excite_w"}, "excite")
+            .Node("HardSigmoid", {"excite"}, "gate")
+            .Node("Mul", {"features", "gate"}, "gated")
+            .Node("Conv", {"gated", "project_w"}, "project")
+            .Node("Add", {"project", "x"}, "block")
+            .Node("ReduceMean", {"block"}, "vector", {{"axes", List{2, 3}}, {"keepdims", 0}})
+            .Node("MatMul", {"vector", "classify_w"}, "logits")
+            .Node("Tanh", {"logits"}, "y")
+            .Output("block")
+            .Output("logits")
+            .Output("y")
+            .Write();
+    WriteNpz(data_, {{"x", RandomArray({6, 16, 7, 9})}});
+    TareJson({"calibrate", model, "--data", data_, "-o", quantized_});
+  }
+
+  // Switches to a kit in which `name` is `replacement`, or is missing.
+  void ReplaceInKit(const std::string& name, const fs::path& replacement) {
+    const fs::path kit = MakeTestFolder();
+    for (const fs::path& file : fs::directory_iterator(kKit)) {
+      if (file.filename() != name) fs::create_symlink(fs::absolute(file), kit / file.filename());
+    }
+    if (!replacement.empty()) fs::create_symlink(fs::absolute(replacement), kit / name);
+    setenv("TARE_KIT", kit.c_str(), /*overwrite=*/1);
+  }
+};
+
+TEST_F(ValidateTest, EveryCpuIsExactOnItsOwnKernels) {
+  // Another height than calibration's.
+  WriteNpz(data_, {{"x", RandomArray({3, 16, 4, 9}, /*seed=*/1)}});
+  const Json report =
+      TareJson({"validate", quantized_, "--data", data_, "--on", "host,aarch64,armv7"});
+  std::map<std::string, std::string> kernels;
+  for (const Json& target : report["targets"]) {
+    kernels[target["name"]] = target["instruction_set"];
+    EXPECT_EQ(target["values"], 3 * (16 * 4 * 9 + 5 + 5)) << target;
+    EXPECT_EQ(target["mismatches"], 0) << target;
+    EXPECT_EQ(target["emulated"], target["name"] != "host");
+  }
+  EXPECT_THAT(
+      kernels,
+      IsSupersetOf({Pair("x86_64:avx2", "avx2"), Pair("x86_64:sse4", "sse4.1"),
+                    Pair("aarch64:cortex-a53", "neon"), Pair("aarch64:cortex-a72", "neon"),
+                    Pair("aarch64:cortex-a76", "neon-dot"), Pair("aarch64:neoverse-v1", "i8mm"),
+                    Pair("armv7:cortex-a7", "neon"), Pair("armv7:cortex-a15", "neon")}));
+}
+
+TEST_F(ValidateTest, NamesTheFirstLayerOfAPlantedFault) {
+  TareJson({"run", quantized_, "--data", data_, "--engine", "sim", "-o", outputs_});
+  const Json logits = TareJson({"inspect", quantized_})["outputs"][1];
+  const int expected = static_cast<int>(std::lround(ReadNpzArray(outputs_, "logits").values[2] /
+                                                    logits["scale"].get<float>())) +
+                       logits["zero_point"].get<int>();
+  ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
+
+  const Outcome outcome = Tare(
+      {"validate", quantized_, "--data", data_, "--on", "x86_64:sse4,armv7:cortex-a7", "--json"});
+  EXPECT_EQ(outcome.status, 1);
+  const Json targets = Json::parse(outcome.out)["targets"];
+  EXPECT_GT(targets[0]["mismatches"], 0);
+  EXPECT_EQ(targets[0]["first_difference"], (Json{{"layer", "logits_node"},
+                                                  {"op", "fully_connected"},
+                                                  {"sample", 0},
+                                                  {"index", {0, 2}},
+                                                  {"expected", expected},
+                                                  {"actual", expected + 3}}));
+  EXPECT_EQ(targets[1]["passed"], true);
+}
+
+TEST_F(ValidateTest, WithoutDataTheSelfTestFindsIt) {
+  EXPECT_EQ(TareJson({"validate", quantized_, "--on", "host"})["passed"], true);
+  ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
+  const Outcome outcome = Tare({"validate", quantized_, "--on", "host"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out,
+              HasSubstr("host: the first layer to differ is 'logits_node' (fully_connected), on "
+                        "the self-test's input at index [0, 2]"));
+}
+
+TEST_F(ValidateTest, RefusesWhatWouldProveNothing) {
+  EXPECT_THAT(Refusal({"validate", quantized_, "--on", "riscv"}),
+              HasSubstr("'riscv' is not a target"));
+  EXPECT_THAT(Refusal({"bench", quantized_, "--on", "aarch64"}),
+              HasSubstr("say nothing of a device's"));
+  ReplaceInKit("qemu-armv7", {});
+  EXPECT_THAT(Refusal({"validate", quantized_}), HasSubstr("qemu-armv7 is missing"));
+}
+
+TEST_F(ValidateTest, ChecksAndTimesADeviceOverSsh) {
+  const LoopbackSshd sshd;
+  const fs::path awkward = folder_ / "a b; $(touch x) 'c'.tare";
+  fs::rename(quantized_, awkward);
+  const Json target =
+      TareJson({"validate", awkward, "--data", data_, "--on", sshd.url()})["targets"][0];
+  EXPECT_EQ(target["name"], sshd.url());
+  EXPECT_EQ(target["emulated"], false);
+  EXPECT_EQ(target["values"], 6 * (16 * 7 * 9 + 5 + 5));
+  EXPECT_EQ(target["mismatches"], 0);
+
+  const Json bench = TareJson({"bench", awkward, "--on", sshd.url(), "--seconds", "0"});
+  EXPECT_EQ(bench["target"], sshd.url());
+  EXPECT_GT(bench["median_ms"], 0);
+}
+
+}  // namespace
+}  // namespace tare
