@@ -1,3 +1,5 @@
+load("//tools/cross:device_test.bzl", "device_test")
+
 package(default_visibility = ["//:sdk_layer"])
 
 cc_library(
@@ -21,7 +23,7 @@ cc_library(
     hdrs = ["window.h"],
 )
 
-cc_test(
+device_test(
     name = "arith_test",
     size = "small",
     srcs = ["arith_test.cc"],

@@ -1,3 +1,5 @@
+load("//tools/cross:device_test.bzl", "device_test")
+
 package(default_visibility = ["//:sdk_layer"])
 
 cc_library(
@@ -36,7 +38,7 @@ cc_library(
     ],
 )
 
-cc_test(
+device_test(
     name = "preprocess_test",
     size = "small",
     srcs = ["preprocess_test.cc"],

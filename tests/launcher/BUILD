@@ -10,6 +10,8 @@
             "tare",
             "//tools/setup:launcher_files",
         ],
+        # A build for Arm runs its tests under QEMU, which takes no scripts.
+        target_compatible_with = ["@platforms//cpu:x86_64"],
     )
     for name in [
         "bazelw_test",

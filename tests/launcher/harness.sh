@@ -13,7 +13,7 @@ new_machine() {
   machine=$(readlink -f "$machine")
   checkout=$machine/checkout
   export CALLS=$machine/calls HOME=$machine/home APT_DEBIAN=http://mirror.test/debian/
-  unset TARE_CACHE TARE_DEBIAN_MIRROR XDG_CACHE_HOME
+  unset TARE_CACHE TARE_DEBIAN_MIRROR TARE_KIT XDG_CACHE_HOME
   mkdir -p "$checkout"/{calib,tools} "$machine/bin" "$CALLS" "$HOME"
   cp -L "$runfiles"/tests/launcher/{tare,bazelw} "$checkout"
   cp -rL "$runfiles/tools/setup" "$checkout/tools"

@@ -7,8 +7,14 @@ write_tool() {
   printf '#!/usr/bin/env bash\n%s\n' "$1" >"$checkout/calib/main.sh"
 }
 
+write_tool_that_prints_its_kit() {
+  # shellcheck disable=SC2016 # The tool expands this.
+  write_tool 'echo "${TARE_KIT:-none}"'
+}
+
+# expect_builds_after_a_run COUNT [ARGUMENT...]
 expect_builds_after_a_run() {
-  run "$checkout/tare"
+  run "$checkout/tare" "${@:2}"
   expect_status 0
   expect_calls build "$1"
 }
@@ -114,6 +120,53 @@ test_two_checkouts_keep_their_own_tools() {
   expect_stdout second
   expect_builds_after_a_run 2
   expect_stdout first
+}
+
+test_commands_for_other_cpus_get_the_kit() {
+  local command
+  write_tool_that_prints_its_kit
+  for command in "validate m.tare" "bench m.tare --on armv7" "bench --on=armv7 m.tare"; do
+    # shellcheck disable=SC2086 # Split into arguments.
+    expect_builds_after_a_run 2 $command
+    expect "$(find "$(<"$machine/stdout")" -type f)" "/*/kit/runner-armv7"
+  done
+}
+
+test_other_commands_never_build_the_kit() {
+  local command
+  write_tool_that_prints_its_kit
+  for command in demo "validate --help" "bench --on armv7 -h" "inspect validate" "bench --only"; do
+    # shellcheck disable=SC2086 # Split into arguments.
+    expect_builds_after_a_run 1 $command
+    expect_stdout none
+  done
+}
+
+test_keeps_the_users_kit() {
+  write_tool_that_prints_its_kit
+  TARE_KIT=mine expect_builds_after_a_run 1 validate
+  expect_stdout mine
+}
+
+test_alternating_commands_build_only_what_is_stale() {
+  write_tool true
+  expect_builds_after_a_run 2 validate
+  expect_builds_after_a_run 2 demo
+  expect_builds_after_a_run 2 validate
+  touch "$checkout/calib/a.h"
+  expect_builds_after_a_run 3 demo
+  expect_builds_after_a_run 4 validate
+  expect_builds_after_a_run 4 demo
+}
+
+test_a_failed_build_of_the_kit_stops_only_its_commands() {
+  write_tool "echo hello"
+  run "$checkout/tare"
+  FAKE_BUILD=fail run "$checkout/tare" validate
+  expect_status 2
+  expect_stdout ""
+  FAKE_BUILD=fail run "$checkout/tare" demo
+  expect_stdout hello
 }
 
 test_a_missing_prerequisite_gets_one_line() {

@@ -1,3 +1,5 @@
+load("//tools/cross:device_test.bzl", "device_test")
+
 # Every XNNPACK call is in this package, so that the library can be upgraded.
 cc_library(
     name = "xnnpack",
@@ -21,5 +23,18 @@ cc_library(
         "//sdk/arith:window",
         "//sdk/base:errors",
         "//sdk/runtime:step",
+    ],
+)
+
+device_test(
+    name = "library_test",
+    size = "small",
+    srcs = ["library_test.cc"],
+    every_cpu = True,
+    deps = [
+        ":xnnpack",
+        "//sdk/base:testing",
+        "@cpuinfo",
+        "@xnnpack",
     ],
 )

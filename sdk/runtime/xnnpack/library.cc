@@ -33,6 +33,12 @@ const char* InstructionSet() {
   if (cpu->use_x86_avx2) return "avx2";
   if (cpu->use_x86_avx) return "avx";
   return cpu->use_x86_sse4_1 ? "sse4.1" : "sse2";
+#elif XNN_ARCH_ARM64
+  if (XNN_ENABLE_ARM_I8MM && cpu->use_arm_neon_i8mm) return "i8mm";
+  return XNN_ENABLE_ARM_DOTPROD && cpu->use_arm_neon_dot ? "neon-dot" : "neon";
+#elif XNN_ARCH_ARM
+  if (!cpu->use_arm_neon) return "armv6-simd";
+  return XNN_ENABLE_ARM_DOTPROD && cpu->use_arm_neon_dot ? "neon-dot" : "neon";
 #else
   return "scalar";
 #endif

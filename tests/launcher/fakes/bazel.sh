@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# "Builds" the tool by copying calib/main.sh. FAKE_BUILD makes it `fail`, or
-# `edit` the source once it has been read.
+# "Builds" the tool or the kit by copying calib/main.sh. FAKE_BUILD makes it
+# `fail`, or `edit` the source once it has been read.
 set -eu
 while [[ $1 == --* ]]; do shift; done
 bin=$TARE_CACHE/out$PWD
@@ -12,8 +12,10 @@ case $1 in
     echo "$*" >>"$CALLS/build"
     echo "Bazel's chatter"
     [[ ${FAKE_BUILD:-} != fail ]]
-    mkdir -p "$bin/calib/cli"
-    install calib/main.sh "$bin/calib/cli/tare"
+    case ${!#} in
+      //calib/cli:tare) install -D calib/main.sh "$bin/calib/cli/tare" ;;
+      //tools/cross:kit) install -D calib/main.sh "$bin/tools/cross/kit/runner-armv7" ;;
+    esac
     [[ ${FAKE_BUILD:-} != edit ]] || echo "echo edited" >>calib/main.sh
     ;;
   *) printf '%s\n' "mirror=$TARE_DEBIAN_MIRROR" "folder=$PWD" "$@" ;;

@@ -22,6 +22,7 @@ cc_test(
     name = "conv_test",
     size = "small",
     srcs = ["conv_test.cc"],
+    target_compatible_with = ["@platforms//cpu:x86_64"],
     deps = [
         ":conv",
         "//sdk/arith:requantize",
