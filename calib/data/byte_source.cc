@@ -73,7 +73,7 @@ class GzipSource final : public ByteSource {
 }  // namespace
 
 Result<std::unique_ptr<ByteSource>> OpenFile(const std::filesystem::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return SystemError();
   if (!S_ISREG(status.st_mode)) {
     return InvalidArgument("this is not a regular file; save the data to one");

@@ -105,7 +105,7 @@ Status OutputFile::Commit() {
   // By name, since a library may have replaced the temporary file.
   if (!Sync(temporary_path_)) return Fail();
   // A file that is replaced keeps its permissions, where the file system has any.
-  struct stat replaced {};
+  struct stat replaced{};
   if (stat(path_.c_str(), &replaced) == 0) chmod(temporary_path_.c_str(), replaced.st_mode & 0777);
   if (rename(temporary_path_.c_str(), path_.c_str()) != 0) return Fail();
   close(std::exchange(descriptor_, -1));

@@ -100,7 +100,7 @@ Range LeastErrorRange(const Histogram& histogram) {
   Range best = histogram.extremes();
   double least = model.Error(GridFor(best));
   for (int round = 0; round < kRounds; ++round) {
-    for (float Range::*end : {&Range::max, &Range::min}) {
+    for (float Range::* end : {&Range::max, &Range::min}) {
       Range candidate = best;
       candidate.*end = histogram.extremes().*end;
       for (int share = 0; share < kShares && candidate.*end != 0; ++share) {

@@ -21,10 +21,10 @@ struct LocalCpu {
   std::string_view emulated_cpu;
 };
 
-// Each selects kernels in XNNPACK that none of the others does.
+// XNNPACK chooses its kernels by core as well as by instruction set.
 constexpr std::array kLocalCpus = std::to_array<LocalCpu>({
     {"host", "host", "x86_64", ""},
-    {"host", "x86_64:avx2", "x86_64", "Haswell"},
+    {"host", "x86_64:avx2", "x86_64", "Haswell-v4"},
     {"host", "x86_64:sse4", "x86_64", "Nehalem"},
     {"aarch64", "aarch64:cortex-a53", "aarch64", "cortex-a53"},
     {"aarch64", "aarch64:cortex-a55", "aarch64", "cortex-a55"},
@@ -33,7 +33,9 @@ constexpr std::array kLocalCpus = std::to_array<LocalCpu>({
     {"aarch64", "aarch64:neoverse-v1", "aarch64", "neoverse-v1"},
     {"armv7", "armv7:cortex-a7", "armv7", "cortex-a7"},
     {"armv7", "armv7:cortex-a15", "armv7", "cortex-a15"},
-    {"armv7", "armv7:armv8", "armv7", "max"},
+    // A 32-bit system on a 64-bit core. QEMU has only their identification for it.
+    {"armv7", "armv7:cortex-a53", "armv7", "max,midr=0x410fd034"},
+    {"armv7", "armv7:cortex-a72", "armv7", "max,midr=0x410fd083"},
 });
 
 Result<std::vector<Target>> Expand(const std::string& name) {

@@ -126,9 +126,9 @@ class Solver {
 
   // Tables take any scales, and a shared grid has no ratio.
   template <typename Unlimited>
-  requires(Unlimited::kQuantRule == QuantRule::kSharedGrid || std::same_as<Unlimited, Table> ||
-           std::same_as<Unlimited, Softmax>) void Fit(const Unlimited& /*op*/,
-                                                      const Node& /*node*/) {}
+    requires(Unlimited::kQuantRule == QuantRule::kSharedGrid || std::same_as<Unlimited, Table> ||
+             std::same_as<Unlimited, Softmax>)
+  void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;
   const WeightSummaries& weights_;

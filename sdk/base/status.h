@@ -43,16 +43,16 @@ class [[nodiscard]] Result {
  public:
   // Implicit, so that a function returns a value or an error alike.
   template <typename U = T>
-  requires std::is_convertible_v<U, T> Result(U && value)
-      : value_(std::in_place, std::forward<U>(value)) {}
+    requires std::is_convertible_v<U, T>
+  Result(U&& value) : value_(std::in_place, std::forward<U>(value)) {}
   Result(Status error) : status_(std::move(error)) {}
 
   bool ok() const { return value_.has_value(); }
   const Status& status() const { return status_; }
 
-  T& operator*()& { return *Checked(value_); }
+  T& operator*() & { return *Checked(value_); }
   const T& operator*() const& { return *Checked(value_); }
-  T&& operator*()&& { return std::move(*Checked(value_)); }
+  T&& operator*() && { return std::move(*Checked(value_)); }
   T* operator->() { return Checked(value_); }
   const T* operator->() const { return Checked(value_); }
 

@@ -14,7 +14,7 @@ namespace {
 Status CannotRead() { return IoError("cannot read it: " + std::generic_category().message(errno)); }
 
 Result<std::span<std::byte>> Map(int descriptor) {
-  struct stat info {};
+  struct stat info{};
   if (fstat(descriptor, &info) != 0) return CannotRead();
   if (!S_ISREG(info.st_mode)) return IoError("it is not a file");
   if (info.st_size == 0) return InvalidModel("the file is empty");

@@ -103,9 +103,8 @@ const tare_tensor* tare_context_output(const tare_context* context, size_t index
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count) {
   if (context != nullptr && count == 0) return TARE_OK;
-  return tare::Guard(tare::NoneNull(context, dimensions), [&] {
-    return context->program.Resize({dimensions, count});
-  });
+  return tare::Guard(tare::NoneNull(context, dimensions),
+                     [&] { return context->program.Resize({dimensions, count}); });
 }
 
 tare_status tare_context_self_test(tare_context* context) {

@@ -18,7 +18,7 @@ inline at::Tensor FromImages(const at::Tensor& images, int64_t samples) {
   return images.permute({0, 2, 3, 1}).unflatten(0, {samples, -1});
 }
 
-inline std::array<int64_t, 2> Both(const Window2d& window, int32_t WindowAxis::*field) {
+inline std::array<int64_t, 2> Both(const Window2d& window, int32_t WindowAxis::* field) {
   return {window.height.*field, window.width.*field};
 }
 
