@@ -156,9 +156,8 @@ Result<RemoteProgram> StartOverSsh(
     const std::function<Result<std::filesystem::path>(std::string_view architecture)>& program_for,
     milliseconds patience) {
   // The address may not have come from the parser.
-  const std::string url = ToUrl(address);
-  TARE_ASSIGN_OR_RETURN(const SshAddress checked, ParseSshAddress(url));
-  return At(url, Start(checked, program_for, patience));
+  TARE_ASSIGN_OR_RETURN(const SshAddress checked, ParseSshAddress(ToUrl(address)));
+  return Start(checked, program_for, patience);
 }
 
 }  // namespace tare

@@ -23,8 +23,7 @@ struct RemoteProgram {
 // The copy is deleted before it starts, and it is killed when the connection closes.
 //
 // `patience` bounds each silence, and is set on the returned channel. At a terminal,
-// logging in may take two minutes more, for ssh's prompts. Errors start with the URL;
-// those of the returned channel do not.
+// logging in may take two minutes more, for ssh's prompts.
 Result<RemoteProgram> StartOverSsh(
     const SshAddress& address,
     const std::function<Result<std::filesystem::path>(std::string_view architecture)>& program_for,

@@ -28,7 +28,8 @@ fs::path WriteProgram(const std::string& name, const std::string& script) {
 class SshTest : public testing::Test {
  protected:
   Result<RemoteProgram> Start(const fs::path& program = "/bin/cat") {
-    return StartOverSsh(address, [&](std::string_view) { return program; }, 30s);
+    return StartOverSsh(
+        address, [&](std::string_view) { return program; }, 30s);
   }
 
   // No file and no process.
@@ -113,7 +114,7 @@ TEST_F(SshTest, ReportsWhatIsMissingOnThisSide) {
 TEST_F(SshTest, ReportsARefusedConnection) {
   sshd.RefuseConnections();
   EXPECT_THAT(ErrorOf(Start()),
-              AllOf(StartsWith(sshd.url() + ": cannot log in"), HasSubstr("Connection refused")));
+              AllOf(StartsWith("cannot log in"), HasSubstr("Connection refused")));
 }
 
 TEST_F(SshTest, ReportsFailedAuthentication) {
@@ -179,8 +180,8 @@ TEST_F(SshTest, GivesUpOnALoginThatNeverEnds) {
 }
 
 TEST_F(SshTest, GivesUpOnADeviceThatStopsAnswering) {
-  RemoteProgram remote =
-      Must(StartOverSsh(address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
+  RemoteProgram remote = Must(StartOverSsh(
+      address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
   sshd.FreezeConnections();
   EXPECT_THAT(ErrorOf(Exchange(remote.channel, "ping")), HasSubstr("gave no answer for 2.5 s"));
 }

@@ -130,7 +130,7 @@ TEST_F(ValidateTest, RefusesWhatWouldProveNothing) {
 }
 
 TEST_F(ValidateTest, ChecksAndTimesADeviceOverSsh) {
-  const LoopbackSshd sshd;
+  LoopbackSshd sshd;
   const fs::path awkward = folder_ / "a b; $(touch x) 'c'.tare";
   fs::rename(quantized_, awkward);
   const Json target =
@@ -143,6 +143,11 @@ TEST_F(ValidateTest, ChecksAndTimesADeviceOverSsh) {
   const Json bench = TareJson({"bench", awkward, "--on", sshd.url(), "--seconds", "0"});
   EXPECT_EQ(bench["target"], sshd.url());
   EXPECT_GT(bench["median_ms"], 0);
+  EXPECT_TRUE(fs::is_empty(sshd.temporary_folder()));
+
+  sshd.RefuseConnections();
+  EXPECT_THAT(Refusal({"validate", awkward, "--on", sshd.url()}),
+              testing::StartsWith("error: " + sshd.url() + ": cannot log in"));
 }
 
 }  // namespace
