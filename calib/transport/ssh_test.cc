@@ -28,8 +28,7 @@ fs::path WriteProgram(const std::string& name, const std::string& script) {
 class SshTest : public testing::Test {
  protected:
   Result<RemoteProgram> Start(const fs::path& program = "/bin/cat") {
-    return StartOverSsh(
-        address, [&](std::string_view) { return program; }, 30s);
+    return StartOverSsh(address, [&](std::string_view) { return program; }, 30s);
   }
 
   // No file and no process.
@@ -180,8 +179,8 @@ TEST_F(SshTest, GivesUpOnALoginThatNeverEnds) {
 }
 
 TEST_F(SshTest, GivesUpOnADeviceThatStopsAnswering) {
-  RemoteProgram remote = Must(StartOverSsh(
-      address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
+  RemoteProgram remote =
+      Must(StartOverSsh(address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
   sshd.FreezeConnections();
   EXPECT_THAT(ErrorOf(Exchange(remote.channel, "ping")), HasSubstr("gave no answer for 2.5 s"));
 }
