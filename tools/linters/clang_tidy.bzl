@@ -27,7 +27,9 @@ def _compiler_flags(ctx, context, source):
     flags.add_all(cpp.copts + (cpp.conlyopts if source.extension == "c" else cpp.cxxopts))
     flags.add_all(ctx.rule.attr.copts)
     flags.add_all(context.defines, format_each = "-D%s")
-    flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
+    for define in ctx.rule.attr.local_defines:
+        # As the C++ rules do: expand paths, then take the shell's quoting off.
+        flags.add("-D" + ctx.expand_location(define, ctx.rule.attr.data).replace('\\"', '"'))
     flags.add_all(context.includes, before_each = "-I")
     flags.add_all(context.quote_includes, before_each = "-iquote")
     flags.add_all(context.system_includes, before_each = "-isystem")
