@@ -1,34 +1,69 @@
 load("//sdk/arith:copts.bzl", "VECTORIZE")
 
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "saved_state",
+    hdrs = ["saved_state.h"],
+)
+
 cc_library(
     name = "histogram",
     srcs = ["histogram.cc"],
     hdrs = ["histogram.h"],
     copts = VECTORIZE,
-    deps = ["//models/quant:range"],
+    deps = [
+        ":saved_state",
+        "//calib/api:extensions",
+    ],
 )
 
 cc_library(
-    name = "observer",
+    name = "distribution",
     srcs = [
-        "observer.cc",
-        "range_search.cc",
-        "range_search.h",
+        "binned_distribution.cc",
+        "exact_distribution.cc",
     ],
-    hdrs = ["observer.h"],
-    visibility = ["//:calib_layer"],
+    hdrs = ["distribution.h"],
+    copts = VECTORIZE,
     deps = [
         ":histogram",
-        "//models/quant:range",
+        "//calib/api:extensions",
     ],
 )
 
-cc_test(
-    name = "observer_test",
-    size = "small",
-    srcs = ["observer_test.cc"],
+cc_library(
+    name = "searches",
+    srcs = [
+        "grid_search.cc",
+        "kl_search.cc",
+        "l2_search.cc",
+    ],
+    hdrs = [
+        "grid_search.h",
+        "kl_search.h",
+        "l2_search.h",
+    ],
     deps = [
-        ":observer",
-        "@googletest//:gtest_main",
+        ":distribution",
+        "//calib/api:extensions",
+        "//calib/quantizers:grid",
+    ],
+)
+
+cc_library(
+    name = "observers",
+    srcs = [
+        "distribution_observers.cc",
+        "range_observers.cc",
+    ],
+    hdrs = ["observers.h"],
+    visibility = ["//calib/quantizers:__pkg__"],
+    deps = [
+        ":distribution",
+        ":histogram",
+        ":saved_state",
+        ":searches",
+        "//calib/api:extensions",
     ],
 )

@@ -4,18 +4,26 @@
 #include <array>
 #include <utility>
 
+#include "calib/observers/saved_state.h"
+
 namespace tare {
 
-void Histogram::DoubleBinWidth() {
+void Histogram::Cover(const Range& extremes) {
+  extremes_.Include(extremes);
+  int doublings = 0;
+  for (; std::max(-extremes_.min, extremes_.max) >= LowerEdge(kBins); ++doublings) bin_width_ *= 2;
+  if (doublings == 0) return;
+
+  const int shift = std::min(doublings, 31);
   std::vector<uint64_t> merged(kBins);
-  for (int32_t bin = 0; bin < kBins; ++bin) merged[(bin + kZeroBin) / 2] += counts_[bin];
+  for (int32_t bin = 0; bin < kBins; ++bin) {
+    merged[kZeroBin + ((bin - kZeroBin) >> shift)] += counts_[bin];
+  }
   counts_ = std::move(merged);
-  bin_width_ *= 2;
 }
 
 void Histogram::Add(std::span<const float> values, const Range& extremes) {
-  extremes_.Include(extremes);
-  while (std::max(-extremes_.min, extremes_.max) >= LowerEdge(kBins)) DoubleBinWidth();
+  Cover(extremes);
 
   // Finding the bins vectorizes; counting cannot.
   const float bins_per_unit = 1 / bin_width_;
@@ -35,6 +43,30 @@ void Histogram::Add(std::span<const float> values, const Range& extremes) {
     zeros_ += zeros;
     values = values.subspan(count);
   }
+}
+
+std::vector<double> Histogram::Save() const {
+  std::vector<double> state{extremes_.min, extremes_.max, static_cast<double>(zeros_)};
+  state.insert(state.end(), counts_.begin(), counts_.end());
+  return state;
+}
+
+std::optional<Histogram> Histogram::Restore(std::span<const double> state) {
+  if (state.size() != 3 + kBins || !IsRange(state[0], state[1]) ||
+      !std::ranges::all_of(state.subspan(2), IsCount)) {
+    return std::nullopt;
+  }
+  Histogram histogram;
+  histogram.Cover({static_cast<float>(state[0]), static_cast<float>(state[1])});
+  histogram.zeros_ = static_cast<uint64_t>(state[2]);
+  for (int32_t bin = 0; bin < kBins; ++bin) {
+    const double count = state[3 + bin];
+    const bool outside =
+        histogram.LowerEdge(bin + 1) < state[0] || histogram.LowerEdge(bin) > state[1];
+    if (outside && count > 0) return std::nullopt;
+    histogram.counts_[bin] = static_cast<uint64_t>(count);
+  }
+  return histogram;
 }
 
 }  // namespace tare

@@ -2,10 +2,11 @@
 #define TARE_CALIB_OBSERVERS_HISTOGRAM_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "models/quant/range.h"
+#include "calib/api/extensions.h"
 
 namespace tare {
 
@@ -26,11 +27,15 @@ class Histogram {
   double bin_width() const { return bin_width_; }
   double LowerEdge(int32_t bin) const { return (bin - kZeroBin) * bin_width(); }
 
+  // The two extremes, the zeros, then the counts.
+  std::vector<double> Save() const;
+  static std::optional<Histogram> Restore(std::span<const double> state);
+
  private:
   // The bin that starts at 0.
   static constexpr int32_t kZeroBin = kBins / 2;
 
-  void DoubleBinWidth();
+  void Cover(const Range& extremes);
 
   std::vector<uint64_t> counts_ = std::vector<uint64_t>(kBins);
   uint64_t zeros_ = 0;

@@ -1,0 +1,63 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+
+package(default_visibility = ["//visibility:private"])
+
+# GridFor, which extensions.h declares.
+cc_library(
+    name = "grid",
+    srcs = ["grid.cc"],
+    visibility = ["//:calib_layer"],
+    deps = ["//calib/api:extensions"],
+)
+
+cc_library(
+    name = "names",
+    srcs = ["names.cc"],
+    hdrs = ["names.h"],
+    visibility = ["//:calib_layer"],
+    deps = ["//calib/api:extensions"],
+)
+
+cc_library(
+    name = "methods",
+    srcs = ["methods.cc"],
+    hdrs = ["methods.h"],
+    copts = VECTORIZE,
+    deps = ["//calib/api:extensions"],
+)
+
+# Registry, which extensions.h declares.
+cc_library(
+    name = "registry",
+    srcs = [
+        "built_in.cc",
+        "registry.cc",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":methods",
+        ":names",
+        "//calib/api:extensions",
+        "//calib/observers",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_test(
+    name = "quantizers_test",
+    size = "small",
+    srcs = [
+        "grid_test.cc",
+        "methods_test.cc",
+        "registry_test.cc",
+    ],
+    deps = [
+        ":grid",
+        ":names",
+        ":registry",
+        "//calib/api:extensions",
+        "//sdk/base:errors",
+        "//sdk/base:testing",
+    ],
+)
