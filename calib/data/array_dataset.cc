@@ -64,12 +64,12 @@ class ArrayDataset final : public Dataset {
 
   const DataLayout& layout() const override { return layout_; }
 
-  Result<Batch> Read(std::span<const int64_t> indices) override {
+  Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices) override {
     TARE_RETURN_IF_ERROR(CheckIndices(indices));
-    Batch batch;
+    std::vector<Array> inputs;
     for (size_t input = 0; input < feeds_.size(); ++input) {
       const size_t size = feeds_[input].entry.array->sample_size();
-      Array& array = batch.inputs.emplace_back(
+      Array& array = inputs.emplace_back(
           Array{layout_.sample_shapes[input], std::vector<float>(indices.size() * size)});
       array.shape.insert(array.shape.begin(), std::ssize(indices));
       for (size_t i = 0; i < indices.size(); ++i) {
@@ -78,12 +78,18 @@ class ArrayDataset final : public Dataset {
         if (!status.ok()) return AtSample(indices[i], Describe(feeds_[input].entry), status);
       }
     }
+    return inputs;
+  }
+
+  Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) override {
+    TARE_RETURN_IF_ERROR(CheckIndices(indices));
+    std::vector<int64_t> labels;
     for (size_t i = 0; labels_ && i < indices.size(); ++i) {
       const Result<int64_t> label = ReadLabel(*labels_, indices[i]);
       if (!label.ok()) return AtSample(indices[i], "array 'labels'", label.status());
-      batch.labels.push_back(*label);
+      labels.push_back(*label);
     }
-    return batch;
+    return labels;
   }
 
  private:

@@ -69,7 +69,7 @@ std::string Expectation(const DataInput& input, const DimSizes& sizes) {
     const std::optional<int64_t> size = dim.Evaluate(sizes);
     wanted.push_back(size ? Dim(*size) : dim);
   }
-  return fmt::format("input '{}' is {} and needs an array of shape {}", input.name,
+  return fmt::format("{} '{}' is {} and needs an array of shape {}", input.role, input.name,
                      ToString(input.shape), ToString(wanted));
 }
 
@@ -110,14 +110,14 @@ void NoteLayout(const ArrayEntry& entry, const DataInput& input,
                 const std::vector<Reading>& readings, std::vector<std::string>& notes) {
   if (readings[0].relayout != Relayout::kNone) {
     const bool first = readings[0].relayout == Relayout::kToChannelsFirst;
-    notes.push_back(fmt::format("{} {} is transposed from {} to {} for input '{}'", Describe(entry),
+    notes.push_back(fmt::format("{} {} is transposed from {} to {} for {} '{}'", Describe(entry),
                                 ShapeOf(entry), first ? "NHWC" : "NCHW", first ? "NCHW" : "NHWC",
-                                input.name));
+                                input.role, input.name));
   } else if (readings.back().relayout != Relayout::kNone) {
     notes.push_back(
-        fmt::format("{} {} fits input '{}' both as NCHW and as NHWC; it is taken to be in the "
+        fmt::format("{} {} fits {} '{}' both as NCHW and as NHWC; it is taken to be in the "
                     "model's own layout",
-                    Describe(entry), ShapeOf(entry), input.name));
+                    Describe(entry), ShapeOf(entry), input.role, input.name));
   }
 }
 
@@ -154,9 +154,10 @@ Result<Binding> BindArrays(std::span<const ArrayEntry> entries, std::span<const 
     if (Bind(inputs[i].shape, layout.sample_shapes[i], sizes)) continue;
     const ArrayEntry& entry = entries[binding.inputs[i].entry];
     return InvalidArgument(
-        fmt::format("{} {} holds rows of input '{}' {}, but another array holds whole inputs; "
+        fmt::format("{0} {1} holds rows of {2} '{3}' {4}, but another array holds whole {2}s; "
                     "stack all arrays the same way",
-                    Describe(entry), ShapeOf(entry), inputs[i].name, ToString(inputs[i].shape)));
+                    Describe(entry), ShapeOf(entry), inputs[i].role, inputs[i].name,
+                    ToString(inputs[i].shape)));
   }
   return binding;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -69,12 +70,38 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
   return MakeImageDataset(std::move(list), inputs, options.threads);
 }
 
+Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
+                                             std::span<const DataInput> outputs) {
+  std::error_code error;
+  if (fs::is_directory(path, error) || HasImageContent(path)) return nullptr;
+  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
+  ArrayFile targets;
+  for (ArrayEntry& entry : file.entries) {
+    if (std::ranges::count(outputs, entry.name, &DataInput::name) == 0) continue;
+    targets.entries.push_back(std::move(entry));
+  }
+  if (targets.entries.empty()) return nullptr;
+  for (const DataInput& output : outputs) {
+    if (std::ranges::count(targets.entries, output.name, &ArrayEntry::name) > 0) continue;
+    return InvalidArgument(
+        fmt::format("there are targets for output '{}' but none for output '{}'; save an array "
+                    "named after each output",
+                    targets.entries[0].name, output.name));
+  }
+  return MakeArrayDataset(path.string(), std::move(targets), outputs, {});
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Dataset>> OpenDataset(const fs::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options) {
   return At(path.string(), Open(path, inputs, options));
+}
+
+Result<std::unique_ptr<Dataset>> OpenTargets(const fs::path& path, std::vector<DataInput> outputs) {
+  for (DataInput& output : outputs) output.role = "output";
+  return At(path.string(), BindTargets(path, outputs));
 }
 
 }  // namespace tare

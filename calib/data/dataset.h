@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/graph/shape.h"
@@ -27,6 +28,8 @@ struct DataInput {
   Shape shape;
   // Required for image folders; arrays are used as they are.
   std::optional<Preprocessing> preprocessing;
+  // What messages call it. Targets are bound as if outputs were inputs.
+  std::string_view role = "input";
 };
 
 struct Batch {
@@ -56,7 +59,16 @@ class Dataset {
   virtual const DataLayout& layout() const = 0;
   // Fastest if the indices ascend, also from call to call. A value that is not
   // finite is an error, which names its sample.
-  virtual Result<Batch> Read(std::span<const int64_t> indices) = 0;
+  virtual Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices) = 0;
+  // None if the data has none.
+  virtual Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) = 0;
+
+  Result<Batch> Read(std::span<const int64_t> indices) {
+    Batch batch;
+    TARE_ASSIGN_OR_RETURN(batch.inputs, ReadInputs(indices));
+    TARE_ASSIGN_OR_RETURN(batch.labels, ReadLabels(indices));
+    return batch;
+  }
 
  protected:
   Status CheckIndices(std::span<const int64_t> indices) const {
@@ -84,6 +96,11 @@ struct DataOptions {
 Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options);
+
+// The arrays of a .npz file that are named like the model's outputs, read as if
+// those were inputs. Null if the data has no such array.
+Result<std::unique_ptr<Dataset>> OpenTargets(const std::filesystem::path& path,
+                                             std::vector<DataInput> outputs);
 
 }  // namespace tare
 

@@ -26,11 +26,11 @@ class ImageDataset final : public Dataset {
 
   const DataLayout& layout() const override { return layout_; }
 
-  Result<Batch> Read(std::span<const int64_t> indices) override {
+  Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices) override {
     TARE_RETURN_IF_ERROR(CheckIndices(indices));
     const size_t size = static_cast<size_t>(size_.width) * size_.height * size_.channels;
-    Batch batch;
-    Array& array = batch.inputs.emplace_back(
+    std::vector<Array> inputs;
+    Array& array = inputs.emplace_back(
         Array{layout_.sample_shapes[0], std::vector<float>(indices.size() * size)});
     array.shape.insert(array.shape.begin(), std::ssize(indices));
 
@@ -50,9 +50,16 @@ class ImageDataset final : public Dataset {
 
     for (size_t i = 0; i < indices.size(); ++i) {
       if (!statuses[i].ok()) return At(PathOf(indices[i]).string(), statuses[i]);
-      if (layout_.has_labels) batch.labels.push_back(list_.labels[indices[i]]);
     }
-    return batch;
+    return inputs;
+  }
+
+  Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) override {
+    TARE_RETURN_IF_ERROR(CheckIndices(indices));
+    std::vector<int64_t> labels;
+    if (!layout_.has_labels) return labels;
+    for (const int64_t index : indices) labels.push_back(list_.labels[index]);
+    return labels;
   }
 
  private:

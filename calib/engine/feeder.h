@@ -38,6 +38,9 @@ class Feeder {
   // Of the inputs' named dimensions, in each call.
   const DimSizes& sizes() const { return sizes_; }
   std::vector<int64_t> AllSamples() const;
+  int64_t samples_per_call() const { return samples_per_call_; }
+  // For a caller that groups samples into calls itself.
+  Dataset& dataset() { return *dataset_; }
 
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
