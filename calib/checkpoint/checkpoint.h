@@ -1,0 +1,45 @@
+#ifndef TARE_CALIB_CHECKPOINT_CHECKPOINT_H_
+#define TARE_CALIB_CHECKPOINT_CHECKPOINT_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "sdk/base/errors.h"
+
+namespace tare {
+
+// Dense tensors of float32, float64, int8, int32, int64 or bool, by name.
+using State = std::map<std::string, at::Tensor>;
+
+// What a run was started with. Another run can resume it only with the same.
+struct Origin {
+  std::string model;
+  std::string data;
+  // As ToToml writes it.
+  std::string recipe;
+};
+
+struct Checkpoint {
+  Origin origin;
+  // How many are done.
+  int64_t steps = 0;
+  State state;
+};
+
+// Replaces the file atomically. Equal checkpoints give equal bytes.
+Status WriteCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& path);
+
+// Refuses one of another origin, and says what differs.
+Result<Checkpoint> ReadCheckpoint(const std::filesystem::path& path, const Origin& expected);
+
+// Call this before the work starts: refuses a path that cannot be written, or that
+// holds something other than a checkpoint.
+Status CheckCheckpointPath(const std::filesystem::path& path);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_CHECKPOINT_CHECKPOINT_H_
