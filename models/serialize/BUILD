@@ -6,7 +6,9 @@ cc_library(
     ],
     hdrs = ["serialize.h"],
     implementation_deps = [
+        "//models/quant:precision",
         "//sdk/format:checksum",
+        "//sdk/format:packing",
         "//sdk/format:reader",
         "//sdk/format:verify",
     ],
@@ -21,6 +23,7 @@ cc_test(
     data = ["//sdk/format:testdata"],
     deps = [
         ":serialize",
+        "//models/quant:precision",
         "//sdk/base:testing",
         "//sdk/format:mapped_file",
     ],

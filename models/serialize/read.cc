@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -25,49 +24,46 @@ std::vector<T> Copy(const flatbuffers::Vector<T>* items) {
 struct OpReader {
   const Shape& output_shape;
 
-  Result<Op> operator()(const schema::Conv& op) const {
+  Op operator()(const schema::Conv& op) const {
     return Conv{{BoundsOf(op.bounds())}, WindowOf(*op.window()), op.groups()};
   }
-  Result<Op> operator()(const schema::FullyConnected& op) const {
+  Op operator()(const schema::FullyConnected& op) const {
     return FullyConnected{{BoundsOf(op.bounds())}};
   }
-  Result<Op> operator()(const schema::ChannelAffine& op) const {
+  Op operator()(const schema::ChannelAffine& op) const {
     return ChannelAffine{{BoundsOf(op.bounds())}};
   }
-  Result<Op> operator()(const schema::Add& op) const { return Add{{BoundsOf(op.bounds())}}; }
-  Result<Op> operator()(const schema::Subtract& op) const {
-    return Subtract{{BoundsOf(op.bounds())}};
-  }
-  Result<Op> operator()(const schema::Multiply& op) const {
-    return Multiply{{BoundsOf(op.bounds())}};
-  }
-  Result<Op> operator()(const schema::Lookup& op) const {
+  Op operator()(const schema::Add& op) const { return Add{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::Subtract& op) const { return Subtract{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::Multiply& op) const { return Multiply{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::Lookup& op) const {
     std::vector<Term> terms;
     for (const schema::Term* term : *op.expression()) {
       terms.push_back(
           {static_cast<Function>(term->function()), term->a(), term->b(), term->constant()});
     }
-    std::optional<Expression> expression = Expression::FromTerms(std::move(terms));
-    if (!expression) return InvalidModel("its expression is not valid");
-    return Table{*std::move(expression)};
+    return Table{Expression::FromTerms(std::move(terms)).value()};
   }
-  Result<Op> operator()(const schema::MaxPool& op) const { return MaxPool{WindowOf(*op.window())}; }
-  Result<Op> operator()(const schema::AveragePool& op) const {
+  Op operator()(const schema::MaxPool& op) const { return MaxPool{WindowOf(*op.window())}; }
+  Op operator()(const schema::AveragePool& op) const {
     return AveragePool{WindowOf(*op.window()), op.count_padding()};
   }
-  Result<Op> operator()(const schema::Mean& op) const {
-    return Mean{Copy(op.axes()), op.keep_dims()};
-  }
-  Result<Op> operator()(const schema::Concat& op) const { return Concat{op.axis()}; }
-  Result<Op> operator()(const schema::Pad& op) const {
+  Op operator()(const schema::Mean& op) const { return Mean{Copy(op.axes()), op.keep_dims()}; }
+  Op operator()(const schema::Concat& op) const { return Concat{op.axis()}; }
+  Op operator()(const schema::Pad& op) const {
     return Pad{Copy(op.before()), Copy(op.after()), op.value()};
   }
-  Result<Op> operator()(const schema::Reshape& /*op*/) const { return Reshape{output_shape}; }
-  Result<Op> operator()(const schema::Transpose& op) const {
-    return Transpose{Copy(op.permutation())};
-  }
-  Result<Op> operator()(const schema::Softmax& /*op*/) const { return Softmax{}; }
+  Op operator()(const schema::Reshape& /*op*/) const { return Reshape{output_shape}; }
+  Op operator()(const schema::Transpose& op) const { return Transpose{Copy(op.permutation())}; }
+  Op operator()(const schema::Softmax& /*op*/) const { return Softmax{}; }
+  Op operator()(const schema::Convert& /*op*/) const { return Convert{}; }
 };
+
+Elements ReadElements(const schema::Model& model, const schema::Tensor& constant) {
+  if (format::IsFloat(constant)) return Copy(format::ElementsOf<float>(model, constant));
+  if (constant.type() == schema::ElementType::Int8) return format::CodesOf(model, constant);
+  return Copy(format::ElementsOf<int32_t>(model, constant));
+}
 
 Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, bool is_weights) {
   Value value{tensor.name()->str(), Shape(tensor.shape()->begin(), tensor.shape()->end())};
@@ -77,21 +73,18 @@ Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, bool i
       dim = dim * Dim::Named(model.dimensions()->Get(named->dimension())->name()->str());
     }
   }
-  if (is_weights) value.channel_scales = Copy(tensor.scales());
+  if (is_weights) value.channel_grids = format::ChannelGridsOf(tensor);
   if (format::SpanOf(tensor.scales()).size() == 1 && !is_weights) {
     value.grid = format::GridOf(tensor);
   }
   if (tensor.buffer()) {
-    value.constant = std::make_shared<const Elements>(
-        tensor.type() == schema::ElementType::Int8
-            ? Elements(Copy(format::ElementsOf<int8_t>(model, tensor)))
-            : Elements(Copy(format::ElementsOf<int32_t>(model, tensor))));
+    value.constant = std::make_shared<const Elements>(ReadElements(model, tensor));
   }
   return value;
 }
 
 Port ReadPort(const schema::Port& stored) {
-  Port port{stored.name()->str(), stored.tensor()};
+  Port port{stored.name()->str(), stored.tensor(), {}, stored.tolerance()};
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
     Preprocessing& read = port.preprocessing.emplace(
         Preprocessing{static_cast<Fit>(steps->fit()), steps->resize(),
@@ -101,6 +94,15 @@ Port ReadPort(const schema::Port& stored) {
     std::ranges::copy(format::SpanOf(steps->deviation()), read.deviation.begin());
   }
   return port;
+}
+
+SelfTest ReadSelfTest(const schema::SelfTest& stored) {
+  SelfTest test{stored.seed(), {stored.digests()->begin(), stored.digests()->end()}};
+  if (stored.output_samples() == nullptr) return test;
+  for (const schema::Samples* samples : *stored.output_samples()) {
+    test.output_samples.push_back(Copy(samples->values()));
+  }
+  return test;
 }
 
 // A tensor with one scale is an activation, or the weights of one channel.
@@ -125,9 +127,7 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
     graph.values.push_back(ReadValue(*model, *tensor, is_weights[graph.values.size()]));
   }
   for (const schema::Node* node : *model->nodes()) {
-    const format::Layer layer(*model, *node);
-    const OpReader reader{graph.values[node->output()].shape};
-    TARE_ASSIGN_OR_RETURN(Op op, At(layer.Where(), layer.Visit(reader)));
+    Op op = format::Layer(*model, *node).Visit(OpReader{graph.values[node->output()].shape});
     graph.nodes.push_back(
         {node->name()->str(), std::move(op), Copy(node->inputs()), node->output()});
   }
@@ -141,9 +141,7 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
   for (const schema::Property* property : *model->metadata()) {
     graph.metadata[property->key()->str()] = property->value()->str();
   }
-  if (const schema::SelfTest* test = model->self_test()) {
-    graph.self_test = {test->seed(), {test->digests()->begin(), test->digests()->end()}};
-  }
+  if (model->self_test() != nullptr) graph.self_test = ReadSelfTest(*model->self_test());
   return graph;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "models/quant/precision.h"
 #include "sdk/base/testing.h"
 #include "sdk/format/mapped_file.h"
 
@@ -13,6 +14,10 @@ namespace {
 using ::testing::HasSubstr;
 
 enum : ValueId { kX, kWeights, kBias, kHidden, kSum, kFlat };
+
+void Set(Value& value, Elements elements) {
+  value.constant = std::make_shared<const Elements>(std::move(elements));
+}
 
 Graph FrozenGraph() {
   Graph graph;
@@ -24,7 +29,7 @@ Graph FrozenGraph() {
   Must(graph.AddNode("add", Add{}, {kHidden, kX}));
   Must(graph.AddNode("flatten", Reshape{{batch * 4, 3}}, {kSum}));
   for (const ValueId id : {kX, kHidden, kSum, kFlat}) graph.values[id].grid = {0.5f, -3};
-  graph.values[kWeights].channel_scales = {0.1f, 0.2f, 0.3f};
+  graph.values[kWeights].channel_grids = {{0.1f, 0, -127}, {0.2f, 0, -127}, {0.3f, 0, -127}};
   graph.outputs.push_back({"y", kFlat});
   graph.inputs[0].preprocessing = {
       .fit = Fit::kLetterbox, .pad_value = 114, .bgr = true, .mean = {1, 2, 3}};
@@ -32,6 +37,76 @@ Graph FrozenGraph() {
   graph.metadata = {{"classes", "cat, dog"}};
   graph.self_test = {7, {1, 2, 3}};
   return graph;
+}
+
+Graph ExpectSameValuesWhenRead(const Graph& graph) {
+  Graph read = Must(Deserialize(Must(Serialize(graph))));
+  for (size_t id = 0; id < graph.values.size(); ++id) {
+    const Value& value = graph.values[id];
+    SCOPED_TRACE(value.name);
+    EXPECT_EQ(read.values.at(id).grid, value.grid);
+    EXPECT_EQ(read.values[id].channel_grids, value.channel_grids);
+    EXPECT_TRUE(value.constant ? *read.values[id].constant == *value.constant
+                               : !read.values[id].constant);
+  }
+  return read;
+}
+
+Graph WithFloatConstants() {
+  Graph graph = FrozenGraph();
+  Set(graph.values[kWeights], std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8, 9});
+  Set(graph.values[kBias], std::vector<float>{1, 2, 3});
+  return graph;
+}
+
+TEST(SerializeTest, KeepsNarrowCodesAndTheirZeroPoints) {
+  Graph graph = FrozenGraph();
+  Set(graph.values[kWeights], std::vector<int8_t>{-4, 3, 0, 1, -1, 2, -3, -2, 3});
+  graph.values[kWeights].channel_grids = {{0.1f, 3, -4, 3}, {0.2f, 0, -4, 3}, {0.3f, -4, -4, 3}};
+  graph.values[kHidden].grid = {0.5f, -2, -2, 1};
+  ExpectSameValuesWhenRead(graph);
+
+  graph.values[kWeights].channel_grids.assign(3, FullGrid(2));
+  EXPECT_THAT(ErrorOf(Serialize(graph)), HasSubstr("tensor 'w': a code is too wide"));
+  graph.values[kWeights].channel_grids.assign(3, {1, 0, -5, 5});
+  EXPECT_THAT(ErrorOf(Serialize(graph)), HasSubstr("not those of a width"));
+}
+
+TEST(SerializeTest, PacksNarrowCodes) {
+  const auto size_at = [](int32_t bits) {
+    Graph graph = FrozenGraph();
+    graph.values[graph.AddConstant("large", {8192}, std::vector<int8_t>(8192, 1))].grid =
+        FullGrid(bits);
+    return Must(Serialize(graph)).size();
+  };
+  for (int32_t bits = 2; bits < 7; ++bits) EXPECT_EQ(size_at(bits + 1) - size_at(bits), 1024);
+}
+
+TEST(SerializeTest, KeepsFloatLayersAndTolerances) {
+  Graph graph = WithFloatConstants();
+  EXPECT_THAT(ErrorOf(Serialize(graph)), HasSubstr("'w' is not frozen"));
+  for (Value& value : graph.values) value = {value.name, value.shape, value.constant};
+  graph.outputs[0] = {"y", Must(graph.AddNode("quantize", Convert{}, {kFlat})), {}, 0.25f};
+  graph.values.back().grid = FullGrid(4);
+  graph.self_test = {7, {0, 0, 0, 0}, {{1.5f, -2}}};
+
+  const Graph read = ExpectSameValuesWhenRead(graph);
+  EXPECT_EQ(read.outputs[0].tolerance, 0.25f);
+  EXPECT_EQ(read.self_test->output_samples, graph.self_test->output_samples);
+}
+
+TEST(SerializeTest, KeepsGridsThatAreOnlySimulated) {
+  const std::function<void(Graph&)> changes[] = {
+      [](Graph& g) { g.values[kHidden].grid = {0.5f, -30'000, -32'768, 32'767}; },
+      [](Graph& g) { g.values[kWeights].channel_grids.assign(3, {1, 200, -256, 255}); },
+      [](Graph& g) { g.values[kWeights].channel_grids.assign(3, FullGrid(8)); },
+  };
+  for (const auto& change : changes) {
+    Graph graph = WithFloatConstants();
+    graph.self_test.reset();
+    change(graph);
+    EXPECT_TRUE(IsSimulateOnly(ExpectSameValuesWhenRead(graph)));
+  }
 }
 
 TEST(SerializeTest, KeepsNamesDimensionsPreprocessingAndMetadata) {
@@ -73,31 +148,44 @@ TEST(DeserializeTest, OpensVersion1Whole) {
 
 // The writer checks none of this, so these files have a valid checksum.
 TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
-  const auto set = [](Value& value, Elements elements) {
-    value.constant = std::make_shared<const Elements>(std::move(elements));
-  };
   const struct {
     std::function<void(Graph&)> damage;
     const char* want;
   } cases[] = {
       {[](Graph& g) { g.values[kX].grid->scale = NAN; }, "tensor 'x': a scale is not a positive"},
       {[](Graph& g) { g.values[kX].grid->zero_point = 128; }, "outside int8"},
-      {[](Graph& g) { g.values[kWeights].channel_scales[1] = 256; }, "node 'conv': its scales"},
-      {[](Graph& g) { g.values[kWeights].channel_scales.pop_back(); }, "lacks a scale"},
+      {[](Graph& g) { g.values[kWeights].channel_grids[1].scale = 256; },
+       "node 'conv': its scales"},
+      {[](Graph& g) { g.values[kWeights].channel_grids.pop_back(); }, "lacks a scale"},
       {[](Graph& g) { g.values[kHidden].grid->scale = 200; }, "node 'add': its scales"},
-      {[](Graph& g) { g.values[kFlat].grid->zero_point = 0; }, "differ in scale or zero point"},
-      {[&](Graph& g) { set(g.values[kWeights], std::vector<int8_t>(9, -128)); },
-       "a weight is -128"},
-      {[&](Graph& g) { set(g.values[kWeights], std::vector<int8_t>(8)); },
+      {[](Graph& g) { g.values[kFlat].grid->zero_point = 0; },
+       "differ in scale, zero point or width"},
+      {[](Graph& g) { Set(g.values[kWeights], std::vector<int8_t>(9, -128)); }, "a weight is -128"},
+      {[](Graph& g) { Set(g.values[kWeights], std::vector<int8_t>(8)); },
        "does not fit its 8 bytes"},
-      {[&](Graph& g) { set(g.values[kBias], std::vector<int32_t>(3, INT32_MAX)); }, "can overflow"},
+      {[](Graph& g) { Set(g.values[kBias], std::vector<int32_t>(3, INT32_MAX)); }, "can overflow"},
       {[](Graph& g) { g.values[kHidden].shape[1] = 1; }, "would be [1, 2, 2, 3]"},
       {[](Graph& g) { g.values[kFlat].shape[1] = 4; }, "node 'flatten': it cannot take"},
       {[](Graph& g) { std::get<Conv>(g.nodes[0].op).window.width.stride = 0; }, "window is empty"},
       {[](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs[1] = 99; }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs.pop_back(); }, "has 1 inputs, but takes 2"},
-      {[](Graph& g) { g.outputs[0].value = kBias; }, "'y' is no int8 tensor"},
+      {[](Graph& g) { g.outputs[0].value = kBias; }, "'y' is no int8 or float tensor"},
+      {[](Graph& g) { g.values[kX].grid = {0.5f, -3, -8, 7}; }, "'x' has fewer than 8 bits"},
+      {[](Graph& g) { g.values[kSum].grid = {0.5f, 8, -8, 7}; }, "outside int4"},
+      {[](Graph& g) { g.values[kSum].grid = {0.5f, -3, -8, 7}; }, "zero point or width"},
+      {[](Graph& g) { g.values[kWeights].channel_grids[1].zero_point = 1; }, "not symmetric"},
+      {[](Graph& g) { g.values[kHidden].grid.reset(); }, "neither all int8 nor all float"},
+      {[](Graph& g) { Set(g.values[kBias], std::vector<float>(3)); }, "of the right type"},
+      {[](Graph& g) { g.nodes[2].op = Convert{}; }, "neither quantizes nor dequantizes"},
+      {[](Graph& g) {
+         g.values[kFlat].grid = FullGrid(4);
+         g.nodes[2].op = Table{};
+         g.nodes[2].inputs.push_back(g.AddConstant("table", {256}, std::vector<int8_t>(256, 8)));
+       },
+       "too wide for its output"},
+      {[](Graph& g) { g.outputs[0].tolerance = NAN; }, "tolerance that is not valid"},
+      {[](Graph& g) { g.outputs[0].tolerance = 1; }, "lacks samples"},
       {[](Graph& g) { g.self_test->digests.pop_back(); }, "lacks a digest"},
       {[](Graph& g) { g.default_sizes["batch"] = 1 << 30; }, "2^31 elements"},
   };

@@ -1,12 +1,15 @@
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
+#include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
+#include "sdk/format/packing.h"
 #include "sdk/format/reader.h"
 
 namespace tare {
@@ -66,6 +69,7 @@ class OpWriter {
     return Tag(schema::CreateTransposeDirect(builder_, &op.permutation));
   }
   Written operator()(const Softmax& /*op*/) { return Tag(schema::CreateSoftmax(builder_)); }
+  Written operator()(const Convert& /*op*/) { return Tag(schema::CreateConvert(builder_)); }
 
  private:
   template <typename StoredOp>
@@ -88,23 +92,50 @@ class OpWriter {
   schema::Bounds bounds_;
 };
 
+template <typename T>
+std::string_view BytesOf(const std::vector<T>& items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
+}
+
 std::string_view BytesOf(const Elements& elements) {
-  return std::visit(
-      [](const auto& held) {
-        return std::string_view(reinterpret_cast<const char*>(held.data()),
-                                held.size() * sizeof(held[0]));
-      },
-      elements);
+  return std::visit([]<typename T>(const std::vector<T>& held) { return BytesOf<T>(held); },
+                    elements);
+}
+
+template <typename T>
+bool Holds(const Value& value) {
+  return value.constant && std::holds_alternative<std::vector<T>>(*value.constant);
+}
+
+template <typename T>
+const std::vector<T>* UnlessEmpty(const std::vector<T>& items) {
+  return items.empty() ? nullptr : &items;
+}
+
+// The file has a width in place of limits, and packs codes to it.
+Status CheckFitsItsWidth(const Value& value) {
+  const AffineParams* grid = AnyGridOf(value);
+  if (grid == nullptr) return {};
+  AffineParams full = FullGrid(std::clamp(BitsOf(*grid), kFewestBits, kMostBits));
+  if (!value.grid && full.max == INT8_MAX && grid->min == -INT8_MAX) full.min = grid->min;
+  if (grid->min != full.min || grid->max != full.max) {
+    return Internal("its limits are not those of a width");
+  }
+  if (!Holds<int8_t>(value) || full.max >= INT8_MAX) return {};
+  const auto fits = [&](int8_t code) { return code >= full.min && code <= full.max; };
+  return std::ranges::all_of(value.elements<int8_t>(), fits)
+             ? Status()
+             : Internal("a code is too wide for it");
 }
 
 class ModelWriter {
  public:
-  explicit ModelWriter(const Graph& graph) : graph_(graph) {}
+  explicit ModelWriter(const Graph& graph) : graph_(graph), simulate_only_(IsSimulateOnly(graph)) {}
 
   std::vector<std::byte> Write() {
     // A FlatBuffer is built from its end: this puts the constants last.
     for (const Value& value : graph_.values) {
-      if (value.constant) AddBuffer(BytesOf(*value.constant));
+      if (value.constant) value_buffers_[&value] = AddBuffer(StoredBytes(value));
     }
     const auto tensors = WriteAll(graph_.values);
     const auto nodes = WriteAll(graph_.nodes);
@@ -115,10 +146,7 @@ class ModelWriter {
       const auto stored_key = builder_.CreateString(key);
       metadata.push_back(schema::CreateProperty(builder_, stored_key, builder_.CreateString(text)));
     }
-    Offset<schema::SelfTest> self_test;
-    if (const auto& test = graph_.self_test) {
-      self_test = schema::CreateSelfTestDirect(builder_, test->seed, &test->digests);
-    }
+    const auto self_test = graph_.self_test ? Write(*graph_.self_test) : Offset<schema::SelfTest>();
     const schema::Header header(/*_checksum=*/0, format::kVersion);
     schema::FinishModelBuffer(
         builder_, schema::CreateModelDirect(builder_, &header, &dimensions_, &tensors, &nodes,
@@ -131,12 +159,29 @@ class ModelWriter {
   }
 
  private:
-  void AddBuffer(std::string_view bytes) {
-    if (!buffer_indices_.emplace(bytes, buffers_.size()).second) return;
+  std::string_view StoredBytes(const Value& constant) {
+    const AffineParams* grid = AnyGridOf(constant);
+    if (!Holds<int8_t>(constant) || grid == nullptr || BitsOf(*grid) >= kDeviceBits) {
+      return BytesOf(*constant.constant);
+    }
+    return BytesOf(
+        packed_.emplace_back(format::PackCodes(constant.elements<int8_t>(), BitsOf(*grid))));
+  }
+
+  uint32_t AddBuffer(std::string_view bytes) {
+    const auto [entry, added] = buffer_indices_.emplace(bytes, buffers_.size());
+    if (!added) return entry->second;
     builder_.ForceVectorAlignment(bytes.size(), 1, format::kBufferAlignment);
     buffers_.push_back(schema::CreateBuffer(
         builder_,
         builder_.CreateVector(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size())));
+    return entry->second;
+  }
+
+  schema::ElementType TypeOf(const Value& value) const {
+    if (Holds<int32_t>(value)) return schema::ElementType::Int32;
+    const bool has_codes = value.constant ? Holds<int8_t>(value) : value.grid && !simulate_only_;
+    return has_codes ? schema::ElementType::Int8 : schema::ElementType::Float32;
   }
 
   uint32_t DimensionIndex(const std::string& name) {
@@ -158,16 +203,25 @@ class ModelWriter {
       }
       shape.push_back(static_cast<int32_t>(std::min<int64_t>(dim.factor(), INT32_MAX)));
     }
-    const std::vector<float> scales =
-        value.grid ? std::vector{value.grid->scale} : value.channel_scales;
-    const bool wide =
-        value.constant && std::holds_alternative<std::vector<int32_t>>(*value.constant);
+    std::vector<float> scales;
+    std::vector<int32_t> zero_points;
+    if (value.grid) scales.push_back(value.grid->scale);
+    for (const AffineParams& grid : value.channel_grids) {
+      scales.push_back(grid.scale);
+      zero_points.push_back(grid.zero_point);
+    }
+    if (std::ranges::count(zero_points, 0) == std::ssize(zero_points)) zero_points.clear();
+
+    const schema::ElementType type = TypeOf(value);
+    int32_t bits = type == schema::ElementType::Int8 ? 8 : 32;
+    if (const AffineParams* grid = AnyGridOf(value)) bits = BitsOf(*grid);
     flatbuffers::Optional<uint32_t> buffer;
-    if (value.constant) buffer = buffer_indices_.at(BytesOf(*value.constant));
-    return schema::CreateTensorDirect(
-        builder_, value.name.c_str(), wide ? schema::ElementType::Int32 : schema::ElementType::Int8,
-        wide ? 32 : 8, &shape, named_axes.empty() ? nullptr : &named_axes,
-        scales.empty() ? nullptr : &scales, value.grid ? value.grid->zero_point : 0, buffer);
+    if (value.constant) buffer = value_buffers_.at(&value);
+    const bool full_range = !value.channel_grids.empty() && value.channel_grids[0].min == INT8_MIN;
+    return schema::CreateTensorDirect(builder_, value.name.c_str(), type,
+                                      static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes),
+                                      UnlessEmpty(scales), value.grid ? value.grid->zero_point : 0,
+                                      buffer, UnlessEmpty(zero_points), full_range);
   }
 
   Offset<schema::Node> Write(const Node& node) {
@@ -186,7 +240,16 @@ class ModelWriter {
           static_cast<schema::Interpolation>(steps->interpolation), steps->pad_value, steps->bgr,
           steps->channels_first, steps->divisor, &mean, &deviation);
     }
-    return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing);
+    return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
+                                    port.tolerance);
+  }
+
+  Offset<schema::SelfTest> Write(const SelfTest& test) {
+    std::vector<Offset<schema::Samples>> samples;
+    for (const std::vector<float>& values : test.output_samples) {
+      samples.push_back(schema::CreateSamplesDirect(builder_, &values));
+    }
+    return schema::CreateSelfTestDirect(builder_, test.seed, &test.digests, UnlessEmpty(samples));
   }
 
   template <typename Item>
@@ -198,8 +261,12 @@ class ModelWriter {
   }
 
   const Graph& graph_;
+  bool simulate_only_;
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<schema::Buffer>> buffers_;
+  std::unordered_map<const Value*, uint32_t> value_buffers_;
+  // Keys of `buffer_indices_` point into these.
+  std::deque<std::vector<uint8_t>> packed_;
   std::unordered_map<std::string_view, uint32_t> buffer_indices_;
   std::vector<Offset<schema::Dimension>> dimensions_;
   std::map<std::string, uint32_t> dimension_indices_;
@@ -208,17 +275,19 @@ class ModelWriter {
 }  // namespace
 
 Result<std::vector<std::byte>> Serialize(const Graph& graph) {
+  const bool simulate_only = IsSimulateOnly(graph);
   size_t constant_bytes = 0;
   for (const Value& value : graph.values) {
+    TARE_RETURN_IF_ERROR(At("tensor '" + value.name + "'", CheckFitsItsWidth(value)));
     if (!value.constant) continue;
-    if (std::holds_alternative<std::vector<float>>(*value.constant)) {
+    if (!simulate_only && Holds<float>(value) && AnyGridOf(value) != nullptr) {
       return Internal("constant '" + value.name + "' is not frozen");
     }
     constant_bytes += BytesOf(*value.constant).size();
   }
   // FlatBuffers stops at 2 GiB; the rest is for the graph.
   if (constant_bytes > 2'000'000'000) {
-    return Unsupported("the integer weights exceed 2 GB, the most that a .tare file holds");
+    return Unsupported("the weights exceed 2 GB, the most that a .tare file holds");
   }
   return ModelWriter(graph).Write();
 }

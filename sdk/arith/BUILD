@@ -8,6 +8,12 @@ cc_library(
 )
 
 cc_library(
+    name = "function",
+    srcs = ["function.cc"],
+    hdrs = ["function.h"],
+)
+
+cc_library(
     name = "limits",
     hdrs = ["limits.h"],
 )

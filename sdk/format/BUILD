@@ -27,6 +27,12 @@ cc_library(
 )
 
 cc_library(
+    name = "packing",
+    srcs = ["packing.cc"],
+    hdrs = ["packing.h"],
+)
+
+cc_library(
     name = "reader",
     srcs = ["reader.cc"],
     hdrs = [
@@ -34,7 +40,9 @@ cc_library(
         "reader.h",
     ],
     deps = [
+        ":packing",
         "//sdk/arith:affine",
+        "//sdk/arith:limits",
         "//sdk/arith:requantize",
         "//sdk/arith:window",
         "@flatbuffers",
@@ -66,6 +74,7 @@ cc_library(
         ":checksum",
         ":reader",
         ":shapes",
+        "//sdk/arith:function",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
         "//sdk/base:errors",
@@ -82,11 +91,24 @@ device_test(
     ],
 )
 
+device_test(
+    name = "packing_test",
+    size = "small",
+    srcs = ["packing_test.cc"],
+    deps = [
+        ":packing",
+        "@googletest//:gtest_main",
+    ],
+)
+
 cc_library(
     name = "self_test",
     srcs = ["self_test.cc"],
     hdrs = ["self_test.h"],
-    deps = [":checksum"],
+    deps = [
+        ":checksum",
+        "//sdk/arith:affine",
+    ],
 )
 
 filegroup(

@@ -1,9 +1,12 @@
 #include "sdk/format/reader.h"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
+#include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/format/packing.h"
 
 namespace tare::format {
 namespace {
@@ -29,8 +32,34 @@ bool HasIdentifier(std::span<const std::byte> file) {
          schema::ModelBufferHasIdentifier(file.data());
 }
 
+bool IsSimulateOnly(const schema::Model& model) {
+  return std::any_of(
+      model.tensors()->begin(), model.tensors()->end(),
+      [](const schema::Tensor* tensor) { return IsFloat(*tensor) && HasScales(*tensor); });
+}
+
 AffineParams GridOf(const schema::Tensor& tensor) {
-  return {tensor.scales()->Get(0), tensor.zero_point()};
+  const int32_t half = 1 << (tensor.bits() - 1);
+  return {tensor.scales()->Get(0), tensor.zero_point(), -half, half - 1};
+}
+
+std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights) {
+  const auto zero_points = SpanOf(weights.zero_points());
+  std::vector<AffineParams> grids;
+  for (const float scale : SpanOf(weights.scales())) {
+    AffineParams grid = GridOf(weights);
+    grid.scale = scale;
+    if (!zero_points.empty()) grid.zero_point = zero_points[grids.size()];
+    if (weights.bits() == 8 && !weights.full_range()) grid.min = -kMaxWeight;
+    grids.push_back(grid);
+  }
+  return grids;
+}
+
+std::vector<int8_t> CodesOf(const schema::Model& model, const schema::Tensor& constant) {
+  std::vector<int8_t> codes(Product(Sizes(constant.shape()->begin(), constant.shape()->end())));
+  UnpackCodes(ElementsOf<uint8_t>(model, constant), constant.bits(), codes);
+  return codes;
 }
 
 Window2d WindowOf(const schema::Window& window) {
@@ -39,6 +68,18 @@ Window2d WindowOf(const schema::Window& window) {
 
 Bounds BoundsOf(const schema::Bounds* bounds) {
   return bounds == nullptr ? Bounds{} : Bounds{bounds->min(), bounds->max()};
+}
+
+std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) const {
+  const schema::Tensor& weights = input(kWeights);
+  if (weights.bits() == 8) return constant<int8_t>(kWeights);
+  storage = CodesOf(*model_, weights);
+  const size_t depth = storage.size() / weights.scales()->size();
+  auto code = storage.begin();
+  for (const int32_t zero_point : SpanOf(weights.zero_points())) {
+    for (size_t i = 0; i < depth; ++i, ++code) *code = static_cast<int8_t>(*code - zero_point);
+  }
+  return storage;
 }
 
 std::vector<float> Layer::Multipliers() const {

@@ -32,15 +32,28 @@ std::span<const T> SpanOf(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? std::span<const T>() : std::span(vector->data(), vector->size());
 }
 
+inline bool IsFloat(const schema::Tensor& tensor) {
+  return tensor.type() == schema::ElementType::Float32;
+}
+inline bool HasScales(const schema::Tensor& tensor) { return !SpanOf(tensor.scales()).empty(); }
+
+// Whether the model has grids that no kernel takes. All its tensors are then float.
+bool IsSimulateOnly(const schema::Model& model);
+
 AffineParams GridOf(const schema::Tensor& tensor);
+std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights);
 Window2d WindowOf(const schema::Window& window);
 Bounds BoundsOf(const schema::Bounds* bounds);
 
+// As they are stored: for narrow codes, use CodesOf.
 template <typename T>
 std::span<const T> ElementsOf(const schema::Model& model, const schema::Tensor& constant) {
   const auto& bytes = *model.buffers()->Get(constant.buffer().value_or(0))->data();
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
+
+// The elements of an int8 constant, unpacked.
+std::vector<int8_t> CodesOf(const schema::Model& model, const schema::Tensor& constant);
 
 // A node together with its tensors.
 class Layer {
@@ -61,6 +74,8 @@ class Layer {
     return *model_->tensors()->Get(node_->inputs()->Get(i));
   }
   const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
+  // For a Convert, whether it dequantizes.
+  bool is_float() const { return IsFloat(output()); }
   AffineParams input_grid(uint32_t i = 0) const { return GridOf(input(i)); }
   AffineParams output_grid() const { return GridOf(output()); }
 
@@ -69,7 +84,10 @@ class Layer {
     return ElementsOf<T>(*model_, input(i));
   }
 
-  // For operators with weights: each output channel's ProductMultiplier.
+  // For integer operators with weights: their codes, less the zero points. Narrow
+  // ones are unpacked into `storage`.
+  std::span<const int8_t> CenteredWeights(std::vector<int8_t>& storage) const;
+  // For the same: each output channel's ProductMultiplier.
   std::vector<float> Multipliers() const;
 
   // Calls `visitor` with the operator's own table. Every visitor must take
@@ -107,6 +125,8 @@ class Layer {
         return visitor(*node_->op_as_Transpose());
       case schema::Op::Softmax:
         return visitor(*node_->op_as_Softmax());
+      case schema::Op::Convert:
+        return visitor(*node_->op_as_Convert());
       case schema::Op::NONE:
         break;
     }

@@ -1,5 +1,7 @@
 #include "sdk/format/self_test.h"
 
+#include <cmath>
+
 #include "sdk/format/checksum.h"
 
 namespace tare::format {
@@ -20,6 +22,11 @@ std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count) {
   return codes;
 }
 
-uint64_t Digest(std::span<const int8_t> codes) { return Xxh64(std::as_bytes(codes), 0); }
+uint64_t Digest(std::span<const std::byte> elements) { return Xxh64(elements, 0); }
+
+bool IsWithin(float tolerance, float expected, float actual) {
+  return expected == actual || std::abs(expected - actual) <= tolerance ||
+         (std::isnan(expected) && std::isnan(actual));
+}
 
 }  // namespace tare::format

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "sdk/arith/affine.h"
+
 // What the host and the device must agree on for a model's self-test.
 namespace tare::format {
 
@@ -13,7 +15,21 @@ namespace tare::format {
 // at seed + input, lowest first.
 std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count);
 
-uint64_t Digest(std::span<const int8_t> codes);
+// A float input takes the numbers that those codes stand for on this grid.
+inline constexpr AffineParams kFloatInputGrid{.scale = 1.0f / 128};
+
+// Of a tensor's elements: one byte for a code of any width, and four for a float.
+uint64_t Digest(std::span<const std::byte> elements);
+// In place of the digest of a node that float arithmetic reaches.
+inline constexpr uint64_t kNoDigest = 0;
+
+// Where, among an output's elements, the self-test takes one of its samples.
+constexpr size_t SampleIndex(size_t sample, size_t samples, size_t elements) {
+  return static_cast<size_t>(uint64_t{sample} * elements / samples);
+}
+
+// An infinity is close only to itself, and NaN to NaN.
+bool IsWithin(float tolerance, float expected, float actual);
 
 }  // namespace tare::format
 

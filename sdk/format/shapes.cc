@@ -183,6 +183,7 @@ struct OutputShape {
     if (x().empty()) return Misfit();
     return x();
   }
+  Result<Sizes> operator()(const schema::Convert& /*op*/) const { return x(); }
 };
 
 }  // namespace

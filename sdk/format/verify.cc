@@ -52,19 +52,49 @@ Status VerifyHeader(std::span<const std::byte> file) {
 Status VerifyConstant(const schema::Model& model, const schema::Tensor& tensor, uint32_t buffer) {
   if (buffer >= model.buffers()->size()) return InvalidModel("its buffer does not exist");
   const auto& data = *model.buffers()->Get(buffer)->data();
-  double bytes = tensor.bits() / 8.0;
-  for (const int32_t size : *tensor.shape()) bytes *= size;
-  if (tensor.named_axes() != nullptr || bytes != data.size()) {
+  double count = 1;
+  for (const int32_t size : *tensor.shape()) count *= size;
+  const double bytes = std::ceil(count * (IsFloat(tensor) ? 32 : tensor.bits()) / 8);
+  if (tensor.named_axes() != nullptr || count > kMaxElements || bytes != data.size()) {
     return InvalidModel("its shape does not fit its " + std::to_string(data.size()) + " bytes");
   }
   return {};
 }
 
-Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
-  if (!(tensor.type() == schema::ElementType::Int8 && tensor.bits() == 8) &&
-      !(tensor.type() == schema::ElementType::Int32 && tensor.bits() == 32)) {
-    return Unsupported("its type is neither int8 nor int32; update Tare");
+bool HasKnownType(const schema::Tensor& tensor) {
+  const int32_t bits = tensor.bits();
+  switch (tensor.type()) {
+    case schema::ElementType::Int8:
+      return HasScales(tensor) ? bits >= 2 && bits <= 8 : bits == 8;
+    case schema::ElementType::Int32:
+      return !HasScales(tensor) && bits == 32;
+    case schema::ElementType::Float32:
+      return HasScales(tensor) ? bits >= 2 && bits <= 16 : bits == 32;
+    default:
+      return false;
   }
+}
+
+Status VerifyGrids(const schema::Tensor& tensor) {
+  if (tensor.zero_points() != nullptr && tensor.zero_points()->size() != tensor.scales()->size()) {
+    return InvalidModel("it lacks a zero point for each scale");
+  }
+  const AffineParams codes = GridOf(tensor);
+  for (const AffineParams& grid : ChannelGridsOf(tensor)) {
+    if (!std::isnormal(grid.scale) || grid.scale < 0) {
+      return InvalidModel("a scale is not a positive number");
+    }
+    for (const int32_t zero_point : {grid.zero_point, codes.zero_point}) {
+      if (zero_point < codes.min || zero_point > codes.max) {
+        return InvalidModel("a zero point is outside int" + std::to_string(tensor.bits()));
+      }
+    }
+  }
+  return {};
+}
+
+Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
+  if (!HasKnownType(tensor)) return Unsupported("its type or its width is unknown; update Tare");
   const auto shape = SpanOf(tensor.shape());
   if (shape.size() > kMaxRank || std::ranges::any_of(shape, [](int32_t n) { return n < 1; })) {
     return InvalidModel("it has too many axes, or an empty one");
@@ -76,12 +106,7 @@ Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
       }
     }
   }
-  for (const float scale : SpanOf(tensor.scales())) {
-    if (!std::isnormal(scale) || scale < 0) return InvalidModel("a scale is not a positive number");
-  }
-  if (tensor.zero_point() < INT8_MIN || tensor.zero_point() > INT8_MAX) {
-    return InvalidModel("its zero point is outside int8");
-  }
+  if (HasScales(tensor)) TARE_RETURN_IF_ERROR(VerifyGrids(tensor));
   const auto buffer = tensor.buffer();
   return buffer ? VerifyConstant(model, tensor, *buffer) : Status();
 }
@@ -94,8 +119,11 @@ Status VerifyPorts(const schema::Model& model, const Ports& ports) {
       return InvalidModel(where + " is there twice");
     }
     if (port->tensor() >= model.tensors()->size() ||
-        !HasGrid(*model.tensors()->Get(port->tensor()))) {
-      return InvalidModel(where + " is no int8 tensor");
+        !IsActivation(*model.tensors()->Get(port->tensor()))) {
+      return InvalidModel(where + " is no int8 or float tensor");
+    }
+    if (!(port->tolerance().value_or(0) >= 0)) {
+      return InvalidModel(where + " has a tolerance that is not valid");
     }
     const schema::Preprocessing* steps = port->preprocessing();
     if (steps != nullptr && (steps->mean()->size() != 3 || steps->deviation()->size() != 3 ||
@@ -122,6 +150,11 @@ Status VerifyDataFlow(const schema::Model& model) {
 
   for (const schema::Port* input : *model.inputs()) {
     if (!write(input->tensor())) return InvalidModel("an input is a constant or another input");
+    // An app may pass any int8 as a code.
+    if (const schema::Tensor& tensor = *model.tensors()->Get(input->tensor());
+        !IsFloat(tensor) && tensor.bits() != 8) {
+      return InvalidModel("input '" + input->name()->str() + "' has fewer than 8 bits");
+    }
   }
   for (const schema::Node* node : *model.nodes()) {
     if (!std::ranges::all_of(SpanOf(node->inputs()), readable) || !write(node->output())) {
@@ -131,6 +164,20 @@ Status VerifyDataFlow(const schema::Model& model) {
   }
   if (std::find(written.begin(), written.end(), false) != written.end()) {
     return InvalidModel("a tensor is never written");
+  }
+  return {};
+}
+
+Status VerifySelfTest(const schema::Model& model, const schema::SelfTest& test) {
+  if (test.digests()->size() != model.nodes()->size()) {
+    return InvalidModel("its self-test lacks a digest for each node");
+  }
+  const auto* samples = test.output_samples();
+  for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
+    if (model.outputs()->Get(i)->tolerance() &&
+        (samples == nullptr || i >= samples->size() || samples->Get(i)->values()->size() == 0)) {
+      return InvalidModel("its self-test lacks samples of an output with a tolerance");
+    }
   }
   return {};
 }
@@ -149,9 +196,13 @@ Result<const schema::Model*> Verify(std::span<const std::byte> file) {
       return InvalidModel("a buffer is not aligned");
     }
   }
+  const bool simulate_only = IsSimulateOnly(model);
   for (const schema::Tensor* tensor : *model.tensors()) {
-    TARE_RETURN_IF_ERROR(
-        At("tensor '" + tensor->name()->str() + "'", VerifyTensor(model, *tensor)));
+    const std::string where = "tensor '" + tensor->name()->str() + "'";
+    TARE_RETURN_IF_ERROR(At(where, VerifyTensor(model, *tensor)));
+    if (simulate_only && !IsFloat(*tensor)) {
+      return InvalidModel(where + " holds integers, in a model that is only simulated");
+    }
   }
   TARE_RETURN_IF_ERROR(VerifyPorts(model, *model.inputs()));
   TARE_RETURN_IF_ERROR(VerifyPorts(model, *model.outputs()));
@@ -160,10 +211,7 @@ Result<const schema::Model*> Verify(std::span<const std::byte> file) {
     const Layer layer(model, *node);
     TARE_RETURN_IF_ERROR(At(layer.Where(), VerifyLayer(layer)));
   }
-  if (model.self_test() != nullptr &&
-      model.self_test()->digests()->size() != model.nodes()->size()) {
-    return InvalidModel("its self-test lacks a digest for each node");
-  }
+  if (model.self_test() != nullptr) TARE_RETURN_IF_ERROR(VerifySelfTest(model, *model.self_test()));
   TARE_RETURN_IF_ERROR(ResolveShapes(model, DefaultDimensionSizes(model)).status());
   return &model;
 }

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <cstdlib>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include "sdk/arith/function.h"
 #include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
 
@@ -19,21 +22,27 @@ bool IsConstant(const schema::Tensor& tensor, schema::ElementType type, size_t r
   return tensor.buffer().has_value() && tensor.type() == type && tensor.shape()->size() == rank;
 }
 
+Status VerifyInputCount(const Layer& layer, uint32_t count) {
+  if (layer.input_count() == count) return {};
+  return InvalidModel("it has " + std::to_string(layer.input_count()) + " inputs, but takes " +
+                      std::to_string(count));
+}
+
 Status VerifyOperands(const Layer& layer, uint32_t activations, uint32_t constants = 0) {
-  if (layer.input_count() != activations + constants) {
-    return InvalidModel("it has " + std::to_string(layer.input_count()) + " inputs, but takes " +
-                        std::to_string(activations + constants));
+  TARE_RETURN_IF_ERROR(VerifyInputCount(layer, activations + constants));
+  bool alike = IsActivation(layer.output());
+  for (uint32_t i = 0; i < activations; ++i) {
+    alike = alike && IsActivation(layer.input(i)) && IsFloat(layer.input(i)) == layer.is_float();
   }
-  bool int8 = HasGrid(layer.output());
-  for (uint32_t i = 0; i < activations; ++i) int8 = int8 && HasGrid(layer.input(i));
-  return Require(int8, "an input or its output is no int8 tensor with one scale");
+  return Require(alike, "its inputs and its output are neither all int8 nor all float");
 }
 
 Status VerifySharedGrid(const Layer& layer, uint32_t inputs = 1) {
   TARE_RETURN_IF_ERROR(VerifyOperands(layer, inputs));
+  if (layer.is_float()) return {};
   for (uint32_t i = 0; i < inputs; ++i) {
     TARE_RETURN_IF_ERROR(Require(layer.input_grid(i) == layer.output_grid(),
-                                 "its inputs and its output differ in scale or zero point"));
+                                 "its inputs and its output differ in scale, zero point or width"));
   }
   return {};
 }
@@ -73,46 +82,76 @@ Status VerifyChannel(std::span<const int8_t> weights, int32_t bias, float multip
       "its accumulator can overflow");
 }
 
-Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bounds* bounds) {
-  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1, 2));
-  TARE_RETURN_IF_ERROR(VerifyBounds(bounds));
+Status VerifyIntegerWeights(const Layer& layer) {
   const schema::Tensor& tensor = layer.input(Layer::kWeights);
-  TARE_RETURN_IF_ERROR(Require(
-      IsConstant(tensor, schema::ElementType::Int8, weights_rank) && tensor.zero_point() == 0 &&
-          IsConstant(layer.input(Layer::kBias), schema::ElementType::Int32, 1),
-      "its weights are no symmetric int8 constant, or its bias no int32 one"));
-  const auto weights = layer.constant<int8_t>(Layer::kWeights);
+  // At 8 bits, a code less its zero point could leave [-127, 127].
+  TARE_RETURN_IF_ERROR(Require(tensor.zero_point() == 0 && !tensor.full_range() &&
+                                   (tensor.bits() < 8 || tensor.zero_points() == nullptr),
+                               "its weights are not symmetric in [-127, 127]"));
+  std::vector<int8_t> storage;
+  const auto weights = layer.CenteredWeights(storage);
   const auto bias = layer.constant<int32_t>(Layer::kBias);
-  const auto channels = static_cast<size_t>(tensor.shape()->Get(0));
-  TARE_RETURN_IF_ERROR(
-      Require(SpanOf(tensor.scales()).size() == channels && bias.size() == channels,
-              "it lacks a scale or a bias for each output channel"));
-
   const std::vector<float> multipliers = layer.Multipliers();
-  const size_t depth = weights.size() / channels;
-  for (size_t c = 0; c < channels; ++c) {
+  const size_t depth = weights.size() / bias.size();
+  for (size_t c = 0; c < bias.size(); ++c) {
     TARE_RETURN_IF_ERROR(VerifyChannel(weights.subspan(c * depth, depth), bias[c], multipliers[c]));
   }
   return {};
 }
 
+Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bounds* bounds) {
+  using enum schema::ElementType;
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1, 2));
+  TARE_RETURN_IF_ERROR(VerifyBounds(bounds));
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  const schema::Tensor& bias = layer.input(Layer::kBias);
+  const bool real = layer.is_float();
+  TARE_RETURN_IF_ERROR(Require(IsConstant(weights, real ? Float32 : Int8, weights_rank) &&
+                                   IsConstant(bias, real ? Float32 : Int32, 1),
+                               "its weights or its bias are no constant of the right type"));
+  const int32_t channels = weights.shape()->Get(0);
+  const bool scales_fit =
+      HasScales(weights) ? std::cmp_equal(weights.scales()->size(), channels) : real;
+  TARE_RETURN_IF_ERROR(Require(scales_fit && bias.shape()->Get(0) == channels,
+                               "it lacks a scale or a bias for each output channel"));
+  return real ? Status() : VerifyIntegerWeights(layer);
+}
+
 Status VerifyTable(const Layer& layer, schema::ElementType type) {
   TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1, 1));
   const schema::Tensor& table = layer.input(Layer::kTable);
-  return Require(IsConstant(table, type, 1) && table.shape()->Get(0) == 256,
+  return Require(IsConstant(table, type, 1) && !HasScales(table) && table.shape()->Get(0) == 256,
                  "its table is no constant of 256 entries");
 }
 
-Status VerifyAdd(const Layer& layer, const schema::Bounds* bounds) {
+Status VerifyExpression(const schema::Lookup& op) {
+  const auto& terms = *op.expression();
+  bool valid = terms.size() > 0;
+  for (uint32_t i = 0; i < terms.size(); ++i) {
+    const schema::Term& term = *terms.Get(i);
+    const auto function = static_cast<Function>(term.function());
+    valid = valid && IsKnown(function) &&
+            (OperandCount(function) == 0 || std::max(term.a(), term.b()) < i);
+  }
+  return Require(valid, "its expression is not valid");
+}
+
+Status VerifyBinary(const Layer& layer, const schema::Bounds* bounds) {
   TARE_RETURN_IF_ERROR(VerifyOperands(layer, 2));
+  return VerifyBounds(bounds);
+}
+
+Status VerifyAdd(const Layer& layer, const schema::Bounds* bounds) {
+  TARE_RETURN_IF_ERROR(VerifyBinary(layer, bounds));
+  if (layer.is_float()) return {};
   const float output_scale = layer.output_grid().scale;
   TARE_RETURN_IF_ERROR(VerifyRatio(layer.input_grid(0).scale / output_scale, kAddLimits));
-  TARE_RETURN_IF_ERROR(VerifyRatio(layer.input_grid(1).scale / output_scale, kAddLimits));
-  return VerifyBounds(bounds);
+  return VerifyRatio(layer.input_grid(1).scale / output_scale, kAddLimits);
 }
 
 Status VerifyMean(const Layer& layer) {
   TARE_RETURN_IF_ERROR(VerifyOperands(layer, 1));
+  if (layer.is_float()) return {};
   return VerifyRatio(layer.input_grid().scale / layer.output_grid().scale, kMeanLimits);
 }
 
@@ -139,14 +178,19 @@ struct LayerVerifier {
   Status operator()(const schema::Add& op) const { return VerifyAdd(layer, op.bounds()); }
   Status operator()(const schema::Subtract& op) const { return VerifyAdd(layer, op.bounds()); }
   Status operator()(const schema::Multiply& op) const {
-    TARE_RETURN_IF_ERROR(VerifyOperands(layer, 2));
-    TARE_RETURN_IF_ERROR(VerifyBounds(op.bounds()));
+    TARE_RETURN_IF_ERROR(VerifyBinary(layer, op.bounds()));
+    if (layer.is_float()) return {};
     return VerifyRatio(ProductMultiplier(layer.input_grid(0).scale, layer.input_grid(1).scale,
                                          layer.output_grid().scale),
                        kMultiplyLimits);
   }
-  Status operator()(const schema::Lookup& /*op*/) const {
-    return VerifyTable(layer, schema::ElementType::Int8);
+  Status operator()(const schema::Lookup& op) const {
+    TARE_RETURN_IF_ERROR(VerifyExpression(op));
+    if (layer.is_float()) return VerifyOperands(layer, 1);
+    TARE_RETURN_IF_ERROR(VerifyTable(layer, schema::ElementType::Int8));
+    const auto [lowest, highest] = std::ranges::minmax(layer.constant<int8_t>(Layer::kTable));
+    return Require(lowest >= layer.output_grid().min && highest <= layer.output_grid().max,
+                   "its table has a code that is too wide for its output");
   }
   Status operator()(const schema::MaxPool& op) const {
     TARE_RETURN_IF_ERROR(VerifySharedGrid(layer));
@@ -167,17 +211,25 @@ struct LayerVerifier {
   Status operator()(const schema::Reshape& /*op*/) const { return VerifySharedGrid(layer); }
   Status operator()(const schema::Transpose& /*op*/) const { return VerifySharedGrid(layer); }
   Status operator()(const schema::Softmax& /*op*/) const {
+    if (layer.is_float()) return VerifyOperands(layer, 1);
     TARE_RETURN_IF_ERROR(VerifyTable(layer, schema::ElementType::Int32));
     const auto table = layer.constant<int32_t>(Layer::kTable);
     return Require(table[0] == kSoftmaxOne && std::ranges::min(table) >= 0,
                    "its table holds no exponentials");
   }
+  Status operator()(const schema::Convert& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
+    return Require(IsActivation(layer.input(0)) && IsActivation(layer.output()) &&
+                       HasScales(layer.input(0)) != HasScales(layer.output()),
+                   "it neither quantizes nor dequantizes");
+  }
 };
 
 }  // namespace
 
-bool HasGrid(const schema::Tensor& tensor) {
-  return tensor.type() == schema::ElementType::Int8 && SpanOf(tensor.scales()).size() == 1;
+bool IsActivation(const schema::Tensor& tensor) {
+  const size_t scales = SpanOf(tensor.scales()).size();
+  return scales == 1 || (scales == 0 && IsFloat(tensor));
 }
 
 Status VerifyLayer(const Layer& layer) {

@@ -6,8 +6,8 @@
 
 namespace tare::format {
 
-// Whether this is an int8 tensor with one scale.
-bool HasGrid(const schema::Tensor& tensor);
+// Whether this is an int8 tensor with one scale, or a float one with at most one.
+bool IsActivation(const schema::Tensor& tensor);
 
 // Checks all that does not depend on the activations' shapes: operands,
 // attributes, and the limits of sdk/arith/limits.h. The tensors must be valid.

@@ -22,6 +22,7 @@ cc_library(
         "//sdk/format:shapes",
         "//sdk/runtime",
         "//sdk/runtime:program",
+        "//sdk/runtime:real_values",
     ],
 )
 

@@ -2,11 +2,25 @@
 
 #include <algorithm>
 #include <chrono>
+#include <variant>
 #include <vector>
 
 #include "sdk/format/self_test.h"
 
 namespace tare::runner {
+namespace {
+
+using Buffer = std::variant<std::vector<int8_t>, std::vector<float>>;
+
+Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
+  std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, index, tensor.element_count);
+  if (tensor.type == TARE_INT8) return codes;
+  std::vector<float> values;
+  for (const int8_t code : codes) values.push_back(Dequantize(code, format::kFloatInputGrid));
+  return values;
+}
+
+}  // namespace
 
 Result<Latency> MeasureLatency(const std::function<Status()>& call, double seconds) {
   using Clock = std::chrono::steady_clock;
@@ -29,22 +43,28 @@ Result<Latency> MeasureLatency(const std::function<Status()>& call, double secon
 }
 
 Result<Latency> MeasureCalls(Context& context, double seconds) {
-  std::vector<std::vector<int8_t>> inputs;
-  std::vector<std::vector<int8_t>> outputs;
+  std::vector<Buffer> inputs;
+  std::vector<Buffer> outputs;
   while (const tare_tensor* input = context.input(inputs.size())) {
-    inputs.push_back(format::GenerateInput(/*seed=*/0, inputs.size(), input->element_count));
+    inputs.push_back(GenerateBuffer(*input, inputs.size()));
   }
   while (const tare_tensor* output = context.output(outputs.size())) {
-    outputs.emplace_back(output->element_count);
+    outputs.push_back(GenerateBuffer(*output, outputs.size()));
   }
 
   const auto call = [&]() -> Status {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      TARE_RETURN_IF_ERROR(context.SetInput(context.input(i)->name, inputs[i]));
+      const auto set = [&](const auto& buffer) {
+        return context.SetInput(context.input(i)->name, buffer);
+      };
+      TARE_RETURN_IF_ERROR(std::visit(set, inputs[i]));
     }
     TARE_RETURN_IF_ERROR(context.Run());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      TARE_RETURN_IF_ERROR(context.GetOutput(context.output(i)->name, outputs[i]));
+      const auto get = [&](auto& buffer) {
+        return context.GetOutput(context.output(i)->name, buffer);
+      };
+      TARE_RETURN_IF_ERROR(std::visit(get, outputs[i]));
     }
     return {};
   };

@@ -19,7 +19,8 @@ struct Latency {
 // Warms `call` up, then times it for about `seconds`, and at least five times.
 Result<Latency> MeasureLatency(const std::function<Status()>& call, double seconds);
 
-// Times whole calls of a model, with int8 in and out, on generated codes.
+// Times whole calls of a model, on generated inputs. Each input and output is
+// passed in its own type.
 Result<Latency> MeasureCalls(Context& context, double seconds);
 
 }  // namespace tare::runner

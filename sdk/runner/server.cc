@@ -5,7 +5,7 @@
 
 #include "sdk/format/shapes.h"
 #include "sdk/runner/latency.h"
-#include "sdk/runtime/program.h"
+#include "sdk/runtime/real_values.h"
 
 namespace tare::runner {
 namespace {
@@ -71,6 +71,7 @@ Result<Bytes> Server::Answer(const Request& request, Bytes payload) {
 
 Status Server::Load(Bytes file, uint32_t threads) {
   context_.reset();
+  traced_.reset();
   file_ = std::move(file);
   threads_ = threads;
   TARE_ASSIGN_OR_RETURN(const Model model, Model::LoadMemory(file_));
@@ -107,19 +108,20 @@ Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload) 
   return reply;
 }
 
-Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> payload) const {
+Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> payload) {
   const schema::Model& model = *schema::GetModel(file_.data());
-  TARE_ASSIGN_OR_RETURN(const auto program, runtime::Program::Create(model, threads_));
-  TARE_RETURN_IF_ERROR(program->Resize(dimension_sizes_));
+  if (traced_ == nullptr) {
+    TARE_ASSIGN_OR_RETURN(traced_, runtime::Program::Create(model, threads_));
+  }
+  TARE_RETURN_IF_ERROR(traced_->Resize(dimension_sizes_));
   TARE_ASSIGN_OR_RETURN(const auto inputs, SplitInputs(context, payload));
   for (uint32_t i = 0; i < inputs.size(); ++i) {
-    const AffineParams grid{context.input(i)->scale, context.input(i)->zero_point};
-    int8_t* codes = program->tensor(model.inputs()->Get(i)->tensor()).data;
-    for (const float value : inputs[i]) *codes++ = static_cast<int8_t>(Quantize(value, grid));
+    const uint32_t tensor = model.inputs()->Get(i)->tensor();
+    runtime::WriteReal(inputs[i], *model.tensors()->Get(tensor), traced_->tensor(tensor));
   }
   Bytes reply;
-  TARE_RETURN_IF_ERROR(program->Trace([&](uint32_t /*node*/, std::span<const int8_t> codes) {
-    Append(reply, codes);
+  TARE_RETURN_IF_ERROR(traced_->Trace([&](uint32_t /*node*/, const runtime::Operand& output) {
+    Append<std::byte>(reply, output.bytes());
     return Status();
   }));
   return reply;

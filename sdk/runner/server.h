@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "sdk/runner/protocol.h"
+#include "sdk/runtime/program.h"
 #include "sdk/runtime/tare_cc.h"
 
 namespace tare::runner {
@@ -23,10 +25,12 @@ class Server {
   Status Load(Bytes file, uint32_t threads);
   Status Resize(std::span<const std::byte> payload);
   Result<Bytes> Run(Context& context, std::span<const std::byte> payload);
-  Result<Bytes> Trace(const Context& context, std::span<const std::byte> payload) const;
+  Result<Bytes> Trace(const Context& context, std::span<const std::byte> payload);
 
   Bytes file_;
   std::optional<Context> context_;
+  // Made by the first trace.
+  std::unique_ptr<runtime::Program> traced_;
   size_t threads_ = 1;
   std::vector<size_t> dimension_sizes_;
 };

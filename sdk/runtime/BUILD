@@ -7,6 +7,8 @@ cc_library(
     srcs = [
         "named_program.cc",
         "named_program.h",
+        "self_test.cc",
+        "self_test.h",
         "tare.cc",
     ],
     hdrs = [
@@ -16,6 +18,7 @@ cc_library(
     copts = VECTORIZE,
     implementation_deps = [
         ":program",
+        ":real_values",
         "//sdk/format:mapped_file",
         "//sdk/format:self_test",
         "//sdk/format:shapes",
@@ -44,6 +47,15 @@ cc_library(
         "//sdk/runtime/kernels",
         "//sdk/runtime/xnnpack",
     ],
+)
+
+cc_library(
+    name = "real_values",
+    srcs = ["real_values.cc"],
+    hdrs = ["real_values.h"],
+    copts = VECTORIZE,
+    visibility = ["//sdk/runner:__pkg__"],
+    deps = [":step"],
 )
 
 cc_library(

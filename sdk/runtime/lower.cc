@@ -21,14 +21,19 @@ struct Lowering {
   Status OnXnnpack(const auto& op) const { return Append(xnnpack::MakeStep(op, layer, wiring)); }
   Status OnSdk(const auto& op) const { return Append(kernels::MakeStep(op, layer, wiring)); }
 
-  // After calibration the grid mostly ends at the bounds, and saturation does
-  // the clamping.
-  Status Binary(const auto& op) const {
+  // For a kernel that takes no limits. An 8-bit grid mostly ends at the bounds,
+  // and then saturation does the clamping.
+  Status ThenClamp(const auto& op, const Bounds& bounds) const {
     TARE_RETURN_IF_ERROR(OnXnnpack(op));
-    const AffineParams bounded = Bounded(layer.output_grid(), format::BoundsOf(op.bounds()));
-    if (bounded == layer.output_grid()) return {};
-    return Append(kernels::MakeClampStep(bounded, {{wiring.output}, wiring.output, wiring.pool}));
+    const Wiring in_place{{wiring.output}, wiring.output, wiring.pool};
+    if (layer.is_float()) {
+      return bounds == Bounds{} ? Status() : Append(kernels::MakeClampStep(bounds, in_place));
+    }
+    const AffineParams limits = Bounded(layer.output_grid(), bounds);
+    if (limits.min == INT8_MIN && limits.max == INT8_MAX) return {};
+    return Append(kernels::MakeClampStep(limits, in_place));
   }
+  Status Binary(const auto& op) const { return ThenClamp(op, format::BoundsOf(op.bounds())); }
 
   Status operator()(const schema::Conv& op) const {
     std::unique_ptr<Step> faster = kernels::MakeFasterStep(op, layer, wiring);
@@ -41,15 +46,18 @@ struct Lowering {
   Status operator()(const schema::Multiply& op) const { return Binary(op); }
   Status operator()(const schema::Lookup& op) const { return OnSdk(op); }
   Status operator()(const schema::MaxPool& op) const {
-    return xnnpack::SupportsMaxPool(format::WindowOf(*op.window())) ? OnXnnpack(op) : OnSdk(op);
+    return xnnpack::SupportsMaxPool(op, layer) ? OnXnnpack(op) : OnSdk(op);
   }
   Status operator()(const schema::AveragePool& op) const { return OnSdk(op); }
-  Status operator()(const schema::Mean& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Mean& op) const { return ThenClamp(op, {}); }
   Status operator()(const schema::Concat& op) const { return OnSdk(op); }
   Status operator()(const schema::Pad& op) const { return OnXnnpack(op); }
   Status operator()(const schema::Reshape& /*op*/) const { return {}; }
   Status operator()(const schema::Transpose& op) const { return OnXnnpack(op); }
-  Status operator()(const schema::Softmax& op) const { return OnSdk(op); }
+  Status operator()(const schema::Softmax& op) const {
+    return layer.is_float() ? OnXnnpack(op) : OnSdk(op);
+  }
+  Status operator()(const schema::Convert& op) const { return OnSdk(op); }
 };
 
 }  // namespace
@@ -73,6 +81,7 @@ std::span<const uint32_t> ActivationInputs(const Layer& layer) {
     case schema::Op::Reshape:
     case schema::Op::Transpose:
     case schema::Op::Softmax:
+    case schema::Op::Convert:
     case schema::Op::NONE:
       break;
   }

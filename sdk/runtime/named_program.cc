@@ -6,8 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "sdk/format/self_test.h"
 #include "sdk/format/shapes.h"
+#include "sdk/runtime/real_values.h"
+#include "sdk/runtime/self_test.h"
 
 #if defined(__ASSOCIATIVE_MATH__) || defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
 #error "-ffast-math and -Ofast change how Tare rounds; build //sdk without them"
@@ -37,6 +38,10 @@ Result<uint32_t> Find(std::span<const tare_tensor> tensors, const char* kind, st
   if (type != TARE_INT8 && type != TARE_FLOAT32) {
     return InvalidArgument("the type is neither TARE_INT8 nor TARE_FLOAT32");
   }
+  if (type == TARE_INT8 && found->type == TARE_FLOAT32) {
+    return InvalidArgument(std::string(kind) + " " + Quoted(name) +
+                           " is float, and has no int8 codes; use TARE_FLOAT32");
+  }
   if (count != found->element_count) {
     return InvalidArgument(std::string(kind) + " " + Quoted(name) + " is " +
                            format::ToString(Sizes(found->shape, found->shape + found->rank)) +
@@ -51,22 +56,6 @@ bool HasNan(std::span<const float> values) {
   int32_t found = 0;
   for (const float value : values) found |= static_cast<int32_t>(std::isnan(value));
   return found != 0;
-}
-
-// The program must have the default sizes.
-Status RunSelfTest(const schema::Model& model, Program& program) {
-  const schema::SelfTest& test = *model.self_test();
-  for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
-    const Operand& input = program.tensor(model.inputs()->Get(i)->tensor());
-    std::ranges::copy(format::GenerateInput(test.seed(), i, input.count()), input.data);
-  }
-  return program.Trace([&](uint32_t node, std::span<const int8_t> codes) -> Status {
-    if (format::Digest(codes) == test.digests()->Get(node)) return {};
-    return {StatusCode::kSelfTestFailed,
-            Layer(model, *model.nodes()->Get(node)).Where() +
-                " fails the self-test, so do not trust this model on this CPU; `tare validate` "
-                "shows the difference"};
-  });
 }
 
 }  // namespace
@@ -91,9 +80,15 @@ void NamedProgram::Reset() {
   const schema::Model& model = *model_->root;
   const auto describe = [&](const schema::Port* port) {
     const Operand& operand = program_->tensor(port->tensor());
-    const AffineParams grid = format::GridOf(*model.tensors()->Get(port->tensor()));
-    return tare_tensor{port->name()->c_str(), operand.sizes.size(), operand.sizes.data(),
-                       operand.count(),       grid.scale,           grid.zero_point};
+    const AffineParams grid =
+        operand.is_float ? AffineParams{} : format::GridOf(*model.tensors()->Get(port->tensor()));
+    return tare_tensor{port->name()->c_str(),
+                       operand.sizes.size(),
+                       operand.sizes.data(),
+                       operand.count(),
+                       grid.scale,
+                       grid.zero_point,
+                       operand.is_float ? TARE_FLOAT32 : TARE_INT8};
   };
   std::transform(model.inputs()->begin(), model.inputs()->end(), inputs_.begin(), describe);
   std::transform(model.outputs()->begin(), model.outputs()->end(), outputs_.begin(), describe);
@@ -139,14 +134,13 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
                               size_t count) {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
   TARE_ASSIGN_OR_RETURN(const uint32_t index, Find(inputs_, "input", name, type, count));
-  int8_t* codes = program_->tensor(model_->root->inputs()->Get(index)->tensor()).data;
+  const uint32_t tensor = model_->root->inputs()->Get(index)->tensor();
   if (type == TARE_INT8) {
-    std::memcpy(codes, elements, count);
+    std::memcpy(program_->tensor(tensor).data, elements, count);
   } else {
     const std::span values(static_cast<const float*>(elements), count);
     if (HasNan(values)) return InvalidArgument("input " + Quoted(name) + " holds a NaN");
-    const AffineParams grid{inputs_[index].scale, inputs_[index].zero_point};
-    for (size_t i = 0; i < count; ++i) codes[i] = static_cast<int8_t>(Quantize(values[i], grid));
+    WriteReal(values, *model_->root->tensors()->Get(tensor), program_->tensor(tensor));
   }
   input_is_set_[index] = true;
   return {};
@@ -167,13 +161,12 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
                                size_t count) const {
   TARE_ASSIGN_OR_RETURN(const uint32_t index, Find(outputs_, "output", name, type, count));
   if (!has_run_) return InvalidArgument("output " + Quoted(name) + " has no value; run first");
-  const int8_t* codes = program_->tensor(model_->root->outputs()->Get(index)->tensor()).data;
+  const uint32_t tensor = model_->root->outputs()->Get(index)->tensor();
   if (type == TARE_INT8) {
-    std::memcpy(elements, codes, count);
+    std::memcpy(elements, program_->tensor(tensor).data, count);
   } else {
-    const AffineParams grid{outputs_[index].scale, outputs_[index].zero_point};
-    auto* values = static_cast<float*>(elements);
-    for (size_t i = 0; i < count; ++i) values[i] = Dequantize(codes[i], grid);
+    ReadReal(*model_->root->tensors()->Get(tensor), program_->tensor(tensor),
+             {static_cast<float*>(elements), count});
   }
   return {};
 }

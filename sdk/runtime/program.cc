@@ -17,6 +17,11 @@ constexpr Block kAlways{.first = 0, .last = std::numeric_limits<size_t>::max()};
 // Weights, biases and tables stay in the file.
 constexpr Block kNever{.first = 1, .last = 0};
 
+Status OutOfMemory(uint64_t bytes) {
+  return {StatusCode::kOutOfMemory,
+          "cannot allocate " + std::to_string(bytes) + " bytes for tensors; use smaller sizes"};
+}
+
 }  // namespace
 
 Program::Program(const schema::Model& model)
@@ -75,8 +80,13 @@ Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
   // One for each tensor, then one for each step's scratch memory.
   std::vector<Block> blocks = lifetimes_;
   for (size_t i = 0; i < operands_.size(); ++i) {
-    operands_[i] = {std::move(shapes[i])};
-    if (blocks[i].first <= blocks[i].last) blocks[i].bytes = operands_[i].count();
+    Operand& operand = operands_[i];
+    operand = {format::IsFloat(*model_.tensors()->Get(i)), std::move(shapes[i])};
+    if (blocks[i].first > blocks[i].last) continue;
+    if (operand.count() > PTRDIFF_MAX / operand.element_bytes()) {
+      return OutOfMemory(uint64_t{operand.count()} * operand.element_bytes());
+    }
+    blocks[i].bytes = operand.count() * operand.element_bytes();
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
     TARE_ASSIGN_OR_RETURN(const size_t scratch, steps_[i]->Reshape());
@@ -93,17 +103,17 @@ Status Program::Allocate(const std::vector<Block>& blocks) {
   if (std::in_range<ptrdiff_t>(bytes)) {
     arena.reset(static_cast<std::byte*>(std::aligned_alloc(kArenaAlignment, bytes)));
   }
-  if (arena == nullptr) {
-    return {StatusCode::kOutOfMemory,
-            "cannot allocate " + std::to_string(bytes) + " bytes for tensors; use smaller sizes"};
-  }
+  if (arena == nullptr) return OutOfMemory(bytes);
 
   for (uint32_t i = 0; i < operands_.size(); ++i) {
     if (blocks[owners_[i]].bytes == 0) continue;
-    operands_[i].data = reinterpret_cast<int8_t*>(arena.get() + plan.offsets[owners_[i]]);
+    operands_[i].data = arena.get() + plan.offsets[owners_[i]];
     const schema::Tensor& tensor = *model_.tensors()->Get(i);
-    if (tensor.buffer()) {
-      std::ranges::copy(format::ElementsOf<int8_t>(model_, tensor), operands_[i].data);
+    if (!tensor.buffer()) continue;
+    if (operands_[i].is_float) {
+      std::ranges::copy(format::ElementsOf<float>(model_, tensor), operands_[i].floats());
+    } else {
+      std::ranges::copy(format::CodesOf(model_, tensor), operands_[i].codes());
     }
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
@@ -123,16 +133,14 @@ Status Program::Run() {
   return {};
 }
 
-Status Program::Trace(
-    const std::function<Status(uint32_t node, std::span<const int8_t> codes)>& watch) {
+Status Program::Trace(const std::function<Status(uint32_t node, const Operand& output)>& watch) {
   TARE_RETURN_IF_ERROR(CheckReady());
   size_t step = 0;
   for (uint32_t time = 0; time < model_.nodes()->size(); ++time) {
     for (; step < steps_.size() && step_times_[step] == time; ++step) {
       TARE_RETURN_IF_ERROR(steps_[step]->Run());
     }
-    const Operand& output = operands_[model_.nodes()->Get(time)->output()];
-    TARE_RETURN_IF_ERROR(watch(time, {output.data, output.count()}));
+    TARE_RETURN_IF_ERROR(watch(time, operands_[model_.nodes()->Get(time)->output()]));
   }
   return {};
 }

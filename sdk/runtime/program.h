@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <functional>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "sdk/runtime/arena_plan.h"
@@ -18,7 +17,7 @@ namespace tare::runtime {
 // A model, ready to run: a list of steps over one arena.
 class Program {
  public:
-  // `model` must be verified, and outlive the program.
+  // `model` must be verified, be no simulate-only one, and outlive the program.
   static Result<std::unique_ptr<Program>> Create(const schema::Model& model, size_t threads);
 
   // Takes one size for each of the model's dimensions, 0 for derived ones.
@@ -33,7 +32,7 @@ class Program {
 
   // Runs, and shows each node's output before its memory is used again. An error
   // ends the run.
-  Status Trace(const std::function<Status(uint32_t node, std::span<const int8_t> codes)>& watch);
+  Status Trace(const std::function<Status(uint32_t node, const Operand& output)>& watch);
 
  private:
   struct DestroyPool {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,12 +22,23 @@ using format::Sizes;
 // Kernels may read this far past the end of a tensor.
 inline constexpr size_t kOverread = 16;
 
-// An activation as it is now: a context changes both when it is resized.
+// An activation as it is now: a context changes its sizes and its place when it
+// is resized.
 struct Operand {
+  // Otherwise it holds int8 codes, of any width.
+  bool is_float = false;
   Sizes sizes;
-  int8_t* data = nullptr;
+  std::byte* data = nullptr;
 
   size_t count() const { return Product(sizes); }
+  size_t element_bytes() const { return is_float ? sizeof(float) : 1; }
+  std::span<std::byte> bytes() const { return {data, count() * element_bytes()}; }
+  template <typename T>
+  T* as() const {
+    return reinterpret_cast<T*>(data);
+  }
+  int8_t* codes() const { return as<int8_t>(); }
+  float* floats() const { return as<float>(); }
 };
 
 // What a step works on. Weights, biases and tables are not among the inputs.

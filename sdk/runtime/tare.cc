@@ -45,6 +45,11 @@ tare_status Guard(bool has_arguments, const Body& body) noexcept {
 
 Status Load(format::MappedFile file, std::span<const std::byte> bytes, tare_model** model) {
   TARE_ASSIGN_OR_RETURN(const schema::Model* root, format::Verify(bytes));
+  if (format::IsSimulateOnly(*root)) {
+    return Unsupported(
+        "it was written with --simulate-only, and has widths or weights that no device runs; use "
+        "`tare run` or `tare eval` with --engine sim");
+  }
   *model = new tare_model{
       std::make_shared<const runtime::LoadedModel>(runtime::LoadedModel{std::move(file), root})};
   return {};

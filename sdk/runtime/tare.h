@@ -21,7 +21,7 @@ typedef enum tare_status {
   TARE_INVALID_ARGUMENT = 1,
   /* The file is no model, or is damaged. */
   TARE_INVALID_MODEL = 2,
-  /* The model needs a newer runtime, or the runtime a newer CPU. */
+  /* The model needs a newer runtime or the simulator, or the runtime a newer CPU. */
   TARE_UNSUPPORTED = 3,
   TARE_IO_ERROR = 4,
   TARE_OUT_OF_MEMORY = 5,
@@ -60,6 +60,13 @@ tare_status tare_context_create(const tare_model* model, size_t threads, tare_co
 /* Does nothing with NULL. */
 void tare_context_free(tare_context* context);
 
+typedef enum tare_type {
+  /* Codes, one to a byte. */
+  TARE_INT8 = 0,
+  /* Real numbers. */
+  TARE_FLOAT32 = 1
+} tare_type;
+
 /* An input or output. The context owns it and updates it when it is resized.
  * Later releases may append fields. */
 typedef struct tare_tensor {
@@ -70,6 +77,8 @@ typedef struct tare_tensor {
   /* The int8 code q stands for (q - zero_point) * scale. */
   float scale;
   int32_t zero_point;
+  /* TARE_FLOAT32 next to a layer that was kept in float. It then has no codes. */
+  tare_type type;
 } tare_tensor;
 
 /* In the source model's order. NULL for an index past the last. */
@@ -90,18 +99,15 @@ tare_status tare_context_resize(tare_context* context, const tare_dimension* dim
 
 /* Checks that this CPU computes the model exactly, at the cost of about one run:
  * every layer must give the bytes that the simulator gave for a generated input.
- * Otherwise returns TARE_SELF_TEST_FAILED, and the error names the first layer
- * that does not. Set the inputs again afterwards. */
+ * Past a float layer, the outputs must be within their tolerance instead. Otherwise
+ * returns TARE_SELF_TEST_FAILED, and the error names the first layer or output
+ * that fails. Set the inputs again afterwards. */
 tare_status tare_context_self_test(tare_context* context);
 
-/* Running. These calls allocate nothing unless they fail. */
-
-typedef enum tare_type {
-  /* The tensor's own codes, copied. */
-  TARE_INT8 = 0,
-  /* Real numbers, converted. NaN is refused, and infinities saturate. */
-  TARE_FLOAT32 = 1
-} tare_type;
+/* Running. These calls allocate nothing unless they fail.
+ *
+ * `type` is the buffer's. The tensor's own type is copied, and floats are converted
+ * to or from codes. NaN is refused, and infinities saturate. */
 
 /* `count` must be the tensor's element_count. An input holds until it is set again. */
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,

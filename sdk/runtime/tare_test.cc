@@ -93,6 +93,7 @@ TEST_F(RuntimeTest, TakesAndGivesFloatsOrCodes) {
 TEST_F(RuntimeTest, DescribesItsTensorsAndFollowsAResize) {
   const tare_tensor* y = context_.output(0);
   EXPECT_STREQ(y->name, "y");
+  EXPECT_EQ(y->type, TARE_INT8);
   EXPECT_EQ(y->zero_point, 5);
   EXPECT_EQ(context_.input(0)->scale, 0.5f);
   EXPECT_EQ(context_.input(1), nullptr);

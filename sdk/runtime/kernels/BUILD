@@ -14,6 +14,7 @@ cc_library(
     visibility = ["//sdk/runtime:__pkg__"],
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:function",
         "//sdk/arith:requantize",
         "//sdk/runtime:step",
         "//sdk/runtime/kernels/avx2_conv:conv",

@@ -14,10 +14,10 @@ class ConcatStep : public Step {
 
   Status Run() override {
     const size_t rows = Product(std::span(output().sizes).first(axis_));
-    const size_t stride = output().count() / rows;
-    int8_t* column = output().data;
+    const size_t stride = output().bytes().size() / rows;
+    std::byte* column = output().data;
     for (const Operand* part : inputs()) {
-      const size_t length = part->count() / rows;
+      const size_t length = part->bytes().size() / rows;
       for (size_t row = 0; row < rows; ++row) {
         std::memcpy(column + row * stride, part->data + row * length, length);
       }

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "sdk/arith/requantize.h"
@@ -9,12 +11,14 @@
 namespace tare::runtime::kernels {
 namespace {
 
+template <typename T>
 struct Maximum {
-  static constexpr int32_t kStart = INT8_MIN;
+  using Limits = std::numeric_limits<T>;
+  static constexpr T kStart = Limits::has_infinity ? -Limits::infinity() : Limits::min();
 
-  static int32_t Fold(int32_t so_far, int32_t code) { return std::max(so_far, code); }
+  static T Fold(T so_far, T x) { return std::max(so_far, x); }
   static auto Finisher(int32_t /*taps*/) {
-    return [](int32_t maximum) { return maximum; };
+    return [](T maximum) { return maximum; };
   }
 };
 
@@ -36,8 +40,21 @@ struct Average {
   int32_t fixed_count;
 };
 
-// Folds the codes under each window, leaving the padding out.
-template <typename Reduction>
+struct FloatAverage {
+  static constexpr float kStart = 0;
+
+  static float Fold(float so_far, float x) { return so_far + x; }
+  auto Finisher(int32_t taps) const {
+    return [count = static_cast<float>(fixed_count != 0 ? fixed_count : taps)](float sum) {
+      return sum / count;
+    };
+  }
+
+  int32_t fixed_count;
+};
+
+// Folds the elements under each window, leaving the padding out.
+template <typename Element, typename Reduction>
 class PoolStep : public Step {
  public:
   PoolStep(Wiring wiring, const Window2d& window, const Reduction& reduction)
@@ -62,8 +79,9 @@ class PoolStep : public Step {
   void PoolTile(size_t row, size_t column, size_t channel, size_t channels) const {
     const Sizes& x = input().sizes;
     const Sizes& y = output().sizes;
-    const int8_t* image = input().data + row / y[1] * x[1] * x[2] * x[3] + channel;
-    std::array<int32_t, kChannelTile> folded{};
+    const Element* image =
+        input().template as<Element>() + row / y[1] * x[1] * x[2] * x[3] + channel;
+    std::array<std::remove_const_t<decltype(Reduction::kStart)>, kChannelTile> folded{};
     folded.fill(Reduction::kStart);
     int32_t taps = 0;
     for (int32_t i = 0; i < window_.height.size; ++i) {
@@ -72,32 +90,40 @@ class PoolStep : public Step {
       for (int32_t j = 0; j < window_.width.size; ++j) {
         const int64_t left = window_.width.Position(static_cast<int64_t>(column), j);
         if (left < 0 || std::cmp_greater_equal(left, x[2])) continue;
-        const int8_t* pixel = image + (top * x[2] + left) * x[3];
+        const Element* pixel = image + (top * x[2] + left) * x[3];
         for (size_t c = 0; c < channels; ++c) folded[c] = Reduction::Fold(folded[c], pixel[c]);
         ++taps;
       }
     }
-    int8_t* pooled = output().data + (row * y[2] + column) * y[3] + channel;
+    Element* pooled = output().template as<Element>() + (row * y[2] + column) * y[3] + channel;
     const auto finish = reduction_.Finisher(taps);
-    for (size_t c = 0; c < channels; ++c) pooled[c] = static_cast<int8_t>(finish(folded[c]));
+    for (size_t c = 0; c < channels; ++c) pooled[c] = static_cast<Element>(finish(folded[c]));
   }
 
   Window2d window_;
   Reduction reduction_;
 };
 
+template <typename Element, typename Reduction>
+StepOr MakePool(Wiring wiring, const Window2d& window, const Reduction& reduction) {
+  return std::make_unique<PoolStep<Element, Reduction>>(std::move(wiring), window, reduction);
+}
+
 }  // namespace
 
-StepOr MakeStep(const schema::MaxPool& op, const Layer& /*layer*/, Wiring wiring) {
-  return std::make_unique<PoolStep<Maximum>>(std::move(wiring), format::WindowOf(*op.window()),
-                                             Maximum{});
+StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring) {
+  const Window2d window = format::WindowOf(*op.window());
+  if (layer.is_float()) return MakePool<float>(std::move(wiring), window, Maximum<float>{});
+  return MakePool<int8_t>(std::move(wiring), window, Maximum<int8_t>{});
 }
 
 StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring) {
   const Window2d window = format::WindowOf(*op.window());
-  const Average average{layer.input_grid(), layer.output_grid(),
-                        op.count_padding() ? window.height.size * window.width.size : 0};
-  return std::make_unique<PoolStep<Average>>(std::move(wiring), window, average);
+  const int32_t fixed_count = op.count_padding() ? window.height.size * window.width.size : 0;
+  if (layer.is_float())
+    return MakePool<float>(std::move(wiring), window, FloatAverage{fixed_count});
+  return MakePool<int8_t>(std::move(wiring), window,
+                          Average{layer.input_grid(), layer.output_grid(), fixed_count});
 }
 
 }  // namespace tare::runtime::kernels

@@ -19,12 +19,12 @@ class SoftmaxStep : public Step {
   Status Run() override {
     constexpr size_t kElementsPerTile = 4096;
     const size_t length = input().sizes.back();
-    ParallelFor(input().count() / length, kElementsPerTile / length + 1,
-                [&](size_t first, size_t rows) {
-                  for (size_t row = first; row < first + rows; ++row) {
-                    Normalize({input().data + row * length, length}, output().data + row * length);
-                  }
-                });
+    ParallelFor(
+        input().count() / length, kElementsPerTile / length + 1, [&](size_t first, size_t rows) {
+          for (size_t row = first; row < first + rows; ++row) {
+            Normalize({input().codes() + row * length, length}, output().codes() + row * length);
+          }
+        });
     return {};
   }
 

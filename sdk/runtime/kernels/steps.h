@@ -13,13 +13,16 @@ StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
+// In integers only.
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Convert& op, const Layer& layer, Wiring wiring);
 
 // Null unless the SDK has a faster kernel than XNNPACK for this layer and CPU.
 std::unique_ptr<Step> MakeFasterStep(const schema::Conv& op, const Layer& layer, Wiring wiring);
 
-// Limits codes to [grid.min, grid.max]. May work in place.
+// Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
+StepOr MakeClampStep(const Bounds& bounds, Wiring wiring);
 
 }  // namespace tare::runtime::kernels
 

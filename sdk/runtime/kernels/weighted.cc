@@ -26,7 +26,7 @@ class Avx2ConvStep : public Step {
 
   Status Run() override {
     const Sizes& x = input().sizes;
-    conv_->Run(input().data, x[0], x[1], x[2], output().data, scratch_, pool());
+    conv_->Run(input().codes(), x[0], x[1], x[2], output().codes(), scratch_, pool());
     return {};
   }
 
@@ -38,13 +38,14 @@ class Avx2ConvStep : public Step {
 }  // namespace
 
 std::unique_ptr<Step> MakeFasterStep(const schema::Conv& op, const Layer& layer, Wiring wiring) {
-  if (op.groups() != 1 || !xnnpack::UsesAvx2Kernels()) return nullptr;
+  if (layer.is_float() || op.groups() != 1 || !xnnpack::UsesAvx2Kernels()) return nullptr;
   const std::vector<float> multipliers = layer.Multipliers();
+  std::vector<int8_t> storage;
   auto conv = avx2_conv::Conv::Create({
       .window = format::WindowOf(*op.window()),
       .input_channels = static_cast<size_t>(layer.input(Layer::kWeights).shape()->Get(3)),
       .output_channels = multipliers.size(),
-      .weights = layer.constant<int8_t>(Layer::kWeights),
+      .weights = layer.CenteredWeights(storage),
       .bias = layer.constant<int32_t>(Layer::kBias),
       .multipliers = multipliers,
       .input_zero_point = layer.input_grid().zero_point,

@@ -9,6 +9,7 @@ cc_library(
         "movement.cc",
         "operator_step.h",
         "pool.cc",
+        "softmax.cc",
         "weighted.cc",
     ],
     hdrs = [

@@ -25,12 +25,12 @@ class BinaryStep : public OperatorStep {
 };
 
 StepOr MakeBinary(xnn_binary_operator kind, const Layer& layer, Wiring wiring) {
-  const xnn_quantization_params a = ParamsOf(layer.input_grid(0));
-  const xnn_quantization_params b = ParamsOf(layer.input_grid(1));
-  const xnn_quantization_params y = ParamsOf(layer.output_grid());
+  const xnn_quantization_params a = ParamsOf(layer.input(0));
+  const xnn_quantization_params b = ParamsOf(layer.input(1));
+  const xnn_quantization_params y = ParamsOf(layer.output());
   xnn_operator_t op = nullptr;
-  TARE_RETURN_IF_ERROR(Check(
-      xnn_create_binary_elementwise_nd(kind, xnn_datatype_qint8, &a, &b, &y, /*flags=*/0, &op)));
+  TARE_RETURN_IF_ERROR(
+      Check(xnn_create_binary_elementwise_nd(kind, TypeOf(layer), &a, &b, &y, /*flags=*/0, &op)));
   return std::make_unique<BinaryStep>(std::move(wiring), op);
 }
 

@@ -20,12 +20,16 @@ class PadStep : public OperatorStep {
 
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
-    return WithScratch(Check(xnn_reshape_constant_pad_nd_x8(
-        op(), x.size(), x.data(), before_.data(), after_.data(), pool())));
+    const auto reshape =
+        input().is_float ? xnn_reshape_constant_pad_nd_x32 : xnn_reshape_constant_pad_nd_x8;
+    return WithScratch(
+        Check(reshape(op(), x.size(), x.data(), before_.data(), after_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    return Check(xnn_setup_constant_pad_nd_x8(op(), input().data, output().data));
+    const auto setup =
+        input().is_float ? xnn_setup_constant_pad_nd_x32 : xnn_setup_constant_pad_nd_x8;
+    return Check(setup(op(), input().data, output().data));
   }
 
  private:
@@ -40,12 +44,14 @@ class TransposeStep : public OperatorStep {
 
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
-    return WithScratch(
-        Check(xnn_reshape_transpose_nd_x8(op(), x.size(), x.data(), permutation_.data(), pool())));
+    const auto reshape =
+        input().is_float ? xnn_reshape_transpose_nd_x32 : xnn_reshape_transpose_nd_x8;
+    return WithScratch(Check(reshape(op(), x.size(), x.data(), permutation_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    return Check(xnn_setup_transpose_nd_x8(op(), input().data, output().data));
+    const auto setup = input().is_float ? xnn_setup_transpose_nd_x32 : xnn_setup_transpose_nd_x8;
+    return Check(setup(op(), input().data, output().data));
   }
 
  private:
@@ -55,15 +61,21 @@ class TransposeStep : public OperatorStep {
 }  // namespace
 
 StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring) {
-  const auto code = static_cast<int8_t>(Quantize(op.value(), layer.output_grid()));
+  const float value = op.value();
   xnn_operator_t created = nullptr;
-  TARE_RETURN_IF_ERROR(Check(xnn_create_constant_pad_nd_x8(&code, /*flags=*/0, &created)));
+  if (layer.is_float()) {
+    TARE_RETURN_IF_ERROR(Check(xnn_create_constant_pad_nd_x32(&value, /*flags=*/0, &created)));
+  } else {
+    const auto code = static_cast<int8_t>(Quantize(value, layer.output_grid()));
+    TARE_RETURN_IF_ERROR(Check(xnn_create_constant_pad_nd_x8(&code, /*flags=*/0, &created)));
+  }
   return std::make_unique<PadStep>(std::move(wiring), created, op);
 }
 
-StepOr MakeStep(const schema::Transpose& op, const Layer& /*layer*/, Wiring wiring) {
+StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring) {
+  const auto create = layer.is_float() ? xnn_create_transpose_nd_x32 : xnn_create_transpose_nd_x8;
   xnn_operator_t created = nullptr;
-  TARE_RETURN_IF_ERROR(Check(xnn_create_transpose_nd_x8(/*flags=*/0, &created)));
+  TARE_RETURN_IF_ERROR(Check(create(/*flags=*/0, &created)));
   return std::make_unique<TransposeStep>(std::move(wiring), created, op);
 }
 

@@ -19,7 +19,7 @@ class MaxPoolStep : public OperatorStep {
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    return Check(xnn_setup_max_pooling2d_nhwc_s8(op(), input().data, output().data));
+    return Check(xnn_setup_max_pooling2d_nhwc_s8(op(), input().codes(), output().codes()));
   }
 };
 
@@ -49,7 +49,9 @@ class MeanStep : public OperatorStep {
 
 // XNNPACK refuses a 1x1 window and gaps between windows. With dilation, what it
 // reads in place of padding can lie outside the window.
-bool SupportsMaxPool(const Window2d& window) {
+bool SupportsMaxPool(const schema::MaxPool& op, const Layer& layer) {
+  if (layer.is_float()) return false;
+  const Window2d window = format::WindowOf(*op.window());
   const auto dense = [](const WindowAxis& axis) {
     return axis.dilation == 1 && axis.stride <= axis.size;
   };
@@ -67,11 +69,11 @@ StepOr MakeStep(const schema::MaxPool& op, const Layer& /*layer*/, Wiring wiring
 }
 
 StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring) {
-  const xnn_quantization_params x = ParamsOf(layer.input_grid());
-  const xnn_quantization_params y = ParamsOf(layer.output_grid());
+  const xnn_quantization_params x = ParamsOf(layer.input(0));
+  const xnn_quantization_params y = ParamsOf(layer.output());
   xnn_operator_t created = nullptr;
-  TARE_RETURN_IF_ERROR(Check(
-      xnn_create_reduce_nd(xnn_reduce_mean, xnn_datatype_qint8, &x, &y, /*flags=*/0, &created)));
+  TARE_RETURN_IF_ERROR(
+      Check(xnn_create_reduce_nd(xnn_reduce_mean, TypeOf(layer), &x, &y, /*flags=*/0, &created)));
   return std::make_unique<MeanStep>(std::move(wiring), created, op);
 }
 

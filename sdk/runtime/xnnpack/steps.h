@@ -1,24 +1,26 @@
 #ifndef TARE_SDK_RUNTIME_XNNPACK_STEPS_H_
 #define TARE_SDK_RUNTIME_XNNPACK_STEPS_H_
 
-#include "sdk/arith/window.h"
 #include "sdk/runtime/step.h"
 
-// The layers that XNNPACK computes exactly.
+// The integer layers that XNNPACK computes exactly, and the same ones in float.
 namespace tare::runtime::xnnpack {
 
 StepOr MakeStep(const schema::Conv& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::FullyConnected& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::ChannelAffine& op, const Layer& layer, Wiring wiring);
 
-// These three leave the bounds to the caller: XNNPACK takes none for them.
+// These four leave bounds and narrow limits to the caller: XNNPACK takes none for them.
 StepOr MakeStep(const schema::Add& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Subtract& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Multiply& op, const Layer& layer, Wiring wiring);
-
-bool SupportsMaxPool(const Window2d& window);
-StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
+
+bool SupportsMaxPool(const schema::MaxPool& op, const Layer& layer);
+StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
+
+// In float only.
+StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
 
 StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);

@@ -1,5 +1,6 @@
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "sdk/runtime/xnnpack/operator_step.h"
 #include "sdk/runtime/xnnpack/steps.h"
@@ -21,13 +22,18 @@ class ConvStep : public OperatorStep {
     const size_t batch = input().count() / (height * width * sizes.back());
     size_t scratch = 0;
     size_t alignment = 0;
-    TARE_RETURN_IF_ERROR(Check(xnn_reshape_convolution2d_nhwc_qs8_qc8w(
-        op(), batch, height, width, &scratch, &alignment, nullptr, nullptr, pool())));
+    const auto reshape = input().is_float ? xnn_reshape_convolution2d_nhwc_f32
+                                          : xnn_reshape_convolution2d_nhwc_qs8_qc8w;
+    TARE_RETURN_IF_ERROR(
+        Check(reshape(op(), batch, height, width, &scratch, &alignment, nullptr, nullptr, pool())));
     return scratch;
   }
 
   Status Bind(std::byte* scratch) override {
-    return Check(xnn_setup_convolution2d_nhwc_qs8_qc8w(op(), scratch, input().data, output().data));
+    return Check(input().is_float ? xnn_setup_convolution2d_nhwc_f32(
+                                        op(), scratch, input().floats(), output().floats())
+                                  : xnn_setup_convolution2d_nhwc_qs8_qc8w(
+                                        op(), scratch, input().codes(), output().codes()));
   }
 };
 
@@ -37,59 +43,80 @@ class FullyConnectedStep : public OperatorStep {
 
   Result<size_t> Reshape() override {
     const size_t rows = input().count() / input().sizes.back();
-    return WithScratch(Check(xnn_reshape_fully_connected_nc_qs8_qc8w(op(), rows, pool())));
+    const auto reshape = input().is_float ? xnn_reshape_fully_connected_nc_f32
+                                          : xnn_reshape_fully_connected_nc_qs8_qc8w;
+    return WithScratch(Check(reshape(op(), rows, pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    return Check(xnn_setup_fully_connected_nc_qs8_qc8w(op(), input().data, output().data));
+    return Check(
+        input().is_float
+            ? xnn_setup_fully_connected_nc_f32(op(), input().floats(), output().floats())
+            : xnn_setup_fully_connected_nc_qs8_qc8w(op(), input().codes(), output().codes()));
   }
 };
 
-StepOr MakeConv(const Window2d& window, size_t groups, const schema::Bounds* bounds,
-                const Layer& layer, Wiring wiring) {
+// Calls `create` with XNNPACK's function for the layer's type, and the arguments
+// that depend on the type. XNNPACK copies the weights.
+Status Create(const auto& create, auto in_float, auto in_integers, const Layer& layer,
+              const Bounds& bounds) {
+  if (layer.is_float()) {
+    return create(in_float, layer.constant<float>(Layer::kWeights).data(),
+                  layer.constant<float>(Layer::kBias).data(), bounds.min, bounds.max);
+  }
+  const AffineParams x = layer.input_grid();
+  const AffineParams y = Bounded(layer.output_grid(), bounds);
+  std::vector<int8_t> storage;
+  return create(in_integers, static_cast<int8_t>(x.zero_point), x.scale,
+                layer.input(Layer::kWeights).scales()->data(),
+                layer.CenteredWeights(storage).data(), layer.constant<int32_t>(Layer::kBias).data(),
+                static_cast<int8_t>(y.zero_point), y.scale, static_cast<int8_t>(y.min),
+                static_cast<int8_t>(y.max));
+}
+
+StepOr MakeConv(const Window2d& window, size_t groups, const Bounds& bounds, const Layer& layer,
+                Wiring wiring) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   const size_t outputs = format::SpanOf(weights.shape()).front();
   const size_t group_inputs = format::SpanOf(weights.shape()).back();
-  const AffineParams x = layer.input_grid();
-  const AffineParams y = Bounded(layer.output_grid(), format::BoundsOf(bounds));
-  const auto& [height, width] = window;
   xnn_operator_t op = nullptr;
-  TARE_RETURN_IF_ERROR(Check(xnn_create_convolution2d_nhwc_qs8_qc8w(
-      height.pad_before, width.pad_after, height.pad_after, width.pad_before, height.size,
-      width.size, height.stride, width.stride, height.dilation, width.dilation, groups,
-      group_inputs, outputs / groups, group_inputs * groups, outputs,
-      static_cast<int8_t>(x.zero_point), x.scale, weights.scales()->data(),
-      layer.constant<int8_t>(Layer::kWeights).data(), layer.constant<int32_t>(Layer::kBias).data(),
-      static_cast<int8_t>(y.zero_point), y.scale, static_cast<int8_t>(y.min),
-      static_cast<int8_t>(y.max), /*flags=*/0, nullptr, nullptr, &op)));
+  const auto create = [&](auto function, auto... numbers) {
+    const auto& [height, width] = window;
+    return Check(function(height.pad_before, width.pad_after, height.pad_after, width.pad_before,
+                          height.size, width.size, height.stride, width.stride, height.dilation,
+                          width.dilation, groups, group_inputs, outputs / groups,
+                          group_inputs * groups, outputs, numbers..., /*flags=*/0, nullptr, nullptr,
+                          &op));
+  };
+  TARE_RETURN_IF_ERROR(Create(create, xnn_create_convolution2d_nhwc_f32,
+                              xnn_create_convolution2d_nhwc_qs8_qc8w, layer, bounds));
   return std::make_unique<ConvStep>(std::move(wiring), op);
 }
 
 }  // namespace
 
 StepOr MakeStep(const schema::Conv& op, const Layer& layer, Wiring wiring) {
-  return MakeConv(format::WindowOf(*op.window()), op.groups(), op.bounds(), layer,
+  return MakeConv(format::WindowOf(*op.window()), op.groups(), format::BoundsOf(op.bounds()), layer,
                   std::move(wiring));
 }
 
 StepOr MakeStep(const schema::ChannelAffine& op, const Layer& layer, Wiring wiring) {
-  const size_t channels = layer.constant<int32_t>(Layer::kBias).size();
-  return MakeConv(Window2d{}, channels, op.bounds(), layer, std::move(wiring));
+  const size_t channels = layer.input(Layer::kBias).shape()->Get(0);
+  return MakeConv(Window2d{}, channels, format::BoundsOf(op.bounds()), layer, std::move(wiring));
 }
 
 StepOr MakeStep(const schema::FullyConnected& op, const Layer& layer, Wiring wiring) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   const size_t outputs = weights.shape()->Get(0);
   const size_t inputs = weights.shape()->Get(1);
-  const AffineParams x = layer.input_grid();
-  const AffineParams y = Bounded(layer.output_grid(), format::BoundsOf(op.bounds()));
   xnn_operator_t created = nullptr;
-  TARE_RETURN_IF_ERROR(Check(xnn_create_fully_connected_nc_qs8_qc8w(
-      inputs, outputs, inputs, outputs, static_cast<int8_t>(x.zero_point), x.scale,
-      weights.scales()->data(), layer.constant<int8_t>(Layer::kWeights).data(),
-      layer.constant<int32_t>(Layer::kBias).data(), static_cast<int8_t>(y.zero_point), y.scale,
-      static_cast<int8_t>(y.min), static_cast<int8_t>(y.max), /*flags=*/0, nullptr, nullptr,
-      &created)));
+  const auto create = [&](auto function, auto... numbers) {
+    return Check(function(inputs, outputs, inputs, outputs, numbers..., /*flags=*/0, nullptr,
+                          nullptr, &created));
+  };
+  TARE_RETURN_IF_ERROR(Create(create, xnn_create_fully_connected_nc_f32,
+                              xnn_create_fully_connected_nc_qs8_qc8w, layer,
+                              format::BoundsOf(op.bounds())));
   return std::make_unique<FullyConnectedStep>(std::move(wiring), created);
 }
 

@@ -1,0 +1,52 @@
+// The real functions that a table's expression is made of.
+#ifndef TARE_SDK_ARITH_FUNCTION_H_
+#define TARE_SDK_ARITH_FUNCTION_H_
+
+#include <cstdint>
+
+namespace tare {
+
+// The values are stored in .tare files: append only.
+enum class Function : uint8_t {
+  // No operand.
+  kInput,
+  kConstant,
+  // Two operands.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kMin,
+  kMax,
+  kPow,
+  // One operand.
+  kAbs,
+  kCeil,
+  kCos,
+  kErf,
+  kExp,
+  kFloor,
+  kLog,
+  kRound,
+  kSigmoid,
+  kSign,
+  kSin,
+  kSoftplus,
+  kSqrt,
+  kTanh,
+};
+
+constexpr bool IsKnown(Function function) { return function <= Function::kTanh; }
+
+constexpr int OperandCount(Function function) {
+  if (function <= Function::kConstant) return 0;
+  return function <= Function::kPow ? 2 : 1;
+}
+
+// For a function with operands. One with a single operand ignores `b`. The last
+// bits depend on the C library.
+double Compute(Function function, double a, double b);
+
+}  // namespace tare
+
+#endif  // TARE_SDK_ARITH_FUNCTION_H_

@@ -1,0 +1,65 @@
+#include "sdk/runtime/self_test.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "sdk/format/self_test.h"
+#include "sdk/runtime/real_values.h"
+
+namespace tare::runtime {
+namespace {
+
+Status Failure(const std::string& where) {
+  return {StatusCode::kSelfTestFailed,
+          where +
+              " fails the self-test, so do not trust this model on this CPU; `tare validate` "
+              "shows the difference"};
+}
+
+void Fill(const Operand& input, const std::vector<int8_t>& codes) {
+  if (input.is_float) {
+    std::ranges::transform(codes, input.floats(),
+                           [](int8_t code) { return Dequantize(code, format::kFloatInputGrid); });
+  } else {
+    std::ranges::copy(codes, input.codes());
+  }
+}
+
+bool IsNear(std::span<const float> samples, float tolerance, const schema::Tensor& tensor,
+            const Operand& output) {
+  std::vector<float> values(output.count());
+  ReadReal(tensor, output, values);
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const float actual = values[format::SampleIndex(i, samples.size(), values.size())];
+    if (!format::IsWithin(tolerance, samples[i], actual)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Status RunSelfTest(const schema::Model& model, Program& program) {
+  const schema::SelfTest& test = *model.self_test();
+  for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
+    const Operand& input = program.tensor(model.inputs()->Get(i)->tensor());
+    Fill(input, format::GenerateInput(test.seed(), i, input.count()));
+  }
+  TARE_RETURN_IF_ERROR(program.Trace([&](uint32_t node, const Operand& output) {
+    const uint64_t expected = test.digests()->Get(node);
+    if (expected == format::kNoDigest || format::Digest(output.bytes()) == expected)
+      return Status();
+    return Failure(Layer(model, *model.nodes()->Get(node)).Where());
+  }));
+  for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
+    const schema::Port& port = *model.outputs()->Get(i);
+    const auto tolerance = port.tolerance();
+    if (tolerance && !IsNear(format::SpanOf(test.output_samples()->Get(i)->values()), *tolerance,
+                             *model.tensors()->Get(port.tensor()), program.tensor(port.tensor()))) {
+      return Failure("output '" + port.name()->str() + "'");
+    }
+  }
+  return {};
+}
+
+}  // namespace tare::runtime
