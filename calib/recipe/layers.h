@@ -1,0 +1,27 @@
+#ifndef TARE_CALIB_RECIPE_LAYERS_H_
+#define TARE_CALIB_RECIPE_LAYERS_H_
+
+#include <vector>
+
+#include "calib/recipe/recipe.h"
+#include "models/graph/graph.h"
+
+// Which layers the parts of a recipe speak of.
+namespace tare {
+
+// Whether AppendPrivateCopy made the node.
+bool IsPrivateCopy(const Node& node);
+
+// No rule applies to the copies and conversions that Tare adds.
+bool Applies(const Rule& rule, const Node& node);
+
+// A rule that can change nothing is a mistake.
+Status CheckRulesApply(const Graph& graph, const Recipe& recipe);
+
+// For each node, whether a recipe's top-level bits narrow it: a convolution or matrix
+// product with another somewhere before it, and another after.
+std::vector<bool> FindInnerLayers(const Graph& graph);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_RECIPE_LAYERS_H_

@@ -1,0 +1,111 @@
+#ifndef TARE_CALIB_RECIPE_RECIPE_H_
+#define TARE_CALIB_RECIPE_RECIPE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calib/api/extensions.h"
+
+// All that a user can choose about quantizing a model. docs/recipes.md has the keys.
+namespace tare {
+
+// As an observer or a method: the point has none.
+inline constexpr const char* kNone = "none";
+
+// For weights or for activations. What a rule leaves out stays as it was.
+struct PointRecipe {
+  std::optional<int32_t> bits;
+  // Other widths that a search may choose. They include `bits`.
+  std::optional<std::vector<int32_t>> candidates;
+  std::optional<GridKind> grid;
+  std::optional<std::string> observer;
+  Settings observer_settings;
+  std::optional<std::string> method;
+  Settings method_settings;
+  // Weights: a scale for each output channel, not one for all.
+  std::optional<bool> per_channel;
+  // Weights: at 8 bits, -128 too, which the device does not take.
+  std::optional<bool> full_range;
+  // Activations: a symmetric grid keeps its negative half even if nothing is negative.
+  std::optional<bool> always_signed;
+
+  bool operator==(const PointRecipe&) const = default;
+};
+
+// Applies to the layers that match both patterns. A later rule wins.
+struct Rule {
+  std::string name = "*";
+  std::string op = "*";
+  std::optional<bool> keep_float;
+  PointRecipe weights;
+  // Of the tensors that the layer reads.
+  PointRecipe activations;
+  // "recipe.toml:12", for errors.
+  std::string origin;
+};
+
+struct CalibrationRecipe {
+  int64_t samples = 512;
+  bool bias_correction = true;
+  // Whether the model's inputs and outputs, and a softmax's, are observed and
+  // learned like other tensors. Otherwise their grids span all that was seen.
+  bool clip_ends = false;
+};
+
+struct TrainingRecipe {
+  enum class Loss : uint8_t { kDistill, kDistillKl, kDistillMse, kCrossEntropy, kMse };
+  enum class Optimizer : uint8_t { kAdamW, kSgd };
+  enum class Schedule : uint8_t { kCosine, kConstant };
+  enum class BatchNorm : uint8_t { kFrozen, kLive };
+
+  int64_t epochs = 5;
+  int64_t batch_size = 32;
+  // The share of the data that chooses the best model, and is not trained on.
+  double held_out = 0.05;
+  // Shifts each image by up to this many pixels.
+  int32_t crop = 0;
+  bool flip = false;
+
+  Loss loss = Loss::kDistill;
+  double temperature = 1;
+  // Patterns of tensors to distil in place of the outputs.
+  std::vector<std::string> distill_tensors;
+  // Trains on (1 - mixed_lambda) * float loss + mixed_lambda * quantized loss.
+  bool mixed = false;
+  double mixed_lambda = 0.2;
+
+  Optimizer optimizer = Optimizer::kAdamW;
+  // Each optimizer has its own defaults.
+  std::optional<double> learning_rate;
+  std::optional<double> scale_learning_rate;
+  // Whether learning_rate is in units of each parameter's own size.
+  bool relative_rate = true;
+  double momentum = 0.9;
+  double weight_decay = 0;
+  Schedule schedule = Schedule::kCosine;
+
+  // These three are shares of all steps.
+  double warm_up = 0.03;
+  double freeze_observers_at = 0;
+  double freeze_batch_norm_at = 0.5;
+
+  BatchNorm batch_norm = BatchNorm::kFrozen;
+  // A weight that turns back between two codes in more than this share of recent
+  // steps is fixed. With 1, none is.
+  double oscillation_limit = 1;
+};
+
+struct Recipe {
+  PointRecipe weights;
+  PointRecipe activations;
+  std::vector<Rule> rules;
+  CalibrationRecipe calibration;
+  TrainingRecipe training;
+  uint64_t seed = 0;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_RECIPE_RECIPE_H_

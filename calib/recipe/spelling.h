@@ -1,0 +1,16 @@
+#ifndef TARE_CALIB_RECIPE_SPELLING_H_
+#define TARE_CALIB_RECIPE_SPELLING_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tare {
+
+// For an error about the word `found`: "a, b, c (did you mean 'b'?)". The guess is
+// left out if no word is near, and a long list is cut short.
+std::string ListChoices(std::span<const std::string> valid, std::string_view found);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_RECIPE_SPELLING_H_
