@@ -29,6 +29,7 @@ cc_library(
     deps = [
         ":histogram",
         "//calib/api:extensions",
+        "//calib/quantizers:wide_vectors",
     ],
 )
 
@@ -65,5 +66,18 @@ cc_library(
         ":saved_state",
         ":searches",
         "//calib/api:extensions",
+    ],
+)
+
+cc_test(
+    name = "observers_test",
+    size = "small",
+    srcs = ["observers_test.cc"],
+    deps = [
+        "//calib/api:extensions",
+        "//calib/quantizers:grid",
+        "//calib/quantizers:names",
+        "//calib/quantizers:registry",
+        "//sdk/base:testing",
     ],
 )

@@ -4,9 +4,28 @@
 #include <vector>
 
 #include "calib/observers/distribution.h"
+#include "calib/quantizers/wide_vectors.h"
 
 namespace tare {
 namespace {
+
+TARE_WIDE_VECTORS double ErrorOf(std::span<const float> values, const Levels& levels) {
+  // In steps, so that no square overflows.
+  const auto per_unit = static_cast<float>(1 / levels.step);
+  const auto offset = static_cast<float>(levels.first / levels.step);
+  const AffineParams indices{.min = 0, .max = levels.count - 1};
+  // Separate sums let the loop vectorize, with one result for any width.
+  std::array<float, 32> sums{};
+  for (size_t start = 0; start < values.size(); start += sums.size()) {
+    const size_t length = std::min(sums.size(), values.size() - start);
+    for (size_t i = 0; i < length; ++i) {
+      const float steps = values[start + i] * per_unit - offset;
+      const float error = steps - static_cast<float>(RoundToGrid(steps, indices));
+      sums[i] += error * error;
+    }
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0) * levels.step * levels.step;
+}
 
 class Exact : public Distribution {
  public:
@@ -32,23 +51,7 @@ class Exact : public Distribution {
     return range;
   }
 
-  double SquaredError(const Levels& levels) const override {
-    // In steps, so that no square overflows.
-    const auto per_unit = static_cast<float>(1 / levels.step);
-    const auto offset = static_cast<float>(levels.first / levels.step);
-    const AffineParams indices{.min = 0, .max = levels.count - 1};
-    // Separate sums let the loop vectorize.
-    std::array<float, 32> sums{};
-    for (size_t start = 0; start < values_.size(); start += sums.size()) {
-      const size_t length = std::min(sums.size(), values_.size() - start);
-      for (size_t i = 0; i < length; ++i) {
-        const float steps = values_[start + i] * per_unit - offset;
-        const float error = steps - static_cast<float>(RoundToGrid(steps, indices));
-        sums[i] += error * error;
-      }
-    }
-    return std::accumulate(sums.begin(), sums.end(), 0.0) * levels.step * levels.step;
-  }
+  double SquaredError(const Levels& levels) const override { return ErrorOf(values_, levels); }
 
  private:
   // Sorting takes longer than a whole search for the least error, which needs none.

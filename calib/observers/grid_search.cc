@@ -30,13 +30,15 @@ class Search {
 
   // Tries `widest`, then shares smaller by `ratio` each, down to `narrowest`.
   void Scan(double widest, double narrowest, double ratio) {
+    // Clipping only grows as the range narrows, so nothing good lies past a cost this far up.
+    constexpr double kHopeless = 10;
     double share = widest;
     while (share >= narrowest) {
-      if (format_.kind == GridKind::kUniform) {
-        TryZeroPoints(share);
-      } else {
-        Try(FiniteRange(extremes_.min * share, extremes_.max * share), share);
-      }
+      const double cost =
+          format_.kind == GridKind::kUniform
+              ? TryZeroPoints(share)
+              : Try(FiniteRange(extremes_.min * share, extremes_.max * share), share);
+      if (share < best_share_ && cost > kHopeless * least_) return;
       share /= ratio;
     }
   }
@@ -56,7 +58,7 @@ class Search {
 
   // At one scale, squared error is convex in the zero point, so walking downhill from the
   // previous scale's finds the best.
-  void TryZeroPoints(double share) {
+  double TryZeroPoints(double share) {
     const double scale = share * (double{extremes_.max} - extremes_.min) / steps_;
     const auto steps_to = [&](double x) {
       return static_cast<int32_t>(std::min<double>(std::ceil(x / scale), steps_));
@@ -82,6 +84,7 @@ class Search {
     for (int32_t stride = 1; stride > 0;) {
       stride = move_by(stride) || move_by(-stride) ? stride * 2 : stride / 2;
     }
+    return least;
   }
 
   const Range extremes_;

@@ -90,7 +90,7 @@ class Divergence {
 
 Range KlRange(const Distribution& values, const GridFormat& format) {
   // Sparser bins would show only chance.
-  constexpr double kValuesPerBin = 8;
+  constexpr double kValuesPerBin = 16;
   constexpr double kMostBins = 2048;
   constexpr int32_t kFewestBinsPerLevel = 4;
   const auto bins = static_cast<int32_t>(std::min(values.count() / kValuesPerBin, kMostBins));

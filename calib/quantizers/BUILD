@@ -19,11 +19,20 @@ cc_library(
 )
 
 cc_library(
+    name = "wide_vectors",
+    hdrs = ["wide_vectors.h"],
+    visibility = ["//calib:__subpackages__"],
+)
+
+cc_library(
     name = "methods",
     srcs = ["methods.cc"],
     hdrs = ["methods.h"],
     copts = VECTORIZE,
-    deps = ["//calib/api:extensions"],
+    deps = [
+        ":wide_vectors",
+        "//calib/api:extensions",
+    ],
 )
 
 # Registry, which extensions.h declares.

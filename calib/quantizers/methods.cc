@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "calib/quantizers/wide_vectors.h"
+
 namespace tare {
 namespace {
 
@@ -14,12 +16,20 @@ struct Inside {
   float to = 0.0f;
 };
 
+// Two vector instructions, unlike std::clamp.
+float Clamp(float x, float low, float high) {
+  x = x > low ? x : low;
+  return x < high ? x : high;
+}
+
 // With n = clamp(round(u), low, high): inside, dy/dx = 1 and dy/dscale = n - u; outside,
 // dy/dx = 0 and dy/dscale = n.
-float PassGradient(std::span<const float> steps, const StepLimits limits, const Inside inside,
-                   std::span<float> gradient) {
-  // Far beyond any grid. It keeps n - u finite where nothing is masked.
-  constexpr float kFarthest = 0x1p24f;
+TARE_WIDE_VECTORS float PassGradient(std::span<const float> steps, const StepLimits limits,
+                                     const Inside inside, std::span<float> gradient) {
+  // Keeps n - u finite where nothing is masked.
+  constexpr float kFarthest = 0x1p20f;
+  const float lowest = limits.low - kFarthest;
+  const float highest = limits.high + kFarthest;
   // Floats this large have no fraction, so the addition itself rounds, ties to even.
   constexpr float kRounder = 0x1.8p23f;
   // Value i goes to sum i % kSums, so vectors of any width add in the same order.
@@ -27,11 +37,8 @@ float PassGradient(std::span<const float> steps, const StepLimits limits, const 
   std::array<float, kSums> sums{};
   const auto pass = [&](const float* __restrict in, float* __restrict out, size_t count) {
     for (size_t i = 0; i < count; ++i) {
-      float u = in[i] > -kFarthest ? in[i] : -kFarthest;
-      u = u < kFarthest ? u : kFarthest;
-      float n = u > limits.low ? u : limits.low;
-      n = n < limits.high ? n : limits.high;
-      n = (n + kRounder) - kRounder;
+      const float u = Clamp(in[i], lowest, highest);
+      const float n = (Clamp(in[i], limits.low, limits.high) + kRounder) - kRounder;
       const bool passes = (u >= inside.from) & (u <= inside.to);
       const float incoming = out[i];
       sums[i] += incoming * (n - (passes ? u : 0.0f));

@@ -134,7 +134,7 @@ TEST(MethodsTest, HugeAndInfiniteStepsGiveFiniteGradients) {
     }
     const Slopes unmasked = SlopesAt(*Make("ste", {{"masked", 0}}), far);
     EXPECT_EQ(unmasked.x, 1);
-    EXPECT_EQ(unmasked.scale, 7 - 0x1p24);
+    EXPECT_EQ(unmasked.scale, -0x1p20);
   }
 }
 
