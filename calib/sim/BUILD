@@ -1,31 +1,125 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+
+package(default_visibility = ["//:calib_layer"])
+
+cc_library(
+    name = "tensors",
+    hdrs = [
+        "tensors.h",
+    ],
+    deps = [
+        "//models/graph",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "custom_gradient",
+    srcs = [
+        "custom_gradient.cc",
+    ],
+    hdrs = [
+        "custom_gradient.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "rounding",
+    srcs = [
+        "rounding.cc",
+    ],
+    hdrs = [
+        "rounding.h",
+    ],
+    copts = VECTORIZE + ["-fopenmp"],
+    deps = [
+        ":custom_gradient",
+        ":tensors",
+        "//calib/api:extensions",
+        "//calib/sim/ops:codes",
+        "//models/graph:expression",
+        "//sdk/arith:affine",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "parameters",
+    srcs = [
+        "parameters.cc",
+    ],
+    hdrs = [
+        "parameters.h",
+    ],
+    deps = [
+        ":rounding",
+        ":tensors",
+        "//models/graph",
+        "//models/quant:constants",
+        "//models/quant:placement",
+        "@host//:libtorch",
+    ],
+)
+
 cc_library(
     name = "executor",
     srcs = [
         "executor.cc",
-        "parameters.cc",
+        "layer.cc",
     ],
     hdrs = [
         "executor.h",
-        "parameters.h",
+        "layer.h",
+        "signal.h",
     ],
-    visibility = ["//:calib_layer"],
     deps = [
+        ":custom_gradient",
+        ":parameters",
+        ":rounding",
         "//calib/sim/ops",
         "//calib/sim/ops:codes",
         "//models/graph",
         "//models/quant:constants",
         "//models/quant:placement",
+        "//models/quant:precision",
         "@host//:fmt",
         "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "freeze",
+    srcs = [
+        "freeze.cc",
+    ],
+    hdrs = [
+        "freeze.h",
+    ],
+    implementation_deps = [
+        ":parameters",
+        "//calib/sim/ops:codes",
+        "//models/quant:placement",
+        "//models/quant:precision",
+    ],
+    deps = [
+        "//models/graph",
     ],
 )
 
 cc_test(
     name = "executor_test",
     size = "small",
-    srcs = ["executor_test.cc"],
+    srcs = [
+        "executor_test.cc",
+    ],
     deps = [
         ":executor",
+        ":freeze",
+        "//calib/quantizers:registry",
         "//sdk/base:testing",
     ],
 )

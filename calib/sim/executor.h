@@ -5,12 +5,11 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "calib/sim/ops/ops.h"
-#include "calib/sim/parameters.h"
+#include "calib/sim/layer.h"       // IWYU pragma: export
+#include "calib/sim/parameters.h"  // IWYU pragma: export
 #include "models/graph/graph.h"
 
 namespace tare::sim {
@@ -18,16 +17,15 @@ namespace tare::sim {
 // Runs a graph on LibTorch: the float engine, the exact simulator and the
 // forward pass of training in one.
 //
-// Each value with a grid or channel scales has a quantizer, which starts on. A
-// node whose quantizers are all on gives the device's bytes. Any other computes
-// in float, on the dequantized values of those that are on. Gradients pass
-// straight through each quantizer, except where it saturates.
+// Each value with a grid has a quantizer, which starts on. An integer node whose
+// quantizers are all on gives the device's bytes, with gradients or without. Any
+// other computes in float, on the dequantized values of those that are on.
 //
 // Tensors are float32, with a leading sample axis (see ops/ops.h).
 class Executor {
  public:
   using Feeds = std::map<ValueId, at::Tensor>;
-  // Sees each value that is fed or computed. An error ends the run.
+  // Sees each value that is fed or computed, before its quantizer. An error ends the run.
   using Watcher = std::function<Status(ValueId, const at::Tensor&)>;
 
   explicit Executor(Graph graph);
@@ -39,6 +37,10 @@ class Executor {
 
   // For a calibrated graph only: a frozen one has no float weights to go back to.
   void SetQuantizer(ValueId value, bool on);
+  void SetLearner(ValueId value, Learner learner);
+  void SetLiveBatchNorm(bool live) { switches_.live_batch_norm = live; }
+  // The graph, of which the caller may change scales and zero points before the next run.
+  Graph& EditGrids();
 
   // Computes `fetches`, from the nodes between them and `feeds`. Any value may
   // be fed or fetched.
@@ -46,30 +48,11 @@ class Executor {
                                       const Watcher& watcher = {});
 
  private:
-  // A value during a run. With its quantizer on it has codes, and the real
-  // numbers only once they are asked for or carry a gradient.
-  struct Signal {
-    at::Tensor real;
-    at::Tensor codes;
-  };
-
-  // What a node derives from its constants, kept unless they are being trained.
-  struct Derived {
-    ExactKernel exact;
-    std::optional<Folded> folded;
-  };
-
-  Signal Quantized(ValueId value, const at::Tensor& real) const;
-  const at::Tensor& Real(ValueId value, Signal& signal) const;
-  bool IsExact(const Node& node) const;
-  const ExactKernel& KernelOf(size_t index);
-  Folded FloatWeights(size_t index);
-  Result<Signal> RunNode(size_t index, std::vector<Signal>& signals, DimSizes& sizes);
-
   Graph graph_;
   Parameters parameters_;
-  std::vector<bool> quantizer_on_;
-  std::vector<Derived> derived_;
+  Switches switches_;
+  // One for each node.
+  std::vector<Layer> layers_;
 };
 
 }  // namespace tare::sim

@@ -1,64 +1,63 @@
 #include "calib/sim/parameters.h"
 
-#include <ATen/ops/from_blob.h>
-
 #include <algorithm>
 #include <memory>
-#include <utility>
 
-#include "calib/sim/ops/codes.h"
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
 
 namespace tare::sim {
 
-at::Tensor View(const Elements& elements, at::IntArrayRef sizes) {
-  return std::visit(
-      [&]<typename T>(const std::vector<T>& held) {
-        return at::from_blob(const_cast<T*>(held.data()), sizes, at::dtype<T>());
-      },
-      elements);
+at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors) {
+  return weights.flatten(1).mul(factors.unsqueeze(1)).view(weights.sizes());
+}
+
+at::Tensor ScalesOf(std::span<const AffineParams> grids) {
+  std::vector<float> scales;
+  for (const AffineParams& grid : grids) scales.push_back(grid.scale);
+  return ToTensor(scales);
 }
 
 at::Tensor Parameters::Master(ValueId constant) const {
-  if (const auto found = trainable_.find(constant); found != trainable_.end()) return found->second;
+  if (const auto found = mutable_.find(constant); found != mutable_.end()) return found->second;
   const Value& value = graph_.values[constant];
   return View(*value.constant, Evaluate(value.shape).value());
 }
 
-at::Tensor Parameters::MakeTrainable(ValueId constant) {
-  if (!trainable_.contains(constant)) {
-    trainable_.emplace(constant, Master(constant).clone().set_requires_grad(true));
-  }
+at::Tensor Parameters::MakeMutable(ValueId constant) {
+  if (!mutable_.contains(constant)) mutable_.emplace(constant, Master(constant).clone());
   return Master(constant);
 }
 
-bool Parameters::HasTrainable(const Node& node) const {
-  return std::ranges::any_of(node.inputs, [&](ValueId id) { return trainable_.contains(id); });
+bool Parameters::HasMutable(const Node& node) const {
+  return std::ranges::any_of(node.inputs, [&](ValueId id) { return mutable_.contains(id); });
+}
+
+at::Tensor Parameters::Gain(const Node& node) const {
+  const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
+  const std::optional<float> epsilon = As<Weighted>(node.op)->batch_norm_epsilon;
+  if (!epsilon) return operand(Weighted::kBias).new_ones(operand(Weighted::kBias).sizes());
+  return operand(Weighted::kGamma).div(operand(Weighted::kVariance).add(*epsilon).sqrt());
 }
 
 Folded Parameters::Fold(const Node& node) const {
   const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
   const at::Tensor weights = operand(Weighted::kWeights);
   const at::Tensor bias = operand(Weighted::kBias);
-  const std::optional<float> epsilon = As<Weighted>(node.op)->batch_norm_epsilon;
-  if (!epsilon) return {weights, bias};
+  if (!As<Weighted>(node.op)->batch_norm_epsilon) return {weights, bias};
 
-  const at::Tensor gain =
-      operand(Weighted::kGamma).div(operand(Weighted::kVariance).add(*epsilon).sqrt());
-  return {weights.flatten(1).mul(gain.unsqueeze(1)).view(weights.sizes()),
+  const at::Tensor gain = Gain(node);
+  return {ScaleChannels(weights, gain),
           bias.sub(operand(Weighted::kMean)).mul(gain).add(operand(Weighted::kBeta))};
 }
 
-at::Tensor Parameters::RoundWeights(const Node& node, const at::Tensor& folded) const {
-  const std::vector<float>& scales = graph_.values[node.inputs[Weighted::kWeights]].channel_scales;
-  const int64_t channels = folded.size(0);
-  return View(QuantizeWeights(SpanOf<float>(folded), scales), {channels, folded.numel() / channels})
-      .mul(View(scales, {channels, 1}))
-      .view_as(folded);
+at::Tensor Parameters::OnGrid(const Node& node, const at::Tensor& folded,
+                              const Learner& learner) const {
+  const auto& grids = graph_.values[node.inputs[Weighted::kWeights]].channel_grids;
+  return ScaleChannels(RoundWeights(folded, grids, learner), ScalesOf(grids));
 }
 
-std::vector<Elements> Parameters::Freeze(const Node& node) const {
+std::vector<Elements> Parameters::IntegerConstants(const Node& node) const {
   const auto constants = std::span(node.inputs).subspan(ActivationInputs(node).size());
   std::vector<Elements> frozen;
   for (const ValueId id : constants) {
@@ -69,9 +68,9 @@ std::vector<Elements> Parameters::Freeze(const Node& node) const {
   const AffineParams input = graph_.values[node.inputs[0]].grid.value();
   if (As<Weighted>(node.op) != nullptr) {
     const auto [weights, bias] = Fold(node);
-    const std::vector<float>& scales = graph_.values[constants[0]].channel_scales;
-    frozen.emplace_back(QuantizeWeights(SpanOf<float>(weights), scales));
-    frozen.emplace_back(QuantizeBias(SpanOf<float>(bias), input.scale, scales));
+    const auto& grids = graph_.values[constants[0]].channel_grids;
+    frozen.emplace_back(QuantizeWeights(SpanOf<float>(weights), grids));
+    frozen.emplace_back(QuantizeBias(SpanOf<float>(bias), input.scale, grids));
   } else if (const auto* table = As<Table>(node.op)) {
     frozen.emplace_back(
         BuildTable(table->expression, input, graph_.values[node.output].grid.value()));
@@ -81,33 +80,12 @@ std::vector<Elements> Parameters::Freeze(const Node& node) const {
   return frozen;
 }
 
-Graph Parameters::Freeze() const {
-  Graph frozen = graph_;
-  for (ValueId id = 0; id < frozen.values.size(); ++id) {
-    Value& value = frozen.values[id];
-    if (!value.constant || !value.grid) continue;
-    const at::Tensor codes = Quantize(Master(id), *value.grid);
-    const auto elements = SpanOf<int8_t>(codes);
-    value.constant =
-        std::make_shared<const Elements>(std::vector(elements.begin(), elements.end()));
+Graph Parameters::Current() const {
+  Graph current = graph_;
+  for (const auto& [id, master] : mutable_) {
+    current.values[id].constant = std::make_shared<const Elements>(ToVector<float>(master));
   }
-  for (Node& node : frozen.nodes) {
-    size_t position = ActivationInputs(node).size();
-    for (Elements& elements : Freeze(node)) {
-      if (position < node.inputs.size()) {
-        frozen.values[node.inputs[position]].constant =
-            std::make_shared<const Elements>(std::move(elements));
-      } else {
-        node.inputs.push_back(frozen.AddConstant(node.name + "/table", {256}, std::move(elements)));
-      }
-      ++position;
-    }
-    // Batch norm's parameters are now part of the weights.
-    node.inputs.resize(position);
-    if (auto* weighted = As<Weighted>(node.op)) weighted->batch_norm_epsilon.reset();
-  }
-  Prune(frozen);
-  return frozen;
+  return current;
 }
 
 }  // namespace tare::sim

@@ -4,9 +4,10 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
-#include <span>
 #include <vector>
 
+#include "calib/sim/rounding.h"
+#include "calib/sim/tensors.h"  // IWYU pragma: export
 #include "models/graph/graph.h"
 
 namespace tare::sim {
@@ -23,36 +24,35 @@ class Parameters {
   // The graph must outlive this.
   explicit Parameters(const Graph& graph) : graph_(graph) {}
 
-  // Shares the graph's memory, until it is made trainable.
+  // Shares the graph's memory, until it is made mutable.
   at::Tensor Master(ValueId constant) const;
-  // Gives a float constant a copy of its own that takes gradients.
-  at::Tensor MakeTrainable(ValueId constant);
-  bool HasTrainable(const Node& node) const;
+  // Gives a float constant a copy of its own, which may be changed and take gradients.
+  at::Tensor MakeMutable(ValueId constant);
+  bool HasMutable(const Node& node) const;
+  const std::map<ValueId, at::Tensor>& mutable_masters() const { return mutable_; }
 
+  // For each output channel, what its batch norm multiplies it by; or 1.
+  at::Tensor Gain(const Node& node) const;
   Folded Fold(const Node& node) const;
   // The real numbers that the codes of a node's folded weights stand for.
-  at::Tensor RoundWeights(const Node& node, const at::Tensor& folded) const;
+  at::Tensor OnGrid(const Node& node, const at::Tensor& folded, const Learner& learner = {}) const;
 
-  // A node's integer constants, apart from its activations: weights and bias, or
+  // An integer node's constants, apart from its activations: weights and bias, or
   // a table. A frozen graph has them; for a calibrated one they are worked out.
-  std::vector<Elements> Freeze(const Node& node) const;
+  std::vector<Elements> IntegerConstants(const Node& node) const;
 
-  // The whole calibrated graph, frozen with the masters as they are now.
-  Graph Freeze() const;
+  // The graph, with the masters as they are now.
+  Graph Current() const;
 
  private:
   const Graph& graph_;
-  std::map<ValueId, at::Tensor> trainable_;
+  std::map<ValueId, at::Tensor> mutable_;
 };
 
-// A tensor over memory that must outlive it, and that it must not change.
-at::Tensor View(const Elements& elements, at::IntArrayRef sizes);
+// Multiplies each output channel of weights by its factor.
+at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors);
 
-// The elements of a contiguous tensor.
-template <typename T>
-std::span<const T> SpanOf(const at::Tensor& dense) {
-  return {dense.const_data_ptr<T>(), static_cast<size_t>(dense.numel())};
-}
+at::Tensor ScalesOf(std::span<const AffineParams> grids);
 
 }  // namespace tare::sim
 

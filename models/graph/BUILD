@@ -12,6 +12,7 @@ cc_library(
     hdrs = ["expression.h"],
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:function",
         "@host//:fmt",
     ],
 )

@@ -11,56 +11,26 @@
 namespace tare {
 namespace {
 
-struct Definition {
-  // A format string of the operands.
-  std::string_view notation;
-  double (*compute)(double a, double b);
-};
+// Format strings of the operands, in the order of Function, from kAdd on.
+constexpr auto kNotations = std::to_array<std::string_view>(
+    {"({} + {})",    "({} - {})", "({} * {})", "({} / {})",   "min({}, {})", "max({}, {})",
+     "pow({}, {})",  "abs({})",   "ceil({})",  "cos({})",     "erf({})",     "exp({})",
+     "floor({})",    "log({})",   "round({})", "sigmoid({})", "sign({})",    "sin({})",
+     "softplus({})", "sqrt({})",  "tanh({})"});
+constexpr auto kFirstNoted = static_cast<size_t>(Function::kAdd);
+static_assert(!IsKnown(static_cast<Function>(kFirstNoted + kNotations.size())));
 
-// In the order of Function, from kAdd on.
-constexpr std::array kDefinitions = std::to_array<Definition>({
-    {"({} + {})", [](double a, double b) { return a + b; }},
-    {"({} - {})", [](double a, double b) { return a - b; }},
-    {"({} * {})", [](double a, double b) { return a * b; }},
-    {"({} / {})", [](double a, double b) { return a / b; }},
-    {"min({}, {})", [](double a, double b) { return std::min(a, b); }},
-    {"max({}, {})", [](double a, double b) { return std::max(a, b); }},
-    {"pow({}, {})", [](double a, double b) { return std::pow(a, b); }},
-    {"abs({})", [](double a, double) { return std::abs(a); }},
-    {"ceil({})", [](double a, double) { return std::ceil(a); }},
-    {"cos({})", [](double a, double) { return std::cos(a); }},
-    {"erf({})", [](double a, double) { return std::erf(a); }},
-    {"exp({})", [](double a, double) { return std::exp(a); }},
-    {"floor({})", [](double a, double) { return std::floor(a); }},
-    {"log({})", [](double a, double) { return std::log(a); }},
-    {"round({})", [](double a, double) { return std::nearbyint(a); }},
-    {"sigmoid({})", [](double a, double) { return 1 / (1 + std::exp(-a)); }},
-    {"sign({})", [](double a, double) { return a == 0 ? 0.0 : std::copysign(1.0, a); }},
-    {"sin({})", [](double a, double) { return std::sin(a); }},
-    {"softplus({})",
-     [](double a, double) { return std::max(a, 0.0) + std::log1p(std::exp(-std::abs(a))); }},
-    {"sqrt({})", [](double a, double) { return std::sqrt(a); }},
-    {"tanh({})", [](double a, double) { return std::tanh(a); }},
-});
-constexpr auto kFirstDefined = static_cast<size_t>(Function::kAdd);
-static_assert(kFirstDefined + kDefinitions.size() == static_cast<size_t>(Function::kTanh) + 1);
-
-const Definition& DefinitionOf(Function function) {
-  return kDefinitions.at(static_cast<size_t>(function) - kFirstDefined);
+std::string_view NotationOf(Function function) {
+  return kNotations.at(static_cast<size_t>(function) - kFirstNoted);
 }
 
 }  // namespace
-
-int OperandCount(Function function) {
-  if (function <= Function::kConstant) return 0;
-  return function <= Function::kPow ? 2 : 1;
-}
 
 std::optional<Expression> Expression::FromTerms(std::vector<Term> terms) {
   if (terms.empty()) return std::nullopt;
   for (size_t i = 0; i < terms.size(); ++i) {
     const Term& term = terms[i];
-    if (term.function > Function::kTanh) return std::nullopt;
+    if (!IsKnown(term.function)) return std::nullopt;
     if (OperandCount(term.function) > 0 && std::max(term.a, term.b) >= i) return std::nullopt;
   }
   Expression expression;
@@ -75,7 +45,7 @@ double Expression::operator()(double x) const {
     if (OperandCount(term.function) == 0) {
       results.push_back(term.function == Function::kInput ? x : term.constant);
     } else {
-      results.push_back(DefinitionOf(term.function).compute(results[term.a], results[term.b]));
+      results.push_back(Compute(term.function, results[term.a], results[term.b]));
     }
   }
   return results.back();
@@ -129,8 +99,8 @@ std::string Expression::ToString() const {
       texts.push_back(term.function == Function::kInput ? "x" : fmt::format("{:g}", term.constant));
       continue;
     }
-    const std::string text = fmt::format(fmt::runtime(DefinitionOf(term.function).notation),
-                                         texts[term.a], texts[term.b]);
+    const std::string text =
+        fmt::format(fmt::runtime(NotationOf(term.function)), texts[term.a], texts[term.b]);
     texts.push_back(text.size() > kLongest ? "(...)" : text);
   }
   const std::string& text = texts.back();

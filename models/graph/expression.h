@@ -8,40 +8,9 @@
 #include <vector>
 
 #include "sdk/arith/affine.h"
+#include "sdk/arith/function.h"  // IWYU pragma: export
 
 namespace tare {
-
-// The values are stored in .tare files: append only.
-enum class Function : uint8_t {
-  // No operand.
-  kInput,
-  kConstant,
-  // Two operands.
-  kAdd,
-  kSubtract,
-  kMultiply,
-  kDivide,
-  kMin,
-  kMax,
-  kPow,
-  // One operand.
-  kAbs,
-  kCeil,
-  kCos,
-  kErf,
-  kExp,
-  kFloor,
-  kLog,
-  kRound,
-  kSigmoid,
-  kSign,
-  kSin,
-  kSoftplus,
-  kSqrt,
-  kTanh,
-};
-
-int OperandCount(Function function);
 
 // One step of an expression. `a` and `b` index earlier steps.
 struct Term {

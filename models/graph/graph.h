@@ -31,10 +31,10 @@ struct Value {
   Shape shape;
   // Null unless constant. Never changed in place: others may share it.
   std::shared_ptr<const Elements> constant;
-  // The int8 grid of anything but weights, once calibrated.
+  // The grid of anything but weights. Without one, the tensor is float.
   std::optional<AffineParams> grid;
-  // The scale of each output channel of weights, once calibrated.
-  std::vector<float> channel_scales;
+  // The grid of each output channel of weights. All have the same limits.
+  std::vector<AffineParams> channel_grids;
 
   // The constant's elements, which must be of this type.
   template <typename T>
@@ -56,6 +56,9 @@ struct Port {
   ValueId value = 0;
   // For inputs that take images.
   std::optional<Preprocessing> preprocessing;
+  // For outputs that float arithmetic reaches: how far a device's values may be
+  // from the simulator's. Without one, they are equal.
+  std::optional<float> tolerance;
 };
 
 // What the simulator expects for a generated input: see sdk/format/self_test.h.
@@ -63,12 +66,16 @@ struct SelfTest {
   uint64_t seed = 0;
   // One for each node.
   std::vector<uint64_t> digests;
+  // Some values of each output that has a tolerance, and none of the others.
+  std::vector<std::vector<float>> output_samples;
 };
 
 // A model in any of its three stages:
 //   float       as imported: float constants, no grids;
-//   calibrated  the same, with grids and channel scales;
-//   frozen      integer constants and tables: what a .tare file holds.
+//   calibrated  the same, with grids;
+//   frozen      what a .tare file holds: no batch norms, and integer constants and
+//               tables for the nodes that have grids.
+// A node other than a Convert has grids on all its tensors or on none.
 struct Graph {
   std::vector<Value> values;
   // Each node comes after those whose outputs it reads.

@@ -168,6 +168,8 @@ double Element(const Transpose& op, const Inputs& in, const Index& at) {
   return in[0]->At(from);
 }
 
+double Element(const Convert& /*op*/, const Inputs& in, const Index& at) { return in[0]->At(at); }
+
 double Element(const Softmax& /*op*/, const Inputs& in, const Index& at) {
   double sum = 0;
   Index from = at;

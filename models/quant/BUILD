@@ -23,10 +23,14 @@ cc_library(
 )
 
 cc_library(
-    name = "range",
-    srcs = ["range.cc"],
-    hdrs = ["range.h"],
-    deps = ["//sdk/arith:affine"],
+    name = "precision",
+    srcs = ["precision.cc"],
+    hdrs = ["precision.h"],
+    deps = [
+        ":placement",
+        "//models/graph",
+        "//sdk/arith:limits",
+    ],
 )
 
 cc_library(
@@ -35,6 +39,7 @@ cc_library(
     hdrs = ["solver.h"],
     deps = [
         ":placement",
+        ":precision",
         "//models/graph",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
@@ -48,7 +53,6 @@ cc_test(
     deps = [
         ":constants",
         ":placement",
-        ":range",
         ":solver",
         "//sdk/base:testing",
     ],

@@ -8,11 +8,11 @@
 namespace tare {
 
 std::vector<int8_t> QuantizeWeights(std::span<const float> weights,
-                                    std::span<const float> channel_scales) {
+                                    std::span<const AffineParams> channel_grids) {
   std::vector<int8_t> codes(weights.size());
-  const size_t depth = weights.size() / channel_scales.size();
-  for (size_t c = 0; c < channel_scales.size(); ++c) {
-    const AffineParams grid{channel_scales[c], 0, -kMaxWeight, kMaxWeight};
+  const size_t depth = weights.size() / channel_grids.size();
+  for (size_t c = 0; c < channel_grids.size(); ++c) {
+    const AffineParams grid = channel_grids[c];
     for (size_t i = c * depth; i < (c + 1) * depth; ++i) {
       codes[i] = static_cast<int8_t>(Quantize(weights[i], grid));
     }
@@ -21,11 +21,11 @@ std::vector<int8_t> QuantizeWeights(std::span<const float> weights,
 }
 
 std::vector<int32_t> QuantizeBias(std::span<const float> bias, float input_scale,
-                                  std::span<const float> channel_scales) {
+                                  std::span<const AffineParams> channel_grids) {
   std::vector<int32_t> codes(bias.size());
   for (size_t c = 0; c < bias.size(); ++c) {
     codes[c] =
-        static_cast<int32_t>(std::llrint(bias[c] / (double{input_scale} * channel_scales[c])));
+        static_cast<int32_t>(std::llrint(bias[c] / (double{input_scale} * channel_grids[c].scale)));
   }
   return codes;
 }

@@ -12,13 +12,13 @@
 // from here, so writing the file changes no number.
 namespace tare {
 
-// Symmetric, with one scale for each of equally long runs of weights.
+// With one grid for each of equally long runs of weights.
 std::vector<int8_t> QuantizeWeights(std::span<const float> weights,
-                                    std::span<const float> channel_scales);
+                                    std::span<const AffineParams> channel_grids);
 
 // At the scale of the accumulator: the input's times the channel's.
 std::vector<int32_t> QuantizeBias(std::span<const float> bias, float input_scale,
-                                  std::span<const float> channel_scales);
+                                  std::span<const AffineParams> channel_grids);
 
 // The function's result for the codes from -128 up. Where it is NaN, as outside
 // the domain of a square root, the entry stands for 0.

@@ -2,7 +2,6 @@
 
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
-#include "models/quant/range.h"
 #include "models/quant/solver.h"
 #include "sdk/base/testing.h"
 
@@ -11,19 +10,11 @@ namespace {
 
 using ::testing::ElementsAre;
 
-TEST(GridForTest, SpansTheRangeAndHoldsZero) {
-  EXPECT_EQ(GridFor({0, 255}), (AffineParams{1, -128}));
-  EXPECT_EQ(GridFor({-51, 0}), (AffineParams{0.2f, 127}));
-  // 0 is 63.75 steps up, and the nearest code is the 64th.
-  EXPECT_EQ(GridFor({-1, 3}), (AffineParams{4.0f / 255, -64}));
-  EXPECT_TRUE(std::isnormal(GridFor({0, 0}).scale));
-}
-
-TEST(ConstantsTest, WeightsAndBiasUseTheirOwnChannelsScale) {
-  const std::vector<float> scales{0.5f, 2};
-  EXPECT_THAT(QuantizeWeights(std::vector<float>{1, -100, 5, 7}, scales),
-              ElementsAre(2, -127, 2, 4));
-  EXPECT_THAT(QuantizeBias(std::vector<float>{1000, -3}, 0.25f, scales), ElementsAre(8000, -6));
+TEST(ConstantsTest, WeightsAndBiasUseTheirOwnChannelsGrid) {
+  const std::vector<AffineParams> grids{{0.5f, 0, -127, 127}, {2, -3, -8, 7}};
+  EXPECT_THAT(QuantizeWeights(std::vector<float>{1, -100, 5, 7}, grids),
+              ElementsAre(2, -127, 2 - 3, 4 - 3));
+  EXPECT_THAT(QuantizeBias(std::vector<float>{1000, -3}, 0.25f, grids), ElementsAre(8000, -6));
 }
 
 TEST(ConstantsTest, ATableHoldsZeroOutsideTheFunctionsDomain) {
@@ -102,13 +93,15 @@ TEST(SolverTest, WidensTinyWeightsUntilTheirBiasFitsInt32) {
   const ValueId bias = graph.AddConstant("b", {3}, std::vector<float>{5, 0, 0});
   const ValueId y = Must(graph.AddNode("y", FullyConnected{}, {x, weights, bias}));
   graph.values[x].grid = graph.values[y].grid = {0.05f, 0};
-  graph.values[weights].channel_scales = {1e-7f / 127, 0, 1.0f / 127};
+  for (const float scale : {1e-7f / 127, 0.0f, 1.0f / 127}) {
+    graph.values[weights].channel_grids.push_back({scale, 0, -127, 127});
+  }
   Must(SolveScales(graph, {{weights, {{1e-7, 5}, {0, 0}, {1, 0}}}}));
 
-  const std::vector<float>& scales = graph.values[weights].channel_scales;
-  EXPECT_LT(5 / (0.05 * scales[0]), INT32_MAX);
-  EXPECT_TRUE(std::isnormal(scales[1])) << "a dead channel";
-  EXPECT_EQ(scales[2], 1.0f / 127) << "a healthy one";
+  const std::vector<AffineParams>& grids = graph.values[weights].channel_grids;
+  EXPECT_LT(5 / (0.05 * grids[0].scale), INT32_MAX);
+  EXPECT_TRUE(std::isnormal(grids[1].scale)) << "a dead channel";
+  EXPECT_EQ(grids[2].scale, 1.0f / 127) << "a healthy one";
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
 
@@ -60,6 +61,7 @@ class Solver {
   const Node* Sweep() {
     const Node* restless = nullptr;
     for (const Node& node : graph_.nodes) {
+      if (!IsInteger(graph_, node)) continue;
       changed_ = false;
       std::visit([&](const auto& op) { Fit(op, node); }, node.op);
       if (changed_) restless = &node;
@@ -94,7 +96,7 @@ class Solver {
       const double worst =
           kMargin * 2 * (kMaxCentered * channels[c].sum + std::abs(channels[c].bias) / input_scale);
       Widen(node.output, worst * input_scale / kMaxScaledAccumulator);
-      float& scale = graph_.values[weights].channel_scales[c];
+      float& scale = graph_.values[weights].channel_grids[c].scale;
       scale = static_cast<float>(
           std::max({double{scale}, double{std::numeric_limits<float>::min()}, worst / INT32_MAX,
                     kMargin * kWeightedLimits.min * Scale(node.output) / input_scale}));
@@ -127,7 +129,7 @@ class Solver {
   // Tables take any scales, and a shared grid has no ratio.
   template <typename Unlimited>
     requires(Unlimited::kQuantRule == QuantRule::kSharedGrid || std::same_as<Unlimited, Table> ||
-             std::same_as<Unlimited, Softmax>)
+             std::same_as<Unlimited, Softmax> || std::same_as<Unlimited, Convert>)
   void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;
@@ -155,6 +157,10 @@ Status SolveScales(Graph& graph, const WeightSummaries& weights) {
     }
     graph.nodes.push_back(std::move(node));
   }
+  return FitScales(graph, weights);
+}
+
+Status FitScales(Graph& graph, const WeightSummaries& weights) {
   return Solver(graph, weights).Solve();
 }
 

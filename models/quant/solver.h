@@ -18,12 +18,15 @@ struct ChannelSummary {
 // By the value that holds the weights.
 using WeightSummaries = std::map<ValueId, std::vector<ChannelSummary>>;
 
-// Widens the grids and channel scales of a calibrated graph, as little as it
+// Widens the grids of the integer nodes of a calibrated graph, as little as it
 // can, until every limit of sdk/arith/limits.h holds, and until no product of a
 // multiply rounds differently on Arm and x86. Zero points stay, so each grid
 // still covers its range. An input that is too fine for one node gets a private,
 // coarser copy, so that its other readers lose nothing.
 Status SolveScales(Graph& graph, const WeightSummaries& weights);
+
+// The same without copies: only scales change, so training can call it at each step.
+Status FitScales(Graph& graph, const WeightSummaries& weights);
 
 }  // namespace tare
 

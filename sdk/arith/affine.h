@@ -1,5 +1,5 @@
-// The int8 grid, and conversion to and from it. Everything in sdk/arith is
-// constexpr, so that CUDA kernels can call it too.
+// The integer grid, and conversion to and from it. The integer formulas of
+// sdk/arith are constexpr, so that CUDA kernels can call them too.
 #ifndef TARE_SDK_ARITH_AFFINE_H_
 #define TARE_SDK_ARITH_AFFINE_H_
 
@@ -8,7 +8,8 @@
 
 namespace tare {
 
-// Code q stands for the real number (q - zero_point) * scale.
+// Code q stands for the real number (q - zero_point) * scale. The codes of k bits
+// run from -2^(k-1) to 2^(k-1) - 1, and the zero point is one of them.
 struct AffineParams {
   float scale = 1.0f;
   int32_t zero_point = 0;

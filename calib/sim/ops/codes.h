@@ -18,16 +18,23 @@ at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid);
 // The codes less the zero point, as floats.
 at::Tensor Center(const at::Tensor& codes, const AffineParams& grid);
 
+// The same as Center of Quantize, for a grid of any width. With several grids, each
+// is for one entry of axis 0.
+at::Tensor QuantizeCentered(const at::Tensor& real, std::span<const AffineParams> grids);
+
 // Adds each channel's bias in int32, and requantizes. `sums` are whole numbers,
 // as float32 or int32, with channels on the last axis.
 at::Tensor RequantizeChannels(const at::Tensor& sums, std::span<const int32_t> bias,
+                              std::span<const float> multipliers, const AffineParams& grid);
+// The same, centered.
+at::Tensor RequantizeCentered(const at::Tensor& sums, std::span<const int32_t> bias,
                               std::span<const float> multipliers, const AffineParams& grid);
 
 // The two must have one shape.
 at::Tensor AddCodes(const at::Tensor& a, int32_t a_zero_point, const at::Tensor& b,
                     int32_t b_zero_point, const AddParams& params, const AffineParams& grid);
 
-// `table` is for the codes from -128 up.
+// `table` is of int8 or float32, for the codes from -128 up.
 at::Tensor LookUp(const at::Tensor& codes, const at::Tensor& table);
 
 }  // namespace tare::sim

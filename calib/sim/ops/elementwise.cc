@@ -104,6 +104,9 @@ at::Tensor Float(const Table& op, const Call& call) {
   return results.back().expand(call.output_sizes);
 }
 
+// The executor rounds whichever side has a grid.
+at::Tensor Float(const Convert& /*op*/, const Call& call) { return call.inputs[0]; }
+
 ExactKernel Exact(const Add& op, const Frozen& frozen) {
   return ExactAdd(op, frozen, /*subtract=*/false);
 }
@@ -124,6 +127,12 @@ ExactKernel Exact(const Multiply& op, const Frozen& frozen) {
 
 ExactKernel Exact(const Table& /*op*/, const Frozen& frozen) {
   return [table = frozen.constants[0]](const Call& call) { return LookUp(call.inputs[0], table); };
+}
+
+ExactKernel Exact(const Convert& /*op*/, const Frozen& frozen) {
+  return [input = frozen.input_grids[0], output = frozen.output_grid](const Call& call) {
+    return Quantize(Dequantize(call.inputs[0], input), output);
+  };
 }
 
 }  // namespace tare::sim

@@ -28,9 +28,9 @@ struct Call {
 struct Frozen {
   std::vector<AffineParams> input_grids;
   AffineParams output_grid;
-  // Weights and bias, or a table.
+  // Weights, less their zero points, and bias; or a table.
   std::vector<at::Tensor> constants;
-  std::span<const float> channel_scales;
+  std::span<const AffineParams> channel_grids;
 };
 
 // From int8 codes to int8 codes. It holds all that can be worked out once.
@@ -43,14 +43,26 @@ ExactKernel Exact(const Conv& op, const Frozen& frozen);
 ExactKernel Exact(const FullyConnected& op, const Frozen& frozen);
 ExactKernel Exact(const ChannelAffine& op, const Frozen& frozen);
 
+// The parts of the above that training puts together itself, to differentiate them.
+// The sums of products of an operator with weights: no bias, and no bounds.
+at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights);
+// Whether every partial sum over these centered weights, in any order and for any
+// input, is a whole number that float32 holds.
+bool SumsFitFloat(const at::Tensor& weights, const AffineParams& input);
+std::vector<float> ChannelMultipliers(const AffineParams& input,
+                                      std::span<const AffineParams> channel_grids,
+                                      const AffineParams& output);
+
 at::Tensor Float(const Add& op, const Call& call);
 at::Tensor Float(const Subtract& op, const Call& call);
 at::Tensor Float(const Multiply& op, const Call& call);
 at::Tensor Float(const Table& op, const Call& call);
+at::Tensor Float(const Convert& op, const Call& call);
 ExactKernel Exact(const Add& op, const Frozen& frozen);
 ExactKernel Exact(const Subtract& op, const Frozen& frozen);
 ExactKernel Exact(const Multiply& op, const Frozen& frozen);
 ExactKernel Exact(const Table& op, const Frozen& frozen);
+ExactKernel Exact(const Convert& op, const Frozen& frozen);
 
 at::Tensor Float(const MaxPool& op, const Call& call);
 at::Tensor Float(const AveragePool& op, const Call& call);

@@ -46,19 +46,6 @@ at::Tensor FloatWeighted(const auto& op, const Call& call) {
       op.bounds);
 }
 
-// Whether every partial sum over these weights, in any order and for any input,
-// is a whole number that float32 holds.
-bool SumsFitFloat(const at::Tensor& weights, const AffineParams& input) {
-  const at::Tensor rows = weights.flatten(1);
-  const at::Tensor positive = rows.clamp_min(0).sum(1, /*keepdim=*/false, at::kLong);
-  const at::Tensor negative = rows.clamp_max(0).sum(1, /*keepdim=*/false, at::kLong).neg();
-  const int64_t high = input.max - input.zero_point;
-  const int64_t low = input.zero_point - input.min;
-  const at::Tensor worst =
-      at::maximum(positive.mul(high).add(negative, low), negative.mul(high).add(positive, low));
-  return worst.max().item<int64_t>() <= int64_t{1} << 24;
-}
-
 // The weights as floats, cut along their input channels into parts that each sum
 // exactly. Where a few parts do not suffice, float64 is cheaper.
 std::vector<at::Tensor> SplitExactly(const at::Tensor& weights, const AffineParams& input) {
@@ -93,10 +80,7 @@ at::Tensor ExactSums(const auto& op, const at::Tensor& centered,
 ExactKernel ExactWeighted(const auto& op, const Frozen& frozen, int64_t groups) {
   const AffineParams input = frozen.input_grids[0];
   const AffineParams output = Bounded(frozen.output_grid, op.bounds);
-  std::vector<float> multipliers;
-  for (const float scale : frozen.channel_scales) {
-    multipliers.push_back(ProductMultiplier(input.scale, scale, output.scale));
-  }
+  const std::vector<float> multipliers = ChannelMultipliers(input, frozen.channel_grids, output);
   return [=, parts = SplitExactly(frozen.constants[0], input),
           bias = frozen.constants[1]](const Call& call) {
     return RequantizeChannels(ExactSums(op, Center(call.inputs[0], input), parts, groups),
@@ -106,6 +90,33 @@ ExactKernel ExactWeighted(const auto& op, const Frozen& frozen, int64_t groups) 
 }
 
 }  // namespace
+
+at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights) {
+  if (const auto* conv = As<Conv>(op)) return Sums(*conv, x, weights, std::nullopt);
+  if (const auto* dense = As<FullyConnected>(op)) return Sums(*dense, x, weights, std::nullopt);
+  return Sums(std::get<ChannelAffine>(op), x, weights, std::nullopt);
+}
+
+bool SumsFitFloat(const at::Tensor& weights, const AffineParams& input) {
+  const at::Tensor rows = weights.flatten(1);
+  const at::Tensor positive = rows.clamp_min(0).sum(1, /*keepdim=*/false, at::kLong);
+  const at::Tensor negative = rows.clamp_max(0).sum(1, /*keepdim=*/false, at::kLong).neg();
+  const int64_t high = input.max - input.zero_point;
+  const int64_t low = input.zero_point - input.min;
+  const at::Tensor worst =
+      at::maximum(positive.mul(high).add(negative, low), negative.mul(high).add(positive, low));
+  return worst.max().item<int64_t>() <= int64_t{1} << 24;
+}
+
+std::vector<float> ChannelMultipliers(const AffineParams& input,
+                                      std::span<const AffineParams> channel_grids,
+                                      const AffineParams& output) {
+  std::vector<float> multipliers;
+  for (const AffineParams& channel : channel_grids) {
+    multipliers.push_back(ProductMultiplier(input.scale, channel.scale, output.scale));
+  }
+  return multipliers;
+}
 
 at::Tensor Float(const Conv& op, const Call& call) { return FloatWeighted(op, call); }
 at::Tensor Float(const FullyConnected& op, const Call& call) { return FloatWeighted(op, call); }

@@ -29,4 +29,9 @@ Result<Shape> InferShape(const Table& /*op*/, InputShapes inputs) {
   return inputs[0];
 }
 
+Result<Shape> InferShape(const Convert& /*op*/, InputShapes inputs) {
+  TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
+  return inputs[0];
+}
+
 }  // namespace tare

@@ -38,8 +38,16 @@ struct Table {
   Expression expression;
 };
 
+// Quantizes a float tensor, or dequantizes one that has a grid: the border of the
+// layers that stay in float.
+struct Convert {
+  static constexpr std::string_view kName = "convert";
+  static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
+};
+
 Result<Shape> InferShape(const Binary& op, InputShapes inputs);
 Result<Shape> InferShape(const Table& op, InputShapes inputs);
+Result<Shape> InferShape(const Convert& op, InputShapes inputs);
 
 }  // namespace tare
 

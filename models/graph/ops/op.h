@@ -14,8 +14,9 @@ namespace tare {
 
 // Every layer visits this exhaustively, so a new operator does not compile until
 // it can be simulated and written.
-using Op = std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table,
-                        MaxPool, AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax>;
+using Op =
+    std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table, MaxPool,
+                 AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax, Convert>;
 
 inline std::string_view NameOf(const Op& op) {
   return std::visit([](const auto& held) { return held.kName; }, op);

@@ -1,0 +1,65 @@
+#include "calib/sim/freeze.h"
+
+#include <memory>
+#include <utility>
+
+#include "calib/sim/ops/codes.h"
+#include "calib/sim/parameters.h"
+#include "models/quant/placement.h"
+#include "models/quant/precision.h"
+
+namespace tare {
+namespace {
+
+using sim::ToVector;
+
+// For a node that stays in float, or is only simulated.
+std::vector<Elements> FloatConstants(const Graph& graph, const sim::Parameters& parameters,
+                                     const Node& node) {
+  if (RuleOf(node.op) != QuantRule::kWeighted) return {};
+  const auto [weights, bias] = parameters.Fold(node);
+  const bool rounded = AnyGridOf(graph.values[node.inputs[Weighted::kWeights]]) != nullptr;
+  return {ToVector<float>(rounded ? parameters.OnGrid(node, weights) : weights),
+          ToVector<float>(bias)};
+}
+
+Elements FreezeActivation(const at::Tensor& real, const AffineParams& grid, bool simulate_only) {
+  if (!simulate_only) return ToVector<int8_t>(sim::Quantize(real, grid));
+  return ToVector<float>(sim::QuantizeCentered(real, {&grid, 1}).mul_(grid.scale));
+}
+
+}  // namespace
+
+Graph Freeze(const Graph& calibrated) {
+  const sim::Parameters parameters(calibrated);
+  const bool simulate_only = IsSimulateOnly(calibrated);
+  Graph frozen = calibrated;
+  for (ValueId id = 0; id < frozen.values.size(); ++id) {
+    Value& value = frozen.values[id];
+    if (!value.constant || !value.grid) continue;
+    value.constant = std::make_shared<const Elements>(
+        FreezeActivation(parameters.Master(id), *value.grid, simulate_only));
+  }
+  for (Node& node : frozen.nodes) {
+    size_t position = ActivationInputs(node).size();
+    std::vector<Elements> constants = !simulate_only && IsInteger(calibrated, node)
+                                          ? parameters.IntegerConstants(node)
+                                          : FloatConstants(calibrated, parameters, node);
+    for (Elements& elements : constants) {
+      if (position < node.inputs.size()) {
+        frozen.values[node.inputs[position]].constant =
+            std::make_shared<const Elements>(std::move(elements));
+      } else {
+        node.inputs.push_back(frozen.AddConstant(node.name + "/table", {256}, std::move(elements)));
+      }
+      ++position;
+    }
+    // Batch norm's parameters are now part of the weights.
+    node.inputs.resize(position);
+    if (auto* weighted = As<Weighted>(node.op)) weighted->batch_norm_epsilon.reset();
+  }
+  Prune(frozen);
+  return frozen;
+}
+
+}  // namespace tare

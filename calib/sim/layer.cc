@@ -1,0 +1,209 @@
+#include "calib/sim/layer.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/where.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "models/quant/constants.h"
+#include "models/quant/placement.h"
+#include "models/quant/precision.h"
+
+namespace tare::sim {
+namespace {
+
+Call CallWith(const Operands& operands, const at::Tensor& (Signal::*form)()) {
+  Call call{.output_sizes = operands.output_sizes};
+  for (Signal* input : operands.inputs) call.inputs.push_back((input->*form)());
+  return call;
+}
+
+at::Tensor ApplyFloat(const Op& op, const Call& call) {
+  return std::visit([&](const auto& held) { return Float(held, call); }, op);
+}
+
+at::Tensor CenteredWeights(const at::Tensor& codes, const Value& weights) {
+  std::vector<int8_t> zero_points;
+  for (const AffineParams& grid : weights.channel_grids) {
+    zero_points.push_back(static_cast<int8_t>(grid.zero_point));
+  }
+  const int64_t channels = std::ssize(zero_points);
+  return codes.view({channels, -1})
+      .sub(View(zero_points, {channels, 1}))
+      .view(Evaluate(weights.shape).value());
+}
+
+}  // namespace
+
+Signal Quantized(const Graph& graph, const Switches& switches, ValueId value,
+                 const at::Tensor& real) {
+  if (real.is_floating_point() && !switches.quantizer_on[value]) return Signal::OfReal(real);
+  const AffineParams& grid = graph.values[value].grid.value();
+  // A frozen constant is its own codes.
+  if (!real.is_floating_point()) return Signal::OfCodes(real, grid);
+  const Learner& learner = switches.learners[value];
+  if (IsInt8(graph.values[value]) && !NeedsGradient(real) && !NeedsGradient(learner.log_scale)) {
+    return Signal::OfCodes(Quantize(real, grid), grid);
+  }
+  return Signal::OfCentered(RoundActivations(real, grid, learner), grid);
+}
+
+Signal Layer::Run(const Operands& operands, at::Tensor* unrounded) {
+  const bool moves = RuleOf(node_.op) == QuantRule::kSharedGrid;
+  const bool integer = IsInteger(graph_, node_);
+  if (!AllOn() || !(integer || moves) || HasLiveBatchNorm(operands)) {
+    const at::Tensor real = InFloat(operands);
+    if (unrounded != nullptr) *unrounded = real;
+    return Quantized(graph_, switches_, node_.output, real);
+  }
+  if (unrounded != nullptr) *unrounded = InFloat(operands);
+
+  const AffineParams& grid = GridOf(node_.output);
+  if (integer && !NeedsGradient(operands)) return Signal::OfCodes(Codes(operands), grid);
+  if (moves) return Signal::OfCentered(Moved(operands), grid);
+  return Signal::OfCentered(RuleOf(node_.op) == QuantRule::kWeighted
+                                ? WeightedWithGradient(operands)
+                                : OtherWithGradient(operands),
+                            grid);
+}
+
+bool Layer::AllOn() const {
+  return IsOn(node_.output) &&
+         std::ranges::all_of(ActivationInputs(node_), [&](ValueId id) { return IsOn(id); }) &&
+         (RuleOf(node_.op) != QuantRule::kWeighted || IsOn(node_.inputs[Weighted::kWeights]));
+}
+
+bool Layer::HasLiveBatchNorm(const Operands& operands) const {
+  const auto* weighted = As<Weighted>(node_.op);
+  if (!switches_.live_batch_norm || weighted == nullptr || !weighted->batch_norm_epsilon) {
+    return false;
+  }
+  // A single value has no variance.
+  const std::vector<int64_t>& sizes = operands.output_sizes;
+  return std::accumulate(sizes.begin(), sizes.end() - 1, int64_t{1}, std::multiplies()) > 1;
+}
+
+bool Layer::NeedsGradient(const Operands& operands) const {
+  const auto learns = [&](ValueId id) {
+    return sim::NeedsGradient(switches_.learners[id].log_scale);
+  };
+  return at::GradMode::is_enabled() &&
+         (parameters_.HasMutable(node_) || learns(node_.output) ||
+          std::ranges::any_of(node_.inputs, learns) ||
+          std::ranges::any_of(operands.inputs, &Signal::needs_gradient));
+}
+
+at::Tensor Layer::InFloat(const Operands& operands) {
+  Call call = CallWith(operands, &Signal::real);
+  if (RuleOf(node_.op) == QuantRule::kWeighted) {
+    const auto [weights, bias] = FloatWeights();
+    if (HasLiveBatchNorm(operands)) return WithLiveBatchNorm(call.inputs[0], weights);
+    call.inputs.insert(call.inputs.end(), {weights, bias});
+  }
+  return ApplyFloat(node_.op, call);
+}
+
+Folded Layer::FloatWeights() {
+  if (!folded_ || parameters_.HasMutable(node_)) folded_ = parameters_.Fold(node_);
+  auto [weights, bias] = *folded_;
+  const ValueId id = node_.inputs[Weighted::kWeights];
+  if (!IsOn(id)) return {weights, bias};
+
+  if (IsOn(node_.inputs[0])) {
+    const at::Tensor steps = ScalesOf(graph_.values[id].channel_grids)
+                                 .to(at::kDouble)
+                                 .mul(GridOf(node_.inputs[0]).scale);
+    const at::Tensor rounded = bias.detach().div(steps).round().mul(steps).to(at::kFloat);
+    bias = rounded.add(bias.sub(bias.detach()));
+  }
+  return {parameters_.OnGrid(node_, weights, switches_.learners[id]), bias};
+}
+
+// The weights are rounded as they will be on the device, with the gain folded in. The gain
+// is then taken out again, for the batch norm to put in its own.
+at::Tensor Layer::WithLiveBatchNorm(const at::Tensor& x, const at::Tensor& folded_weights) const {
+  constexpr double kMomentum = 0.1;
+  constexpr double kSmallestGain = 1e-12;
+  const Weighted& op = *As<Weighted>(node_.op);
+  const auto operand = [&](size_t position) { return parameters_.Master(node_.inputs[position]); };
+  const at::Tensor gain = parameters_.Gain(node_);
+  const at::Tensor sums = WeightedSums(node_.op, x, folded_weights)
+                              .div(at::where(gain.abs().lt(kSmallestGain), 1.0, gain))
+                              .add(operand(Weighted::kBias));
+  const at::Tensor normalized = at::batch_norm(
+      sums.reshape({-1, sums.size(-1)}), operand(Weighted::kGamma), operand(Weighted::kBeta),
+      operand(Weighted::kMean), operand(Weighted::kVariance), /*training=*/true, kMomentum,
+      op.batch_norm_epsilon.value(), /*cudnn_enabled=*/false);
+  return normalized.view(sums.sizes()).clamp(op.bounds.min, op.bounds.max);
+}
+
+at::Tensor Layer::Codes(const Operands& operands) {
+  if (!kernel_ || parameters_.HasMutable(node_)) {
+    Frozen frozen{.output_grid = GridOf(node_.output)};
+    for (const ValueId input : ActivationInputs(node_)) frozen.input_grids.push_back(GridOf(input));
+    for (const Elements& elements : parameters_.IntegerConstants(node_)) {
+      frozen.constants.push_back(
+          std::visit([](const auto& held) { return ToTensor(held); }, elements));
+    }
+    if (RuleOf(node_.op) == QuantRule::kWeighted) {
+      const Value& weights = graph_.values[node_.inputs[Weighted::kWeights]];
+      frozen.constants[0] = CenteredWeights(frozen.constants[0], weights);
+      frozen.channel_grids = weights.channel_grids;
+    }
+    kernel_ = std::visit([&](const auto& op) { return Exact(op, frozen); }, node_.op);
+  }
+  return kernel_(CallWith(operands, &Signal::codes));
+}
+
+at::Tensor Layer::Moved(const Operands& operands) const {
+  Op op = node_.op;
+  if (auto* pad = As<Pad>(op)) {
+    const AffineParams& grid = GridOf(node_.output);
+    pad->value = static_cast<float>(tare::Quantize(pad->value, grid) - grid.zero_point);
+  }
+  return ApplyFloat(op, CallWith(operands, &Signal::centered));
+}
+
+// One convolution of whole numbers serves both the exact result and the gradients.
+at::Tensor Layer::WeightedWithGradient(const Operands& operands) {
+  const ValueId id = node_.inputs[Weighted::kWeights];
+  const std::vector<AffineParams>& channels = graph_.values[id].channel_grids;
+  const AffineParams& input = GridOf(node_.inputs[0]);
+  const AffineParams& output = GridOf(node_.output);
+  const auto [folded, bias] = parameters_.Fold(node_);
+  const at::Tensor weights = RoundWeights(folded, channels, switches_.learners[id]);
+  const std::vector<int32_t> bias_codes = QuantizeBias(SpanOf<float>(bias), input.scale, channels);
+
+  const Unrounded source{WeightedSums(node_.op, operands.inputs[0]->centered(), weights),
+                         ChannelMultipliers(input, channels, output),
+                         {bias_codes.begin(), bias_codes.end()},
+                         bias,
+                         *BoundsOf(node_.op)};
+  const at::Tensor centered =
+      SumsFitFloat(weights.detach(), input)
+          ? RequantizeCentered(source.x.detach(), bias_codes, source.multipliers,
+                               Bounded(output, source.bounds))
+          : Center(Codes(operands), output);
+  return AsRounded(centered, source, output, switches_.learners[node_.output]);
+}
+
+at::Tensor Layer::OtherWithGradient(const Operands& operands) {
+  const AffineParams& output = GridOf(node_.output);
+  Unrounded source{.multipliers = {1.0f / output.scale}};
+  Op op = node_.op;
+  if (Bounds* bounds = BoundsOf(op)) source.bounds = std::exchange(*bounds, {});
+  if (const auto* table = As<Table>(op)) {
+    Signal& input = *operands.inputs[0];
+    source.x =
+        ApplyToCodes(table->expression, input.codes(), input.centered(), GridOf(node_.inputs[0]));
+  } else {
+    source.x = ApplyFloat(op, CallWith(operands, &Signal::real));
+  }
+  return AsRounded(Center(Codes(operands), output), source, output,
+                   switches_.learners[node_.output]);
+}
+
+}  // namespace tare::sim

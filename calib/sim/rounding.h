@@ -1,0 +1,59 @@
+#ifndef TARE_CALIB_SIM_ROUNDING_H_
+#define TARE_CALIB_SIM_ROUNDING_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+#include <vector>
+
+#include "calib/api/extensions.h"
+#include "models/graph/expression.h"
+#include "sdk/arith/affine.h"
+
+// Rounding to a grid, with gradients. Each result holds centered codes: the codes less
+// their zero point, as floats.
+//
+// Whoever reads them takes the scale for a constant. So a quantizer's backward pass,
+// given the gradient of centered codes, yields that of the scale's logarithm.
+namespace tare::sim {
+
+// How gradients pass a grid.
+struct Learner {
+  // Without one they pass unchanged. It must outlive the backward pass.
+  const Quantizer* quantizer = nullptr;
+  // Gets the gradient of the scale's natural logarithm: one element, or one for each
+  // channel of weights. Its value is not read. May be undefined.
+  at::Tensor log_scale;
+};
+
+// An activation before it is rounded, in steps of its grid:
+//   clamp((x + offsets) * multipliers, bounds / scale).
+struct Unrounded {
+  at::Tensor x;
+  // One for each entry of the last axis, or one for all.
+  std::vector<float> multipliers;
+  std::vector<float> offsets{0};
+  // The real numbers that `offsets` stand for, which get their gradient. May be undefined.
+  at::Tensor bias;
+  Bounds bounds;
+};
+
+// Gives `centered`, which is `source` rounded in any way, the gradient of that.
+at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineParams& grid,
+                     const Learner& learner);
+
+at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
+                            const Learner& learner);
+
+at::Tensor RoundWeights(const at::Tensor& real, std::span<const AffineParams> channel_grids,
+                        const Learner& learner);
+
+// The real result of a function for each code of `input`. Its gradient, which goes to
+// `centered`, is the slope across the code's whole cell, and so finite even at the
+// foot of a square root.
+at::Tensor ApplyToCodes(const Expression& function, const at::Tensor& codes,
+                        const at::Tensor& centered, const AffineParams& input);
+
+}  // namespace tare::sim
+
+#endif  // TARE_CALIB_SIM_ROUNDING_H_

@@ -1,0 +1,37 @@
+#include "models/quant/precision.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "models/quant/placement.h"
+#include "sdk/arith/limits.h"
+
+namespace tare {
+
+int32_t BitsOf(const AffineParams& grid) {
+  return static_cast<int32_t>(std::bit_width(static_cast<uint32_t>(grid.max - grid.min)));
+}
+
+const AffineParams* AnyGridOf(const Value& value) {
+  if (value.grid) return &*value.grid;
+  return value.channel_grids.empty() ? nullptr : value.channel_grids.data();
+}
+
+bool IsInt8(const Value& value) {
+  const AffineParams* grid = AnyGridOf(value);
+  return grid != nullptr && grid->min >= (value.grid ? INT8_MIN : -kMaxWeight);
+}
+
+bool IsInteger(const Graph& graph, const Node& node) {
+  const auto int8 = [&](ValueId id) { return IsInt8(graph.values[id]); };
+  return int8(node.output) && std::ranges::all_of(ActivationInputs(node), int8) &&
+         (RuleOf(node.op) != QuantRule::kWeighted || int8(node.inputs[Weighted::kWeights]));
+}
+
+bool IsSimulateOnly(const Graph& graph) {
+  return std::ranges::any_of(graph.values, [](const Value& value) {
+    return AnyGridOf(value) != nullptr && !IsInt8(value);
+  });
+}
+
+}  // namespace tare
