@@ -145,7 +145,7 @@ TEST(MethodsTest, SumsInAFixedOrder) {
   // 32 running sums, then halves folded together. Every slope is 7.
   std::vector<float> sums(32);
   for (size_t i = 0; i < gradient.size(); ++i) {
-    gradient[i] = magnitude(random) - magnitude(random);
+    gradient[i] = i % 3 == 0 ? -magnitude(random) : magnitude(random);
     sums[i % 32] += gradient[i] * 7;
   }
   for (size_t half = 16; half > 0; half /= 2) {
