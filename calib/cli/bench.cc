@@ -61,6 +61,7 @@ Result<Answer> Bench(const Options& options) {
         options.targets.front()));
   }
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
+  TARE_RETURN_IF_ERROR(At(options.model.string(), Model::LoadMemory(model.tare).status()));
   return target.address ? At(target.name, BenchOn(target, model, options))
                         : BenchHere(model, options);
 }

@@ -23,6 +23,7 @@ cc_library(
     srcs = ["feeder.cc"],
     hdrs = ["feeder.h"],
     deps = [
+        ":batch_axis",
         "//calib/data:dataset",
         "//calib/report:progress",
         "//models/graph",
@@ -52,13 +53,104 @@ cc_library(
 )
 
 cc_library(
+    name = "deviation",
+    srcs = ["deviation.cc"],
+    hdrs = ["deviation.h"],
+    deps = [
+        "//models/graph",
+        "//sdk/format:self_test",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "node_outputs",
+    srcs = ["node_outputs.cc"],
+    hdrs = ["node_outputs.h"],
+    deps = [":engine"],
+)
+
+cc_library(
     name = "self_test",
     srcs = ["self_test.cc"],
     hdrs = ["self_test.h"],
     deps = [
-        ":engine",
+        ":node_outputs",
+        ":tolerance",
         "//calib/data:dataset",
         "//models/graph",
+        "//models/quant:precision",
         "//sdk/format:self_test",
+    ],
+)
+
+cc_library(
+    name = "tolerance",
+    srcs = ["tolerance.cc"],
+    hdrs = ["tolerance.h"],
+    deps = [
+        ":node_outputs",
+        "//calib/data:dataset",
+        "//models/graph",
+        "//models/quant:precision",
+    ],
+)
+
+cc_test(
+    name = "tolerance_test",
+    size = "small",
+    srcs = ["tolerance_test.cc"],
+    deps = [
+        ":deviation",
+        ":self_test",
+        ":tolerance",
+        "//sdk/base:testing",
+        "//sdk/format:self_test",
+    ],
+)
+
+cc_library(
+    name = "batch_axis",
+    hdrs = [
+        "batch_axis.h",
+    ],
+    deps = [
+        "//models/graph",
+    ],
+)
+
+cc_library(
+    name = "samples",
+    srcs = [
+        "samples.cc",
+    ],
+    hdrs = [
+        "samples.h",
+    ],
+    deps = [
+        ":batch_axis",
+        "//models/graph",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "publish",
+    srcs = [
+        "publish.cc",
+    ],
+    hdrs = [
+        "publish.h",
+    ],
+    implementation_deps = [
+        ":runtime_context",
+        ":self_test",
+        "//calib/sim:freeze",
+        "//models/quant:precision",
+        "//models/serialize",
+    ],
+    deps = [
+        "//models/graph",
     ],
 )

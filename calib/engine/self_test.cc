@@ -1,28 +1,34 @@
 #include "calib/engine/self_test.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
-#include "calib/engine/engine.h"
+#include "calib/engine/node_outputs.h"
+#include "calib/engine/tolerance.h"
+#include "models/quant/precision.h"
 #include "sdk/format/self_test.h"
 
 namespace tare {
+namespace {
 
-Result<std::vector<Codes>> SimulateNodes(const Graph& frozen, std::span<const Array> inputs) {
-  Graph exposed = frozen;
-  exposed.outputs.clear();
-  for (const Node& node : frozen.nodes) exposed.outputs.push_back({node.name, node.output});
-  TARE_ASSIGN_OR_RETURN(const std::vector<Array> results,
-                        MakeTorchEngine(std::move(exposed))->Run(inputs));
-
-  std::vector<Codes> nodes;
-  for (const Array& result : results) {
-    const AffineParams grid = frozen.values[frozen.nodes[nodes.size()].output].grid.value();
-    Codes& codes = nodes.emplace_back(Codes{{result.shape.begin() + 1, result.shape.end()}});
-    for (const float x : result.values)
-      codes.values.push_back(static_cast<int8_t>(Quantize(x, grid)));
-  }
-  return nodes;
+uint64_t DigestOf(const Value& value, std::span<const float> real) {
+  if (!value.grid) return format::Digest(std::as_bytes(real));
+  std::vector<int8_t> codes;
+  for (const float x : real) codes.push_back(static_cast<int8_t>(Quantize(x, *value.grid)));
+  return format::Digest(std::as_bytes(std::span(codes)));
 }
+
+std::vector<float> SamplesOf(std::span<const float> values) {
+  constexpr size_t kMostSamples = 64;
+  std::vector<float> samples(std::min(values.size(), kMostSamples));
+  for (size_t i = 0; i < samples.size(); ++i) {
+    samples[i] = values[format::SampleIndex(i, samples.size(), values.size())];
+  }
+  return samples;
+}
+
+}  // namespace
 
 std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
   std::vector<Array> inputs;
@@ -32,7 +38,7 @@ std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
     Array input{Evaluate(value.shape, frozen.default_sizes).value()};
     input.shape.insert(input.shape.begin(), 1);
     for (const int8_t code : format::GenerateInput(seed, inputs.size(), count)) {
-      input.values.push_back(Dequantize(code, value.grid.value()));
+      input.values.push_back(Dequantize(code, value.grid.value_or(format::kFloatInputGrid)));
     }
     inputs.push_back(std::move(input));
   }
@@ -40,9 +46,23 @@ std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
 }
 
 Status AddSelfTest(Graph& frozen) {
+  if (IsSimulateOnly(frozen)) return {};
   SelfTest test{.seed = 1};
-  TARE_ASSIGN_OR_RETURN(const auto nodes, SimulateNodes(frozen, SelfTestInputs(frozen, test.seed)));
-  for (const Codes& codes : nodes) test.digests.push_back(format::Digest(codes.values));
+  const std::vector<Array> inputs = SelfTestInputs(frozen, test.seed);
+  TARE_RETURN_IF_ERROR(WidenTolerances(frozen, inputs));
+  TARE_ASSIGN_OR_RETURN(const std::vector<Array> nodes, MakeNodeSimulator(frozen)->Run(inputs));
+  const std::vector<bool> inexact = FindInexact(frozen);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const ValueId id = frozen.nodes[i].output;
+    test.digests.push_back(inexact[id] ? format::kNoDigest
+                                       : DigestOf(frozen.values[id], nodes[i].values));
+  }
+  const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
+  for (size_t i = 0; i < frozen.outputs.size(); ++i) {
+    if (!frozen.outputs[i].tolerance) continue;
+    test.output_samples.resize(frozen.outputs.size());
+    test.output_samples[i] = SamplesOf(nodes[producers[frozen.outputs[i].value].value()].values);
+  }
   frozen.self_test = std::move(test);
   return {};
 }

@@ -7,6 +7,7 @@ cc_library(
     deps = [
         ":metrics",
         "//calib/engine",
+        "//calib/engine:deviation",
         "//calib/engine:feeder",
     ],
 )

@@ -4,29 +4,28 @@
 
 namespace tare {
 
-Result<Assessment> Assess(const Engines& engines, Feeder& feeder,
-                          std::span<const int64_t> indices) {
-  Assessment result{.samples = std::ssize(indices)};
+Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
+                          std::span<const Port> outputs) {
+  Assessment result{.samples = std::ssize(indices), .deviations = StartDeviations(outputs)};
   int64_t agreeing = 0;
   int64_t float_correct = 0;
   int64_t correct = 0;
 
   const auto compare = [&](const Batch& batch, std::span<const int64_t> taken) -> Status {
     const auto run = [&](Engine& engine) -> Result<std::vector<Array>> {
-      TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs, engine.Run(batch.inputs));
-      return feeder.Stack(std::move(outputs), std::ssize(taken));
+      TARE_ASSIGN_OR_RETURN(std::vector<Array> calls, engine.Run(batch.inputs));
+      return feeder.Stack(std::move(calls), std::ssize(taken));
     };
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> reference, run(engines.reference));
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> simulated, run(engines.simulator));
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> actual, run(engines.runtime));
 
     result.closeness.resize(actual.size());
+    result.deviations.resize(actual.size());
     for (size_t i = 0; i < actual.size(); ++i) {
       result.closeness[i].Add(reference[i].values, actual[i].values);
       result.values += std::ssize(actual[i].values);
-      for (size_t j = 0; j < actual[i].values.size(); ++j) {
-        if (actual[i].values[j] != simulated[i].values[j]) ++result.mismatches;
-      }
+      result.mismatches += result.deviations[i].Add(simulated[i].values, actual[i].values);
     }
 
     result.classes = CountClasses(actual, std::ssize(taken));

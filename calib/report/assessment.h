@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "calib/engine/deviation.h"
 #include "calib/engine/engine.h"
 #include "calib/engine/feeder.h"
 #include "calib/report/metrics.h"
@@ -16,9 +17,12 @@ namespace tare {
 // How a written model compares with its float parent, and with its simulation.
 struct Assessment {
   int64_t samples = 0;
-  // Output values, and those where the runtime and the simulator differ.
+  // Output values, and those where the runtime and the simulator differ: at all, or
+  // by more than the output's tolerance.
   int64_t values = 0;
   int64_t mismatches = 0;
+  // Of the runtime from the simulator, for each output.
+  std::vector<Deviation> deviations;
   // Of the runtime to float, for each output.
   std::vector<Closeness> closeness;
   // 0 unless the model is a classifier, for which the shares below are.
@@ -36,7 +40,9 @@ struct Engines {
   Engine& runtime;
 };
 
-Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices);
+// `outputs` are those of the written model. Without them, all must be exact.
+Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
+                          std::span<const Port> outputs = {});
 
 }  // namespace tare
 

@@ -14,6 +14,19 @@ cc_library(
 )
 
 cc_library(
+    name = "layer_checker",
+    srcs = ["layer_checker.cc"],
+    hdrs = ["layer_checker.h"],
+    deps = [
+        "//calib/engine",
+        "//calib/engine:node_outputs",
+        "//calib/engine:tolerance",
+        "//models/graph",
+        "//sdk/format:self_test",
+    ],
+)
+
+cc_library(
     name = "targets",
     srcs = ["targets.cc"],
     hdrs = ["targets.h"],
@@ -31,7 +44,10 @@ cc_library(
     hdrs = ["validator.h"],
     deps = [
         ":device",
+        ":layer_checker",
         "//calib/engine",
+        "//calib/engine:deviation",
+        "//calib/engine:node_outputs",
         "//calib/engine:self_test",
         "//models/graph",
     ],

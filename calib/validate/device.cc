@@ -62,8 +62,8 @@ Result<std::vector<float>> Device::Run(std::span<const float> inputs) {
   return Ask<float>(Command::kRun, std::as_bytes(inputs));
 }
 
-Result<std::vector<int8_t>> Device::Trace(std::span<const float> inputs) {
-  return Ask<int8_t>(Command::kTrace, std::as_bytes(inputs));
+Result<std::vector<std::byte>> Device::Trace(std::span<const float> inputs) {
+  return Ask<std::byte>(Command::kTrace, std::as_bytes(inputs));
 }
 
 Status Device::SelfTest() { return Ask<char>(Command::kSelfTest).status(); }

@@ -29,7 +29,7 @@ class Device {
   // Dimensions that `sizes` lacks get their default size.
   Status Resize(const DimSizes& sizes);
   Result<std::vector<float>> Run(std::span<const float> inputs);
-  Result<std::vector<int8_t>> Trace(std::span<const float> inputs);
+  Result<std::vector<std::byte>> Trace(std::span<const float> inputs);
   Status SelfTest();
   Result<runner::Latency> Time(double seconds);
 

@@ -1,26 +1,14 @@
 #include "calib/validate/validator.h"
 
 #include <algorithm>
-#include <bit>
 #include <future>
 #include <utility>
 
+#include "calib/engine/node_outputs.h"
 #include "calib/engine/self_test.h"
 
 namespace tare {
 namespace {
-
-// Call number `call` of each array.
-std::vector<Array> OneCall(std::span<const Array> arrays, size_t call) {
-  std::vector<Array> parts;
-  for (const Array& array : arrays) {
-    const size_t length = array.values.size() / array.shape[0];
-    const auto values = std::span(array.values).subspan(call * length, length);
-    parts.push_back({array.shape, {values.begin(), values.end()}});
-    parts.back().shape[0] = 1;
-  }
-  return parts;
-}
 
 std::vector<float> Join(std::span<const Array> arrays) {
   std::vector<float> joined;
@@ -29,36 +17,18 @@ std::vector<float> Join(std::span<const Array> arrays) {
   return joined;
 }
 
-std::vector<int64_t> Unravel(int64_t position, std::vector<int64_t> shape) {
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    const int64_t size = std::exchange(shape[axis], position % shape[axis]);
-    position /= size;
-  }
-  return shape;
-}
-
-Status WrongLength() { return IoError("the runner's answer has the wrong length"); }
-
-// Leaves the verdict alone if every node agrees.
-Status FindDivergence(const Graph& graph, Device& device, std::span<const Array> call,
-                      std::optional<int64_t> sample, Verdict& verdict) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<Codes> expected, SimulateNodes(graph, call));
-  TARE_ASSIGN_OR_RETURN(const std::vector<int8_t> trace, device.Trace(Join(call)));
-  std::span<const int8_t> actual = trace;
+Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const float> actual,
+                                std::span<Deviation> deviations) {
+  size_t length = 0;
+  for (const Array& output : expected) length += output.values.size();
+  if (actual.size() != length) return IoError("the runner's answer has the wrong length");
+  int64_t mismatches = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
-    const auto& [shape, values] = expected[i];
-    if (actual.size() < values.size()) return WrongLength();
-    const auto [want, got] = std::ranges::mismatch(values, actual);
-    if (want != values.end()) {
-      const Node& node = graph.nodes[i];
-      verdict.divergence = {
-          sample, node.name, std::string(NameOf(node.op)), Unravel(want - values.begin(), shape),
-          *want,  *got};
-      break;
-    }
+    const std::vector<float>& values = expected[i].values;
+    mismatches += deviations[i].Add(values, actual.first(values.size()));
     actual = actual.subspan(values.size());
   }
-  return {};
+  return mismatches;
 }
 
 }  // namespace
@@ -85,38 +55,49 @@ void Validator::OnEachTarget(const Work& work) {
   for (std::future<void>& done : running) done.get();
 }
 
+Status Validator::CheckLayers(Device& device, std::span<const Array> call,
+                              std::optional<int64_t> sample, Verdict& verdict) {
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> trace, device.Trace(Join(call)));
+  TARE_ASSIGN_OR_RETURN(std::optional<Divergence> found, layers_->Check(call, trace));
+  if (!found) return {};
+  found->sample = sample;
+  verdict.divergence = std::move(found);
+  return {};
+}
+
 void Validator::Load(std::span<const std::byte> file, const Graph& graph, int threads) {
   graph_ = graph;
   simulator_ = MakeTorchEngine(graph);
+  layers_ = std::make_unique<LayerChecker>(graph);
   OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
+    verdict.deviations = StartDeviations(graph.outputs);
     TARE_RETURN_IF_ERROR(device.Load(file, threads));
     Status status = device.SelfTest();
     if (status.code() != StatusCode::kSelfTestFailed) return status;
     verdict.self_test_failure = status.message();
-    return FindDivergence(graph_, device, SelfTestInputs(graph_, graph_.self_test->seed),
-                          std::nullopt, verdict);
+    return CheckLayers(device, SelfTestInputs(graph_, graph_.self_test->seed), std::nullopt,
+                       verdict);
   });
 }
 
 Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t> samples) {
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, simulator_->Run(inputs));
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
+  // A tolerance could hide a faulty layer.
+  const bool has_tolerance = std::ranges::any_of(
+      graph_.outputs, [](const Port& port) { return port.tolerance.has_value(); });
   OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
     TARE_RETURN_IF_ERROR(device.Resize(sizes));
-    for (size_t i = 0; std::cmp_less(i, inputs[0].shape[0]); ++i) {
+    for (int64_t i = 0; i < inputs[0].shape[0]; ++i) {
       const std::vector<Array> call = OneCall(inputs, i);
-      const std::vector<float> expected = Join(OneCall(outputs, i));
       TARE_ASSIGN_OR_RETURN(const std::vector<float> actual, device.Run(Join(call)));
-      if (actual.size() != expected.size()) return WrongLength();
-      int64_t mismatches = 0;
-      for (size_t j = 0; j < actual.size(); ++j) {
-        if (std::bit_cast<uint32_t>(actual[j]) != std::bit_cast<uint32_t>(expected[j]))
-          ++mismatches;
-      }
+      TARE_ASSIGN_OR_RETURN(const int64_t mismatches,
+                            CountMismatches(OneCall(outputs, i), actual, verdict.deviations));
       // The user's own sample says more than the self-test's input.
-      if (mismatches > 0 && verdict.mismatches == 0) {
+      const bool located = verdict.divergence && verdict.divergence->sample;
+      if (has_tolerance ? !located : mismatches > 0 && verdict.mismatches == 0) {
         const auto sample = samples.empty() ? std::nullopt : std::optional(samples[i]);
-        TARE_RETURN_IF_ERROR(FindDivergence(graph_, device, call, sample, verdict));
+        TARE_RETURN_IF_ERROR(CheckLayers(device, call, sample, verdict));
       }
       verdict.values += std::ssize(actual);
       verdict.mismatches += mismatches;

@@ -146,6 +146,20 @@ TEST(DeserializeTest, OpensVersion1Whole) {
   EXPECT_EQ(graph.metadata.at("purpose"), "every operator of format version 1");
 }
 
+TEST(DeserializeTest, OpensNarrowAndFloatLayers) {
+  const Graph graph = Must(Deserialize(
+      Must(format::MappedFile::Open("sdk/format/testdata/v1_narrow_and_float.tare")).bytes()));
+  std::vector<int32_t> weight_bits;
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    const AffineParams* grid = AnyGridOf(graph.values[node.inputs[Weighted::kWeights]]);
+    weight_bits.push_back(grid == nullptr ? 32 : BitsOf(*grid));
+  }
+  EXPECT_THAT(weight_bits, testing::ElementsAre(3, 2, 32, 4, 32));
+  EXPECT_EQ(graph.outputs[0].tolerance, std::nullopt);
+  EXPECT_GT(graph.outputs[1].tolerance, 0);
+}
+
 // The writer checks none of this, so these files have a valid checksum.
 TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
   const struct {

@@ -149,6 +149,37 @@ TEST(SelfTestTest, PassesForVersion1AndKeepsTheCallersSizes) {
   Must(context.Run());
 }
 
+// Narrow layers lead from "codes" to "exact", and float and narrow ones from "real" to "near".
+constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_and_float.tare";
+
+TEST(SelfTestTest, PassesForNarrowAndFloatLayers) {
+  Must(Must(Context::Create(Must(Model::LoadFile(kNarrowAndFloat)))).SelfTest());
+}
+
+TEST(SelfTestTest, NamesAnOutputThatIsPastItsTolerance) {
+  const format::MappedFile stored = Must(format::MappedFile::Open(kNarrowAndFloat));
+  std::vector<std::byte> file(stored.bytes().begin(), stored.bytes().end());
+  const schema::Model& model = *schema::GetModel(file.data());
+  const format::Layer last(model, *model.nodes()->Get(model.nodes()->size() - 1));
+  auto& bias = const_cast<float&>(last.constant<float>(format::Layer::kBias)[0]);
+  const auto after_adding_tolerances = [&](float count) {
+    bias += count * model.outputs()->Get(1)->tolerance().value();
+    format::Seal(file);
+    return Must(Context::Create(Must(Model::LoadMemory(file)))).SelfTest();
+  };
+  Must(after_adding_tolerances(0.5f));
+  EXPECT_THAT(ErrorOf(after_adding_tolerances(1)), HasSubstr("output 'near' fails the self-test"));
+}
+
+TEST(FloatPortTest, SaysItsTypeAndTakesNoCodes) {
+  Context context = Must(Context::Create(Must(Model::LoadFile(kNarrowAndFloat))));
+  EXPECT_EQ(context.input(1)->type, TARE_FLOAT32);
+  EXPECT_EQ(context.output(1)->type, TARE_FLOAT32);
+  std::vector<int8_t> codes(context.input(1)->element_count);
+  EXPECT_THAT(ErrorOf(context.SetInput("real", codes)), HasSubstr("input 'real' is float"));
+  EXPECT_THAT(ErrorOf(context.GetOutput("near", codes)), HasSubstr("use TARE_FLOAT32"));
+}
+
 TEST(SelfTestTest, NamesTheFirstNodeThatComputesOtherBytes) {
   const format::MappedFile stored = Must(format::MappedFile::Open(kVersion1));
   std::vector<std::byte> file(stored.bytes().begin(), stored.bytes().end());

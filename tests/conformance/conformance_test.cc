@@ -1,6 +1,7 @@
 // Drives every operator through the float engine, the simulator and the runtime.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <string>
 #include <variant>
@@ -8,8 +9,9 @@
 
 #include "calib/engine/engine.h"
 #include "calib/engine/feeds.h"
-#include "calib/ptq/calibrator.h"
+#include "calib/sim/freeze.h"
 #include "models/passes/reference.h"
+#include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "sdk/base/testing.h"
 #include "tests/conformance/table.h"
@@ -17,7 +19,7 @@
 namespace tare::conformance {
 namespace {
 
-constexpr uint32_t kSeeds = 90;
+constexpr uint32_t kSeeds = 150;
 constexpr int64_t kSamples = 2;
 
 RandomGraph DrawOperator(const Row& row, uint32_t seed) {
@@ -38,16 +40,18 @@ std::vector<float> RunOnRuntime(const Graph& calibrated, const std::vector<Array
   return Must(Must(MakeRuntimeEngine(file, frozen, threads))->Run(data))[0].values;
 }
 
+// Seeds go through the flavors fastest.
+Widths WidthsOf(uint32_t seed) { return seed / 3 % 2 == 0 ? Widths::kInt8 : Widths::kNarrow; }
+
 class OperatorTest : public testing::TestWithParam<Row> {
  protected:
   OperatorTest() { SetTorchThreads(1); }
 };
 
-TEST_P(OperatorTest, FloatMatchesANaiveLoop) {
-  for (uint32_t seed = 0; seed < kSeeds / 3; ++seed) {
+TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
+  for (uint32_t seed = 0; seed < kSeeds / 5; ++seed) {
     RandomGraph random = DrawOperator(GetParam(), seed);
     const std::vector<Array> data = random.DrawData(kSamples);
-    const std::vector<float> actual = RunOnTorch(random.graph(), data);
 
     // The last sample, which a mix-up of samples would not leave intact.
     std::vector<std::vector<double>> inputs;
@@ -57,11 +61,16 @@ TEST_P(OperatorTest, FloatMatchesANaiveLoop) {
                           array.values.end());
     }
     const std::vector<double> expected = RunReference(random.graph(), inputs)[0];
-    ASSERT_EQ(actual.size(), kSamples * expected.size()) << "seed " << seed;
-    for (size_t i = 0; i < expected.size(); ++i) {
-      ASSERT_NEAR(actual[actual.size() - expected.size() + i], expected[i],
-                  1e-4 * (1 + std::abs(expected[i])))
-          << "seed " << seed << ", element " << i;
+    const Graph kept = random.Calibrate(data, Widths::kFloat);
+    const std::vector<float> on_runtime = RunOnRuntime(kept, data, 1);
+    ASSERT_EQ(RunOnRuntime(kept, data, 3), on_runtime) << "seed " << seed;
+    for (const std::vector<float>& actual : {RunOnTorch(random.graph(), data), on_runtime}) {
+      ASSERT_EQ(actual.size(), kSamples * expected.size()) << "seed " << seed;
+      for (size_t i = 0; i < expected.size(); ++i) {
+        ASSERT_NEAR(actual[actual.size() - expected.size() + i], expected[i],
+                    1e-4 * (1 + std::abs(expected[i])))
+            << "seed " << seed << ", element " << i;
+      }
     }
   }
 }
@@ -71,7 +80,7 @@ TEST_P(OperatorTest, SimulatorIsWithinAStepOfFloat) {
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     RandomGraph random = DrawOperator(GetParam(), seed);
     const std::vector<Array> data = random.DrawData(kSamples);
-    const Graph calibrated = random.Calibrate(data);
+    const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
     const std::vector<float> simulated = RunOnTorch(calibrated, data);
 
     const ValueId output = calibrated.outputs[0].value;
@@ -95,7 +104,7 @@ TEST_P(OperatorTest, RuntimeGivesTheSimulatorsBytes) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomGraph random = DrawOperator(GetParam(), seed);
     const std::vector<Array> data = random.DrawData(kSamples);
-    const Graph calibrated = random.Calibrate(data);
+    const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
     const std::vector<float> simulated = RunOnTorch(calibrated, data);
 
     ASSERT_EQ(RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1), simulated);
@@ -108,9 +117,67 @@ INSTANTIATE_TEST_SUITE_P(All, OperatorTest, testing::ValuesIn(Rows().begin(), Ro
                          [](const auto& row) { return std::string(row.param.name); });
 
 TEST(ConformanceTest, EveryOperatorHasARow) {
-  std::set<size_t> drawn;
+  std::set<size_t> drawn{Op(Convert{}).index()};
   for (const Row& row : Rows()) drawn.insert(DrawOperator(row, 0).graph().nodes.back().op.index());
   EXPECT_EQ(drawn.size(), std::variant_size_v<Op>);
+}
+
+void ExpectFromBothEngines(const Graph& frozen, const std::vector<float>& x,
+                           const std::vector<float>& y) {
+  const std::vector<Array> data{{{1, std::ssize(x)}, x}};
+  const std::vector<std::byte> file = Must(Serialize(frozen));
+  EXPECT_EQ(RunOnTorch(Must(Deserialize(file)), data), y);
+  EXPECT_EQ(Must(Must(MakeRuntimeEngine(file, frozen, 1))->Run(data))[0].values, y);
+}
+
+TEST(ConformanceTest, ConvertRoundsToEvenAndSaturatesAtItsWidth) {
+  Graph graph;
+  const ValueId codes = Must(graph.AddNode("quantize", Convert{}, {graph.AddInput("x", {5})}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("dequantize", Convert{}, {codes}))});
+  // From -2.5 to 1.
+  graph.values[codes].grid = {0.5f, 1, -4, 3};
+  ExpectFromBothEngines(graph, {0.25f, -0.75f, -1.1f, 1.5f, -INFINITY}, {0, -1, -1, 1, -2.5f});
+}
+
+TEST(ConformanceTest, NarrowWeightsCountFromTheirZeroPoints) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {2});
+  const ValueId weights = graph.AddConstant("w", {3, 2}, std::vector<int8_t>{-2, 1, -2, 1, -2, 1});
+  const ValueId bias = graph.AddConstant("b", {3}, std::vector<int32_t>(3));
+  const ValueId y = Must(graph.AddNode("linear", FullyConnected{}, {x, weights, bias}));
+  graph.outputs.push_back({"y", y});
+  graph.values[x].grid = FullGrid(8);
+  // The weights are [-3, 0], [-2, 1] and [0, 3].
+  graph.values[weights].channel_grids = {{1, 1, -2, 1}, {1, 0, -2, 1}, {1, -2, -2, 1}};
+  graph.values[y].grid = FullGrid(4);
+  ExpectFromBothEngines(graph, {2, 1}, {-6, -3, 3});
+  ExpectFromBothEngines(graph, {3, 5}, {-8, -1, 7});
+}
+
+TEST(ConformanceTest, OnlyTheSimulatorRunsSixteenBits) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {2});
+  graph.outputs.push_back({"y", Must(graph.AddNode("double", Add{}, {x, x}))});
+  for (Value& value : graph.values) value.grid = FullGrid(16);
+  const std::vector<std::byte> file = Must(Serialize(Freeze(graph)));
+  EXPECT_THAT(RunOnTorch(Must(Deserialize(file)), {{{1, 2}, {1000.4f, 20'000}}}),
+              testing::ElementsAre(2000, 32'767));
+  EXPECT_THAT(ErrorOf(MakeRuntimeEngine(file, graph, 1)), testing::HasSubstr("--engine sim"));
+}
+
+// On AVX-512, oneDNN leaves most of this output unwritten.
+TEST(ConformanceTest, ConvolvesOneChannelToOneColumnWithAStride) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1, 5, 3, 1});
+  const ValueId weights = graph.AddConstant("w", {1, 3, 3, 1}, std::vector<float>(9, 1));
+  const ValueId bias = graph.AddConstant("b", {1}, std::vector<float>{0.5f});
+  graph.outputs.push_back(
+      {"y", Must(graph.AddNode("conv", Conv{{}, {{3}, {3, 2}}}, {x, weights, bias}))});
+  std::vector<float> ramp(2 * 5 * 3);
+  std::iota(ramp.begin(), ramp.end(), 0);
+  // Nine times the centre of each window, and the bias.
+  EXPECT_THAT(RunOnTorch(graph, {{{2, 1, 5, 3, 1}, ramp}}),
+              testing::ElementsAre(36.5, 63.5, 90.5, 171.5, 198.5, 225.5));
 }
 
 // A float32 sum of these would round. The bias takes all but a few units back
@@ -138,7 +205,7 @@ TEST(ConformanceTest, SumsPastFloatPrecisionAreExact) {
         Must(graph.AddNode("conv", Conv{{}, {{window}, {window}}}, {x, weights, bias}));
     graph.outputs.push_back({"y", y});
     graph.values[x].grid = {1, -128};
-    graph.values[weights].channel_scales.assign(kOutputs, 1);
+    graph.values[weights].channel_grids.assign(kOutputs, {1, 0, -127, 127});
     graph.values[y].grid = {1, 0};
 
     const std::vector<Array> data{

@@ -5,14 +5,18 @@
 #include <string>
 #include <utility>
 
-#include "calib/ptq/calibrator.h"
 #include "calib/ptq/scales.h"
+#include "calib/ptq/testing.h"
+#include "models/quant/placement.h"
+#include "models/quant/precision.h"
 #include "sdk/base/testing.h"
 
 namespace tare::conformance {
 namespace {
 
 int64_t Count(const std::vector<int64_t>& sizes) { return ElementCount(ToShape(sizes)).factor(); }
+
+float NearestPowerOfTwo(float x) { return std::exp2(std::round(std::log2(x))); }
 
 }  // namespace
 
@@ -95,21 +99,52 @@ std::vector<Array> RandomGraph::DrawData(int64_t samples) {
   return data;
 }
 
-Graph RandomGraph::Calibrate(const std::vector<Array>& data) {
-  const auto calibrator = Must(Calibrator::Create(graph_, {ObserverOptions::Method::kMinMax}));
-  Must(calibrator->Observe(data, std::vector<int64_t>(data[0].shape[0])));
-  Graph calibrated = Must(calibrator->Finish());
-  if (flavor_ == Flavor::kCalibrated) return calibrated;
-  // Values that share a grid take that of their owner when the scales are solved.
-  for (Value& value : calibrated.values) {
-    if (!value.grid) continue;
-    AffineParams& grid = *value.grid;
-    grid.scale = flavor_ == Flavor::kTies ? std::exp2(std::round(std::log2(grid.scale)))
-                                          : grid.scale * Real(0.2f, 1);
-    // Leaves room below a ReLU's 0, so that its bound has work to do.
-    if (OneIn(3)) grid.zero_point = Int(-128, 127);
+Recipe RandomGraph::DrawRecipe(Widths widths) {
+  Recipe recipe{.weights = {.observer = "minmax"}, .activations = {.observer = "minmax"}};
+  if (widths == Widths::kInt8) return recipe;
+  for (const Node& node : graph_.nodes) {
+    Rule& rule = recipe.rules.emplace_back(Rule{.name = node.name});
+    rule.keep_float = widths == Widths::kFloat || (widths == Widths::kNarrowOrFloat && OneIn(3));
+    if (*rule.keep_float) continue;
+    if (OneIn(2)) rule.activations.bits = Int(kFewestBits, kDeviceBits);
+    rule.weights.bits = Int(kFewestBits, kDeviceBits);
+    if (rule.weights.bits < kDeviceBits && OneIn(2)) rule.weights.grid = GridKind::kUniform;
   }
-  Must(ChooseScales(calibrated));
+  return recipe;
+}
+
+void RandomGraph::Narrow(AffineParams& grid) {
+  const int32_t dropped = Int(0, BitsOf(grid) - kFewestBits);
+  grid = {std::ldexp(grid.scale, dropped), grid.zero_point >> dropped, grid.min >> dropped,
+          grid.max >> dropped};
+}
+
+void RandomGraph::Bend(AffineParams& grid) {
+  grid.scale =
+      flavor_ == Flavor::kTies ? NearestPowerOfTwo(grid.scale) : grid.scale * Real(0.2f, 1);
+  // Leaves room below a ReLU's 0, so that its bound has work to do.
+  if (OneIn(3)) grid.zero_point = Int(grid.min, grid.max);
+}
+
+Graph RandomGraph::Calibrate(const std::vector<Array>& data, Widths widths) {
+  Graph calibrated = Must(tare::Calibrate(graph_, DrawRecipe(widths), data));
+  const std::vector<ValueId> owners = FindGridOwners(calibrated);
+  for (ValueId id = 0; id < owners.size(); ++id) {
+    Value& value = calibrated.values[id];
+    if (flavor_ == Flavor::kTies) {
+      for (AffineParams& grid : value.channel_grids) grid.scale = NearestPowerOfTwo(grid.scale);
+    }
+    if (!value.grid || owners[id] != id) continue;
+    // The file allows any tensor but an input to be narrow, though no recipe asks for it.
+    const bool is_input = std::ranges::any_of(
+        calibrated.inputs, [&](const Port& port) { return owners[port.value] == id; });
+    if (widths != Widths::kInt8 && !is_input) Narrow(*value.grid);
+    if (flavor_ != Flavor::kCalibrated) Bend(*value.grid);
+  }
+  for (ValueId id = 0; id < owners.size(); ++id) {
+    calibrated.values[id].grid = calibrated.values[owners[id]].grid;
+  }
+  Must(SolveForMasters(calibrated));
   return calibrated;
 }
 

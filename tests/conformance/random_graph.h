@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
+#include "calib/recipe/recipe.h"
 #include "models/graph/graph.h"
 
 namespace tare::conformance {
@@ -18,6 +19,16 @@ enum class Flavor : uint8_t {
   kTies,
   // Weights and inputs are at their limits, and outputs far past theirs.
   kSaturated,
+};
+
+// How the layers of a random model are computed.
+enum class Widths : uint8_t {
+  kInt8,
+  // 2 to 8 bits, chosen for each tensor.
+  kNarrow,
+  // The same, with some layers kept in float.
+  kNarrowOrFloat,
+  kFloat,
 };
 
 // A float graph under construction, and the randomness that it is drawn from.
@@ -47,9 +58,13 @@ class RandomGraph {
   // Data for each input: [samples, ...shape].
   std::vector<Array> DrawData(int64_t samples);
   // The graph, calibrated on `data` and then bent to the flavor.
-  Graph Calibrate(const std::vector<Array>& data);
+  Graph Calibrate(const std::vector<Array>& data, Widths widths);
 
  private:
+  Recipe DrawRecipe(Widths widths);
+  void Narrow(AffineParams& grid);
+  void Bend(AffineParams& grid);
+
   std::mt19937 random_;
   Flavor flavor_;
   Graph graph_;

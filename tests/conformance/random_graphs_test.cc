@@ -3,13 +3,15 @@
 //   ./bazelw test //tests/conformance:random_graphs_test --test_env=TARE_GRAPHS=5000
 //   --test_timeout=7200
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <iostream>
 #include <string>
 #include <vector>
 
 #include "calib/engine/self_test.h"
-#include "calib/ptq/calibrator.h"
+#include "calib/engine/tolerance.h"
+#include "calib/sim/freeze.h"
 #include "calib/validate/validator.h"
 #include "models/serialize/serialize.h"
 #include "sdk/base/testing.h"
@@ -60,7 +62,7 @@ RandomGraph DrawGraph(uint32_t seed) {
 
 TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
   const char* wanted = std::getenv("TARE_GRAPHS");
-  const auto count = static_cast<uint32_t>(wanted == nullptr ? 300 : std::stoul(wanted));
+  const auto count = static_cast<uint32_t>(wanted == nullptr ? 450 : std::stoul(wanted));
   SetTorchThreads(1);
   const std::vector<std::string> groups{"host", "aarch64", "armv7"};
   Validator validator = Must(Validator::Start(Must(ParseTargets(groups)), {}));
@@ -69,7 +71,9 @@ TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomGraph random = DrawGraph(seed);
     const std::vector<Array> data = random.DrawData(/*samples=*/1);
-    Graph frozen = Freeze(random.Calibrate(data));
+    constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat};
+    Graph frozen = Freeze(random.Calibrate(data, kWidths.at(seed / 3 % 3)));
+    Must(WidenTolerances(frozen, data));
     // The self-test compares every layer, on a second input.
     Must(AddSelfTest(frozen));
     validator.Load(Must(Serialize(frozen)), frozen, /*threads=*/seed % 20 == 0 ? 2 : 1);

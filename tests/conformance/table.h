@@ -19,7 +19,8 @@ struct Row {
   ValueId (*draw)(RandomGraph& random, ValueId x);
 };
 
-// Every operator has at least one row; a test fails otherwise.
+// Every operator has at least one row, or a test fails. Convert needs none: it
+// appears around the layers that are kept in float.
 std::span<const Row> Rows();
 
 }  // namespace tare::conformance

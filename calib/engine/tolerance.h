@@ -1,0 +1,32 @@
+#ifndef TARE_CALIB_ENGINE_TOLERANCE_H_
+#define TARE_CALIB_ENGINE_TOLERANCE_H_
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "calib/data/dataset.h"
+#include "models/graph/graph.h"
+
+// How far a device may be from the simulator, where layers are kept in float.
+// docs/validation.md has the method.
+namespace tare {
+
+// For each value, whether float arithmetic reaches it. Moving floats, and
+// converting them, is exact.
+std::vector<bool> FindInexact(const Graph& frozen);
+
+// The most that a device's result for a node may differ from the simulator's on
+// the same inputs: 0 unless it is float arithmetic. `inputs` are the graph's in one
+// call, and `nodes` has the output of each node.
+float AllowedError(const Graph& frozen, size_t node, std::span<const Array> inputs,
+                   std::span<const Array> nodes);
+
+// Gives each output that float arithmetic reaches a tolerance that covers these
+// calls too. Pass it the calibration data, batch by batch. It returns at once for
+// a graph that is exact or only simulated.
+Status WidenTolerances(Graph& frozen, std::span<const Array> inputs);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_ENGINE_TOLERANCE_H_
