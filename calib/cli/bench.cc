@@ -41,7 +41,7 @@ Result<Answer> BenchHere(const ModelFile& model, const Options& options) {
   return Present(latency, "host", tare_instruction_set(), options.threads);
 }
 
-Result<Answer> BenchOn(const Target& target, const ModelFile& model, const Options& options) {
+Result<Answer> BenchOn(const TargetCpu& target, const ModelFile& model, const Options& options) {
   TARE_ASSIGN_OR_RETURN(Device device, Device::Start(target, options.timeout));
   TARE_RETURN_IF_ERROR(device.Load(model.tare, options.threads));
   TARE_RETURN_IF_ERROR(device.Resize(options.dimensions));
@@ -52,8 +52,8 @@ Result<Answer> BenchOn(const Target& target, const ModelFile& model, const Optio
 }  // namespace
 
 Result<Answer> Bench(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<Target> targets, ParseTargets(options.targets));
-  const Target& target = targets.front();
+  TARE_ASSIGN_OR_RETURN(const std::vector<TargetCpu> targets, ParseTargets(options.targets));
+  const TargetCpu& target = targets.front();
   if (target.emulated()) {
     return InvalidArgument(fmt::format(
         "--on: {} is emulated here, and an emulator's times say nothing of a device's; use host or "

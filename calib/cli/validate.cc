@@ -105,7 +105,7 @@ Answer Present(std::span<const Verdict> verdicts, std::optional<int64_t> samples
 }  // namespace
 
 Result<Answer> Validate(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<Target> targets, ParseTargets(options.targets));
+  TARE_ASSIGN_OR_RETURN(const std::vector<TargetCpu> targets, ParseTargets(options.targets));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
   TARE_RETURN_IF_ERROR(At(options.model.string(), Model::LoadMemory(model.tare).status()));
   const std::optional<SelfTest>& self_test = model.graph.self_test;
@@ -128,7 +128,7 @@ Result<Answer> Validate(const Options& options) {
   }
   const int64_t total = feeder->layout().samples;
   const std::vector<int64_t> chosen =
-      ChooseSamples(total, options.samples.value_or(total), options.seed);
+      ChooseSamples(total, options.samples.value_or(total), options.seed.value_or(0));
   TARE_RETURN_IF_ERROR(feeder->ForEachBatch(
       chosen, "validating", [&](const Batch& batch, std::span<const int64_t> indices) {
         return At(options.data.string(),

@@ -31,7 +31,7 @@ Result<std::vector<T>> Device::Ask(Command command, std::span<const std::byte> p
   return elements;
 }
 
-Result<Device> Device::Start(const Target& target, std::chrono::milliseconds patience) {
+Result<Device> Device::Start(const TargetCpu& target, std::chrono::milliseconds patience) {
   TARE_ASSIGN_OR_RETURN(Channel channel, StartRunner(target, patience));
   Device device(std::move(channel));
   if (target.address) device.patience_ = patience;

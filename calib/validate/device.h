@@ -20,7 +20,7 @@ namespace tare {
 // The runner on one target. sdk/runner/protocol.h describes each call.
 class Device {
  public:
-  static Result<Device> Start(const Target& target, std::chrono::milliseconds patience);
+  static Result<Device> Start(const TargetCpu& target, std::chrono::milliseconds patience);
 
   const std::string& instruction_set() const { return instruction_set_; }
 

@@ -38,12 +38,12 @@ constexpr std::array kLocalCpus = std::to_array<LocalCpu>({
     {"armv7", "armv7:cortex-a72", "armv7", "max,midr=0x410fd083"},
 });
 
-Result<std::vector<Target>> Expand(const std::string& name) {
+Result<std::vector<TargetCpu>> Expand(const std::string& name) {
   if (name.starts_with("ssh:")) {
     TARE_ASSIGN_OR_RETURN(SshAddress address, ParseSshAddress(name));
-    return std::vector{Target{.name = name, .address = std::move(address)}};
+    return std::vector{TargetCpu{.name = name, .address = std::move(address)}};
   }
-  std::vector<Target> targets;
+  std::vector<TargetCpu> targets;
   std::vector<std::string_view> known;
   for (const LocalCpu& cpu : kLocalCpus) {
     if (!cpu.emulated_cpu.empty()) known.push_back(cpu.name);
@@ -74,19 +74,19 @@ Result<std::filesystem::path> FindInKit(std::string_view kind, std::string_view 
 
 }  // namespace
 
-Result<std::vector<Target>> ParseTargets(std::span<const std::string> names) {
-  std::vector<Target> targets;
+Result<std::vector<TargetCpu>> ParseTargets(std::span<const std::string> names) {
+  std::vector<TargetCpu> targets;
   for (const std::string& name : names) {
-    TARE_ASSIGN_OR_RETURN(std::vector<Target> expanded, At("--on", Expand(name)));
-    for (Target& target : expanded) {
-      if (std::ranges::count(targets, target.name, &Target::name) == 0)
+    TARE_ASSIGN_OR_RETURN(std::vector<TargetCpu> expanded, At("--on", Expand(name)));
+    for (TargetCpu& target : expanded) {
+      if (std::ranges::count(targets, target.name, &TargetCpu::name) == 0)
         targets.push_back(std::move(target));
     }
   }
   return targets;
 }
 
-Result<Channel> StartRunner(const Target& target, std::chrono::milliseconds patience) {
+Result<Channel> StartRunner(const TargetCpu& target, std::chrono::milliseconds patience) {
   const auto runner_for = [](std::string_view architecture) {
     return FindInKit("runner", architecture);
   };

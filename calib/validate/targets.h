@@ -14,7 +14,7 @@
 namespace tare {
 
 // A CPU that the runner can run on.
-struct Target {
+struct TargetCpu {
   // "host", "aarch64:cortex-a53" or "ssh://pi@board".
   std::string name;
   // Unknown for a remote target.
@@ -28,11 +28,11 @@ struct Target {
 
 // Takes targets' names, and the groups "host" (this CPU, and older x86 ones),
 // "aarch64" and "armv7". Each target is listed once.
-Result<std::vector<Target>> ParseTargets(std::span<const std::string> names);
+Result<std::vector<TargetCpu>> ParseTargets(std::span<const std::string> names);
 
 // Runners and emulators are in the folder that TARE_KIT names. A remote target
 // that is silent for `patience` counts as hung; an emulator may be slow.
-Result<Channel> StartRunner(const Target& target, std::chrono::milliseconds patience);
+Result<Channel> StartRunner(const TargetCpu& target, std::chrono::milliseconds patience);
 
 }  // namespace tare
 

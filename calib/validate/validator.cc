@@ -33,10 +33,10 @@ Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const
 
 }  // namespace
 
-Result<Validator> Validator::Start(std::span<const Target> targets,
+Result<Validator> Validator::Start(std::span<const TargetCpu> targets,
                                    std::chrono::milliseconds patience) {
   Validator validator;
-  for (const Target& target : targets) {
+  for (const TargetCpu& target : targets) {
     TARE_ASSIGN_OR_RETURN(Device device, At(target.name, Device::Start(target, patience)));
     validator.verdicts_.push_back({target, device.instruction_set()});
     validator.devices_.push_back(std::move(device));

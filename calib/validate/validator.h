@@ -20,7 +20,7 @@ namespace tare {
 
 // What is known of one target so far.
 struct Verdict {
-  Target target;
+  TargetCpu target;
   std::string instruction_set;
   // Output values that were compared, and those that differed: at all, or by more
   // than the output's tolerance.
@@ -43,7 +43,7 @@ struct Verdict {
 class Validator {
  public:
   // Fails unless every target starts.
-  static Result<Validator> Start(std::span<const Target> targets,
+  static Result<Validator> Start(std::span<const TargetCpu> targets,
                                  std::chrono::milliseconds patience);
 
   // Sends a model to each target, and runs its self-test there. `graph` is that of `file`.
