@@ -80,18 +80,35 @@ std::optional<at::Tensor> TakeTensor(const schema::Tensor& entry, Bytes& bytes) 
   return tensor;
 }
 
-Result<Checkpoint> Read(const fs::path& path, const Origin& expected) {
-  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, format::MappedFile::Open(path.string()));
-  TARE_ASSIGN_OR_RETURN(envelope::Contents contents, envelope::Open(file.bytes()));
-  const auto* start = reinterpret_cast<const uint8_t*>(contents.header.data());
-  flatbuffers::Verifier verifier(
-      start, std::min<size_t>(contents.header.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+Result<const schema::Header*> VerifyHeader(Bytes bytes) {
+  const auto* start = reinterpret_cast<const uint8_t*>(bytes.data());
+  flatbuffers::Verifier verifier(start,
+                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
   if (!schema::VerifyHeaderBuffer(verifier) || schema::GetHeader(start)->steps() < 0) {
     return envelope::Damaged("its header is malformed");
   }
-  const schema::Header& header = *schema::GetHeader(start);
+  return schema::GetHeader(start);
+}
+
+Status CheckMayBeReplaced(Bytes file) {
+  TARE_ASSIGN_OR_RETURN(const envelope::Contents contents, envelope::Open(file));
+  TARE_ASSIGN_OR_RETURN(const schema::Header* header, VerifyHeader(contents.header));
+  if (header->finished()) return {};
+  return InvalidArgument(fmt::format(
+      "this is the checkpoint of a run that stopped after {} steps; pass --resume to go "
+      "on with it, or delete it to start over",
+      header->steps()));
+}
+
+Result<Checkpoint> Read(const fs::path& path, const Origin& expected) {
+  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, format::MappedFile::Open(path.string()));
+  TARE_ASSIGN_OR_RETURN(envelope::Contents contents, envelope::Open(file.bytes()));
+  TARE_ASSIGN_OR_RETURN(const schema::Header* verified, VerifyHeader(contents.header));
+  const schema::Header& header = *verified;
   Checkpoint checkpoint{{header.model()->str(), header.data()->str(), header.recipe()->str()},
-                        header.steps()};
+                        header.steps(),
+                        {},
+                        header.finished()};
   TARE_RETURN_IF_ERROR(CheckOrigin(checkpoint.origin, expected));
   for (const schema::Tensor* entry : *header.tensors()) {
     const std::string name = entry->name()->str();
@@ -131,7 +148,7 @@ Status WriteCheckpoint(const Checkpoint& checkpoint, const fs::path& path) {
   const auto data = builder.CreateString(checkpoint.origin.data);
   const auto recipe = builder.CreateString(checkpoint.origin.recipe);
   builder.Finish(schema::CreateHeader(builder, model, data, recipe, checkpoint.steps,
-                                      builder.CreateVector(entries)));
+                                      builder.CreateVector(entries), checkpoint.finished));
   return envelope::Write(
       path, std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())), elements);
 }
@@ -140,13 +157,21 @@ Result<Checkpoint> ReadCheckpoint(const fs::path& path, const Origin& expected) 
   return At(path.string(), Read(path, expected));
 }
 
-Status CheckCheckpointPath(const fs::path& path) {
+Status CheckCheckpointPath(const fs::path& path, bool resume) {
   TARE_RETURN_IF_ERROR(OutputFile::Create(path).status());
   std::error_code error;
-  if (!fs::exists(path, error) || fs::is_empty(path, error)) return {};
+  if (!fs::exists(path, error) || fs::is_empty(path, error)) {
+    if (!resume) return {};
+    return InvalidArgument(
+        fmt::format("{}: there is no checkpoint to resume; name it with --checkpoint, or start "
+                    "without --resume",
+                    path.string()));
+  }
   TARE_ASSIGN_OR_RETURN(const format::MappedFile file,
                         At(path.string(), format::MappedFile::Open(path.string())));
-  if (envelope::IsCheckpoint(file.bytes())) return {};
+  if (envelope::IsCheckpoint(file.bytes())) {
+    return resume ? Status() : At(path.string(), CheckMayBeReplaced(file.bytes()));
+  }
   return InvalidArgument(
       fmt::format("{}: this is not a checkpoint, and training would overwrite it; choose another "
                   "name",

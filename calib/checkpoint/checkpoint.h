@@ -28,6 +28,8 @@ struct Checkpoint {
   // How many are done.
   int64_t steps = 0;
   State state;
+  // Whether those are all.
+  bool finished = false;
 };
 
 // Replaces the file atomically. Equal checkpoints give equal bytes.
@@ -36,9 +38,9 @@ Status WriteCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path
 // Refuses one of another origin, and says what differs.
 Result<Checkpoint> ReadCheckpoint(const std::filesystem::path& path, const Origin& expected);
 
-// Call this before the work starts: refuses a path that cannot be written, or that
-// holds something other than a checkpoint.
-Status CheckCheckpointPath(const std::filesystem::path& path);
+// Call this before the work starts. Refuses a path that cannot be written, or that holds
+// something other than a checkpoint. Only a run that resumes may find an unfinished one.
+Status CheckCheckpointPath(const std::filesystem::path& path, bool resume = false);
 
 }  // namespace tare
 

@@ -156,10 +156,16 @@ TEST_F(CheckpointTest, SaysWhatDiffersInTheOrigin) {
   }
 }
 
-TEST_F(CheckpointTest, OverwritesNothingButACheckpoint) {
+TEST_F(CheckpointTest, OverwritesNothingButAFinishedCheckpoint) {
   Must(CheckCheckpointPath(path_));
   EXPECT_TRUE(fs::is_empty(path_.parent_path()));
-  for (const std::string& bytes : {BytesOf(Example()), std::string()}) {
+  EXPECT_THAT(ErrorOf(CheckCheckpointPath(path_, /*resume=*/true)), HasSubstr("no checkpoint"));
+  Checkpoint checkpoint = Example();
+  WriteBytes(path_, BytesOf(checkpoint));
+  EXPECT_THAT(ErrorOf(CheckCheckpointPath(path_)), HasSubstr("pass --resume"));
+  Must(CheckCheckpointPath(path_, /*resume=*/true));
+  checkpoint.finished = true;
+  for (const std::string& bytes : {BytesOf(checkpoint), std::string()}) {
     WriteBytes(path_, bytes);
     Must(CheckCheckpointPath(path_));
   }

@@ -19,7 +19,7 @@ cc_library(
     hdrs = ["options.h"],
     deps = [
         "//calib/data:preprocess_options",
-        "//calib/observers:observer",
+        "//calib/recipe",
         "//models/graph:shape",
     ],
 )
@@ -32,6 +32,8 @@ cc_library(
     copts = ["-O0"],
     deps = [
         ":options",
+        "//calib/recipe:recipe_file",
+        "//models/quant:precision",
         "@host//:cli11",
         "@host//:fmt",
     ],
@@ -69,6 +71,87 @@ cc_library(
 )
 
 cc_library(
+    name = "recipe_flags",
+    srcs = [
+        "recipe_flags.cc",
+    ],
+    hdrs = [
+        "recipe_flags.h",
+    ],
+    deps = [
+        ":options",
+        "//calib/recipe",
+        "//calib/recipe:plan",
+        "//calib/recipe:recipe_file",
+        "//sdk/base:errors",
+    ],
+)
+
+cc_library(
+    name = "outcome",
+    hdrs = [
+        "outcome.h",
+    ],
+    deps = [
+        "//calib/api:training_report",
+        "//calib/report:assessment",
+    ],
+)
+
+cc_library(
+    name = "measure",
+    srcs = [
+        "measure.cc",
+    ],
+    hdrs = [
+        "measure.h",
+    ],
+    deps = [
+        ":inputs",
+        ":outcome",
+        "//calib/engine:runtime_context",
+        "//calib/report:precision",
+        "//models/quant:precision",
+        "//models/serialize",
+        "//sdk/runner:latency",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "job",
+    srcs = [
+        "job.cc",
+    ],
+    hdrs = [
+        "job.h",
+    ],
+    implementation_deps = [
+        ":measure",
+        ":output",
+        ":recipe_flags",
+        "//calib/checkpoint",
+        "//calib/data:sampling",
+        "//calib/engine:feeds",
+        "//calib/engine:publish",
+        "//calib/engine:tolerance",
+        "//calib/feed:training_data",
+        "//calib/ptq:calibrator",
+        "//calib/qat:trainer",
+        "//calib/report:progress",
+        "//calib/sim:freeze",
+        "//sdk/format:mapped_file",
+        "@host//:fmt",
+    ],
+    deps = [
+        ":inputs",
+        ":options",
+        ":outcome",
+        "//calib/data:output_file",
+    ],
+)
+
+cc_library(
     name = "commands",
     srcs = [
         "bench.cc",
@@ -76,6 +159,9 @@ cc_library(
         "demo.cc",
         "eval.cc",
         "inspect.cc",
+        "plan_listing.cc",
+        "plan_listing.h",
+        "train.cc",
         "run.cc",
         "summary.cc",
         "summary.h",
@@ -92,7 +178,13 @@ cc_library(
         "//calib/data:sampling",
         "//calib/engine:runtime_context",
         "//calib/engine:self_test",
-        "//calib/ptq:calibrator",
+        ":job",
+        ":outcome",
+        ":recipe_flags",
+        "//calib/quantizers:names",
+        "//calib/recipe:plan",
+        "//calib/report:precision",
+        "//models/quant:precision",
         "//calib/report:assessment",
         "//calib/report:metrics",
         "//calib/report:text",

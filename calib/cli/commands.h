@@ -17,11 +17,14 @@ struct Answer {
   Json json;
   // What failed, if the command is a check.
   std::string failed_check;
+  // The signal that stopped it, if one did.
+  int signal = 0;
 };
 
 Result<Answer> Demo(const Options& options);
 Result<Answer> Inspect(const Options& options);
 Result<Answer> Calibrate(const Options& options);
+Result<Answer> Train(const Options& options);
 Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
 Result<Answer> Validate(const Options& options);

@@ -1,10 +1,41 @@
+#include <fmt/format.h>
+
 #include <memory>
 #include <string>
 
 #include "calib/cli/commands.h"
+#include "calib/cli/job.h"
+#include "calib/cli/summary.h"
+#include "calib/report/text.h"
 #include "tools/cpp/runfiles/runfiles.h"
 
 namespace tare::cli {
+namespace {
+
+constexpr int64_t kTrainingSteps = 400;
+
+Result<Outcome> TrainAtFourBits(Options options) {
+  options.output.clear();
+  options.recipe = {.weight_bits = 4, .activation_bits = 4, .epochs = 1};
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
+  TARE_ASSIGN_OR_RETURN(const TrainingOutcome training,
+                        job->Train({.most_batches = kTrainingSteps, .prints_epochs = false}));
+  TARE_ASSIGN_OR_RETURN(Outcome outcome, job->Finish());
+  outcome.training = training;
+  return outcome;
+}
+
+std::vector<std::string> Row(const std::string& name, const Outcome& outcome) {
+  const Assessment& found = outcome.assessment;
+  return {name,
+          FormatBytes(outcome.after.bytes),
+          FormatMilliseconds(outcome.after.median_ms.value()),
+          FormatShare(found.top1.value()),
+          FormatShare(found.agreement.value()),
+          fmt::format("{} of {}", found.mismatches, FormatCount(found.values, "value"))};
+}
+
+}  // namespace
 
 Result<Answer> Demo(const Options& options) {
   using bazel::tools::cpp::runfiles::Runfiles;
@@ -18,9 +49,29 @@ Result<Answer> Demo(const Options& options) {
   demo.data = files->Rlocation("fashion_mnist/train-images-idx3-ubyte.gz");
   demo.eval_data = files->Rlocation("fashion_mnist/t10k-images-idx3-ubyte.gz");
 
-  TARE_ASSIGN_OR_RETURN(Answer answer, Calibrate(demo));
-  answer.text = "A small CNN for Fashion-MNIST, from float to int8.\n" + answer.text +
-                "\nFor your own model: tare calibrate MODEL.onnx --data DATA -o MODEL.tare\n";
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(demo));
+  TARE_RETURN_IF_ERROR(job->Calibrate());
+  TARE_ASSIGN_OR_RETURN(const Outcome int8, job->Finish());
+  TARE_ASSIGN_OR_RETURN(const Outcome trained, TrainAtFourBits(demo));
+
+  Answer answer = Present(int8);
+  answer.json["qat"] = Present(trained).json;
+  answer.text = fmt::format(
+      "A small CNN for Fashion-MNIST, measured on {}.\n\n{}\n"
+      "int8 was calibrated on {}. The 4-bit model was trained for {}, without labels.\n"
+      "Latency is on one thread: LibTorch for float, and otherwise the device runtime.\n{}\n"
+      "For your own model: tare calibrate MODEL.onnx --data DATA -o MODEL.tare\n",
+      FormatCount(int8.assessment.samples, "test image"),
+      FormatTable({{"", "size", "latency", "top-1", "same as float", "runtime differs from sim"},
+                   {"float", FormatBytes(int8.before.bytes),
+                    FormatMilliseconds(int8.before.median_ms.value()),
+                    FormatShare(int8.assessment.float_top1.value())},
+                   Row("int8", int8),
+                   Row("4-bit QAT (W4A4)", trained)}),
+      FormatCount(int8.calibration_samples, "sample"), FormatCount(kTrainingSteps, "step"),
+      options.output.empty()
+          ? ""
+          : fmt::format("Wrote the int8 model to {}\n", options.output.string()));
   return answer;
 }
 

@@ -1,32 +1,24 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
+#include "calib/cli/plan_listing.h"
+#include "calib/cli/recipe_flags.h"
+#include "calib/recipe/plan.h"
+#include "calib/report/precision.h"
 #include "calib/report/text.h"
+#include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 
 namespace tare::cli {
 namespace {
 
-// Sizes are numbers, or strings where they depend on named dimensions.
-Json Describe(const std::string& name, const Value& value) {
-  Json json{{"name", name}, {"type", value.grid ? "int8" : "float32"}, {"shape", Json::array()}};
-  for (const Dim& dim : value.shape) {
-    json["shape"].push_back(dim.is_static() ? Json(dim.factor()) : Json(dim.ToString()));
-  }
-  if (value.grid) {
-    json["scale"] = value.grid->scale;
-    json["zero_point"] = value.grid->zero_point;
-  }
-  return json;
-}
-
-std::vector<std::string> Row(const std::string& kind, const std::string& name, const Value& value) {
-  if (!value.grid) return {kind, name, ToString(value.shape)};
-  return {kind, name, ToString(value.shape), fmt::format("{:.4g}", value.grid->scale),
-          std::to_string(value.grid->zero_point)};
+std::string WidthOf(const Value& value) {
+  const AffineParams* grid = AnyGridOf(value);
+  return grid == nullptr ? "float" : std::to_string(BitsOf(*grid));
 }
 
 // "conv 3x3, max(x, 0)"
@@ -44,66 +36,146 @@ std::string Summarize(const Op& op) {
                      : fmt::format(", clip {:g} to {:g}", bounds->min, bounds->max));
 }
 
+// The inputs, layers and outputs of a graph, for people and for programs.
+class Listing {
+ public:
+  // A graph that is only placed has widths, but no scales yet.
+  Listing(const Graph& graph, bool has_widths, bool has_scales)
+      : graph_(graph), has_widths_(has_widths), has_scales_(has_scales) {
+    auto& heading = rows.emplace_back(std::vector<std::string>{"layer", "name", "output"});
+    if (has_widths) heading.insert(heading.end(), {"bits in", "weights", "out"});
+    if (has_scales) heading.insert(heading.end(), {"scale", "zero point"});
+    for (const Port& port : graph.inputs) json["inputs"].push_back(AddPort("input", port));
+    json["layers"] = Json::array();
+    for (const Node& node : graph.nodes) json["layers"].push_back(AddNode(node));
+    for (const Port& port : graph.outputs) json["outputs"].push_back(AddPort("output", port));
+  }
+
+  TextTable rows;
+  TextTable facts;
+  Json json;
+  int64_t weights = 0;
+
+ private:
+  // Sizes are numbers, or strings where they depend on named dimensions.
+  Json Describe(const std::string& name, const Value& value) const {
+    const bool stored_as_codes = has_scales_ && value.grid && !IsSimulateOnly(graph_);
+    Json entry{
+        {"name", name}, {"type", stored_as_codes ? "int8" : "float32"}, {"shape", Json::array()}};
+    for (const Dim& dim : value.shape) {
+      entry["shape"].push_back(dim.is_static() ? Json(dim.factor()) : Json(dim.ToString()));
+    }
+    if (!value.grid) return entry;
+    entry["bits"] = BitsOf(*value.grid);
+    if (has_scales_)
+      entry.update({{"scale", value.grid->scale}, {"zero_point", value.grid->zero_point}});
+    return entry;
+  }
+
+  void AddRow(std::vector<std::string> row, const std::string& input_bits,
+              const std::string& weight_bits, const Value& value) {
+    row.push_back(ToString(value.shape));
+    if (has_widths_) row.insert(row.end(), {input_bits, weight_bits, WidthOf(value)});
+    if (has_scales_ && value.grid) {
+      row.insert(row.end(), {fmt::format("{:.4g}", value.grid->scale),
+                             std::to_string(value.grid->zero_point)});
+    }
+    rows.push_back(std::move(row));
+  }
+
+  Json AddPort(const std::string& kind, const Port& port) {
+    AddRow({kind, port.name}, "", "", graph_.values[port.value]);
+    Json entry = Describe(port.name, graph_.values[port.value]);
+    if (port.preprocessing) {
+      facts.push_back({"preprocessing of " + port.name, tare::Describe(*port.preprocessing)});
+      entry["preprocessing"] = facts.back()[1];
+    }
+    if (port.tolerance) {
+      facts.push_back({"tolerance of " + port.name, fmt::format("{:.3g}", *port.tolerance)});
+      entry["tolerance"] = *port.tolerance;
+    }
+    return entry;
+  }
+
+  Json AddNode(const Node& node) {
+    const Value& input = graph_.values[node.inputs[0]];
+    const Value& output = graph_.values[node.output];
+    Json entry{{"name", node.name}, {"op", tare::NameOf(node.op)}, {"float", !output.grid}};
+    if (input.grid) entry["activation_bits"] = BitsOf(*input.grid);
+    std::string weight_bits;
+    if (RuleOf(node.op) == QuantRule::kWeighted) {
+      const Value& own = graph_.values[node.inputs[Weighted::kWeights]];
+      weights += ElementCount(own.shape).factor();
+      weight_bits = WidthOf(own);
+      if (const AffineParams* grid = AnyGridOf(own)) entry["weight_bits"] = BitsOf(*grid);
+    }
+    AddRow({Summarize(node.op), node.name}, WidthOf(input), weight_bits, output);
+    entry["output"] = Describe(output.name, output);
+    return entry;
+  }
+
+  const Graph& graph_;
+  bool has_widths_;
+  bool has_scales_;
+};
+
+std::string DescribeKind(const Graph& graph, bool is_tare, bool planned, bool exact) {
+  if (!is_tare && !planned) return "float, as Tare imports it";
+  const std::string precision = DescribePrecision(graph);
+  const char* limit = IsSimulateOnly(graph) ? ", simulate-only" : "";
+  if (planned) return fmt::format("float, planned as {}{}", precision, limit);
+  if (IsSimulateOnly(graph)) return precision + limit;
+  return precision + (exact ? ", exact" : ", within tolerances");
+}
+
 }  // namespace
 
 Result<Answer> Inspect(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
-  const Graph& graph = model.graph;
+  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
+  const RecipeFlags& flags = options.recipe;
+  const bool planned = flags.name || flags.weight_bits || flags.activation_bits;
+  if (model.is_tare() && planned) {
+    return InvalidArgument(options.model.string() +
+                           ": a .tare file has its widths already; to see a recipe's, inspect the "
+                           "float model");
+  }
   if (model.is_tare() && !options.dimensions.empty()) {
     fmt::print(stderr, "note: --dim is ignored: a .tare file is listed as it was written\n");
   }
-  TextTable facts;
-  TextTable layers{{"layer", "name", "output"}};
-  if (model.is_tare()) layers[0].insert(layers[0].end(), {"scale", "zero point"});
+  Answer points;
+  if (planned) {
+    TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
+    TARE_ASSIGN_OR_RETURN(model.graph, Place(model.graph, recipe));
+    points = ListPoints(PlanPoints(model.graph, recipe));
+  }
+  const Graph& graph = model.graph;
+  Listing listing(graph, model.is_tare() || planned, model.is_tare());
+  for (const auto& [name, size] : graph.default_sizes) {
+    listing.facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
+  }
+  for (const auto& [key, text] : graph.metadata) listing.facts.push_back({"metadata " + key, text});
+
+  const bool exact = model.is_tare() && !IsSimulateOnly(graph) &&
+                     std::ranges::none_of(graph.outputs, [](const Port& port) {
+                       return port.tolerance.has_value();
+                     });
   Json json{{"format", model.is_tare() ? "tare" : "onnx"}, {"bytes", model.size}};
   if (model.is_tare()) json["version"] = format::kVersion;
-
-  Json inputs = Json::array();
-  for (const Port& port : graph.inputs) {
-    layers.push_back(Row("input", port.name, graph.values[port.value]));
-    inputs.push_back(Describe(port.name, graph.values[port.value]));
-    if (!port.preprocessing) continue;
-    facts.push_back({"preprocessing of " + port.name, tare::Describe(*port.preprocessing)});
-    inputs.back()["preprocessing"] = facts.back()[1];
-  }
-  Json nodes = Json::array();
-  int64_t float_ops = 0;
-  int64_t weights = 0;
-  for (const Node& node : graph.nodes) {
-    const Value& output = graph.values[node.output];
-    if (!output.grid) ++float_ops;
-    if (RuleOf(node.op) == QuantRule::kWeighted) {
-      weights += ElementCount(graph.values[node.inputs[Weighted::kWeights]].shape).factor();
-    }
-    layers.push_back(Row(Summarize(node.op), node.name, output));
-    nodes.push_back({{"name", node.name},
-                     {"op", tare::NameOf(node.op)},
-                     {"output", Describe(output.name, output)}});
-  }
-  Json outputs = Json::array();
-  for (const Port& port : graph.outputs) {
-    layers.push_back(Row("output", port.name, graph.values[port.value]));
-    outputs.push_back(Describe(port.name, graph.values[port.value]));
-  }
-  for (const auto& [name, size] : graph.default_sizes) {
-    facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
-  }
-  for (const auto& [key, text] : graph.metadata) facts.push_back({"metadata " + key, text});
-
-  const bool exact = model.is_tare() && float_ops == 0;
   json.update({{"exact", exact},
-               {"float_ops", float_ops},
-               {"weights", weights},
+               {"simulate_only", IsSimulateOnly(graph)},
+               {"precision", DescribePrecision(graph)},
+               {"float_ops", CountFloatOps(graph)},
+               {"weights", listing.weights},
                {"dimensions", graph.default_sizes},
-               {"metadata", graph.metadata},
-               {"inputs", inputs},
-               {"outputs", outputs},
-               {"layers", nodes}});
-  const std::string heading = fmt::format(
-      "{}: {}, {}, {}, {}\n", options.model.string(),
-      exact ? "int8 throughout and exact" : "float, as Tare imports it", FormatBytes(model.size),
-      FormatCount(std::ssize(graph.nodes), "layer"), FormatCount(weights, "weight"));
-  return Answer{heading + FormatTable(facts) + "\n" + FormatTable(layers), json};
+               {"metadata", graph.metadata}});
+  json.update(listing.json);
+  if (planned) json["points"] = points.json;
+  return Answer{fmt::format("{}: {}, {}, {}, {}\n{}\n{}{}{}", options.model.string(),
+                            DescribeKind(graph, model.is_tare(), planned, exact),
+                            FormatBytes(model.size), FormatCount(std::ssize(graph.nodes), "layer"),
+                            FormatCount(listing.weights, "weight"), FormatTable(listing.facts),
+                            FormatTable(listing.rows), planned ? "\n" : "", points.text),
+                json};
 }
 
 }  // namespace tare::cli

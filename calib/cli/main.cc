@@ -21,6 +21,8 @@ Result<Answer> Dispatch(const Invocation& invocation) {
       return Inspect(invocation.options);
     case Command::kCalibrate:
       return Calibrate(invocation.options);
+    case Command::kTrain:
+      return Train(invocation.options);
     case Command::kRun:
       return Run(invocation.options);
     case Command::kEval:
@@ -55,7 +57,7 @@ ExitStatus Fail(const Status& status) {
   return check ? kCheckFailed : kBadInput;
 }
 
-ExitStatus Main(int argc, const char* const* argv) {
+int Main(int argc, const char* const* argv) {
   const auto parsed = Parse(argc, argv);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   const auto& invocation = std::get<Invocation>(parsed);
@@ -70,6 +72,8 @@ ExitStatus Main(int argc, const char* const* argv) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     return Fail(IoError("cannot write the result to standard output"));
   }
+  // As a shell reports it.
+  if (answer->signal != 0) return 128 + answer->signal;
   return answer->failed_check.empty() ? kDone : Fail(Internal(answer->failed_check));
 }
 

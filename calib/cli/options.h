@@ -9,14 +9,23 @@
 #include <vector>
 
 #include "calib/data/preprocess_options.h"
-#include "calib/observers/observer.h"
+#include "calib/recipe/recipe.h"
 #include "models/graph/shape.h"
 
 namespace tare::cli {
 
-inline constexpr int64_t kCalibrationSamples = 512;
-
 enum class EngineKind : uint8_t { kRuntime, kSim, kFloat };
+
+// A recipe, and the flags that override its top-level keys.
+struct RecipeFlags {
+  std::optional<std::string> name;
+  std::optional<int32_t> weight_bits;
+  std::optional<int32_t> activation_bits;
+  std::optional<std::string> observer;
+  std::optional<double> percentile;
+  std::optional<int64_t> epochs;
+  std::optional<TrainingRecipe::Loss> loss;
+};
 
 // The command line, parsed. Each command has flags for only some of it.
 struct Options {
@@ -26,17 +35,21 @@ struct Options {
   std::filesystem::path data;
   std::filesystem::path eval_data;
   std::filesystem::path output;
+  std::filesystem::path init;
+  std::filesystem::path checkpoint;
   DimSizes dimensions;
   PreprocessOptions preprocess;
-  ObserverOptions observer;
+  RecipeFlags recipe;
   std::optional<EngineKind> engine;
   std::optional<int64_t> samples;
   std::vector<std::string> targets;
   std::chrono::seconds timeout{30};
   int64_t batch_size = 0;
-  uint64_t seed = 0;
+  std::optional<uint64_t> seed;
   int threads = 1;
   double seconds = 2;
+  bool simulate_only = false;
+  bool resume = false;
   bool json = false;
 };
 

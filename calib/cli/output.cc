@@ -27,9 +27,9 @@ bool HoldsAnotherKind(const std::filesystem::path& path, OutputKind kind) {
 
 Result<OutputFile> CreateOutput(const Options& options, OutputKind kind) {
   const std::filesystem::path& path = options.output;
-  TARE_ASSIGN_OR_RETURN(
-      OutputFile file,
-      OutputFile::Create(path, std::array{options.model, options.data, options.eval_data}));
+  TARE_ASSIGN_OR_RETURN(OutputFile file,
+                        OutputFile::Create(path, std::array{options.model, options.data,
+                                                            options.eval_data, options.init}));
   const std::string_view usual = kind == OutputKind::kTare ? ".tare" : ".npz";
   const std::string extension = path.extension().string();
   if (extension == usual) return file;

@@ -11,6 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "calib/recipe/recipe_file.h"
+#include "models/quant/precision.h"
+
 namespace tare::cli {
 namespace {
 
@@ -64,33 +67,40 @@ class Flags {
     Threads(command, "all cores");
   }
 
-  void Inspect(CLI::App& command) { Model(command, "An ONNX or .tare file"); }
+  void Inspect(CLI::App& command) {
+    Model(command, "An ONNX or .tare file");
+    Recipe(command);
+    command.footer("With a recipe or widths, it shows what each layer of a float model would get.");
+  }
 
   void Calibrate(CLI::App& command) {
-    Model(command, "A float ONNX file");
-    Output(command, "The .tare file to write")->required();
-    Data(command)->required();
-    Threads(command, "all cores");
-    Path(command, "--eval-data", options_.eval_data,
-         "Measure the result on all of this, not on the calibration samples");
-    Samples(command, fmt::format("Calibrate on this many (default: {})", kCalibrationSamples));
-    using Method = ObserverOptions::Method;
-    AddChoice<Method>(
-        command, "--observer", options_.observer.method,
-        {{"minmax", Method::kMinMax}, {"percentile", Method::kPercentile}, {"mse", Method::kMse}},
-        "How each tensor's range is chosen (default: mse)");
-    const CLI::Option* percentile =
-        command
-            .add_option("--percentile", options_.observer.percentile, "For --observer percentile")
-            ->check(CLI::Range(50.0, 100.0).description(""))
-            ->capture_default_str();
-    command.final_callback([this, percentile] {
-      if (*percentile && options_.observer.method != Method::kPercentile) {
-        throw CLI::ValidationError("--percentile", "it needs --observer percentile");
-      }
-    });
+    Quantize(command);
     command.footer(
         "Example: tare calibrate model.onnx --data photos --preprocess imagenet -o model.tare");
+  }
+
+  void Train(CLI::App& command) {
+    Quantize(command);
+    const TrainingRecipe usual;
+    command.get_option("--batch-size")
+        ->description(fmt::format("Samples in each step (default: {})", usual.batch_size));
+    command.get_option("--seed")->description(
+        "Chooses the calibration samples, the held-out ones, and the order (default: 0)");
+    command
+        .add_option("--epochs", options_.recipe.epochs,
+                    fmt::format("Passes over the data (default: {})", usual.epochs))
+        ->check(Between(1, 1 << 20));
+    const auto losses = LossNames();
+    AddChoice<TrainingRecipe::Loss>(command, "--loss", options_.recipe.loss,
+                                    {losses.begin(), losses.end()},
+                                    "The default, distill, needs no labels");
+    Path(command, "--init", options_.init, "Start from this .tare file, not from a calibration");
+    Path(command, "--checkpoint", options_.checkpoint,
+         "Written after each epoch and on Ctrl-C (default: OUTPUT.checkpoint, until the end)");
+    command.add_flag("--resume", options_.resume, "Go on from the checkpoint");
+    command.footer(
+        "Example: tare train model.onnx --data train.npz --weight-bits 4 --activation-bits 4 -o "
+        "model.tare");
   }
 
   void Run(CLI::App& command) {
@@ -161,6 +171,47 @@ class Flags {
         ->type_name("PATH");
   }
 
+  void Recipe(CLI::App& command) {
+    RecipeFlags& flags = options_.recipe;
+    command
+        .add_option("--recipe", flags.name,
+                    fmt::format("A TOML file, or one of {}", fmt::join(PresetNames(), ", ")))
+        ->check(NotEmpty())
+        ->type_name("NAME|FILE");
+    command
+        .add_option("--weight-bits", flags.weight_bits,
+                    "Of all but the first and last layers: 2 to 8 (default: 8)")
+        ->check(Between(kFewestBits, kMostBits));
+    command.add_option("--activation-bits", flags.activation_bits, "Of what those layers read")
+        ->check(Between(kFewestBits, kMostBits));
+  }
+
+  void Quantize(CLI::App& command) {
+    Model(command, "A float ONNX file");
+    Output(command, "The .tare file to write")->required();
+    Data(command)->required();
+    Threads(command, "all cores");
+    Path(command, "--eval-data", options_.eval_data,
+         "Measure the result on all of this, not on the calibration samples");
+    Samples(command,
+            fmt::format("Calibrate on this many (default: {})", CalibrationRecipe().samples));
+    Recipe(command);
+    command.add_flag("--simulate-only", options_.simulate_only,
+                     "Allow what the device cannot run, such as 9 to 16 bits");
+    RecipeFlags& flags = options_.recipe;
+    command
+        .add_option("--observer", flags.observer,
+                    "How the range of each activation is chosen (default: mse)")
+        ->type_name("minmax|moving-average|percentile|mse|l2|kl");
+    command.add_option("--percentile", flags.percentile, "For --observer percentile")
+        ->check(CLI::Range(50.0, 100.0).description(""));
+    command.final_callback([&flags] {
+      if (flags.percentile && flags.observer != "percentile") {
+        throw CLI::ValidationError("--percentile", "it needs --observer percentile");
+      }
+    });
+  }
+
   CLI::Option* Output(CLI::App& command, const std::string& help) {
     return Path(command, "-o,--output", options_.output, help);
   }
@@ -180,9 +231,8 @@ class Flags {
 
   void Samples(CLI::App& command, const std::string& help) {
     command.add_option("--samples", options_.samples, help)->check(Between(1, INT32_MAX));
-    command
-        .add_option("--seed", options_.seed, "Chooses the samples, which are spread over the data")
-        ->capture_default_str();
+    command.add_option("--seed", options_.seed,
+                       "Chooses the samples, which are spread over the data (default: 0)");
   }
 
   void Timeout(CLI::App& command) {
@@ -219,7 +269,8 @@ class Flags {
     return data;
   }
 
-  static constexpr const char* kImages = "IMAGES (calibrate stores these in the .tare file)";
+  static constexpr const char* kImages =
+      "IMAGES (calibrate and train store these in the .tare file)";
 
   Options& options_;
 };
@@ -232,11 +283,13 @@ struct CommandSpec {
 };
 
 constexpr CommandSpec kCommands[] = {
-    {Command::kDemo, "demo", "Calibrate a small CNN on Fashion-MNIST, and show the result",
-     &Flags::Demo},
+    {Command::kDemo, "demo",
+     "Calibrate and train a small CNN on Fashion-MNIST, and show the result", &Flags::Demo},
     {Command::kInspect, "inspect", "List a model's inputs, layers and outputs", &Flags::Inspect},
-    {Command::kCalibrate, "calibrate", "Turn a float model and some data into an int8 .tare file",
-     &Flags::Calibrate},
+    {Command::kCalibrate, "calibrate",
+     "Turn a float model and some data into an integer .tare file", &Flags::Calibrate},
+    {Command::kTrain, "train", "The same, fine-tuned in the device's own arithmetic",
+     &Flags::Train},
     {Command::kRun, "run", "Compute a model's outputs", &Flags::Run},
     {Command::kEval, "eval", "Measure a classifier's accuracy on labelled data", &Flags::Eval},
     {Command::kValidate, "validate", "Prove that other CPUs compute the simulator's bytes",
@@ -263,7 +316,7 @@ std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
 std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
   Options options{.program = argv[0], .threads = 0};
   Flags flags(options);
-  CLI::App app("Tare turns float models into int8 ones whose results are exact on the device.",
+  CLI::App app("Tare turns float models into integer ones whose results are exact on the device.",
                "tare");
   app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
   app.failure_message(ExplainUsage);

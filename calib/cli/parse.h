@@ -8,7 +8,16 @@
 
 namespace tare::cli {
 
-enum class Command : uint8_t { kDemo, kInspect, kCalibrate, kRun, kEval, kValidate, kBench };
+enum class Command : uint8_t {
+  kDemo,
+  kInspect,
+  kCalibrate,
+  kTrain,
+  kRun,
+  kEval,
+  kValidate,
+  kBench
+};
 
 enum ExitStatus : uint8_t { kDone = 0, kCheckFailed = 1, kBadInput = 2 };
 

@@ -8,73 +8,12 @@
 namespace tare::cli {
 namespace {
 
-std::string AsText(const Summary& summary) {
-  const Assessment& found = summary.assessment;
-  TextTable rows{
-      {"", "float", "int8"},
-      {"size", FormatBytes(summary.before.bytes), FormatBytes(summary.after.bytes)},
-      {"latency, 1 thread", FormatMilliseconds(summary.before.median_ms),
-       FormatMilliseconds(summary.after.median_ms)},
-  };
-  if (found.float_top1 && found.top1) {
-    rows.push_back({"top-1 accuracy", FormatShare(*found.float_top1), FormatShare(*found.top1)});
-  }
-  if (found.agreement) {
-    rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
-  }
-  for (size_t i = 0; i < found.closeness.size(); ++i) {
-    rows.push_back({"SQNR, cosine of " + summary.output_names[i], "",
-                    fmt::format("{:.1f} dB, {:.5f}", found.closeness[i].SqnrDb(),
-                                found.closeness[i].Cosine())});
-  }
-
-  std::string text = fmt::format(
-      "Calibrated on {}, and measured on {}.\n\n{}\n"
-      "Float ran on LibTorch, and int8 on the device runtime ({}).\n"
-      "The runtime and the simulator differ in {} of {}.\n",
-      FormatCount(summary.calibration_samples, "sample"),
-      summary.held_out ? FormatCount(found.samples, "evaluation sample")
-                       : "the same (--eval-data takes others)",
-      FormatTable(rows), tare_instruction_set(), found.mismatches,
-      FormatCount(found.values, "output value"));
-  if (!summary.output.empty()) text += fmt::format("Wrote {}\n", summary.output.string());
-  return text;
-}
-
-Json AsJson(const Summary& summary) {
-  const Assessment& found = summary.assessment;
-  const auto side = [](const Summary::Cost& cost, const std::optional<double>& top1) {
-    Json json{{"bytes", cost.bytes}, {"median_ms", cost.median_ms}};
-    if (top1) json["top1"] = *top1;
-    return json;
-  };
-  Json json{{"samples", summary.calibration_samples},
-            {"eval_samples", found.samples},
-            {"float", side(summary.before, found.float_top1)},
-            {"quantized", side(summary.after, found.top1)},
-            {"values", found.values},
-            {"mismatches", found.mismatches}};
-  if (!summary.output.empty()) json["output"] = summary.output.string();
-  if (found.agreement) json["agreement"] = *found.agreement;
-  for (size_t i = 0; i < found.closeness.size(); ++i) {
-    json["outputs"].push_back({{"name", summary.output_names[i]},
-                               {"sqnr_db", found.closeness[i].SqnrDb()},
-                               {"cosine", found.closeness[i].Cosine()}});
-  }
-  json["warnings"] = FindWarnings(summary);
-  return json;
-}
-
-}  // namespace
-
-Answer Present(const Summary& summary) { return {AsText(summary), AsJson(summary)}; }
-
-std::vector<std::string> FindWarnings(const Summary& summary) {
+std::vector<std::string> FindWarnings(const Outcome& outcome) {
   // A healthy int8 model is at 20 to 40 dB.
   constexpr double kPoorSqnrDb = 10;
   // On fewer, a good model too may score near chance.
   constexpr int64_t kSamplesToJudge = 10;
-  const Assessment& found = summary.assessment;
+  const Assessment& found = outcome.assessment;
   std::vector<std::string> warnings;
   if (!found.label_problem.empty()) {
     warnings.push_back("accuracy is left out: " + found.label_problem);
@@ -88,22 +27,144 @@ std::vector<std::string> FindWarnings(const Summary& summary) {
           FormatShare(*found.float_top1), FormatShare(chance)));
     }
   }
+  const char* narrow_advice =
+      outcome.training ? "use more bits, or train for longer" : "use more bits, or `tare train`";
   // SQNR misses scores that are close together, as after a saturated sigmoid.
   constexpr double kPoorAgreement = 0.85;
   if (found.agreement && *found.agreement < kPoorAgreement) {
     warnings.push_back(fmt::format(
-        "only {} of the predictions are the float model's; if it ends in a sigmoid or the like, "
-        "export the logits before it",
-        FormatShare(*found.agreement)));
+        "only {} of the predictions are the float model's; {}", FormatShare(*found.agreement),
+        outcome.is_narrow ? narrow_advice
+                          : "if it ends in a sigmoid or the like, export the logits before it"));
   }
   for (size_t i = 0; i < found.closeness.size(); ++i) {
     if (found.closeness[i].SqnrDb() >= kPoorSqnrDb) continue;
-    warnings.push_back(
-        fmt::format("output '{}' is far from float ({:.1f} dB); calibrate on data like what the "
-                    "model will see, or try another --observer",
-                    summary.output_names[i], found.closeness[i].SqnrDb()));
+    warnings.push_back(fmt::format(
+        "output '{}' is far from float ({:.1f} dB); {}", outcome.output_names[i],
+        found.closeness[i].SqnrDb(),
+        outcome.is_narrow
+            ? narrow_advice
+            : "calibrate on data like what the model will see, or try another --observer"));
   }
   return warnings;
+}
+
+std::string DescribeWork(const Outcome& outcome) {
+  std::string text =
+      outcome.init.empty()
+          ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
+          : fmt::format("Started from {}\n", outcome.init.string());
+  if (outcome.training) {
+    const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
+    text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
+                        FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
+    if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
+    text += fmt::format(".\nOn {}, the loss ({}) ",
+                        FormatCount(held_out_samples, "held-out sample"), report.loss);
+    text += report.best_epoch > 0
+                ? fmt::format("fell from {:.4g} to {:.4g}, in epoch {}.\n", report.first_loss,
+                              report.best_loss, report.best_epoch)
+                : fmt::format("never fell below {:.4g}, so the untrained model was kept.\n",
+                              report.first_loss);
+  }
+  const int64_t samples = outcome.assessment.samples;
+  return text + (outcome.held_out
+                     ? fmt::format("Measured on {}.\n", FormatCount(samples, "evaluation sample"))
+                     : fmt::format("Measured on {} of the same data (--eval-data takes other).\n",
+                                   FormatCount(samples, "sample")));
+}
+
+std::string DescribeCheck(const Outcome& outcome) {
+  if (outcome.simulate_only) {
+    return "Both ran on LibTorch. The file is simulate-only: no device runs it, but --engine sim "
+           "does.\n";
+  }
+  const Assessment& found = outcome.assessment;
+  const std::string tolerances = DescribeTolerances(found.deviations);
+  return fmt::format(
+      "Float ran on LibTorch, and {} on the device runtime ({}).\n"
+      "The runtime and the simulator differ{} in {} of {}.\n{}",
+      outcome.precision, tare_instruction_set(), tolerances.empty() ? "" : " beyond tolerance",
+      found.mismatches, FormatCount(found.values, "output value"), tolerances);
+}
+
+std::string AsText(const Outcome& outcome) {
+  const Assessment& found = outcome.assessment;
+  const auto latency = [](const Outcome::Cost& cost) {
+    return cost.median_ms ? FormatMilliseconds(*cost.median_ms) : "";
+  };
+  TextTable rows{
+      {"", "float", outcome.precision},
+      {"size", FormatBytes(outcome.before.bytes), FormatBytes(outcome.after.bytes)},
+      {"latency, 1 thread", latency(outcome.before), latency(outcome.after)},
+  };
+  if (found.float_top1 && found.top1) {
+    rows.push_back({"top-1 accuracy", FormatShare(*found.float_top1), FormatShare(*found.top1)});
+  }
+  if (found.agreement) {
+    rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
+  }
+  for (size_t i = 0; i < found.closeness.size(); ++i) {
+    rows.push_back({"SQNR, cosine of " + outcome.output_names[i], "",
+                    fmt::format("{:.1f} dB, {:.5f}", found.closeness[i].SqnrDb(),
+                                found.closeness[i].Cosine())});
+  }
+
+  std::string text =
+      fmt::format("{}\n{}\n{}", DescribeWork(outcome), FormatTable(rows), DescribeCheck(outcome));
+  if (!outcome.output.empty()) text += fmt::format("Wrote {}\n", outcome.output.string());
+  return text;
+}
+
+Json AsJson(const Outcome& outcome) {
+  const Assessment& found = outcome.assessment;
+  const auto side = [](const Outcome::Cost& cost, const std::optional<double>& top1) {
+    Json json{{"bytes", cost.bytes}};
+    if (cost.median_ms) json["median_ms"] = *cost.median_ms;
+    if (top1) json["top1"] = *top1;
+    return json;
+  };
+  Json json{{"samples", outcome.calibration_samples},
+            {"eval_samples", found.samples},
+            {"float", side(outcome.before, found.float_top1)},
+            {"quantized", side(outcome.after, found.top1)},
+            {"precision", outcome.precision},
+            {"simulate_only", outcome.simulate_only},
+            {"exact", !outcome.simulate_only && DescribeTolerances(found.deviations).empty()}};
+  if (!outcome.simulate_only)
+    json.update({{"values", found.values}, {"mismatches", found.mismatches}});
+  if (outcome.training) {
+    const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
+    json.update({{"steps", report.steps},
+                 {"median_step_ms", report.median_step_ms},
+                 {"epochs", epochs},
+                 {"training_samples", samples},
+                 {"held_out_samples", held_out_samples},
+                 {"loss", report.loss},
+                 {"first_loss", report.first_loss},
+                 {"best_loss", report.best_loss},
+                 {"best_epoch", report.best_epoch}});
+  }
+  if (!outcome.output.empty()) json["output"] = outcome.output.string();
+  if (found.agreement) json["agreement"] = *found.agreement;
+  for (size_t i = 0; i < found.closeness.size(); ++i) {
+    json["outputs"].push_back({{"name", outcome.output_names[i]},
+                               {"sqnr_db", found.closeness[i].SqnrDb()},
+                               {"cosine", found.closeness[i].Cosine()}});
+    const std::optional<float>& tolerance = found.deviations[i].tolerance;
+    if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
+  }
+  json["warnings"] = FindWarnings(outcome);
+  return json;
+}
+
+}  // namespace
+
+Answer Present(const Outcome& outcome) {
+  for (const std::string& warning : FindWarnings(outcome)) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+  return {AsText(outcome), AsJson(outcome)};
 }
 
 }  // namespace tare::cli

@@ -146,7 +146,6 @@ cc_library(
     implementation_deps = [
         ":runtime_context",
         ":self_test",
-        "//calib/sim:freeze",
         "//models/quant:precision",
         "//models/serialize",
     ],

@@ -26,8 +26,8 @@ Result<DimSizes> SizesOfCall(const Graph& graph, std::span<const Array> inputs);
 // On LibTorch: the float engine for a float graph, the simulator for a frozen one.
 std::unique_ptr<Engine> MakeTorchEngine(Graph graph);
 
-// For all of LibTorch, in this process.
-void SetTorchThreads(int threads);
+// For all of LibTorch, in this process. Returns how many there were.
+int SetTorchThreads(int threads);
 
 // The device's runtime, through its public API. `graph` is that of `file`, which
 // must outlive the engine.

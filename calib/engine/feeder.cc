@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "calib/engine/batch_axis.h"
 #include "calib/report/progress.h"
 
 namespace tare {
@@ -24,12 +25,6 @@ int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
     largest = std::max(largest, count.Evaluate(sizes).value_or(kUsualGrowth * input));
   }
   return std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
-}
-
-// Whether axis 0 of an output grows with the inputs' batch.
-bool FollowsBatch(const Shape& output, const Dim& batch) {
-  if (output.empty()) return false;
-  return batch.is_static() ? output[0] == batch : DivideExactly(output[0], batch).has_value();
 }
 
 // From [samples, 1, ...] to [calls, per_call, ...].
@@ -60,9 +55,8 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
   feeder.sizes_ = options.dimensions;
   TARE_RETURN_IF_ERROR(At(path.string(), feeder.GroupIntoCalls(graph)));
   for (const Port& port : graph.outputs) {
-    feeder.follows_batch_.push_back(
-        !feeder.layout().whole_inputs &&
-        FollowsBatch(graph.values[port.value].shape, graph.values[graph.inputs[0].value].shape[0]));
+    feeder.follows_batch_.push_back(!feeder.layout().whole_inputs &&
+                                    HasBatchAxis(graph, port.value));
   }
 
   const int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_

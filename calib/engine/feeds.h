@@ -1,23 +1,30 @@
 #ifndef TARE_CALIB_ENGINE_FEEDS_H_
 #define TARE_CALIB_ENGINE_FEEDS_H_
 
-#include <ATen/ops/from_blob.h>
-
 #include <span>
+#include <vector>
 
 #include "calib/data/dataset.h"
 #include "calib/sim/executor.h"
 
 namespace tare {
 
-// The arrays, one for each input, as tensors over the same memory.
-inline sim::Executor::Feeds ToFeeds(const Graph& graph, std::span<const Array> inputs) {
+// Tensors over the arrays' memory.
+inline std::vector<at::Tensor> ToTensors(std::span<const Array> arrays) {
+  std::vector<at::Tensor> tensors;
+  for (const Array& array : arrays) tensors.push_back(sim::View(array.values, array.shape));
+  return tensors;
+}
+
+// One tensor for each input.
+inline sim::Executor::Feeds ToFeeds(const Graph& graph, std::span<const at::Tensor> inputs) {
   sim::Executor::Feeds feeds;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    feeds[graph.inputs[i].value] =
-        at::from_blob(const_cast<float*>(inputs[i].values.data()), inputs[i].shape);
-  }
+  for (size_t i = 0; i < inputs.size(); ++i) feeds[graph.inputs[i].value] = inputs[i];
   return feeds;
+}
+
+inline sim::Executor::Feeds ToFeeds(const Graph& graph, std::span<const Array> inputs) {
+  return ToFeeds(graph, ToTensors(inputs));
 }
 
 }  // namespace tare

@@ -35,6 +35,10 @@ std::unique_ptr<Engine> MakeTorchEngine(Graph graph) {
   return std::make_unique<TorchEngine>(std::move(graph));
 }
 
-void SetTorchThreads(int threads) { at::set_num_threads(threads); }
+int SetTorchThreads(int threads) {
+  const int before = at::get_num_threads();
+  at::set_num_threads(threads);
+  return before;
+}
 
 }  // namespace tare

@@ -1,58 +1,157 @@
 package(default_visibility = ["//:calib_layer"])
 
 cc_library(
-    name = "calibrator",
-    srcs = ["calibrator.cc"],
-    hdrs = ["calibrator.h"],
+    name = "scales",
+    srcs = [
+        "scales.cc",
+    ],
+    hdrs = [
+        "scales.h",
+    ],
     implementation_deps = [
-        ":bias_correction",
-        ":scales",
-        "//calib/engine:feeds",
-        "//models/graph:sentinel",
-        "//models/quant:placement",
+        "//calib/sim:parameters",
+        "//models/quant:solver",
         "@host//:fmt",
         "@host//:libtorch",
     ],
     deps = [
-        "//calib/data:dataset",
-        "//calib/observers:observer",
         "//models/graph",
     ],
 )
 
 cc_library(
-    name = "scales",
-    srcs = ["scales.cc"],
-    hdrs = ["scales.h"],
-    implementation_deps = [
-        "//calib/sim:executor",
-        "//models/quant:solver",
-        "//sdk/arith:limits",
-        "@host//:fmt",
+    name = "point",
+    srcs = [
+        "point.cc",
     ],
-    deps = ["//models/graph"],
+    hdrs = [
+        "point.h",
+    ],
+    deps = [
+        "//calib/api:extensions",
+        "//calib/quantizers:grid",
+        "//calib/quantizers:registry",
+        "//calib/recipe:plan",
+        "//calib/sim:rounding",
+        "//calib/sim:tensors",
+        "//models/graph",
+        "//models/graph:sentinel",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "prepared",
+    srcs = [
+        "prepared.cc",
+    ],
+    hdrs = [
+        "prepared.h",
+    ],
+    deps = [
+        ":point",
+        ":scales",
+        ":thaw",
+        "//calib/api:extensions",
+        "//calib/engine:feeds",
+        "//calib/recipe",
+        "//calib/recipe:plan",
+        "//calib/sim:executor",
+        "//models/graph",
+        "//models/serialize",
+        "//sdk/format:checksum",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
 )
 
 cc_library(
     name = "bias_correction",
-    srcs = ["bias_correction.cc"],
-    hdrs = ["bias_correction.h"],
+    srcs = [
+        "bias_correction.cc",
+    ],
+    hdrs = [
+        "bias_correction.h",
+    ],
     visibility = ["//visibility:private"],
     deps = [
-        "//calib/sim:executor",
+        "//calib/sim:parameters",
         "//calib/sim/ops",
         "//models/graph",
         "@host//:libtorch",
     ],
 )
 
+cc_library(
+    name = "calibrator",
+    srcs = [
+        "calibrator.cc",
+    ],
+    hdrs = [
+        "calibrator.h",
+    ],
+    deps = [
+        ":bias_correction",
+        ":prepared",
+        ":scales",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "thaw",
+    srcs = [
+        "thaw.cc",
+    ],
+    hdrs = [
+        "thaw.h",
+    ],
+    implementation_deps = [
+        "//calib/recipe:plan",
+        "//calib/sim:parameters",
+        "//models/quant:placement",
+        "//models/quant:precision",
+        "@host//:fmt",
+    ],
+    deps = [
+        "//calib/recipe",
+        "//models/graph",
+    ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    srcs = [
+        "testing.cc",
+    ],
+    hdrs = [
+        "testing.h",
+    ],
+    implementation_deps = [
+        ":calibrator",
+        "//calib/engine:feeds",
+    ],
+    deps = [
+        "//calib/data:dataset",
+        "//calib/recipe",
+        "//models/graph",
+    ],
+)
+
 cc_test(
     name = "calibrator_test",
     size = "small",
-    srcs = ["calibrator_test.cc"],
+    srcs = [
+        "calibrator_test.cc",
+    ],
     deps = [
         ":calibrator",
+        ":testing",
+        ":thaw",
         "//calib/engine",
+        "//calib/engine:feeds",
+        "//calib/sim:freeze",
         "//sdk/base:testing",
     ],
 )

@@ -37,13 +37,13 @@ void BiasCorrection::Apply(Graph& graph) const {
   for (const Node& node : graph.nodes) {
     if (RuleOf(node.op) != QuantRule::kWeighted) continue;
     const Input& input = inputs_.at(node.inputs[0]);
-    if (input.rows == 0) continue;
+    if (input.rows == 0 || !graph.values[node.output].grid) continue;
 
     // The operator itself applies the errors to a mean input, padding and all.
     const auto [weights, bias] = parameters.Fold(node);
     const sim::Call call{
         {input.channel_sums.div(input.rows).to(at::kFloat).expand(input.sizes).contiguous(),
-         parameters.RoundWeights(node, weights).sub(weights), bias.new_zeros(bias.sizes())}};
+         parameters.OnGrid(node, weights).sub(weights), bias.new_zeros(bias.sizes())}};
     Op linear = node.op;
     *BoundsOf(linear) = {};
     const at::Tensor shift =
@@ -51,10 +51,8 @@ void BiasCorrection::Apply(Graph& graph) const {
 
     const bool normalized = As<Weighted>(node.op)->batch_norm_epsilon.has_value();
     const ValueId offset = node.inputs[normalized ? Weighted::kBeta : Weighted::kBias];
-    const at::Tensor corrected = parameters.Master(offset).sub(shift);
-    const auto values = sim::SpanOf<float>(corrected);
-    graph.values[offset].constant =
-        std::make_shared<const Elements>(std::vector(values.begin(), values.end()));
+    graph.values[offset].constant = std::make_shared<const Elements>(
+        sim::ToVector<float>(parameters.Master(offset).sub(shift)));
   }
 }
 

@@ -21,7 +21,7 @@ class BiasCorrection {
   // operator with weights reads.
   void Observe(ValueId value, const at::Tensor& batch);
 
-  // `graph` is the same as before, with channel scales.
+  // `graph` is the same as before, with grids.
   void Apply(Graph& graph) const;
 
  private:

@@ -1,34 +1,31 @@
 #ifndef TARE_CALIB_PTQ_CALIBRATOR_H_
 #define TARE_CALIB_PTQ_CALIBRATOR_H_
 
+#include <ATen/core/Tensor.h>
+
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 
-#include "calib/data/dataset.h"
-#include "calib/observers/observer.h"
-#include "models/graph/graph.h"
+#include "calib/ptq/bias_correction.h"
+#include "calib/ptq/prepared.h"
 
 namespace tare {
 
-// Post-training quantization: watches a float model run on batches of data, in
-// memory that does not grow with their number, then gives it int8 grids.
+// Post-training quantization: lets a model's observers watch it run in float, in memory
+// that does not grow with the data, then settles its grids.
 class Calibrator {
  public:
-  static Result<std::unique_ptr<Calibrator>> Create(Graph graph, const ObserverOptions& options);
-  virtual ~Calibrator() = default;
+  explicit Calibrator(Prepared& model);
 
-  // One array for each input: [calls, ...shape]. `first_samples` has the index in
-  // the data of each call's first sample, for errors.
-  virtual Status Observe(std::span<const Array> inputs, std::span<const int64_t> first_samples) = 0;
+  // The arguments are those of Prepared::Run.
+  Status Observe(std::span<const at::Tensor> inputs, std::span<const int64_t> first_samples = {});
+  Status Finish();
 
-  // The calibrated graph: float constants, with grids and scales that the device
-  // can run.
-  virtual Result<Graph> Finish() = 0;
+ private:
+  Prepared& model_;
+  std::optional<BiasCorrection> bias_correction_;
 };
-
-// The frozen graph of a calibrated one.
-Graph Freeze(const Graph& calibrated);
 
 }  // namespace tare
 

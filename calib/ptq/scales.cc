@@ -1,28 +1,23 @@
 #include "calib/ptq/scales.h"
 
+#include <ATen/core/grad_mode.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "calib/sim/parameters.h"
 #include "models/quant/solver.h"
-#include "sdk/arith/limits.h"
 
 namespace tare {
+namespace {
 
-Status ChooseScales(Graph& graph) {
-  const sim::Parameters parameters(graph);
+Result<WeightSummaries> Summarize(const Graph& graph, const sim::Parameters& parameters) {
+  const at::NoGradGuard no_gradients;
   WeightSummaries summaries;
   for (const Node& node : graph.nodes) {
     if (RuleOf(node.op) != QuantRule::kWeighted) continue;
     const auto [weights, bias] = parameters.Fold(node);
-    const at::Tensor magnitudes = weights.flatten(1).abs();
-    const at::Tensor largest = magnitudes.amax(1);
-    const at::Tensor sums = magnitudes.sum(1);
-
-    const ValueId id = node.inputs[Weighted::kWeights];
-    std::vector<float>& scales = graph.values[id].channel_scales;
-    scales.clear();
+    const at::Tensor sums = weights.flatten(1).abs().sum(1);
     for (int64_t c = 0; c < weights.size(0); ++c) {
       const ChannelSummary channel{sim::SpanOf<float>(sums)[c], sim::SpanOf<float>(bias)[c]};
       if (!std::isfinite(channel.sum + channel.bias)) {
@@ -31,11 +26,22 @@ Status ChooseScales(Graph& graph) {
                         "norm's variance",
                         node.name, c));
       }
-      summaries[id].push_back(channel);
-      scales.push_back(sim::SpanOf<float>(largest)[c] / kMaxWeight);
+      summaries[node.inputs[Weighted::kWeights]].push_back(channel);
     }
   }
+  return summaries;
+}
+
+}  // namespace
+
+Status SolveForMasters(Graph& graph) {
+  TARE_ASSIGN_OR_RETURN(const WeightSummaries summaries, Summarize(graph, sim::Parameters(graph)));
   return SolveScales(graph, summaries);
+}
+
+Status FitToMasters(Graph& graph, const sim::Parameters& parameters) {
+  TARE_ASSIGN_OR_RETURN(const WeightSummaries summaries, Summarize(graph, parameters));
+  return FitScales(graph, summaries);
 }
 
 }  // namespace tare

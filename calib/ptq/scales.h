@@ -3,11 +3,18 @@
 
 #include "models/graph/graph.h"
 
+// The scale solver, for a graph with grids and float weights.
 namespace tare {
 
-// Completes a graph whose activations have grids: gives each channel of weights
-// the scale that spans it, then solves all scales for the device's limits.
-Status ChooseScales(Graph& graph);
+namespace sim {
+class Parameters;
+}  // namespace sim
+
+// May add tables: see SolveScales.
+Status SolveForMasters(Graph& graph);
+
+// Only changes scales. `parameters` are those of `graph`.
+Status FitToMasters(Graph& graph, const sim::Parameters& parameters);
 
 }  // namespace tare
 

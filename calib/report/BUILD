@@ -35,3 +35,18 @@ cc_library(
     hdrs = ["text.h"],
     deps = ["@host//:fmt"],
 )
+
+cc_library(
+    name = "precision",
+    srcs = [
+        "precision.cc",
+    ],
+    hdrs = [
+        "precision.h",
+    ],
+    deps = [
+        "//models/graph",
+        "//models/quant:precision",
+        "@host//:fmt",
+    ],
+)

@@ -1,0 +1,76 @@
+#include "calib/cli/measure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "calib/engine/runtime_context.h"
+#include "calib/report/precision.h"
+#include "models/quant/precision.h"
+#include "models/serialize/serialize.h"
+#include "sdk/runner/latency.h"
+
+namespace tare::cli {
+namespace {
+
+using runner::Latency;
+
+constexpr double kSecondsToTime = 0.3;
+
+Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen, Engine& reference,
+                           Feeder& feeder, std::span<const int64_t> samples) {
+  const std::unique_ptr<Engine> simulator = MakeTorchEngine(frozen);
+  if (IsSimulateOnly(frozen)) return Assess({reference, *simulator, *simulator}, feeder, samples);
+
+  // One thread: a second pool would fight LibTorch's, whose threads spin.
+  TARE_ASSIGN_OR_RETURN(const auto runtime, MakeRuntimeEngine(file, frozen, /*threads=*/1));
+  TARE_ASSIGN_OR_RETURN(Assessment assessment,
+                        Assess({reference, *simulator, *runtime}, feeder, samples, frozen.outputs));
+  if (assessment.mismatches == 0) return assessment;
+  return Internal(
+      fmt::format("the runtime and the simulator differ in {} of {} output values, so nothing was "
+                  "written; this is a fault in Tare, please report it",
+                  assessment.mismatches, assessment.values));
+}
+
+Result<Latency> TimeFloat(Engine& engine, const Graph& graph, const DimSizes& sizes) {
+  std::vector<Array> inputs;
+  for (const Port& port : graph.inputs) {
+    Shape shape = graph.values[port.value].shape;
+    shape.insert(shape.begin(), 1);
+    inputs.push_back({Evaluate(shape, sizes).value(),
+                      std::vector<float>(ElementCount(shape).Evaluate(sizes).value(), 1.0f)});
+  }
+  const int threads = SetTorchThreads(1);
+  Result<Latency> latency =
+      runner::MeasureLatency([&] { return engine.Run(inputs).status(); }, kSecondsToTime);
+  SetTorchThreads(threads);
+  return latency;
+}
+
+}  // namespace
+
+Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
+                        std::span<const int64_t> samples) {
+  TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
+  const auto [weights, activations] = NarrowestOf(frozen);
+  Outcome outcome{.precision = DescribePrecision(frozen),
+                  .is_narrow = std::min(weights.value_or(kMostBits),
+                                        activations.value_or(kMostBits)) < kDeviceBits,
+                  .simulate_only = IsSimulateOnly(frozen),
+                  .after = {std::ssize(file)}};
+  for (const Port& port : frozen.outputs) outcome.output_names.push_back(port.name);
+  const std::unique_ptr<Engine> reference = MakeTorchEngine(parent.graph);
+  TARE_ASSIGN_OR_RETURN(outcome.assessment, Compare(file, frozen, *reference, feeder, samples));
+  TARE_ASSIGN_OR_RETURN(const Latency before,
+                        TimeFloat(*reference, parent.graph, frozen.default_sizes));
+  outcome.before = {parent.size, before.median_ms};
+  if (outcome.simulate_only) return outcome;
+
+  TARE_ASSIGN_OR_RETURN(Context context, CreateContext(file, /*threads=*/1));
+  TARE_ASSIGN_OR_RETURN(const Latency after, runner::MeasureCalls(context, kSecondsToTime));
+  outcome.after.median_ms = after.median_ms;
+  return outcome;
+}
+
+}  // namespace tare::cli

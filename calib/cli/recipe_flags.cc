@@ -1,0 +1,25 @@
+#include "calib/cli/recipe_flags.h"
+
+#include "calib/recipe/choices.h"
+#include "calib/recipe/recipe_file.h"
+
+namespace tare::cli {
+
+Result<Recipe> ResolveRecipe(const Options& options) {
+  const RecipeFlags& flags = options.recipe;
+  const Registry registry;
+  TARE_ASSIGN_OR_RETURN(Recipe recipe, LoadRecipe(flags.name.value_or("default"), registry));
+  Overlay(recipe.weights, {.bits = flags.weight_bits});
+  PointRecipe activations{.bits = flags.activation_bits, .observer = flags.observer};
+  if (flags.percentile) activations.observer_settings["percentile"] = *flags.percentile;
+  Overlay(recipe.activations, activations);
+  recipe.seed = options.seed.value_or(recipe.seed);
+  recipe.calibration.samples = options.samples.value_or(recipe.calibration.samples);
+  recipe.training.epochs = flags.epochs.value_or(recipe.training.epochs);
+  recipe.training.loss = flags.loss.value_or(recipe.training.loss);
+  if (options.batch_size > 0) recipe.training.batch_size = options.batch_size;
+  TARE_RETURN_IF_ERROR(At("with these flags", CheckRecipe(recipe, registry)));
+  return recipe;
+}
+
+}  // namespace tare::cli

@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <utility>
+
+#include "calib/cli/commands.h"
+#include "calib/cli/job.h"
+#include "calib/cli/summary.h"
+#include "calib/report/text.h"
+
+namespace tare::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<int> received_signal = 0;
+
+// The first Ctrl-C asks for a checkpoint, and a second ends the program at once.
+void CatchSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { received_signal = signal; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+Answer Stopped(const TrainingReport& report, const fs::path& checkpoint) {
+  return {
+      fmt::format("Stopped after {}, and saved {}\nTo go on, add --resume to the same command.\n",
+                  FormatCount(report.steps, "step"), checkpoint.string()),
+      {{"stopped", true},
+       {"steps", report.steps},
+       {"median_step_ms", report.median_step_ms},
+       {"checkpoint", checkpoint.string()}},
+      "",
+      received_signal};
+}
+
+}  // namespace
+
+Result<Answer> Train(const Options& options) {
+  const bool keeps_checkpoint = !options.checkpoint.empty();
+  const fs::path checkpoint =
+      keeps_checkpoint ? options.checkpoint : fs::path(options.output.string() + ".checkpoint");
+  std::error_code error;
+  if (fs::weakly_canonical(fs::absolute(checkpoint), error) ==
+          fs::weakly_canonical(fs::absolute(options.output), error) &&
+      !error) {
+    return InvalidArgument(checkpoint.string() +
+                           ": --checkpoint and -o name the same file; choose another");
+  }
+  CatchSignals();
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
+  TARE_ASSIGN_OR_RETURN(
+      TrainingOutcome training,
+      job->Train({.checkpoint = checkpoint, .should_stop = [] { return received_signal != 0; }}));
+  if (training.report.stopped) return Stopped(training.report, checkpoint);
+
+  // The last checkpoint is on disk.
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
+  TARE_ASSIGN_OR_RETURN(Outcome outcome, job->Finish());
+  if (!keeps_checkpoint) fs::remove(checkpoint, error);
+  outcome.training = std::move(training);
+  return Present(outcome);
+}
+
+}  // namespace tare::cli

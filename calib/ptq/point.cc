@@ -1,0 +1,180 @@
+#include "calib/ptq/point.h"
+
+#include <ATen/ops/aminmax.h>
+#include <ATen/ops/full.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "calib/sim/tensors.h"
+#include "models/graph/sentinel.h"
+
+namespace tare {
+namespace {
+
+Range RequiredRange(const Graph& graph, std::span<const ValueId> values) {
+  Range range;
+  for (const ValueId id : values) {
+    if (!graph.values[id].constant) continue;
+    for (const float x : graph.values[id].elements<float>()) range.Include(x);
+  }
+  for (const Node& node : graph.nodes) {
+    const auto* pad = As<Pad>(node.op);
+    if (pad != nullptr && !IsSentinel(pad->value) && std::ranges::count(values, node.output) > 0) {
+      range.Include(pad->value);
+    }
+  }
+  return range;
+}
+
+float LearnedScale(float start, double log_factor, GridKind kind) {
+  // Products of two scales stay normal floats.
+  constexpr double kLimit = 0x1p40;
+  const double factor = kind == GridKind::kPowerOfTwo
+                            ? std::exp2(std::ceil(log_factor / std::numbers::ln2))
+                            : std::exp(log_factor);
+  return static_cast<float>(std::clamp(start * factor, std::min<double>(start, 1 / kLimit),
+                                       std::max<double>(start, kLimit)));
+}
+
+}  // namespace
+
+Result<Point> Point::Create(PointPlan plan, const Graph& graph, const Registry& registry) {
+  Point point(std::move(plan));
+  const PointPlan& own = point.plan_;
+  const size_t count = own.per_channel ? graph.values[own.values[0]].channel_grids.size() : 1;
+  for (size_t i = 0; i < count; ++i) {
+    TARE_ASSIGN_OR_RETURN(point.observers_.emplace_back(),
+                          own.observer == kNone
+                              ? registry.MakeObserver("minmax")
+                              : registry.MakeObserver(own.observer, own.observer_settings));
+  }
+  if (own.method != kNone) {
+    TARE_ASSIGN_OR_RETURN(
+        point.quantizer_,
+        registry.MakeQuantizer(own.target, own.method, own.format, own.method_settings));
+  }
+  if (own.target == Target::kActivations) {
+    point.required_ = RequiredRange(graph, own.values);
+    point.needs_no_data_ = std::ranges::all_of(
+        own.values, [&](ValueId id) { return graph.values[id].constant != nullptr; });
+  }
+  return point;
+}
+
+bool Point::wants_values() const {
+  if (learned_) return false;
+  return plan_.observer == kNone ? grids_.empty() : observer_on_;
+}
+
+bool Point::Observe(const at::Tensor& values) {
+  const at::Tensor rows = values.detach().contiguous().view({std::ssize(observers_), -1});
+  // Over all of a tensor, LibTorch is faster without an axis.
+  const auto [lows, highs] = rows.size(0) == 1 ? at::aminmax(rows) : at::aminmax(rows, 1);
+  if (!lows.isfinite().logical_and(highs.isfinite()).all().item<bool>()) return false;
+  for (size_t i = 0; i < observers_.size(); ++i) {
+    Range extremes;
+    extremes.Include({sim::SpanOf<float>(lows)[i], sim::SpanOf<float>(highs)[i]});
+    observers_[i]->Observe(sim::SpanOf<float>(rows).subspan(i * rows.size(1), rows.size(1)),
+                           extremes);
+  }
+  observed_ = true;
+  return true;
+}
+
+void Point::AskObservers() {
+  if (!observed_ && !grids_.empty()) return;
+  grids_.clear();
+  for (const auto& observer : observers_) {
+    Range range = required_;
+    if (observed_) range.Include(observer->Choose(plan_.format));
+    grids_.push_back(GridFor(range, plan_.format));
+  }
+  observed_ = false;
+}
+
+std::vector<AffineParams> Point::Grids() {
+  AskObservers();
+  std::vector<AffineParams> grids = grids_;
+  if (!log_scale_.defined()) return grids;
+  const auto log_factors = sim::SpanOf<float>(log_scale_);
+  for (size_t i = 0; i < grids.size(); ++i) {
+    grids[i].scale = LearnedScale(grids[i].scale, log_factors[i], plan_.format.kind);
+  }
+  return grids;
+}
+
+void Point::ReadGrids(const Graph& graph) {
+  const Value& value = graph.values[plan_.values[0]];
+  if (value.grid) {
+    grids_ = {*value.grid};
+  } else if (plan_.per_channel) {
+    grids_ = value.channel_grids;
+  } else {
+    // The solver may have widened single channels, and will again.
+    grids_ = {std::ranges::min(value.channel_grids, {}, &AffineParams::scale)};
+  }
+  log_scale_.reset();
+  observed_ = false;
+}
+
+void Point::WriteGrids(Graph& graph) {
+  const std::vector<AffineParams> grids = Grids();
+  for (const ValueId id : plan_.values) {
+    Value& value = graph.values[id];
+    if (value.grid) value.grid = grids[0];
+    for (size_t c = 0; c < value.channel_grids.size(); ++c) {
+      value.channel_grids[c] = grids[c % grids.size()];
+    }
+  }
+}
+
+at::Tensor Point::StartLearning() {
+  if (!quantizer_on() || !quantizer_->LearnsScale()) return {};
+  grids_ = Grids();
+  // Halfway between the two values at which a power of two would jump.
+  const double start = plan_.format.kind == GridKind::kPowerOfTwo ? -std::numbers::ln2 / 2 : 0;
+  log_scale_ = at::full({std::ssize(grids_)}, start, at::kFloat).set_requires_grad(true);
+  learned_ = true;
+  return log_scale_;
+}
+
+std::vector<double> Point::Save(bool with_observers) {
+  AskObservers();
+  std::vector<double> state;
+  for (const AffineParams& grid : grids_) {
+    state.insert(state.end(), {grid.scale, static_cast<double>(grid.zero_point)});
+  }
+  if (!with_observers || !wants_values()) return state;
+  for (const auto& observer : observers_) {
+    const std::vector<double> seen = observer->Save();
+    state.push_back(static_cast<double>(seen.size()));
+    state.insert(state.end(), seen.begin(), seen.end());
+  }
+  return state;
+}
+
+bool Point::Restore(std::span<const double> state) {
+  AskObservers();
+  if (state.size() < 2 * grids_.size()) return false;
+  for (AffineParams& grid : grids_) {
+    if (!(state[0] > 0 && state[1] >= grid.min && state[1] <= grid.max)) return false;
+    grid.scale = static_cast<float>(state[0]);
+    grid.zero_point = static_cast<int32_t>(state[1]);
+    state = state.subspan(2);
+  }
+  if (state.empty()) return true;
+  for (const auto& observer : observers_) {
+    if (state.empty() || !(state[0] >= 0 && state[0] < static_cast<double>(state.size()))) {
+      return false;
+    }
+    const auto size = static_cast<size_t>(state[0]);
+    if (!observer->Restore(state.subspan(1, size))) return false;
+    state = state.subspan(1 + size);
+  }
+  return state.empty();
+}
+
+}  // namespace tare

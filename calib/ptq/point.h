@@ -1,0 +1,76 @@
+#ifndef TARE_CALIB_PTQ_POINT_H_
+#define TARE_CALIB_PTQ_POINT_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "calib/api/extensions.h"
+#include "calib/recipe/plan.h"
+#include "calib/sim/rounding.h"
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// A quantization point: a grid, or one for each channel of weights, with the observer
+// that chooses it and the quantizer that training sees it through.
+class Point {
+ public:
+  static Result<Point> Create(PointPlan plan, const Graph& graph, const Registry& registry);
+
+  const PointPlan& plan() const { return plan_; }
+  bool has_grids() const { return !grids_.empty() || observed_ || needs_no_data_; }
+
+  // The user's switches. What the point does not have stays off.
+  void SetObserver(bool on) { observer_on_ = on; }
+  void SetQuantizer(bool on) { quantizer_on_ = on; }
+  bool observer_on() const { return observer_on_ && plan_.observer != kNone; }
+  bool quantizer_on() const { return quantizer_on_ && quantizer_ != nullptr; }
+
+  // Whether Observe could change the grids. A learned scale wins over the observer, and a
+  // point without an observer only takes its first grids from the extremes.
+  bool wants_values() const;
+  // `values` are activations or folded weights. False if one is not finite.
+  bool Observe(const at::Tensor& values);
+
+  void ReadGrids(const Graph& graph);
+  // It must have grids.
+  void WriteGrids(Graph& graph);
+
+  // Returns the parameter that training moves: the natural logarithm of each scale over
+  // the present one. Undefined if the quantizer learns none.
+  at::Tensor StartLearning();
+  sim::Learner learner() const { return {quantizer_.get(), log_scale_}; }
+
+  // The grids that learning started from or the observers chose, and on request what the
+  // observers have seen. Restore returns false for what Save did not give.
+  std::vector<double> Save(bool with_observers);
+  bool Restore(std::span<const double> state);
+
+ private:
+  explicit Point(PointPlan plan) : plan_(std::move(plan)) {}
+
+  void AskObservers();
+  std::vector<AffineParams> Grids();
+
+  PointPlan plan_;
+  // One, or one for each channel; and as many grids, once there are any.
+  std::vector<std::unique_ptr<Observer>> observers_;
+  std::vector<AffineParams> grids_;
+  std::unique_ptr<Quantizer> quantizer_;
+  at::Tensor log_scale_;
+  // Of the constants and padding that share the grid, which are never clipped.
+  Range required_;
+  bool needs_no_data_ = false;
+  // Since the grids were chosen.
+  bool observed_ = false;
+  bool learned_ = false;
+  bool observer_on_ = true;
+  bool quantizer_on_ = true;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_PTQ_POINT_H_

@@ -1,0 +1,168 @@
+#include "calib/ptq/prepared.h"
+
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "calib/engine/feeds.h"
+#include "calib/ptq/scales.h"
+#include "calib/ptq/thaw.h"
+#include "calib/recipe/plan.h"
+#include "models/serialize/serialize.h"
+#include "sdk/format/checksum.h"
+
+namespace tare {
+
+Prepared::Prepared(Graph float_graph, Recipe recipe, Registry registry)
+    : float_graph_(std::move(float_graph)),
+      recipe_(std::move(recipe)),
+      registry_(std::move(registry)) {}
+
+Result<std::unique_ptr<Prepared>> Prepared::Create(Graph float_graph, Recipe recipe,
+                                                   Registry registry) {
+  TARE_ASSIGN_OR_RETURN(Graph placed, Place(float_graph, recipe));
+  std::unique_ptr<Prepared> model(
+      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry)));
+  TARE_RETURN_IF_ERROR(model->Adopt(std::move(placed)));
+  return model;
+}
+
+Result<std::unique_ptr<Prepared>> Prepared::CreateFrom(std::span<const std::byte> file,
+                                                       Graph float_graph, Recipe recipe,
+                                                       Registry registry) {
+  TARE_ASSIGN_OR_RETURN(Graph frozen, Deserialize(file));
+  TARE_ASSIGN_OR_RETURN(Graph thawed, Thaw(std::move(frozen), float_graph));
+  TARE_RETURN_IF_ERROR(CheckFitsRecipe(thawed, float_graph, recipe));
+  std::unique_ptr<Prepared> model(
+      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry)));
+  model->init_checksum_ = format::FileChecksum(file);
+  TARE_RETURN_IF_ERROR(model->ContinueFrom(std::move(thawed)));
+  return model;
+}
+
+Status Prepared::Adopt(Graph graph) {
+  std::vector<Point> earlier = std::exchange(points_, {});
+  std::map<std::string, Point*> by_name;
+  for (Point& point : earlier) by_name[point.plan().name] = &point;
+  for (PointPlan& plan : PlanPoints(graph, recipe_)) {
+    const auto same = by_name.find(plan.name);
+    if (same != by_name.end() && same->second->plan().values == plan.values) {
+      points_.push_back(std::move(*same->second));
+      continue;
+    }
+    const std::string where = fmt::format("point '{}'", plan.name);
+    TARE_ASSIGN_OR_RETURN(Point point, At(where, Point::Create(std::move(plan), graph, registry_)));
+    points_.push_back(std::move(point));
+  }
+
+  observed_by_.assign(graph.values.size(), nullptr);
+  for (Point& point : points_) {
+    for (const ValueId id : point.plan().values) observed_by_[id] = &point;
+  }
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) == QuantRule::kSharedGrid) observed_by_[node.output] = nullptr;
+  }
+  executor_ = std::make_unique<sim::Executor>(std::move(graph));
+  MarkChanged();
+  return {};
+}
+
+Status Prepared::ContinueFrom(Graph calibrated) {
+  TARE_RETURN_IF_ERROR(Adopt(std::move(calibrated)));
+  for (Point& point : points_) point.ReadGrids(graph());
+  return {};
+}
+
+bool Prepared::has_grids() const { return std::ranges::all_of(points_, &Point::has_grids); }
+
+Status Prepared::WriteGrids(Graph& graph) {
+  for (Point& point : points_) {
+    if (!point.has_grids()) {
+      return InvalidArgument(
+          fmt::format("point '{}' has no range yet; calibrate the model with its observer on",
+                      point.plan().name));
+    }
+    point.WriteGrids(graph);
+  }
+  return {};
+}
+
+Status Prepared::Solve() {
+  if (solved_) return {};
+  Graph& graph = executor_->EditGrids();
+  TARE_RETURN_IF_ERROR(WriteGrids(graph));
+  TARE_RETURN_IF_ERROR(FitToMasters(graph, executor_->parameters()));
+  solved_ = true;
+  return {};
+}
+
+Result<Graph> Prepared::Unsolved() {
+  Graph graph = executor_->parameters().Current();
+  TARE_RETURN_IF_ERROR(WriteGrids(graph));
+  return graph;
+}
+
+Result<Graph> Prepared::Calibrated() {
+  TARE_RETURN_IF_ERROR(Solve());
+  return executor_->parameters().Current();
+}
+
+Status Prepared::ObserveWeights() {
+  const at::NoGradGuard no_gradients;
+  const sim::Parameters& parameters = executor_->parameters();
+  for (const Node& node : graph().nodes) {
+    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    Point* point = observed_by_[node.inputs[Weighted::kWeights]];
+    if (point == nullptr || !point->wants_values()) continue;
+    // Weights that cannot change need only be seen once.
+    if (point->has_grids() && !parameters.HasMutable(node)) continue;
+    if (!point->Observe(parameters.Fold(node).weights)) {
+      return InvalidModel(fmt::format(
+          "node '{}' has weights that are not finite; check its batch norm's variance", node.name));
+    }
+  }
+  return {};
+}
+
+Status Prepared::ObserveActivation(ValueId id, const at::Tensor& tensor, const PassOptions& pass) {
+  Point* point = observed_by_[id];
+  if (point == nullptr || !point->wants_values() || point->Observe(tensor)) return {};
+  const at::Tensor finite = tensor.isfinite().reshape({tensor.size(0), -1}).all(1);
+  const auto call = finite.to(at::kInt).argmin().item<int64_t>();
+  return InvalidArgument(fmt::format(
+      "sample {}: tensor '{}' holds a NaN or an infinity before it is quantized; check the data "
+      "and its preprocessing",
+      pass.first_samples.empty() ? fmt::format("{} of the batch", call)
+                                 : fmt::to_string(pass.first_samples[call]),
+      graph().values[id].name));
+}
+
+Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs,
+                                              std::span<const ValueId> fetches,
+                                              const PassOptions& pass) {
+  const bool rounds = pass.rounding != Rounding::kOff && has_grids();
+  if (rounds) TARE_RETURN_IF_ERROR(Solve());
+  for (const Point& point : points_) {
+    for (const ValueId id : point.plan().values) {
+      executor_->SetQuantizer(id,
+                              rounds && (pass.rounding == Rounding::kAll || point.quantizer_on()));
+      executor_->SetLearner(id, point.learner());
+    }
+  }
+  const sim::Executor::Feeds feeds = ToFeeds(graph(), inputs);
+  if (!pass.observe || std::ranges::none_of(points_, &Point::wants_values)) {
+    return executor_->Run(feeds, fetches, pass.watcher);
+  }
+
+  MarkChanged();
+  TARE_RETURN_IF_ERROR(ObserveWeights());
+  return executor_->Run(feeds, fetches, [&](ValueId id, const at::Tensor& tensor) {
+    TARE_RETURN_IF_ERROR(ObserveActivation(id, tensor, pass));
+    return pass.watcher ? pass.watcher(id, tensor) : Status();
+  });
+}
+
+}  // namespace tare

@@ -1,0 +1,99 @@
+#ifndef TARE_CALIB_PTQ_PREPARED_H_
+#define TARE_CALIB_PTQ_PREPARED_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "calib/api/extensions.h"
+#include "calib/ptq/point.h"
+#include "calib/recipe/recipe.h"
+#include "calib/sim/executor.h"
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// Which quantizers act in a run. Until every point has its grids, none does.
+enum class Rounding : uint8_t {
+  kOff,
+  // Those that are switched on.
+  kAsSwitched,
+  // Every grid, as in the file.
+  kAll,
+};
+
+struct PassOptions {
+  Rounding rounding = Rounding::kAll;
+  // Whether the observers that are switched on watch. Their grids act from the next run.
+  bool observe = false;
+  // The index in the data of each call's first sample, for errors. May be empty.
+  std::span<const int64_t> first_samples;
+  sim::Executor::Watcher watcher;
+};
+
+// A model between float and integer: float master weights, and quantization points.
+class Prepared {
+ public:
+  // Without grids yet.
+  static Result<std::unique_ptr<Prepared>> Create(Graph float_graph, Recipe recipe,
+                                                  Registry registry = {});
+  // With the widths, grids and codes of a .tare file that was made from the float graph.
+  static Result<std::unique_ptr<Prepared>> CreateFrom(std::span<const std::byte> file,
+                                                      Graph float_graph, Recipe recipe,
+                                                      Registry registry = {});
+
+  // As it was given: nothing here changes it.
+  const Graph& float_graph() const { return float_graph_; }
+  const Recipe& recipe() const { return recipe_; }
+  // Of that file, or 0.
+  uint64_t init_checksum() const { return init_checksum_; }
+  const Graph& graph() const { return executor_->graph(); }
+  sim::Executor& executor() { return *executor_; }
+  std::span<Point> points() { return points_; }
+  bool has_grids() const;
+
+  // One tensor for each input, with the executor's sample axis.
+  Result<std::vector<at::Tensor>> Run(std::span<const at::Tensor> inputs,
+                                      std::span<const ValueId> fetches, const PassOptions& pass);
+
+  // Call this after changing a master or a point.
+  void MarkChanged() { solved_ = false; }
+  // Brings the grids of graph() up to date, and within the device's limits.
+  Status Solve();
+
+  // The graph with its masters and grids as they are now: as the points have them, or solved.
+  Result<Graph> Unsolved();
+  Result<Graph> Calibrated();
+
+  // Goes on from a calibrated graph, and its grids. A point that it shares with the
+  // present one keeps its switches and what its observer has seen.
+  Status ContinueFrom(Graph calibrated);
+
+ private:
+  Prepared(Graph float_graph, Recipe recipe, Registry registry);
+
+  Status Adopt(Graph graph);
+  Status WriteGrids(Graph& graph);
+  Status ObserveWeights();
+  Status ObserveActivation(ValueId id, const at::Tensor& tensor, const PassOptions& pass);
+
+  Graph float_graph_;
+  Recipe recipe_;
+  Registry registry_;
+  uint64_t init_checksum_ = 0;
+  std::unique_ptr<sim::Executor> executor_;
+  std::vector<Point> points_;
+  // For each value, the point that observes it, or null. Values that only move what was
+  // observed before them have none.
+  std::vector<Point*> observed_by_;
+  bool solved_ = false;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_PTQ_PREPARED_H_

@@ -1,0 +1,172 @@
+#include "calib/ptq/thaw.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "calib/recipe/plan.h"
+#include "calib/sim/parameters.h"
+#include "models/quant/placement.h"
+#include "models/quant/precision.h"
+
+namespace tare {
+namespace {
+
+bool HoldsFloats(const Value& value) {
+  return std::holds_alternative<std::vector<float>>(*value.constant);
+}
+
+void SetElements(Value& value, std::vector<float> elements) {
+  value.constant = std::make_shared<const Elements>(std::move(elements));
+}
+
+// The real numbers of a constant, whose equally long runs have these grids.
+template <typename Code>
+std::vector<float> Dequantized(const Value& value, std::span<const AffineParams> grids) {
+  if (HoldsFloats(value)) return std::get<std::vector<float>>(*value.constant);
+  const std::span<const Code> codes = value.elements<Code>();
+  std::vector<float> real;
+  for (const Code code : codes) {
+    real.push_back(Dequantize(code, grids[real.size() / (codes.size() / grids.size())]));
+  }
+  return real;
+}
+
+void ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
+  // Clear of the ties between codes.
+  constexpr float kReach = 0.49f;
+  Value& weights = graph.values[node.inputs[Weighted::kWeights]];
+  const std::vector<float> rounded = Dequantized<int8_t>(weights, weights.channel_grids);
+  const size_t depth = masters.size() / weights.channel_grids.size();
+  for (size_t i = 0; i < masters.size(); ++i) {
+    const float reach = kReach * weights.channel_grids[i / depth].scale;
+    masters[i] = std::clamp(masters[i], rounded[i] - reach, rounded[i] + reach);
+  }
+  SetElements(weights, std::move(masters));
+
+  std::vector<AffineParams> accumulators;
+  for (const AffineParams& channel : weights.channel_grids) {
+    accumulators.push_back({graph.values[node.inputs[0]].grid.value().scale * channel.scale});
+  }
+  Value& bias = graph.values[node.inputs[Weighted::kBias]];
+  SetElements(bias, Dequantized<int32_t>(bias, accumulators));
+}
+
+std::string DescribePorts(const Graph& graph) {
+  std::string text;
+  for (const auto* ports : {&graph.inputs, &graph.outputs}) {
+    for (const Port& port : *ports) {
+      text += fmt::format("{}'{}' {}", text.empty() ? "" : ", ", port.name,
+                          ToString(graph.values[port.value].shape));
+    }
+  }
+  return text;
+}
+
+Status AnotherModel(const std::string& difference) {
+  return InvalidArgument(
+      fmt::format("it was not made from this float model: {}; pass the model that it was made from",
+                  difference));
+}
+
+// For each layer with weights: its name, and "4 bits" or "float" for one of its operands.
+std::vector<std::pair<std::string, std::string>> WidthsOf(const Graph& graph, size_t operand) {
+  std::vector<std::pair<std::string, std::string>> widths;
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    const AffineParams* grid = AnyGridOf(graph.values[node.inputs[operand]]);
+    widths.emplace_back(node.name,
+                        grid == nullptr ? "float" : fmt::format("{} bits", BitsOf(*grid)));
+  }
+  return widths;
+}
+
+// The solver may widen single channels of weights that share a grid, but hardly most.
+bool HasOneGrid(const Value& weights) {
+  const auto& grids = weights.channel_grids;
+  const AffineParams finest = std::ranges::min(grids, {}, &AffineParams::scale);
+  return 2 * std::ranges::count(grids, finest) > std::ssize(grids);
+}
+
+}  // namespace
+
+Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
+  if (DescribePorts(frozen) != DescribePorts(float_graph)) {
+    return AnotherModel(fmt::format("its inputs and outputs are {}, not {}", DescribePorts(frozen),
+                                    DescribePorts(float_graph)));
+  }
+  // Names may repeat, and then the order decides.
+  std::multimap<std::string, const Node*> parents;
+  for (const Node& node : float_graph.nodes) {
+    if (RuleOf(node.op) == QuantRule::kWeighted) parents.emplace(node.name, &node);
+  }
+  const sim::Parameters parameters(float_graph);
+  for (Node& node : frozen.nodes) {
+    if (RuleOf(node.op) != QuantRule::kWeighted) {
+      // Tables are worked out anew from the grids.
+      node.inputs.resize(ActivationInputs(node).size());
+      continue;
+    }
+    const Value& weights = frozen.values[node.inputs[Weighted::kWeights]];
+    const auto parent = parents.lower_bound(node.name);
+    if (parent == parents.end() || parent->first != node.name ||
+        float_graph.values[parent->second->inputs[Weighted::kWeights]].shape != weights.shape) {
+      return AnotherModel(fmt::format("that has no layer '{}' with weights of shape {}", node.name,
+                                      ToString(weights.shape)));
+    }
+    if (!weights.channel_grids.empty()) {
+      ThawWeighted(frozen, node, sim::ToVector<float>(parameters.Fold(*parent->second).weights));
+    }
+    parents.erase(parent);
+  }
+  if (!parents.empty()) return AnotherModel(fmt::format("it lacks '{}'", parents.begin()->first));
+
+  for (Value& value : frozen.values) {
+    if (value.constant && value.grid) {
+      SetElements(value, Dequantized<int8_t>(value, {&*value.grid, 1}));
+    }
+  }
+  for (size_t i = 0; i < frozen.inputs.size(); ++i) {
+    const auto& stated = float_graph.inputs[i].preprocessing;
+    if (stated) frozen.inputs[i].preprocessing = stated;
+  }
+  frozen.self_test.reset();
+  Prune(frozen);
+  return frozen;
+}
+
+Status CheckFitsRecipe(const Graph& thawed, const Graph& float_graph, const Recipe& recipe) {
+  TARE_ASSIGN_OR_RETURN(const Graph placed, Place(float_graph, recipe));
+  for (const auto& [target, operand, role] :
+       {std::tuple(&Rule::weights, Weighted::kWeights, "weights"),
+        std::tuple(&Rule::activations, size_t{0}, "input")}) {
+    bool asked = (operand == 0 ? recipe.activations : recipe.weights).bits.has_value();
+    for (const Rule& rule : recipe.rules) asked = asked || rule.keep_float || (rule.*target).bits;
+    const auto found = WidthsOf(thawed, operand);
+    const auto wanted = WidthsOf(placed, operand);
+    const auto [has, wants] = std::ranges::mismatch(found, wanted);
+    if (!asked || has == found.end() || wants == wanted.end()) continue;
+    return InvalidArgument(
+        fmt::format("layer '{}' has its {} at {} there, and {} are asked for; training keeps the "
+                    "file's widths, "
+                    "so leave them out, or calibrate anew",
+                    has->first, role, has->second, wants->second));
+  }
+  for (const PointPlan& plan : PlanPoints(thawed, recipe)) {
+    if (plan.target == Target::kActivations || plan.per_channel) continue;
+    if (HasOneGrid(thawed.values[plan.values[0]])) continue;
+    return InvalidArgument(
+        fmt::format("'{}' has a scale for each channel there, and the recipe asks for one; set "
+                    "weights.per_channel = true, or calibrate anew",
+                    plan.name));
+  }
+  return {};
+}
+
+}  // namespace tare

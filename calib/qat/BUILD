@@ -1,0 +1,148 @@
+cc_library(
+    name = "losses",
+    srcs = [
+        "losses.cc",
+    ],
+    hdrs = [
+        "losses.h",
+    ],
+    deps = [
+        "//calib/api:batches",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "compared",
+    srcs = [
+        "compared.cc",
+    ],
+    hdrs = [
+        "compared.h",
+    ],
+    deps = [
+        "//calib/engine:batch_axis",
+        "//calib/recipe:plan",
+        "//models/graph",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "objective",
+    srcs = [
+        "objective.cc",
+    ],
+    hdrs = [
+        "objective.h",
+    ],
+    deps = [
+        ":compared",
+        ":losses",
+        "//calib/api:batches",
+        "//calib/engine:feeds",
+        "//calib/engine:samples",
+        "//calib/ptq:prepared",
+        "//calib/recipe:recipe_file",
+        "//calib/sim:executor",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "optimizer",
+    srcs = [
+        "optimizer.cc",
+    ],
+    hdrs = [
+        "optimizer.h",
+    ],
+    deps = [
+        "//calib/checkpoint",
+        "//calib/recipe",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "trainables",
+    srcs = [
+        "trainables.cc",
+    ],
+    hdrs = [
+        "trainables.h",
+    ],
+    deps = [
+        ":optimizer",
+        "//calib/checkpoint",
+        "//calib/ptq:prepared",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "oscillation",
+    srcs = [
+        "oscillation.cc",
+    ],
+    hdrs = [
+        "oscillation.h",
+    ],
+    deps = [
+        "//calib/checkpoint",
+        "//calib/ptq:prepared",
+        "//models/quant:precision",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "origin",
+    srcs = [
+        "origin.cc",
+    ],
+    hdrs = [
+        "origin.h",
+    ],
+    deps = [
+        "//calib/api:batches",
+        "//calib/checkpoint",
+        "//calib/ptq:prepared",
+        "//calib/recipe:recipe_file",
+        "//calib/sim:freeze",
+        "//models/serialize",
+        "//sdk/format:checksum",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "trainer",
+    srcs = [
+        "trainer.cc",
+    ],
+    hdrs = [
+        "trainer.h",
+    ],
+    implementation_deps = [
+        ":objective",
+        ":optimizer",
+        ":origin",
+        ":oscillation",
+        ":trainables",
+        "//calib/checkpoint",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//calib/api:batches",
+        "//calib/api:training",
+        "//calib/ptq:prepared",
+    ],
+)

@@ -1,0 +1,91 @@
+#include "calib/qat/compared.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <optional>
+
+#include "calib/engine/batch_axis.h"
+#include "calib/recipe/pattern.h"
+
+namespace tare::qat {
+namespace {
+
+bool KeepsValues(const Op& op) {
+  const auto* table = As<Table>(op);
+  return (table != nullptr && table->expression == Expression()) || As<Convert>(op) != nullptr ||
+         As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+}
+
+// The node that computes the first output's values, if any does.
+const Node* LastComputing(const Graph& graph) {
+  const std::vector<std::optional<size_t>> producers = FindProducers(graph);
+  std::optional<size_t> producer = producers[graph.outputs[0].value];
+  while (producer && KeepsValues(graph.nodes[*producer].op)) {
+    producer = producers[graph.nodes[*producer].inputs[0]];
+  }
+  return producer ? &graph.nodes[*producer] : nullptr;
+}
+
+bool HoldsScores(const Graph& graph, ValueId value) {
+  const auto sample = std::span(graph.values[value].shape).subspan(HasBatchAxis(graph, value));
+  return std::ranges::count_if(sample, [](const Dim& dim) { return dim != Dim(1); }) == 1;
+}
+
+}  // namespace
+
+bool GivesScores(const Graph& graph) {
+  return graph.outputs.size() == 1 && HoldsScores(graph, LogitsOf(graph));
+}
+
+bool IsClassifier(const Graph& graph) {
+  const Node* last = LastComputing(graph);
+  if (!GivesScores(graph) || last == nullptr) return false;
+  if (As<Softmax>(last->op) != nullptr) return true;
+  // After a sigmoid or the like, scores are not logits.
+  if (As<Table>(last->op) != nullptr) return false;
+  std::string name = graph.outputs[0].name;
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return name.find("logit") != std::string::npos || name.find("class") != std::string::npos;
+}
+
+ValueId LogitsOf(const Graph& graph) {
+  const Node* last = LastComputing(graph);
+  const bool softmax = last != nullptr && As<Softmax>(last->op) != nullptr;
+  return softmax ? last->inputs[0] : graph.outputs[0].value;
+}
+
+Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& placed,
+                                      std::span<const std::string> patterns) {
+  const auto matches = [&](const std::string& pattern, const Node& node) {
+    return Matches(pattern, node.name) || Matches(pattern, float_graph.values[node.output].name);
+  };
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::none_of(float_graph.nodes,
+                             [&](auto& node) { return matches(pattern, node); })) {
+      return InvalidArgument(fmt::format(
+          "training.distill_tensors: '{}' matches no layer or tensor; `tare inspect` lists them",
+          pattern));
+    }
+  }
+  // Names may repeat, and then the order decides.
+  std::multimap<std::string, ValueId> twins;
+  for (const Node& node : placed.nodes) twins.emplace(node.name, node.output);
+  NamedTensors tensors;
+  for (const Node& node : float_graph.nodes) {
+    const auto twin = twins.lower_bound(node.name);
+    if (twin == twins.end() || twin->first != node.name) {
+      return InvalidArgument(fmt::format("the quantized model has no layer '{}'", node.name));
+    }
+    if (std::ranges::any_of(patterns, [&](auto& pattern) { return matches(pattern, node); })) {
+      tensors.in_float.push_back(node.output);
+      tensors.in_placed.push_back(twin->second);
+    }
+    twins.erase(twin);
+  }
+  return tensors;
+}
+
+}  // namespace tare::qat

@@ -1,0 +1,34 @@
+#ifndef TARE_CALIB_QAT_COMPARED_H_
+#define TARE_CALIB_QAT_COMPARED_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+// Finds the tensors that a loss looks at, in a float graph or in one placed from it.
+namespace tare::qat {
+
+// Whether the model has one output, with one vector of scores for each sample.
+bool GivesScores(const Graph& graph);
+
+// Whether those are known to be the scores of classes: by a softmax, or by their name. A
+// softmax loss would not notice the outputs of a regression all drifting together.
+bool IsClassifier(const Graph& graph);
+
+// The input of the softmax that the model ends in, or else its first output.
+ValueId LogitsOf(const Graph& graph);
+
+struct NamedTensors {
+  std::vector<ValueId> in_float;
+  std::vector<ValueId> in_placed;
+};
+
+// The outputs of the layers whose name, or whose output's name, matches a pattern.
+Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& placed,
+                                      std::span<const std::string> patterns);
+
+}  // namespace tare::qat
+
+#endif  // TARE_CALIB_QAT_COMPARED_H_

@@ -1,0 +1,181 @@
+#include "calib/qat/objective.h"
+
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "calib/engine/feeds.h"
+#include "calib/engine/samples.h"
+#include "calib/qat/losses.h"
+#include "calib/recipe/recipe_file.h"
+
+namespace tare::qat {
+namespace {
+
+using Kind = TrainingRecipe::Loss;
+
+bool AllFinite(const std::vector<at::Tensor>& tensors) {
+  return std::ranges::all_of(tensors, [](const at::Tensor& tensor) {
+    return !tensor.defined() || tensor.isfinite().all().item<bool>();
+  });
+}
+
+}  // namespace
+
+Result<Lesson> ReadLesson(const Graph& graph, Batches& batches, int64_t epoch, int64_t index) {
+  Lesson lesson;
+  TARE_ASSIGN_OR_RETURN(lesson.batch, batches.Get(epoch, index));
+  TARE_ASSIGN_OR_RETURN(lesson.calls,
+                        At(fmt::format("batch {}", index), ToCalls(graph, lesson.batch.inputs)));
+  // A quantizer would hide it.
+  if (AllFinite(lesson.calls)) return lesson;
+  return InvalidArgument(
+      fmt::format("batch {}: an input holds a NaN or an infinity; check the data", index));
+}
+
+Objective::Objective(Prepared& model)
+    : model_(&model),
+      teacher_(std::make_unique<sim::Executor>(model.float_graph())),
+      compared_{ValuesOf(model.float_graph().outputs), ValuesOf(model.graph().outputs)} {}
+
+Result<Objective> Objective::Create(Prepared& model, Loss own, Batches& held_out) {
+  Objective objective(model);
+  objective.loss_ = std::move(own);
+  objective.name_ = "custom";
+  if (!objective.loss_) TARE_RETURN_IF_ERROR(objective.ChooseLoss(held_out));
+  return objective;
+}
+
+Status Objective::ChooseLoss(Batches& held_out) {
+  const TrainingRecipe& recipe = model_->recipe().training;
+  const Graph& float_graph = model_->float_graph();
+  Kind kind = recipe.loss;
+  if (kind == Kind::kDistill) {
+    const bool classes = IsClassifier(float_graph) && recipe.distill_tensors.empty();
+    kind = classes ? Kind::kDistillKl : Kind::kDistillMse;
+  }
+  name_ = NameOf(kind);
+  if (kind != Kind::kDistillMse && !recipe.distill_tensors.empty()) {
+    return InvalidArgument(fmt::format(
+        "training.distill_tensors is for the losses distill and distill-mse, not {}", name_));
+  }
+  if (kind == Kind::kMse) {
+    loss_ = MeanSquaredError;
+    return {};
+  }
+  if (kind == Kind::kDistillMse) {
+    if (!recipe.distill_tensors.empty()) {
+      TARE_ASSIGN_OR_RETURN(compared_,
+                            FindNamedTensors(float_graph, model_->graph(), recipe.distill_tensors));
+    }
+    TARE_ASSIGN_OR_RETURN(std::vector<double> variances, MeasureVariances(held_out));
+    loss_ = DistillMse(std::move(variances));
+    return {};
+  }
+  if (!GivesScores(float_graph)) {
+    return InvalidArgument(
+        fmt::format("the loss {} needs a model with one output, which scores the classes of each "
+                    "sample; use distill for this one",
+                    name_));
+  }
+  compared_ = {{LogitsOf(float_graph)}, {LogitsOf(model_->graph())}};
+  loss_ = kind == Kind::kDistillKl ? DistillKl(recipe.temperature) : CrossEntropy;
+  return {};
+}
+
+Status Objective::Teach(Lesson& lesson) {
+  if (lesson.float_outputs) return {};
+  const at::NoGradGuard no_gradients;
+  const Graph& graph = teacher_->graph();
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
+                        teacher_->Run(ToFeeds(graph, lesson.calls), compared_.in_float));
+  lesson.float_outputs = ToSamples(graph, compared_.in_float, std::move(outputs));
+  return {};
+}
+
+// Once, so that the loss means the same in every batch, however small.
+Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
+  struct Moments {
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+  };
+  std::vector<Moments> moments(compared_.in_float.size());
+  for (int64_t index = 0; index < batches.count(); ++index) {
+    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(teacher_->graph(), batches, 0, index));
+    TARE_RETURN_IF_ERROR(Teach(lesson));
+    for (size_t i = 0; i < moments.size(); ++i) {
+      const at::Tensor values = lesson.float_outputs.value()[i].to(at::kDouble);
+      moments[i].count += static_cast<double>(values.numel());
+      moments[i].sum += values.sum().item<double>();
+      moments[i].squares += values.square().sum().item<double>();
+    }
+  }
+  std::vector<double> variances;
+  for (const auto& [count, sum, squares] : moments) {
+    // A tensor that hardly varies is measured against its size.
+    constexpr double kLeastShare = 1e-4;
+    const double variance =
+        std::max(squares / count - std::pow(sum / count, 2), kLeastShare * squares / count);
+    variances.push_back(variance > 0 ? variance : 1);
+  }
+  return variances;
+}
+
+Result<at::Tensor> Objective::Score(Lesson& lesson, const PassOptions& pass) {
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
+                        model_->Run(lesson.calls, compared_.in_placed, pass));
+  outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
+  Status taught;
+  const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {
+    taught = Teach(lesson);
+    return taught.ok() ? lesson.float_outputs.value() : outputs;
+  };
+  TARE_ASSIGN_OR_RETURN(const at::Tensor loss, loss_({lesson.batch, outputs, float_outputs}));
+  TARE_RETURN_IF_ERROR(taught);
+  if (loss.defined() && loss.numel() == 1) return loss.reshape({});
+  return InvalidArgument(fmt::format("the loss must be one number, but has {}; take their mean",
+                                     loss.defined() ? loss.numel() : 0));
+}
+
+std::string Objective::ExplainNonFinite(Lesson& lesson) {
+  if (!AllFinite(lesson.batch.targets)) return "a target is not finite; check the data";
+  if (lesson.float_outputs && !AllFinite(*lesson.float_outputs)) {
+    return "the float model's own output is not finite; check the data and its preprocessing";
+  }
+  const at::NoGradGuard no_gradients;
+  const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
+    return AllFinite({tensor}) ? Status() : InvalidArgument(model_->graph().values[id].name);
+  };
+  const Status run =
+      model_->Run(lesson.calls, compared_.in_placed, {Rounding::kAsSwitched, false, {}, watcher})
+          .status();
+  if (run.ok()) {
+    return "the model's outputs are finite, so the loss itself overflowed; check it, or lower "
+           "training.learning_rate";
+  }
+  return fmt::format("tensor '{}' is not finite; lower training.learning_rate", run.message());
+}
+
+Result<double> Objective::Evaluate(Batches& held_out) {
+  const at::NoGradGuard no_gradients;
+  double sum = 0;
+  double calls = 0;
+  for (int64_t index = 0; index < held_out.count(); ++index) {
+    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(model_->graph(), held_out, 0, index));
+    TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(lesson, {Rounding::kAll}));
+    if (!std::isfinite(loss.item<double>())) {
+      return InvalidArgument(fmt::format("batch {}: the loss is {}: {}", index, loss.item<double>(),
+                                         ExplainNonFinite(lesson)));
+    }
+    const auto weight = static_cast<double>(lesson.calls[0].size(0));
+    sum += weight * loss.item<double>();
+    calls += weight;
+  }
+  return sum / calls;
+}
+
+}  // namespace tare::qat

@@ -1,0 +1,56 @@
+#ifndef TARE_CALIB_QAT_OPTIMIZER_H_
+#define TARE_CALIB_QAT_OPTIMIZER_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "calib/checkpoint/checkpoint.h"
+#include "calib/recipe/recipe.h"
+
+namespace tare::qat {
+
+struct Trainable {
+  enum class Kind : uint8_t { kWeights, kPerChannel, kLogScale };
+
+  // Unique, and fit for a message.
+  std::string name;
+  at::Tensor tensor;
+  Kind kind = Kind::kWeights;
+  // The unit of a relative learning rate.
+  double size = 1;
+};
+
+// The share of the full learning rate at a step, counted from 0.
+double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps);
+
+// LibTorch's fused AdamW or SGD, with a rate for each tensor.
+class Optimizer {
+ public:
+  Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe);
+
+  // Uses up the gradients. One that is not finite is an error, and nothing moves.
+  Status Step(int64_t step, int64_t total_steps);
+
+  // The tensors that a step changes in place.
+  void Expose(State& state) const;
+
+ private:
+  struct Slot {
+    Trainable trainable;
+    at::Tensor mean;
+    // AdamW only.
+    at::Tensor mean_square;
+  };
+
+  double RateOf(const Trainable& trainable) const;
+
+  TrainingRecipe recipe_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace tare::qat
+
+#endif  // TARE_CALIB_QAT_OPTIMIZER_H_

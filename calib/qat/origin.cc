@@ -1,0 +1,33 @@
+#include "calib/qat/origin.h"
+
+#include <fmt/format.h>
+
+#include "calib/recipe/recipe_file.h"
+#include "calib/sim/freeze.h"
+#include "models/serialize/serialize.h"
+#include "sdk/format/checksum.h"
+
+namespace tare::qat {
+
+Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out) {
+  // A file holds all that matters of a graph, float or not.
+  TARE_ASSIGN_OR_RETURN(const auto file, Serialize(Freeze(model.float_graph())));
+  TARE_ASSIGN_OR_RETURN(const std::string trained_on, training.Fingerprint());
+  TARE_ASSIGN_OR_RETURN(const std::string chosen_on, held_out.Fingerprint());
+  Origin origin{
+      fmt::format("{:016x} {:016x}", format::FileChecksum(file), model.init_checksum()),
+      fmt::format("{} {} {} {}", training.count(), trained_on, held_out.count(), chosen_on),
+      ToToml(model.recipe())};
+  for (const Point& point : model.points()) {
+    const PointPlan& plan = point.plan();
+    if (point.observer_on() == (plan.observer != kNone) &&
+        point.quantizer_on() == (plan.method != kNone)) {
+      continue;
+    }
+    origin.recipe += fmt::format("# '{}': observer {}, quantizer {}\n", plan.name,
+                                 point.observer_on(), point.quantizer_on());
+  }
+  return origin;
+}
+
+}  // namespace tare::qat

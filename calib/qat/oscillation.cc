@@ -1,0 +1,90 @@
+#include "calib/qat/oscillation.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "models/quant/precision.h"
+
+namespace tare::qat {
+namespace {
+
+// Of the newest step, in the running means.
+constexpr float kWeightOfStep = 0.01f;
+
+// The fields of one weight's track.
+enum Field : uint8_t { kCode, kMeanCode, kLastMove, kTurnRate, kIsFrozen, kStarted, kFields };
+
+// Returns whether the weight is frozen, which is then at track[kCode].
+bool Follow(std::span<float> track, float code, float limit) {
+  if (track[kIsFrozen] != 0) return true;
+  if (track[kStarted] == 0) track[kCode] = track[kMeanCode] = code;
+  track[kStarted] = 1;
+  const float move = code - track[kCode];
+  const float turned = move * track[kLastMove] < 0 ? 1 : 0;
+  if (move != 0) track[kLastMove] = move;
+  track[kCode] = code;
+  track[kMeanCode] += kWeightOfStep * (code - track[kMeanCode]);
+  track[kTurnRate] += kWeightOfStep * (turned - track[kTurnRate]);
+  if (track[kTurnRate] <= limit) return false;
+  track[kCode] = std::nearbyint(track[kMeanCode]);
+  track[kIsFrozen] = 1;
+  return true;
+}
+
+}  // namespace
+
+OscillationFreezer::OscillationFreezer(Prepared& model) : model_(&model) {
+  if (model.recipe().training.oscillation_limit >= 1) return;
+  const Graph& graph = model.graph();
+  std::set<ValueId> narrow;
+  for (const Point& point : model.points()) {
+    const ValueId id = point.plan().values[0];
+    if (point.quantizer_on() && BitsOf(*AnyGridOf(graph.values[id])) < kDeviceBits)
+      narrow.insert(id);
+  }
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    if (RuleOf(graph.nodes[i].op) != QuantRule::kWeighted) continue;
+    const ValueId weights = graph.nodes[i].inputs[Weighted::kWeights];
+    if (!narrow.contains(weights)) continue;
+    tracks_[i] = at::zeros({ElementCount(graph.values[weights].shape).factor(), kFields});
+  }
+}
+
+Status OscillationFreezer::Update() {
+  if (tracks_.empty()) return {};
+  const at::NoGradGuard no_gradients;
+  TARE_RETURN_IF_ERROR(model_->Solve());
+  const auto limit = static_cast<float>(model_->recipe().training.oscillation_limit);
+  const Graph& graph = model_->graph();
+  const sim::Parameters& parameters = model_->executor().parameters();
+  for (const auto& [index, tensor] : tracks_) {
+    const Node& node = graph.nodes[index];
+    const ValueId id = node.inputs[Weighted::kWeights];
+    const std::vector<AffineParams>& grids = graph.values[id].channel_grids;
+    const std::vector<float> gains = sim::ToVector<float>(parameters.Gain(node));
+    const auto masters = sim::MutableSpanOf<float>(parameters.Master(id));
+    const auto tracks = sim::MutableSpanOf<float>(tensor);
+    const size_t depth = masters.size() / grids.size();
+    for (size_t c = 0; c < grids.size(); ++c) {
+      if (gains[c] == 0) continue;
+      for (size_t i = c * depth; i < (c + 1) * depth; ++i) {
+        const std::span<float> track = tracks.subspan(i * kFields, kFields);
+        if (Follow(track, static_cast<float>(Quantize(masters[i] * gains[c], grids[c])), limit)) {
+          masters[i] = Dequantize(static_cast<int32_t>(track[kCode]), grids[c]) / gains[c];
+        }
+      }
+    }
+  }
+  model_->MarkChanged();
+  return {};
+}
+
+void OscillationFreezer::Expose(State& state) const {
+  for (const auto& [index, tensor] : tracks_) state[fmt::format("oscillation/{}", index)] = tensor;
+}
+
+}  // namespace tare::qat

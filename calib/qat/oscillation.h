@@ -1,0 +1,37 @@
+#ifndef TARE_CALIB_QAT_OSCILLATION_H_
+#define TARE_CALIB_QAT_OSCILLATION_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstddef>
+#include <map>
+
+#include "calib/checkpoint/checkpoint.h"
+#include "calib/ptq/prepared.h"
+
+namespace tare::qat {
+
+// A weight whose best value lies between two codes flips between them for ever, and the
+// others never settle around it. This fixes such a weight at the code that it mostly had
+// (Nagel et al., "Overcoming Oscillations in Quantization-Aware Training", 2022).
+class OscillationFreezer {
+ public:
+  // For the weights of fewer than 8 bits whose quantizer is on. The model must outlive it,
+  // and its weights must be mutable.
+  explicit OscillationFreezer(Prepared& model);
+
+  // After each step.
+  Status Update();
+
+  // The tensors that Update changes in place.
+  void Expose(State& state) const;
+
+ private:
+  Prepared* model_;
+  // By the index of the node: a Track for each weight.
+  std::map<size_t, at::Tensor> tracks_;
+};
+
+}  // namespace tare::qat
+
+#endif  // TARE_CALIB_QAT_OSCILLATION_H_

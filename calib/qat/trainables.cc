@@ -1,0 +1,114 @@
+#include "calib/qat/trainables.h"
+
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+namespace tare::qat {
+namespace {
+
+double RootMeanSquare(const at::Tensor& tensor) {
+  const double size = std::sqrt(tensor.detach().to(at::kDouble).square().mean().item<double>());
+  return std::isfinite(size) ? size : 0;
+}
+
+std::string KeyOf(const Point& point) { return fmt::format("grids of '{}'", point.plan().name); }
+
+Status Unfit(const std::string& name) {
+  return InvalidArgument(fmt::format(
+      "its entry \"{}\" is missing or does not fit this model; train without resuming", name));
+}
+
+}  // namespace
+
+Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tensor> calls) {
+  const at::NoGradGuard no_gradients;
+  std::map<ValueId, double> sizes;
+  const auto measure = [&](ValueId id, const at::Tensor& tensor) {
+    sizes[id] = RootMeanSquare(tensor);
+    return Status();
+  };
+  const Graph& graph = model.graph();
+  TARE_RETURN_IF_ERROR(
+      model.Run(calls, ValuesOf(graph.outputs), {Rounding::kOff, false, {}, measure}).status());
+
+  Trainables trainables(model);
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    const Node& node = graph.nodes[i];
+    if (RuleOf(node.op) == QuantRule::kWeighted) trainables.AddLayer(i, sizes[node.output]);
+  }
+  for (Point& point : model.points()) {
+    const at::Tensor log_scale = point.StartLearning();
+    if (!log_scale.defined()) continue;
+    trainables.learned_.push_back({fmt::format("the scale of '{}'", point.plan().name), log_scale,
+                                   Trainable::Kind::kLogScale});
+  }
+  for (const Trainable& each : trainables.learned_) trainables.tensors_[each.name] = each.tensor;
+  model.MarkChanged();
+  return trainables;
+}
+
+void Trainables::AddLayer(size_t index, double output_size) {
+  // A bias moves all of a channel's outputs the same way, and weights do not.
+  constexpr double kBiasShare = 0.1;
+  const Node& node = model_->graph().nodes[index];
+  const auto name = [&](std::string_view role) {
+    return fmt::format("the {} of layer {} ('{}')", role, index, node.name);
+  };
+  const auto master = [&](size_t position) {
+    return model_->executor().parameters().MakeMutable(node.inputs[position]);
+  };
+  const auto learn = [&](size_t position, std::string_view role, double size) {
+    const bool weights = position == Weighted::kWeights;
+    learned_.push_back({name(role), master(position).set_requires_grad(true),
+                        weights ? Trainable::Kind::kWeights : Trainable::Kind::kPerChannel, size});
+  };
+
+  learn(Weighted::kWeights, "weights", RootMeanSquare(master(Weighted::kWeights)));
+  if (!As<Weighted>(node.op)->batch_norm_epsilon) {
+    learn(Weighted::kBias, "bias", kBiasShare * output_size);
+    return;
+  }
+  learn(Weighted::kGamma, "gamma", kBiasShare * RootMeanSquare(master(Weighted::kGamma)));
+  learn(Weighted::kBeta, "beta", kBiasShare * output_size);
+  if (model_->recipe().training.batch_norm == TrainingRecipe::BatchNorm::kLive) {
+    tensors_[name("mean")] = master(Weighted::kMean);
+    tensors_[name("variance")] = master(Weighted::kVariance);
+  }
+}
+
+State Trainables::Save(bool with_observers) const {
+  State saved;
+  for (const auto& [name, tensor] : tensors_) saved[name] = tensor.detach().clone();
+  for (Point& point : model_->points()) {
+    saved[KeyOf(point)] = sim::ToTensor(point.Save(with_observers));
+  }
+  return saved;
+}
+
+Status Trainables::Restore(const State& saved) {
+  model_->MarkChanged();
+  TARE_RETURN_IF_ERROR(CopyState(saved, tensors_));
+  for (Point& point : model_->points()) {
+    const auto found = saved.find(KeyOf(point));
+    if (found == saved.end() || found->second.scalar_type() != at::kDouble ||
+        !point.Restore(sim::SpanOf<double>(found->second))) {
+      return Unfit(KeyOf(point));
+    }
+  }
+  return {};
+}
+
+Status CopyState(const State& from, const State& into) {
+  const at::NoGradGuard no_gradients;
+  for (const auto& [name, tensor] : into) {
+    const auto found = from.find(name);
+    if (found == from.end() || found->second.sizes() != tensor.sizes()) return Unfit(name);
+    tensor.copy_(found->second);
+  }
+  return {};
+}
+
+}  // namespace tare::qat

@@ -1,0 +1,226 @@
+#include "calib/qat/trainer.h"
+
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "calib/checkpoint/checkpoint.h"
+#include "calib/qat/objective.h"
+#include "calib/qat/optimizer.h"
+#include "calib/qat/origin.h"
+#include "calib/qat/oscillation.h"
+#include "calib/qat/trainables.h"
+
+namespace tare::qat {
+namespace {
+
+// In a checkpoint's state.
+constexpr std::string_view kNow = "now/";
+constexpr std::string_view kBest = "best/";
+constexpr const char* kScores = "scores";
+
+void Insert(State& state, std::string_view prefix, const State& part) {
+  for (const auto& [name, tensor] : part) state[fmt::format("{}{}", prefix, name)] = tensor;
+}
+
+State Extract(const State& state, std::string_view prefix) {
+  State part;
+  for (const auto& [name, tensor] : state) {
+    if (name.starts_with(prefix)) part[name.substr(prefix.size())] = tensor;
+  }
+  return part;
+}
+
+double Median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+class Trainer {
+ public:
+  Trainer(Prepared& model, Batches& training, Batches& held_out, const TrainingOptions& options,
+          Objective objective, Trainables trainables, Origin origin)
+      : model_(model),
+        recipe_(model.recipe().training),
+        training_(training),
+        held_out_(held_out),
+        options_(options),
+        objective_(std::move(objective)),
+        trainables_(std::move(trainables)),
+        optimizer_(trainables_.learned(), recipe_),
+        freezer_(model),
+        origin_(std::move(origin)),
+        total_steps_(recipe_.epochs * training.count()),
+        report_{.loss = objective_.name()},
+        best_(trainables_.Save(/*with_observers=*/false)) {}
+
+  Result<TrainingReport> Run() {
+    const Status status = RunSteps();
+    TARE_RETURN_IF_ERROR(trainables_.Restore(best_));
+    TARE_RETURN_IF_ERROR(status);
+    report_.median_step_ms = Median(step_ms_);
+    return report_;
+  }
+
+ private:
+  Status RunSteps() {
+    if (options_.resume) {
+      TARE_RETURN_IF_ERROR(Resume());
+    } else {
+      TARE_ASSIGN_OR_RETURN(report_.first_loss, Evaluate());
+      report_.best_loss = report_.first_loss;
+    }
+    while (report_.steps < total_steps_ && !report_.stopped) {
+      TrainingProgress progress{.total_steps = total_steps_};
+      const auto start = std::chrono::steady_clock::now();
+      TARE_ASSIGN_OR_RETURN(progress.loss, At(fmt::format("step {}", report_.steps), Step()));
+      step_ms_.push_back(
+          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+              .count());
+      progress.steps = ++report_.steps;
+      if (report_.steps % training_.count() == 0) {
+        TARE_ASSIGN_OR_RETURN(progress.held_out_loss, EndEpoch());
+      }
+      report_.stopped =
+          options_.on_step && !options_.on_step(progress) && report_.steps < total_steps_;
+      if (progress.held_out_loss || report_.stopped) TARE_RETURN_IF_ERROR(Save());
+    }
+    return {};
+  }
+
+  // Whether the next step is before that share of all.
+  bool IsBefore(double share) const {
+    return static_cast<double>(report_.steps) < share * static_cast<double>(total_steps_);
+  }
+
+  Result<at::Tensor> Forward(Lesson& lesson) {
+    const PassOptions pass{Rounding::kAsSwitched, IsBefore(recipe_.freeze_observers_at)};
+    TARE_ASSIGN_OR_RETURN(const at::Tensor quantized, objective_.Score(lesson, pass));
+    if (!recipe_.mixed) return quantized;
+    TARE_ASSIGN_OR_RETURN(const at::Tensor in_float, objective_.Score(lesson, {Rounding::kOff}));
+    return in_float.mul(1 - recipe_.mixed_lambda).add(quantized, recipe_.mixed_lambda);
+  }
+
+  Result<double> Step() {
+    const at::AutoGradMode gradients(true);
+    TARE_ASSIGN_OR_RETURN(Lesson lesson,
+                          ReadLesson(model_.graph(), training_, report_.steps / training_.count(),
+                                     report_.steps % training_.count()));
+    model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
+                                       IsBefore(recipe_.freeze_batch_norm_at));
+    const Result<at::Tensor> loss = Forward(lesson);
+    model_.executor().SetLiveBatchNorm(false);
+    if (!loss.ok()) return loss.status();
+    const auto value = loss->item<double>();
+    if (!std::isfinite(value)) {
+      return InvalidArgument(
+          fmt::format("the loss is {}: {}", value, objective_.ExplainNonFinite(lesson)));
+    }
+    if (!loss->requires_grad()) {
+      return InvalidArgument(
+          "the loss depends on no weight or learned scale, so nothing can train");
+    }
+    loss->backward();
+    model_.MarkChanged();
+    TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_));
+    TARE_RETURN_IF_ERROR(freezer_.Update());
+    return value;
+  }
+
+  Result<double> Evaluate() { return At("held-out data", objective_.Evaluate(held_out_)); }
+
+  Result<double> EndEpoch() {
+    TARE_ASSIGN_OR_RETURN(const double loss, Evaluate());
+    if (loss < report_.best_loss) {
+      report_.best_loss = loss;
+      report_.best_epoch = report_.steps / training_.count();
+      best_ = trainables_.Save(/*with_observers=*/false);
+    }
+    return loss;
+  }
+
+  // Apart from the model: tensors that are changed in place.
+  State OwnState() const {
+    State state{{kScores, sim::ToTensor(std::vector{report_.first_loss, report_.best_loss,
+                                                    static_cast<double>(report_.best_epoch)})}};
+    optimizer_.Expose(state);
+    freezer_.Expose(state);
+    return state;
+  }
+
+  Status Save() {
+    if (options_.checkpoint.empty()) return {};
+    Checkpoint checkpoint{origin_, report_.steps, OwnState(), report_.steps == total_steps_};
+    Insert(checkpoint.state, kNow, trainables_.Save(IsBefore(recipe_.freeze_observers_at)));
+    Insert(checkpoint.state, kBest, best_);
+    return WriteCheckpoint(checkpoint, options_.checkpoint);
+  }
+
+  Status Resume() {
+    TARE_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
+                          ReadCheckpoint(options_.checkpoint, origin_));
+    const std::string where = options_.checkpoint.string();
+    const State own = OwnState();
+    State best = Extract(checkpoint.state, kBest);
+    TARE_RETURN_IF_ERROR(At(where, CopyState(checkpoint.state, own)));
+    // Only to see that it fits.
+    TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(best)));
+    TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(Extract(checkpoint.state, kNow))));
+    best_ = std::move(best);
+    const auto scores = sim::SpanOf<double>(own.at(kScores));
+    report_.steps = checkpoint.steps;
+    report_.first_loss = scores[0];
+    report_.best_loss = scores[1];
+    report_.best_epoch = static_cast<int64_t>(scores[2]);
+    return {};
+  }
+
+  Prepared& model_;
+  const TrainingRecipe& recipe_;
+  Batches& training_;
+  Batches& held_out_;
+  const TrainingOptions& options_;
+  Objective objective_;
+  Trainables trainables_;
+  Optimizer optimizer_;
+  OscillationFreezer freezer_;
+  Origin origin_;
+  int64_t total_steps_;
+  TrainingReport report_;
+  State best_;
+  std::vector<double> step_ms_;
+};
+
+}  // namespace
+
+Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_out,
+                             const TrainingOptions& options) {
+  if (training.count() < 1 || held_out.count() < 1) {
+    return InvalidArgument(
+        fmt::format("there are {} batches to train on and {} held out; each needs at least one",
+                    training.count(), held_out.count()));
+  }
+  if (options.resume && options.checkpoint.empty()) {
+    return InvalidArgument("to resume, name the checkpoint");
+  }
+  TARE_RETURN_IF_ERROR(model.Solve());
+  Origin origin;
+  if (!options.checkpoint.empty()) {
+    TARE_RETURN_IF_ERROR(CheckCheckpointPath(options.checkpoint, options.resume));
+    TARE_ASSIGN_OR_RETURN(origin, OriginOf(model, training, held_out));
+  }
+  TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
+  TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model.graph(), training, 0, 0));
+  TARE_ASSIGN_OR_RETURN(Trainables trainables, Trainables::Create(model, first.calls));
+  return Trainer(model, training, held_out, options, std::move(objective), std::move(trainables),
+                 std::move(origin))
+      .Run();
+}
+
+}  // namespace tare::qat

@@ -1,0 +1,17 @@
+#ifndef TARE_CALIB_QAT_TRAINER_H_
+#define TARE_CALIB_QAT_TRAINER_H_
+
+#include "calib/api/batches.h"
+#include "calib/api/training.h"
+#include "calib/ptq/prepared.h"
+
+namespace tare::qat {
+
+// Trains a model that has grids, as its recipe says. However it ends, the model is left as
+// it was at its best on the held-out batches, which may be as it was at the start.
+Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_out,
+                             const TrainingOptions& options);
+
+}  // namespace tare::qat
+
+#endif  // TARE_CALIB_QAT_TRAINER_H_

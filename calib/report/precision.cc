@@ -1,0 +1,46 @@
+#include "calib/report/precision.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "models/quant/precision.h"
+
+namespace tare {
+
+Widths NarrowestOf(const Graph& graph) {
+  Widths widths;
+  for (const Value& value : graph.values) {
+    const AffineParams* grid = AnyGridOf(value);
+    if (grid == nullptr) continue;
+    std::optional<int32_t>& fewest = value.grid ? widths.activations : widths.weights;
+    fewest = std::min(fewest.value_or(kMostBits), BitsOf(*grid));
+  }
+  return widths;
+}
+
+int64_t CountFloatOps(const Graph& graph) {
+  const bool quantized = NarrowestOf(graph).activations.has_value();
+  std::vector<bool> computed_with(graph.values.size(), !quantized);
+  int64_t count = 0;
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (RuleOf(node.op) == QuantRule::kSharedGrid && !computed_with[node.output]) continue;
+    for (const ValueId input : node.inputs) computed_with[input] = true;
+    if (!graph.values[node.output].grid && As<Convert>(node.op) == nullptr) ++count;
+  }
+  return count;
+}
+
+std::string DescribePrecision(const Graph& graph) {
+  const auto [weights, activations] = NarrowestOf(graph);
+  if (!activations) return "float";
+  const int32_t weight_bits = weights.value_or(*activations);
+  const std::string widths = weight_bits == *activations && weight_bits >= kDeviceBits
+                                 ? fmt::format("int{}", weight_bits)
+                                 : fmt::format("W{}A{}", weight_bits, *activations);
+  return CountFloatOps(graph) > 0 ? widths + " and float" : widths;
+}
+
+}  // namespace tare

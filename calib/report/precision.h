@@ -1,0 +1,29 @@
+#ifndef TARE_CALIB_REPORT_PRECISION_H_
+#define TARE_CALIB_REPORT_PRECISION_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// The fewest bits of any weights, and of any activation. Empty if all are float.
+struct Widths {
+  std::optional<int32_t> weights;
+  std::optional<int32_t> activations;
+};
+
+Widths NarrowestOf(const Graph& graph);
+
+// The layers that run in float, without conversions and without the data movement that
+// leads to an output.
+int64_t CountFloatOps(const Graph& graph);
+
+// "int8", "W4A4", "int8 and float", "float"
+std::string DescribePrecision(const Graph& graph);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_REPORT_PRECISION_H_
