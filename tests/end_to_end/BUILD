@@ -45,7 +45,10 @@ cc_binary(
     testonly = True,
     srcs = ["planted_fault.cc"],
     features = ["fully_static_link"],
-    linkopts = ["-Wl,--wrap=xnn_create_fully_connected_nc_qs8_qc8w"],
+    linkopts = [
+        "-Wl,--wrap=xnn_create_fully_connected_nc_f32",
+        "-Wl,--wrap=xnn_create_fully_connected_nc_qs8_qc8w",
+    ],
     target_compatible_with = ["@platforms//cpu:x86_64"],
     deps = [
         "//sdk/runner:main",

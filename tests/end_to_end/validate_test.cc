@@ -12,6 +12,7 @@ namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::IsSupersetOf;
 using ::testing::Pair;
@@ -24,37 +25,43 @@ class ValidateTest : public ProgramTest {
   ValidateTest() {
     using List = TestModel::List;
     setenv("TARE_KIT", kKit, /*overwrite=*/1);
-    const fs::path model =
-        TestModel()
-            .Input("x", {Dim::Named("batch"), 16, Dim::Named("height"), 9})
-            .Random("expand_w", {40, 16, 1, 1})
-            .Random("depthwise_w", {40, 1, 5, 5}, -0.2f, 0.2f)
-            .Random("squeeze_w", {10, 40, 1, 1})
-            .Random("excite_w", {40, 10, 1, 1})
-            .Random("project_w", {16, 40, 1, 1})
-            .Random("classify_w", {16, 5})
-            .Node("Conv", {"x", "expand_w"}, "expand")
-            .Node("HardSwish", {"expand"}, "expand_act")
-            .Node("Conv", {"expand_act", "depthwise_w"}, "depthwise",
-                  {{"group", 40}, {"pads", List{2, 2, 2, 2}}})
-            .Node("HardSwish", {"depthwise"}, "features")
-            .Node("GlobalAveragePool", {"features"}, "pooled")
-            .Node("Conv", {"pooled", "squeeze_w"}, "squeeze")
-            .Node("Relu", {"squeeze"}, "squeeze_act")
-            .Node("Conv", {"squeeze_act", "excite_w"}, "excite")
-            .Node("HardSigmoid", {"excite"}, "gate")
-            .Node("Mul", {"features", "gate"}, "gated")
-            .Node("Conv", {"gated", "project_w"}, "project")
-            .Node("Add", {"project", "x"}, "block")
-            .Node("ReduceMean", {"block"}, "vector", {{"axes", List{2, 3}}, {"keepdims", 0}})
-            .Node("MatMul", {"vector", "classify_w"}, "logits")
-            .Node("Tanh", {"logits"}, "y")
-            .Output("block")
-            .Output("logits")
-            .Output("y")
-            .Write();
+    model_ = TestModel()
+                 .Input("x", {Dim::Named("batch"), 16, Dim::Named("height"), 9})
+                 .Random("expand_w", {40, 16, 1, 1})
+                 .Random("depthwise_w", {40, 1, 5, 5}, -0.2f, 0.2f)
+                 .Random("squeeze_w", {10, 40, 1, 1})
+                 .Random("excite_w", {40, 10, 1, 1})
+                 .Random("project_w", {16, 40, 1, 1})
+                 .Random("classify_w", {16, 5})
+                 .Node("Conv", {"x", "expand_w"}, "expand")
+                 .Node("HardSwish", {"expand"}, "expand_act")
+                 .Node("Conv", {"expand_act", "depthwise_w"}, "depthwise",
+                       {{"group", 40}, {"pads", List{2, 2, 2, 2}}})
+                 .Node("HardSwish", {"depthwise"}, "features")
+                 .Node("GlobalAveragePool", {"features"}, "pooled")
+                 .Node("Conv", {"pooled", "squeeze_w"}, "squeeze")
+                 .Node("Relu", {"squeeze"}, "squeeze_act")
+                 .Node("Conv", {"squeeze_act", "excite_w"}, "excite")
+                 .Node("HardSigmoid", {"excite"}, "gate")
+                 .Node("Mul", {"features", "gate"}, "gated")
+                 .Node("Conv", {"gated", "project_w"}, "project")
+                 .Node("Add", {"project", "x"}, "block")
+                 .Node("ReduceMean", {"block"}, "vector", {{"axes", List{2, 3}}, {"keepdims", 0}})
+                 .Node("MatMul", {"vector", "classify_w"}, "logits")
+                 .Node("Tanh", {"logits"}, "y")
+                 .Output("block")
+                 .Output("logits")
+                 .Output("y")
+                 .Write();
     WriteNpz(data_, {{"x", RandomArray({6, 16, 7, 9})}});
-    TareJson({"calibrate", model, "--data", data_, "-o", quantized_});
+    TareJson({"calibrate", model_, "--data", data_, "-o", quantized_});
+  }
+
+  void KeepInFloat(const std::string& layer) {
+    const fs::path recipe = folder_ / "recipe.toml";
+    WriteBytes(recipe,
+               std::string("[[rule]]\nkeep_float = true\nname = '").append(layer).append("'"));
+    TareJson({"calibrate", model_, "--data", data_, "--recipe", recipe, "-o", quantized_});
   }
 
   // Switches to a kit in which `name` is `replacement`, or is missing.
@@ -66,6 +73,8 @@ class ValidateTest : public ProgramTest {
     if (!replacement.empty()) fs::create_symlink(fs::absolute(replacement), kit / name);
     setenv("TARE_KIT", kit.c_str(), /*overwrite=*/1);
   }
+
+  fs::path model_;
 };
 
 TEST_F(ValidateTest, EveryCpuIsExactOnItsOwnKernels) {
@@ -118,6 +127,50 @@ TEST_F(ValidateTest, WithoutDataTheSelfTestFindsIt) {
   EXPECT_THAT(outcome.out,
               HasSubstr("host: the first layer to differ is 'logits_node' (fully_connected), on "
                         "the self-test's input at index [0, 2]"));
+}
+
+TEST_F(ValidateTest, StatesAToleranceForEachOutputPastAFloatLayer) {
+  KeepInFloat("logits_node");
+  WriteNpz(data_, {{"x", RandomArray({3, 16, 4, 9}, /*seed=*/1)}});
+  const Json report =
+      TareJson({"validate", quantized_, "--data", data_, "--on", "host,armv7:cortex-a7"});
+  EXPECT_EQ(report["exact"], false);
+  for (const Json& target : report["targets"]) {
+    ASSERT_EQ(target["tolerances"].size(), 2) << "'block' comes before the float layer";
+    const Json& logits = target["tolerances"][0];
+    EXPECT_EQ(logits["output"], "logits");
+    EXPECT_LT(logits["largest_difference"], logits["tolerance"]);
+  }
+  const Outcome outcome = Tare({"validate", quantized_, "--on", "host"});
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("within tolerance"),
+                                 HasSubstr("Output 'y' depends on float layers")));
+}
+
+TEST_F(ValidateTest, AToleranceHidesNoFaultyLayer) {
+  ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
+  const auto first_difference = [&](const char* float_layer) {
+    KeepInFloat(float_layer);
+    const Outcome outcome =
+        Tare({"validate", quantized_, "--data", data_, "--on", "x86_64:sse4", "--json"});
+    EXPECT_EQ(outcome.status, 1);
+    Json first = Json::parse(outcome.out)["targets"][0]["first_difference"];
+    EXPECT_EQ(first["layer"], "logits_node");
+    EXPECT_EQ(first["index"], (Json{0, 2}));
+    return first["actual"].get<double>() - first["expected"].get<double>();
+  };
+  EXPECT_EQ(first_difference("expand_node"), 3);
+  EXPECT_NEAR(first_difference("logits_node"), 0.05, 1e-4);
+}
+
+TEST_F(ValidateTest, SendsASimulateOnlyFileToTheSimulator) {
+  TareJson({"calibrate", model_, "--data", data_, "--weight-bits", "12", "--simulate-only", "-o",
+            quantized_});
+  for (const Arguments& command :
+       {Arguments{"validate", quantized_}, Arguments{"bench", quantized_},
+        Arguments{"run", quantized_, "--data", data_, "-o", outputs_}}) {
+    EXPECT_THAT(Refusal(command), HasSubstr("--engine sim"));
+  }
+  TareJson({"run", quantized_, "--data", data_, "--engine", "sim", "-o", outputs_});
 }
 
 TEST_F(ValidateTest, RefusesWhatWouldProveNothing) {
