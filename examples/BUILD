@@ -7,3 +7,14 @@ cc_binary(
     ],
     deps = ["//sdk/runtime"],
 )
+
+cc_binary(
+    name = "extend",
+    srcs = [
+        "extend.cc",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//calib/api:host",
+    ],
+)

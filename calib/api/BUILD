@@ -26,5 +26,54 @@ cc_library(
     visibility = ["//:calib_layer"],
     deps = [
         ":batches",
+        ":training_report",
+    ],
+)
+
+cc_library(
+    name = "training_report",
+    hdrs = [
+        "training_report.h",
+    ],
+    visibility = ["//:calib_layer"],
+)
+
+cc_library(
+    name = "host",
+    srcs = [
+        "float_model.cc",
+        "float_model_impl.h",
+        "prepared_model.cc",
+    ],
+    hdrs = [
+        "tare_host.h",
+    ],
+    visibility = ["//visibility:public"],
+    implementation_deps = [
+        "//calib/data:output_file",
+        "//calib/engine",
+        "//calib/engine:feeds",
+        "//calib/engine:publish",
+        "//calib/engine:samples",
+        "//calib/engine:tolerance",
+        "//calib/ptq:calibrator",
+        "//calib/qat:trainer",
+        "//calib/quantizers:grid",
+        "//calib/quantizers:registry",
+        "//calib/recipe:recipe_file",
+        "//calib/sim:freeze",
+        "//models/graph",
+        "//models/onnx:import",
+        "//models/passes:optimize",
+        "//models/quant:precision",
+        "//sdk/format:mapped_file",
+        "@host//:fmt",
+    ],
+    deps = [
+        ":batches",
+        ":extensions",
+        ":training",
+        "//sdk/base:status",
+        "@host//:libtorch",
     ],
 )

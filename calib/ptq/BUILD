@@ -148,7 +148,6 @@ cc_test(
     deps = [
         ":calibrator",
         ":testing",
-        ":thaw",
         "//calib/engine",
         "//calib/engine:feeds",
         "//calib/sim:freeze",

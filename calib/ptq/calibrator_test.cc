@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "calib/engine/engine.h"
+#include "calib/engine/feeds.h"
+#include "calib/ptq/testing.h"
+#include "calib/sim/freeze.h"
 #include "sdk/base/testing.h"
 
 namespace tare {
@@ -10,10 +13,8 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Graph Calibrate(const Graph& graph, const Array& data, const ObserverOptions& options = {}) {
-  const auto calibrator = Must(Calibrator::Create(graph, options));
-  Must(calibrator->Observe({{data}}, std::vector<int64_t>(data.shape[0])));
-  return Freeze(Must(calibrator->Finish()));
+Graph Calibrate(const Graph& graph, const Array& data, const Recipe& recipe = {}) {
+  return Freeze(Must(tare::Calibrate(graph, recipe, {{data}})));
 }
 
 TEST(CalibratorTest, TheBiasMakesUpForRoundedWeights) {
@@ -38,7 +39,7 @@ TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputOrOutput) {
   Array data{{100, 1}, std::vector<float>(100, 1)};
   data.values[7] = 255;
 
-  const Graph frozen = Calibrate(graph, data, {ObserverOptions::Method::kPercentile, 90});
+  const Graph frozen = Calibrate(graph, data, {.activations = {.observer = "percentile", .observer_settings = {{"percentile", 90}}}});
   EXPECT_EQ(frozen.values[x].grid->scale, 1);
   EXPECT_NEAR(frozen.values[inner].grid->scale * 255, 1, 0.1);
   EXPECT_EQ(frozen.values[frozen.outputs[0].value].grid->scale, 1);
@@ -71,8 +72,8 @@ TEST(CalibratorTest, NamesTheSampleAndTensorThatIsNotFinite) {
   const ValueId x = graph.AddInput("x", {1});
   const Table log{Apply(Function::kLog, Expression())};
   graph.outputs.push_back({"y", Must(graph.AddNode("log", log, {x}, "logarithm"))});
-  const auto calibrator = Must(Calibrator::Create(graph, {}));
-  EXPECT_THAT(ErrorOf(calibrator->Observe({{Array{{3, 1}, {1, 0, 2}}}}, {{10, 20, 30}})),
+  const auto model = Must(Prepared::Create(graph, {}));
+  EXPECT_THAT(ErrorOf(Calibrator(*model).Observe(ToTensors({{Array{{3, 1}, {1, 0, 2}}}}), {{10, 20, 30}})),
               HasSubstr("sample 20: tensor 'logarithm'"));
 }
 

@@ -146,3 +146,32 @@ cc_library(
         "//calib/ptq:prepared",
     ],
 )
+
+cc_test(
+    name = "formulas_test",
+    srcs = [
+        "formulas_test.cc",
+    ],
+    size = "small",
+    deps = [
+        ":losses",
+        ":optimizer",
+        ":oscillation",
+        "//calib/ptq:calibrator",
+        "//calib/sim:tensors",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "compared_test",
+    srcs = [
+        "compared_test.cc",
+    ],
+    size = "small",
+    deps = [
+        ":compared",
+        "//calib/recipe:plan",
+        "//sdk/base:testing",
+    ],
+)

@@ -119,6 +119,18 @@ cc_test(
     deps = [
         ":executor",
         ":freeze",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "gradient_test",
+    srcs = [
+        "gradient_test.cc",
+    ],
+    size = "small",
+    deps = [
+        ":executor",
         "//calib/quantizers:registry",
         "//sdk/base:testing",
     ],

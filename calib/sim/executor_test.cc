@@ -1,5 +1,8 @@
 #include "calib/sim/executor.h"
 
+#include <memory>
+
+#include "calib/sim/freeze.h"
 #include "sdk/base/testing.h"
 
 namespace tare::sim {
@@ -13,10 +16,7 @@ at::Tensor Samples(const std::vector<float>& values, at::IntArrayRef sizes) {
   return View(values, sizes).clone();
 }
 
-std::vector<float> Values(const at::Tensor& tensor) {
-  const at::Tensor dense = tensor.contiguous();
-  return {SpanOf<float>(dense).begin(), SpanOf<float>(dense).end()};
-}
+std::vector<float> Values(const at::Tensor& tensor) { return ToVector<float>(tensor); }
 
 // y = 2 * h, where h = 0.6 * x + 1.
 class TwoLayerTest : public testing::Test {
@@ -24,7 +24,7 @@ class TwoLayerTest : public testing::Test {
   TwoLayerTest() {
     graph_.outputs.push_back({"y", y_});
     graph_.values[x_].grid = {1, 0};
-    graph_.values[weights_].channel_scales = {0.25f};
+    graph_.values[weights_].channel_grids = {{0.25f, 0, -127, 127}};
     graph_.values[h_].grid = {0.25f, 0};
     graph_.values[y_].grid = {1, 0};
   }
@@ -60,27 +60,37 @@ TEST_F(TwoLayerTest, RunsAnyPartOfTheGraph) {
   EXPECT_THAT(ErrorOf(executor.Run({}, {{y_}})), HasSubstr("input 'x' is needed"));
 }
 
-TEST_F(TwoLayerTest, GradientsPassStraightThroughExceptWhereAGridSaturates) {
+TEST_F(TwoLayerTest, TheBiasIsRoundedOnlyIfInputAndWeightsAre) {
+  graph_.values[bias_].constant = std::make_shared<const Elements>(std::vector{1.1f});
   Executor executor(graph_);
-  const at::Tensor weights = executor.parameters().MakeTrainable(weights_);
-  // At x = 100, h is 51: past the end of its grid, which is 31.75.
-  const at::Tensor x = Samples({3.4f, 100}, {2, 1}).set_requires_grad(true);
-  const at::Tensor y = Must(executor.Run({{x_, x}}, {{y_}}))[0];
-  EXPECT_THAT(Values(y), ElementsAre(5, 64)) << "the forward pass stays exact";
+  executor.SetQuantizer(h_, false);
+  const auto h = [&] { return Values(Must(executor.Run({{x_, Samples({0}, {1, 1})}}, {{h_}}))[0]); };
+  EXPECT_THAT(h(), ElementsAre(1)) << "in steps of 1 * 0.25";
+  executor.SetQuantizer(x_, false);
+  EXPECT_THAT(h(), ElementsAre(1.1f));
+  executor.SetQuantizer(x_, true);
+  executor.SetQuantizer(weights_, false);
+  EXPECT_THAT(h(), ElementsAre(1.1f));
+}
 
-  y.sum().backward();
-  EXPECT_THAT(Values(weights.grad()), ElementsAre(2 * 3)) << "from the rounded input";
-  EXPECT_THAT(Values(x.grad()), ElementsAre(2 * 0.5f, 0)) << "from the rounded weight";
+TEST_F(TwoLayerTest, AWatcherSeesWhatTheGridWouldClip) {
+  std::vector<float> seen;
+  const auto watcher = [&](ValueId /*id*/, const at::Tensor& tensor) {
+    seen.push_back(tensor.item<float>());
+    return Status();
+  };
+  Must(Executor(graph_).Run({{x_, Samples({100.3f}, {1, 1})}}, {{y_}}, watcher));
+  EXPECT_THAT(seen, ElementsAre(100.3f, 51, 2 * 31.75f));
 }
 
 TEST_F(TwoLayerTest, RunsAndFreezesTheMastersAsTheyAreNow) {
   Executor executor(graph_);
   const Executor::Feeds feeds{{x_, Samples({3}, {1, 1})}};
-  const at::Tensor weights = executor.parameters().MakeTrainable(weights_);
+  const at::Tensor weights = executor.parameters().MakeMutable(weights_);
   EXPECT_THAT(Values(Must(executor.Run(feeds, {{y_}}))[0]), ElementsAre(5));
   weights.detach().fill_(2);
   EXPECT_THAT(Values(Must(executor.Run(feeds, {{y_}}))[0]), ElementsAre(14));
-  EXPECT_EQ(executor.parameters().Freeze().values[weights_].elements<int8_t>()[0], 8);
+  EXPECT_EQ(Freeze(executor.parameters().Current()).values[weights_].elements<int8_t>()[0], 8);
   EXPECT_EQ(graph_.values[weights_].elements<float>()[0], 0.6f) << "the float model is untouched";
 }
 

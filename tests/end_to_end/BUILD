@@ -70,3 +70,16 @@ cc_test(
         "//tests/sshd:loopback_sshd",
     ],
 )
+
+cc_test(
+    name = "train_test",
+    srcs = [
+        "train_test.cc",
+    ],
+    copts = ["-O0"],
+    data = ["//examples:extend"],
+    deps = [
+        ":program",
+        "//models/onnx:test_model",
+    ],
+)

@@ -41,6 +41,10 @@ TEST_F(CommandsTest, DemoIsAccurateAndExact) {
   EXPECT_GT(answer.at("quantized").at("top1"), 0.9);
   EXPECT_EQ(answer.at("values"), 100'000);
   EXPECT_EQ(answer.at("mismatches"), 0);
+  const Json& trained = answer.at("qat");
+  EXPECT_EQ(trained.at("precision"), "W4A4");
+  EXPECT_GT(trained.at("quantized").at("top1"), 0.89);
+  EXPECT_EQ(trained.at("mismatches"), 0);
 }
 
 TEST_F(CommandsTest, CalibrateRepeatsItsFileAndEndsWithATable) {

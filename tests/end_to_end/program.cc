@@ -7,16 +7,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <random>
 #include <stdexcept>
 #include <utility>
 
 namespace tare {
 
-constexpr const char* kProgram = "calib/cli/tare";
+Outcome Tare(Arguments arguments) { return Start(kTare, std::move(arguments)); }
 
-Outcome Tare(Arguments arguments) {
-  arguments.insert(arguments.begin(), kProgram);
+Outcome Start(const char* program, Arguments arguments, const std::filesystem::path& trigger) {
+  arguments.insert(arguments.begin(), program);
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
 
@@ -28,10 +29,18 @@ Outcome Tare(Arguments arguments) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
   pid_t child = 0;
-  const int error = posix_spawn(&child, kProgram, &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawn(&child, program, &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start the program");
 
+  if (!trigger.empty()) {
+    siginfo_t ended{};
+    while (!std::filesystem::exists(trigger) && ended.si_pid == 0) {
+      usleep(1000);
+      waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT);
+    }
+    kill(child, SIGINT);
+  }
   int status = 0;
   if (waitpid(child, &status, 0) != child || !WIFEXITED(status)) {
     throw std::runtime_error(testing::PrintToString(arguments) + " crashed: " + ReadBytes(err));

@@ -14,6 +14,8 @@
 
 namespace tare {
 
+inline constexpr const char* kTare = "calib/cli/tare";
+
 using Arguments = std::vector<std::string>;
 using Json = nlohmann::json;
 
@@ -25,6 +27,8 @@ struct Outcome {
 
 // Starts the real program. Throws if a signal ends it.
 Outcome Tare(Arguments arguments);
+// The same for any program. Once `trigger` exists, if one is given, it is sent SIGINT.
+Outcome Start(const char* program, Arguments arguments, const std::filesystem::path& trigger = {});
 // Adds --json. Throws unless the program succeeds.
 Json TareJson(Arguments arguments);
 // The message of a command that must end with status 2, and print no result.

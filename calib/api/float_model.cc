@@ -1,0 +1,52 @@
+#include <span>
+#include <utility>
+
+#include "calib/api/float_model_impl.h"
+#include "calib/engine/feeds.h"
+#include "calib/engine/samples.h"
+#include "models/onnx/import.h"
+#include "models/passes/optimize.h"
+
+namespace tare {
+namespace {
+
+std::vector<PortInfo> Describe(const Graph& graph, std::span<const Port> ports) {
+  std::vector<PortInfo> infos;
+  for (const Port& port : ports) {
+    PortInfo& info = infos.emplace_back(PortInfo{port.name});
+    for (const Dim& dim : graph.values[port.value].shape) {
+      info.shape.push_back(dim.Evaluate({}).value_or(-1));
+    }
+  }
+  return infos;
+}
+
+}  // namespace
+
+FloatModel::FloatModel(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
+
+Result<FloatModel> FloatModel::Load(const std::filesystem::path& path,
+                                    const std::map<std::string, int64_t>& dimensions) {
+  TARE_ASSIGN_OR_RETURN(Graph graph, ImportOnnx(path, {dimensions.begin(), dimensions.end()}));
+  TARE_RETURN_IF_ERROR(At(path.string(), Optimize(graph)));
+  return FloatModel(std::make_shared<const Impl>(Impl{path, std::move(graph)}));
+}
+
+std::vector<PortInfo> FloatModel::inputs() const {
+  return Describe(impl_->graph, impl_->graph.inputs);
+}
+
+std::vector<PortInfo> FloatModel::outputs() const {
+  return Describe(impl_->graph, impl_->graph.outputs);
+}
+
+Result<std::vector<at::Tensor>> FloatModel::Run(const std::vector<at::Tensor>& inputs) const {
+  const Graph& graph = impl_->graph;
+  const std::vector<ValueId> fetches = ValuesOf(graph.outputs);
+  TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> calls, ToCalls(graph, inputs));
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
+                        sim::Executor(graph).Run(ToFeeds(graph, calls), fetches));
+  return ToSamples(graph, fetches, std::move(outputs));
+}
+
+}  // namespace tare

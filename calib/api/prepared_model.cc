@@ -1,0 +1,171 @@
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "calib/api/float_model_impl.h"
+#include "calib/data/output_file.h"
+#include "calib/engine/engine.h"
+#include "calib/engine/publish.h"
+#include "calib/engine/samples.h"
+#include "calib/engine/tolerance.h"
+#include "calib/ptq/calibrator.h"
+#include "calib/qat/trainer.h"
+#include "calib/recipe/recipe_file.h"
+#include "calib/sim/freeze.h"
+#include "models/quant/precision.h"
+#include "sdk/format/mapped_file.h"
+
+namespace tare {
+namespace {
+
+Result<Recipe> RecipeOf(const PrepareOptions& options) {
+  if (options.recipe.empty()) return ParseRecipe(options.recipe_text, "recipe_text", options.registry);
+  if (options.recipe_text.empty()) return LoadRecipe(options.recipe, options.registry);
+  return InvalidArgument(
+      "both `recipe` and `recipe_text` are set; keep one: the text can name a preset with `extends`");
+}
+
+Result<std::unique_ptr<Prepared>> Start(const Graph& graph, const PrepareOptions& options) {
+  TARE_ASSIGN_OR_RETURN(Recipe recipe, RecipeOf(options));
+  if (options.init.empty()) return Prepared::Create(graph, std::move(recipe), options.registry);
+  const std::string path = options.init.string();
+  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, At(path, format::MappedFile::Open(path)));
+  return At(path, Prepared::CreateFrom(file.bytes(), graph, std::move(recipe), options.registry));
+}
+
+Status Switch(Prepared& model, void (Point::*set)(bool), bool on, std::string_view pattern,
+              std::optional<Target> target) {
+  const auto matches = [&](const std::string& name) { return Matches(pattern, name); };
+  bool found = false;
+  for (Point& point : model.points()) {
+    const PointPlan& plan = point.plan();
+    if (target.value_or(plan.target) != plan.target) continue;
+    if (!matches(plan.name) && std::ranges::none_of(plan.layers, matches)) continue;
+    (point.*set)(on);
+    found = true;
+  }
+  if (found) return {};
+  return InvalidArgument(
+      fmt::format("'{}' matches no such point, nor a layer with one; Points() lists them", pattern));
+}
+
+}  // namespace
+
+struct PreparedModel::Impl {
+  FloatModel float_model;
+  std::unique_ptr<Prepared> model;
+  // The first batch that was learned from. It gives the file its sizes and tolerances.
+  std::vector<Array> example;
+
+  Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {
+    TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, ToCalls(model->graph(), inputs));
+    for (size_t i = 0; i < calls.size(); ++i) {
+      if (!calls[i].isnan().any().item<bool>()) continue;
+      return InvalidArgument(
+          fmt::format("input '{}' holds a NaN; check the data", model->graph().inputs[i].name));
+    }
+    if (!learns || !example.empty()) return calls;
+    std::vector<Array> arrays;
+    for (const at::Tensor& call : calls) arrays.push_back({call.sizes().vec(), sim::ToVector<float>(call)});
+    if (SizesOfCall(model->graph(), arrays).ok()) example = std::move(arrays);
+    return calls;
+  }
+
+  Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, bool observe) {
+    const at::NoGradGuard no_gradients;
+    const std::vector<ValueId> fetches = ValuesOf(model->graph().outputs);
+    TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> calls, Admit(inputs, observe));
+    TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
+                          model->Run(calls, fetches, {Rounding::kAsSwitched, observe}));
+    return ToSamples(model->graph(), fetches, std::move(outputs));
+  }
+};
+
+PreparedModel::PreparedModel(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+PreparedModel::PreparedModel(PreparedModel&& other) noexcept = default;
+PreparedModel& PreparedModel::operator=(PreparedModel&& other) noexcept = default;
+PreparedModel::~PreparedModel() = default;
+
+Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
+                                             const PrepareOptions& options) {
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, Start(model.impl_->graph, options));
+  if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
+  return PreparedModel(std::make_unique<Impl>(Impl{model, std::move(prepared)}));
+}
+
+const FloatModel& PreparedModel::float_model() const { return impl_->float_model; }
+
+Result<std::vector<PointInfo>> PreparedModel::Points() {
+  Prepared& model = *impl_->model;
+  const bool has_grids = model.has_grids();
+  if (has_grids) TARE_RETURN_IF_ERROR(model.Solve());
+  std::vector<PointInfo> infos;
+  for (const Point& point : model.points()) {
+    const PointPlan& plan = point.plan();
+    const Value& value = model.graph().values[plan.values[0]];
+    infos.push_back({plan.name, plan.target, plan.layers, BitsOf(*AnyGridOf(value)), plan.candidates,
+                     {}, plan.observer, plan.method, point.observer_on(), point.quantizer_on()});
+    if (has_grids) infos.back().grids = value.grid ? std::vector{*value.grid} : value.channel_grids;
+  }
+  return infos;
+}
+
+Status PreparedModel::SetObservers(bool on, std::string_view pattern, std::optional<Target> target) {
+  return Switch(*impl_->model, &Point::SetObserver, on, pattern, target);
+}
+
+Status PreparedModel::SetQuantizers(bool on, std::string_view pattern,
+                                    std::optional<Target> target) {
+  return Switch(*impl_->model, &Point::SetQuantizer, on, pattern, target);
+}
+
+Result<std::vector<at::Tensor>> PreparedModel::Run(const std::vector<at::Tensor>& inputs) {
+  return impl_->Run(inputs, /*observe=*/false);
+}
+
+Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Tensor>& inputs) {
+  return impl_->Run(inputs, /*observe=*/true);
+}
+
+Status PreparedModel::Calibrate(Batches& batches) {
+  if (batches.count() < 1) return InvalidArgument("there is no batch to calibrate on");
+  Calibrator calibrator(*impl_->model);
+  int64_t left = impl_->model->recipe().calibration.samples;
+  for (int64_t index = 0; index < batches.count() && left > 0; ++index) {
+    const std::string where = fmt::format("batch {}", index);
+    TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches.Get(0, index));
+    TARE_ASSIGN_OR_RETURN(const auto calls, At(where, impl_->Admit(batch.inputs, /*learns=*/true)));
+    TARE_RETURN_IF_ERROR(At(where, calibrator.Observe(calls)));
+    left -= batch.inputs[0].size(0);
+  }
+  return calibrator.Finish();
+}
+
+Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,
+                                            const TrainingOptions& options) {
+  if (!impl_->model->has_grids()) TARE_RETURN_IF_ERROR(Calibrate(training));
+  if (impl_->example.empty() && training.count() > 0) {
+    TARE_ASSIGN_OR_RETURN(const TensorBatch batch, training.Get(0, 0));
+    TARE_RETURN_IF_ERROR(At("batch 0", impl_->Admit(batch.inputs, /*learns=*/true)).status());
+  }
+  return qat::Train(*impl_->model, training, held_out, options);
+}
+
+Status PreparedModel::Save(const std::filesystem::path& path) {
+  TARE_ASSIGN_OR_RETURN(OutputFile output,
+                        OutputFile::Create(path, std::array{impl_->float_model.impl_->path}));
+  TARE_ASSIGN_OR_RETURN(const Graph calibrated, impl_->model->Calibrated());
+  Graph frozen = Freeze(calibrated);
+  if (!impl_->example.empty()) {
+    TARE_ASSIGN_OR_RETURN(frozen.default_sizes, SizesOfCall(frozen, impl_->example));
+    TARE_RETURN_IF_ERROR(WidenTolerances(frozen, impl_->example));
+  }
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
+  TARE_RETURN_IF_ERROR(output.Write(file));
+  return output.Commit();
+}
+
+}  // namespace tare

@@ -1,0 +1,47 @@
+#include "calib/qat/compared.h"
+
+#include "calib/recipe/plan.h"
+#include "sdk/base/testing.h"
+
+namespace tare::qat {
+namespace {
+
+// x, times itself, then `last`, under a reshape.
+Graph Ending(const Shape& shape, const Op& last, const std::string& output) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", shape);
+  const ValueId square = Must(graph.AddNode("square", Multiply{}, {x, x}, "squared"));
+  const ValueId end = Must(graph.AddNode("last", last, {square}));
+  graph.outputs.push_back({output, Must(graph.AddNode("view", Reshape{shape}, {end}))});
+  return graph;
+}
+
+TEST(ComparedTest, AClassifierIsKnownByItsSoftmaxOrItsName) {
+  const Table sigmoid{Apply(Function::kSigmoid, Expression())};
+  EXPECT_TRUE(IsClassifier(Ending({1, 10}, Softmax{}, "y")));
+  EXPECT_TRUE(IsClassifier(Ending({Dim::Named("n"), 10, 1}, Table{}, "Logits")));
+  EXPECT_FALSE(IsClassifier(Ending({1, 10}, Table{}, "y"))) << "it may be a regression";
+  EXPECT_FALSE(IsClassifier(Ending({1, 10}, sigmoid, "classes"))) << "not logits";
+  EXPECT_FALSE(IsClassifier(Ending({1, 4, 10}, Softmax{}, "y"))) << "several vectors";
+}
+
+TEST(ComparedTest, LogitsAreFoundBehindConversions) {
+  const Graph graph = Ending({1, 10}, Softmax{}, "y");
+  const Graph placed = Must(Place(graph, {.rules = {{.name = "square", .keep_float = true}}}));
+  EXPECT_EQ(graph.values[LogitsOf(graph)].name, "squared");
+  EXPECT_EQ(placed.values[LogitsOf(placed)].name, "squared");
+}
+
+TEST(ComparedTest, TensorsAreNamedByLayerOrByOutput) {
+  const Graph graph = Ending({1, 10}, Softmax{}, "y");
+  const Graph placed = Must(Place(graph, {.rules = {{.name = "last", .keep_float = true}}}));
+  const NamedTensors found = Must(FindNamedTensors(graph, placed, {{"squared", "la*"}}));
+  ASSERT_EQ(found.in_placed.size(), 2);
+  EXPECT_EQ(graph.values[found.in_float[0]].name, "squared");
+  EXPECT_EQ(placed.values[found.in_placed[1]].name, "last");
+  EXPECT_THAT(ErrorOf(FindNamedTensors(graph, placed, {{"cube"}})),
+              testing::HasSubstr("'cube' matches no layer"));
+}
+
+}  // namespace
+}  // namespace tare::qat

@@ -1,0 +1,214 @@
+// The executor's gradients, against the formulas of docs/quantizers.md and the chain rule.
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <random>
+
+#include "calib/sim/executor.h"
+#include "sdk/base/testing.h"
+
+namespace tare::sim {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FloatNear;
+
+at::Tensor Leaf(const std::vector<float>& values, at::IntArrayRef sizes) {
+  return View(values, sizes).clone().set_requires_grad(true);
+}
+
+std::vector<float> Uniform(size_t count, float reach, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<float> values(count);
+  for (float& x : values) x = std::uniform_real_distribution(-reach, reach)(random);
+  return values;
+}
+
+void ExpectNear(const at::Tensor& got, const std::vector<double>& want, const char* what) {
+  const std::vector<float> values = ToVector<float>(got);
+  ASSERT_EQ(values.size(), want.size()) << what;
+  for (size_t i = 0; i < want.size(); ++i) {
+    ASSERT_NEAR(values[i], want[i], 2e-4 * (1 + std::abs(want[i]))) << what << " " << i;
+  }
+}
+
+// One value through LSQ.
+struct Rounded {
+  Rounded(double x, const AffineParams& grid, int64_t sharing) {
+    const double low = grid.min - grid.zero_point;
+    const double high = grid.max - grid.zero_point;
+    const double u = x / grid.scale;
+    const double n = std::clamp(std::nearbyint(u), low, high);
+    y = n * grid.scale;
+    dy_dx = u >= low - 0.5 && u <= high + 0.5 ? 1 : 0;
+    dy_dlog_scale = grid.scale * (n - dy_dx * u) / std::sqrt(high * static_cast<double>(sharing));
+  }
+
+  double y;
+  double dy_dx;
+  double dy_dlog_scale;
+};
+
+std::unique_ptr<Quantizer> Lsq(Target target) {
+  return Must(Registry().MakeQuantizer(target, "lsq", {GridKind::kSymmetric, -8, 7}));
+}
+
+class LayerGradientTest : public testing::TestWithParam<int32_t> {};
+
+// Large enough for several tasks, with a short last one. Scales are powers of two, so that
+// doubles round as the device does. A grid of 12 bits takes the path that is only simulated.
+TEST_P(LayerGradientTest, ReachesEveryParameterOfAQuantizedLayer) {
+  constexpr int64_t kSamples = 7001;
+  constexpr int64_t kInputs = 4;
+  constexpr int64_t kOutputs = 5;
+  const int32_t half = 1 << (GetParam() - 1);
+  const AffineParams x_grid{0.25f, 1, -8, 7};
+  const AffineParams y_grid{2.0f / static_cast<float>(half), -2, -half, half - 1};
+  const std::vector<float> xs = Uniform(kSamples * kInputs, 2.5f, 1);
+  const std::vector<float> ws = Uniform(kOutputs * kInputs, 1, 2);
+  const std::vector<float> bs = Uniform(kOutputs, 1, 3);
+  const std::vector<float> dl_dy = Uniform(kSamples * kOutputs, 1, 4);
+
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {kInputs});
+  const ValueId w = graph.AddConstant("w", {kOutputs, kInputs}, ws);
+  const ValueId b = graph.AddConstant("b", {kOutputs}, bs);
+  const ValueId y = Must(graph.AddNode("y", FullyConnected{{{.min = 0}}}, {x, w, b}));
+  graph.values[x].grid = x_grid;
+  graph.values[y].grid = y_grid;
+  for (const float scale : {0.125f, 0.0625f, 0.25f, 0.125f, 0.03125f}) {
+    graph.values[w].channel_grids.push_back({scale, 0, -8, 7});
+  }
+
+  std::vector<double> want_y;
+  std::vector<double> dl_dx(xs.size());
+  std::vector<double> dl_dw(ws.size());
+  std::vector<double> dl_db(kOutputs);
+  std::vector<double> dl_dw_scales(kOutputs);
+  double dl_dx_scale = 0;
+  double dl_dy_scale = 0;
+  for (int64_t n = 0; n < kSamples; ++n) {
+    for (int64_t o = 0; o < kOutputs; ++o) {
+      const AffineParams& w_grid = graph.values[w].channel_grids[o];
+      const auto input = [&](int64_t i) { return Rounded(xs[n * kInputs + i], x_grid, kInputs); };
+      const auto weight = [&](int64_t i) { return Rounded(ws[o * kInputs + i], w_grid, kInputs); };
+      const double bias_step = x_grid.scale * w_grid.scale;
+      double sum = std::nearbyint(bs[o] / bias_step) * bias_step;
+      for (int64_t i = 0; i < kInputs; ++i) sum += input(i).y * weight(i).y;
+      const Rounded output(std::max(sum, 0.0), y_grid, kOutputs);
+      want_y.push_back(output.y);
+
+      dl_dy_scale += dl_dy[n * kOutputs + o] * output.dy_dlog_scale;
+      // At 0 itself either slope of the ReLU is right.
+      const bool active = GetParam() > 8 ? sum >= 0 : sum > 0;
+      const double dl_dsum = active ? dl_dy[n * kOutputs + o] * output.dy_dx : 0;
+      dl_db[o] += dl_dsum;
+      for (int64_t i = 0; i < kInputs; ++i) {
+        dl_dx[n * kInputs + i] += dl_dsum * weight(i).y * input(i).dy_dx;
+        dl_dx_scale += dl_dsum * weight(i).y * input(i).dy_dlog_scale;
+        dl_dw[o * kInputs + i] += dl_dsum * input(i).y * weight(i).dy_dx;
+        dl_dw_scales[o] += dl_dsum * input(i).y * weight(i).dy_dlog_scale;
+      }
+    }
+  }
+
+  const auto activations = Lsq(Target::kActivations);
+  const auto weights = Lsq(Target::kWeights);
+  const at::Tensor x_scale = Leaf({0}, {1});
+  const at::Tensor y_scale = Leaf({0}, {1});
+  const at::Tensor w_scales = Leaf(std::vector<float>(kOutputs), {kOutputs});
+  Executor executor(graph);
+  executor.SetLearner(x, {activations.get(), x_scale});
+  executor.SetLearner(y, {activations.get(), y_scale});
+  executor.SetLearner(w, {weights.get(), w_scales});
+  const at::Tensor w_master = executor.parameters().MakeMutable(w).set_requires_grad(true);
+  const at::Tensor b_master = executor.parameters().MakeMutable(b).set_requires_grad(true);
+  const at::Tensor fed = Leaf(xs, {kSamples, kInputs});
+  const at::Tensor got = Must(executor.Run({{x, fed}}, {{y}}))[0];
+  got.backward(View(dl_dy, {kSamples, kOutputs}));
+
+  ExpectNear(got, want_y, "y");
+  ExpectNear(fed.grad(), dl_dx, "x");
+  ExpectNear(w_master.grad(), dl_dw, "weights");
+  ExpectNear(b_master.grad(), dl_db, "bias");
+  ExpectNear(x_scale.grad(), {dl_dx_scale}, "scale of x");
+  ExpectNear(w_scales.grad(), dl_dw_scales, "scales of the weights");
+  ExpectNear(y_scale.grad(), {dl_dy_scale}, "scale of y");
+}
+
+INSTANTIATE_TEST_SUITE_P(OutputBits, LayerGradientTest, testing::Values(4, 12));
+
+TEST(GradientTest, OneScaleForAllWeightsGetsTheSumOverAll) {
+  const std::vector<float> ws{0.3f, -5, 1.1f, 2};
+  const std::vector<AffineParams> grids(2, {0.25f, 0, -8, 7});
+  const auto lsq = Lsq(Target::kWeights);
+  const at::Tensor log_scale = Leaf({0}, {1});
+  RoundWeights(Leaf(ws, {2, 2}), grids, {lsq.get(), log_scale}).mul(0.25).sum().backward();
+  double want = 0;
+  for (const float w : ws) want += Rounded(w, grids[0], 4).dy_dlog_scale;
+  ExpectNear(log_scale.grad(), {want}, "scale");
+}
+
+TEST(GradientTest, ATableHasTheSlopeAcrossEachCell) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {3});
+  const ValueId y = Must(graph.AddNode("y", Table{Apply(Function::kSqrt, Expression())}, {x}));
+  graph.values[x].grid = {0.5f, 0};
+  graph.values[y].grid = {0.125f, 0};
+  const at::Tensor fed = Leaf({4, 0, -1}, {1, 3});
+  Must(Executor(graph).Run({{x, fed}}, {{y}}))[0].sum().backward();
+  ExpectNear(fed.grad(), {(std::sqrt(4.25) - std::sqrt(3.75)) / 0.5, 0, 0}, "x");
+}
+
+// y = batch_norm(w * x + 1), in two channels. The second has a gamma of 0.
+class BatchNormTest : public testing::Test {
+ protected:
+  BatchNormTest() {
+    const auto pair = [&](float a, float b) { return graph_.AddConstant("", {2}, std::vector{a, b}); };
+    inputs_ = {x_,         graph_.AddConstant("w", {2, 1}, std::vector{0.8f, 0.8f}),
+               pair(1, 1), pair(3, 0),
+               pair(5, 7), pair(0.5f, 0),
+               pair(4, 1)};
+    y_ = Must(graph_.AddNode("y", FullyConnected{{.batch_norm_epsilon = 1e-7f}}, inputs_));
+    graph_.values[inputs_[Weighted::kWeights]].channel_grids.assign(2, {0.5f, 0, -8, 7});
+  }
+
+  Graph graph_;
+  ValueId x_ = graph_.AddInput("x", {1});
+  std::vector<ValueId> inputs_;
+  ValueId y_ = 0;
+};
+
+TEST_F(BatchNormTest, FrozenStatisticsAreFoldedBeforeRounding) {
+  Executor executor(graph_);
+  const auto learn = [&](size_t i) {
+    return executor.parameters().MakeMutable(inputs_[i]).set_requires_grad(true);
+  };
+  const at::Tensor weights = learn(Weighted::kWeights);
+  const at::Tensor gamma = learn(Weighted::kGamma);
+  const at::Tensor y = Must(executor.Run({{x_, Leaf({2}, {1, 1})}}, {{y_}}))[0];
+  // c = 3 / 2, and c * w = 1.2 rounds to 1.
+  ExpectNear(y, {1 * 2 + 5 + 1.5 * (1 - 0.5), 7}, "y");
+  y.sum().backward();
+  ExpectNear(weights.grad(), {1.5 * 2, 0}, "weights");
+  ExpectNear(gamma.grad(), {(0.8 * 2 + 1 - 0.5) / 2, 0.8 * 2 + 1}, "gamma");
+}
+
+TEST_F(BatchNormTest, LiveStatisticsAreTheBatchsAndMoveTheStoredOnes) {
+  Executor executor(graph_);
+  const at::Tensor mean = executor.parameters().MakeMutable(inputs_[Weighted::kMean]);
+  const at::Tensor variance = executor.parameters().MakeMutable(inputs_[Weighted::kVariance]);
+  const at::Tensor gamma =
+      executor.parameters().MakeMutable(inputs_[Weighted::kGamma]).set_requires_grad(true);
+  executor.SetLiveBatchNorm(true);
+  const at::Tensor y = Must(executor.Run({{x_, Leaf({0, 3}, {2, 1})}}, {{y_}}))[0];
+  ExpectNear(y, {5 - 3, 7, 5 + 3, 7}, "y");
+  // The rounded weight over c is 2 / 3, so the sums are 1 and 3: unbiased, a variance of 2.
+  EXPECT_THAT(ToVector<float>(mean), ElementsAre(FloatNear(0.65f, 1e-6f), FloatNear(0.1f, 1e-6f)));
+  EXPECT_THAT(ToVector<float>(variance), ElementsAre(FloatNear(3.8f, 1e-6f), FloatNear(0.9f, 1e-6f)));
+  y.square().sum().backward();
+  EXPECT_TRUE(gamma.grad().isfinite().all().item<bool>());
+}
+
+}  // namespace
+}  // namespace tare::sim

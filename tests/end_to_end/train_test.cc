@@ -1,0 +1,172 @@
+#include <string_view>
+
+#include "models/onnx/test_model.h"
+#include "tests/end_to_end/program.h"
+
+namespace tare {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+fs::path WritePerceptron(int64_t width) {
+  return TestModel()
+      .Input("x", {1, 8})
+      .Random("w1", {8, width})
+      .Node("MatMul", {"x", "w1"}, "first")
+      .Node("Relu", {"first"}, "a")
+      .Random("w2", {width, 16}, -0.5f, 0.5f)
+      .Node("MatMul", {"a", "w2"}, "middle")
+      .Node("Relu", {"middle"}, "b")
+      .Random("w3", {16, 4}, -0.5f, 0.5f)
+      .Node("MatMul", {"b", "w3"}, "last")
+      .Node("Softmax", {"last"}, "y")
+      .Output("y")
+      .Write();
+}
+
+class TrainTest : public ProgramTest {
+ protected:
+  TrainTest() { WriteNpz(data_, {{"x", samples_}}); }
+
+  Arguments Command(const char* name, const Arguments& more) const {
+    Arguments all{name, model_, "--data", data_, "-o", quantized_, "--threads", "1"};
+    all.insert(all.end(), more.begin(), more.end());
+    return all;
+  }
+
+  fs::path Recipe(std::string_view text) const {
+    WriteBytes(folder_ / "recipe.toml", text);
+    return folder_ / "recipe.toml";
+  }
+
+  const fs::path model_ = WritePerceptron(16);
+  const Array samples_ = RandomArray({1000, 8});
+  const fs::path checkpoint_ = folder_ / "model.tare.checkpoint";
+};
+
+TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
+  const Arguments narrow{"--weight-bits", "3", "--activation-bits", "4", "--eval-data", data_};
+  const Json calibrated = TareJson(Command("calibrate", narrow));
+  const Json trained = TareJson(Command("train", narrow));
+  EXPECT_GT(trained.at("outputs")[0].at("sqnr_db").get<double>(),
+            calibrated.at("outputs")[0].at("sqnr_db").get<double>() + 1);
+  EXPECT_EQ(trained.at("loss"), "distill-kl");
+  EXPECT_EQ(trained.at("held_out_samples"), 50);
+  EXPECT_GT(trained.at("median_step_ms"), 0);
+  EXPECT_EQ(trained.at("mismatches"), 0);
+  EXPECT_FALSE(fs::exists(checkpoint_));
+
+  const std::string first = ReadBytes(quantized_);
+  const Outcome again = Tare(Command("train", narrow));
+  EXPECT_TRUE(ReadBytes(quantized_) == first);
+  EXPECT_THAT(again.out, ContainsRegex("loss .distill-kl. fell from .*W3A4"));
+  EXPECT_THAT(again.err, HasSubstr("epoch 5/5: loss "));
+}
+
+TEST_F(TrainTest, FlagsOverrideTheRecipeAndInspectShowsWhatEachLayerGot) {
+  const fs::path recipe = Recipe(
+      "weights.bits = 2\nactivations = { bits = 5, method = 'ste' }\ntraining.epochs = 9\n"
+      "[[rule]]\nname = 'last*'\nweights.bits = 6\n");
+  const Json trained = TareJson(Command(
+      "train", {"--recipe", recipe, "--weight-bits", "3", "--epochs", "2", "--batch-size", "100"}));
+  EXPECT_EQ(trained.at("steps"), 2 * 10);
+  const Json planned = TareJson({"inspect", model_, "--recipe", recipe, "--weight-bits", "3"});
+  for (const Json& inspected : {TareJson({"inspect", quantized_}), planned}) {
+    const Json& layers = inspected.at("layers");
+    EXPECT_EQ(layers[0].at("weight_bits"), 8);
+    EXPECT_EQ(layers[1].at("weight_bits"), 3);
+    EXPECT_EQ(layers[1].at("activation_bits"), 5);
+    EXPECT_EQ(layers[2].at("weight_bits"), 6);
+  }
+  EXPECT_THAT(Tare({"inspect", model_, "--recipe", recipe}).out,
+              ContainsRegex("activations +a +5 +uniform +mse +ste"));
+}
+
+TEST_F(TrainTest, ALayerKeptInFloatGivesATolerance) {
+  const Outcome outcome = Tare(Command(
+      "train", {"--recipe", Recipe("[[rule]]\nname = 'middle_node'\nkeep_float = true")}));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("int8 and float"), HasSubstr("beyond tolerance in 0")));
+  const Json inspected = TareJson({"inspect", quantized_});
+  EXPECT_EQ(inspected.at("exact"), false);
+  EXPECT_EQ(inspected.at("float_ops"), 1);
+  EXPECT_GT(inspected.at("outputs")[0].at("tolerance"), 0);
+}
+
+TEST_F(TrainTest, WhatTheDeviceCannotRunIsOnlySimulated) {
+  Arguments wide{"--weight-bits", "12", "--activation-bits", "16"};
+  EXPECT_THAT(Refusal(Command("train", wide)), HasSubstr("--simulate-only"));
+  wide.emplace_back("--simulate-only");
+  const Json answer = TareJson(Command("train", wide));
+  EXPECT_GT(answer.at("outputs")[0].at("sqnr_db"), 55) << "beyond what 8 bits can give";
+  EXPECT_EQ(TareJson({"inspect", quantized_}).at("simulate_only"), true);
+  TareJson({"run", quantized_, "--data", data_, "-o", outputs_, "--engine", "sim"});
+  EXPECT_THAT(Refusal({"run", quantized_, "--data", data_, "-o", outputs_}),
+              HasSubstr("--engine sim"));
+}
+
+TEST_F(TrainTest, CtrlCSavesACheckpointThatResumesToTheSameFile) {
+  Arguments command = Command("train", {"--weight-bits", "2", "--epochs", "60"});
+  TareJson(command);
+  const std::string unbroken = ReadBytes(quantized_);
+  fs::remove(quantized_);
+
+  const Outcome stopped = Start(kTare, command, checkpoint_);
+  EXPECT_EQ(stopped.status, 130);
+  EXPECT_THAT(stopped.out, HasSubstr("add --resume"));
+  EXPECT_FALSE(fs::exists(quantized_));
+  EXPECT_THAT(Refusal(command), HasSubstr("pass --resume"));
+
+  command.emplace_back("--resume");
+  WriteNpz(data_, {{"x", RandomArray({1000, 8}, 1)}});
+  EXPECT_THAT(Refusal(command), HasSubstr("different data"));
+  WriteNpz(data_, {{"x", samples_}});
+  TareJson(command);
+  EXPECT_TRUE(ReadBytes(quantized_) == unbroken);
+}
+
+TEST_F(TrainTest, InitStartsFromAFileOfTheSameModel) {
+  const fs::path init = folder_ / "init.tare";
+  TareJson({"calibrate", model_, "--data", data_, "-o", init, "--weight-bits", "3"});
+  const fs::path harmful = Recipe("training.learning_rate = 50");
+  EXPECT_EQ(TareJson(Command("train", {"--init", init, "--recipe", harmful})).at("best_epoch"), 0);
+  EXPECT_TRUE(ReadBytes(quantized_) == ReadBytes(init));
+  EXPECT_THAT(
+      Refusal({"train", WritePerceptron(9), "--data", data_, "-o", quantized_, "--init", init}),
+      HasSubstr("init.tare: it was not made from this float model"));
+}
+
+TEST_F(TrainTest, BadUsageIsExplainedBeforeAnyWork) {
+  const struct {
+    Arguments arguments;
+    const char* want;
+  } cases[] = {
+      {{"--loss", "cross-entropy"}, "labels"},
+      {{"--resume"}, "there is no checkpoint to resume"},
+      {{"--checkpoint", quantized_}, "name the same file"},
+      {{"--checkpoint", data_}, "this is not a checkpoint"},
+      {{"--weight-bits", "1"}, "--weight-bits"},
+      {{"--recipe", "best-ever"}, "megengine"},
+      {{"--observer", "median"}, "moving-average"},
+      {{"--init", model_}, ".tare"},
+  };
+  for (const auto& c : cases) {
+    EXPECT_THAT(Refusal(Command("train", c.arguments)), HasSubstr(c.want));
+  }
+}
+
+TEST_F(TrainTest, TheExampleTrainsWithItsOwnParts) {
+  const fs::path raw = folder_ / "samples.f32";
+  WriteBytes(raw, {reinterpret_cast<const char*>(samples_.values.data()), 4 * samples_.values.size()});
+  const Outcome outcome = Start("examples/extend", {model_, raw, quantized_});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(TareJson({"inspect", quantized_}).at("precision"), "W4A4");
+  const size_t comma = outcome.out.find(',');
+  EXPECT_LT(std::stod(outcome.out.substr(comma + 1)),
+            std::stod(outcome.out.substr(outcome.out.find(':') + 1)));
+}
+
+}  // namespace
+}  // namespace tare
