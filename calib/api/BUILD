@@ -48,7 +48,6 @@ cc_library(
     hdrs = [
         "tare_host.h",
     ],
-    visibility = ["//visibility:public"],
     implementation_deps = [
         "//calib/data:output_file",
         "//calib/engine",
@@ -69,6 +68,7 @@ cc_library(
         "//sdk/format:mapped_file",
         "@host//:fmt",
     ],
+    visibility = ["//visibility:public"],
     deps = [
         ":batches",
         ":extensions",

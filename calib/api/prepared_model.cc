@@ -22,10 +22,12 @@ namespace tare {
 namespace {
 
 Result<Recipe> RecipeOf(const PrepareOptions& options) {
-  if (options.recipe.empty()) return ParseRecipe(options.recipe_text, "recipe_text", options.registry);
+  if (options.recipe.empty())
+    return ParseRecipe(options.recipe_text, "recipe_text", options.registry);
   if (options.recipe_text.empty()) return LoadRecipe(options.recipe, options.registry);
   return InvalidArgument(
-      "both `recipe` and `recipe_text` are set; keep one: the text can name a preset with `extends`");
+      "both `recipe` and `recipe_text` are set; keep one: the text can name a preset with "
+      "`extends`");
 }
 
 Result<std::unique_ptr<Prepared>> Start(const Graph& graph, const PrepareOptions& options) {
@@ -48,8 +50,8 @@ Status Switch(Prepared& model, void (Point::*set)(bool), bool on, std::string_vi
     found = true;
   }
   if (found) return {};
-  return InvalidArgument(
-      fmt::format("'{}' matches no such point, nor a layer with one; Points() lists them", pattern));
+  return InvalidArgument(fmt::format(
+      "'{}' matches no such point, nor a layer with one; Points() lists them", pattern));
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ struct PreparedModel::Impl {
     }
     if (!learns || !example.empty()) return calls;
     std::vector<Array> arrays;
-    for (const at::Tensor& call : calls) arrays.push_back({call.sizes().vec(), sim::ToVector<float>(call)});
+    for (const at::Tensor& call : calls)
+      arrays.push_back({call.sizes().vec(), sim::ToVector<float>(call)});
     if (SizesOfCall(model->graph(), arrays).ok()) example = std::move(arrays);
     return calls;
   }
@@ -106,14 +109,23 @@ Result<std::vector<PointInfo>> PreparedModel::Points() {
   for (const Point& point : model.points()) {
     const PointPlan& plan = point.plan();
     const Value& value = model.graph().values[plan.values[0]];
-    infos.push_back({plan.name, plan.target, plan.layers, BitsOf(*AnyGridOf(value)), plan.candidates,
-                     {}, plan.observer, plan.method, point.observer_on(), point.quantizer_on()});
+    infos.push_back({plan.name,
+                     plan.target,
+                     plan.layers,
+                     BitsOf(*AnyGridOf(value)),
+                     plan.candidates,
+                     {},
+                     plan.observer,
+                     plan.method,
+                     point.observer_on(),
+                     point.quantizer_on()});
     if (has_grids) infos.back().grids = value.grid ? std::vector{*value.grid} : value.channel_grids;
   }
   return infos;
 }
 
-Status PreparedModel::SetObservers(bool on, std::string_view pattern, std::optional<Target> target) {
+Status PreparedModel::SetObservers(bool on, std::string_view pattern,
+                                   std::optional<Target> target) {
   return Switch(*impl_->model, &Point::SetObserver, on, pattern, target);
 }
 

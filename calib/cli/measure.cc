@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "calib/engine/runtime_context.h"
 #include "calib/report/precision.h"
 #include "models/quant/precision.h"
@@ -53,10 +51,8 @@ Result<Latency> TimeFloat(Engine& engine, const Graph& graph, const DimSizes& si
 Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
                         std::span<const int64_t> samples) {
   TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
-  const auto [weights, activations] = NarrowestOf(frozen);
   Outcome outcome{.precision = DescribePrecision(frozen),
-                  .is_narrow = std::min(weights.value_or(kMostBits),
-                                        activations.value_or(kMostBits)) < kDeviceBits,
+                  .is_narrow = FewestBits(frozen) < kDeviceBits,
                   .simulate_only = IsSimulateOnly(frozen),
                   .after = {std::ssize(file)}};
   for (const Port& port : frozen.outputs) outcome.output_names.push_back(port.name);

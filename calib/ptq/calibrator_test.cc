@@ -39,7 +39,9 @@ TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputOrOutput) {
   Array data{{100, 1}, std::vector<float>(100, 1)};
   data.values[7] = 255;
 
-  const Graph frozen = Calibrate(graph, data, {.activations = {.observer = "percentile", .observer_settings = {{"percentile", 90}}}});
+  const Graph frozen = Calibrate(
+      graph, data,
+      {.activations = {.observer = "percentile", .observer_settings = {{"percentile", 90}}}});
   EXPECT_EQ(frozen.values[x].grid->scale, 1);
   EXPECT_NEAR(frozen.values[inner].grid->scale * 255, 1, 0.1);
   EXPECT_EQ(frozen.values[frozen.outputs[0].value].grid->scale, 1);
@@ -73,8 +75,9 @@ TEST(CalibratorTest, NamesTheSampleAndTensorThatIsNotFinite) {
   const Table log{Apply(Function::kLog, Expression())};
   graph.outputs.push_back({"y", Must(graph.AddNode("log", log, {x}, "logarithm"))});
   const auto model = Must(Prepared::Create(graph, {}));
-  EXPECT_THAT(ErrorOf(Calibrator(*model).Observe(ToTensors({{Array{{3, 1}, {1, 0, 2}}}}), {{10, 20, 30}})),
-              HasSubstr("sample 20: tensor 'logarithm'"));
+  EXPECT_THAT(
+      ErrorOf(Calibrator(*model).Observe(ToTensors({{Array{{3, 1}, {1, 0, 2}}}}), {{10, 20, 30}})),
+      HasSubstr("sample 20: tensor 'logarithm'"));
 }
 
 }  // namespace

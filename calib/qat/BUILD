@@ -136,6 +136,7 @@ cc_library(
         ":oscillation",
         ":trainables",
         "//calib/checkpoint",
+        "//models/quant:precision",
         "@host//:fmt",
         "@host//:libtorch",
     ],
@@ -149,10 +150,10 @@ cc_library(
 
 cc_test(
     name = "formulas_test",
+    size = "small",
     srcs = [
         "formulas_test.cc",
     ],
-    size = "small",
     deps = [
         ":losses",
         ":optimizer",
@@ -165,10 +166,10 @@ cc_test(
 
 cc_test(
     name = "compared_test",
+    size = "small",
     srcs = [
         "compared_test.cc",
     ],
-    size = "small",
     deps = [
         ":compared",
         "//calib/recipe:plan",

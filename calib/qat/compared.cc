@@ -57,6 +57,19 @@ ValueId LogitsOf(const Graph& graph) {
   return softmax ? last->inputs[0] : graph.outputs[0].value;
 }
 
+std::optional<ValueId> FeaturesOf(const Graph& graph) {
+  std::optional<ValueId> pooled;
+  std::optional<ValueId> weighed;
+  bool after_weights = false;
+  for (const Node& node : graph.nodes) {
+    const bool weighted = RuleOf(node.op) == QuantRule::kWeighted;
+    if (after_weights && As<Mean>(node.op) != nullptr) pooled = node.inputs[0];
+    if (after_weights && weighted) weighed = node.inputs[0];
+    after_weights = after_weights || weighted;
+  }
+  return pooled ? pooled : weighed;
+}
+
 Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& placed,
                                       std::span<const std::string> patterns) {
   const auto matches = [&](const std::string& pattern, const Node& node) {

@@ -1,6 +1,7 @@
 #ifndef TARE_CALIB_QAT_COMPARED_H_
 #define TARE_CALIB_QAT_COMPARED_H_
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,10 @@ bool IsClassifier(const Graph& graph);
 
 // The input of the softmax that the model ends in, or else its first output.
 ValueId LogitsOf(const Graph& graph);
+
+// What a classifier's head reads: the input of its last mean, or else of its last layer with
+// weights. Empty if no weights come before that.
+std::optional<ValueId> FeaturesOf(const Graph& graph);
 
 struct NamedTensors {
   std::vector<ValueId> in_float;

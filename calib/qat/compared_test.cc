@@ -32,6 +32,21 @@ TEST(ComparedTest, LogitsAreFoundBehindConversions) {
   EXPECT_EQ(placed.values[LogitsOf(placed)].name, "squared");
 }
 
+TEST(ComparedTest, FeaturesAreWhatTheHeadReads) {
+  Graph graph;
+  const auto layer = [&](ValueId x) {
+    return Must(graph.AddNode("layer", FullyConnected{},
+                              {x, graph.AddConstant("w", {1, 1}, std::vector{1.0f}),
+                               graph.AddConstant("b", {1}, std::vector{0.0f})}));
+  };
+  const ValueId first = layer(graph.AddInput("x", {4, 1}));
+  EXPECT_EQ(FeaturesOf(graph), std::nullopt);
+  const ValueId second = layer(first);
+  EXPECT_EQ(FeaturesOf(graph), first);
+  layer(Must(graph.AddNode("mean", Mean{{0}, true}, {second})));
+  EXPECT_EQ(FeaturesOf(graph), second);
+}
+
 TEST(ComparedTest, TensorsAreNamedByLayerOrByOutput) {
   const Graph graph = Ending({1, 10}, Softmax{}, "y");
   const Graph placed = Must(Place(graph, {.rules = {{.name = "last", .keep_float = true}}}));

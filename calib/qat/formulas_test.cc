@@ -23,12 +23,14 @@ Result<at::Tensor> Apply(const Loss& loss, const std::vector<at::Tensor>& output
   return loss({batch, outputs, [&]() -> const auto& { return in_float; }});
 }
 
-TEST(LossTest, KlIsTheMeanOverSamplesAtItsTemperature) {
+TEST(LossTest, KlIsTakenAtItsTemperatureAndAddsTheFeatures) {
   // At a temperature of 2 the float model says 3:1, and the quantized one 1:1 and then 3:1.
   const float gap = 2 * std::log(3.0f);
   const at::Tensor loss =
-      Must(Apply(DistillKl(2), {Rows({5, 5, gap, 0}, 2)}, {Rows({gap, 0, gap, 0}, 2)}));
-  EXPECT_NEAR(loss.item<double>(), 4 * (0.75 * std::log(1.5) + 0.25 * std::log(0.5)) / 2, 1e-6);
+      Must(Apply(DistillKl(2, 3, {5, 8}), {Rows({5, 5, gap, 0}, 2), Rows({1, 3}, 2)},
+                 {Rows({gap, 0, gap, 0}, 2), Rows({1, 1}, 2)}));
+  const double divergence = (0.75 * std::log(1.5) + 0.25 * std::log(0.5)) / 2;
+  EXPECT_NEAR(loss.item<double>(), 2 * 4 * divergence / 5 + 3 * 2.0 / 8, 1e-6);
 }
 
 TEST(LossTest, DistilledMseWeighsEachOutputByItsVariance) {
@@ -54,7 +56,8 @@ TEST(LossTest, MseTakesTargetsOrElseTheFloatModel) {
   };
   EXPECT_EQ(Must(with({})).item<double>(), 2);
   EXPECT_EQ(Must(with({Rows({0, 0}, 1)})).item<double>(), 5);
-  EXPECT_THAT(ErrorOf(with({Rows({0}, 1)})), HasSubstr("has 2 values in this batch, and its target 1"));
+  EXPECT_THAT(ErrorOf(with({Rows({0}, 1)})),
+              HasSubstr("has 2 values in this batch, and its target 1"));
 }
 
 TEST(ScheduleTest, WarmsUpThenFollowsACosine) {
@@ -74,7 +77,7 @@ Result<float> AfterTwoSteps(TrainingRecipe recipe, Trainable::Kind kind, float l
   recipe.warm_up = 0;
   recipe.schedule = TrainingRecipe::Schedule::kConstant;
   const at::Tensor weight = Rows({1}, 1).clone().set_requires_grad(true);
-  Optimizer optimizer({{"w", weight, kind, 2}}, recipe);
+  Optimizer optimizer({{"w", weight, kind, 2}}, recipe, /*fewest_bits=*/2);
   int64_t step = 0;
   for (const float gradient : {3.0f, last}) {
     weight.mul(gradient).sum().backward();
@@ -96,9 +99,10 @@ TEST(OptimizerTest, AdamWDecaysOnlyWeightsAndGivesScalesTheirOwnRate) {
 TEST(OptimizerTest, SgdHasMomentum) {
   const double first = 1 - 0.1 * 3.5;
   for (const double momentum : {0.0, 0.5}) {
-    EXPECT_NEAR(Must(AfterTwoSteps({.optimizer = TrainingRecipe::Optimizer::kSgd, .momentum = momentum},
-                                   Trainable::Kind::kWeights)),
-                first - 0.1 * (momentum * 3.5 - 1 + 0.5 * first), 1e-6);
+    EXPECT_NEAR(
+        Must(AfterTwoSteps({.optimizer = TrainingRecipe::Optimizer::kSgd, .momentum = momentum},
+                           Trainable::Kind::kWeights)),
+        first - 0.1 * (momentum * 3.5 - 1 + 0.5 * first), 1e-6);
   }
 }
 
@@ -120,15 +124,15 @@ TEST(OscillationTest, FixesOnlyAWeightThatKeepsTurningAtItsUsualCode) {
   Calibrator calibrator(*model);
   Must(calibrator.Observe({{Rows({1, 1}, 1)}}));
   Must(calibrator.Finish());
-  const auto masters = sim::MutableSpanOf<float>(
-      model->executor().parameters().MakeMutable(model->graph().nodes[0].inputs[Weighted::kWeights]));
+  const auto masters = sim::MutableSpanOf<float>(model->executor().parameters().MakeMutable(
+      model->graph().nodes[0].inputs[Weighted::kWeights]));
 
   OscillationFreezer freezer(*model);
   // Two turns in four steps: the running rate passes 0.05 after about ten steps.
   for (int step = 0; step < 16; ++step) {
     masters[0] = step % 4 == 3 ? 2.6f : 2.4f;
     masters[1] = 0.9f * static_cast<float>(step) - 8;
-    Must(freezer.Update());
+    Must(freezer.Update(step, 100000));
     if (step < 8) {
       ASSERT_NE(masters[0], 2) << step;
     }

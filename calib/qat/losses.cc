@@ -25,11 +25,15 @@ at::Tensor MeanError(const std::vector<at::Tensor>& outputs, const std::vector<a
 
 }  // namespace
 
-Loss DistillKl(double temperature) {
-  return [temperature](const LossInputs& inputs) -> Result<at::Tensor> {
+Loss DistillKl(double temperature, double feature_weight, std::vector<double> variances) {
+  return [=, variances = std::move(variances)](const LossInputs& inputs) -> Result<at::Tensor> {
     const at::Tensor wanted = LogProbabilities(inputs.float_outputs()[0], temperature);
     const at::Tensor actual = LogProbabilities(inputs.outputs[0], temperature);
-    return wanted.exp().mul(wanted.sub(actual)).sum(1).mean().mul(temperature * temperature);
+    const at::Tensor divergence = wanted.exp().mul(wanted.sub(actual)).sum(1).mean();
+    const at::Tensor loss = divergence.mul(2 * temperature * temperature / variances[0]);
+    if (inputs.outputs.size() == 1) return loss;
+    return loss.add(MeanError({inputs.outputs[1]}, {inputs.float_outputs()[1]}, {variances[1]}),
+                    feature_weight);
   };
 }
 

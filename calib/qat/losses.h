@@ -8,9 +8,11 @@
 // Tare's own losses. Each is a mean over the batch.
 namespace tare::qat {
 
-// For one output of logits: temperature^2 * KL(float || quantized), of the softmax of the
-// logits over the temperature.
-Loss DistillKl(double temperature);
+// The first output is logits, and a second may be features. `variances` are those of the
+// float model's. With p the softmax of the logits over the temperature T, it is
+//   2 T^2 KL(p float || p quantized) / variance + feature_weight * MSE / variance.
+// As T grows, the first term tends to the logits' own MSE over their variance.
+Loss DistillKl(double temperature, double feature_weight, std::vector<double> variances);
 
 // The mean over the outputs of each one's mean squared error over its variance.
 Loss DistillMse(std::vector<double> variances);

@@ -82,7 +82,19 @@ Status Objective::ChooseLoss(Batches& held_out) {
                     name_));
   }
   compared_ = {{LogitsOf(float_graph)}, {LogitsOf(model_->graph())}};
-  loss_ = kind == Kind::kDistillKl ? DistillKl(recipe.temperature) : CrossEntropy;
+  if (kind == Kind::kCrossEntropy) {
+    loss_ = CrossEntropy;
+    return {};
+  }
+  const std::optional<ValueId> features = FeaturesOf(float_graph);
+  if (features && recipe.feature_weight > 0) {
+    compared_.in_float.push_back(*features);
+    compared_.in_placed.push_back(FeaturesOf(model_->graph()).value());
+  }
+  TARE_ASSIGN_OR_RETURN(std::vector<double> variances, MeasureVariances(held_out));
+  // At a temperature of 1 a confident model says little of any class but one.
+  const double temperature = recipe.temperature.value_or(2 * std::sqrt(variances[0]));
+  loss_ = DistillKl(temperature, recipe.feature_weight, std::move(variances));
   return {};
 }
 

@@ -19,8 +19,9 @@ struct Rates {
   double scales;
 };
 
-constexpr Rates kAdamRates{0.003, 0.01};
-constexpr Rates kSgdRates{0.02, 0.1};
+// At 4 bits.
+constexpr Rates kAdamRates{0.006, 0.01};
+constexpr Rates kSgdRates{0.1, 1};
 
 constexpr double kAdamMeanDecay = 0.9;
 constexpr double kAdamSquareDecay = 0.999;
@@ -38,8 +39,9 @@ double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps
   return (1 + std::cos(std::numbers::pi * progress)) / 2;
 }
 
-Optimizer::Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe)
-    : recipe_(recipe) {
+Optimizer::Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe,
+                     int32_t fewest_bits)
+    : recipe_(recipe), fewest_bits_(fewest_bits) {
   const bool adam = recipe.optimizer == TrainingRecipe::Optimizer::kAdamW;
   for (Trainable& trainable : trainables) {
     trainable.tensor.mutable_grad().reset();
@@ -54,7 +56,9 @@ double Optimizer::RateOf(const Trainable& trainable) const {
   if (trainable.kind == Trainable::Kind::kLogScale) {
     return recipe_.scale_learning_rate.value_or(usual.scales);
   }
-  return recipe_.learning_rate.value_or(usual.parameters) *
+  // The root of a grid's step, over the step at 4 bits.
+  const double coarseness = std::sqrt(15 / (std::exp2(fewest_bits_) - 1));
+  return recipe_.learning_rate.value_or(usual.parameters * coarseness) *
          (recipe_.relative_rate ? trainable.size : 1);
 }
 

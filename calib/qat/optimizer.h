@@ -29,7 +29,8 @@ double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps
 // LibTorch's fused AdamW or SGD, with a rate for each tensor.
 class Optimizer {
  public:
-  Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe);
+  // The default rate grows with the coarseness of the model's narrowest tensor.
+  Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe, int32_t fewest_bits);
 
   // Uses up the gradients. One that is not finite is an error, and nothing moves.
   Status Step(int64_t step, int64_t total_steps);
@@ -48,6 +49,7 @@ class Optimizer {
   double RateOf(const Trainable& trainable) const;
 
   TrainingRecipe recipe_;
+  int32_t fewest_bits_;
   std::vector<Slot> slots_;
 };
 

@@ -4,6 +4,7 @@
 #include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -12,14 +13,29 @@
 namespace tare::qat {
 namespace {
 
-// Of the newest step, in the running means.
-constexpr float kWeightOfStep = 0.01f;
+// The limit reaches 0 at this share of all steps. The rest of the model then has the
+// remaining steps to settle around the fixed weights.
+constexpr double kLastFreeze = 0.9;
+
+struct Criterion {
+  float limit;
+  // Of the newest step, in the running means.
+  float weight;
+};
+
+Criterion CriterionAt(double first_limit, int64_t step, int64_t total_steps) {
+  const auto total = static_cast<double>(total_steps);
+  // The means span a hundred steps, or less of a short run.
+  const double span = std::clamp(total / 15, 4.0, 100.0);
+  const double left = std::max(1 - static_cast<double>(step) / (kLastFreeze * total), 0.0);
+  return {static_cast<float>(first_limit * left), static_cast<float>(1 / span)};
+}
 
 // The fields of one weight's track.
 enum Field : uint8_t { kCode, kMeanCode, kLastMove, kTurnRate, kIsFrozen, kStarted, kFields };
 
 // Returns whether the weight is frozen, which is then at track[kCode].
-bool Follow(std::span<float> track, float code, float limit) {
+bool Follow(std::span<float> track, float code, const Criterion& criterion) {
   if (track[kIsFrozen] != 0) return true;
   if (track[kStarted] == 0) track[kCode] = track[kMeanCode] = code;
   track[kStarted] = 1;
@@ -27,9 +43,9 @@ bool Follow(std::span<float> track, float code, float limit) {
   const float turned = move * track[kLastMove] < 0 ? 1 : 0;
   if (move != 0) track[kLastMove] = move;
   track[kCode] = code;
-  track[kMeanCode] += kWeightOfStep * (code - track[kMeanCode]);
-  track[kTurnRate] += kWeightOfStep * (turned - track[kTurnRate]);
-  if (track[kTurnRate] <= limit) return false;
+  track[kMeanCode] += criterion.weight * (code - track[kMeanCode]);
+  track[kTurnRate] += criterion.weight * (turned - track[kTurnRate]);
+  if (track[kTurnRate] <= criterion.limit) return false;
   track[kCode] = std::nearbyint(track[kMeanCode]);
   track[kIsFrozen] = 1;
   return true;
@@ -54,11 +70,12 @@ OscillationFreezer::OscillationFreezer(Prepared& model) : model_(&model) {
   }
 }
 
-Status OscillationFreezer::Update() {
+Status OscillationFreezer::Update(int64_t step, int64_t total_steps) {
   if (tracks_.empty()) return {};
   const at::NoGradGuard no_gradients;
   TARE_RETURN_IF_ERROR(model_->Solve());
-  const auto limit = static_cast<float>(model_->recipe().training.oscillation_limit);
+  const Criterion criterion =
+      CriterionAt(model_->recipe().training.oscillation_limit, step, total_steps);
   const Graph& graph = model_->graph();
   const sim::Parameters& parameters = model_->executor().parameters();
   for (const auto& [index, tensor] : tracks_) {
@@ -73,7 +90,8 @@ Status OscillationFreezer::Update() {
       if (gains[c] == 0) continue;
       for (size_t i = c * depth; i < (c + 1) * depth; ++i) {
         const std::span<float> track = tracks.subspan(i * kFields, kFields);
-        if (Follow(track, static_cast<float>(Quantize(masters[i] * gains[c], grids[c])), limit)) {
+        if (Follow(track, static_cast<float>(Quantize(masters[i] * gains[c], grids[c])),
+                   criterion)) {
           masters[i] = Dequantize(static_cast<int32_t>(track[kCode]), grids[c]) / gains[c];
         }
       }

@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 
 #include "calib/checkpoint/checkpoint.h"
@@ -20,8 +21,8 @@ class OscillationFreezer {
   // and its weights must be mutable.
   explicit OscillationFreezer(Prepared& model);
 
-  // After each step.
-  Status Update();
+  // After each step, counted from 0.
+  Status Update(int64_t step, int64_t total_steps);
 
   // The tensors that Update changes in place.
   void Expose(State& state) const;

@@ -14,6 +14,7 @@
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
 #include "calib/qat/trainables.h"
+#include "models/quant/precision.h"
 
 namespace tare::qat {
 namespace {
@@ -53,7 +54,8 @@ class Trainer {
         options_(options),
         objective_(std::move(objective)),
         trainables_(std::move(trainables)),
-        optimizer_(trainables_.learned(), recipe_),
+        optimizer_(trainables_.learned(), recipe_,
+                   std::min(FewestBits(model.graph()), kDeviceBits)),
         freezer_(model),
         origin_(std::move(origin)),
         total_steps_(recipe_.epochs * training.count()),
@@ -129,7 +131,7 @@ class Trainer {
     loss->backward();
     model_.MarkChanged();
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_));
-    TARE_RETURN_IF_ERROR(freezer_.Update());
+    TARE_RETURN_IF_ERROR(freezer_.Update(report_.steps, total_steps_));
     return value;
   }
 

@@ -72,6 +72,7 @@ void VisitTrainingKeys(auto& training, auto& visit) {
   visit("flip", training.flip);
   visit("loss", training.loss);
   visit("temperature", training.temperature, Limits{.min = 0, .excludes_min = true});
+  visit("feature_weight", training.feature_weight, Limits{0});
   visit("distill_tensors", training.distill_tensors);
   visit("mixed", training.mixed);
   visit("mixed_lambda", training.mixed_lambda, kShare);

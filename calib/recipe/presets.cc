@@ -18,7 +18,7 @@ activations = { observer = "moving-average", observer_settings.rate = 0.1 }
 weights = { observer = "minmax", method = "ste", per_channel = false }
 activations = { observer = "minmax", method = "ste", grid = "symmetric", always_signed = true }
 calibration = { bias_correction = false, clip_ends = true }
-training = { freeze_observers_at = 1, batch_norm = "live", freeze_batch_norm_at = 1 }
+training = { freeze_observers_at = 1, batch_norm = "live", freeze_batch_norm_at = 1, oscillation_limit = 1 }
 )"},
     {"megengine-low-bit", R"(
 extends = "megengine"
@@ -39,7 +39,7 @@ activations = { observer = "none", method = "tqt" }
 weights = { observer = "mse", method = "ste", full_range = true }
 activations = { observer = "mse", method = "ste", method_settings.learn_scale = true, grid = "power-of-two" }
 calibration = { bias_correction = true, clip_ends = true }
-training.freeze_observers_at = 0
+training = { freeze_observers_at = 0, oscillation_limit = 1 }
 )"},
     {"yamle", R"(
 calibration = { bias_correction = false, clip_ends = true }
@@ -57,6 +57,7 @@ method = "ste"
 epochs = 1
 learning_rate = 1e-3
 relative_rate = false
+oscillation_limit = 1
 freeze_observers_at = 1
 )"},
     {"yamle-static", R"(
@@ -69,7 +70,7 @@ activations = { observer = "l2", method = "none" }
 weights = { observer = "moving-average", observer_settings.rate = 1, method = "ste", per_channel = false }
 activations = { observer = "moving-average", observer_settings.rate = 1, method = "ste" }
 calibration = { bias_correction = false, clip_ends = true }
-training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1 }
+training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
 )"},
 };
 

@@ -69,7 +69,10 @@ struct TrainingRecipe {
   bool flip = false;
 
   Loss loss = Loss::kDistill;
-  double temperature = 1;
+  // The default follows the spread of the float model's logits.
+  std::optional<double> temperature;
+  // Of the last feature map's error, which distill-kl adds.
+  double feature_weight = 1;
   // Patterns of tensors to distil in place of the outputs.
   std::vector<std::string> distill_tensors;
   // Trains on (1 - mixed_lambda) * float loss + mixed_lambda * quantized loss.
@@ -93,8 +96,8 @@ struct TrainingRecipe {
 
   BatchNorm batch_norm = BatchNorm::kFrozen;
   // A weight that turns back between two codes in more than this share of recent
-  // steps is fixed. With 1, none is.
-  double oscillation_limit = 1;
+  // steps is fixed. The limit falls to 0 before the end. With 1, none is fixed.
+  double oscillation_limit = 0.45;
 };
 
 struct Recipe {

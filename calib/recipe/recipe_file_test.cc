@@ -77,6 +77,7 @@ training.crop = 4
 training.flip = true
 training.loss = "distill-kl"
 training.temperature = 2.5
+training.feature_weight = 0.75
 training.distill_tensors = ["a*", "é\\\"\n"]
 training.mixed = true
 training.mixed_lambda = 0.3
@@ -104,7 +105,7 @@ activations.bits = 5
   EXPECT_EQ(recipe.seed, UINT64_MAX);
   const TrainingRecipe& t = recipe.training;
   EXPECT_THAT(t.distill_tensors, ElementsAre("a*", "é\\\"\n"));
-  EXPECT_THAT((std::vector{t.held_out, t.temperature, t.mixed_lambda, *t.learning_rate,
+  EXPECT_THAT((std::vector{t.held_out, *t.temperature, t.mixed_lambda, *t.learning_rate,
                            *t.scale_learning_rate, t.momentum, t.weight_decay, t.warm_up,
                            t.freeze_observers_at, t.freeze_batch_norm_at, t.oscillation_limit}),
               ElementsAre(0.125, 2.5, 0.3, 1e-7, 0.02, 0.8, 0.0005, 0.11, 0.22, 0.33, 0.44));

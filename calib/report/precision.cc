@@ -3,12 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <vector>
 
 #include "models/quant/precision.h"
 
 namespace tare {
+namespace {
+
+// The fewest bits of any weights, and of any activation. Empty if all are float.
+struct Widths {
+  std::optional<int32_t> weights;
+  std::optional<int32_t> activations;
+};
 
 Widths NarrowestOf(const Graph& graph) {
   Widths widths;
@@ -20,6 +28,8 @@ Widths NarrowestOf(const Graph& graph) {
   }
   return widths;
 }
+
+}  // namespace
 
 int64_t CountFloatOps(const Graph& graph) {
   const bool quantized = NarrowestOf(graph).activations.has_value();

@@ -2,20 +2,11 @@
 #define TARE_CALIB_REPORT_PRECISION_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "models/graph/graph.h"
 
 namespace tare {
-
-// The fewest bits of any weights, and of any activation. Empty if all are float.
-struct Widths {
-  std::optional<int32_t> weights;
-  std::optional<int32_t> activations;
-};
-
-Widths NarrowestOf(const Graph& graph);
 
 // The layers that run in float, without conversions and without the data movement that
 // leads to an output.

@@ -125,10 +125,10 @@ cc_test(
 
 cc_test(
     name = "gradient_test",
+    size = "small",
     srcs = [
         "gradient_test.cc",
     ],
-    size = "small",
     deps = [
         ":executor",
         "//calib/quantizers:registry",

@@ -64,7 +64,9 @@ TEST_F(TwoLayerTest, TheBiasIsRoundedOnlyIfInputAndWeightsAre) {
   graph_.values[bias_].constant = std::make_shared<const Elements>(std::vector{1.1f});
   Executor executor(graph_);
   executor.SetQuantizer(h_, false);
-  const auto h = [&] { return Values(Must(executor.Run({{x_, Samples({0}, {1, 1})}}, {{h_}}))[0]); };
+  const auto h = [&] {
+    return Values(Must(executor.Run({{x_, Samples({0}, {1, 1})}}, {{h_}}))[0]);
+  };
   EXPECT_THAT(h(), ElementsAre(1)) << "in steps of 1 * 0.25";
   executor.SetQuantizer(x_, false);
   EXPECT_THAT(h(), ElementsAre(1.1f));

@@ -164,7 +164,9 @@ TEST(GradientTest, ATableHasTheSlopeAcrossEachCell) {
 class BatchNormTest : public testing::Test {
  protected:
   BatchNormTest() {
-    const auto pair = [&](float a, float b) { return graph_.AddConstant("", {2}, std::vector{a, b}); };
+    const auto pair = [&](float a, float b) {
+      return graph_.AddConstant("", {2}, std::vector{a, b});
+    };
     inputs_ = {x_,         graph_.AddConstant("w", {2, 1}, std::vector{0.8f, 0.8f}),
                pair(1, 1), pair(3, 0),
                pair(5, 7), pair(0.5f, 0),
@@ -205,7 +207,8 @@ TEST_F(BatchNormTest, LiveStatisticsAreTheBatchsAndMoveTheStoredOnes) {
   ExpectNear(y, {5 - 3, 7, 5 + 3, 7}, "y");
   // The rounded weight over c is 2 / 3, so the sums are 1 and 3: unbiased, a variance of 2.
   EXPECT_THAT(ToVector<float>(mean), ElementsAre(FloatNear(0.65f, 1e-6f), FloatNear(0.1f, 1e-6f)));
-  EXPECT_THAT(ToVector<float>(variance), ElementsAre(FloatNear(3.8f, 1e-6f), FloatNear(0.9f, 1e-6f)));
+  EXPECT_THAT(ToVector<float>(variance),
+              ElementsAre(FloatNear(3.8f, 1e-6f), FloatNear(0.9f, 1e-6f)));
   y.square().sum().backward();
   EXPECT_TRUE(gamma.grad().isfinite().all().item<bool>());
 }

@@ -17,6 +17,14 @@ const AffineParams* AnyGridOf(const Value& value) {
   return value.channel_grids.empty() ? nullptr : value.channel_grids.data();
 }
 
+int32_t FewestBits(const Graph& graph) {
+  int32_t fewest = kMostBits;
+  for (const Value& value : graph.values) {
+    if (const AffineParams* grid = AnyGridOf(value)) fewest = std::min(fewest, BitsOf(*grid));
+  }
+  return fewest;
+}
+
 bool IsInt8(const Value& value) {
   const AffineParams* grid = AnyGridOf(value);
   return grid != nullptr && grid->min >= (value.grid ? INT8_MIN : -kMaxWeight);

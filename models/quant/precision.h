@@ -23,6 +23,9 @@ int32_t BitsOf(const AffineParams& grid);
 // Its grid, or that of its first channel. Null if the value is float.
 const AffineParams* AnyGridOf(const Value& value);
 
+// Of any grid of the graph; kMostBits if it has none.
+int32_t FewestBits(const Graph& graph);
+
 // Whether the value has a grid that the device's int8 kernels take. Weights of 8
 // bits must leave -128 out, which rules out a zero point.
 bool IsInt8(const Value& value);

@@ -1,6 +1,7 @@
 // Drives every operator through the float engine, the simulator and the runtime.
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <set>
 #include <string>
@@ -113,6 +114,22 @@ TEST_P(OperatorTest, RuntimeGivesTheSimulatorsBytes) {
   }
 }
 
+TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
+  for (uint32_t seed = 0; seed < kSeeds / 2; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomGraph random = DrawOperator(GetParam(), seed);
+    const std::vector<Array> data = random.DrawData(kSamples);
+    const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
+    const sim::Executor::Feeds feeds = ToFeeds(calibrated, data);
+    for (const auto& [id, tensor] : feeds) tensor.requires_grad_();
+    const at::Tensor y =
+        Must(sim::Executor(calibrated).Run(feeds, ValuesOf(calibrated.outputs)))[0];
+    ASSERT_EQ(sim::ToVector<float>(y), RunOnRuntime(calibrated, data, 1));
+    y.square().sum().backward();
+    ASSERT_TRUE(feeds.begin()->second.grad().isfinite().all().item<bool>());
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, OperatorTest, testing::ValuesIn(Rows().begin(), Rows().end()),
                          [](const auto& row) { return std::string(row.param.name); });
 
@@ -212,6 +229,18 @@ TEST(ConformanceTest, SumsPastFloatPrecisionAreExact) {
         {{1, 1, window, window, channels}, std::vector<float>(depth, 255)}};
     EXPECT_THAT(RunOnTorch(graph, data), testing::Each(5)) << why;
     EXPECT_THAT(RunOnRuntime(graph, data, 1), testing::Each(5)) << why;
+
+    // The same in training, from float masters. These hold the bias as a multiple of 8.
+    const int64_t rest = depth * 127 * 255 % 8;
+    graph.values[weights].constant =
+        std::make_shared<const Elements>(std::vector<float>(kOutputs * depth, 127));
+    graph.values[bias].constant = std::make_shared<const Elements>(
+        std::vector(kOutputs, static_cast<float>(rest - depth * 127 * 255)));
+    const sim::Executor::Feeds feeds = ToFeeds(graph, data);
+    feeds.at(x).requires_grad_();
+    EXPECT_THAT(sim::ToVector<float>(Must(sim::Executor(graph).Run(feeds, {{y}}))[0]),
+                testing::Each(rest))
+        << why;
   }
 }
 

@@ -86,8 +86,8 @@ TEST_F(TrainTest, FlagsOverrideTheRecipeAndInspectShowsWhatEachLayerGot) {
 }
 
 TEST_F(TrainTest, ALayerKeptInFloatGivesATolerance) {
-  const Outcome outcome = Tare(Command(
-      "train", {"--recipe", Recipe("[[rule]]\nname = 'middle_node'\nkeep_float = true")}));
+  const Outcome outcome = Tare(
+      Command("train", {"--recipe", Recipe("[[rule]]\nname = 'middle_node'\nkeep_float = true")}));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("int8 and float"), HasSubstr("beyond tolerance in 0")));
   const Json inspected = TareJson({"inspect", quantized_});
   EXPECT_EQ(inspected.at("exact"), false);
@@ -159,7 +159,8 @@ TEST_F(TrainTest, BadUsageIsExplainedBeforeAnyWork) {
 
 TEST_F(TrainTest, TheExampleTrainsWithItsOwnParts) {
   const fs::path raw = folder_ / "samples.f32";
-  WriteBytes(raw, {reinterpret_cast<const char*>(samples_.values.data()), 4 * samples_.values.size()});
+  WriteBytes(raw,
+             {reinterpret_cast<const char*>(samples_.values.data()), 4 * samples_.values.size()});
   const Outcome outcome = Start("examples/extend", {model_, raw, quantized_});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_EQ(TareJson({"inspect", quantized_}).at("precision"), "W4A4");

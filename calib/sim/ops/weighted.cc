@@ -22,11 +22,19 @@ at::Tensor Sums(const Conv& op, const at::Tensor& x, const at::Tensor& weights, 
   [[maybe_unused]] static const bool kNnpackOff =
       (at::globalContext().setUserEnabledNNPACK(false), true);
   at::Tensor images = ToImages(x);
-  const auto padding = PadImages(images, op.window, 0, /*native=*/true);
-  return FromImages(
-      at::conv2d(images, weights.permute({0, 3, 1, 2}), bias, Both(op.window, &WindowAxis::stride),
-                 padding, Both(op.window, &WindowAxis::dilation), op.groups),
-      x.size(0));
+  auto strides = Both(op.window, &WindowAxis::stride);
+  // With AVX-512, oneDNN can leave a single column of output unwritten if it has a stride.
+  const WindowAxis& width = op.window.width;
+  const bool one_column = width.stride > 1 && images.size(3) + width.pad_before + width.pad_after <
+                                                  width.Extent() + width.stride;
+  const auto padding = PadImages(images, op.window, 0, /*native=*/!one_column);
+  if (one_column) {
+    images = images.narrow(3, 0, width.Extent());
+    strides[1] = 1;
+  }
+  return FromImages(at::conv2d(images, weights.permute({0, 3, 1, 2}), bias, strides, padding,
+                               Both(op.window, &WindowAxis::dilation), op.groups),
+                    x.size(0));
 }
 
 at::Tensor Sums(const FullyConnected& /*op*/, const at::Tensor& x, const at::Tensor& weights,

@@ -1,0 +1,44 @@
+cc_library(
+    name = "fixture",
+    testonly = True,
+    srcs = [
+        "fixture.cc",
+    ],
+    hdrs = [
+        "fixture.h",
+    ],
+    implementation_deps = [
+        "//calib/engine",
+        "//calib/sim:tensors",
+        "//models/onnx:test_model",
+        "//sdk/runtime",
+        "@host//:libtorch",
+    ],
+    deps = [
+        "//calib/api:host",
+        "//calib/data:test_files",
+        "//sdk/base:testing",
+    ],
+)
+
+cc_test(
+    name = "points_test",
+    srcs = [
+        "points_test.cc",
+    ],
+    deps = [
+        ":fixture",
+    ],
+)
+
+cc_test(
+    name = "training_test",
+    srcs = [
+        "training_test.cc",
+    ],
+    deps = [
+        ":fixture",
+        "//calib/recipe:recipe_file",
+        "@host//:fmt",
+    ],
+)
