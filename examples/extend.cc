@@ -84,12 +84,6 @@ class BatchesInOrder : public tare::Batches {
     return tare::TensorBatch{.inputs = {batches_[index]}};
   }
 
-  tare::Result<std::string> Fingerprint() override {
-    std::string sums;
-    for (const at::Tensor& batch : batches_) sums += std::to_string(batch.sum().item<double>());
-    return sums;
-  }
-
  private:
   std::vector<at::Tensor> batches_;
 };
@@ -142,8 +136,8 @@ tare::Status Run(const std::string& onnx, const std::string& data, const std::st
   if (!model.ok()) return model.status();
   const auto report = model->Train(training, held_out, {.loss = MeanAbsoluteError});
   if (!report.ok()) return report.status();
-  std::cout << "held-out error: " << report->first_loss << " calibrated, " << report->best_loss
-            << " trained\n";
+  std::cout << "held-out error: " << report->initial_held_out_loss << " calibrated, "
+            << report->best_held_out_loss << " trained\n";
   return model->Save(output);
 }
 

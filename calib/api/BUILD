@@ -49,7 +49,7 @@ cc_library(
         "tare_host.h",
     ],
     implementation_deps = [
-        "//calib/data:output_file",
+        "//calib/data:result_file",
         "//calib/engine",
         "//calib/engine:feeds",
         "//calib/engine:publish",

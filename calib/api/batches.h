@@ -34,7 +34,10 @@ class Batches {
   // Calls mostly come in order.
   virtual Result<TensorBatch> Get(int64_t epoch, int64_t index) = 0;
   // Text that changes when the data does. A checkpoint refuses data with another.
-  virtual Result<std::string> Fingerprint() = 0;
+  virtual Result<std::string> Fingerprint() {
+    return Status(StatusCode::kUnsupported,
+                  "a checkpoint needs batches that implement Fingerprint");
+  }
 };
 
 struct LossInputs {

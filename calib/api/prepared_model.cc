@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "calib/api/float_model_impl.h"
-#include "calib/data/output_file.h"
+#include "calib/data/result_file.h"
 #include "calib/engine/engine.h"
 #include "calib/engine/publish.h"
 #include "calib/engine/samples.h"
@@ -77,12 +77,13 @@ struct PreparedModel::Impl {
     return calls;
   }
 
-  Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, bool observe) {
+  Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, Observing observing) {
     const at::NoGradGuard no_gradients;
     const std::vector<ValueId> fetches = ValuesOf(model->graph().outputs);
-    TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> calls, Admit(inputs, observe));
+    TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> calls,
+                          Admit(inputs, observing != Observing::kNothing));
     TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
-                          model->Run(calls, fetches, {Rounding::kAsSwitched, observe}));
+                          model->Run(calls, fetches, {Rounding::kAsSwitched, observing}));
     return ToSamples(model->graph(), fetches, std::move(outputs));
   }
 };
@@ -135,11 +136,11 @@ Status PreparedModel::SetQuantizers(bool on, std::string_view pattern,
 }
 
 Result<std::vector<at::Tensor>> PreparedModel::Run(const std::vector<at::Tensor>& inputs) {
-  return impl_->Run(inputs, /*observe=*/false);
+  return impl_->Run(inputs, Observing::kNothing);
 }
 
 Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Tensor>& inputs) {
-  return impl_->Run(inputs, /*observe=*/true);
+  return impl_->Run(inputs, Observing::kAll);
 }
 
 Status PreparedModel::Calibrate(Batches& batches) {
@@ -167,8 +168,9 @@ Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out
 }
 
 Status PreparedModel::Save(const std::filesystem::path& path) {
-  TARE_ASSIGN_OR_RETURN(OutputFile output,
-                        OutputFile::Create(path, std::array{impl_->float_model.impl_->path}));
+  TARE_ASSIGN_OR_RETURN(
+      OutputFile output,
+      CreateResultFile(path, ResultKind::kTare, std::array{impl_->float_model.impl_->path}));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, impl_->model->Calibrated());
   Graph frozen = Freeze(calibrated);
   if (!impl_->example.empty()) {

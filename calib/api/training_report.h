@@ -13,11 +13,11 @@ struct TrainingReport {
   double median_step_ms = 0;
   // By `on_step`, before the last step.
   bool stopped = false;
-  // Which it was, such as "distill-kl".
-  std::string loss;
-  // On the held-out data: before training, and of the model that was kept.
-  double first_loss = 0;
-  double best_loss = 0;
+  // Such as "distill-kl".
+  std::string loss_name;
+  // Before training, and of the model that was kept.
+  double initial_held_out_loss = 0;
+  double best_held_out_loss = 0;
   // Counted from 1. It is 0 if no epoch gave a better model than there was.
   int64_t best_epoch = 0;
 };

@@ -59,14 +59,12 @@ cc_library(
 
 cc_library(
     name = "output",
-    srcs = ["output.cc"],
-    hdrs = ["output.h"],
+    hdrs = [
+        "output.h",
+    ],
     deps = [
         ":options",
-        "//calib/data:output_file",
-        "//sdk/format:mapped_file",
-        "//sdk/format:reader",
-        "@host//:fmt",
+        "//calib/data:result_file",
     ],
 )
 
@@ -140,6 +138,7 @@ cc_library(
         "//calib/qat:trainer",
         "//calib/report:progress",
         "//calib/sim:freeze",
+        "//models/quant:precision",
         "//sdk/format:mapped_file",
         "@host//:fmt",
     ],

@@ -19,6 +19,7 @@
 #include "calib/qat/trainer.h"
 #include "calib/report/progress.h"
 #include "calib/sim/freeze.h"
+#include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare::cli {
@@ -85,7 +86,7 @@ Job::~Job() = default;
 Result<std::unique_ptr<Job>> Job::Open(const Options& options) {
   std::optional<OutputFile> output;
   if (!options.output.empty()) {
-    TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, OutputKind::kTare));
+    TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, ResultKind::kTare));
   }
   TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
   TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
@@ -115,6 +116,13 @@ Status Job::Prepare(const Recipe& recipe) {
   }
   if (!options_.simulate_only) {
     TARE_RETURN_IF_ERROR(At(where, CheckRunsOnDevice(prepared_->graph())));
+  }
+  const int32_t asked = std::min(recipe.weights.bits.value_or(kDeviceBits),
+                                 recipe.activations.bits.value_or(kDeviceBits));
+  if (asked < kDeviceBits && FewestBits(prepared_->graph()) >= kDeviceBits) {
+    fmt::print(stderr,
+               "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
+               "[[rule]] in a recipe can set theirs\n");
   }
   using Split = DataOptions::Split;
   TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, options_.data, Split::kTrain, options_));

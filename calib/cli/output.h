@@ -1,18 +1,18 @@
 #ifndef TARE_CALIB_CLI_OUTPUT_H_
 #define TARE_CALIB_CLI_OUTPUT_H_
 
-#include <cstdint>
+#include <array>
 
 #include "calib/cli/options.h"
-#include "calib/data/output_file.h"
+#include "calib/data/result_file.h"
 
 namespace tare::cli {
 
-enum class OutputKind : uint8_t { kTare, kNpz };
-
-// Prepares the file that -o names. Refuses a name that promises another format, and
-// one that would destroy a file of another kind, such as a model's external weights.
-Result<OutputFile> CreateOutput(const Options& options, OutputKind kind);
+// Prepares the file that -o names.
+inline Result<OutputFile> CreateOutput(const Options& options, ResultKind kind) {
+  return CreateResultFile(options.output, kind,
+                          std::array{options.model, options.data, options.eval_data, options.init});
+}
 
 }  // namespace tare::cli
 

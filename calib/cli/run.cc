@@ -11,7 +11,7 @@
 namespace tare::cli {
 
 Result<Answer> Run(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(OutputFile file, CreateOutput(options, OutputKind::kNpz));
+  TARE_ASSIGN_OR_RETURN(OutputFile file, CreateOutput(options, ResultKind::kNpz));
   TARE_ASSIGN_OR_RETURN(NpzWriter writer, NpzWriter::Create(std::move(file)));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
   TARE_ASSIGN_OR_RETURN(const auto engine, OpenEngine(model, options));

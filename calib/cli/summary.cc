@@ -27,6 +27,9 @@ std::vector<std::string> FindWarnings(const Outcome& outcome) {
           FormatShare(*found.float_top1), FormatShare(chance)));
     }
   }
+  // A model that learns from labels is meant to differ from float.
+  if (outcome.training && !outcome.training->report.loss_name.starts_with("distill"))
+    return warnings;
   const char* narrow_advice =
       outcome.training ? "use more bits, or train for longer" : "use more bits, or `tare train`";
   // SQNR misses scores that are close together, as after a saturated sigmoid.
@@ -60,12 +63,13 @@ std::string DescribeWork(const Outcome& outcome) {
                         FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
     text += fmt::format(".\nOn {}, the loss ({}) ",
-                        FormatCount(held_out_samples, "held-out sample"), report.loss);
+                        FormatCount(held_out_samples, "held-out sample"), report.loss_name);
     text += report.best_epoch > 0
-                ? fmt::format("fell from {:.4g} to {:.4g}, in epoch {}.\n", report.first_loss,
-                              report.best_loss, report.best_epoch)
+                ? fmt::format("fell from {:.4g} to {:.4g}, in epoch {}.\n",
+                              report.initial_held_out_loss, report.best_held_out_loss,
+                              report.best_epoch)
                 : fmt::format("never fell below {:.4g}, so the untrained model was kept.\n",
-                              report.first_loss);
+                              report.initial_held_out_loss);
   }
   const int64_t samples = outcome.assessment.samples;
   return text + (outcome.held_out
@@ -135,14 +139,15 @@ Json AsJson(const Outcome& outcome) {
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
     const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
-    json.update({{"steps", report.steps},
+    json.update({{"stopped", false},
+                 {"steps", report.steps},
                  {"median_step_ms", report.median_step_ms},
                  {"epochs", epochs},
                  {"training_samples", samples},
                  {"held_out_samples", held_out_samples},
-                 {"loss", report.loss},
-                 {"first_loss", report.first_loss},
-                 {"best_loss", report.best_loss},
+                 {"loss", report.loss_name},
+                 {"initial_held_out_loss", report.initial_held_out_loss},
+                 {"best_held_out_loss", report.best_held_out_loss},
                  {"best_epoch", report.best_epoch}});
   }
   if (!outcome.output.empty()) json["output"] = outcome.output.string();

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <filesystem>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "calib/cli/commands.h"
@@ -20,7 +23,12 @@ std::atomic<int> received_signal = 0;
 // The first Ctrl-C asks for a checkpoint, and a second ends the program at once.
 void CatchSignals() {
   struct sigaction action{};
-  action.sa_handler = [](int signal) { received_signal = signal; };
+  action.sa_handler = [](int signal) {
+    received_signal = signal;
+    constexpr std::string_view kNote =
+        "\nstopping after the next step; Ctrl-C again ends at once\n";
+    std::ignore = write(STDERR_FILENO, kNote.data(), kNote.size());
+  };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
@@ -51,6 +59,12 @@ Result<Answer> Train(const Options& options) {
     return InvalidArgument(checkpoint.string() +
                            ": --checkpoint and -o name the same file; choose another");
   }
+  // A run that wrote its model would have deleted it.
+  if (!keeps_checkpoint && !options.resume && fs::exists(checkpoint, error)) {
+    return InvalidArgument(checkpoint.string() +
+                           ": an earlier run left this checkpoint; pass --resume to go on with it, "
+                           "or delete it to start over");
+  }
   CatchSignals();
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_ASSIGN_OR_RETURN(
@@ -61,10 +75,15 @@ Result<Answer> Train(const Options& options) {
   // The last checkpoint is on disk.
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGTERM, SIG_DFL);
-  TARE_ASSIGN_OR_RETURN(Outcome outcome, job->Finish());
+  Result<Outcome> outcome = job->Finish();
+  if (!outcome.ok()) {
+    return Status(outcome.status().code(),
+                  fmt::format("{}\nThe training is kept in {}; once this is fixed, add --resume",
+                              outcome.status().message(), checkpoint.string()));
+  }
   if (!keeps_checkpoint) fs::remove(checkpoint, error);
-  outcome.training = std::move(training);
-  return Present(outcome);
+  outcome->training = std::move(training);
+  return Present(*outcome);
 }
 
 }  // namespace tare::cli

@@ -355,3 +355,20 @@ cc_test(
         "//sdk/base:testing",
     ],
 )
+
+cc_library(
+    name = "result_file",
+    srcs = [
+        "result_file.cc",
+    ],
+    hdrs = [
+        "result_file.h",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":output_file",
+        "//sdk/format:mapped_file",
+        "//sdk/format:reader",
+        "@host//:fmt",
+    ],
+)

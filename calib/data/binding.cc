@@ -37,6 +37,8 @@ std::vector<Reading> FindReadings(const std::vector<int64_t>& array, const Shape
     const auto [s, whole, relayout] = Reading(readings[0]);
     readings.push_back({{s[0], s[3], s[1], s[2]}, whole, Relayout::kToChannelsFirst});
     readings.push_back({{s[0], s[2], s[3], s[1]}, whole, Relayout::kToChannelsLast});
+  } else if (input.size() == 2 && array.size() == 1) {
+    readings.push_back({{1, 1}});
   } else if (input.size() == 4 && array.size() == 3) {
     if (input[1] == 1) readings.push_back({{1, 1, array[1], array[2]}});
     if (input[3] == 1) readings.push_back({{1, array[1], array[2], 1}});

@@ -107,7 +107,10 @@ cc_library(
         "thaw.h",
     ],
     implementation_deps = [
+        "//calib/data:preprocess_options",
+        "//calib/quantizers:names",
         "//calib/recipe:plan",
+        "//calib/report:metrics",
         "//calib/sim:parameters",
         "//models/quant:placement",
         "//models/quant:precision",

@@ -24,7 +24,7 @@ Status Calibrator::Observe(std::span<const at::Tensor> inputs,
   };
   return model_
       .Run(inputs, ValuesOf(model_.graph().outputs),
-           {Rounding::kOff, /*observe=*/true, first_samples, watcher})
+           {Rounding::kOff, Observing::kAll, first_samples, watcher})
       .status();
 }
 

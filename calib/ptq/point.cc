@@ -4,6 +4,7 @@
 #include <ATen/ops/full.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -107,6 +108,7 @@ std::vector<AffineParams> Point::Grids() {
 }
 
 void Point::ReadGrids(const Graph& graph) {
+  const bool is_new = grids_.empty();
   const Value& value = graph.values[plan_.values[0]];
   if (value.grid) {
     grids_ = {*value.grid};
@@ -115,6 +117,12 @@ void Point::ReadGrids(const Graph& graph) {
   } else {
     // The solver may have widened single channels, and will again.
     grids_ = {std::ranges::min(value.channel_grids, {}, &AffineParams::scale)};
+  }
+  // An observer that has seen nothing must not shrink the grid to its first batch.
+  for (size_t i = 0; is_new && i < grids_.size(); ++i) {
+    const AffineParams& grid = grids_[i];
+    const std::array ends{Dequantize(grid.min, grid), Dequantize(grid.max, grid)};
+    observers_[i]->Observe(ends, {ends[0], ends[1]});
   }
   log_scale_.reset();
   observed_ = false;

@@ -128,8 +128,7 @@ Status Prepared::ObserveWeights() {
 }
 
 Status Prepared::ObserveActivation(ValueId id, const at::Tensor& tensor, const PassOptions& pass) {
-  Point* point = observed_by_[id];
-  if (point == nullptr || !point->wants_values() || point->Observe(tensor)) return {};
+  if (observed_by_[id]->Observe(tensor)) return {};
   const at::Tensor finite = tensor.isfinite().reshape({tensor.size(0), -1}).all(1);
   const auto call = finite.to(at::kInt).argmin().item<int64_t>();
   return InvalidArgument(fmt::format(
@@ -153,16 +152,22 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
     }
   }
   const sim::Executor::Feeds feeds = ToFeeds(graph(), inputs);
-  if (!pass.observe || std::ranges::none_of(points_, &Point::wants_values)) {
-    return executor_->Run(feeds, fetches, pass.watcher);
-  }
+  if (pass.observing == Observing::kNothing) return executor_->Run(feeds, fetches, pass.watcher);
 
-  MarkChanged();
-  TARE_RETURN_IF_ERROR(ObserveWeights());
-  return executor_->Run(feeds, fetches, [&](ValueId id, const at::Tensor& tensor) {
-    TARE_RETURN_IF_ERROR(ObserveActivation(id, tensor, pass));
+  const auto is_observed = [&](ValueId id) {
+    const Point* point = observed_by_[id];
+    if (point == nullptr || !point->wants_values()) return false;
+    return pass.observing == Observing::kAll ||
+           std::ranges::find_first_of(point->plan().values, fetches) != point->plan().values.end();
+  };
+  const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
+    if (is_observed(id)) TARE_RETURN_IF_ERROR(ObserveActivation(id, tensor, pass));
     return pass.watcher ? pass.watcher(id, tensor) : Status();
-  });
+  };
+  MarkChanged();
+  if (pass.observing == Observing::kAll) TARE_RETURN_IF_ERROR(ObserveWeights());
+  return executor_->Run(feeds, fetches, watcher,
+                        [&](ValueId id) { return pass.watcher || is_observed(id); });
 }
 
 }  // namespace tare

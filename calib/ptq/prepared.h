@@ -27,10 +27,17 @@ enum class Rounding : uint8_t {
   kAll,
 };
 
+// Which of the observers that are switched on watch a run. Their grids act from the next.
+enum class Observing : uint8_t {
+  kNothing,
+  // Those of the values that are fetched.
+  kResults,
+  kAll,
+};
+
 struct PassOptions {
   Rounding rounding = Rounding::kAll;
-  // Whether the observers that are switched on watch. Their grids act from the next run.
-  bool observe = false;
+  Observing observing = Observing::kNothing;
   // The index in the data of each call's first sample, for errors. May be empty.
   std::span<const int64_t> first_samples;
   sim::Executor::Watcher watcher;

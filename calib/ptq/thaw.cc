@@ -6,11 +6,15 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 
+#include "calib/data/preprocess_options.h"
+#include "calib/quantizers/names.h"
 #include "calib/recipe/plan.h"
+#include "calib/report/metrics.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -38,11 +42,14 @@ std::vector<float> Dequantized(const Value& value, std::span<const AffineParams>
   return real;
 }
 
-void ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
+// Returns the cosine between the weights of the file and the float ones.
+double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
   // Clear of the ties between codes.
   constexpr float kReach = 0.49f;
   Value& weights = graph.values[node.inputs[Weighted::kWeights]];
   const std::vector<float> rounded = Dequantized<int8_t>(weights, weights.channel_grids);
+  Closeness closeness;
+  closeness.Add(masters, rounded);
   const size_t depth = masters.size() / weights.channel_grids.size();
   for (size_t i = 0; i < masters.size(); ++i) {
     const float reach = kReach * weights.channel_grids[i / depth].scale;
@@ -56,6 +63,7 @@ void ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
   }
   Value& bias = graph.values[node.inputs[Weighted::kBias]];
   SetElements(bias, Dequantized<int32_t>(bias, accumulators));
+  return closeness.Cosine();
 }
 
 std::string DescribePorts(const Graph& graph) {
@@ -73,6 +81,26 @@ Status AnotherModel(const std::string& difference) {
   return InvalidArgument(
       fmt::format("it was not made from this float model: {}; pass the model that it was made from",
                   difference));
+}
+
+Status TakePreprocessing(const Graph& float_graph, Graph& frozen) {
+  for (size_t i = 0; i < frozen.inputs.size(); ++i) {
+    const std::optional<Preprocessing>& stated = float_graph.inputs[i].preprocessing;
+    std::optional<Preprocessing>& stored = frozen.inputs[i].preprocessing;
+    if (!stored) stored = stated;
+    if (!stated || Describe(*stated) == Describe(stored.value())) continue;
+    return InvalidArgument(
+        fmt::format("its grids are for the preprocessing '{}', not '{}'; leave the flags out, or "
+                    "calibrate anew",
+                    Describe(stored.value()), Describe(*stated)));
+  }
+  return {};
+}
+
+bool IsOfKind(const AffineParams& grid, GridKind kind) {
+  if (kind == GridKind::kUniform) return true;
+  if (grid.zero_point != 0 && grid.zero_point != grid.min) return false;
+  return kind == GridKind::kSymmetric || std::abs(std::remainder(std::log2(grid.scale), 1)) < 1e-3;
 }
 
 // For each layer with weights: its name, and "4 bits" or "float" for one of its operands.
@@ -107,6 +135,7 @@ Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
     if (RuleOf(node.op) == QuantRule::kWeighted) parents.emplace(node.name, &node);
   }
   const sim::Parameters parameters(float_graph);
+  std::vector<double> cosines;
   for (Node& node : frozen.nodes) {
     if (RuleOf(node.op) != QuantRule::kWeighted) {
       // Tables are worked out anew from the grids.
@@ -121,21 +150,24 @@ Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
                                       ToString(weights.shape)));
     }
     if (!weights.channel_grids.empty()) {
-      ThawWeighted(frozen, node, sim::ToVector<float>(parameters.Fold(*parent->second).weights));
+      cosines.push_back(ThawWeighted(
+          frozen, node, sim::ToVector<float>(parameters.Fold(*parent->second).weights)));
     }
     parents.erase(parent);
   }
   if (!parents.empty()) return AnotherModel(fmt::format("it lacks '{}'", parents.begin()->first));
+  // Training moves weights, but not so far that they forget where they came from.
+  if (2 * std::ranges::count_if(cosines, [](double cosine) { return cosine < 0.5; }) >
+      std::ssize(cosines)) {
+    return AnotherModel("most of its layers have unrelated weights");
+  }
 
   for (Value& value : frozen.values) {
     if (value.constant && value.grid) {
       SetElements(value, Dequantized<int8_t>(value, {&*value.grid, 1}));
     }
   }
-  for (size_t i = 0; i < frozen.inputs.size(); ++i) {
-    const auto& stated = float_graph.inputs[i].preprocessing;
-    if (stated) frozen.inputs[i].preprocessing = stated;
-  }
+  TARE_RETURN_IF_ERROR(TakePreprocessing(float_graph, frozen));
   frozen.self_test.reset();
   Prune(frozen);
   return frozen;
@@ -159,8 +191,17 @@ Status CheckFitsRecipe(const Graph& thawed, const Graph& float_graph, const Reci
                     has->first, role, has->second, wants->second));
   }
   for (const PointPlan& plan : PlanPoints(thawed, recipe)) {
+    const Value& value = thawed.values[plan.values[0]];
+    const auto fits = [&](const AffineParams& grid) { return IsOfKind(grid, plan.format.kind); };
+    const bool named = (value.grid ? recipe.activations : recipe.weights).grid.has_value();
+    if (named &&
+        !(value.grid ? fits(*value.grid) : std::ranges::any_of(value.channel_grids, fits))) {
+      return InvalidArgument(fmt::format(
+          "'{}' has no {} grid there, as the recipe asks; calibrate anew with this recipe",
+          plan.name, NameOf(plan.format.kind)));
+    }
     if (plan.target == Target::kActivations || plan.per_channel) continue;
-    if (HasOneGrid(thawed.values[plan.values[0]])) continue;
+    if (HasOneGrid(value)) continue;
     return InvalidArgument(
         fmt::format("'{}' has a scale for each channel there, and the recipe asks for one; set "
                     "weights.per_channel = true, or calibrate anew",

@@ -96,13 +96,13 @@ TEST(OptimizerTest, AdamWDecaysOnlyWeightsAndGivesScalesTheirOwnRate) {
   EXPECT_NEAR(Must(AfterTwoSteps({}, Trainable::Kind::kLogScale)), 1 - 0.25 * (1 + second), 1e-5);
 }
 
-TEST(OptimizerTest, SgdHasMomentum) {
-  const double first = 1 - 0.1 * 3.5;
+TEST(OptimizerTest, SgdHasMomentumAndTakesTheSizeSquared) {
+  const double first = 1 - 0.2 * 3.5;
   for (const double momentum : {0.0, 0.5}) {
     EXPECT_NEAR(
         Must(AfterTwoSteps({.optimizer = TrainingRecipe::Optimizer::kSgd, .momentum = momentum},
                            Trainable::Kind::kWeights)),
-        first - 0.1 * (momentum * 3.5 - 1 + 0.5 * first), 1e-6);
+        first - 0.2 * (momentum * 3.5 - 1 + 0.5 * first), 1e-6);
   }
 }
 

@@ -58,6 +58,7 @@ Status Objective::ChooseLoss(Batches& held_out) {
     kind = classes ? Kind::kDistillKl : Kind::kDistillMse;
   }
   name_ = NameOf(kind);
+  imitates_float_ = kind == Kind::kDistillKl || kind == Kind::kDistillMse;
   if (kind != Kind::kDistillMse && !recipe.distill_tensors.empty()) {
     return InvalidArgument(fmt::format(
         "training.distill_tensors is for the losses distill and distill-mse, not {}", name_));
@@ -138,8 +139,13 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
 }
 
 Result<at::Tensor> Objective::Score(Lesson& lesson, const PassOptions& pass) {
-  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
-                        model_->Run(lesson.calls, compared_.in_placed, pass));
+  std::vector<ValueId> fetches = compared_.in_placed;
+  // For their observers.
+  if (pass.observing != Observing::kNothing) {
+    for (const Port& output : model_->graph().outputs) fetches.push_back(output.value);
+  }
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(lesson.calls, fetches, pass));
+  outputs.resize(compared_.in_placed.size());
   outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
   const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {
@@ -162,9 +168,10 @@ std::string Objective::ExplainNonFinite(Lesson& lesson) {
   const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
     return AllFinite({tensor}) ? Status() : InvalidArgument(model_->graph().values[id].name);
   };
-  const Status run =
-      model_->Run(lesson.calls, compared_.in_placed, {Rounding::kAsSwitched, false, {}, watcher})
-          .status();
+  const Status run = model_
+                         ->Run(lesson.calls, compared_.in_placed,
+                               {Rounding::kAsSwitched, Observing::kNothing, {}, watcher})
+                         .status();
   if (run.ok()) {
     return "the model's outputs are finite, so the loss itself overflowed; check it, or lower "
            "training.learning_rate";

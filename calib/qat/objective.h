@@ -34,6 +34,9 @@ class Objective {
 
   const std::string& name() const { return name_; }
 
+  // Otherwise the outputs may have to leave the range that they had in float.
+  bool imitates_float() const { return imitates_float_; }
+
   // Runs the model. The result may not be finite.
   Result<at::Tensor> Score(Lesson& lesson, const PassOptions& pass);
   // Why the score of this lesson is not finite, and what to do.
@@ -54,6 +57,7 @@ class Objective {
   NamedTensors compared_;
   Loss loss_;
   std::string name_;
+  bool imitates_float_ = false;
 };
 
 }  // namespace tare::qat

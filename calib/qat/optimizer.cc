@@ -21,7 +21,7 @@ struct Rates {
 
 // At 4 bits.
 constexpr Rates kAdamRates{0.006, 0.01};
-constexpr Rates kSgdRates{0.1, 1};
+constexpr Rates kSgdRates{0.03, 0.01};
 
 constexpr double kAdamMeanDecay = 0.9;
 constexpr double kAdamSquareDecay = 0.999;
@@ -51,15 +51,16 @@ Optimizer::Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& re
 }
 
 double Optimizer::RateOf(const Trainable& trainable) const {
-  const Rates usual =
-      recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW ? kAdamRates : kSgdRates;
+  const bool adam = recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW;
+  const Rates usual = adam ? kAdamRates : kSgdRates;
   if (trainable.kind == Trainable::Kind::kLogScale) {
     return recipe_.scale_learning_rate.value_or(usual.scales);
   }
   // The root of a grid's step, over the step at 4 bits.
   const double coarseness = std::sqrt(15 / (std::exp2(fewest_bits_) - 1));
-  return recipe_.learning_rate.value_or(usual.parameters * coarseness) *
-         (recipe_.relative_rate ? trainable.size : 1);
+  const double rate = recipe_.learning_rate.value_or(usual.parameters * coarseness);
+  // Measured in that unit, the gradient grows by the size too. Adam divides that out.
+  return recipe_.relative_rate ? rate * std::pow(trainable.size, adam ? 1 : 2) : rate;
 }
 
 Status Optimizer::Step(int64_t step, int64_t total_steps) {

@@ -17,6 +17,9 @@ namespace {
 // remaining steps to settle around the fixed weights.
 constexpr double kLastFreeze = 0.9;
 
+// In a shorter run most turns are still progress, and fixing weights does harm.
+constexpr int64_t kFewestSteps = 300;
+
 struct Criterion {
   float limit;
   // Of the newest step, in the running means.
@@ -26,7 +29,7 @@ struct Criterion {
 Criterion CriterionAt(double first_limit, int64_t step, int64_t total_steps) {
   const auto total = static_cast<double>(total_steps);
   // The means span a hundred steps, or less of a short run.
-  const double span = std::clamp(total / 15, 4.0, 100.0);
+  const double span = std::min(total / 15, 100.0);
   const double left = std::max(1 - static_cast<double>(step) / (kLastFreeze * total), 0.0);
   return {static_cast<float>(first_limit * left), static_cast<float>(1 / span)};
 }
@@ -71,7 +74,7 @@ OscillationFreezer::OscillationFreezer(Prepared& model) : model_(&model) {
 }
 
 Status OscillationFreezer::Update(int64_t step, int64_t total_steps) {
-  if (tracks_.empty()) return {};
+  if (tracks_.empty() || total_steps < kFewestSteps) return {};
   const at::NoGradGuard no_gradients;
   TARE_RETURN_IF_ERROR(model_->Solve());
   const Criterion criterion =

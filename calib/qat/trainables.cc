@@ -32,7 +32,8 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
   };
   const Graph& graph = model.graph();
   TARE_RETURN_IF_ERROR(
-      model.Run(calls, ValuesOf(graph.outputs), {Rounding::kOff, false, {}, measure}).status());
+      model.Run(calls, ValuesOf(graph.outputs), {Rounding::kOff, Observing::kNothing, {}, measure})
+          .status());
 
   Trainables trainables(model);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {

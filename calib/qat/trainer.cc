@@ -59,7 +59,7 @@ class Trainer {
         freezer_(model),
         origin_(std::move(origin)),
         total_steps_(recipe_.epochs * training.count()),
-        report_{.loss = objective_.name()},
+        report_{.loss_name = objective_.name()},
         best_(trainables_.Save(/*with_observers=*/false)) {}
 
   Result<TrainingReport> Run() {
@@ -75,8 +75,8 @@ class Trainer {
     if (options_.resume) {
       TARE_RETURN_IF_ERROR(Resume());
     } else {
-      TARE_ASSIGN_OR_RETURN(report_.first_loss, Evaluate());
-      report_.best_loss = report_.first_loss;
+      TARE_ASSIGN_OR_RETURN(report_.initial_held_out_loss, Evaluate());
+      report_.best_held_out_loss = report_.initial_held_out_loss;
     }
     while (report_.steps < total_steps_ && !report_.stopped) {
       TrainingProgress progress{.total_steps = total_steps_};
@@ -101,8 +101,13 @@ class Trainer {
     return static_cast<double>(report_.steps) < share * static_cast<double>(total_steps_);
   }
 
+  Observing Observers() const {
+    if (IsBefore(recipe_.freeze_observers_at)) return Observing::kAll;
+    return objective_.imitates_float() ? Observing::kNothing : Observing::kResults;
+  }
+
   Result<at::Tensor> Forward(Lesson& lesson) {
-    const PassOptions pass{Rounding::kAsSwitched, IsBefore(recipe_.freeze_observers_at)};
+    const PassOptions pass{Rounding::kAsSwitched, Observers()};
     TARE_ASSIGN_OR_RETURN(const at::Tensor quantized, objective_.Score(lesson, pass));
     if (!recipe_.mixed) return quantized;
     TARE_ASSIGN_OR_RETURN(const at::Tensor in_float, objective_.Score(lesson, {Rounding::kOff}));
@@ -126,7 +131,8 @@ class Trainer {
     }
     if (!loss->requires_grad()) {
       return InvalidArgument(
-          "the loss depends on no weight or learned scale, so nothing can train");
+          "the loss depends on no weight or learned scale, so nothing can train; calibrate "
+          "instead");
     }
     loss->backward();
     model_.MarkChanged();
@@ -139,8 +145,8 @@ class Trainer {
 
   Result<double> EndEpoch() {
     TARE_ASSIGN_OR_RETURN(const double loss, Evaluate());
-    if (loss < report_.best_loss) {
-      report_.best_loss = loss;
+    if (loss < report_.best_held_out_loss) {
+      report_.best_held_out_loss = loss;
       report_.best_epoch = report_.steps / training_.count();
       best_ = trainables_.Save(/*with_observers=*/false);
     }
@@ -149,7 +155,8 @@ class Trainer {
 
   // Apart from the model: tensors that are changed in place.
   State OwnState() const {
-    State state{{kScores, sim::ToTensor(std::vector{report_.first_loss, report_.best_loss,
+    State state{{kScores, sim::ToTensor(std::vector{report_.initial_held_out_loss,
+                                                    report_.best_held_out_loss,
                                                     static_cast<double>(report_.best_epoch)})}};
     optimizer_.Expose(state);
     freezer_.Expose(state);
@@ -159,7 +166,7 @@ class Trainer {
   Status Save() {
     if (options_.checkpoint.empty()) return {};
     Checkpoint checkpoint{origin_, report_.steps, OwnState(), report_.steps == total_steps_};
-    Insert(checkpoint.state, kNow, trainables_.Save(IsBefore(recipe_.freeze_observers_at)));
+    Insert(checkpoint.state, kNow, trainables_.Save(Observers() != Observing::kNothing));
     Insert(checkpoint.state, kBest, best_);
     return WriteCheckpoint(checkpoint, options_.checkpoint);
   }
@@ -177,8 +184,8 @@ class Trainer {
     best_ = std::move(best);
     const auto scores = sim::SpanOf<double>(own.at(kScores));
     report_.steps = checkpoint.steps;
-    report_.first_loss = scores[0];
-    report_.best_loss = scores[1];
+    report_.initial_held_out_loss = scores[0];
+    report_.best_held_out_loss = scores[1];
     report_.best_epoch = static_cast<int64_t>(scores[2]);
     return {};
   }

@@ -89,7 +89,8 @@ Graph& Executor::EditGrids() {
 }
 
 Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<const ValueId> fetches,
-                                              const Watcher& watcher) {
+                                              const Watcher& watcher, const Filter& filter) {
+  const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
   std::vector<Signal> signals(graph_.values.size());
 
@@ -102,7 +103,7 @@ Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<cons
                                          ToString(value.shape),
                                          ToString(ToShape(SampleSizes(tensor.sizes())))));
     }
-    if (watcher) TARE_RETURN_IF_ERROR(watcher(id, tensor));
+    if (watched(id)) TARE_RETURN_IF_ERROR(watcher(id, tensor));
     signals[id] = Quantized(graph_, switches_, id, tensor);
   }
   for (ValueId id = 0; id < signals.size(); ++id) {
@@ -121,8 +122,9 @@ Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<cons
         operands.output_sizes,
         At("node '" + node.name + "'", OutputSizes(graph_, node, operands.inputs, sizes)));
     at::Tensor unrounded;
-    signals[node.output] = layers_[index].Run(operands, watcher ? &unrounded : nullptr);
-    if (watcher) TARE_RETURN_IF_ERROR(watcher(node.output, unrounded));
+    signals[node.output] =
+        layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr);
+    if (unrounded.defined()) TARE_RETURN_IF_ERROR(watcher(node.output, unrounded));
     for (const ValueId input : ActivationInputs(node)) {
       if (--schedule.readers[input] == 0) signals[input] = {};
     }

@@ -27,6 +27,8 @@ class Executor {
   using Feeds = std::map<ValueId, at::Tensor>;
   // Sees each value that is fed or computed, before its quantizer. An error ends the run.
   using Watcher = std::function<Status(ValueId, const at::Tensor&)>;
+  // Spares the watcher some: an integer node has to be run in float too, to be watched.
+  using Filter = std::function<bool(ValueId)>;
 
   explicit Executor(Graph graph);
   Executor(const Executor&) = delete;
@@ -45,7 +47,7 @@ class Executor {
   // Computes `fetches`, from the nodes between them and `feeds`. Any value may
   // be fed or fetched.
   Result<std::vector<at::Tensor>> Run(const Feeds& feeds, std::span<const ValueId> fetches,
-                                      const Watcher& watcher = {});
+                                      const Watcher& watcher = {}, const Filter& filter = {});
 
  private:
   Graph graph_;

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <string_view>
 
 #include "models/onnx/test_model.h"
@@ -11,8 +12,10 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-fs::path WritePerceptron(int64_t width) {
+// Constants that are drawn first change all the weights.
+fs::path WritePerceptron(int64_t width, int64_t drawn_first = 1) {
   return TestModel()
+      .Random("unused", {drawn_first})
       .Input("x", {1, 8})
       .Random("w1", {8, width})
       .Node("MatMul", {"x", "w1"}, "first")
@@ -133,9 +136,33 @@ TEST_F(TrainTest, InitStartsFromAFileOfTheSameModel) {
   const fs::path harmful = Recipe("training.learning_rate = 50");
   EXPECT_EQ(TareJson(Command("train", {"--init", init, "--recipe", harmful})).at("best_epoch"), 0);
   EXPECT_TRUE(ReadBytes(quantized_) == ReadBytes(init));
-  EXPECT_THAT(
-      Refusal({"train", WritePerceptron(9), "--data", data_, "-o", quantized_, "--init", init}),
-      HasSubstr("init.tare: it was not made from this float model"));
+  for (const fs::path& other : {WritePerceptron(9), WritePerceptron(16, 50)}) {
+    EXPECT_THAT(Refusal({"train", other, "--data", data_, "-o", quantized_, "--init", init}),
+                HasSubstr("init.tare: it was not made from this float model"));
+  }
+}
+
+TEST_F(TrainTest, ARunSurvivesBadEvaluationData) {
+  Array bad = samples_;
+  bad.values.back() = NAN;
+  WriteNpz(outputs_, {{"x", bad}});
+  EXPECT_THAT(Refusal(Command("train", {"--eval-data", outputs_})), HasSubstr("add --resume"));
+  EXPECT_THAT(Refusal(Command("train", {})), HasSubstr("pass --resume"));
+  EXPECT_EQ(TareJson(Command("train", {"--resume"})).at("median_step_ms"), 0);
+}
+
+TEST_F(TrainTest, ARegressionOfOneLayerLearnsAVectorOfTargetsAtEightBits) {
+  const fs::path model = TestModel()
+                             .Input("x", {1, 8})
+                             .Random("w", {8, 1})
+                             .Node("MatMul", {"x", "w"}, "y")
+                             .Output("y")
+                             .Write();
+  WriteNpz(data_, {{"x", samples_}, {"y", {{1000}, std::vector<float>(1000)}}});
+  const Outcome outcome = Tare(
+      {"train", model, "--data", data_, "-o", quantized_, "--loss", "mse", "--weight-bits", "4"});
+  EXPECT_THAT(outcome.out, HasSubstr("the loss (mse) fell"));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: no layer is narrowed"));
 }
 
 TEST_F(TrainTest, BadUsageIsExplainedBeforeAnyWork) {

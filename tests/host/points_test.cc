@@ -95,6 +95,7 @@ TEST_F(PointsTest, TheFloatModelIsUntouchedByTraining) {
 TEST_F(PointsTest, BadUseIsExplained) {
   PreparedModel model = Prepare("");
   EXPECT_THAT(ErrorOf(model.Save(folder_ / "x.tare")), HasSubstr("'image' has no range yet"));
+  EXPECT_THAT(ErrorOf(model.Save(folder_ / "x.npz")), HasSubstr("end its name in .tare"));
   EXPECT_THAT(ErrorOf(model.Run({})), HasSubstr("has 1 inputs, but was given 0"));
   EXPECT_THAT(ErrorOf(model.Run({inputs_[0].flatten(1)})), HasSubstr("but was given [16, 108]"));
   EXPECT_THAT(ErrorOf(model.Observe({inputs_[0].log()})), HasSubstr("'image' holds a NaN"));

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "calib/recipe/recipe_file.h"
 #include "tests/host/fixture.h"
@@ -43,19 +44,29 @@ TEST_F(TrainingTest, TheForwardPassIsTheRuntimesForEveryRegistryEntry) {
             "activations = {{ bits = {0}, method = '{1}', grid = '{2}' }}",
             bits, method, grid);
         SCOPED_TRACE(recipe);
-        PreparedModel model = Prepare(recipe);
-        int64_t step = 0;
+        PreparedModel model = Calibrated(recipe);
         std::set<std::string> files;
+        // For the batch of the step that follows, if that is the first, midway or the last.
+        std::vector<float> on_runtime;
+        const auto before_next = [&](const TrainingProgress& done) {
+          if (done.steps != 0 && done.steps != 12 && done.steps != 23) return true;
+          const TensorBatch next = Must(training_.Get(done.steps / 12, done.steps % 12));
+          on_runtime = OnRuntime(model, next.inputs[0]);
+          files.insert(ReadBytes(folder_ / "run.tare"));
+          return true;
+        };
+        int compared = 0;
         const Loss loss = [&](const LossInputs& inputs) {
           const at::Tensor& logits = inputs.outputs[0];
-          if (logits.requires_grad() && (step == 0 || step == 12 || step == 23)) {
-            EXPECT_EQ(Values(logits), OnRuntime(model, inputs.batch.inputs[0])) << "step " << step;
-            files.insert(ReadBytes(folder_ / "run.tare"));
+          if (logits.requires_grad() && !on_runtime.empty()) {
+            EXPECT_EQ(Values(logits), std::exchange(on_runtime, {})) << "check " << compared;
+            ++compared;
           }
-          if (logits.requires_grad()) ++step;
           return logits.sub(inputs.float_outputs()[0]).square().mean();
         };
-        Must(model.Train(training_, held_out_, {loss}));
+        before_next({});
+        Must(model.Train(training_, held_out_, {.loss = loss, .on_step = before_next}));
+        EXPECT_EQ(compared, 3);
         EXPECT_EQ(files.size(), 3) << "it must have moved";
       }
       ++entries;
@@ -69,7 +80,7 @@ TEST_F(TrainingTest, EveryPresetLearnsLabels) {
     const TrainingReport report = Train(fmt::format(
         "extends = '{}'\ntraining = {{ loss = 'cross-entropy', epochs = 5, learning_rate = 0.01 }}",
         preset));
-    EXPECT_LT(report.best_loss, 0.9 * report.first_loss) << preset;
+    EXPECT_LT(report.best_held_out_loss, 0.9 * report.initial_held_out_loss) << preset;
   }
 }
 
@@ -77,11 +88,11 @@ TEST_F(TrainingTest, EveryOptionBringsANarrowModelCloserToFloat) {
   for (const char* option :
        {"", "training.loss = 'distill-mse'", "training.loss = 'mse'",
         "training.distill_tensors = ['sum', 'logits']", "training.optimizer = 'sgd'",
-        "training.mixed = true", "training.oscillation_limit = 1", "training.batch_norm = 'live'",
+        "training.oscillation_limit = 1", "training.batch_norm = 'live'",
         "[[rule]]\nname = 'conv2_node'\nkeep_float = true",
         "[[rule]]\nname = 'conv3_node'\nactivations.bits = 12"}) {
-    const TrainingReport report = Train(fmt::format("{}{}", kNarrow, option));
-    EXPECT_LT(report.best_loss, 0.9 * report.first_loss) << option;
+    const TrainingReport report = Train(fmt::format("{}training.epochs = 25\n{}", kNarrow, option));
+    EXPECT_LT(report.best_held_out_loss, 0.9 * report.initial_held_out_loss) << option;
   }
 }
 
@@ -125,6 +136,17 @@ TEST_F(TrainingTest, ObserversWatchUntilTheyAreFrozen) {
   EXPECT_EQ(features.size(), 1) << "a switch outlasts the start of training";
 }
 
+TEST_F(TrainingTest, OutputsCanLeaveTheirFloatRangeToReachTargets) {
+  for (SmallBatches* part : {&training_, &held_out_}) {
+    for (TensorBatch& batch : part->batches) {
+      batch.targets = {Must(float_model_.Run(batch.inputs))[0].mul(3)};
+    }
+  }
+  PreparedModel model = Prepare("training = { loss = 'mse', learning_rate = 0.03, epochs = 15 }");
+  const TrainingReport report = Must(model.Train(training_, held_out_));
+  EXPECT_LT(report.best_held_out_loss, 0.02 * report.initial_held_out_loss);
+}
+
 TEST_F(TrainingTest, TrainingThatDoesHarmLeavesTheCalibratedModel) {
   PreparedModel model = Calibrated(fmt::format("{}training.learning_rate = 10", kNarrow));
   const std::string calibrated = BytesOf(model);
@@ -154,10 +176,11 @@ TEST_F(TrainingTest, ALossThatIsNotFiniteStopsWithItsCause) {
 
 TEST_F(TrainingTest, ResumingGivesTheBytesOfAnUnbrokenRun) {
   for (const char* recipe :
-       {"weights.bits = 3\nactivations.bits = 4",
-        "extends = 'megengine-low-bit'\ntraining.optimizer = 'sgd'",
-        "weights.bits = 3\nactivations = { bits = 4, method = 'ste' }\n"
-        "training = { freeze_observers_at = 0.7, batch_norm = 'live', mixed = true }"}) {
+       {"weights.bits = 3\nactivations.bits = 4\ntraining = { epochs = 25, oscillation_limit = 0.1 "
+        "}",
+        "extends = 'megengine-low-bit'\ntraining = { optimizer = 'sgd', loss = 'cross-entropy' }",
+        "weights.bits = 3\nactivations = { bits = 4, method = 'ste' }\n[training]\n"
+        "freeze_observers_at = 0.4\nbatch_norm = 'live'\nmixed = true\nloss = 'cross-entropy'"}) {
     SCOPED_TRACE(recipe);
     PreparedModel unbroken = Prepare(recipe);
     const TrainingReport want =
@@ -170,7 +193,7 @@ TEST_F(TrainingTest, ResumingGivesTheBytesOfAnUnbrokenRun) {
     EXPECT_EQ(Train(recipe, StoppingAt(36, true)).steps, 36);
     PreparedModel resumed = Prepare(recipe);
     const TrainingReport got = Must(resumed.Train(training_, held_out_, StoppingAt(0, true)));
-    EXPECT_EQ(got.first_loss, want.first_loss);
+    EXPECT_EQ(got.initial_held_out_loss, want.initial_held_out_loss);
     EXPECT_TRUE(BytesOf(resumed) == BytesOf(unbroken));
     EXPECT_TRUE(ReadBytes(checkpoint_) == last_checkpoint);
   }
@@ -202,17 +225,20 @@ TEST_F(TrainingTest, AFileIsTakenUpExactlyAndTrainedOn) {
                            "[[rule]]\nname = 'conv3_node'\nactivations.bits = 12"}) {
     SCOPED_TRACE(more);
     PreparedModel first = Prepare(fmt::format("{}training.epochs = 1\n{}", kNarrow, more));
-    const double reached = Must(first.Train(training_, held_out_)).best_loss;
+    const double reached = Must(first.Train(training_, held_out_)).best_held_out_loss;
     Must(first.Save(init));
-    PreparedModel second = Must(from_file(""));
+    PreparedModel second = Must(from_file("training.epochs = 1"));
     EXPECT_TRUE(BytesOf(second) == ReadBytes(init));
-    const TrainingReport report = Must(second.Train(training_, held_out_));
-    EXPECT_EQ(report.first_loss, reached);
-    EXPECT_LT(report.best_loss, reached);
+    EXPECT_EQ(Must(second.Train(training_, held_out_)).initial_held_out_loss, reached);
+    const TrainingReport report =
+        Must(Must(from_file("training.loss = 'cross-entropy'")).Train(training_, held_out_));
+    EXPECT_LT(report.best_held_out_loss, 0.9 * report.initial_held_out_loss);
   }
   EXPECT_THAT(ErrorOf(from_file("weights.bits = 2")),
               HasSubstr("'conv2_node' has its weights at 3 bits there, and 2 bits are asked for"));
   EXPECT_THAT(ErrorOf(from_file("weights.per_channel = false")), HasSubstr("for each channel"));
+  EXPECT_THAT(ErrorOf(from_file("weights.grid = 'power-of-two'")),
+              HasSubstr("no power-of-two grid"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "calib/cli/output.h"
+#include "calib/data/result_file.h"
 
 #include <fmt/format.h>
 
@@ -9,28 +9,26 @@
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 constexpr auto kKnownExtensions = std::to_array<std::string_view>(
     {".csv", ".jpeg", ".jpg", ".json", ".npy", ".npz", ".onnx", ".png", ".tare", ".tflite"});
 
-bool HoldsAnotherKind(const std::filesystem::path& path, OutputKind kind) {
+bool HoldsAnotherKind(const std::filesystem::path& path, ResultKind kind) {
   const Result<format::MappedFile> file = format::MappedFile::Open(path.string());
   if (!file.ok() || file->bytes().empty()) return false;
   const auto bytes = file->bytes();
-  if (kind == OutputKind::kTare) return !format::HasIdentifier(bytes);
+  if (kind == ResultKind::kTare) return !format::HasIdentifier(bytes);
   return bytes.size() < 2 || bytes[0] != std::byte{'P'} || bytes[1] != std::byte{'K'};
 }
 
 }  // namespace
 
-Result<OutputFile> CreateOutput(const Options& options, OutputKind kind) {
-  const std::filesystem::path& path = options.output;
-  TARE_ASSIGN_OR_RETURN(OutputFile file,
-                        OutputFile::Create(path, std::array{options.model, options.data,
-                                                            options.eval_data, options.init}));
-  const std::string_view usual = kind == OutputKind::kTare ? ".tare" : ".npz";
+Result<OutputFile> CreateResultFile(const std::filesystem::path& path, ResultKind kind,
+                                    std::span<const std::filesystem::path> inputs) {
+  TARE_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, inputs));
+  const std::string_view usual = kind == ResultKind::kTare ? ".tare" : ".npz";
   const std::string extension = path.extension().string();
   if (extension == usual) return file;
   if (std::ranges::count(kKnownExtensions, extension) > 0) {
@@ -45,4 +43,4 @@ Result<OutputFile> CreateOutput(const Options& options, OutputKind kind) {
   return file;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

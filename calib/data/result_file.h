@@ -1,0 +1,21 @@
+#ifndef TARE_CALIB_DATA_RESULT_FILE_H_
+#define TARE_CALIB_DATA_RESULT_FILE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "calib/data/output_file.h"
+
+namespace tare {
+
+enum class ResultKind : uint8_t { kTare, kNpz };
+
+// As OutputFile::Create. It also refuses a name that promises another format, and one that
+// would destroy a file of another kind, such as a model's external weights.
+Result<OutputFile> CreateResultFile(const std::filesystem::path& path, ResultKind kind,
+                                    std::span<const std::filesystem::path> inputs);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_DATA_RESULT_FILE_H_
