@@ -91,7 +91,8 @@ Result<size_t> ChooseEntry(std::span<const ArrayEntry> entries, const DataInput&
   for (size_t i = 0; i < entries.size(); ++i) {
     if (entries[i].name == "labels") continue;
     candidates.push_back(i);
-    if (entries[i].array.ok() &&
+    // A plain vector is more often of ids or weights than the input.
+    if (entries[i].array.ok() && (entries[i].array->shape().size() > 1 || input.shape.size() < 2) &&
         !FindReadings(entries[i].array->shape(), input.shape, {}).empty()) {
       fitting.push_back(i);
       names.push_back(entries[i].name);
