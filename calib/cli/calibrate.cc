@@ -4,9 +4,11 @@
 
 namespace tare::cli {
 
-Result<Answer> Calibrate(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
+Result<Answer> Calibrate(const Options& options, Team& team) {
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, team));
   TARE_RETURN_IF_ERROR(job->Calibrate());
+  team.Leave();
+  if (!team.is_leader()) return Answer();
   TARE_ASSIGN_OR_RETURN(const Outcome outcome, job->Finish());
   return Present(outcome);
 }

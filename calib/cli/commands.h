@@ -5,6 +5,7 @@
 #include <string>
 
 #include "calib/cli/options.h"
+#include "calib/workers/team.h"
 #include "sdk/base/errors.h"
 
 namespace tare::cli {
@@ -23,12 +24,13 @@ struct Answer {
 
 Result<Answer> Demo(const Options& options);
 Result<Answer> Inspect(const Options& options);
-Result<Answer> Calibrate(const Options& options);
-Result<Answer> Train(const Options& options);
+Result<Answer> Calibrate(const Options& options, Team& team);
+Result<Answer> Train(const Options& options, Team& team);
 Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
 Result<Answer> Validate(const Options& options);
 Result<Answer> Bench(const Options& options);
+Result<Answer> Doctor(const Options& options);
 
 }  // namespace tare::cli
 

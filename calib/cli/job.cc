@@ -16,9 +16,12 @@
 #include "calib/engine/tolerance.h"
 #include "calib/feed/training_data.h"
 #include "calib/ptq/calibrator.h"
+#include "calib/qat/origin.h"
 #include "calib/qat/trainer.h"
+#include "calib/recipe/recipe_file.h"
 #include "calib/report/progress.h"
 #include "calib/sim/freeze.h"
+#include "calib/workers/agreement.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
 
@@ -78,14 +81,14 @@ class EpochLog {
 
 }  // namespace
 
-Job::Job(Options options, ModelFile model)
-    : options_(std::move(options)), model_(std::move(model)) {}
+Job::Job(Options options, ModelFile model, Team& team)
+    : options_(std::move(options)), model_(std::move(model)), team_(team) {}
 
 Job::~Job() = default;
 
-Result<std::unique_ptr<Job>> Job::Open(const Options& options) {
+Result<std::unique_ptr<Job>> Job::Open(const Options& options, Team& team) {
   std::optional<OutputFile> output;
-  if (!options.output.empty()) {
+  if (!options.output.empty() && team.is_leader()) {
     TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, ResultKind::kTare));
   }
   TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
@@ -95,7 +98,7 @@ Result<std::unique_ptr<Job>> Job::Open(const Options& options) {
                            ": this is a .tare file; pass the float model that it was made from "
                            "(`tare train` takes this one as --init)");
   }
-  std::unique_ptr<Job> job(new Job(options, std::move(model)));
+  std::unique_ptr<Job> job(new Job(options, std::move(model), team));
   job->output_ = std::move(output);
   TARE_RETURN_IF_ERROR(job->Prepare(recipe));
   return job;
@@ -104,11 +107,11 @@ Result<std::unique_ptr<Job>> Job::Open(const Options& options) {
 Status Job::Prepare(const Recipe& recipe) {
   const std::string where = (options_.init.empty() ? options_.model : options_.init).string();
   if (options_.init.empty()) {
-    TARE_ASSIGN_OR_RETURN(prepared_, Prepared::Create(model_.graph, recipe));
+    TARE_ASSIGN_OR_RETURN(prepared_, Prepared::Create(model_.graph, recipe, {}, team_));
   } else {
     TARE_ASSIGN_OR_RETURN(const auto file, At(where, format::MappedFile::Open(where)));
-    TARE_ASSIGN_OR_RETURN(prepared_,
-                          At(where, Prepared::CreateFrom(file.bytes(), model_.graph, recipe)));
+    TARE_ASSIGN_OR_RETURN(
+        prepared_, At(where, Prepared::CreateFrom(file.bytes(), model_.graph, recipe, {}, team_)));
     // With the preprocessing that the file has stored.
     for (size_t i = 0; i < model_.graph.inputs.size(); ++i) {
       model_.graph.inputs[i].preprocessing = prepared_->graph().inputs[i].preprocessing;
@@ -126,11 +129,15 @@ Status Job::Prepare(const Recipe& recipe) {
   }
   using Split = DataOptions::Split;
   TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, options_.data, Split::kTrain, options_));
-  if (!options_.eval_data.empty()) {
+  if (!options_.eval_data.empty() && team_.is_leader()) {
     TARE_ASSIGN_OR_RETURN(eval_data_, OpenData(model_, options_.eval_data, Split::kTest, options_));
   }
   chosen_ = ChooseSamples(data_.layout().samples, recipe.calibration.samples, recipe.seed);
-  return {};
+  if (team_.is_solo()) return {};
+  TARE_ASSIGN_OR_RETURN(const std::string fingerprint, qat::FingerprintOf(*prepared_));
+  TARE_RETURN_IF_ERROR(CheckAllHave(team_, "model", fingerprint));
+  TARE_RETURN_IF_ERROR(CheckAllHave(team_, "recipe", ToToml(recipe)));
+  return CheckAllHave(team_, "number of samples", std::to_string(data_.layout().samples));
 }
 
 Status Job::Calibrate() {
@@ -139,17 +146,18 @@ Status Job::Calibrate() {
     return At(options_.data.string(),
               calibrator.Observe(ToTensors(batch.inputs), data_.FirstOfEachCall(indices)));
   };
-  TARE_RETURN_IF_ERROR(data_.ForEachBatch(chosen_, "calibrating", observe));
+  TARE_RETURN_IF_ERROR(data_.ForEachBatch(chosen_, "calibrating", observe, team_.shard()));
   return calibrator.Finish();
 }
 
 Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
-  if (!plan.checkpoint.empty()) {
+  if (!plan.checkpoint.empty() && team_.is_leader()) {
     TARE_RETURN_IF_ERROR(CheckCheckpointPath(plan.checkpoint, options_.resume));
   }
   const Recipe& recipe = prepared_->recipe();
-  TARE_ASSIGN_OR_RETURN(const TrainingData data,
-                        OpenTrainingData(data_, options_.data, model_.graph, recipe));
+  TARE_ASSIGN_OR_RETURN(
+      const TrainingData data,
+      OpenTrainingData(data_, options_.data, model_.graph, recipe, kWindowBytes, team_.shard()));
   for (const std::string& note : data.notes) {
     fmt::print(stderr, "note: {}: {}\n", options_.data.string(), note);
   }

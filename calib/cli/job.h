@@ -23,7 +23,7 @@ namespace tare::cli {
 class Job {
  public:
   // Opens all that the options name, and refuses what cannot work before any work starts.
-  static Result<std::unique_ptr<Job>> Open(const Options& options);
+  static Result<std::unique_ptr<Job>> Open(const Options& options, Team& team = Team::Solo());
   ~Job();
 
   Status Calibrate();
@@ -39,16 +39,17 @@ class Job {
   // Calibrates first, unless that is done or --init is given.
   Result<TrainingOutcome> Train(const TrainingPlan& plan);
 
-  // Makes the file, measures it, and writes it if the options name one.
+  // Makes the file, measures it, and writes it if the options name one. For the leader only.
   Result<Outcome> Finish();
 
  private:
-  Job(Options options, ModelFile model);
+  Job(Options options, ModelFile model, Team& team);
 
   Status Prepare(const Recipe& recipe);
 
   Options options_;
   ModelFile model_;
+  Team& team_;
   std::optional<OutputFile> output_;
   std::unique_ptr<Prepared> prepared_;
   Feeder data_;

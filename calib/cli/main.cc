@@ -1,28 +1,37 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
+#include <utility>
 
 #include "calib/cli/commands.h"
 #include "calib/cli/parse.h"
 #include "calib/engine/engine.h"
+#include "calib/workers/launch.h"
+#include "calib/workers/mpi_team.h"
 
 namespace tare::cli {
 namespace {
 
-Result<Answer> Dispatch(const Invocation& invocation) {
+Result<Answer> Dispatch(const Invocation& invocation, Team& team) {
   switch (invocation.command) {
     case Command::kDemo:
       return Demo(invocation.options);
     case Command::kInspect:
       return Inspect(invocation.options);
     case Command::kCalibrate:
-      return Calibrate(invocation.options);
+      return Calibrate(invocation.options, team);
     case Command::kTrain:
-      return Train(invocation.options);
+      return Train(invocation.options, team);
     case Command::kRun:
       return Run(invocation.options);
     case Command::kEval:
@@ -31,15 +40,17 @@ Result<Answer> Dispatch(const Invocation& invocation) {
       return Validate(invocation.options);
     case Command::kBench:
       return Bench(invocation.options);
+    case Command::kDoctor:
+      return Doctor(invocation.options);
   }
   std::abort();
 }
 
 // LibTorch reports by exception, with a stack trace after the first line.
-Result<Answer> Execute(const Invocation& invocation) {
+Result<Answer> Execute(const Invocation& invocation, Team& team) {
   try {
     SetTorchThreads(invocation.options.threads);
-    return Dispatch(invocation);
+    return Dispatch(invocation, team);
   } catch (const std::exception& error) {
     const std::string_view what = error.what();
     if (what.find("alloc") != std::string_view::npos) {
@@ -57,12 +68,7 @@ ExitStatus Fail(const Status& status) {
   return check ? kCheckFailed : kBadInput;
 }
 
-int Main(int argc, const char* const* argv) {
-  const auto parsed = Parse(argc, argv);
-  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-  const auto& invocation = std::get<Invocation>(parsed);
-
-  const Result<Answer> answer = Execute(invocation);
+int Report(const Invocation& invocation, const Result<Answer>& answer) {
   if (!answer.ok()) return Fail(answer.status());
   const std::string text =
       invocation.options.json
@@ -75,6 +81,56 @@ int Main(int argc, const char* const* argv) {
   // As a shell reports it.
   if (answer->signal != 0) return 128 + answer->signal;
   return answer->failed_check.empty() ? kDone : Fail(Internal(answer->failed_check));
+}
+
+int RunAsWorker(Invocation invocation, const Launch& launch) {
+  using namespace std::chrono_literals;
+  Options& options = invocation.options;
+  if (!options.threads_given) {
+    options.threads = std::max(options.threads / static_cast<int>(launch.local_workers), 1);
+  }
+  const int errors = dup(STDERR_FILENO);
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  std::unique_ptr<MpiTeam> team;
+  const auto end_all = [&](const Status& status) {
+    // Most errors strike every worker, and the leader's message is enough.
+    if (!team->is_leader()) std::this_thread::sleep_for(2s);
+    dup2(errors, STDERR_FILENO);
+    const ExitStatus exit_status = Fail(
+        team->is_leader() ? status : At(fmt::format("worker {}", team->shard().index), status));
+    // mpirun must pass the message on first, and MPI's own adds nothing.
+    std::this_thread::sleep_for(200ms);
+    dup2(nowhere, STDERR_FILENO);
+    team->Abort(exit_status);
+  };
+  auto joined = MpiTeam::Join(options.worker_timeout, end_all);
+  if (!joined.ok()) return Fail(joined.status());
+  team = *std::move(joined);
+  if (!team->is_leader()) dup2(nowhere, STDERR_FILENO);
+
+  const Result<Answer> answer = Execute(invocation, *team);
+  if (!answer.ok()) end_all(answer.status());
+  return team->is_leader() ? Report(invocation, answer) : kDone;
+}
+
+int Main(int argc, const char* const* argv) {
+  const auto parsed = Parse(argc, argv);
+  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
+  const auto& invocation = std::get<Invocation>(parsed);
+
+  const bool trains = invocation.command == Command::kTrain;
+  if (trains || invocation.command == Command::kCalibrate) {
+    const Result<Launch> launch = FindLaunch();
+    if (!launch.ok()) return Fail(launch.status());
+    if (launch->workers > 1) return RunAsWorker(invocation, *launch);
+  }
+  if (invocation.options.workers == 1) return Report(invocation, Execute(invocation, Team::Solo()));
+  const Result<int> status = RunWorkers(invocation.options.workers, invocation.options.arguments);
+  if (status.ok()) return *status;
+  const bool resumable = trains && status.status().code() == StatusCode::kInternal;
+  return Fail({status.status().code(),
+               status.status().message() +
+                   (resumable ? "; add --resume to go on from the last checkpoint" : "")});
 }
 
 }  // namespace

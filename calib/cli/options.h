@@ -31,6 +31,8 @@ struct RecipeFlags {
 struct Options {
   // argv[0]
   std::string program;
+  // The rest of argv.
+  std::vector<std::string> arguments;
   std::filesystem::path model;
   std::filesystem::path data;
   std::filesystem::path eval_data;
@@ -47,6 +49,9 @@ struct Options {
   int64_t batch_size = 0;
   std::optional<uint64_t> seed;
   int threads = 1;
+  bool threads_given = false;
+  int64_t workers = 1;
+  std::chrono::seconds worker_timeout{600};
   double seconds = 2;
   bool simulate_only = false;
   bool resume = false;

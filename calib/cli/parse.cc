@@ -103,6 +103,8 @@ class Flags {
         "model.tare");
   }
 
+  void Doctor(CLI::App& command) { Threads(command, "all cores"); }
+
   void Run(CLI::App& command) {
     Eval(command);
     Output(command, "The .npz file to write: one float32 array for each output")->required();
@@ -132,7 +134,7 @@ class Flags {
         ->allow_extra_args(false)
         ->check(NotEmpty())
         ->type_name("TARGET,...");
-    Timeout(command);
+    Timeout(command, options_.timeout, "device");
     Threads(command, "1");
     Data(command);
     Samples(command, "Use only this many of --data (default: all)");
@@ -151,7 +153,7 @@ class Flags {
             "--on", [this](const std::string& name) { options_.targets = {name}; },
             "host (default), or ssh://[USER@]HOST[:PORT]")
         ->type_name("TARGET");
-    Timeout(command);
+    Timeout(command, options_.timeout, "device");
     command.final_callback([this] {
       if (options_.targets.empty()) options_.targets = {"host"};
     });
@@ -190,7 +192,11 @@ class Flags {
     Model(command, "A float ONNX file");
     Output(command, "The .tare file to write")->required();
     Data(command)->required();
-    Threads(command, "all cores");
+    Threads(command, "all cores, shared among the workers");
+    command
+        .add_option("--workers", options_.workers, "Processes that share each batch (default: 1)")
+        ->check(Between(1, 1024));
+    Timeout(command, options_.worker_timeout, "worker");
     Path(command, "--eval-data", options_.eval_data,
          "Measure the result on all of this, not on the calibration samples");
     Samples(command,
@@ -235,13 +241,12 @@ class Flags {
                        "Chooses the samples, which are spread over the data (default: 0)");
   }
 
-  void Timeout(CLI::App& command) {
+  static void Timeout(CLI::App& command, std::chrono::seconds& timeout, const char* who) {
     command
         .add_option_function<int64_t>(
-            "--timeout",
-            [this](int64_t seconds) { options_.timeout = std::chrono::seconds(seconds); },
-            fmt::format("Seconds of silence after which a device counts as hung (default: {})",
-                        options_.timeout.count()))
+            "--timeout", [&timeout](int64_t seconds) { timeout = std::chrono::seconds(seconds); },
+            fmt::format("Seconds of silence after which a {} counts as hung (default: {})", who,
+                        timeout.count()))
         ->check(Between(1, 86400));
   }
 
@@ -296,6 +301,8 @@ constexpr CommandSpec kCommands[] = {
      &Flags::Validate},
     {Command::kBench, "bench", "Time a .tare model here or on a device, with int8 in and out",
      &Flags::Bench},
+    {Command::kDoctor, "doctor", "Show what this machine has, and how to get what it lacks",
+     &Flags::Doctor},
 };
 
 std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
@@ -314,7 +321,7 @@ std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
 }  // namespace
 
 std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
-  Options options{.program = argv[0], .threads = 0};
+  Options options{.program = argv[0], .arguments = {argv + 1, argv + argc}, .threads = 0};
   Flags flags(options);
   CLI::App app("Tare turns float models into integer ones whose results are exact on the device.",
                "tare");
@@ -336,6 +343,7 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
     if (!app.got_subcommand(spec.name)) continue;
     const bool as_on_a_device =
         spec.command == Command::kBench || spec.command == Command::kValidate;
+    options.threads_given = options.threads != 0;
     if (options.threads == 0) options.threads = as_on_a_device ? 1 : CountCores();
     return Invocation{spec.command, options};
   }

@@ -16,7 +16,8 @@ enum class Command : uint8_t {
   kRun,
   kEval,
   kValidate,
-  kBench
+  kBench,
+  kDoctor
 };
 
 enum ExitStatus : uint8_t { kDone = 0, kCheckFailed = 1, kBadInput = 2 };

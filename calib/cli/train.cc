@@ -43,12 +43,13 @@ Answer Stopped(const TrainingReport& report, const fs::path& checkpoint) {
        {"median_step_ms", report.median_step_ms},
        {"checkpoint", checkpoint.string()}},
       "",
-      received_signal};
+      // Another worker may have had it.
+      received_signal != 0 ? received_signal.load() : SIGTERM};
 }
 
 }  // namespace
 
-Result<Answer> Train(const Options& options) {
+Result<Answer> Train(const Options& options, Team& team) {
   const bool keeps_checkpoint = !options.checkpoint.empty();
   const fs::path checkpoint =
       keeps_checkpoint ? options.checkpoint : fs::path(options.output.string() + ".checkpoint");
@@ -60,16 +61,18 @@ Result<Answer> Train(const Options& options) {
                            ": --checkpoint and -o name the same file; choose another");
   }
   // A run that wrote its model would have deleted it.
-  if (!keeps_checkpoint && !options.resume && fs::exists(checkpoint, error)) {
+  if (team.is_leader() && !keeps_checkpoint && !options.resume && fs::exists(checkpoint, error)) {
     return InvalidArgument(checkpoint.string() +
                            ": an earlier run left this checkpoint; pass --resume to go on with it, "
                            "or delete it to start over");
   }
   CatchSignals();
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, team));
   TARE_ASSIGN_OR_RETURN(
       TrainingOutcome training,
       job->Train({.checkpoint = checkpoint, .should_stop = [] { return received_signal != 0; }}));
+  team.Leave();
+  if (!team.is_leader()) return Answer();
   if (training.report.stopped) return Stopped(training.report, checkpoint);
 
   // The last checkpoint is on disk.

@@ -26,6 +26,7 @@ cc_library(
         ":batch_axis",
         "//calib/data:dataset",
         "//calib/report:progress",
+        "//calib/workers:team",
         "//models/graph",
         "@host//:fmt",
     ],

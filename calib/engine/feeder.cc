@@ -97,16 +97,17 @@ std::vector<int64_t> Feeder::FirstOfEachCall(std::span<const int64_t> indices) c
 }
 
 Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
-                            const Consumer& consume) {
+                            const Consumer& consume, const Shard& shard) {
   ProgressBar progress(activity, std::ssize(indices));
   while (!indices.empty()) {
     const auto taken = indices.first(std::min<size_t>(batch_size_, indices.size()));
     indices = indices.subspan(taken.size());
-    TARE_ASSIGN_OR_RETURN(Batch batch, dataset_->Read(taken));
+    const auto own = shard.Of(taken, samples_per_call_);
+    TARE_ASSIGN_OR_RETURN(Batch batch, own.empty() ? Batch() : dataset_->Read(own));
     if (samples_per_call_ > 1) {
       for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
     }
-    TARE_RETURN_IF_ERROR(consume(batch, taken));
+    TARE_RETURN_IF_ERROR(consume(batch, own));
     progress.Advance(std::ssize(taken));
   }
   return {};

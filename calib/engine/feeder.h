@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
+#include "calib/workers/team.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -45,9 +46,10 @@ class Feeder {
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
 
-  // Reads the samples in batches, under a progress bar.
+  // Reads the samples in batches, under a progress bar. Of each it reads only the shard's
+  // part; if that is empty, so is the batch.
   Status ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
-                      const Consumer& consume);
+                      const Consumer& consume, const Shard& shard = {});
 
   // Stacks each output of a batch's calls as the data stacks its samples.
   std::vector<Array> Stack(std::vector<Array> outputs, int64_t samples) const;

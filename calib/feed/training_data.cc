@@ -28,6 +28,7 @@ struct Part {
   // Without one, the samples stay in order.
   std::optional<uint64_t> seed;
   Augmentation augmentation;
+  Shard shard;
 };
 
 // Serves batches from a window: the samples of several consecutive batches, which are
@@ -50,11 +51,14 @@ class WindowedBatches final : public Batches {
       return InvalidArgument(fmt::format("there is no batch {}: an epoch has {}", index, count()));
     }
     TARE_RETURN_IF_ERROR(MoveWindow(epoch, index * batch_size_ / window_size_));
-    std::vector<int64_t> samples = Stretch(index, batch_size_);
+    std::vector<int64_t> samples = Stretch(index);
     std::mt19937_64 random =
         RandomFor(Purpose::kAugmentation, part_.seed.value_or(0), epoch, index);
     std::vector<Motion> motions(samples.size());
     for (Motion& motion : motions) motion = part_.augmentation.Draw(random);
+    samples = OwnPart(samples);
+    motions = OwnPart(motions);
+    if (samples.empty()) return TensorBatch();
     while (samples.size() % per_call_ != 0) {
       samples.push_back(samples.back());
       motions.push_back(motions.back());
@@ -83,10 +87,16 @@ class WindowedBatches final : public Batches {
   Result<std::string> Fingerprint() override { return examples_->Fingerprint(); }
 
  private:
-  // The samples of one batch, or of one window.
-  std::vector<int64_t> Stretch(int64_t index, int64_t size) const {
-    const auto first = order_.begin() + index * size;
-    return {first, first + std::min(size, order_.end() - first)};
+  template <typename T>
+  std::vector<T> OwnPart(const std::vector<T>& batch) const {
+    const auto own = part_.shard.Of(std::span(batch), per_call_);
+    return {own.begin(), own.end()};
+  }
+
+  // The samples of one batch.
+  std::vector<int64_t> Stretch(int64_t index) const {
+    const auto first = order_.begin() + index * batch_size_;
+    return {first, first + std::min(batch_size_, order_.end() - first)};
   }
 
   Status MoveWindow(int64_t epoch, int64_t index) {
@@ -98,10 +108,15 @@ class WindowedBatches final : public Batches {
     }
     if (index == window_index_) return {};
     window_index_.reset();
-    std::vector<int64_t> samples = Stretch(index, window_size_);
+    std::vector<int64_t> samples;
+    const int64_t batches = window_size_ / batch_size_;
+    for (int64_t batch = index * batches; batch < std::min((index + 1) * batches, count());
+         ++batch) {
+      std::ranges::copy(OwnPart(Stretch(batch)), std::back_inserter(samples));
+    }
     std::ranges::sort(samples);
     // Data that fits one window is read only once.
-    if (samples != window_.samples) {
+    if (samples != window_.samples && !samples.empty()) {
       // Never hold two.
       window_ = {};
       TARE_ASSIGN_OR_RETURN(window_, examples_->Read(std::move(samples)));
@@ -156,12 +171,12 @@ Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) 
 
 Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::path& path,
                                       const Graph& graph, const Recipe& recipe,
-                                      int64_t window_bytes) {
+                                      int64_t window_bytes, const Shard& shard) {
   const TrainingRecipe& settings = recipe.training;
-  feed::Part held_out;
+  feed::Part held_out{.shard = shard};
   TARE_ASSIGN_OR_RETURN(held_out.samples,
                         At(path.string(), feed::ChooseHeldOut(feeder.layout().samples, recipe)));
-  feed::Part training{.seed = recipe.seed};
+  feed::Part training{.seed = recipe.seed, .shard = shard};
   std::ranges::set_difference(feeder.AllSamples(), held_out.samples,
                               std::back_inserter(training.samples));
 

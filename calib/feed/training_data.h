@@ -29,12 +29,15 @@ struct TrainingData {
   std::vector<std::string> notes;
 };
 
+inline constexpr int64_t kWindowBytes = int64_t{256} << 20;
+
 // `feeder` is open on `path`, for the float `graph`, and must outlive the result.
 // Labels and targets are read only if the recipe's loss takes them. Each part reads
-// ahead by `window_bytes`, or by one batch if that is more.
+// ahead by `window_bytes`, or by one batch if that is more. Only the shard's part of each
+// batch is read; where it has none, the batch has no inputs.
 Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::path& path,
                                       const Graph& graph, const Recipe& recipe,
-                                      int64_t window_bytes = int64_t{256} << 20);
+                                      int64_t window_bytes = kWindowBytes, const Shard& shard = {});
 
 }  // namespace tare
 

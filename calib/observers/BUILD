@@ -12,6 +12,7 @@ cc_library(
     srcs = ["histogram.cc"],
     hdrs = ["histogram.h"],
     copts = VECTORIZE,
+    visibility = ["//calib/cuda:__pkg__"],
     deps = [
         ":saved_state",
         "//calib/api:extensions",
@@ -63,6 +64,7 @@ cc_library(
     deps = [
         ":distribution",
         ":histogram",
+        ":mergeable",
         ":saved_state",
         ":searches",
         "//calib/api:extensions",
@@ -74,10 +76,22 @@ cc_test(
     size = "small",
     srcs = ["observers_test.cc"],
     deps = [
+        ":mergeable",
         "//calib/api:extensions",
         "//calib/quantizers:grid",
         "//calib/quantizers:names",
         "//calib/quantizers:registry",
         "//sdk/base:testing",
+    ],
+)
+
+cc_library(
+    name = "mergeable",
+    hdrs = [
+        "mergeable.h",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//calib/api:extensions",
     ],
 )

@@ -9,6 +9,7 @@
 #include "calib/observers/histogram.h"
 #include "calib/observers/kl_search.h"
 #include "calib/observers/l2_search.h"
+#include "calib/observers/mergeable.h"
 #include "calib/observers/observers.h"
 #include "calib/observers/saved_state.h"
 
@@ -17,7 +18,7 @@ namespace {
 
 // Keeps the values themselves while they are few, as in a channel of weights. That is
 // exact, and both smaller and faster than a histogram.
-class DistributionObserver : public Observer {
+class DistributionObserver : public MergeableObserver {
  public:
   using Rule = std::function<Range(const Distribution&, const GridFormat&)>;
 
@@ -28,13 +29,18 @@ class DistributionObserver : public Observer {
       kept_.insert(kept_.end(), values.begin(), values.end());
       return;
     }
-    if (!histogram_) {
-      const std::vector<float> kept = std::exchange(kept_, {});
-      Range kept_extremes;
-      for (const float x : kept) kept_extremes.Include(x);
-      histogram_.emplace().Add(kept, kept_extremes);
+    Binned().Add(values, extremes);
+  }
+
+  bool Merge(std::span<const double> state) override {
+    DistributionObserver other(rule_);
+    if (!other.Restore(state)) return false;
+    if (other.histogram_) {
+      Binned().Add(*other.histogram_);
+    } else {
+      Observe(other.kept_, ExtremesOf(other.kept_));
     }
-    histogram_->Add(values, extremes);
+    return true;
   }
 
   Range Choose(const GridFormat& format) const override {
@@ -69,6 +75,20 @@ class DistributionObserver : public Observer {
 
  private:
   static constexpr size_t kMostKept = Histogram::kBins;
+
+  static Range ExtremesOf(std::span<const float> values) {
+    Range extremes;
+    for (const float x : values) extremes.Include(x);
+    return extremes;
+  }
+
+  Histogram& Binned() {
+    if (histogram_) return *histogram_;
+    const std::vector<float> kept = std::exchange(kept_, {});
+    Histogram& histogram = histogram_.emplace();
+    histogram.Add(kept, ExtremesOf(kept));
+    return histogram;
+  }
 
   Rule rule_;
   std::vector<float> kept_;

@@ -45,6 +45,13 @@ void Histogram::Add(std::span<const float> values, const Range& extremes) {
   }
 }
 
+void Histogram::Add(Histogram other) {
+  Cover(other.extremes_);
+  other.Cover(extremes_);
+  for (int32_t bin = 0; bin < kBins; ++bin) counts_[bin] += other.counts_[bin];
+  zeros_ += other.zeros_;
+}
+
 std::vector<double> Histogram::Save() const {
   std::vector<double> state{extremes_.min, extremes_.max, static_cast<double>(zeros_)};
   state.insert(state.end(), counts_.begin(), counts_.end());

@@ -19,6 +19,7 @@ class Histogram {
 
   // `extremes` must be those of `values`, and finite.
   void Add(std::span<const float> values, const Range& extremes);
+  void Add(Histogram other);
 
   const Range& extremes() const { return extremes_; }
   // Without the exact zeros, which every grid holds and a ReLU makes many of.

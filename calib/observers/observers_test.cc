@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "calib/api/extensions.h"
+#include "calib/observers/mergeable.h"
 #include "calib/quantizers/names.h"
 #include "sdk/base/testing.h"
 
@@ -315,6 +316,19 @@ TEST(ObserversTest, ADamagedStateIsRefusedAndChangesNothing) {
   std::vector<double> beyond_the_extremes = After("mse", Values(kMany, 1))->Save();
   beyond_the_extremes.back() = 1;
   EXPECT_FALSE(After("mse", {})->Restore(beyond_the_extremes));
+}
+
+TEST(MergeTest, PartsAddUpToTheWhole) {
+  Values values = Activations(kMany);
+  // So that the parts have bins of different widths.
+  values.back() = 500;
+  const auto whole = After("mse", values)->Save();
+  for (const size_t cut : {size_t{0}, size_t{100}, kMany / 2, kMany - 100}) {
+    const auto merged = After("mse", std::span(values).first(cut));
+    EXPECT_TRUE(dynamic_cast<MergeableObserver&>(*merged).Merge(
+        After("mse", std::span(values).subspan(cut))->Save()));
+    EXPECT_EQ(merged->Save(), whole) << cut;
+  }
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ cc_library(
         "point.h",
     ],
     deps = [
+        ":batch_part",
         "//calib/api:extensions",
         "//calib/quantizers:grid",
         "//calib/quantizers:registry",
@@ -57,6 +58,7 @@ cc_library(
         "//calib/recipe",
         "//calib/recipe:plan",
         "//calib/sim:executor",
+        "//calib/workers:team",
         "//models/graph",
         "//models/serialize",
         "//sdk/format:checksum",
@@ -77,6 +79,7 @@ cc_library(
     deps = [
         "//calib/sim:parameters",
         "//calib/sim/ops",
+        "//calib/workers:team",
         "//models/graph",
         "@host//:libtorch",
     ],
@@ -155,5 +158,20 @@ cc_test(
         "//calib/engine:feeds",
         "//calib/sim:freeze",
         "//sdk/base:testing",
+    ],
+)
+
+cc_library(
+    name = "batch_part",
+    srcs = [
+        "batch_part.cc",
+    ],
+    hdrs = [
+        "batch_part.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//calib/api:extensions",
+        "//calib/observers:mergeable",
     ],
 )

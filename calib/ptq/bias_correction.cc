@@ -32,6 +32,22 @@ void BiasCorrection::Observe(ValueId value, const at::Tensor& batch) {
   }
 }
 
+void BiasCorrection::Share(Team& team) {
+  for (auto& [id, input] : inputs_) {
+    // The leader has a part in every batch.
+    const std::vector<double> sizes = team.Gather({input.sizes.begin(), input.sizes.end()})[0];
+    if (sizes.empty()) continue;
+    input.sizes.assign(sizes.begin(), sizes.end());
+    std::vector<double> sums = input.rows == 0 ? std::vector<double>(input.sizes.back())
+                                               : sim::ToVector<double>(input.channel_sums);
+    sums.push_back(static_cast<double>(input.rows));
+    sums = team.Sum(sums);
+    input.rows = static_cast<int64_t>(sums.back());
+    sums.pop_back();
+    input.channel_sums = sim::ToTensor(sums);
+  }
+}
+
 void BiasCorrection::Apply(Graph& graph) const {
   const sim::Parameters parameters(graph);
   for (const Node& node : graph.nodes) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "calib/workers/team.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -20,6 +21,9 @@ class BiasCorrection {
   // Takes a batch of any value, and keeps the channel means of those that an
   // operator with weights reads.
   void Observe(ValueId value, const at::Tensor& batch);
+
+  // Adds what the other workers have seen.
+  void Share(Team& team);
 
   // `graph` is the same as before, with grids.
   void Apply(Graph& graph) const;

@@ -32,6 +32,7 @@ Status Calibrator::Finish() {
   TARE_ASSIGN_OR_RETURN(Graph graph, model_.Unsolved());
   TARE_RETURN_IF_ERROR(SolveForMasters(graph));
   if (bias_correction_) {
+    bias_correction_->Share(model_.team());
     bias_correction_->Apply(graph);
     // The limits depend on the biases.
     TARE_RETURN_IF_ERROR(SolveForMasters(graph));

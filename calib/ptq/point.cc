@@ -42,15 +42,21 @@ float LearnedScale(float start, double log_factor, GridKind kind) {
 
 }  // namespace
 
-Result<Point> Point::Create(PointPlan plan, const Graph& graph, const Registry& registry) {
+Result<Point> Point::Create(PointPlan plan, const Graph& graph, const Registry& registry,
+                            bool in_parts) {
   Point point(std::move(plan));
   const PointPlan& own = point.plan_;
   const size_t count = own.per_channel ? graph.values[own.values[0]].channel_grids.size() : 1;
+  const auto make_observer = [&] {
+    return own.observer == kNone ? registry.MakeObserver("minmax")
+                                 : registry.MakeObserver(own.observer, own.observer_settings);
+  };
   for (size_t i = 0; i < count; ++i) {
-    TARE_ASSIGN_OR_RETURN(point.observers_.emplace_back(),
-                          own.observer == kNone
-                              ? registry.MakeObserver("minmax")
-                              : registry.MakeObserver(own.observer, own.observer_settings));
+    TARE_ASSIGN_OR_RETURN(point.observers_.emplace_back(), make_observer());
+  }
+  if (in_parts && own.target == Target::kActivations) {
+    TARE_ASSIGN_OR_RETURN(std::unique_ptr<Observer> fresh, make_observer());
+    point.part_.emplace(std::move(fresh));
   }
   if (own.method != kNone) {
     TARE_ASSIGN_OR_RETURN(
@@ -78,8 +84,12 @@ bool Point::Observe(const at::Tensor& values) {
   for (size_t i = 0; i < observers_.size(); ++i) {
     Range extremes;
     extremes.Include({sim::SpanOf<float>(lows)[i], sim::SpanOf<float>(highs)[i]});
-    observers_[i]->Observe(sim::SpanOf<float>(rows).subspan(i * rows.size(1), rows.size(1)),
-                           extremes);
+    const auto row = sim::SpanOf<float>(rows).subspan(i * rows.size(1), rows.size(1));
+    if (part_) {
+      part_->Observe(row, extremes);
+      return true;
+    }
+    observers_[i]->Observe(row, extremes);
   }
   observed_ = true;
   return true;

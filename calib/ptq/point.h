@@ -4,10 +4,12 @@
 #include <ATen/core/Tensor.h>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "calib/api/extensions.h"
+#include "calib/ptq/batch_part.h"
 #include "calib/recipe/plan.h"
 #include "calib/sim/rounding.h"
 #include "models/graph/graph.h"
@@ -18,7 +20,9 @@ namespace tare {
 // that chooses it and the quantizer that training sees it through.
 class Point {
  public:
-  static Result<Point> Create(PointPlan plan, const Graph& graph, const Registry& registry);
+  // With `in_parts`, activations reach the observer only through AddParts.
+  static Result<Point> Create(PointPlan plan, const Graph& graph, const Registry& registry,
+                              bool in_parts);
 
   const PointPlan& plan() const { return plan_; }
   bool has_grids() const { return !grids_.empty() || observed_ || needs_no_data_; }
@@ -34,6 +38,12 @@ class Point {
   bool wants_values() const;
   // `values` are activations or folded weights. False if one is not finite.
   bool Observe(const at::Tensor& values);
+
+  // For several workers: see BatchPart.
+  std::vector<double> TakePart() { return part_ ? part_->Take() : std::vector<double>(); }
+  void AddParts(std::span<const std::span<const double>> parts) {
+    observed_ = BatchPart::AddAll(parts, *observers_[0]) || observed_;
+  }
 
   void ReadGrids(const Graph& graph);
   // It must have grids.
@@ -59,6 +69,7 @@ class Point {
   // One, or one for each channel; and as many grids, once there are any.
   std::vector<std::unique_ptr<Observer>> observers_;
   std::vector<AffineParams> grids_;
+  std::optional<BatchPart> part_;
   std::unique_ptr<Quantizer> quantizer_;
   at::Tensor log_scale_;
   // Of the constants and padding that share the grid, which are never clipped.

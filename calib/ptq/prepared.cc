@@ -16,28 +16,29 @@
 
 namespace tare {
 
-Prepared::Prepared(Graph float_graph, Recipe recipe, Registry registry)
+Prepared::Prepared(Graph float_graph, Recipe recipe, Registry registry, Team& team)
     : float_graph_(std::move(float_graph)),
       recipe_(std::move(recipe)),
-      registry_(std::move(registry)) {}
+      registry_(std::move(registry)),
+      team_(team) {}
 
 Result<std::unique_ptr<Prepared>> Prepared::Create(Graph float_graph, Recipe recipe,
-                                                   Registry registry) {
+                                                   Registry registry, Team& team) {
   TARE_ASSIGN_OR_RETURN(Graph placed, Place(float_graph, recipe));
   std::unique_ptr<Prepared> model(
-      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry)));
+      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry), team));
   TARE_RETURN_IF_ERROR(model->Adopt(std::move(placed)));
   return model;
 }
 
 Result<std::unique_ptr<Prepared>> Prepared::CreateFrom(std::span<const std::byte> file,
                                                        Graph float_graph, Recipe recipe,
-                                                       Registry registry) {
+                                                       Registry registry, Team& team) {
   TARE_ASSIGN_OR_RETURN(Graph frozen, Deserialize(file));
   TARE_ASSIGN_OR_RETURN(Graph thawed, Thaw(std::move(frozen), float_graph));
   TARE_RETURN_IF_ERROR(CheckFitsRecipe(thawed, float_graph, recipe));
   std::unique_ptr<Prepared> model(
-      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry)));
+      new Prepared(std::move(float_graph), std::move(recipe), std::move(registry), team));
   model->init_checksum_ = format::FileChecksum(file);
   TARE_RETURN_IF_ERROR(model->ContinueFrom(std::move(thawed)));
   return model;
@@ -54,7 +55,8 @@ Status Prepared::Adopt(Graph graph) {
       continue;
     }
     const std::string where = fmt::format("point '{}'", plan.name);
-    TARE_ASSIGN_OR_RETURN(Point point, At(where, Point::Create(std::move(plan), graph, registry_)));
+    TARE_ASSIGN_OR_RETURN(
+        Point point, At(where, Point::Create(std::move(plan), graph, registry_, !team_.is_solo())));
     points_.push_back(std::move(point));
   }
 
@@ -139,6 +141,26 @@ Status Prepared::ObserveActivation(ValueId id, const at::Tensor& tensor, const P
       graph().values[id].name));
 }
 
+void Prepared::ShareObservations() {
+  // For each point, a length and then its part.
+  std::vector<double> own;
+  for (Point& point : points_) {
+    const std::vector<double> part = point.TakePart();
+    own.push_back(static_cast<double>(part.size()));
+    own.insert(own.end(), part.begin(), part.end());
+  }
+  const std::vector<std::vector<double>> gathered = team_.Gather(own);
+  std::vector<std::span<const double>> unread(gathered.begin(), gathered.end());
+  for (Point& point : points_) {
+    std::vector<std::span<const double>> parts;
+    for (std::span<const double>& rest : unread) {
+      parts.push_back(rest.subspan(1, static_cast<size_t>(rest[0])));
+      rest = rest.subspan(1 + parts.back().size());
+    }
+    point.AddParts(parts);
+  }
+}
+
 Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs,
                                               std::span<const ValueId> fetches,
                                               const PassOptions& pass) {
@@ -152,6 +174,7 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
     }
   }
   const sim::Executor::Feeds feeds = ToFeeds(graph(), inputs);
+  if (inputs.empty()) fetches = {};
   if (pass.observing == Observing::kNothing) return executor_->Run(feeds, fetches, pass.watcher);
 
   const auto is_observed = [&](ValueId id) {
@@ -166,8 +189,10 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
   };
   MarkChanged();
   if (pass.observing == Observing::kAll) TARE_RETURN_IF_ERROR(ObserveWeights());
-  return executor_->Run(feeds, fetches, watcher,
-                        [&](ValueId id) { return pass.watcher || is_observed(id); });
+  auto results = executor_->Run(feeds, fetches, watcher,
+                                [&](ValueId id) { return pass.watcher || is_observed(id); });
+  if (results.ok() && !team_.is_solo()) ShareObservations();
+  return results;
 }
 
 }  // namespace tare

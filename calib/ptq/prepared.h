@@ -14,6 +14,7 @@
 #include "calib/ptq/point.h"
 #include "calib/recipe/recipe.h"
 #include "calib/sim/executor.h"
+#include "calib/workers/team.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -48,15 +49,18 @@ class Prepared {
  public:
   // Without grids yet.
   static Result<std::unique_ptr<Prepared>> Create(Graph float_graph, Recipe recipe,
-                                                  Registry registry = {});
+                                                  Registry registry = {},
+                                                  Team& team = Team::Solo());
   // With the widths, grids and codes of a .tare file that was made from the float graph.
   static Result<std::unique_ptr<Prepared>> CreateFrom(std::span<const std::byte> file,
                                                       Graph float_graph, Recipe recipe,
-                                                      Registry registry = {});
+                                                      Registry registry = {},
+                                                      Team& team = Team::Solo());
 
   // As it was given: nothing here changes it.
   const Graph& float_graph() const { return float_graph_; }
   const Recipe& recipe() const { return recipe_; }
+  Team& team() const { return team_; }
   // Of that file, or 0.
   uint64_t init_checksum() const { return init_checksum_; }
   const Graph& graph() const { return executor_->graph(); }
@@ -64,7 +68,8 @@ class Prepared {
   std::span<Point> points() { return points_; }
   bool has_grids() const;
 
-  // One tensor for each input, with the executor's sample axis.
+  // One tensor for each input, with the executor's sample axis. All workers run each batch:
+  // one that has no part in it passes no tensors, and gets none.
   Result<std::vector<at::Tensor>> Run(std::span<const at::Tensor> inputs,
                                       std::span<const ValueId> fetches, const PassOptions& pass);
 
@@ -82,16 +87,18 @@ class Prepared {
   Status ContinueFrom(Graph calibrated);
 
  private:
-  Prepared(Graph float_graph, Recipe recipe, Registry registry);
+  Prepared(Graph float_graph, Recipe recipe, Registry registry, Team& team);
 
   Status Adopt(Graph graph);
   Status WriteGrids(Graph& graph);
   Status ObserveWeights();
+  void ShareObservations();
   Status ObserveActivation(ValueId id, const at::Tensor& tensor, const PassOptions& pass);
 
   Graph float_graph_;
   Recipe recipe_;
   Registry registry_;
+  Team& team_;
   uint64_t init_checksum_ = 0;
   std::unique_ptr<sim::Executor> executor_;
   std::vector<Point> points_;

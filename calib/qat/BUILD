@@ -109,6 +109,7 @@ cc_library(
     hdrs = [
         "origin.h",
     ],
+    visibility = ["//:calib_layer"],
     deps = [
         "//calib/api:batches",
         "//calib/checkpoint",
@@ -145,6 +146,7 @@ cc_library(
         "//calib/api:batches",
         "//calib/api:training",
         "//calib/ptq:prepared",
+        "//calib/workers:agreement",
     ],
 )
 

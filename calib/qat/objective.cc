@@ -1,6 +1,7 @@
 #include "calib/qat/objective.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,11 +26,12 @@ bool AllFinite(const std::vector<at::Tensor>& tensors) {
 
 }  // namespace
 
-Result<Lesson> ReadLesson(const Graph& graph, Batches& batches, int64_t epoch, int64_t index) {
+Result<Lesson> ReadLesson(const Prepared& model, Batches& batches, int64_t epoch, int64_t index) {
   Lesson lesson;
   TARE_ASSIGN_OR_RETURN(lesson.batch, batches.Get(epoch, index));
-  TARE_ASSIGN_OR_RETURN(lesson.calls,
-                        At(fmt::format("batch {}", index), ToCalls(graph, lesson.batch.inputs)));
+  if (lesson.batch.inputs.empty() && !model.team().is_leader()) return lesson;
+  TARE_ASSIGN_OR_RETURN(lesson.calls, At(fmt::format("batch {}", index),
+                                         ToCalls(model.graph(), lesson.batch.inputs)));
   // A quantizer would hide it.
   if (AllFinite(lesson.calls)) return lesson;
   return InvalidArgument(
@@ -118,7 +120,8 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
   };
   std::vector<Moments> moments(compared_.in_float.size());
   for (int64_t index = 0; index < batches.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(teacher_->graph(), batches, 0, index));
+    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(*model_, batches, 0, index));
+    if (lesson.calls.empty()) continue;
     TARE_RETURN_IF_ERROR(Teach(lesson));
     for (size_t i = 0; i < moments.size(); ++i) {
       const at::Tensor values = lesson.float_outputs.value()[i].to(at::kDouble);
@@ -128,7 +131,9 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
     }
   }
   std::vector<double> variances;
-  for (const auto& [count, sum, squares] : moments) {
+  for (const Moments& own : moments) {
+    const std::vector<double> all = model_->team().Sum({own.count, own.sum, own.squares});
+    const auto [count, sum, squares] = Moments{all[0], all[1], all[2]};
     // A tensor that hardly varies is measured against its size.
     constexpr double kLeastShare = 1e-4;
     const double variance =
@@ -145,6 +150,7 @@ Result<at::Tensor> Objective::Score(Lesson& lesson, const PassOptions& pass) {
     for (const Port& output : model_->graph().outputs) fetches.push_back(output.value);
   }
   TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(lesson.calls, fetches, pass));
+  if (lesson.calls.empty()) return at::zeros({});
   outputs.resize(compared_.in_placed.size());
   outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
@@ -184,17 +190,17 @@ Result<double> Objective::Evaluate(Batches& held_out) {
   double sum = 0;
   double calls = 0;
   for (int64_t index = 0; index < held_out.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(model_->graph(), held_out, 0, index));
+    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(*model_, held_out, 0, index));
     TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(lesson, {Rounding::kAll}));
     if (!std::isfinite(loss.item<double>())) {
       return InvalidArgument(fmt::format("batch {}: the loss is {}: {}", index, loss.item<double>(),
                                          ExplainNonFinite(lesson)));
     }
-    const auto weight = static_cast<double>(lesson.calls[0].size(0));
-    sum += weight * loss.item<double>();
-    calls += weight;
+    sum += lesson.weight() * loss.item<double>();
+    calls += lesson.weight();
   }
-  return sum / calls;
+  const std::vector<double> all = model_->team().Sum({sum, calls});
+  return all[0] / all[1];
 }
 
 }  // namespace tare::qat

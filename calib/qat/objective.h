@@ -18,13 +18,15 @@ namespace tare::qat {
 // A batch, ready to be run.
 struct Lesson {
   TensorBatch batch;
-  // The inputs, with the executor's sample axis.
+  // The inputs, with the executor's sample axis. Empty if this worker has no part in it.
   std::vector<at::Tensor> calls;
   // Once a loss has asked for them.
   std::optional<std::vector<at::Tensor>> float_outputs;
+
+  double weight() const { return calls.empty() ? 0 : static_cast<double>(calls[0].size(0)); }
 };
 
-Result<Lesson> ReadLesson(const Graph& graph, Batches& batches, int64_t epoch, int64_t index);
+Result<Lesson> ReadLesson(const Prepared& model, Batches& batches, int64_t epoch, int64_t index);
 
 // What training minimizes: a loss, the tensors that it looks at, and the float model.
 class Objective {
@@ -37,7 +39,7 @@ class Objective {
   // Otherwise the outputs may have to leave the range that they had in float.
   bool imitates_float() const { return imitates_float_; }
 
-  // Runs the model. The result may not be finite.
+  // Runs the model. The result may not be finite, and is 0 for an empty lesson.
   Result<at::Tensor> Score(Lesson& lesson, const PassOptions& pass);
   // Why the score of this lesson is not finite, and what to do.
   std::string ExplainNonFinite(Lesson& lesson);

@@ -9,13 +9,18 @@
 
 namespace tare::qat {
 
-Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out) {
+Result<std::string> FingerprintOf(const Prepared& model) {
   // A file holds all that matters of a graph, float or not.
   TARE_ASSIGN_OR_RETURN(const auto file, Serialize(Freeze(model.float_graph())));
+  return fmt::format("{:016x} {:016x}", format::FileChecksum(file), model.init_checksum());
+}
+
+Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out) {
+  TARE_ASSIGN_OR_RETURN(const std::string fingerprint, FingerprintOf(model));
   TARE_ASSIGN_OR_RETURN(const std::string trained_on, training.Fingerprint());
   TARE_ASSIGN_OR_RETURN(const std::string chosen_on, held_out.Fingerprint());
   Origin origin{
-      fmt::format("{:016x} {:016x}", format::FileChecksum(file), model.init_checksum()),
+      fingerprint,
       fmt::format("{} {} {} {}", training.count(), trained_on, held_out.count(), chosen_on),
       ToToml(model.recipe())};
   for (const Point& point : model.points()) {

@@ -7,6 +7,9 @@
 
 namespace tare::qat {
 
+// Of the float model, and the file that was started from.
+Result<std::string> FingerprintOf(const Prepared& model);
+
 // What a checkpoint of this run may be resumed with.
 Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out);
 

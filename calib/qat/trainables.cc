@@ -1,8 +1,10 @@
 #include "calib/qat/trainables.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros_like.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -12,6 +14,25 @@ namespace {
 double RootMeanSquare(const at::Tensor& tensor) {
   const double size = std::sqrt(tensor.detach().to(at::kDouble).square().mean().item<double>());
   return std::isfinite(size) ? size : 0;
+}
+
+// A few large messages cost less than one for each tensor, and less memory than one for all.
+void AverageInBuckets(Team& team, std::span<const at::Tensor> tensors, double share) {
+  constexpr size_t kBucketSize = size_t{1} << 22;
+  std::vector<float> bucket;
+  size_t first = 0;
+  for (size_t last = 0; last < tensors.size(); ++last) {
+    const auto values = sim::SpanOf<float>(tensors[last]);
+    bucket.insert(bucket.end(), values.begin(), values.end());
+    if (bucket.size() < kBucketSize && last + 1 < tensors.size()) continue;
+    for (float& value : bucket) value *= static_cast<float>(share);
+    team.AddUp(bucket);
+    for (auto next = bucket.begin(); first <= last; ++first) {
+      const auto out = sim::MutableSpanOf<float>(tensors[first]);
+      next = std::ranges::copy_n(next, std::ssize(out), out.begin()).in;
+    }
+    bucket.clear();
+  }
 }
 
 std::string KeyOf(const Point& point) { return fmt::format("grids of '{}'", point.plan().name); }
@@ -35,10 +56,15 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
       model.Run(calls, ValuesOf(graph.outputs), {Rounding::kOff, Observing::kNothing, {}, measure})
           .status());
 
+  const auto weight = static_cast<double>(calls.empty() ? 0 : calls[0].size(0));
   Trainables trainables(model);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (RuleOf(node.op) == QuantRule::kWeighted) trainables.AddLayer(i, sizes[node.output]);
+    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    const std::vector<double> all =
+        model.team().Sum({weight * std::pow(sizes[node.output], 2), weight});
+    trainables.AddLayer(i,
+                        model.team().is_solo() ? sizes[node.output] : std::sqrt(all[0] / all[1]));
   }
   for (Point& point : model.points()) {
     const at::Tensor log_scale = point.StartLearning();
@@ -78,6 +104,18 @@ void Trainables::AddLayer(size_t index, double output_size) {
     tensors_[name("mean")] = master(Weighted::kMean);
     tensors_[name("variance")] = master(Weighted::kVariance);
   }
+}
+
+void Trainables::Average(double share) const {
+  if (model_->team().is_solo()) return;
+  std::vector<at::Tensor> averaged;
+  for (const auto& [name, tensor] : tensors_) {
+    if (tensor.requires_grad() && !tensor.grad().defined()) {
+      tensor.mutable_grad() = at::zeros_like(tensor);
+    }
+    averaged.push_back(tensor.requires_grad() ? tensor.grad() : tensor);
+  }
+  AverageInBuckets(model_->team(), averaged, share);
 }
 
 State Trainables::Save(bool with_observers) const {

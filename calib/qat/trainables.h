@@ -21,6 +21,9 @@ class Trainables {
   // Those that take gradients.
   const std::vector<Trainable>& learned() const { return learned_; }
 
+  // Averages the workers' gradients and batch statistics. `share` is this one's of the batch.
+  void Average(double share) const;
+
   // A copy. What the observers have seen matters only to a run that goes on.
   State Save(bool with_observers) const;
   Status Restore(const State& saved);

@@ -14,6 +14,7 @@
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
 #include "calib/qat/trainables.h"
+#include "calib/workers/agreement.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -77,6 +78,8 @@ class Trainer {
     } else {
       TARE_ASSIGN_OR_RETURN(report_.initial_held_out_loss, Evaluate());
       report_.best_held_out_loss = report_.initial_held_out_loss;
+      // When a worker dies, the others are ended without warning.
+      if (!model_.team().is_solo()) TARE_RETURN_IF_ERROR(Save());
     }
     while (report_.steps < total_steps_ && !report_.stopped) {
       TrainingProgress progress{.total_steps = total_steps_};
@@ -89,8 +92,8 @@ class Trainer {
       if (report_.steps % training_.count() == 0) {
         TARE_ASSIGN_OR_RETURN(progress.held_out_loss, EndEpoch());
       }
-      report_.stopped =
-          options_.on_step && !options_.on_step(progress) && report_.steps < total_steps_;
+      const double stops = options_.on_step && !options_.on_step(progress) ? 1 : 0;
+      report_.stopped = model_.team().Sum({stops})[0] > 0 && report_.steps < total_steps_;
       if (progress.held_out_loss || report_.stopped) TARE_RETURN_IF_ERROR(Save());
     }
     return {};
@@ -117,7 +120,7 @@ class Trainer {
   Result<double> Step() {
     const at::AutoGradMode gradients(true);
     TARE_ASSIGN_OR_RETURN(Lesson lesson,
-                          ReadLesson(model_.graph(), training_, report_.steps / training_.count(),
+                          ReadLesson(model_, training_, report_.steps / training_.count(),
                                      report_.steps % training_.count()));
     model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
                                        IsBefore(recipe_.freeze_batch_norm_at));
@@ -129,16 +132,18 @@ class Trainer {
       return InvalidArgument(
           fmt::format("the loss is {}: {}", value, objective_.ExplainNonFinite(lesson)));
     }
-    if (!loss->requires_grad()) {
+    if (!loss->requires_grad() && !lesson.calls.empty()) {
       return InvalidArgument(
           "the loss depends on no weight or learned scale, so nothing can train; calibrate "
           "instead");
     }
-    loss->backward();
+    if (!lesson.calls.empty()) loss->backward();
+    const std::vector<double> sums = model_.team().Sum({lesson.weight() * value, lesson.weight()});
+    trainables_.Average(lesson.weight() / sums[1]);
     model_.MarkChanged();
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_));
     TARE_RETURN_IF_ERROR(freezer_.Update(report_.steps, total_steps_));
-    return value;
+    return sums[0] / sums[1];
   }
 
   Result<double> Evaluate() { return At("held-out data", objective_.Evaluate(held_out_)); }
@@ -164,7 +169,7 @@ class Trainer {
   }
 
   Status Save() {
-    if (options_.checkpoint.empty()) return {};
+    if (options_.checkpoint.empty() || !model_.team().is_leader()) return {};
     Checkpoint checkpoint{origin_, report_.steps, OwnState(), report_.steps == total_steps_};
     Insert(checkpoint.state, kNow, trainables_.Save(Observers() != Observing::kNothing));
     Insert(checkpoint.state, kBest, best_);
@@ -221,11 +226,14 @@ Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_o
   TARE_RETURN_IF_ERROR(model.Solve());
   Origin origin;
   if (!options.checkpoint.empty()) {
-    TARE_RETURN_IF_ERROR(CheckCheckpointPath(options.checkpoint, options.resume));
+    if (model.team().is_leader()) {
+      TARE_RETURN_IF_ERROR(CheckCheckpointPath(options.checkpoint, options.resume));
+    }
     TARE_ASSIGN_OR_RETURN(origin, OriginOf(model, training, held_out));
+    TARE_RETURN_IF_ERROR(CheckAllHave(model.team(), "data", origin.data));
   }
   TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
-  TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model.graph(), training, 0, 0));
+  TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model, training, 0, 0));
   TARE_ASSIGN_OR_RETURN(Trainables trainables, Trainables::Create(model, first.calls));
   return Trainer(model, training, held_out, options, std::move(objective), std::move(trainables),
                  std::move(origin))

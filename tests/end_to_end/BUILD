@@ -79,7 +79,55 @@ cc_test(
     copts = ["-O0"],
     data = ["//examples:extend"],
     deps = [
+        ":training_fixture",
+        "//models/onnx:test_model",
+    ],
+)
+
+cc_library(
+    name = "training_fixture",
+    testonly = True,
+    hdrs = [
+        "training_fixture.h",
+    ],
+    deps = [
         ":program",
         "//models/onnx:test_model",
+    ],
+)
+
+cc_test(
+    name = "workers_test",
+    srcs = [
+        "workers_test.cc",
+    ],
+    copts = ["-O0"],
+    deps = [
+        ":training_fixture",
+    ],
+)
+
+cc_binary(
+    name = "libcuda.so.1",
+    testonly = True,
+    srcs = [
+        "fake_cuda_driver.cc",
+    ],
+    linkshared = True,
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+)
+
+cc_test(
+    name = "doctor_test",
+    srcs = [
+        "doctor_test.cc",
+    ],
+    copts = ["-O0"],
+    data = [
+        ":libcuda.so.1",
+        "//tools/cross:kit",
+    ],
+    deps = [
+        ":program",
     ],
 )

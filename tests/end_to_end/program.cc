@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <random>
 #include <stdexcept>
 #include <utility>
@@ -16,7 +15,7 @@ namespace tare {
 
 Outcome Tare(Arguments arguments) { return Start(kTare, std::move(arguments)); }
 
-Outcome Start(const char* program, Arguments arguments, const std::filesystem::path& trigger) {
+Outcome Start(const char* program, Arguments arguments, const Accident& accident) {
   arguments.insert(arguments.begin(), program);
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
@@ -33,13 +32,13 @@ Outcome Start(const char* program, Arguments arguments, const std::filesystem::p
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start the program");
 
-  if (!trigger.empty()) {
+  if (!accident.trigger.empty()) {
     siginfo_t ended{};
-    while (!std::filesystem::exists(trigger) && ended.si_pid == 0) {
+    while (!std::filesystem::exists(accident.trigger) && ended.si_pid == 0) {
       usleep(1000);
       waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT);
     }
-    kill(child, SIGINT);
+    if (ended.si_pid == 0) accident.strike(child);
   }
   int status = 0;
   if (waitpid(child, &status, 0) != child || !WIFEXITED(status)) {

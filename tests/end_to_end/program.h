@@ -4,8 +4,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -27,8 +29,13 @@ struct Outcome {
 
 // Starts the real program. Throws if a signal ends it.
 Outcome Tare(Arguments arguments);
-// The same for any program. Once `trigger` exists, if one is given, it is sent SIGINT.
-Outcome Start(const char* program, Arguments arguments, const std::filesystem::path& trigger = {});
+// What happens to a running program, once a file exists.
+struct Accident {
+  std::filesystem::path trigger;
+  std::function<void(pid_t)> strike = [](pid_t process) { kill(process, SIGINT); };
+};
+// As Tare, for any program.
+Outcome Start(const char* program, Arguments arguments, const Accident& accident = {});
 // Adds --json. Throws unless the program succeeds.
 Json TareJson(Arguments arguments);
 // The message of a command that must end with status 2, and print no result.

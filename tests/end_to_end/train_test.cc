@@ -1,8 +1,7 @@
 #include <cmath>
-#include <string_view>
 
 #include "models/onnx/test_model.h"
-#include "tests/end_to_end/program.h"
+#include "tests/end_to_end/training_fixture.h"
 
 namespace tare {
 namespace {
@@ -11,44 +10,6 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-
-// Constants that are drawn first change all the weights.
-fs::path WritePerceptron(int64_t width, int64_t drawn_first = 1) {
-  return TestModel()
-      .Random("unused", {drawn_first})
-      .Input("x", {1, 8})
-      .Random("w1", {8, width})
-      .Node("MatMul", {"x", "w1"}, "first")
-      .Node("Relu", {"first"}, "a")
-      .Random("w2", {width, 16}, -0.5f, 0.5f)
-      .Node("MatMul", {"a", "w2"}, "middle")
-      .Node("Relu", {"middle"}, "b")
-      .Random("w3", {16, 4}, -0.5f, 0.5f)
-      .Node("MatMul", {"b", "w3"}, "last")
-      .Node("Softmax", {"last"}, "y")
-      .Output("y")
-      .Write();
-}
-
-class TrainTest : public ProgramTest {
- protected:
-  TrainTest() { WriteNpz(data_, {{"x", samples_}}); }
-
-  Arguments Command(const char* name, const Arguments& more) const {
-    Arguments all{name, model_, "--data", data_, "-o", quantized_, "--threads", "1"};
-    all.insert(all.end(), more.begin(), more.end());
-    return all;
-  }
-
-  fs::path Recipe(std::string_view text) const {
-    WriteBytes(folder_ / "recipe.toml", text);
-    return folder_ / "recipe.toml";
-  }
-
-  const fs::path model_ = WritePerceptron(16);
-  const Array samples_ = RandomArray({1000, 8});
-  const fs::path checkpoint_ = folder_ / "model.tare.checkpoint";
-};
 
 TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
   const Arguments narrow{"--weight-bits", "3", "--activation-bits", "4", "--eval-data", data_};
@@ -116,7 +77,7 @@ TEST_F(TrainTest, CtrlCSavesACheckpointThatResumesToTheSameFile) {
   const std::string unbroken = ReadBytes(quantized_);
   fs::remove(quantized_);
 
-  const Outcome stopped = Start(kTare, command, checkpoint_);
+  const Outcome stopped = Start(kTare, command, {checkpoint_});
   EXPECT_EQ(stopped.status, 130);
   EXPECT_THAT(stopped.out, HasSubstr("add --resume"));
   EXPECT_FALSE(fs::exists(quantized_));

@@ -1,7 +1,9 @@
 exports_files([
     "conda_env.sh",
+    "cuda.txt",
     "debian_mirror.sh",
     "host.txt",
+    "mpi.txt",
     "openssh.txt",
 ])
 
