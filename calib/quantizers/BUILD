@@ -25,11 +25,18 @@ cc_library(
 )
 
 cc_library(
+    name = "gradient_rule",
+    hdrs = ["gradient_rule.h"],
+    visibility = ["//calib/cuda:__pkg__"],
+)
+
+cc_library(
     name = "methods",
     srcs = ["methods.cc"],
     hdrs = ["methods.h"],
     copts = VECTORIZE,
     deps = [
+        ":gradient_rule",
         ":wide_vectors",
         "//calib/api:extensions",
     ],

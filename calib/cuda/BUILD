@@ -1,0 +1,106 @@
+load("//third_party:cuda.bzl", "cuda_library")
+
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "passes",
+    srcs = ["passes.cc"],
+    hdrs = [
+        "kernels/backward.h",
+        "kernels/forward.h",
+        "kernels/kernel.h",
+        "kernels/layout.h",
+        "kernels/packs.h",
+        "kernels/reduce.h",
+        "kernels/statistics.h",
+        "passes.h",
+    ],
+    # A build for a device skips the whole package.
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+    deps = [
+        "//calib/quantizers:gradient_rule",
+        "//sdk/arith:affine",
+        "//sdk/arith:requantize",
+    ],
+)
+
+cuda_library(
+    name = "launch",
+    src = "launch.cu",
+    hdrs = ["launch.h"],
+    deps = [":passes"],
+)
+
+cc_library(
+    name = "emulate",
+    srcs = ["emulate.cc"],
+    hdrs = ["emulate.h"],
+    deps = [":passes"],
+)
+
+cc_library(
+    name = "comparison",
+    srcs = [
+        "check/cases.cc",
+        "check/compare.cc",
+        "check/workspace.cc",
+    ],
+    hdrs = [
+        "check/cases.h",
+        "check/compare.h",
+        "check/device.h",
+        "check/workspace.h",
+    ],
+    deps = [
+        ":emulate",
+        ":passes",
+    ],
+)
+
+cc_binary(
+    name = "kernel_check",
+    srcs = [
+        "check/card.cc",
+        "check/card.h",
+        "check/main.cc",
+    ],
+    # So that it can be copied to a machine with a card.
+    linkopts = [
+        "-static-libgcc",
+        "-l:libstdc++.a",
+    ],
+    deps = [
+        ":comparison",
+        ":launch",
+        "@cuda//:runtime",
+    ],
+)
+
+cc_test(
+    name = "check_test",
+    size = "small",
+    srcs = ["check_test.cc"],
+    data = [":kernel_check"],
+    local_defines = ["TARE_KERNEL_CHECK=\\\"$(rootpath :kernel_check)\\\""],
+    deps = [
+        ":comparison",
+        "@googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "kernels_test",
+    size = "small",
+    srcs = ["kernels_test.cc"],
+    deps = [
+        ":comparison",
+        ":emulate",
+        "//calib/observers:histogram",
+        "//calib/quantizers:registry",
+        "//calib/sim:rounding",
+        "//calib/sim:tensors",
+        "//calib/sim/ops:codes",
+        "@googletest//:gtest_main",
+        "@host//:libtorch",
+    ],
+)

@@ -1,0 +1,54 @@
+#ifndef TARE_CALIB_CUDA_CHECK_WORKSPACE_H_
+#define TARE_CALIB_CUDA_CHECK_WORKSPACE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "calib/cuda/check/device.h"
+
+namespace tare::cuda {
+
+enum class Placement : uint8_t { kAligned, kOffByOneElement };
+
+// The tensors of one pass on a device, each between guards that show a stray write.
+class Workspace {
+ public:
+  Workspace(Device& device, Placement placement) : device_(device), placement_(placement) {}
+
+  template <typename T>
+  T* Add(const std::vector<T>& values) {
+    return static_cast<T*>(AddBytes(std::as_bytes(std::span(values)), alignof(T)));
+  }
+  // As floats, its bytes are NaN.
+  template <typename T>
+  T* AddBlank(size_t count) {
+    return static_cast<T*>(AddBytes(std::vector(count * sizeof(T), kBlank), alignof(T)));
+  }
+
+  size_t bytes() const { return bytes_; }
+  // All tensors, end to end. Throws std::runtime_error if a guard was written to.
+  std::vector<std::byte> Read() const;
+
+ private:
+  static constexpr std::byte kBlank{0xff};
+
+  struct Tensor {
+    std::shared_ptr<std::byte> memory;
+    std::byte* data;
+    size_t bytes;
+  };
+
+  void* AddBytes(std::span<const std::byte> values, size_t alignment);
+
+  Device& device_;
+  Placement placement_;
+  std::vector<Tensor> tensors_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace tare::cuda
+
+#endif  // TARE_CALIB_CUDA_CHECK_WORKSPACE_H_

@@ -1,0 +1,125 @@
+// The kernels that make and read codes. calib/sim/ops/codes.cc does the same on the CPU.
+#ifndef TARE_CALIB_CUDA_KERNELS_FORWARD_H_
+#define TARE_CALIB_CUDA_KERNELS_FORWARD_H_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "calib/cuda/kernels/kernel.h"
+#include "calib/cuda/kernels/layout.h"
+#include "calib/cuda/kernels/packs.h"
+#include "calib/cuda/passes.h"
+#include "sdk/arith/affine.h"
+#include "sdk/arith/requantize.h"
+
+namespace tare::cuda {
+
+// The grid whose codes an output of this type holds.
+template <typename Out>
+constexpr AffineParams OutputGrid(const AffineParams& grid) {
+  const int32_t shift = std::is_same_v<Out, float> ? grid.zero_point : 0;
+  return {grid.scale, grid.zero_point - shift, grid.min - shift, grid.max - shift};
+}
+
+template <typename Out>
+struct QuantizeKernel : IndependentThreads {
+  QuantizePass<Out> pass;
+  RowLayout layout;
+
+  TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
+    const int64_t row = layout.RowOf(thread);
+    const Walk walk = layout.WalkOf(thread);
+    const AffineParams grid = OutputGrid<Out>(pass.grids[row]);
+    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
+      const Pack<float> real = Load(pass.real + row * pass.depth, at, walk.count);
+      Pack<Out> codes;
+      TARE_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        codes.lane[i] = static_cast<Out>(Quantize(real.lane[i], grid));
+      }
+      Store(codes, pass.codes + row * pass.depth, at, walk.count);
+    }
+  }
+};
+
+template <typename Out, typename Launch>
+void Schedule(const QuantizePass<Out>& pass, float* /*scratch*/, Launch& launch) {
+  const RowLayout layout(pass.rows, pass.depth);
+  launch(QuantizeKernel<Out>{{}, pass, layout}, layout.blocks());
+}
+
+template <typename Sum, typename Out>
+struct RequantizeKernel : IndependentThreads {
+  RequantizePass<Sum, Out> pass;
+  ChannelLayout layout;
+
+  TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
+    const Walk walk = layout.WalkOf(thread);
+    if (walk.first >= walk.count) return;
+    const AffineParams grid = OutputGrid<Out>(Bounded(*pass.grid, pass.bounds));
+    int32_t bias[kLanes];
+    float multipliers[kLanes];
+    TARE_UNROLL
+    for (int i = 0; i < kLanes; ++i) {
+      const int64_t channel = layout.ChannelOf(walk.first + i);
+      bias[i] = pass.bias[channel];
+      multipliers[i] = pass.multipliers[channel];
+    }
+    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
+      const Pack<Sum> sums = Load(pass.sums, at, walk.count);
+      Pack<Out> codes;
+      TARE_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        const int32_t accumulator = static_cast<int32_t>(sums.lane[i]) + bias[i];
+        codes.lane[i] = static_cast<Out>(Requantize(accumulator, multipliers[i], grid));
+      }
+      Store(codes, pass.codes, at, walk.count);
+    }
+  }
+};
+
+template <typename Sum, typename Out, typename Launch>
+void Schedule(const RequantizePass<Sum, Out>& pass, float* /*scratch*/, Launch& launch) {
+  const ChannelLayout layout(pass.rows, pass.channels);
+  launch(RequantizeKernel<Sum, Out>{{}, pass, layout}, layout.blocks());
+}
+
+template <typename Out>
+struct LookUpKernel {
+  static_assert(kThreads == 256, "each thread fetches one entry of the table");
+  struct Shared {
+    Out table[kThreads];
+  };
+  static constexpr int kPhases = 2;
+  static constexpr int kCodesPerPack = sizeof(Pack<float>) / sizeof(Out);
+
+  LookUpPass<Out> pass;
+  RowLayout layout;
+
+  TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
+    if (phase == 0) {
+      shared.table[thread.index] = pass.table[thread.index];
+      return;
+    }
+    const Walk walk = layout.WalkOf(thread);
+    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
+      const auto codes = Load<kCodesPerPack>(pass.codes, at, walk.count);
+      Pack<Out, kCodesPerPack> results;
+      TARE_UNROLL
+      for (int i = 0; i < kCodesPerPack; ++i) {
+        results.lane[i] = shared.table[codes.lane[i] - INT8_MIN];
+      }
+      Store(results, pass.results, at, walk.count);
+    }
+  }
+};
+
+template <typename Out, typename Launch>
+void Schedule(const LookUpPass<Out>& pass, float* /*scratch*/, Launch& launch) {
+  const RowLayout layout(1, pass.count, LookUpKernel<Out>::kCodesPerPack);
+  launch(LookUpKernel<Out>{pass, layout}, layout.blocks());
+}
+
+}  // namespace tare::cuda
+
+#endif  // TARE_CALIB_CUDA_KERNELS_FORWARD_H_

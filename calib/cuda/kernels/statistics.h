@@ -1,0 +1,107 @@
+// The kernels that summarize a tensor for observers.
+#ifndef TARE_CALIB_CUDA_KERNELS_STATISTICS_H_
+#define TARE_CALIB_CUDA_KERNELS_STATISTICS_H_
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "calib/cuda/kernels/kernel.h"
+#include "calib/cuda/kernels/layout.h"
+#include "calib/cuda/kernels/packs.h"
+#include "calib/cuda/kernels/reduce.h"
+#include "calib/cuda/passes.h"
+
+namespace tare::cuda {
+
+template <typename Visit>
+TARE_DEVICE void VisitValues(const float* values, const Walk& walk, const Visit& visit) {
+  // With no stores under way, it takes several loads at once to keep the memory busy.
+  constexpr int kAtOnce = 4;
+  for (int64_t at = walk.first; at < walk.count; at += kAtOnce * walk.stride) {
+    Pack<float> packs[kAtOnce];
+    TARE_UNROLL
+    for (int p = 0; p < kAtOnce; ++p) packs[p] = Load(values, at + p * walk.stride, walk.count);
+    TARE_UNROLL
+    for (int p = 0; p < kAtOnce; ++p) {
+      const int64_t left = walk.count - (at + p * walk.stride);
+      TARE_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        if (i < left) visit(packs[p].lane[i]);
+      }
+    }
+  }
+}
+
+struct MinMaxShare {
+  MinMaxPass pass;
+  RowLayout layout;
+
+  TARE_DEVICE Extremes operator()(Thread thread) const {
+    Extremes extremes{};
+    const float* row = pass.values + layout.RowOf(thread) * pass.depth;
+    VisitValues(row, layout.WalkOf(thread), [&](float x) {
+      extremes = Merge(extremes, {x, std::isnan(x) ? std::numeric_limits<float>::infinity() : x});
+    });
+    return extremes;
+  }
+};
+
+template <typename Launch>
+void Schedule(const MinMaxPass& pass, float* scratch, Launch& launch) {
+  const RowLayout layout(pass.rows, pass.depth);
+  ScheduleReduction(MinMaxShare{pass, layout}, layout.blocks_per_row(), pass.extremes, pass.rows,
+                    scratch, launch);
+}
+
+// Each block counts in shared memory, and then adds what it found to the total.
+struct HistogramKernel {
+  static constexpr int32_t kBins = HistogramPass::kBins;
+  struct Shared {
+    uint32_t counts[kBins + 1];
+  };
+  static constexpr int kPhases = 3;
+  // Fewer than other kernels have, since each ends with thousands of atomic additions.
+  static constexpr int64_t kMostBlocks = 512;
+
+  HistogramPass pass;
+  RowLayout layout;
+
+  TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
+    if (phase == 0) {
+      for (int i = thread.index; i <= kBins; i += kThreads) shared.counts[i] = 0;
+    } else if (phase == 1) {
+      Count(thread, shared);
+    } else {
+      for (int i = thread.index; i <= kBins; i += kThreads) {
+        if (shared.counts[i] != 0) AtomicAdd(pass.counts[i], shared.counts[i]);
+      }
+    }
+  }
+
+  TARE_DEVICE void Count(Thread thread, Shared& shared) const {
+    constexpr int32_t kZeroBin = kBins / 2;
+    const float bins_per_unit = 1 / *pass.bin_width;
+    // In a register: after a ReLU, half of all threads would queue for this one count.
+    uint32_t zeros = 0;
+    VisitValues(pass.values, layout.WalkOf(thread), [&](float x) {
+      if (x == 0) {
+        ++zeros;
+        return;
+      }
+      const float position = ClampSteps(x * bins_per_unit, -kZeroBin, kZeroBin - 1);
+      AtomicAdd(shared.counts[kZeroBin + static_cast<int32_t>(std::floor(position))], 1);
+    });
+    AtomicAdd(shared.counts[kBins], zeros);
+  }
+};
+
+template <typename Launch>
+void Schedule(const HistogramPass& pass, float* /*scratch*/, Launch& launch) {
+  const RowLayout layout(1, pass.count, kLanes, HistogramKernel::kMostBlocks);
+  launch(HistogramKernel{pass, layout}, layout.blocks());
+}
+
+}  // namespace tare::cuda
+
+#endif  // TARE_CALIB_CUDA_KERNELS_STATISTICS_H_
