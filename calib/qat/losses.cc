@@ -30,7 +30,7 @@ Loss DistillKl(double temperature, double feature_weight, std::vector<double> va
     const at::Tensor wanted = LogProbabilities(inputs.float_outputs()[0], temperature);
     const at::Tensor actual = LogProbabilities(inputs.outputs[0], temperature);
     const at::Tensor divergence = wanted.exp().mul(wanted.sub(actual)).sum(1).mean();
-    const at::Tensor loss = divergence.mul(2 * temperature * temperature / variances[0]);
+    at::Tensor loss = divergence.mul(2 * temperature * temperature / variances[0]);
     if (inputs.outputs.size() == 1) return loss;
     return loss.add(MeanError({inputs.outputs[1]}, {inputs.float_outputs()[1]}, {variances[1]}),
                     feature_weight);

@@ -111,7 +111,7 @@ class Trainer {
 
   Result<at::Tensor> Forward(Lesson& lesson) {
     const PassOptions pass{Rounding::kAsSwitched, Observers()};
-    TARE_ASSIGN_OR_RETURN(const at::Tensor quantized, objective_.Score(lesson, pass));
+    TARE_ASSIGN_OR_RETURN(at::Tensor quantized, objective_.Score(lesson, pass));
     if (!recipe_.mixed) return quantized;
     TARE_ASSIGN_OR_RETURN(const at::Tensor in_float, objective_.Score(lesson, {Rounding::kOff}));
     return in_float.mul(1 - recipe_.mixed_lambda).add(quantized, recipe_.mixed_lambda);

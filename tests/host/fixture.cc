@@ -95,7 +95,7 @@ std::string HostTest::BytesOf(PreparedModel& model) const {
 std::vector<float> HostTest::OnRuntime(PreparedModel& model, const at::Tensor& images) const {
   const std::string path = folder_ / "run.tare";
   Must(model.Save(path));
-  Context context = Must(Context::Create(Must(Model::LoadFile(path.c_str())), 1));
+  Context context = Must(Context::Create(Must(Model::LoadFile(path)), 1));
   Must(context.Resize({{{"batch", static_cast<size_t>(images.size(0))}}}));
   Must(context.SetInput("image", Values(images)));
   Must(context.Run());
