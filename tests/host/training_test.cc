@@ -91,8 +91,9 @@ TEST_F(TrainingTest, EveryOptionBringsANarrowModelCloserToFloat) {
         "training.oscillation_limit = 1", "training.batch_norm = 'live'",
         "[[rule]]\nname = 'conv2_node'\nkeep_float = true",
         "[[rule]]\nname = 'conv3_node'\nactivations.bits = 12"}) {
-    const TrainingReport report = Train(fmt::format("{}training.epochs = 25\n{}", kNarrow, option));
-    EXPECT_LT(report.best_held_out_loss, 0.9 * report.initial_held_out_loss) << option;
+    const TrainingReport report = Train(
+        fmt::format("weights.bits = 2\nactivations.bits = 6\ntraining.epochs = 25\n{}", option));
+    EXPECT_LT(report.best_held_out_loss, 0.6 * report.initial_held_out_loss) << option;
   }
 }
 
