@@ -17,13 +17,14 @@ constexpr double kSecondsToTime = 0.3;
 
 Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen, Engine& reference,
                            Feeder& feeder, std::span<const int64_t> samples) {
-  const std::unique_ptr<Engine> simulator = MakeTorchEngine(frozen);
-  if (IsSimulateOnly(frozen)) return Assess({reference, *simulator, *simulator}, feeder, samples);
-
-  // One thread: a second pool would fight LibTorch's, whose threads spin.
-  TARE_ASSIGN_OR_RETURN(const auto runtime, MakeRuntimeEngine(file, frozen, /*threads=*/1));
+  std::unique_ptr<Engine> runtime;
+  if (!IsSimulateOnly(frozen)) {
+    // One thread: a second pool would fight LibTorch's, whose threads spin.
+    TARE_ASSIGN_OR_RETURN(runtime, MakeRuntimeEngine(file, frozen, /*threads=*/1));
+  }
   TARE_ASSIGN_OR_RETURN(Assessment assessment,
-                        Assess({reference, *simulator, *runtime}, feeder, samples, frozen.outputs));
+                        Assess({reference, *MakeTorchEngine(frozen), runtime.get()}, feeder,
+                               samples, frozen.outputs));
   if (assessment.mismatches == 0) return assessment;
   return Internal(
       fmt::format("the runtime and the simulator differ in {} of {} output values, so nothing was "

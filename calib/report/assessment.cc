@@ -18,10 +18,10 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
     };
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> reference, run(engines.reference));
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> simulated, run(engines.simulator));
-    TARE_ASSIGN_OR_RETURN(const std::vector<Array> actual, run(engines.runtime));
+    TARE_ASSIGN_OR_RETURN(const std::vector<Array> actual,
+                          engines.runtime != nullptr ? run(*engines.runtime) : simulated);
 
     result.closeness.resize(actual.size());
-    result.deviations.resize(actual.size());
     for (size_t i = 0; i < actual.size(); ++i) {
       result.closeness[i].Add(reference[i].values, actual[i].values);
       result.values += std::ssize(actual[i].values);

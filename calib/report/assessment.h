@@ -37,12 +37,13 @@ struct Assessment {
 struct Engines {
   Engine& reference;
   Engine& simulator;
-  Engine& runtime;
+  // Null for a simulate-only model, which is assessed on its simulation.
+  Engine* runtime;
 };
 
-// `outputs` are those of the written model. Without them, all must be exact.
+// `outputs` are those of the written model.
 Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
-                          std::span<const Port> outputs = {});
+                          std::span<const Port> outputs);
 
 }  // namespace tare
 
