@@ -7,6 +7,8 @@ import statistics
 import subprocess
 from pathlib import Path
 
+from tables import print_head, print_row
+
 ROOT = Path(__file__).resolve().parent.parent
 KIT = ROOT / "bazel-bin/bench/footprint_kit"
 # QEMU's name for the core, or None for this machine's own.
@@ -16,16 +18,6 @@ PROCESSES = 21
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def print_row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |")
-
-
-def print_head(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print("|---" * len(titles) + "|")
 
 
 def kilobytes(count: float) -> str:

@@ -2,21 +2,30 @@
 
 import csv
 import random
+import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tare_tool import Floats
 
+LETTERBOX = 640
 _RESIZE, _CROP = 256, 224
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
+def read_labels(folder: Path) -> dict[Path, int]:
+    listing = folder / "labels.csv"
+    if not listing.is_file():
+        sys.exit(f"{listing} does not exist; docs/measurements.md describes the data folder")
+    with listing.open(newline="") as rows:
+        return {folder.resolve() / row["file"]: int(row["label"]) for row in csv.DictReader(rows)}
+
+
 def list_images(folder: Path) -> list[Path]:
-    with (folder / "labels.csv").open(newline="") as labels:
-        return sorted(folder.resolve() / row["file"] for row in csv.DictReader(labels))
+    return sorted(read_labels(folder))
 
 
 def split(images: list[Path], first: int, seed: int) -> tuple[list[Path], list[Path]]:
@@ -35,6 +44,15 @@ def link_into(folder: Path, images: list[Path]) -> Path:
 def preprocess(images: list[Path]) -> Floats:
     """Returns the usual normalized centre crops, as NCHW."""
     return np.stack([_centre_crop(image) for image in images])
+
+
+def letterbox(images: list[Path]) -> Floats:
+    """Returns the whole images on grey squares, from 0 to 1, as NCHW."""
+    squares = [
+        ImageOps.pad(Image.open(path).convert("RGB"), (LETTERBOX,) * 2, color=(114,) * 3)
+        for path in images
+    ]
+    return np.ascontiguousarray(np.stack(squares).transpose(0, 3, 1, 2) / 255, np.float32)
 
 
 def _centre_crop(path: Path) -> Floats:

@@ -1,6 +1,7 @@
 """Takes MLPerf Tiny's TFLite models through Tare: the float engine, accuracy and exactness."""
 
 import argparse
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
+import agreement
 import tare_tool
+from tables import print_head, print_row
 from tare_tool import Floats
 
 CALIBRATION_SAMPLES = 500
@@ -60,7 +63,7 @@ def measure(task: Task, model: Path, scratch: Path) -> list[str]:
     np.save(calibration, task.calibration)
     np.save(few, task.test[:COMPARED_SAMPLES])
     wanted = run_litert(model, task.test[:COMPARED_SAMPLES])
-    distance = np.abs(tare_tool.logits(model, few, "float") - wanted).max() / np.ptp(wanted)
+    distance = agreement.distance(wanted, tare_tool.logits(model, few, "float"))
 
     quantized = scratch / "model.tare"
     tare_tool.tare(
@@ -71,17 +74,15 @@ def measure(task: Task, model: Path, scratch: Path) -> list[str]:
         np.savez(test, samples=task.test, labels=task.labels)
         reports = [tare_tool.tare_json("eval", each, "--data", test) for each in (model, quantized)]
         scores = [f"{report['top1']:.2%}" for report in reports]
-    # This fails on any difference.
-    targets = tare_tool.tare_json(
-        "validate", quantized, "--data", few, "--samples", VALIDATED_SAMPLES
-    )["targets"]
-    mismatches = sum(target["mismatches"] for target in targets)
+    passed, differ = tare_tool.validate(quantized, "--data", few, "--samples", VALIDATED_SAMPLES)
+    if not passed:
+        sys.exit(f"{task.model} differs from the simulator: {differ}")
     return [
         task.model,
         f"{distance:.0e}",
         *scores,
         str(tare_tool.tare_json("inspect", quantized)["float_ops"]),
-        f"{mismatches} of {targets[0]['values']:,} on {len(targets)} CPUs",
+        differ,
     ]
 
 
@@ -94,12 +95,11 @@ def main() -> None:
             parser.error(f"{data / needed} does not exist")
 
     tare_tool.build()
-    print("| Model | From LiteRT | Float | int8 | Float operators | Differ |")
-    print("|---" * 6 + "|")
+    print_head("Model", "From LiteRT", "Float", "int8", "Float operators", "Differ")
     for task in tasks(data):
         with tempfile.TemporaryDirectory() as scratch:
             row = measure(task, data / f"mlperf_tiny/{task.model}.tflite", Path(scratch))
-        print("| " + " | ".join(row) + " |", flush=True)
+        print_row(*row)
 
 
 if __name__ == "__main__":

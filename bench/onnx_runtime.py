@@ -1,10 +1,14 @@
 """ONNX Runtime, as the float reference and as the quantizer to compare with."""
 
 import statistics
+import sys
 import time
+from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 from onnxruntime.quantization import (
     CalibrationDataReader,
@@ -17,6 +21,9 @@ from onnxruntime.quantization import (
 
 from tare_tool import Floats
 
+VERSION: str = onnxruntime.__version__
+METHODS = ("MinMax", "Percentile")
+
 # Activations, weights, reduce_range. Without VNNI, x86 kernels with signed weights
 # saturate; ONNX Runtime's remedies are 7-bit weights and unsigned ones.
 _VARIANTS = {
@@ -26,6 +33,8 @@ _VARIANTS = {
     "u8/s8 reduce_range": (QuantType.QUInt8, QuantType.QInt8, True),
     "u8/u8": (QuantType.QUInt8, QuantType.QUInt8, False),
 }
+# It has all eight bits, and saturates on no CPU.
+UNSIGNED = ("u8/u8",)
 
 
 class Session:
@@ -57,35 +66,70 @@ class Session:
 
 class _Reader(CalibrationDataReader):
     def __init__(self, input_name: str, samples: Floats) -> None:
-        self._feeds = ({input_name: sample[np.newaxis]} for sample in samples)
+        self._input_name = input_name
+        self._samples = samples
+        self.set_range(0, len(samples))
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def set_range(self, start_index: int, end_index: int) -> None:
+        chosen = self._samples[start_index:end_index]
+        self._feeds = ({self._input_name: sample[np.newaxis]} for sample in chosen)
 
     def get_next(self) -> dict[str, Floats] | None:
         return next(self._feeds, None)
 
 
-def quantize(model: Path, samples: Floats, method: str, folder: Path) -> dict[str, Path]:
+def _nodes_from(model: Path, operator: str) -> list[str]:
+    """Names the nodes of that operator, and all that depend on one."""
+    names, tensors = [], set[str]()
+    for node in onnx.load(model).graph.node:
+        if node.op_type == operator or tensors.intersection(node.input):
+            names.append(node.name)
+            tensors.update(node.output)
+    return names
+
+
+def quantize(
+    model: Path,
+    samples: Floats,
+    method: str,
+    folder: Path,
+    variants: Iterable[str] = tuple(_VARIANTS),
+    chunk: int | None = None,
+    float_from: str | None = None,
+) -> dict[str, Path]:
     """Writes each variant of per-channel static quantization, and returns them by name.
 
-    `method` names a CalibrationMethod. `folder` must not hold results for other samples.
+    `method` is one of METHODS. `folder` must not hold results for other samples. `chunk`, which
+    must divide their number, bounds how many samples' activations are held at once. Nodes of the
+    operator `float_from`, and all after them, stay in float.
     """
     prepared = folder / "prepared.onnx"
-    quant_pre_process(model, prepared)
+    # Symbolic inference is meant for transformers, and fails on the detector's reshapes.
+    quant_pre_process(model, prepared, skip_symbolic_shape=True)
     input_name = Session(prepared).input_name
     written = {}
-    for index, (name, (activations, weights, reduce_range)) in enumerate(_VARIANTS.items()):
+    for index, name in enumerate(variants):
+        activations, weights, reduce_range = _VARIANTS[name]
         output = folder / f"{method}-{index}.onnx"
-        quantize_static(
-            prepared,
-            output,
-            _Reader(input_name, samples),
-            quant_format=QuantFormat.QDQ,
-            per_channel=True,
-            reduce_range=reduce_range,
-            activation_type=activations,
-            weight_type=weights,
-            calibrate_method=CalibrationMethod[method],
-            # The ranges are the same for every variant.
-            calibration_cache_path=folder / f"{method}.json",
-        )
+        # Its notes would land in the middle of a table.
+        with redirect_stdout(sys.stderr):
+            quantize_static(
+                prepared,
+                output,
+                _Reader(input_name, samples),
+                quant_format=QuantFormat.QDQ,
+                per_channel=True,
+                reduce_range=reduce_range,
+                activation_type=activations,
+                weight_type=weights,
+                calibrate_method=CalibrationMethod[method],
+                nodes_to_exclude=_nodes_from(prepared, float_from) if float_from else None,
+                extra_options={"CalibStridedMinMax": chunk},
+                # The ranges are the same for every variant.
+                calibration_cache_path=folder / f"{method}.json",
+            )
         written[f"ONNX Runtime {method} {name}"] = output
     return written

@@ -8,22 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+import agreement
 import imagenet
 import onnx_runtime
 import tare_tool
-from tare_tool import Floats
 
 CALIBRATION_IMAGES = 100
 PARTS = ("accuracy", "latency", "memory")
-
-
-def agreement(reference: Floats, logits: Floats) -> float:
-    return float(np.mean(reference.argmax(1) == logits.argmax(1)))
-
-
-def sqnr_db(reference: Floats, logits: Floats) -> float:
-    signal = reference.astype(np.float64)
-    return float(10 * np.log10(np.sum(signal**2) / np.sum((signal - logits) ** 2)))
 
 
 def calibrate(model: Path, images: list[Path], scratch: Path) -> Path:
@@ -45,7 +36,7 @@ def score_split(
     np.save(data, inputs)
     reference = onnx_runtime.Session(model).logits(inputs)
 
-    error = np.abs(tare_tool.logits(model, data, "float") - reference).max() / np.ptp(reference)
+    error = agreement.distance(reference, tare_tool.logits(model, data, "float"))
     print(f"  the float engine is within {error:.1e} of the output's range from ONNX Runtime")
 
     quantized = calibrate(model, calibration, scratch)
@@ -54,10 +45,13 @@ def score_split(
     print(f"  {tare_tool.differing_logits(simulated, logits['Tare'])}")
 
     samples = imagenet.preprocess(calibration)
-    for method in ("MinMax", "Percentile"):
+    for method in onnx_runtime.METHODS:
         for name, peer in onnx_runtime.quantize(model, samples, method, scratch).items():
             logits[name] = onnx_runtime.Session(peer).logits(inputs)
-    return {name: (agreement(reference, x), sqnr_db(reference, x)) for name, x in logits.items()}
+    return {
+        name: (agreement.top1(reference, x), agreement.sqnr_db(reference, x))
+        for name, x in logits.items()
+    }
 
 
 def report_accuracy(model: Path, images: list[Path], seeds: list[int]) -> None:
@@ -110,7 +104,7 @@ def report_memory(model: Path, folder: Path, samples: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="the file that export_resnet18.py wrote")
+    parser.add_argument("model", type=Path, help="a ResNet-18 that export_networks.py wrote")
     parser.add_argument("data", type=Path, help="a folder that holds imagenet500/")
     parser.add_argument("--only", choices=PARTS, help="run one part")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="splits to score")
@@ -119,9 +113,8 @@ def main() -> None:
     args = parser.parse_args()
 
     folder = args.data / "imagenet500"
-    for needed in (args.model, folder / "labels.csv"):
-        if not needed.is_file():
-            parser.error(f"{needed} does not exist")
+    if not args.model.is_file():
+        parser.error(f"{args.model} does not exist")
     images = imagenet.list_images(folder)
     if len(images) <= CALIBRATION_IMAGES:
         parser.error(f"{folder} lists {len(images)} images; more than {CALIBRATION_IMAGES} needed")

@@ -1,7 +1,12 @@
-"""Drives the `./tare` command line, and reports what every benchmark measures with it."""
+"""Drives the `./tare` command line, and reports what every benchmark measures with it.
+
+Set TARE_TOOL to measure the program at that path instead.
+"""
 
 import json
+import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,7 +19,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Argument = str | int | float | Path
 
-LAUNCHER = Path(__file__).resolve().parent.parent / "tare"
+ROOT = Path(__file__).resolve().parent.parent
+TOOL = os.environ.get("TARE_TOOL") or str(ROOT / "tare")
 
 # A child's peak starts at its parent's, so the parent must be a small, new process.
 _PRINT_PEAK_KIB = """
@@ -25,24 +31,53 @@ sys.exit(status)
 """
 
 
+class ToolError(SystemExit):
+    """Unless it is caught, this ends the benchmark with Tare's message."""
+
+    def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
+        super().__init__(f"{shlex.join(done.args)} exited with {done.returncode}:\n{done.stderr}")
+
+
+def attempt(*arguments: Argument, under: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
+    command = [*under, TOOL, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
 def tare(*arguments: Argument, under: tuple[str, ...] = ()) -> str:
-    """Returns what the command printed. A failure ends the benchmark with Tare's message."""
-    command = [str(part) for part in (LAUNCHER, *arguments)]
-    done = subprocess.run([*under, *command], capture_output=True, text=True, check=False)
+    """Returns what the command printed."""
+    done = attempt(*arguments, under=under)
     if done.returncode != 0:
-        sys.exit(f"{shlex.join(command)} exited with {done.returncode}:\n{done.stderr}")
+        raise ToolError(done)
     return done.stdout
 
 
 def build() -> None:
     """Builds the tool now, in plain view, so that no measurement includes Bazel."""
-    if subprocess.call([LAUNCHER, "--help"], stdout=subprocess.DEVNULL) != 0:
-        sys.exit("could not build the tool")
+    if shutil.which(TOOL) is None:
+        sys.exit(f"{TOOL} is not a program; set TARE_TOOL to the path of a tare, or unset it")
+    if subprocess.call([TOOL, "--help"], stdout=subprocess.DEVNULL) != 0:
+        sys.exit(f"could not build or start {TOOL}")
 
 
 def tare_json(*arguments: Argument) -> dict[str, Any]:
     report: dict[str, Any] = json.loads(tare(*arguments, "--json"))
     return report
+
+
+def validate(model: Path, *arguments: Argument) -> tuple[bool, str]:
+    """Returns whether every CPU passed, and a table's cell for the values that differ."""
+    done = attempt("validate", model, *arguments, "--json")
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise ToolError(done)
+    report = json.loads(done.stdout)
+    targets = report["targets"]
+    mismatches = sum(target.get("mismatches", 0) for target in targets)
+    values = max(target.get("values", 0) for target in targets)
+    cpus = f"{len(targets)} CPUs" if len(targets) > 1 else targets[0]["name"]
+    cell = f"{mismatches} of {values:,} on {cpus}"
+    if failed := [target["name"] for target in targets if not target["passed"]]:
+        cell += f"; failed on {', '.join(failed)}"
+    return report["passed"], cell
 
 
 def logits(model: Path, data: Path, engine: str) -> Floats:
