@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torchvision import ops  # type: ignore[import-not-found]
+from torchvision import ops
 
 from tare_tool import Floats
 

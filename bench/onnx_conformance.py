@@ -60,6 +60,14 @@ def applies(case: TestCase, operators: set[str]) -> bool:
     )
 
 
+def gives_float32(case: TestCase) -> bool:
+    """An ArgMax counts too. Casts to other types, masks and shapes do not."""
+    graph = case.model.graph
+    return graph.node[-1].op_type == "ArgMax" or all(
+        output.type.tensor_type.elem_type == onnx.TensorProto.FLOAT for output in graph.output
+    )
+
+
 def is_rare_resize(case: TestCase) -> bool:
     return any(
         (attribute.name, attribute.s or attribute.i) in RARE_RESIZE
@@ -146,7 +154,7 @@ def main() -> None:
         cases = [
             case for case in collect_testcases() if only in case.name and applies(case, operators)
         ]
-    usual = [case for case in cases if not is_rare_resize(case)]
+    usual = [case for case in cases if gives_float32(case) and not is_rare_resize(case)]
     if not usual:
         parser.error(f"no case that counts has '{only}' in its name")
 
@@ -156,6 +164,8 @@ def main() -> None:
     print(f"{accepted:.1%} are accepted, with ONNX {onnx.__version__}")
     if rare := [case for case in cases if is_rare_resize(case)]:
         counts += run_group("Cubic, antialiased or cropping Resize", rare)
+    if others := [case for case in cases if not gives_float32(case)]:
+        counts += run_group("With an output of another type", others)
     if faults := counts["wrong"] + counts["crashed"]:
         sys.exit(f"{faults} cases are wrong or crashed")
     if accepted < LEAST_ACCEPTED:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torchvision import ops  # type: ignore[import-not-found]
+from torchvision import ops
 
 import detections
 import scenes

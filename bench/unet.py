@@ -1,7 +1,5 @@
 """A small U-Net that enlarges in both usual ways."""
 
-# mypy: disallow-subclassing-any=False
-
 from itertools import pairwise
 
 import torch

@@ -1,7 +1,5 @@
 """A detector with the shape of YOLOv8, at any width."""
 
-# mypy: disallow-subclassing-any=False
-
 import torch
 from torch import Tensor, nn
 

@@ -30,6 +30,7 @@ Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
 Result<Answer> Validate(const Options& options);
 Result<Answer> Bench(const Options& options);
+Result<Answer> Export(const Options& options);
 Result<Answer> Doctor(const Options& options);
 
 }  // namespace tare::cli

@@ -25,7 +25,7 @@ Result<Answer> Eval(const Options& options) {
     TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
                           At(options.data.string(), opened.engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
-    const int64_t classes = CountClasses(outputs, std::ssize(indices));
+    const int64_t classes = CountClasses(model.graph, outputs, std::ssize(indices));
     if (classes == 0) {
       return Unsupported(options.model.string() +
                          ": eval needs a model with one output, which scores the classes of each "

@@ -7,6 +7,7 @@
 #include "calib/cli/inputs.h"
 #include "calib/cli/plan_listing.h"
 #include "calib/cli/recipe_flags.h"
+#include "calib/data/npz_writer.h"
 #include "calib/engine/runtime_context.h"
 #include "calib/recipe/plan.h"
 #include "calib/report/precision.h"
@@ -87,6 +88,7 @@ class Listing {
   Json AddPort(const std::string& kind, const Port& port) {
     AddRow({kind, port.name}, "", "", graph_.values[port.value]);
     Json entry = Describe(port.name, graph_.values[port.value]);
+    if (port.source_type != SourceType::kFloat32) entry["source_type"] = NameOf(port.source_type);
     if (port.preprocessing) {
       facts.push_back({"preprocessing of " + port.name, tare::Describe(*port.preprocessing)});
       entry["preprocessing"] = facts.back()[1];
@@ -110,7 +112,9 @@ class Listing {
       weight_bits = WidthOf(own);
       if (const AffineParams* grid = AnyGridOf(own)) entry["weight_bits"] = BitsOf(*grid);
     }
-    AddRow({Summarize(node.op), node.name}, WidthOf(input), weight_bits, output);
+    if (node.fixed_order) entry["fixed_order"] = true;
+    AddRow({Summarize(node.op) + (node.fixed_order ? ", in fixed order" : ""), node.name},
+           WidthOf(input), weight_bits, output);
     entry["output"] = Describe(output.name, output);
     return entry;
   }

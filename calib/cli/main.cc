@@ -41,6 +41,8 @@ Result<Answer> Dispatch(const Invocation& invocation, Team& team) {
       return Validate(invocation.options);
     case Command::kBench:
       return Bench(invocation.options);
+    case Command::kExport:
+      return Export(invocation.options);
     case Command::kDoctor:
       return Doctor(invocation.options);
   }

@@ -28,10 +28,10 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
   }
   // Tolerances are from the CPU's float arithmetic, and a card's differs too.
   const bool exact = std::ranges::count(FindInexact(frozen), true) == 0;
-  const auto simulator = MakeTorchEngine(frozen, exact || !runtime ? device : c10::kCPU);
-  TARE_ASSIGN_OR_RETURN(Assessment assessment,
-                        Assess({*MakeTorchEngine(parent, device), *simulator, runtime.get()},
-                               feeder, samples, frozen.outputs));
+  const auto simulator = MakeTorchEngine(WithParts(frozen), exact || !runtime ? device : c10::kCPU);
+  TARE_ASSIGN_OR_RETURN(Assessment assessment, Assess({*MakeTorchEngine(WithParts(parent), device),
+                                                       *simulator, runtime.get()},
+                                                      feeder, samples, frozen));
   if (assessment.mismatches == 0) return assessment;
   return Internal(
       fmt::format("the runtime and the simulator differ in {} of {} output values, so nothing was "
@@ -64,7 +64,6 @@ Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent
                   .is_narrow = FewestBits(frozen) < kDeviceBits,
                   .simulate_only = IsSimulateOnly(frozen),
                   .after = {std::ssize(file)}};
-  for (const Port& port : frozen.outputs) outcome.output_names.push_back(port.name);
   TARE_ASSIGN_OR_RETURN(outcome.assessment,
                         Compare(file, frozen, parent.graph, feeder, samples, device));
   TARE_ASSIGN_OR_RETURN(const Latency before, TimeFloat(parent.graph, frozen.default_sizes));

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "calib/api/training_report.h"
 #include "calib/report/assessment.h"
@@ -36,7 +35,6 @@ struct Outcome {
   int64_t calibration_samples = 0;
   // Whether the assessment was on other data than calibration's.
   bool held_out = false;
-  std::vector<std::string> output_names;
   // "int8", "W4A4"
   std::string precision;
   bool is_narrow = false;

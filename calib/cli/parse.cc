@@ -105,11 +105,17 @@ class Flags {
         "model.tare");
   }
 
+  void Export(CLI::App& command) {
+    Model(command, "A .tare file");
+    Output(command, "The .onnx or .tflite file to write")->required();
+    command.footer("Example: tare export model.tare -o model.tflite");
+  }
+
   void Doctor(CLI::App& command) { Threads(command, "all cores"); }
 
   void Run(CLI::App& command) {
     Compute(command);
-    Output(command, "The .npz file to write: one float32 array for each output")->required();
+    Output(command, "The .npz file to write: one array for each output")->required();
     command.footer("Example: tare run model.tare --data inputs.npy -o outputs.npz");
   }
 
@@ -337,6 +343,8 @@ constexpr CommandSpec kCommands[] = {
      &Flags::Validate},
     {Command::kBench, "bench", "Time a .tare model here or on a device, with int8 in and out",
      &Flags::Bench},
+    {Command::kExport, "export",
+     "Write a .tare model as ONNX QDQ or int8 TFLite, for other runtimes", &Flags::Export},
     {Command::kDoctor, "doctor", "Show what this machine has, and how to get what it lacks",
      &Flags::Doctor},
 };

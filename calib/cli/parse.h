@@ -17,6 +17,7 @@ enum class Command : uint8_t {
   kEval,
   kValidate,
   kBench,
+  kExport,
   kDoctor
 };
 

@@ -25,7 +25,7 @@ Result<Answer> Run(const Options& options) {
                           At(options.data.string(), opened.engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     for (size_t i = 0; i < ports.size(); ++i) {
-      TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i]));
+      TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i], ports[i].source_type));
       const int64_t earlier = shapes[i].empty() ? 0 : shapes[i][0];
       shapes[i] = outputs[i].shape;
       shapes[i][0] += earlier;
@@ -43,7 +43,8 @@ Result<Answer> Run(const Options& options) {
                  {"device", opened.device.name()},
                  {"samples", feeder.layout().samples}}};
   for (size_t i = 0; i < ports.size(); ++i) {
-    answer.text += fmt::format("  {}  float32 {}\n", ports[i].name, ToString(ToShape(shapes[i])));
+    answer.text += fmt::format("  {}  {} {}\n", ports[i].name, NameOf(ports[i].source_type),
+                               ToString(ToShape(shapes[i])));
     answer.json["outputs"].push_back({{"name", ports[i].name}, {"shape", shapes[i]}});
   }
   return answer;

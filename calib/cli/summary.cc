@@ -8,6 +8,28 @@
 namespace tare::cli {
 namespace {
 
+// Each output, or else its parts, which are then named after both.
+std::vector<Likeness> FinestParts(const Assessment& found) {
+  std::vector<Likeness> finest;
+  for (const Likeness& output : found.outputs) {
+    if (output.parts.empty()) finest.push_back(output);
+    for (const Likeness& part : output.parts) {
+      finest.push_back(part);
+      finest.back().name = fmt::format("{}, part {}", output.name, part.name);
+    }
+  }
+  return finest;
+}
+
+Json Describe(const Likeness& likeness) {
+  const Closeness& closeness = likeness.closeness;
+  Json json{
+      {"name", likeness.name}, {"sqnr_db", closeness.SqnrDb()}, {"cosine", closeness.Cosine()}};
+  if (likeness.holds_positions) json["agreement"] = closeness.EqualShare();
+  for (const Likeness& part : likeness.parts) json["parts"].push_back(Describe(part));
+  return json;
+}
+
 std::vector<std::string> FindWarnings(const Outcome& outcome) {
   // A healthy int8 model is at 20 to 40 dB.
   constexpr double kPoorSqnrDb = 10;
@@ -40,11 +62,14 @@ std::vector<std::string> FindWarnings(const Outcome& outcome) {
         outcome.is_narrow ? narrow_advice
                           : "if it ends in a sigmoid or the like, export the logits before it"));
   }
-  for (size_t i = 0; i < found.closeness.size(); ++i) {
-    if (found.closeness[i].SqnrDb() >= kPoorSqnrDb) continue;
+  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
+    if (holds_positions ? found.agreement || closeness.EqualShare() >= kPoorAgreement
+                        : closeness.SqnrDb() >= kPoorSqnrDb)
+      continue;
     warnings.push_back(fmt::format(
-        "output '{}' is far from float ({:.1f} dB); {}", outcome.output_names[i],
-        found.closeness[i].SqnrDb(),
+        "output '{}' is far from float ({}); {}", name,
+        holds_positions ? FormatShare(closeness.EqualShare()) + " equal"
+                        : fmt::format("{:.1f} dB", closeness.SqnrDb()),
         outcome.is_narrow
             ? narrow_advice
             : "calibrate on data like what the model will see, or try another --observer"));
@@ -108,10 +133,13 @@ std::string AsText(const Outcome& outcome) {
   if (found.agreement) {
     rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
   }
-  for (size_t i = 0; i < found.closeness.size(); ++i) {
-    rows.push_back({"SQNR, cosine of " + outcome.output_names[i], "",
-                    fmt::format("{:.1f} dB, {:.5f}", found.closeness[i].SqnrDb(),
-                                found.closeness[i].Cosine())});
+  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
+    if (!holds_positions) {
+      rows.push_back({"SQNR, cosine of " + name, "",
+                      fmt::format("{:.1f} dB, {:.5f}", closeness.SqnrDb(), closeness.Cosine())});
+    } else if (!found.agreement) {
+      rows.push_back({"same as float in " + name, "", FormatShare(closeness.EqualShare())});
+    }
   }
 
   std::string text =
@@ -153,10 +181,8 @@ Json AsJson(const Outcome& outcome) {
   }
   if (!outcome.output.empty()) json["output"] = outcome.output.string();
   if (found.agreement) json["agreement"] = *found.agreement;
-  for (size_t i = 0; i < found.closeness.size(); ++i) {
-    json["outputs"].push_back({{"name", outcome.output_names[i]},
-                               {"sqnr_db", found.closeness[i].SqnrDb()},
-                               {"cosine", found.closeness[i].Cosine()}});
+  for (size_t i = 0; i < found.outputs.size(); ++i) {
+    json["outputs"].push_back(Describe(found.outputs[i]));
     const std::optional<float>& tolerance = found.deviations[i].tolerance;
     if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
   }

@@ -76,6 +76,7 @@ cc_library(
         ":interface",
         ":npy",
         ":output_file",
+        "//models/graph",
         "//models/graph:shape",
         "//sdk/base:errors",
         "@host//:fmt",

@@ -20,11 +20,25 @@ namespace {
 constexpr zip_uint16_t kFixedDate = (1 << 5) | 1;
 constexpr zip_uint32_t kRegularFileMode = 0100644;
 
-bool WriteHeader(std::FILE* file, std::span<const int64_t> shape) {
-  const std::string header =
-      FormatNpyHeader(std::endian::native == std::endian::little ? "<f4" : ">f4", shape);
+bool WriteHeader(std::FILE* file, std::span<const int64_t> shape, SourceType type) {
+  std::string code = std::endian::native == std::endian::little ? "<" : ">";
+  code += type == SourceType::kFloat32 ? 'f' : 'i';
+  code += type == SourceType::kInt64 ? '8' : '4';
+  const std::string header = FormatNpyHeader(code, shape);
   return std::fseek(file, 0, SEEK_SET) == 0 &&
          std::fwrite(header.data(), 1, header.size(), file) == header.size();
+}
+
+template <typename T>
+bool WriteAs(std::FILE* file, std::span<const float> values) {
+  const std::vector<T> cast(values.begin(), values.end());
+  return cast.empty() || std::fwrite(cast.data(), sizeof(T), cast.size(), file) == cast.size();
+}
+
+bool WriteValues(std::FILE* file, std::span<const float> values, SourceType type) {
+  if (type == SourceType::kFloat32) return WriteAs<float>(file, values);
+  return type == SourceType::kInt32 ? WriteAs<int32_t>(file, values)
+                                    : WriteAs<int64_t>(file, values);
 }
 
 // Takes `source`, also if it fails.
@@ -42,13 +56,18 @@ bool AddMember(zip_t* archive, const std::string& name, zip_source_t* source) {
 
 }  // namespace
 
+std::string_view NameOf(SourceType type) {
+  if (type == SourceType::kFloat32) return "float32";
+  return type == SourceType::kInt32 ? "int32" : "int64";
+}
+
 Result<NpzWriter> NpzWriter::Create(OutputFile file) {
   NpzWriter writer(std::move(file));
   TARE_RETURN_IF_ERROR(writer.CreateSpool().status());
   return writer;
 }
 
-Status NpzWriter::Append(const std::string& name, const Array& rows) {
+Status NpzWriter::Append(const std::string& name, const Array& rows, SourceType type) {
   if (rows.shape.empty() || ElementCount(ToShape(rows.shape)) != std::ssize(rows.values)) {
     return Internal(fmt::format("array '{}': {} values are not rows of shape {}", name,
                                 rows.values.size(), ToString(ToShape(rows.shape))));
@@ -56,8 +75,8 @@ Status NpzWriter::Append(const std::string& name, const Array& rows) {
   auto member = std::ranges::find(members_, name, &Member::name);
   if (member == members_.end()) {
     TARE_ASSIGN_OR_RETURN(Spool spool, CreateSpool());
-    if (!WriteHeader(spool.get(), rows.shape)) return WriteError();
-    member = members_.insert(member, {name, rows.shape, std::move(spool)});
+    if (!WriteHeader(spool.get(), rows.shape, type)) return WriteError();
+    member = members_.insert(member, {name, rows.shape, type, std::move(spool)});
     member->shape[0] = 0;
   }
   if (!std::ranges::equal(std::span(rows.shape).subspan(1), std::span(member->shape).subspan(1))) {
@@ -65,11 +84,7 @@ Status NpzWriter::Append(const std::string& name, const Array& rows) {
                                        ToString(ToShape(rows.shape)),
                                        ToString(ToShape(member->shape))));
   }
-  const size_t count = rows.values.size();
-  if (count > 0 &&
-      std::fwrite(rows.values.data(), sizeof(float), count, member->spool.get()) != count) {
-    return WriteError();
-  }
+  if (!WriteValues(member->spool.get(), rows.values, member->type)) return WriteError();
   member->shape[0] += rows.shape[0];
   return {};
 }
@@ -87,7 +102,7 @@ Status NpzWriter::Commit() {
   if (!archive) return WriteError();
   for (Member& member : members) {
     std::FILE* spool = member.spool.get();
-    if (!WriteHeader(spool, member.shape) || std::fseek(spool, 0, SEEK_SET) != 0 ||
+    if (!WriteHeader(spool, member.shape, member.type) || std::fseek(spool, 0, SEEK_SET) != 0 ||
         std::ferror(spool) != 0) {
       return WriteError();
     }

@@ -5,23 +5,28 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "calib/data/dataset.h"
 #include "calib/data/output_file.h"
+#include "models/graph/graph.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
-// Writes float32 arrays that grow along axis 0 as a .npz file. They wait on
+// "float32", as NumPy calls it.
+std::string_view NameOf(SourceType type);
+
+// Writes arrays that grow along axis 0 as a .npz file. They wait on
 // disk, not in memory, and the same calls give the same bytes.
 class NpzWriter {
  public:
   static Result<NpzWriter> Create(OutputFile file);
 
   // All rows of one name must agree on the axes after the first.
-  Status Append(const std::string& name, const Array& rows);
+  Status Append(const std::string& name, const Array& rows, SourceType type = SourceType::kFloat32);
   Status Commit();
 
  private:
@@ -33,6 +38,7 @@ class NpzWriter {
   struct Member {
     std::string name;
     std::vector<int64_t> shape;
+    SourceType type;
     Spool spool;
   };
 

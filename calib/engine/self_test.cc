@@ -1,6 +1,7 @@
 #include "calib/engine/self_test.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace tare {
 namespace {
 
 uint64_t DigestOf(const Value& value, std::span<const float> real) {
+  // The bits of a NaN differ between CPUs.
+  if (std::ranges::any_of(real, [](float x) { return std::isnan(x); })) return format::kNoDigest;
   if (!value.grid) return format::Digest(std::as_bytes(real));
   std::vector<int8_t> codes;
   for (const float x : real) codes.push_back(static_cast<int8_t>(Quantize(x, *value.grid)));

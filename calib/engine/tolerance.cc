@@ -20,8 +20,8 @@ constexpr int64_t kFewestTrials = 16;
 constexpr float kMargin = 4;
 
 bool IsFloatArithmetic(const Graph& graph, const Node& node) {
-  return !graph.values[node.output].grid && As<Convert>(node.op) == nullptr &&
-         RuleOf(node.op) != QuantRule::kSharedGrid;
+  return !graph.values[node.output].grid && !node.fixed_order && As<Convert>(node.op) == nullptr &&
+         RuleOf(node.op) != QuantRule::kSharedGrid && RuleOf(node.op) != QuantRule::kNoGrid;
 }
 
 // From the lowest finite value to the highest, and 0.

@@ -12,8 +12,8 @@
 // docs/validation.md has the method.
 namespace tare {
 
-// For each value, whether float arithmetic reaches it. Moving floats, and
-// converting them, is exact.
+// For each value, whether float arithmetic reaches it. Moving, comparing and converting floats
+// is exact, and so is a node of fixed order.
 std::vector<bool> FindInexact(const Graph& frozen);
 
 // The most that a device's result for a node may differ from the simulator's on

@@ -24,7 +24,7 @@ int64_t ClassesOf(const Graph& graph, const Feeder& feeder) {
     if (feeder.samples_per_call() == 1) shape->insert(shape->begin(), 1);
     outputs.push_back({*std::move(shape)});
   }
-  return CountClasses(outputs, feeder.samples_per_call());
+  return CountClasses(graph, outputs, feeder.samples_per_call());
 }
 
 std::vector<DataInput> OutputsOfOneCall(const Graph& graph, const DimSizes& sizes) {

@@ -26,6 +26,7 @@ cc_library(
         "//calib/engine:batch_axis",
         "//calib/recipe:plan",
         "//models/graph",
+        "//models/quant:parts",
         "@host//:fmt",
     ],
 )

@@ -9,24 +9,19 @@
 
 #include "calib/engine/batch_axis.h"
 #include "calib/recipe/pattern.h"
+#include "models/quant/parts.h"
 
 namespace tare::qat {
 namespace {
 
-bool KeepsValues(const Op& op) {
-  const auto* table = As<Table>(op);
-  return (table != nullptr && table->expression == Expression()) || As<Convert>(op) != nullptr ||
-         As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+// Positions have no gradient, so the scores before an argmax stand in for them.
+ValueId BeforeArgMax(const Graph& graph, ValueId value) {
+  const Node* arg_max = ArgMaxBehind(graph, value);
+  return arg_max != nullptr ? arg_max->inputs[0] : value;
 }
 
-// The node that computes the first output's values, if any does.
 const Node* LastComputing(const Graph& graph) {
-  const std::vector<std::optional<size_t>> producers = FindProducers(graph);
-  std::optional<size_t> producer = producers[graph.outputs[0].value];
-  while (producer && KeepsValues(graph.nodes[*producer].op)) {
-    producer = producers[graph.nodes[*producer].inputs[0]];
-  }
-  return producer ? &graph.nodes[*producer] : nullptr;
+  return SourceOf(graph, BeforeArgMax(graph, graph.outputs[0].value));
 }
 
 bool HoldsScores(const Graph& graph, ValueId value) {
@@ -54,7 +49,16 @@ bool IsClassifier(const Graph& graph) {
 ValueId LogitsOf(const Graph& graph) {
   const Node* last = LastComputing(graph);
   const bool softmax = last != nullptr && As<Softmax>(last->op) != nullptr;
-  return softmax ? last->inputs[0] : graph.outputs[0].value;
+  return softmax ? last->inputs[0] : BeforeArgMax(graph, graph.outputs[0].value);
+}
+
+std::vector<ValueId> ImitatedTensors(const Graph& graph) {
+  std::vector<ValueId> tensors;
+  for (const Port& output : graph.outputs) {
+    for (const ValueId part : PartsOf(graph, output.value))
+      tensors.push_back(BeforeArgMax(graph, part));
+  }
+  return tensors;
 }
 
 std::optional<ValueId> FeaturesOf(const Graph& graph) {

@@ -18,8 +18,11 @@ bool GivesScores(const Graph& graph);
 // softmax loss would not notice the outputs of a regression all drifting together.
 bool IsClassifier(const Graph& graph);
 
-// The input of the softmax that the model ends in, or else its first output.
+// The input of the softmax or argmax that the model ends in, or else its first output.
 ValueId LogitsOf(const Graph& graph);
+
+// The parts of all outputs.
+std::vector<ValueId> ImitatedTensors(const Graph& graph);
 
 // What a classifier's head reads: the input of its last mean, or else of its last layer with
 // weights. Empty if no weights come before that.

@@ -76,7 +76,9 @@ Status Objective::ChooseLoss(Batches& held_out) {
     return {};
   }
   if (kind == Kind::kDistillMse) {
-    if (!recipe.distill_tensors.empty()) {
+    if (recipe.distill_tensors.empty()) {
+      compared_ = {ImitatedTensors(float_graph), ImitatedTensors(model_->graph())};
+    } else {
       TARE_ASSIGN_OR_RETURN(compared_,
                             FindNamedTensors(float_graph, model_->graph(), recipe.distill_tensors));
     }

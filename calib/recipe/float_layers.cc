@@ -12,54 +12,67 @@
 namespace tare {
 namespace {
 
-// Empty for a layer that only moves values, and so can follow its neighbours.
-std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node) {
-  std::optional<bool> keeps;
-  if (RuleOf(node.op) != QuantRule::kSharedGrid) keeps = false;
-  for (const Rule& rule : recipe.rules) {
-    if (rule.keep_float && Applies(rule, node)) keeps = rule.keep_float;
+// Whether a node is computed in float. Empty if it only moves values, and so can follow its
+// neighbours.
+using Choices = std::vector<std::optional<bool>>;
+
+Choices Choose(const Graph& graph, const Recipe& recipe) {
+  Choices choices;
+  for (const Node& node : graph.nodes) {
+    std::optional<bool>& keeps = choices.emplace_back();
+    if (node.fixed_order || RuleOf(node.op) != QuantRule::kSharedGrid) keeps = node.fixed_order;
+    for (const Rule& rule : recipe.rules) {
+      if (rule.keep_float && Applies(rule, node)) keeps = rule.keep_float;
+    }
   }
-  return keeps;
+  return choices;
 }
 
 // The values that are moved, and no more, on their way to a float layer or to `ends`.
-std::vector<bool> FindWantedInFloat(const Graph& graph, const Recipe& recipe,
+std::vector<bool> FindWantedInFloat(const Graph& graph, const Choices& choices,
                                     std::span<const Port> ends) {
   std::vector<bool> wanted(graph.values.size());
   for (const Port& port : ends) wanted[port.value] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!KeepsFloat(recipe, *node).value_or(wanted[node->output])) continue;
-    for (const ValueId input : node->inputs) wanted[input] = true;
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    if (!choices[i].value_or(wanted[graph.nodes[i].output])) continue;
+    for (const ValueId input : graph.nodes[i].inputs) wanted[input] = true;
   }
   return wanted;
 }
 
-void MarkQuantizedValues(Graph& graph, const Recipe& recipe) {
-  const std::vector<bool> for_layer = FindWantedInFloat(graph, recipe, {});
+void MarkQuantizedValues(Graph& graph, const Choices& choices) {
+  const std::vector<bool> for_layer = FindWantedInFloat(graph, choices, {});
   for (const Port& input : graph.inputs) {
     if (!for_layer[input.value]) graph.values[input.value].grid = FullGrid(kDeviceBits);
   }
-  const std::vector<bool> wanted = FindWantedInFloat(graph, recipe, graph.outputs);
+  const std::vector<bool> wanted = FindWantedInFloat(graph, choices, graph.outputs);
   const auto is_float = [&](ValueId id) {
     return !graph.values[id].constant && !graph.values[id].grid;
   };
-  for (const Node& node : graph.nodes) {
-    const bool between_floats = wanted[node.output] && std::ranges::any_of(node.inputs, is_float);
-    if (!KeepsFloat(recipe, node).value_or(between_floats)) {
-      graph.values[node.output].grid = FullGrid(kDeviceBits);
-    }
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    Node& node = graph.nodes[i];
+    // Joined in float, the parts of an output keep their own grids.
+    const bool joins = As<Concat>(node.op) != nullptr;
+    const bool follows =
+        wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
+    if (choices[i].value_or(follows) || RuleOf(node.op) == QuantRule::kNoGrid) continue;
+    graph.values[node.output].grid = FullGrid(kDeviceBits);
+    node.fixed_order = false;
   }
 }
 
 }  // namespace
 
 Status SeparateFloatLayers(Graph& graph, const Recipe& recipe) {
-  MarkQuantizedValues(graph, recipe);
+  MarkQuantizedValues(graph, Choose(graph, recipe));
   std::map<ValueId, ValueId> converted;
   for (Node& node : std::exchange(graph.nodes, {})) {
     const std::optional<AffineParams> grid = graph.values[node.output].grid;
     for (ValueId& input : node.inputs) {
-      if (graph.values[input].constant || graph.values[input].grid == grid) continue;
+      if (graph.values[input].constant || graph.values[input].grid == grid ||
+          RuleOf(node.op) == QuantRule::kNoGrid) {
+        continue;
+      }
       if (!converted.contains(input)) {
         TARE_ASSIGN_OR_RETURN(converted[input],
                               graph.AddNode(node.name + (grid ? "/quantize" : "/dequantize"),

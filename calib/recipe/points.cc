@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -24,7 +25,7 @@ struct Site {
   bool is_end = false;
 };
 
-// By owner: the model's inputs and outputs, and a softmax's.
+// By owner: the model's inputs and outputs, a softmax's, and the scores that lead to them.
 std::vector<bool> FindEnds(const Graph& graph, const std::vector<ValueId>& owners) {
   std::vector<bool> ends(graph.values.size());
   for (const auto* ports : {&graph.inputs, &graph.outputs}) {
@@ -33,6 +34,13 @@ std::vector<bool> FindEnds(const Graph& graph, const std::vector<ValueId>& owner
   for (const Node& node : graph.nodes) {
     if (As<Softmax>(node.op) == nullptr) continue;
     ends[owners[node.inputs[0]]] = ends[owners[node.output]] = true;
+  }
+  // The rare high score is the one that matters, so it must not be clipped before a sigmoid, an
+  // argmax or a detector's decoding either.
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    const bool passes = As<Table>(node.op) != nullptr || As<ArgMax>(node.op) != nullptr;
+    if (!node.fixed_order && !(passes && ends[owners[node.output]])) continue;
+    for (const ValueId input : ActivationInputs(node)) ends[owners[input]] = true;
   }
   // An end that is in float passes its role to the grid beside it.
   for (const Node& node : graph.nodes) {

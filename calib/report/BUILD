@@ -9,6 +9,7 @@ cc_library(
         "//calib/engine",
         "//calib/engine:deviation",
         "//calib/engine:feeder",
+        "//models/quant:parts",
     ],
 )
 
@@ -18,6 +19,8 @@ cc_library(
     hdrs = ["metrics.h"],
     deps = [
         "//calib/data:dataset",
+        "//models/graph",
+        "//models/quant:parts",
         "@host//:fmt",
     ],
 )

@@ -2,36 +2,79 @@
 
 #include <utility>
 
+#include "models/quant/parts.h"
+
 namespace tare {
+namespace {
+
+std::vector<ValueId> SeveralParts(const Graph& graph, const Port& output) {
+  std::vector<ValueId> parts = PartsOf(graph, output.value);
+  return parts.size() > 1 ? parts : std::vector<ValueId>();
+}
+
+std::vector<Likeness> StartLikenesses(const Graph& graph) {
+  std::vector<Likeness> outputs;
+  for (const Port& port : graph.outputs) {
+    outputs.push_back({port.name, ArgMaxBehind(graph, port.value) != nullptr});
+    for (const ValueId part : SeveralParts(graph, port)) {
+      outputs.back().parts.push_back(
+          {graph.values[part].name, ArgMaxBehind(graph, part) != nullptr});
+    }
+  }
+  return outputs;
+}
+
+struct Results {
+  std::vector<Array> outputs;
+  std::vector<Array> parts;
+};
+
+}  // namespace
+
+Graph WithParts(Graph graph) {
+  for (size_t i = 0, count = graph.outputs.size(); i < count; ++i) {
+    for (const ValueId part : SeveralParts(graph, graph.outputs[i]))
+      graph.outputs.push_back({"", part});
+  }
+  return graph;
+}
 
 Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
-                          std::span<const Port> outputs) {
-  Assessment result{.samples = std::ssize(indices), .deviations = StartDeviations(outputs)};
+                          const Graph& written) {
+  Assessment result{.samples = std::ssize(indices),
+                    .deviations = StartDeviations(written.outputs),
+                    .outputs = StartLikenesses(written)};
   int64_t agreeing = 0;
   int64_t float_correct = 0;
   int64_t correct = 0;
 
   const auto compare = [&](const Batch& batch, std::span<const int64_t> taken) -> Status {
-    const auto run = [&](Engine& engine) -> Result<std::vector<Array>> {
+    const auto run = [&](Engine& engine) -> Result<Results> {
       TARE_ASSIGN_OR_RETURN(std::vector<Array> calls, engine.Run(batch.inputs));
-      return feeder.Stack(std::move(calls), std::ssize(taken));
+      std::vector<Array> parts(calls.begin() + std::ssize(written.outputs), calls.end());
+      calls.resize(written.outputs.size());
+      return Results{feeder.Stack(std::move(calls), std::ssize(taken)), std::move(parts)};
     };
-    TARE_ASSIGN_OR_RETURN(const std::vector<Array> reference, run(engines.reference));
-    TARE_ASSIGN_OR_RETURN(const std::vector<Array> simulated, run(engines.simulator));
-    TARE_ASSIGN_OR_RETURN(const std::vector<Array> actual,
+    TARE_ASSIGN_OR_RETURN(const Results reference, run(engines.reference));
+    TARE_ASSIGN_OR_RETURN(const Results simulated, run(engines.simulator));
+    TARE_ASSIGN_OR_RETURN(const Results actual,
                           engines.runtime != nullptr ? run(*engines.runtime) : simulated);
 
-    result.closeness.resize(actual.size());
-    for (size_t i = 0; i < actual.size(); ++i) {
-      result.closeness[i].Add(reference[i].values, actual[i].values);
-      result.values += std::ssize(actual[i].values);
-      result.mismatches += result.deviations[i].Add(simulated[i].values, actual[i].values);
+    for (size_t i = 0, next = 0; i < actual.outputs.size(); ++i) {
+      const std::vector<float>& values = actual.outputs[i].values;
+      result.outputs[i].closeness.Add(reference.outputs[i].values, values);
+      result.values += std::ssize(values);
+      result.mismatches += result.deviations[i].Add(simulated.outputs[i].values, values);
+      for (Likeness& part : result.outputs[i].parts) {
+        part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
+        ++next;
+      }
     }
 
-    result.classes = CountClasses(actual, std::ssize(taken));
+    result.classes = CountClasses(written, actual.outputs, std::ssize(taken));
     if (result.classes == 0) return {};
-    const std::vector<int64_t> expected = Predict(reference[0]);
-    const std::vector<int64_t> predicted = Predict(actual[0]);
+    const std::vector<int64_t> expected = Predict(reference.outputs[0]);
+    const std::vector<int64_t> predicted = Predict(actual.outputs[0]);
     agreeing += CountEqual(predicted, expected);
     float_correct += CountEqual(batch.labels, expected);
     correct += CountEqual(batch.labels, predicted);

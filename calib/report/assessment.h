@@ -14,6 +14,16 @@
 
 namespace tare {
 
+// An output, or a part of one, beside the float model's.
+struct Likeness {
+  std::string name;
+  // Positions are equal or not: their distance means nothing.
+  bool holds_positions = false;
+  Closeness closeness;
+  // Of an output that has several.
+  std::vector<Likeness> parts;
+};
+
 // How a written model compares with its float parent, and with its simulation.
 struct Assessment {
   int64_t samples = 0;
@@ -23,8 +33,8 @@ struct Assessment {
   int64_t mismatches = 0;
   // Of the runtime from the simulator, for each output.
   std::vector<Deviation> deviations;
-  // Of the runtime to float, for each output.
-  std::vector<Closeness> closeness;
+  // Of the runtime to float, for each output. Its parts are the simulator's.
+  std::vector<Likeness> outputs;
   // 0 unless the model is a classifier, for which the shares below are.
   int64_t classes = 0;
   std::optional<double> agreement;
@@ -34,16 +44,19 @@ struct Assessment {
   std::string label_problem;
 };
 
+// Makes the parts of the outputs further outputs.
+Graph WithParts(Graph graph);
+
 struct Engines {
+  // These two run graphs WithParts.
   Engine& reference;
   Engine& simulator;
   // Null for a simulate-only model, which is assessed on its simulation.
   Engine* runtime;
 };
 
-// `outputs` are those of the written model.
 Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
-                          std::span<const Port> outputs);
+                          const Graph& written);
 
 }  // namespace tare
 

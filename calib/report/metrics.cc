@@ -8,6 +8,8 @@
 #include <limits>
 #include <numeric>
 
+#include "models/quant/parts.h"
+
 namespace tare {
 
 void Closeness::Add(std::span<const float> references, std::span<const float> values) {
@@ -18,7 +20,9 @@ void Closeness::Add(std::span<const float> references, std::span<const float> va
     energy_ += value * value;
     error_energy_ += (value - reference) * (value - reference);
     product_ += value * reference;
+    equal_ += static_cast<int64_t>(value == reference);
   }
+  count_ += std::ssize(values);
 }
 
 double Closeness::SqnrDb() const {
@@ -31,8 +35,14 @@ double Closeness::Cosine() const {
   return product_ == 0 ? 0 : product_ / std::sqrt(reference_energy_ * energy_);
 }
 
-int64_t CountClasses(std::span<const Array> outputs, int64_t samples) {
+int64_t CountClasses(const Graph& graph, std::span<const Array> outputs, int64_t samples) {
   if (outputs.size() != 1 || outputs[0].shape[0] != samples) return 0;
+  if (const Node* node = ArgMaxBehind(graph, graph.outputs[0].value)) {
+    const Dim& classes = graph.values[node->inputs[0]].shape[As<ArgMax>(node->op)->axis];
+    return ElementCount(ToShape(outputs[0].shape)) == samples && classes.is_static()
+               ? classes.factor()
+               : 0;
+  }
   const auto axes = std::span(outputs[0].shape).subspan(1);
   if (std::ranges::count_if(axes, [](int64_t size) { return size > 1; }) != 1) return 0;
   return std::ranges::max(axes);
@@ -40,6 +50,7 @@ int64_t CountClasses(std::span<const Array> outputs, int64_t samples) {
 
 std::vector<int64_t> Predict(const Array& scores) {
   const int64_t classes = std::ssize(scores.values) / scores.shape[0];
+  if (classes == 1) return {scores.values.begin(), scores.values.end()};
   std::vector<int64_t> predictions;
   for (auto row = scores.values.begin(); row != scores.values.end(); row += classes) {
     predictions.push_back(std::max_element(row, row + classes) - row);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
+#include "models/graph/graph.h"
 
 namespace tare {
 
@@ -17,19 +18,22 @@ class Closeness {
   // Infinite if nothing differs.
   double SqnrDb() const;
   double Cosine() const;
+  double EqualShare() const { return static_cast<double>(equal_) / static_cast<double>(count_); }
 
  private:
   double reference_energy_ = 0;
   double energy_ = 0;
   double error_energy_ = 0;
   double product_ = 0;
+  int64_t equal_ = 0;
+  int64_t count_ = 0;
 };
 
 // The number of classes, if `outputs` is one array that holds one vector of two
-// or more scores for each sample. Otherwise 0.
-int64_t CountClasses(std::span<const Array> outputs, int64_t samples);
+// or more scores for each sample, or the argmax of one. Otherwise 0.
+int64_t CountClasses(const Graph& graph, std::span<const Array> outputs, int64_t samples);
 
-// The position of each sample's highest score; the first, if several are equal.
+// From such an array. Of equal scores, the first wins.
 std::vector<int64_t> Predict(const Array& scores);
 
 int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);

@@ -38,7 +38,8 @@ int64_t CountFloatOps(const Graph& graph) {
   for (const Node& node : graph.nodes | std::views::reverse) {
     if (RuleOf(node.op) == QuantRule::kSharedGrid && !computed_with[node.output]) continue;
     for (const ValueId input : node.inputs) computed_with[input] = true;
-    if (!graph.values[node.output].grid && As<Convert>(node.op) == nullptr) ++count;
+    const ValueId decisive = RuleOf(node.op) == QuantRule::kNoGrid ? node.inputs[0] : node.output;
+    if (!graph.values[decisive].grid && As<Convert>(node.op) == nullptr) ++count;
   }
   return count;
 }

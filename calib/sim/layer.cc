@@ -104,7 +104,15 @@ at::Tensor Layer::InFloat(const Operands& operands) {
     if (HasLiveBatchNorm(operands)) return WithLiveBatchNorm(call.inputs[0], weights);
     call.inputs.insert(call.inputs.end(), {weights, bias});
   }
-  return ApplyFloat(node_.op, call);
+  if (!node_.fixed_order) return ApplyFloat(node_.op, call);
+  at::Tensor exact;
+  {
+    const at::NoGradGuard no_gradients;
+    exact = InFixedOrder(node_.op, call);
+  }
+  if (std::ranges::none_of(call.inputs, sim::NeedsGradient)) return exact;
+  return WithGradient(exact, {ApplyFloat(node_.op, call)},
+                      [](const at::Tensor& gradient) { return std::vector{gradient}; });
 }
 
 Folded Layer::FloatWeights() {

@@ -68,7 +68,6 @@ cc_library(
 cc_test(
     name = "channel_test",
     srcs = ["channel_test.cc"],
-    copts = ["-O0"],
     deps = [
         ":channel",
         ":testing",
@@ -79,7 +78,6 @@ cc_test(
 cc_test(
     name = "ssh_address_test",
     srcs = ["ssh_address_test.cc"],
-    copts = ["-O0"],
     deps = [
         ":ssh_address",
         "//sdk/base:testing",
@@ -89,7 +87,6 @@ cc_test(
 cc_test(
     name = "ssh_test",
     srcs = ["ssh_test.cc"],
-    copts = ["-O0"],
     deps = [
         ":ssh",
         ":testing",

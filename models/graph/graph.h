@@ -48,7 +48,12 @@ struct Node {
   Op op;
   std::vector<ValueId> inputs;
   ValueId output = 0;
+  // It stays in float unless a recipe says otherwise, and is exact all the same: see HasFixedOrder.
+  bool fixed_order = false;
 };
+
+// Tare holds whole numbers as floats too.
+enum class SourceType : uint8_t { kFloat32, kInt32, kInt64 };
 
 // An input or output of the model, with the source model's name and layout.
 struct Port {
@@ -59,6 +64,7 @@ struct Port {
   // For outputs that float arithmetic reaches: how far a device's values may be
   // from the simulator's. Without one, they are equal.
   std::optional<float> tolerance;
+  SourceType source_type = SourceType::kFloat32;
 };
 
 // What the simulator expects for a generated input: see sdk/format/self_test.h.
@@ -75,7 +81,7 @@ struct SelfTest {
 //   calibrated  the same, with grids;
 //   frozen      what a .tare file holds: no batch norms, and integer constants and
 //               tables for the nodes that have grids.
-// A node other than a Convert has grids on all its tensors or on none.
+// A node other than a Convert or an ArgMax has grids on all its tensors or on none.
 struct Graph {
   std::vector<Value> values;
   // Each node comes after those whose outputs it reads.

@@ -12,6 +12,7 @@ cc_library(
     srcs = [
         "activation.cc",
         "constant.cc",
+        "conv_transpose.cc",
         "elementwise.cc",
         "indexing.cc",
         "inputs.cc",
@@ -27,6 +28,7 @@ cc_library(
     hdrs = [
         "activation.h",
         "constant.h",
+        "conv_transpose.h",
         "elementwise.h",
         "indexing.h",
         "inputs.h",

@@ -9,13 +9,9 @@
 #include "models/importing/elementwise.h"
 
 namespace tare::importing {
-namespace {
+namespace formulas {
 
 Expression Negative() { return Apply(Function::kMin, Expression(), 0.0f); }
-
-}  // namespace
-
-namespace formulas {
 
 Expression Elu(float alpha) {
   return Relu() + (alpha * (Apply(Function::kExp, Negative()) - 1.0f));
@@ -42,12 +38,15 @@ Expression Relu() { return Apply(Function::kMax, Expression(), 0.0f); }
 }  // namespace formulas
 
 Result<Tensor> EmitPRelu(const SourceNode& node) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<float> slopes, node.Floats(1));
-  if (slopes.empty() || !std::isfinite(slopes[0]) ||
-      std::ranges::adjacent_find(slopes, std::not_equal_to()) != slopes.end()) {
-    return Unsupported("it needs one finite slope for all channels");
+  const Tensor& x = node.input(0);
+  const Tensor& slopes = node.input(1);
+  TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(PRelu{}, {{x.shape, slopes.shape}}));
+  const std::vector<float>* all = slopes.literal ? slopes.literal->floats() : nullptr;
+  if (all == nullptr || all->empty() || shape != x.shape || !std::isfinite(all->front()) ||
+      std::ranges::adjacent_find(*all, std::not_equal_to()) != all->end()) {
+    return node.Emit(PRelu{}, {x, slopes});
   }
-  return EmitTable(node, formulas::LeakyRelu(slopes[0]), node.input(0));
+  return EmitTable(node, formulas::LeakyRelu(all->front()), x);
 }
 
 }  // namespace tare::importing

@@ -14,6 +14,8 @@ Expression Elu(float alpha);
 Expression Gelu(bool by_tanh);
 Expression HardSwish();
 Expression LeakyRelu(float slope);
+// min(x, 0)
+Expression Negative();
 Expression Relu();
 
 }  // namespace formulas

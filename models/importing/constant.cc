@@ -39,6 +39,13 @@ Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_
 
 Result<Tensor> EmitCast(const SourceNode& node, NumberKind kind) {
   const Tensor& x = node.input(0);
+  const bool to_integers = kind == NumberKind::kInt32 || kind == NumberKind::kInt64;
+  if (x.type != SourceType::kFloat32 && (to_integers || kind == NumberKind::kFloat)) {
+    Tensor y = x;
+    y.type = kind == NumberKind::kInt32 ? SourceType::kInt32 : SourceType::kInt64;
+    if (!to_integers) y.type = SourceType::kFloat32;
+    return y;
+  }
   if (kind == NumberKind::kOther || (kind != NumberKind::kFloat && !x.literal)) {
     return Unsupported(fmt::format(
         "it casts '{}' to another type than float32; export the model in float32", x.name));
@@ -47,7 +54,7 @@ Result<Tensor> EmitCast(const SourceNode& node, NumberKind kind) {
     if (kind == NumberKind::kFloat) return x;
     return CastFloats(*x.literal, kind);
   }
-  if (kind == NumberKind::kInteger) return x;
+  if (to_integers) return x;
   TARE_ASSIGN_OR_RETURN(Sizes ints, node.Ints(0));
   if (kind == NumberKind::kFloat) {
     return Tensor::Of({x.literal->shape, std::vector<float>(ints.begin(), ints.end())});

@@ -15,9 +15,9 @@ Tensor ListOf(std::vector<Dim> dims);
 // The product of input 0, which is a shape.
 Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_dims);
 
-enum class NumberKind : uint8_t { kFloat, kInteger, kBool, kOther };
+enum class NumberKind : uint8_t { kFloat, kInt32, kInt64, kBool, kOther };
 
-// Casts input 0. Only a literal can leave float32.
+// Casts input 0. Only a literal can turn from floats to integers.
 Result<Tensor> EmitCast(const SourceNode& node, NumberKind kind);
 
 }  // namespace tare::importing

@@ -72,10 +72,11 @@ Result<Tensor> EmitWithScalar(const SourceNode& node, Function function, const T
     return InvalidModel(fmt::format("it divides by '{}', which is zero", constant.name));
   }
   const Expression input;
-  TARE_ASSIGN_OR_RETURN(
-      const Tensor y,
-      EmitTable(node,
-                scalar_first ? Apply(function, scalar, input) : Apply(function, input, scalar), x));
+  Expression formula =
+      scalar_first ? Apply(function, scalar, input) : Apply(function, input, scalar);
+  // Unlike a power, a product is exact in float.
+  if (formula == Apply(Function::kPow, input, 2.0f)) formula = input * input;
+  TARE_ASSIGN_OR_RETURN(const Tensor y, EmitTable(node, formula, x));
   Shape shape = y.shape;
   shape.insert(shape.begin(), std::max(0, constant.rank() - y.rank()), 1);
   return node.EmitReshape(y, shape);
@@ -100,6 +101,8 @@ Result<Tensor> EmitBinary(const SourceNode& node, Function function, const Tenso
   if (function == Function::kAdd) return node.Emit(Add{}, {a, b});
   if (function == Function::kSubtract) return node.Emit(Subtract{}, {a, b});
   if (function == Function::kMultiply) return node.Emit(Multiply{}, {a, b});
+  if (function == Function::kMin) return node.Emit(Minimum{}, {a, b});
+  if (function == Function::kMax) return node.Emit(Maximum{}, {a, b});
   if (function != Function::kDivide) {
     return Unsupported("one of its inputs must be a constant with one element");
   }

@@ -2,17 +2,28 @@
 #define TARE_MODELS_IMPORTING_INDEXING_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "models/importing/source_node.h"
 #include "sdk/base/errors.h"
 
 namespace tare::importing {
 
-// The entries of the literal in input 0 that input 1 names, along an axis.
-Result<Tensor> FoldGather(const SourceNode& node, int64_t stated_axis);
+// All fold literals. Negative axes count from the end.
 
-// Python's x[start:end:step], along an axis. The step is not 0.
-Result<Literal> Sliced(const Literal& x, int32_t axis, int64_t start, int64_t end, int64_t step);
+// The entries of input 0 that the literal in input 1 names, along an axis.
+Result<Tensor> EmitGather(const SourceNode& node, int64_t stated_axis);
+
+// Numbers past int32 mean as much as its limits.
+SliceAxis MakeSliceAxis(int64_t start, int64_t end, int64_t step = 1);
+
+// `axes` has an entry for each axis. No step is 0.
+Result<Tensor> EmitSlice(const SourceNode& node, const Tensor& x, std::vector<SliceAxis> axes);
+
+// The part that the node's output_index asks for. Without `lengths` the parts are equally long,
+// but for a shorter last one. One length may be -1, for the rest.
+Result<Tensor> EmitSplit(const SourceNode& node, const Tensor& x, int64_t stated_axis,
+                         Sizes lengths = {});
 
 }  // namespace tare::importing
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "models/importing/window.h"
+#include "models/importing/indexing.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
@@ -50,12 +50,6 @@ Result<Dim> PerBlock(const SourceNode& node, const Tensor& x, int32_t axis, int6
                                   x.shape[axis].ToString()));
 }
 
-// From the deep tensor, with its channels spelled out, to [N, H, row, W, column, C].
-Permutation DeepToWide(BlockOrder order) {
-  return order == BlockOrder::kChannelLast ? Permutation{0, 1, 3, 2, 4, 5}
-                                           : Permutation{0, 1, 4, 2, 5, 3};
-}
-
 }  // namespace
 
 Result<Tensor> EmitConcat(const SourceNode& node, std::vector<Tensor> parts, int64_t axis) {
@@ -71,7 +65,7 @@ Result<Tensor> EmitConcat(const SourceNode& node, std::vector<Tensor> parts, int
 }
 
 Result<Tensor> EmitPad(const SourceNode& node, const Tensor& x, const Sizes& before,
-                       const Sizes& after, float value) {
+                       const Sizes& after, float value, PadMode mode) {
   const auto all_within = [&](int64_t limit) {
     const auto fits = [&](int64_t amount) { return amount >= -limit && amount <= limit; };
     return std::ranges::all_of(before, fits) && std::ranges::all_of(after, fits);
@@ -79,8 +73,20 @@ Result<Tensor> EmitPad(const SourceNode& node, const Tensor& x, const Sizes& bef
   if (!all_within(1 << 24)) {
     return InvalidModel(fmt::format("its padding, {} and {}, is too large", before, after));
   }
-  if (all_within(0)) return x;
-  return node.Emit(Pad{{before.begin(), before.end()}, {after.begin(), after.end()}, value}, {x});
+  Pad pad{.value = mode == PadMode::kConstant ? value : 0, .mode = mode};
+  std::vector<SliceAxis> kept;
+  for (int32_t axis = 0; axis < x.rank(); ++axis) {
+    pad.before.push_back(static_cast<int32_t>(std::max<int64_t>(before[axis], 0)));
+    pad.after.push_back(static_cast<int32_t>(std::max<int64_t>(after[axis], 0)));
+    kept.push_back(
+        MakeSliceAxis(pad.before[axis] - before[axis], after[axis] < 0 ? after[axis] : INT32_MAX));
+  }
+  TARE_ASSIGN_OR_RETURN(Tensor cropped, EmitSlice(node, x, kept));
+  const auto is_none = [&](const auto& amounts) {
+    return std::ranges::count(amounts, 0) == x.rank();
+  };
+  if (is_none(pad.before) && is_none(pad.after)) return cropped;
+  return node.Emit(pad, {cropped});
 }
 
 Result<Tensor> EmitOpenReshape(const SourceNode& node, const Tensor& x, const Shape& stated) {
@@ -128,22 +134,35 @@ Result<Tensor> EmitStatedTranspose(const SourceNode& node, const Tensor& x, cons
   return node.EmitTranspose(x, permutation);
 }
 
+Result<Tensor> EmitBlocks(const SourceNode& node, const Tensor& x, int64_t rows, int64_t columns,
+                          BlockOrder order) {
+  const Dim channels = DivideExactly(x.shape[3], rows * columns).value();
+  const Dim lines = x.shape[0] * x.shape[1];
+  // As few axes as will do: other runtimes take no more than five.
+  const bool is_last = order == BlockOrder::kChannelLast;
+  TARE_ASSIGN_OR_RETURN(
+      Tensor y, node.EmitReshape(x, is_last ? Shape{lines, x.shape[2], rows, channels * columns}
+                                            : Shape{lines, x.shape[2], channels, rows, columns}));
+  TARE_ASSIGN_OR_RETURN(
+      y, node.EmitTranspose(y, is_last ? Permutation{0, 2, 1, 3} : Permutation{0, 3, 1, 4, 2}));
+  return node.EmitReshape(y, {x.shape[0], x.shape[1] * rows, x.shape[2] * columns, channels});
+}
+
 Result<Tensor> EmitDepthToSpace(const SourceNode& node, const Tensor& x, int64_t block,
                                 BlockOrder order) {
-  TARE_ASSIGN_OR_RETURN(const Dim channels, PerBlock(node, x, 3, block));
-  const Shape wide = {x.shape[0], x.shape[1], block, x.shape[2], block, channels};
-  TARE_ASSIGN_OR_RETURN(Tensor y, node.EmitReshape(x, Permuted(wide, Inverse(DeepToWide(order)))));
-  TARE_ASSIGN_OR_RETURN(y, node.EmitTranspose(y, DeepToWide(order)));
-  return node.EmitReshape(y, {x.shape[0], x.shape[1] * block, x.shape[2] * block, channels});
+  TARE_RETURN_IF_ERROR(PerBlock(node, x, 3, block).status());
+  return EmitBlocks(node, x, block, block, order);
 }
 
 Result<Tensor> EmitSpaceToDepth(const SourceNode& node, const Tensor& x, int64_t block,
                                 BlockOrder order) {
   TARE_ASSIGN_OR_RETURN(const Dim height, PerBlock(node, x, 1, block));
   TARE_ASSIGN_OR_RETURN(const Dim width, PerBlock(node, x, 2, block));
-  TARE_ASSIGN_OR_RETURN(Tensor y,
-                        node.EmitReshape(x, {x.shape[0], height, block, width, block, x.shape[3]}));
-  TARE_ASSIGN_OR_RETURN(y, node.EmitTranspose(y, Inverse(DeepToWide(order))));
+  TARE_ASSIGN_OR_RETURN(
+      Tensor y, node.EmitReshape(x, {x.shape[0] * height, block, width, block, x.shape[3]}));
+  const bool is_last = order == BlockOrder::kChannelLast;
+  TARE_ASSIGN_OR_RETURN(
+      y, node.EmitTranspose(y, is_last ? Permutation{0, 2, 1, 3, 4} : Permutation{0, 2, 4, 1, 3}));
   return node.EmitReshape(y, {x.shape[0], height, width, x.shape[3] * block * block});
 }
 

@@ -14,9 +14,9 @@ namespace tare::importing {
 // Skips empty parts.
 Result<Tensor> EmitConcat(const SourceNode& node, std::vector<Tensor> parts, int64_t axis);
 
-// `before` and `after` have an entry for each axis.
+// `before` and `after` have an entry for each axis. A negative one crops.
 Result<Tensor> EmitPad(const SourceNode& node, const Tensor& x, const Sizes& before,
-                       const Sizes& after, float value);
+                       const Sizes& after, float value, PadMode mode = PadMode::kConstant);
 
 // One entry of `stated` may be -1, for whatever fills it.
 Result<Tensor> EmitOpenReshape(const SourceNode& node, const Tensor& x, const Shape& stated);
@@ -31,6 +31,10 @@ Result<Tensor> EmitStatedTranspose(const SourceNode& node, const Tensor& x, cons
 // How the deep tensor's channels are ordered: by [row, column, channel] of a block, or by
 // [channel, row, column].
 enum class BlockOrder : uint8_t { kChannelLast, kChannelFirst };
+
+// Of an NHWC tensor with a multiple of rows * columns channels.
+Result<Tensor> EmitBlocks(const SourceNode& node, const Tensor& x, int64_t rows, int64_t columns,
+                          BlockOrder order);
 
 // Of an NHWC tensor, with square blocks.
 Result<Tensor> EmitDepthToSpace(const SourceNode& node, const Tensor& x, int64_t block,

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "models/importing/elementwise.h"
+#include "models/importing/movement.h"
 #include "models/importing/window.h"
 #include "models/passes/permutation.h"
 
@@ -28,7 +29,7 @@ Result<Tensor> EmitMax(const SourceNode& node, const Tensor& x, const std::vecto
                       ElementCount(reduced.first(axes.size() - 1)), reduced.back(),
                       ElementCount(shape.subspan(leading + axes.size()))};
   const Sizes size = {view[1].factor(), view[2].factor()};
-  if (!CheckWindowNumbers("", size, 2, 1).ok()) {
+  if (std::ranges::min(size) < 1 || std::ranges::max(size) > kLargestWindowNumber) {
     return Unsupported(fmt::format(
         "it reduces {}, which is empty, or larger than a max pool's window", ToString(reduced)));
   }
@@ -53,6 +54,14 @@ Result<Tensor> EmitReduction(const SourceNode& node, Reduction reduction, const 
   TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(mean, {&x.shape, 1}));
   TARE_ASSIGN_OR_RETURN(const Tensor y, EmitMax(node, x, axes));
   return node.EmitReshape(y, shape);
+}
+
+Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep_dims, bool last,
+                          SourceType type) {
+  TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, node.input(0).rank()));
+  TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(ArgMax{axis, last}, {node.input(0)}));
+  y.type = type;
+  return keep_dims ? y : EmitSqueeze(node, y, {axis});
 }
 
 }  // namespace tare::importing

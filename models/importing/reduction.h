@@ -15,6 +15,10 @@ enum class Reduction : uint8_t { kMax, kMean, kSum };
 Result<Tensor> EmitReduction(const SourceNode& node, Reduction reduction, const Tensor& x,
                              const std::vector<int32_t>& axes, bool keep_dims);
 
+// Of input 0. The result holds integers of the given type.
+Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep_dims, bool last,
+                          SourceType type);
+
 }  // namespace tare::importing
 
 #endif  // TARE_MODELS_IMPORTING_REDUCTION_H_

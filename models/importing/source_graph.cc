@@ -134,24 +134,29 @@ class Importer {
   Status Visit(const SourceGraph::Node& node) {
     const auto is_needed = [&](const std::string& name) { return needed_.contains(name); };
     if (std::ranges::none_of(node.outputs, is_needed)) return {};
-    Entry entry;
+    bool varies = false;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (!node.inputs[i].empty()) TARE_RETURN_IF_ERROR(CheckDefined(node.inputs[i]));
-      entry.varies = entry.varies || (i < node.read_inputs && Varies(node.inputs[i]));
+      varies = varies || (i < node.read_inputs && Varies(node.inputs[i]));
     }
-    Result<std::optional<Tensor>> output = ImportNode(node);
-    if (output.ok()) {
-      entry.tensor = *std::move(output);
-      if (entry.tensor) entry.varies = !entry.tensor->literal;
-    } else if (output.status().code() == StatusCode::kUnsupported) {
-      refusals_.push_back(At(node.Describe(), output.status()).message());
-    } else {
-      return output.status();
+    bool is_left_out = false;
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!is_needed(node.outputs[i])) continue;
+      Entry entry{.varies = varies};
+      Result<std::optional<Tensor>> output = std::nullopt;
+      if (!is_left_out) output = ImportNode(node, i);
+      if (output.ok()) {
+        entry.tensor = *std::move(output);
+        if (entry.tensor) entry.varies = !entry.tensor->literal;
+      } else if (output.status().code() == StatusCode::kUnsupported) {
+        refusals_.push_back(At(node.Describe(), output.status()).message());
+      } else {
+        return output.status();
+      }
+      is_left_out = !entry.tensor;
+      TARE_RETURN_IF_ERROR(Define(node.outputs[i], entry));
     }
-    if (!entry.tensor) left_out_.push_back(&node);
-    for (const std::string& name : node.outputs) {
-      if (is_needed(name)) TARE_RETURN_IF_ERROR(Define(name, entry));
-    }
+    if (is_left_out) left_out_.push_back(&node);
     return {};
   }
 
@@ -183,15 +188,22 @@ class Importer {
   }
 
   // Empty if an input is unknown.
-  Result<std::optional<Tensor>> ImportNode(const SourceGraph::Node& described) {
+  Result<std::optional<Tensor>> ImportNode(const SourceGraph::Node& described, size_t index) {
     TARE_ASSIGN_OR_RETURN(const NodeImporter importer, described.prepare());
     TARE_RETURN_IF_ERROR(CheckConstantInputs(described, importer.variable));
-    for (size_t i = 1; i < described.outputs.size(); ++i) {
+    for (size_t i = 1; !importer.splits && i < described.outputs.size(); ++i) {
       if (!needed_.contains(described.outputs[i])) continue;
       return Unsupported(
           fmt::format("only its first output is supported, not '{}'", described.outputs[i]));
     }
-    SourceNode node{described.name, described.outputs[0], {}, &target_};
+    const std::string& name = described.outputs[index];
+    // A node without a name of its own is known by its output.
+    SourceNode node{described.name == described.outputs[0] ? name : described.name,
+                    name,
+                    {},
+                    &target_,
+                    static_cast<int64_t>(index),
+                    std::ssize(described.outputs)};
     for (const std::string& input : described.inputs) {
       node.inputs.emplace_back();
       if (input.empty()) continue;
@@ -239,9 +251,12 @@ class Importer {
       if (!names.insert(name).second) return InvalidModel(where + " is listed twice");
       const std::optional<Tensor>& tensor = entries_.at(name).tensor;
       if (!tensor || tensor->literal) {
-        return Unsupported(where + " is a constant; name the others with --outputs");
+        const std::string by =
+            producers_.contains(name) ? ", from " + producers_.at(name)->Describe() + "," : "";
+        return Unsupported(where + by + " is a constant; name the others with --outputs");
       }
-      target_.graph.outputs.push_back({name, tensor->value});
+      target_.graph.outputs.push_back(
+          {.name = name, .value = tensor->value, .source_type = tensor->type});
     }
     return {};
   }

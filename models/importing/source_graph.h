@@ -21,8 +21,9 @@ enum class Variable : uint8_t { kNone, kFirst, kAnyOne, kAllButSecond, kAll };
 
 struct NodeImporter {
   Variable variable;
-  // Returns the node's first output.
+  // Returns the node's first output, or the one asked for if it splits.
   std::function<Result<Tensor>(SourceNode)> import;
+  bool splits = false;
 };
 
 // A model in the terms that all formats share. Tensors are known by name; an optional one that is

@@ -77,9 +77,28 @@ Result<Sizes> SourceNode::Ints(size_t index) const {
   return *std::move(sizes);
 }
 
+Result<int64_t> SourceNode::Int(size_t index) const {
+  TARE_ASSIGN_OR_RETURN(const Sizes ints, Ints(index));
+  if (ints.size() != 1) return WrongKind(input(index), "one integer");
+  return ints[0];
+}
+
 Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) const {
   if (std::ranges::all_of(operands, [](const Tensor& x) { return x.literal != nullptr; })) {
     return Unsupported("it reads only constants; export the model with constant folding on");
+  }
+  const bool moves = RuleOf(op) == QuantRule::kSharedGrid;
+  for (const Tensor& operand : operands) {
+    if (operand.type == SourceType::kFloat32) continue;
+    if (moves && std::ranges::count(operands, operand.type, &Tensor::type) == std::ssize(operands))
+      break;
+    return Unsupported(
+        fmt::format("its input '{}' holds integers; cast them to float first", operand.name));
+  }
+  for (const Dim* dim : StatedDims(op)) {
+    for (const std::string& dim_name : dim->names()) {
+      if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
+    }
   }
   std::vector<ValueId> values;
   for (const Tensor& operand : operands) {
@@ -91,7 +110,7 @@ Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) cons
   for (const Dim& dim : shape) {
     if (dim.is_name()) target->learned_dims.insert(dim.names().front());
   }
-  return Tensor{output_name, shape, nullptr, output};
+  return Tensor{output_name, shape, nullptr, output, operands[0].type};
 }
 
 Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {
@@ -107,9 +126,6 @@ Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) cons
     if (dim.factor() < 1) {
       return InvalidModel(
           fmt::format("its input {} does not fill {}", ToString(x.shape), ToString(shape)));
-    }
-    for (const std::string& dim_name : dim.names()) {
-      if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {dim});
     }
   }
   return Emit(Reshape{shape}, {x});
@@ -127,7 +143,7 @@ Status SourceNode::NeedsSizes(std::string_view what, const Shape& dims) const {
   // A derived name spells out the inputs' names between signs and brackets.
   const std::string text = " " + ToString(dims) + " ";
   const auto mentions = [&](const std::string& word) {
-    constexpr std::string_view kSigns = " [](),+-*/";
+    constexpr std::string_view kSigns = " [](),+-*/:";
     for (size_t at = text.find(word, 1); at != std::string::npos; at = text.find(word, at + 1)) {
       if (kSigns.find(text[at - 1]) != std::string::npos &&
           kSigns.find(text[at + word.size()]) != std::string::npos) {

@@ -21,6 +21,8 @@ struct Tensor {
   Shape shape;
   std::shared_ptr<const Literal> literal;
   ValueId value = 0;
+  // Of a value. Integers come from an ArgMax, and can only be moved or cast.
+  SourceType type = SourceType::kFloat32;
 
   static Tensor Of(Literal literal, std::string name = "");
   // A literal that holds `value` everywhere.
@@ -42,6 +44,9 @@ struct SourceNode {
   std::string output_name;
   std::vector<std::optional<Tensor>> inputs;
   Target* target = nullptr;
+  // A node that splits is imported once for each output.
+  int64_t output_index = 0;
+  int64_t output_count = 1;
 
   bool Has(size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
   const Tensor& input(size_t index) const { return inputs.at(index).value(); }
@@ -52,6 +57,7 @@ struct SourceNode {
   Result<float> Scalar(size_t index, float absent) const;
   Result<std::vector<Dim>> Dims(size_t index) const;
   Result<Sizes> Ints(size_t index) const;
+  Result<int64_t> Int(size_t index) const;
 
   // Appends an operator. Literals among the operands become constants.
   Result<Tensor> Emit(Op op, const std::vector<Tensor>& operands) const;

@@ -6,23 +6,13 @@
 #include <algorithm>
 
 namespace tare::importing {
-namespace {
-
-// Keeps sums and products of a window's numbers within int32.
-constexpr int64_t kLargest = 1 << 15;
-
-}  // namespace
-
-Status ExpectImage(const Shape& input) {
-  if (input.size() == 4) return {};
-  return InvalidModel(fmt::format("its input is {}, but must have 4 axes", ToString(input)));
-}
-
 Status CheckWindowNumbers(std::string_view name, const Sizes& list, size_t count, int64_t least) {
-  const auto fits = [&](int64_t number) { return number >= least && number <= kLargest; };
+  const auto fits = [&](int64_t number) {
+    return number >= least && number <= kLargestWindowNumber;
+  };
   if (list.size() == count && std::ranges::all_of(list, fits)) return {};
   return InvalidModel(fmt::format("its {} {} must be {} numbers from {} to {}", name, list, count,
-                                  least, kLargest));
+                                  least, kLargestWindowNumber));
 }
 
 Status PadToSame(const SourceNode& node, const Dim& input, bool odd_goes_after, WindowAxis& axis) {

@@ -11,7 +11,8 @@
 
 namespace tare::importing {
 
-Status ExpectImage(const Shape& input);
+// Keeps sums and products of a window's numbers within int32.
+inline constexpr int64_t kLargestWindowNumber = 1 << 15;
 
 // Checks a window's sizes, strides, dilations or pads, which `name` names.
 Status CheckWindowNumbers(std::string_view name, const Sizes& list, size_t count, int64_t least);

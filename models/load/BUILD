@@ -20,7 +20,6 @@ cc_test(
     name = "operator_table_test",
     size = "small",
     srcs = ["operator_table_test.cc"],
-    copts = ["-O0"],
     data = ["//docs:models.md"],
     deps = [
         "//models/onnx:operators",

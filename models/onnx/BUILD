@@ -12,6 +12,7 @@ cc_library(
         "onnx_node.cc",
         "operators.cc",
         "pool.cc",
+        "resize.cc",
         "softmax.cc",
         "weighted.cc",
         "window.cc",
@@ -55,6 +56,28 @@ cc_library(
         "//sdk/base:errors",
         "@host//:fmt",
         "@host//:onnx",
+    ],
+)
+
+cc_library(
+    name = "export",
+    srcs = [
+        "export.cc",
+        "model_writer.cc",
+        "model_writer.h",
+        "write_operator.cc",
+        "write_operator.h",
+    ],
+    hdrs = ["export.h"],
+    implementation_deps = [
+        "//models/passes:layout",
+        "//models/quant:placement",
+        "@host//:onnx",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//models/exporting",
+        "//models/graph",
     ],
 )
 

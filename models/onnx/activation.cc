@@ -11,7 +11,6 @@ namespace tare::importing::from_onnx {
 namespace {
 
 Expression X() { return {}; }
-Expression Negative() { return Apply(Function::kMin, X(), 0.0f); }
 
 template <Function kFunction>
 Expression Plain(Attributes& /*attributes*/) {
@@ -20,7 +19,7 @@ Expression Plain(Attributes& /*attributes*/) {
 
 Expression Celu(Attributes& attributes) {
   const float alpha = attributes.Float("alpha", 1.0f);
-  return formulas::Relu() + (alpha * (Apply(Function::kExp, Negative() / alpha) - 1.0f));
+  return formulas::Relu() + (alpha * (Apply(Function::kExp, formulas::Negative() / alpha) - 1.0f));
 }
 
 Expression Elu(Attributes& attributes) { return formulas::Elu(attributes.Float("alpha", 1.0f)); }
@@ -95,7 +94,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"LeakyRelu", ImportTable<LeakyRelu>},
     {"Log", ImportTable<Plain<Function::kLog>>},
     {"Mish", ImportTable<Mish>},
-    {"PRelu", ImportPRelu},
+    {"PRelu", ImportPRelu, Variable::kAll},
     {"Reciprocal", ImportTable<Reciprocal>},
     {"Relu", ImportTable<Relu>},
     {"Round", ImportTable<Plain<Function::kRound>>},

@@ -1,8 +1,11 @@
 // The operators that make literals, or change their type.
 #include "models/importing/constant.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -58,6 +61,33 @@ Result<Tensor> ImportSize(OnnxNode& node) {
   return Tensor::Of({{}, std::vector<Dim>{ElementCount(node.input(0).shape)}});
 }
 
+// Detectors lay out their anchors with it.
+Result<Tensor> ImportRange(OnnxNode& node) {
+  const bool is_float = node.input(0).literal->floats() != nullptr;
+  std::array<double, 3> numbers{};
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (node.input(i).literal->size() != 1)
+      return InvalidModel("its inputs must be single numbers");
+    if (is_float) {
+      TARE_ASSIGN_OR_RETURN(numbers[i], node.Scalar(i, 0));
+    } else {
+      TARE_ASSIGN_OR_RETURN(const Sizes whole, node.Ints(i));
+      numbers[i] = static_cast<double>(whole[0]);
+    }
+  }
+  const auto [start, limit, step] = numbers;
+  const double length = std::ceil((limit - start) / step);
+  if (!(std::abs(length) < INT32_MAX && std::max(std::abs(start), std::abs(limit)) < 0x1p53)) {
+    return InvalidModel(fmt::format("it counts from {} to {} in steps of {}", start, limit, step));
+  }
+  const Sizes shape = {std::max<int64_t>(static_cast<int64_t>(length), 0)};
+  TARE_RETURN_IF_ERROR(CheckedCount(shape, is_float).status());
+  std::vector<double> entries(shape[0]);
+  for (size_t i = 0; i < entries.size(); ++i) entries[i] = start + (static_cast<double>(i) * step);
+  if (is_float) return Tensor::Of({shape, std::vector<float>(entries.begin(), entries.end())});
+  return ListOf(ToShape(Sizes(entries.begin(), entries.end())));
+}
+
 Result<Tensor> ImportReduceProd(OnnxNode& node) {
   TARE_ASSIGN_OR_RETURN(const Sizes axes, node.Axes(18));
   const bool keep_dims = node.attributes.Int("keepdims", 1) != 0;
@@ -72,7 +102,8 @@ Result<Tensor> CastTo(OnnxNode& node, int64_t type) {
   if (type == kFloat || (type == kDouble && node.input(0).literal)) {
     return EmitCast(node, NumberKind::kFloat);
   }
-  if (type == kInt32 || type == kInt64) return EmitCast(node, NumberKind::kInteger);
+  if (type == kInt32) return EmitCast(node, NumberKind::kInt32);
+  if (type == kInt64) return EmitCast(node, NumberKind::kInt64);
   return EmitCast(node, type == kBool ? NumberKind::kBool : NumberKind::kOther);
 }
 
@@ -80,7 +111,9 @@ Result<Tensor> ImportCast(OnnxNode& node) { return CastTo(node, node.attributes.
 
 Result<Tensor> ImportCastLike(OnnxNode& node) {
   const Tensor& like = node.input(1);
-  return CastTo(node, like.literal && like.literal->dims() != nullptr ? kInt64 : kFloat);
+  if (!like.literal) return CastTo(node, like.type == SourceType::kFloat32 ? kFloat : kInt64);
+  if (like.literal->dims() != nullptr) return CastTo(node, kInt64);
+  return CastTo(node, like.literal->is_converted ? kDouble : kFloat);
 }
 
 constexpr auto kOperators = std::to_array<Operator>({
@@ -88,6 +121,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"CastLike", ImportCastLike, Variable::kAll},
     {"Constant", ImportConstant, Variable::kNone},
     {"ConstantOfShape", ImportConstantOfShape, Variable::kNone},
+    {"Range", ImportRange, Variable::kNone},
     {"ReduceProd", ImportReduceProd, Variable::kNone},
     {"Shape", ImportShape},
     {"Size", ImportSize},

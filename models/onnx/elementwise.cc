@@ -29,8 +29,8 @@ Result<Tensor> ImportNeg(OnnxNode& node) { return EmitNegation(node, node.input(
 constexpr auto kOperators = std::to_array<Operator>({
     {"Add", ImportBinary<Function::kAdd>, Variable::kAll},
     {"Div", ImportBinary<Function::kDivide>, Variable::kAnyOne},
-    {"Max", ImportBinary<Function::kMax>, Variable::kAnyOne},
-    {"Min", ImportBinary<Function::kMin>, Variable::kAnyOne},
+    {"Max", ImportBinary<Function::kMax>, Variable::kAll},
+    {"Min", ImportBinary<Function::kMin>, Variable::kAll},
     {"Mul", ImportBinary<Function::kMultiply>, Variable::kAll},
     {"Neg", ImportNeg},
     {"Pow", ImportPow, Variable::kAnyOne},

@@ -32,7 +32,7 @@ Result<NodeImporter> Prepare(const onnx::NodeProto& proto, int opset, const fs::
     return Unsupported(
         fmt::format("its attribute '{}' is not supported", *node.attributes.unread().begin()));
   };
-  return NodeImporter{op->variable, std::move(import)};
+  return NodeImporter{op->variable, std::move(import), op->splits};
 }
 
 SourceGraph::Node Describe(const onnx::NodeProto& proto, int opset, const fs::path& folder) {

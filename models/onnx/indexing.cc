@@ -1,4 +1,4 @@
-// The operators that select among the elements of literals.
+// The operators that select among elements.
 #include "models/importing/indexing.h"
 
 #include <fmt/format.h>
@@ -15,7 +15,7 @@ namespace tare::importing::from_onnx {
 namespace {
 
 Result<Tensor> ImportGather(OnnxNode& node) {
-  return FoldGather(node, node.attributes.Int("axis", 0));
+  return EmitGather(node, node.attributes.Int("axis", 0));
 }
 
 Result<Tensor> ImportSlice(OnnxNode& node) {
@@ -30,12 +30,21 @@ Result<Tensor> ImportSlice(OnnxNode& node) {
     return InvalidModel(fmt::format("its starts {}, ends {}, axes {} and steps {} make no slice",
                                     starts, ends, axes, steps));
   }
-  Literal x = *node.input(0).literal;
+  const Tensor& x = node.input(0);
+  TARE_RETURN_IF_ERROR(ResolveAxes(axes, x.rank()).status());
+  std::vector<SliceAxis> slices(x.rank());
   for (size_t i = 0; i < starts.size(); ++i) {
-    TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(axes[i], node.input(0).rank()));
-    TARE_ASSIGN_OR_RETURN(x, Sliced(x, axis, starts[i], ends[i], steps[i]));
+    slices[*ResolveAxis(axes[i], x.rank())] = MakeSliceAxis(starts[i], ends[i], steps[i]);
   }
-  return Tensor::Of(std::move(x));
+  return EmitSlice(node, x, std::move(slices));
+}
+
+Result<Tensor> ImportSplit(OnnxNode& node) {
+  // The outputs say the same.
+  node.attributes.Ignore("num_outputs");
+  TARE_ASSIGN_OR_RETURN(const Sizes lengths, node.Ints(1));
+  return EmitSplit(node, node.input(0), node.attributes.Int("axis", 0),
+                   node.attributes.Find<Sizes>("split").value_or(lengths));
 }
 
 Result<Tensor> ImportExpand(OnnxNode& node) {
@@ -91,8 +100,9 @@ Result<Tensor> ImportWhere(OnnxNode& node) {
 constexpr auto kOperators = std::to_array<Operator>({
     {"Equal", ImportEqual, Variable::kNone},
     {"Expand", ImportExpand, Variable::kNone},
-    {"Gather", ImportGather, Variable::kNone},
-    {"Slice", ImportSlice, Variable::kNone},
+    {"Gather", ImportGather},
+    {"Slice", ImportSlice},
+    {"Split", ImportSplit, Variable::kFirst, /*splits=*/true},
     {"Where", ImportWhere, Variable::kNone},
 });
 

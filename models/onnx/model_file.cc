@@ -20,18 +20,36 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kOldestOpset = 11;
+// The ONNX library stops at 27. Up to here, the supported operators changed only in their types,
+// in Gemm's ranks, and in this attribute.
+constexpr int kNewestOpset = 29;
+
+bool IsNewAttribute(const onnx::NodeProto& node, const onnx::AttributeProto& attribute, int opset) {
+  return opset >= 28 && node.op_type() == "SpaceToDepth" && attribute.name() == "mode";
+}
 
 Status CheckSchema(const onnx::NodeProto& node, int opset) {
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
   if (schema == nullptr) return Unsupported(fmt::format("opset {} has no such operator", opset));
+  bool is_newer = false;
   for (const onnx::AttributeProto& attribute : node.attribute()) {
-    if (!schema->attributes().contains(attribute.name())) {
+    if (IsNewAttribute(node, attribute, opset)) {
+      is_newer = true;
+    } else if (!schema->attributes().contains(attribute.name())) {
       return Unsupported(
           fmt::format("it has the attribute '{}', unknown at opset {}", attribute.name(), opset));
     }
   }
   try {
-    schema->Verify(node);
+    onnx::NodeProto known;
+    if (is_newer) {
+      known = node;
+      known.clear_attribute();
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        if (!IsNewAttribute(node, attribute, opset)) *known.add_attribute() = attribute;
+      }
+    }
+    schema->Verify(is_newer ? known : node);
   } catch (const std::exception& error) {
     return InvalidModel(error.what());
   }
@@ -91,15 +109,13 @@ Status ReadModel(const fs::path& path, onnx::ModelProto& model) {
 bool IsStandardDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
 Result<int> ReadOpset(const onnx::ModelProto& model) {
-  const int newest =
-      onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(onnx::ONNX_DOMAIN).second;
   for (const onnx::OperatorSetIdProto& opset : model.opset_import()) {
     if (!IsStandardDomain(opset.domain())) continue;
-    if (opset.version() >= kOldestOpset && opset.version() <= newest) {
+    if (opset.version() >= kOldestOpset && opset.version() <= kNewestOpset) {
       return static_cast<int>(opset.version());
     }
     return Unsupported(fmt::format("it has opset {}; export it with an opset from {} to {}",
-                                   opset.version(), kOldestOpset, newest));
+                                   opset.version(), kOldestOpset, kNewestOpset));
   }
   return InvalidModel("it names no opset, so it may be cut short");
 }

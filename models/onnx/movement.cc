@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <optional>
 #include <string>
 
-#include "models/importing/window.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
 #include "models/passes/permutation.h"
@@ -40,7 +40,10 @@ Result<Tensor> ImportPad(OnnxNode& node) {
     before[axis] = pads[i];
     after[axis] = pads[axes.size() + i];
   }
-  if (std::ranges::count(pads, 0) == std::ssize(pads)) return x;
+  const std::optional<std::string> mode = node.attributes.Find<std::string>("mode");
+  if (mode == "reflect") return EmitPad(node, x, before, after, 0, PadMode::kReflect);
+  if (mode == "edge") return EmitPad(node, x, before, after, 0, PadMode::kEdge);
+  if (mode == "wrap") return EmitPad(node, x, before, after, 0, PadMode::kWrap);
   TARE_ASSIGN_OR_RETURN(const float value, node.Scalar(2, 0));
   return EmitPad(node, x, before, after, value);
 }

@@ -13,9 +13,9 @@ namespace tare::importing::from_onnx {
 std::span<const Operator> AllOperators() {
   static const std::vector<Operator> kAll = [] {
     std::vector<Operator> all;
-    for (const auto family :
-         {ActivationOperators(), ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
-          MovementOperators(), PoolOperators(), SoftmaxOperators(), WeightedOperators()}) {
+    for (const auto family : {ActivationOperators(), ConstantOperators(), ElementwiseOperators(),
+                              IndexingOperators(), MovementOperators(), PoolOperators(),
+                              ResizeOperators(), SoftmaxOperators(), WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;
@@ -41,7 +41,15 @@ Status CheckChoices(std::string_view op, Attributes& attributes) {
       {"BatchNormalization", "training_mode", {"0"}},
       {"DepthToSpace", "mode", {"DCR", "CRD"}},
       {"Gelu", "approximate", {"none", "tanh"}},
-      {"Pad", "mode", {"constant"}},
+      {"Pad", "mode", {"constant", "reflect", "edge", "wrap"}},
+      {"Resize", "antialias", {"0"}},
+      {"Resize",
+       "coordinate_transformation_mode",
+       {"half_pixel", "pytorch_half_pixel", "half_pixel_symmetric", "align_corners", "asymmetric",
+        "tf_half_pixel_for_nn"}},
+      {"Resize", "keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}},
+      {"Resize", "mode", {"nearest", "linear"}},
+      {"Resize", "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}},
       {"SpaceToDepth", "mode", {"DCR", "CRD"}},
   };
   for (const Choice& choice : kChoices) {

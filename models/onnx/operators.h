@@ -13,9 +13,10 @@ namespace tare::importing::from_onnx {
 // How one ONNX operator is imported.
 struct Operator {
   std::string_view name;
-  // Returns the node's first output.
+  // As in NodeImporter.
   Result<Tensor> (*import)(OnnxNode& node);
   Variable variable = Variable::kFirst;
+  bool splits = false;
 };
 
 // Each family's table, from the file of that name.
@@ -25,6 +26,7 @@ std::span<const Operator> ElementwiseOperators();
 std::span<const Operator> IndexingOperators();
 std::span<const Operator> MovementOperators();
 std::span<const Operator> PoolOperators();
+std::span<const Operator> ResizeOperators();
 std::span<const Operator> SoftmaxOperators();
 std::span<const Operator> WeightedOperators();
 

@@ -1,4 +1,5 @@
 // What each operator means. Expected values follow from ONNX's specification.
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -76,6 +77,70 @@ TEST(OperatorsTest, DepthToSpaceHasTwoOrdersAndSpaceToDepthOne) {
               Near({1, 5, 2, 6, 3, 7, 4, 8}));
   EXPECT_THAT(ErrorOf(ImportOnnx(deepen(TestModel().Input("x", {1, 1, 2, 3})).Output("y").Write())),
               HasSubstr("blocks of 2x2 do not divide an axis of size 3"));
+}
+
+TEST(OperatorsTest, ConvTransposeSpreadsEachInputOverItsWindow) {
+  // Every small window along one axis, against the definition.
+  for (int64_t all = 0; all < 4 * 3 * 2 * 4 * 3 * 2; ++all) {
+    int64_t rest = all;
+    const auto next = [&](int64_t least, int64_t count) {
+      return least + (std::exchange(rest, rest / count) % count);
+    };
+    const auto [size, stride, dilation, before, after, extra] =
+        std::array{next(1, 4), next(1, 3), next(1, 2), next(0, 4), next(0, 3), next(0, 2)};
+    constexpr int64_t kInputs = 6;
+    std::vector<float> weights = {1, 10, 100, 1000};
+    weights.resize(size);
+    Numbers want(((kInputs - 1) * stride) + ((size - 1) * dilation) + 1 + extra, 0.5);
+    for (int64_t i = 0; i < kInputs; ++i) {
+      for (int64_t tap = 0; tap < size; ++tap)
+        want[(i * stride) + (tap * dilation)] += static_cast<double>(i + 1) * weights[tap];
+    }
+    ASSERT_EQ(Counting(TestModel()
+                           .Input("x", {1, 1, kInputs})
+                           .Floats("w", {1, 1, size}, weights)
+                           .Floats("b", {1}, {0.5})
+                           .Node("ConvTranspose", {"x", "w", "b"}, "y",
+                                 {{"strides", List{stride}},
+                                  {"dilations", List{dilation}},
+                                  {"pads", List{before, after}},
+                                  {"output_padding", List{extra}}})),
+              Numbers(want.begin() + before, want.end() - after))
+        << all;
+  }
+}
+
+TEST(OperatorsTest, PositionsCanBeMovedAndCastButNotComputedWith) {
+  const auto after_arg_max = [](const std::string& op, const std::vector<std::string>& inputs,
+                                const TestModel::Attributes& attributes) {
+    return ImportOnnx(TestModel()
+                          .Input("x", {2, 3})
+                          .Node("ArgMax", {"x"}, "at")
+                          .Node(op, inputs, "y", attributes)
+                          .Output("y")
+                          .Write());
+  };
+  EXPECT_EQ(Must(after_arg_max("Flatten", {"at"}, {})).outputs[0].source_type, SourceType::kInt64);
+  EXPECT_EQ(Must(after_arg_max("Cast", {"at"}, {{"to", 6}})).outputs[0].source_type,
+            SourceType::kInt32);
+  EXPECT_EQ(Must(after_arg_max("Cast", {"at"}, {{"to", 1}})).outputs[0].source_type,
+            SourceType::kFloat32);
+  EXPECT_THAT(ErrorOf(after_arg_max("Mul", {"at", "at"}, {})), HasSubstr("'at' holds integers"));
+}
+
+TEST(OperatorsTest, RangeCountsInIntegersOrFloats) {
+  EXPECT_THAT(Counting(TestModel()
+                           .Input("x", {3})
+                           .Ints("seven", {}, {7})
+                           .Ints("zero", {}, {0})
+                           .Ints("step", {}, {-3})
+                           .Floats("half", {}, {0.5})
+                           .Floats("two", {}, {2})
+                           .Node("Range", {"seven", "zero", "step"}, "ints")
+                           .Node("Cast", {"ints"}, "down", {{"to", 1}})
+                           .Node("Range", {"half", "two", "half"}, "up")
+                           .Node("Sum", {"down", "up", "x"}, "y")),
+              Near({8.5, 7, 5.5}));
 }
 
 TEST(OperatorsTest, SumAndMaxReduceAnyAxes) {

@@ -86,7 +86,13 @@ Result<Tensor> ImportReduction(OnnxNode& node) {
   return EmitReduction(node, kReduction, x, axes, keep_dims);
 }
 
+Result<Tensor> ImportArgMax(OnnxNode& node) {
+  return EmitArgMax(node, node.attributes.Int("axis", 0), node.attributes.Int("keepdims", 1) != 0,
+                    node.attributes.Int("select_last_index", 0) != 0, SourceType::kInt64);
+}
+
 constexpr auto kOperators = std::to_array<Operator>({
+    {"ArgMax", ImportArgMax},
     {"AveragePool", ImportAveragePool},
     {"GlobalAveragePool", ImportGlobalPool<Reduction::kMean>},
     {"GlobalMaxPool", ImportGlobalPool<Reduction::kMax>},

@@ -6,11 +6,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "models/importing/conv_transpose.h"
 #include "models/importing/elementwise.h"
+#include "models/importing/movement.h"
+#include "models/importing/window.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
 #include "models/passes/permutation.h"
@@ -18,7 +22,7 @@
 namespace tare::importing::from_onnx {
 namespace {
 
-Result<Tensor> ImportConv(OnnxNode& node) {
+Result<Sizes> ReadKernel(OnnxNode& node) {
   const Tensor& source = node.input(1);
   if (source.rank() != node.input(0).rank() || source.rank() < 3) {
     return InvalidModel(fmt::format("its weights {} are not for an input of shape {}",
@@ -30,6 +34,12 @@ Result<Tensor> ImportConv(OnnxNode& node) {
     return InvalidModel(fmt::format("its kernel_shape is {}, but its weights are {}", stated,
                                     ToString(source.shape)));
   }
+  return kernel;
+}
+
+Result<Tensor> ImportConv(OnnxNode& node) {
+  const Tensor& source = node.input(1);
+  TARE_ASSIGN_OR_RETURN(const Sizes kernel, ReadKernel(node));
   Conv conv;
   TARE_ASSIGN_OR_RETURN(conv.window, ReadWindow(node, kernel));
   const int64_t groups = node.attributes.Int("group", 1);
@@ -45,15 +55,69 @@ Result<Tensor> ImportConv(OnnxNode& node) {
                       {x, weights, node.Has(2) ? node.input(2) : ZeroBias(node, weights)});
 }
 
+// Turns output_padding, output_shape and auto_pad into the window's pads.
+Result<Window2d> ReadTransposedWindow(OnnxNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Sizes kernel, ReadKernel(node));
+  TARE_ASSIGN_OR_RETURN(Window2d window, ReadStatedWindow(node, kernel));
+  const size_t count = kernel.size();
+  TARE_ASSIGN_OR_RETURN(const Sizes extra, ReadList(node, "output_padding", count, 0));
+  const std::string mode = node.attributes.Find<std::string>("auto_pad").value_or("");
+  const std::optional<Sizes> wanted = node.attributes.Find<Sizes>("output_shape");
+  if (wanted && (wanted->size() < count || std::ranges::min(*wanted) < 1)) {
+    return InvalidModel(fmt::format("its output_shape {} is not for {} axes", *wanted, count));
+  }
+  for (size_t i = 0; i < count; ++i) {
+    WindowAxis& axis = i + 1 == count ? window.width : window.height;
+    if (wanted || mode.starts_with("SAME")) {
+      const Dim& input = node.input(0).shape[2 + i];
+      if (wanted && !input.is_static()) return node.NeedsSizes("its output_shape", {input});
+      int64_t total = axis.Extent() + extra[i] - axis.stride;
+      if (wanted) total += (input * axis.stride).factor() - (*wanted)[wanted->size() - count + i];
+      if (std::abs(total) > kLargestWindowNumber) {
+        return InvalidModel(fmt::format("its output_shape would need a padding of {}", total));
+      }
+      const int64_t half = std::max<int64_t>(mode == "SAME_UPPER" ? total : total + 1, 0) / 2;
+      axis.pad_before = static_cast<int32_t>(half);
+      axis.pad_after = static_cast<int32_t>(total - half);
+    }
+    axis.pad_after -= static_cast<int32_t>(extra[i]);
+  }
+  return window;
+}
+
+Result<Tensor> ImportConvTranspose(OnnxNode& node) {
+  Conv conv;
+  TARE_ASSIGN_OR_RETURN(conv.window, ReadTransposedWindow(node));
+  // [input channels, output channels / groups, ...]
+  const Tensor& source = node.input(1);
+  const int64_t inputs = source.literal->shape[0];
+  const int64_t groups = node.attributes.Int("group", 1);
+  if (groups < 1 || inputs % groups != 0 || source.literal->size() == 0) {
+    return InvalidModel(
+        fmt::format("its weights {} are not for {} groups", ToString(source.shape), groups));
+  }
+  conv.groups = static_cast<int32_t>(groups);
+  TARE_ASSIGN_OR_RETURN(Tensor weights,
+                        EmitOpenReshape(node, source, {groups, inputs / groups, -1}));
+  TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {0, 2, 1}));
+  TARE_ASSIGN_OR_RETURN(weights, EmitOpenReshape(node, weights,
+                                                 {-1, conv.window.height.size,
+                                                  conv.window.width.size, inputs / groups}));
+  TARE_ASSIGN_OR_RETURN(const Tensor x, ToNhwc(node));
+  const Tensor bias = node.Has(2) ? node.input(2) : ZeroBias(node, weights);
+  TARE_ASSIGN_OR_RETURN(const Tensor y, EmitConvTranspose(node, conv, x, weights, bias));
+  return FromNhwc(node, y);
+}
+
 Result<Tensor> ImportGemm(OnnxNode& node) {
   Tensor x = node.input(0);
   Tensor weights = node.input(1);
-  if (x.rank() != 2 || weights.rank() != 2) {
+  if ((node.opset < 29 ? x.rank() != 2 : x.rank() == 0) || weights.rank() != 2) {
     return InvalidModel(fmt::format("its inputs {} and {} must be matrices", ToString(x.shape),
                                     ToString(weights.shape)));
   }
   if (node.attributes.Int("transA", 0) != 0) {
-    TARE_ASSIGN_OR_RETURN(x, node.EmitTranspose(x, {1, 0}));
+    TARE_ASSIGN_OR_RETURN(x, SwapLastAxes(node, x));
   }
   if (node.attributes.Int("transB", 0) == 0) {
     TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
@@ -64,7 +128,7 @@ Result<Tensor> ImportGemm(OnnxNode& node) {
   if (!node.Has(2) || beta == 0) return node.Emit(FullyConnected{}, {x, weights, zeros});
 
   TARE_ASSIGN_OR_RETURN(const Tensor addend, EmitScaled(node, node.input(2), beta));
-  if (addend.literal && (addend.rank() < 2 || addend.shape[0] == 1)) {
+  if (addend.literal && (addend.rank() == 0 || addend.shape.back() == addend.literal->size())) {
     TARE_ASSIGN_OR_RETURN(Literal row, Broadcast(*addend.literal, zeros.literal->shape));
     row.shape = {row.size()};
     return node.Emit(FullyConnected{}, {x, weights, Tensor::Of(std::move(row), addend.name)});
@@ -107,6 +171,7 @@ Result<Tensor> ImportBatchNorm(OnnxNode& node) {
 constexpr auto kOperators = std::to_array<Operator>({
     {"BatchNormalization", ImportBatchNorm},
     {"Conv", ImportConv},
+    {"ConvTranspose", ImportConvTranspose},
     {"Gemm", ImportGemm, Variable::kAllButSecond},
     {"MatMul", ImportMatMul, Variable::kAnyOne},
 });

@@ -9,7 +9,6 @@
 #include "models/importing/window.h"
 
 namespace tare::importing::from_onnx {
-namespace {
 
 Result<Sizes> ReadList(OnnxNode& node, std::string_view name, size_t count, int64_t least) {
   Sizes list = node.attributes.Find<Sizes>(name).value_or(Sizes(count, least));
@@ -17,9 +16,7 @@ Result<Sizes> ReadList(OnnxNode& node, std::string_view name, size_t count, int6
   return list;
 }
 
-}  // namespace
-
-Result<Window2d> ReadWindow(OnnxNode& node, const Sizes& kernel) {
+Result<Window2d> ReadStatedWindow(OnnxNode& node, const Sizes& kernel) {
   const Shape& input = node.input(0).shape;
   if (input.size() != 3 && input.size() != 4) {
     return Unsupported(
@@ -39,9 +36,17 @@ Result<Window2d> ReadWindow(OnnxNode& node, const Sizes& kernel) {
     if (mode == "NOTSET") {
       axis.pad_before = static_cast<int32_t>(pads[i]);
       axis.pad_after = static_cast<int32_t>(pads[count + i]);
-    } else if (mode != "VALID") {
-      TARE_RETURN_IF_ERROR(PadToSame(node, input[2 + i], mode == "SAME_UPPER", axis));
     }
+  }
+  return window;
+}
+
+Result<Window2d> ReadWindow(OnnxNode& node, const Sizes& kernel) {
+  TARE_ASSIGN_OR_RETURN(Window2d window, ReadStatedWindow(node, kernel));
+  const std::string mode = node.attributes.Find<std::string>("auto_pad").value_or("");
+  for (size_t i = 0; mode.starts_with("SAME") && i < kernel.size(); ++i) {
+    TARE_RETURN_IF_ERROR(PadToSame(node, node.input(0).shape[2 + i], mode == "SAME_UPPER",
+                                   i + 1 == kernel.size() ? window.width : window.height));
   }
   return window;
 }
@@ -55,6 +60,10 @@ Result<Tensor> ToNhwc(const SourceNode& node) {
 
 Result<Tensor> EmitFromNhwc(const SourceNode& node, Op op, const std::vector<Tensor>& operands) {
   TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(std::move(op), operands));
+  return FromNhwc(node, y);
+}
+
+Result<Tensor> FromNhwc(const SourceNode& node, const Tensor& y) {
   if (node.input(0).rank() == 4) return node.EmitTranspose(y, {0, 3, 1, 2});
   TARE_ASSIGN_OR_RETURN(const Tensor row,
                         node.EmitReshape(y, {y.shape[0], y.shape[2], y.shape[3]}));

@@ -1,6 +1,7 @@
 #ifndef TARE_MODELS_ONNX_WINDOW_H_
 #define TARE_MODELS_ONNX_WINDOW_H_
 
+#include <string_view>
 #include <vector>
 
 #include "models/onnx/onnx_node.h"
@@ -9,13 +10,19 @@
 
 namespace tare::importing::from_onnx {
 
-// The window that the node slides over input 0, from its strides, dilations,
-// pads and auto_pad. A 1-D window has height 1.
+// A list with an entry for each axis of a window, or two for pads. It defaults to `least`.
+Result<Sizes> ReadList(OnnxNode& node, std::string_view name, size_t count, int64_t least);
+
+// A window over input 0, from the node's strides, dilations and pads. A 1-D window has height 1.
+Result<Window2d> ReadStatedWindow(OnnxNode& node, const Sizes& kernel);
+// The same, with the padding that auto_pad asks for.
 Result<Window2d> ReadWindow(OnnxNode& node, const Sizes& kernel);
 
 // Input 0, which is NCHW or NCW, as NHWC.
 Result<Tensor> ToNhwc(const SourceNode& node);
-// Emits an NHWC operator, and returns its result in the layout of input 0.
+// An NHWC tensor in the layout of input 0.
+Result<Tensor> FromNhwc(const SourceNode& node, const Tensor& y);
+// Emits an NHWC operator, and returns that of its result.
 Result<Tensor> EmitFromNhwc(const SourceNode& node, Op op, const std::vector<Tensor>& operands);
 
 }  // namespace tare::importing::from_onnx

@@ -8,17 +8,30 @@ cc_library(
 )
 
 cc_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    visibility = ["//:models_layer"],
+    deps = [
+        ":permutation",
+        "//models/graph",
+    ],
+)
+
+cc_library(
     name = "optimize",
     srcs = [
         "choose_layout.cc",
         "fold_affine.cc",
         "fold_flatten.cc",
         "fold_pads.cc",
+        "forward_slices.cc",
         "fuse_clamps.cc",
         "fuse_tables.cc",
         "links.h",
         "make_channel_affines.cc",
         "make_means.cc",
+        "mark_decoding.cc",
         "merge_reshapes.cc",
         "optimize.cc",
         "passes.h",
@@ -26,6 +39,7 @@ cc_library(
     hdrs = ["optimize.h"],
     visibility = ["//:models_layer"],
     deps = [
+        ":layout",
         ":permutation",
         "//models/graph",
         "//models/graph:sentinel",

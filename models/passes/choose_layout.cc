@@ -11,16 +11,12 @@
 #include <variant>
 #include <vector>
 
+#include "models/passes/layout.h"
 #include "models/passes/passes.h"
 #include "models/passes/permutation.h"
 
 namespace tare::passes {
 namespace {
-
-bool WorksInAnyLayout(const Op& op) {
-  return As<Binary>(op) != nullptr || As<Table>(op) != nullptr || As<Concat>(op) != nullptr ||
-         As<Pad>(op) != nullptr || As<Mean>(op) != nullptr;
-}
 
 // For each value, the order that all its readers would like, or else its own.
 std::vector<Permutation> FindWantedOrders(const Graph& graph) {
@@ -36,33 +32,12 @@ std::vector<Permutation> FindWantedOrders(const Graph& graph) {
     Permutation order;
     if (const auto* transpose = As<Transpose>(node.op)) {
       order = Permuted(transpose->permutation, wanted[node.output]);
-    } else if (WorksInAnyLayout(node.op) && As<Mean>(node.op) == nullptr) {
+    } else if (WorksInAnyLayout(node.op) && !Reduces(node.op)) {
       order = wanted[node.output];
     }
     for (const ValueId input : node.inputs) want(input, order);
   }
   return wanted;
-}
-
-// Adapts an operator to inputs in `order`, and returns the order of its output.
-Permutation Adapt(Op& op, const Permutation& order) {
-  const Permutation position = Inverse(order);
-  if (auto* concat = As<Concat>(op)) concat->axis = position[concat->axis];
-  if (auto* pad = As<Pad>(op)) {
-    pad->before = Permuted(pad->before, order);
-    pad->after = Permuted(pad->after, order);
-  }
-  auto* mean = As<Mean>(op);
-  if (mean == nullptr) return order;
-  Permutation remaining;
-  for (const int32_t axis : order) {
-    if (std::ranges::binary_search(mean->axes, axis)) continue;
-    const auto lost = std::ranges::lower_bound(mean->axes, axis) - mean->axes.begin();
-    remaining.push_back(axis - static_cast<int32_t>(lost));
-  }
-  mean->axes = Permuted(position, mean->axes);
-  std::ranges::sort(mean->axes);
-  return mean->keep_dims ? order : remaining;
 }
 
 // Transposes a value that first gains leading axes of size 1, as in broadcasting.
@@ -183,7 +158,7 @@ class Rebuilder {
   // The order that costs the fewest transposes. On a tie, a pending transpose
   // sinks; failing that, the readers' rises, so that a Pad meets its convolution.
   Permutation ChooseOrder(const Node& node) const {
-    if (As<Mean>(node.op) != nullptr) return stored_[node.inputs[0]].order;
+    if (Reduces(node.op)) return stored_[node.inputs[0]].order;
     const Permutation own = OwnOrder(node.output);
     std::vector<Permutation> candidates;
     for (const ValueId input : node.inputs) {

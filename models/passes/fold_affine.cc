@@ -78,14 +78,26 @@ std::optional<ValueId> Transform(Graph& graph, ValueId id, std::span<const Line>
   return graph.AddConstant(constant.name, constant.shape, std::move(results));
 }
 
-// Makes `first` do the work of `second` too, if it can.
-bool Fold(Graph& graph, Node& first, const Node& second) {
+template <typename T>
+std::vector<T> Repeated(std::span<const T> items, int64_t count) {
+  std::vector<T> repeated;
+  for (int64_t i = 0; i < count; ++i) repeated.push_back(items[i % items.size()]);
+  return repeated;
+}
+
+// Makes `first` do the work of `second` too, if it can. It may have a multiple of the channels,
+// as when it is a transposed convolution.
+bool Fold(Graph& graph, Node& first, const Node& second, std::vector<Line> lines) {
   Weighted& weighted = *As<Weighted>(first.op);
   const ChannelAffine* affine = As<ChannelAffine>(second.op);
   const bool has_norm = weighted.batch_norm_epsilon.has_value();
   const bool gains_norm = affine != nullptr && affine->batch_norm_epsilon;
-  const std::vector<Line> lines = FindLines(graph, second);
-  if (lines.empty() || weighted.bounds != Bounds{} || (has_norm && gains_norm)) return false;
+  const int64_t channels = graph.values[first.inputs[Weighted::kBias]].shape[0].factor();
+  if (channels % std::ssize(lines) != 0 || weighted.bounds != Bounds{} ||
+      (has_norm && gains_norm)) {
+    return false;
+  }
+  lines = Repeated<Line>(lines, channels);
 
   ValueId& factor = first.inputs[has_norm ? Weighted::kGamma : Weighted::kWeights];
   ValueId& offset = first.inputs[has_norm ? Weighted::kBeta : Weighted::kBias];
@@ -97,17 +109,24 @@ bool Fold(Graph& graph, Node& first, const Node& second) {
   if (affine != nullptr) weighted.bounds = affine->bounds;
   if (gains_norm) {
     weighted.batch_norm_epsilon = affine->batch_norm_epsilon;
-    first.inputs.insert(first.inputs.end(), second.inputs.begin() + Weighted::kGamma,
-                        second.inputs.end());
+    for (const ValueId id : std::span(second.inputs).subspan(Weighted::kGamma)) {
+      const Value& own = graph.values[id];
+      first.inputs.push_back(
+          graph.AddConstant(own.name, {channels}, Repeated(own.elements<float>(), channels)));
+    }
   }
   return true;
 }
 
-bool ReshapesAroundChannels(const Graph& graph, const Node& node) {
-  if (As<Reshape>(node.op) == nullptr) return false;
-  const Shape& from = graph.values[node.inputs[0]].shape;
-  const Shape& to = graph.values[node.output].shape;
-  return !from.empty() && !to.empty() && from.back() == to.back();
+// Whether the node moves values so that, in row-major order, the channels still take turns.
+bool KeepsChannels(const Graph& graph, const Node& node, int64_t channels) {
+  if (As<Reshape>(node.op) != nullptr) return true;
+  const auto* transpose = As<Transpose>(node.op);
+  const auto* slice = As<Slice>(node.op);
+  const Shape& shape = graph.values[node.output].shape;
+  return ((transpose != nullptr && transpose->permutation.back() + 1 == std::ssize(shape)) ||
+          (slice != nullptr && slice->axes.back() == SliceAxis{})) &&
+         DivideExactly(shape.back(), channels);
 }
 
 }  // namespace
@@ -115,11 +134,14 @@ bool ReshapesAroundChannels(const Graph& graph, const Node& node) {
 void FoldAffine(Graph& graph) {
   Links links(graph);
   for (Node& node : graph.nodes) {
+    const std::vector<Line> lines = FindLines(graph, node);
+    if (lines.empty()) continue;
     Node* first = links.PrivateProducer(node.inputs[0]);
-    if (first != nullptr && ReshapesAroundChannels(graph, *first)) {
+    while (first != nullptr && KeepsChannels(graph, *first, std::ssize(lines))) {
       first = links.PrivateProducer(first->inputs[0]);
     }
-    if (first != nullptr && As<Weighted>(first->op) != nullptr && Fold(graph, *first, node)) {
+    if (first != nullptr && As<Weighted>(first->op) != nullptr &&
+        Fold(graph, *first, node, lines)) {
       links.Bypass(node);
     }
   }

@@ -34,7 +34,7 @@ std::vector<bool> FindNonNegative(const Graph& graph) {
   return known;
 }
 
-// Whether a Reshape names a size that an operator derives. Folding a Pad on a
+// Whether an operator states a size that another derives. Folding a Pad on a
 // named axis would rename the sizes after it.
 bool NamesDerivedSizes(const Graph& graph) {
   std::set<std::string> given;
@@ -43,10 +43,11 @@ bool NamesDerivedSizes(const Graph& graph) {
     given.insert(count.names().begin(), count.names().end());
   }
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* reshape = As<Reshape>(node.op);
-    return reshape != nullptr &&
-           !std::ranges::all_of(ElementCount(reshape->shape).names(),
-                                [&](const std::string& name) { return given.contains(name); });
+    Op op = node.op;
+    return std::ranges::any_of(StatedDims(op), [&](const Dim* dim) {
+      return !std::ranges::all_of(dim->names(),
+                                  [&](const std::string& name) { return given.contains(name); });
+    });
   });
 }
 
@@ -93,7 +94,7 @@ bool Fold(Op& op, const Pad& pad, const Shape& input, bool is_non_negative) {
 }
 
 bool PadsOnlyTheImage(const Pad& pad) {
-  return pad.before.size() == 4 &&
+  return pad.mode == PadMode::kConstant && pad.before.size() == 4 &&
          std::max({pad.before[0], pad.after[0], pad.before[3], pad.after[3]}) == 0;
 }
 

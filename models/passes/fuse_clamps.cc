@@ -8,7 +8,8 @@ namespace tare::passes {
 namespace {
 
 bool CommutesWithClamps(const Op& op) {
-  return As<MaxPool>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+  return As<MaxPool>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr ||
+         As<Slice>(op) != nullptr || As<ResizeNearest>(op) != nullptr;
 }
 
 }  // namespace

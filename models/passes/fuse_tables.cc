@@ -30,6 +30,15 @@ std::optional<float> AsScalar(const Graph& graph, const Node& node, size_t index
   return value.elements<float>().front();
 }
 
+Expression Combine(const Op& binary, const Expression& a, const Expression& b) {
+  if (As<Add>(binary) != nullptr) return a + b;
+  if (As<Subtract>(binary) != nullptr) return a - b;
+  if (As<Multiply>(binary) != nullptr) return a * b;
+  if (As<Minimum>(binary) != nullptr) return Apply(Function::kMin, a, b);
+  if (As<Maximum>(binary) != nullptr) return Apply(Function::kMax, a, b);
+  return Apply(Function::kMax, a, 0.0f) + (b * Apply(Function::kMin, a, 0.0f));
+}
+
 // The node's formula, if it is elementwise and its operands have one root.
 // `formulas` has those of the operands that may be inlined.
 std::optional<Formula> Compose(const Graph& graph, size_t index,
@@ -54,10 +63,7 @@ std::optional<Formula> Compose(const Graph& graph, size_t index,
   }
   if (!root) return std::nullopt;
   if (table != nullptr) return Formula{*root, table->expression.Of(operands[0]), first_node};
-  Function function = Function::kMultiply;
-  if (As<Add>(node.op) != nullptr) function = Function::kAdd;
-  if (As<Subtract>(node.op) != nullptr) function = Function::kSubtract;
-  return Formula{*root, Clamp(Apply(function, operands[0], operands[1]), binary->bounds),
+  return Formula{*root, Clamp(Combine(node.op, operands[0], operands[1]), binary->bounds),
                  first_node};
 }
 

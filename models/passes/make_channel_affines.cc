@@ -17,23 +17,23 @@ bool IsPerChannel(const Value& constant, const Value& x) {
 
 void MakeChannelAffines(Graph& graph) {
   for (Node& node : graph.nodes) {
-    const Binary* binary = As<Binary>(node.op);
-    if (binary == nullptr) continue;
+    const bool subtracts = As<Subtract>(node.op) != nullptr;
+    const bool multiplies = As<Multiply>(node.op) != nullptr;
+    if (!subtracts && !multiplies && As<Add>(node.op) == nullptr) continue;
     const bool constant_first = graph.values[node.inputs[0]].constant != nullptr;
     const ValueId x = node.inputs[constant_first ? 1 : 0];
     const Value constant = graph.values[node.inputs[constant_first ? 0 : 1]];
     if (!IsPerChannel(constant, graph.values[x])) continue;
 
     const std::span<const float> elements = constant.elements<float>();
-    const bool subtracts = As<Subtract>(node.op) != nullptr;
     std::vector<float> scales(elements.size(), subtracts && constant_first ? -1.0f : 1.0f);
     std::vector<float> shifts(elements.size());
-    (As<Multiply>(node.op) != nullptr ? scales : shifts).assign(elements.begin(), elements.end());
+    (multiplies ? scales : shifts).assign(elements.begin(), elements.end());
     if (subtracts && !constant_first) {
       for (float& shift : shifts) shift = -shift;
     }
     ChannelAffine affine;
-    affine.bounds = binary->bounds;
+    affine.bounds = *BoundsOf(node.op);
     node.op = affine;
     const Dim& channels = constant.shape.back();
     node.inputs = {x, graph.AddConstant(node.name + "/weights", {channels, 1}, std::move(scales)),

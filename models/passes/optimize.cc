@@ -27,6 +27,8 @@ Status InferShapes(Graph& graph) {
 
 Status Optimize(Graph& graph) {
   Prune(graph);
+  TARE_RETURN_IF_ERROR(passes::ForwardSlices(graph));
+  Prune(graph);
   TARE_RETURN_IF_ERROR(passes::ChooseLayout(graph));
   // Tables fuse late, since that would hide the scales and clamps in them.
   for (const auto pass : {passes::MergeReshapes, passes::MakeChannelAffines, passes::FoldAffine,
@@ -36,7 +38,10 @@ Status Optimize(Graph& graph) {
     pass(graph);
   }
   Prune(graph);
-  return InferShapes(graph);
+  TARE_RETURN_IF_ERROR(InferShapes(graph));
+  TARE_RETURN_IF_ERROR(passes::MarkDecoding(graph));
+  Prune(graph);
+  return {};
 }
 
 }  // namespace tare

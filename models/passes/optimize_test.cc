@@ -236,6 +236,65 @@ ValueId AddRandomNode(TestGraph& g, const std::vector<ValueId>& tensors) {
   }
 }
 
+Slice Part(size_t rank, size_t axis, int32_t start, int32_t end) {
+  Slice slice{std::vector<SliceAxis>(rank)};
+  slice.axes[axis] = {start, end};
+  return slice;
+}
+
+TEST(OptimizeTest, AConcatThatIsSplitAgainHandsOnItsParts) {
+  TestGraph g;
+  std::vector<ValueId> levels;
+  for (const int64_t side : {3, 2}) {
+    const ValueId both =
+        g.Add(Concat{1}, {g.Input({2, 4, side, side}), g.Input({2, 3, side, side})});
+    levels.push_back(g.Add(Reshape{{2, 7, side * side}}, {both}));
+  }
+  const ValueId all = g.Add(Transpose{{0, 2, 1}}, {g.Add(Concat{2}, levels)});
+  EXPECT_EQ(g.Optimized({g.Add(Part(3, 2, 0, 4), {all}), g.Add(Part(3, 2, 5, 7), {all})}),
+            "reshape reshape concat slice reshape slice reshape concat transpose transpose");
+}
+
+TEST(OptimizeTest, FoldsABatchNormThroughTheInterleavingOfATransposedConvolution) {
+  TestGraph g;
+  ValueId y = g.Add(Reshape{{2, 3, 2, 4}}, {g.Dense(g.Input({2, 3, 5}), 8)});
+  y = g.Add(Reshape{{4, 6, 2}}, {g.Add(Transpose{{0, 2, 1, 3}}, {y})});
+  y = g.Add(kRelu, {g.BatchNorm(g.Add(Part(3, 1, 1, 5), {y}), {2, -1})});
+  EXPECT_EQ(g.Optimized({y}), "fully_connected reshape transpose reshape slice");
+}
+
+std::string FixedOrderOps(Graph graph) {
+  std::erase_if(graph.nodes, [](const Node& node) { return !node.fixed_order; });
+  return ListOps(graph);
+}
+
+TEST(OptimizeTest, BoxesAreDecodedInFixedOrderAndWithoutWeights) {
+  TestGraph g;
+  const ValueId x = g.Input({5, 6});
+  const ValueId bins = g.Add(Softmax{}, {g.Add(Reshape{{5, 2, 4}}, {g.Dense(x, 8)})});
+  const ValueId places = g.graph.AddConstant("places", {1, 4}, std::vector<float>{0, 1, 2, 3});
+  const ValueId distances = g.Add(
+      FullyConnected{}, {bins, places, g.graph.AddConstant("none", {1}, std::vector<float>{0})});
+  const ValueId boxes = g.Add(Add{}, {g.Add(Reshape{{5, 2}}, {distances}), g.Constant({5, 2})});
+  g.Optimized({g.Add(Concat{1}, {boxes, g.Add(kSigmoid, {g.Dense(x, 3)})}),
+               g.Add(kSigmoid, {g.Dense(x, 3)})});
+  EXPECT_EQ(FixedOrderOps(g.graph), "softmax multiply mean add table concat");
+}
+
+TEST(OptimizeTest, AnchorsMeanBoxesOnlyAfterTheLastWeightsAndBeforeAConcat) {
+  const auto decoding = [](bool joined, bool weighed) {
+    TestGraph g;
+    const ValueId x = g.Input({5, 6});
+    ValueId y = g.Add(Add{}, {g.Dense(x, 2), g.Constant({5, 2})});
+    if (joined) y = g.Add(Concat{1}, {y, x});
+    g.Optimized({weighed ? g.Dense(y, 2) : y});
+    return FixedOrderOps(g.graph);
+  };
+  EXPECT_EQ(decoding(true, false), "add concat");
+  EXPECT_EQ(decoding(false, false), "");
+  EXPECT_EQ(decoding(true, true), "");
+}
+
 TEST(OptimizeTest, KeepsTheResultsOfRandomGraphs) {
   for (int seed = 0; seed < 500; ++seed) {
     SCOPED_TRACE(seed);

@@ -8,6 +8,10 @@
 // leave behind nodes that nothing reads.
 namespace tare::passes {
 
+// Where a Concat is split again, hands its parts straight to the readers, so that they need not
+// share a grid.
+Status ForwardSlices(Graph& graph);
+
 // Moves Transposes past the operators that work in any layout, until they cancel.
 Status ChooseLayout(Graph& graph);
 
@@ -34,6 +38,10 @@ void FuseClamps(Graph& graph);
 
 // Turns each elementwise sub-graph that depends on one tensor into one Table.
 void FuseTables(Graph& graph);
+
+// Sets Node::fixed_order between a detector's last layers and the outputs that hold its boxes.
+// Boxes are known by an expectation over bins, or by anchors that are added before a Concat.
+Status MarkDecoding(Graph& graph);
 
 }  // namespace tare::passes
 

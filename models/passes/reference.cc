@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 #include <variant>
 
 namespace tare {
@@ -103,6 +104,18 @@ double Element(const Multiply& /*op*/, const Inputs& in, const Index& at) {
   return in[0]->At(at) * in[1]->At(at);
 }
 
+double Element(const Minimum& /*op*/, const Inputs& in, const Index& at) {
+  return std::min(in[0]->At(at), in[1]->At(at));
+}
+
+double Element(const Maximum& /*op*/, const Inputs& in, const Index& at) {
+  return std::max(in[0]->At(at), in[1]->At(at));
+}
+
+double Element(const PRelu& /*op*/, const Inputs& in, const Index& at) {
+  return in[0]->At(at) * (in[0]->At(at) < 0 ? in[1]->At(at) : 1);
+}
+
 double Element(const Table& op, const Inputs& in, const Index& at) {
   return op.expression(in[0]->At(at));
 }
@@ -149,9 +162,47 @@ double Element(const Concat& op, const Inputs& in, Index at) {
 double Element(const Pad& op, const Inputs& in, Index at) {
   for (size_t axis = 0; axis < at.size(); ++axis) {
     at[axis] -= op.before[axis];
-    if (at[axis] < 0 || at[axis] >= in[0]->shape[axis]) return op.value;
+    const int64_t size = in[0]->shape[axis];
+    if (at[axis] >= 0 && at[axis] < size) continue;
+    if (op.mode == PadMode::kConstant) return op.value;
+    at[axis] = PadSource(op.mode, at[axis], size);
   }
   return in[0]->At(at);
+}
+
+double Element(const Slice& op, const Inputs& in, Index at) {
+  for (size_t axis = 0; axis < at.size(); ++axis) {
+    at[axis] = op.axes[axis].First(in[0]->shape[axis]) + (at[axis] * op.axes[axis].step);
+  }
+  return in[0]->At(at);
+}
+
+std::pair<Neighbours, Neighbours> Around(const ImageResize& op, const Array& x, const Index& at) {
+  return {op.rows.Around(at[1], x.shape[1], op.height.factor()),
+          op.columns.Around(at[2], x.shape[2], op.width.factor())};
+}
+
+double Element(const ResizeNearest& op, const Inputs& in, const Index& at) {
+  const auto [rows, columns] = Around(op, *in[0], at);
+  return in[0]->At({at[0], rows.Nearest(op.rule), columns.Nearest(op.rule), at[3]});
+}
+
+double Element(const ResizeBilinear& op, const Inputs& in, const Index& at) {
+  const auto [rows, columns] = Around(op, *in[0], at);
+  const auto along = [&](int64_t row) {
+    return std::lerp(in[0]->At({at[0], row, columns.first, at[3]}),
+                     in[0]->At({at[0], row, columns.second, at[3]}), columns.fraction);
+  };
+  return std::lerp(along(rows.first), along(rows.second), rows.fraction);
+}
+
+double Element(const ArgMax& op, const Inputs& in, Index at) {
+  std::vector<double> entries;
+  for (; at[op.axis] < in[0]->shape[op.axis]; ++at[op.axis]) entries.push_back(in[0]->At(at));
+  // minmax_element finds the last of the largest, and max_element the first.
+  const auto found =
+      op.last ? std::ranges::minmax_element(entries).max : std::ranges::max_element(entries);
+  return static_cast<double>(found - entries.begin());
 }
 
 double Element(const Reshape& op, const Inputs& in, const Index& at) {
@@ -186,7 +237,7 @@ Index Sizes(const Shape& shape, const DimSizes& sizes) {
 }
 
 Array Run(Op op, const Inputs& inputs, const DimSizes& sizes) {
-  if (auto* reshape = As<Reshape>(op)) reshape->shape = ToShape(Sizes(reshape->shape, sizes));
+  for (Dim* dim : StatedDims(op)) *dim = Sizes({*dim}, sizes)[0];
   std::vector<Shape> shapes;
   for (const Array* input : inputs) shapes.push_back(ToShape(input->shape));
   const Bounds bounds = BoundsOf(op) != nullptr ? *BoundsOf(op) : Bounds{};

@@ -17,6 +17,13 @@ cc_library(
 )
 
 cc_library(
+    name = "parts",
+    srcs = ["parts.cc"],
+    hdrs = ["parts.h"],
+    deps = ["//models/graph"],
+)
+
+cc_library(
     name = "placement",
     srcs = ["placement.cc"],
     hdrs = ["placement.h"],

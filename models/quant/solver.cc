@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <set>
+#include <type_traits>
 #include <utility>
 
 #include "models/quant/placement.h"
@@ -13,6 +14,9 @@
 
 namespace tare {
 namespace {
+
+template <typename T, typename... Others>
+constexpr bool kIsAnyOf = (std::is_same_v<T, Others> || ...);
 
 // Keeps clear of a limit by more than float rounding can move a ratio.
 constexpr double kMargin = 1.001;
@@ -122,14 +126,15 @@ class Solver {
   }
 
   void Fit(const AveragePool& /*op*/, const Node& node) { Fit(Mean{}, node); }
+  void Fit(const ResizeBilinear& /*op*/, const Node& node) { Fit(Mean{}, node); }
   void Fit(const Mean& /*op*/, const Node& node) {
     FitRatio(node.inputs[0], 1, node.output, kMeanLimits);
   }
 
-  // Tables take any scales, and a shared grid has no ratio.
+  // A shared grid has no ratio, and the others take any scales.
   template <typename Unlimited>
-    requires(Unlimited::kQuantRule == QuantRule::kSharedGrid || std::same_as<Unlimited, Table> ||
-             std::same_as<Unlimited, Softmax> || std::same_as<Unlimited, Convert>)
+    requires(Unlimited::kQuantRule == QuantRule::kSharedGrid ||
+             kIsAnyOf<Unlimited, Table, Softmax, Convert, Minimum, Maximum, PRelu, ArgMax>)
   void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;

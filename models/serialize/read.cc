@@ -8,6 +8,7 @@
 namespace tare {
 namespace {
 
+using format::AxisOf;
 using format::BoundsOf;
 using format::WindowOf;
 
@@ -51,12 +52,31 @@ struct OpReader {
   Op operator()(const schema::Mean& op) const { return Mean{Copy(op.axes()), op.keep_dims()}; }
   Op operator()(const schema::Concat& op) const { return Concat{op.axis()}; }
   Op operator()(const schema::Pad& op) const {
-    return Pad{Copy(op.before()), Copy(op.after()), op.value()};
+    return Pad{Copy(op.before()), Copy(op.after()), op.value(), static_cast<PadMode>(op.mode())};
   }
   Op operator()(const schema::Reshape& /*op*/) const { return Reshape{output_shape}; }
   Op operator()(const schema::Transpose& op) const { return Transpose{Copy(op.permutation())}; }
   Op operator()(const schema::Softmax& /*op*/) const { return Softmax{}; }
   Op operator()(const schema::Convert& /*op*/) const { return Convert{}; }
+  Op operator()(const schema::Minimum& op) const { return Minimum{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::Maximum& op) const { return Maximum{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::PRelu& op) const { return PRelu{{BoundsOf(op.bounds())}}; }
+  Op operator()(const schema::Slice& op) const {
+    Slice slice;
+    for (const schema::SliceAxis* axis : *op.axes()) slice.axes.push_back(AxisOf(*axis));
+    return slice;
+  }
+  Op operator()(const schema::ResizeNearest& op) const {
+    return ResizeNearest{Resized(*op.sampling()), static_cast<NearestRule>(op.rule())};
+  }
+  Op operator()(const schema::ResizeBilinear& op) const {
+    return ResizeBilinear{Resized(*op.sampling())};
+  }
+  Op operator()(const schema::ArgMax& op) const { return ArgMax{op.axis(), op.last()}; }
+
+  ImageResize Resized(const schema::Sampling& sampling) const {
+    return {output_shape[1], output_shape[2], AxisOf(sampling.rows()), AxisOf(sampling.columns())};
+  }
 };
 
 Elements ReadElements(const schema::Model& model, const schema::Tensor& constant) {
@@ -85,6 +105,8 @@ Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, bool i
 
 Port ReadPort(const schema::Port& stored) {
   Port port{stored.name()->str(), stored.tensor(), {}, stored.tolerance()};
+  if (stored.source_type() == schema::ElementType::Int32) port.source_type = SourceType::kInt32;
+  if (stored.source_type() == schema::ElementType::Int64) port.source_type = SourceType::kInt64;
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
     Preprocessing& read = port.preprocessing.emplace(
         Preprocessing{static_cast<Fit>(steps->fit()), steps->resize(),
@@ -128,8 +150,8 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
   }
   for (const schema::Node* node : *model->nodes()) {
     Op op = format::Layer(*model, *node).Visit(OpReader{graph.values[node->output()].shape});
-    graph.nodes.push_back(
-        {node->name()->str(), std::move(op), Copy(node->inputs()), node->output()});
+    graph.nodes.push_back({node->name()->str(), std::move(op), Copy(node->inputs()), node->output(),
+                           node->fixed_order()});
   }
   for (const schema::Port* input : *model->inputs()) graph.inputs.push_back(ReadPort(*input));
   for (const schema::Port* output : *model->outputs()) graph.outputs.push_back(ReadPort(*output));

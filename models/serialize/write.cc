@@ -21,6 +21,15 @@ schema::WindowAxis Stored(const WindowAxis& axis) {
   return {axis.size, axis.stride, axis.dilation, axis.pad_before, axis.pad_after};
 }
 
+schema::ResizeAxis Stored(const ResizeAxis& axis) {
+  return {static_cast<schema::Coordinates>(axis.coordinates), axis.scale};
+}
+
+schema::ElementType Stored(SourceType type) {
+  if (type == SourceType::kFloat32) return schema::ElementType::Float32;
+  return type == SourceType::kInt32 ? schema::ElementType::Int32 : schema::ElementType::Int64;
+}
+
 // Builds each operator's own table.
 class OpWriter {
  public:
@@ -62,7 +71,8 @@ class OpWriter {
   }
   Written operator()(const Concat& op) { return Tag(schema::CreateConcat(builder_, op.axis)); }
   Written operator()(const Pad& op) {
-    return Tag(schema::CreatePadDirect(builder_, &op.before, &op.after, op.value));
+    return Tag(schema::CreatePadDirect(builder_, &op.before, &op.after, op.value,
+                                       static_cast<schema::PadMode>(op.mode)));
   }
   Written operator()(const Reshape& /*op*/) { return Tag(schema::CreateReshape(builder_)); }
   Written operator()(const Transpose& op) {
@@ -70,6 +80,30 @@ class OpWriter {
   }
   Written operator()(const Softmax& /*op*/) { return Tag(schema::CreateSoftmax(builder_)); }
   Written operator()(const Convert& /*op*/) { return Tag(schema::CreateConvert(builder_)); }
+  Written operator()(const Minimum& op) {
+    return Tag(schema::CreateMinimum(builder_, Hold(op.bounds)));
+  }
+  Written operator()(const Maximum& op) {
+    return Tag(schema::CreateMaximum(builder_, Hold(op.bounds)));
+  }
+  Written operator()(const PRelu& op) {
+    return Tag(schema::CreatePRelu(builder_, Hold(op.bounds)));
+  }
+  Written operator()(const Slice& op) {
+    std::vector<schema::SliceAxis> axes;
+    for (const SliceAxis& axis : op.axes) axes.emplace_back(axis.start, axis.end, axis.step);
+    return Tag(schema::CreateSliceDirect(builder_, &axes));
+  }
+  Written operator()(const ResizeNearest& op) {
+    return Tag(
+        schema::CreateResizeNearest(builder_, Hold(op), static_cast<schema::NearestRule>(op.rule)));
+  }
+  Written operator()(const ResizeBilinear& op) {
+    return Tag(schema::CreateResizeBilinear(builder_, Hold(op)));
+  }
+  Written operator()(const ArgMax& op) {
+    return Tag(schema::CreateArgMax(builder_, op.axis, op.last));
+  }
 
  private:
   template <typename StoredOp>
@@ -86,10 +120,15 @@ class OpWriter {
     bounds_ = {bounds.min, bounds.max};
     return bounds == Bounds{} ? nullptr : &bounds_;
   }
+  const schema::Sampling* Hold(const ImageResize& resize) {
+    sampling_ = {Stored(resize.rows), Stored(resize.columns)};
+    return &sampling_;
+  }
 
   flatbuffers::FlatBufferBuilder& builder_;
   schema::Window window_;
   schema::Bounds bounds_;
+  schema::Sampling sampling_;
 };
 
 template <typename T>
@@ -228,7 +267,7 @@ class ModelWriter {
   Offset<schema::Node> Write(const Node& node) {
     const auto [type, op] = std::visit(OpWriter(builder_), node.op);
     return schema::CreateNodeDirect(builder_, node.name.c_str(), type, op, &node.inputs,
-                                    node.output);
+                                    node.output, node.fixed_order);
   }
 
   Offset<schema::Port> Write(const Port& port) {
@@ -242,7 +281,7 @@ class ModelWriter {
           steps->channels_first, steps->divisor, &mean, &deviation);
     }
     return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
-                                    port.tolerance);
+                                    port.tolerance, Stored(port.source_type));
   }
 
   Offset<schema::SelfTest> Write(const SelfTest& test) {

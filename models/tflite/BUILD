@@ -19,6 +19,7 @@ cc_library(
     srcs = [
         "constant.cc",
         "elementwise.cc",
+        "indexing.cc",
         "movement.cc",
         "operators.cc",
         "pool.cc",
@@ -66,11 +67,35 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "export",
+    srcs = [
+        "export.cc",
+        "model_writer.cc",
+        "model_writer.h",
+        "write_operator.cc",
+        "write_operator.h",
+        "write_table.cc",
+        "write_table.h",
+    ],
+    hdrs = ["export.h"],
+    implementation_deps = [
+        ":schema",
+        "//models/passes:layout",
+        "//models/passes:permutation",
+        "//models/quant:placement",
+    ],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//models/exporting",
+        "//models/graph",
+    ],
+)
+
 cc_test(
     name = "import_test",
     size = "small",
     srcs = ["import_test.cc"],
-    copts = ["-O0"],
     deps = [
         ":import",
         ":schema",

@@ -66,9 +66,11 @@ SourceGraph::Node Describe(const ModelFile& file, const tflite::Operator& last,
     if (outputs[0] < 0) return InvalidModel("it lacks its output");
     const tflite::TensorType type = file.tensors()[outputs[0]]->type();
     const auto import = dilated ? ImportDilatedConv : op->import;
-    return NodeImporter{op->variable, [=, &stored](SourceNode common) {
+    return NodeImporter{op->variable,
+                        [=, &stored](SourceNode common) {
                           return import({std::move(common), code, &stored, type});
-                        }};
+                        },
+                        op->splits};
   };
   return node;
 }

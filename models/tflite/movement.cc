@@ -35,6 +35,11 @@ Result<Tensor> ImportPad(const TfliteNode& node) {
   Sizes before;
   Sizes after;
   for (size_t i = 0; i < pairs.size(); ++i) (i % 2 == 0 ? before : after).push_back(pairs[i]);
+  if (node.code == Code::MIRROR_PAD) {
+    const bool reflects =
+        node.Options<tflite::MirrorPadOptions>().mode == tflite::MirrorPadMode::REFLECT;
+    return EmitPad(node, x, before, after, 0, reflects ? PadMode::kReflect : PadMode::kSymmetric);
+  }
   TARE_ASSIGN_OR_RETURN(const float value, node.Scalar(2, 0));
   return EmitPad(node, x, before, after, value);
 }
@@ -79,14 +84,43 @@ Result<Tensor> ImportSpaceToDepth(const TfliteNode& node) {
                           BlockOrder::kChannelLast);
 }
 
+Result<ImageResize> ReadResize(const TfliteNode& node, const auto& options) {
+  TARE_ASSIGN_OR_RETURN(const Shape sizes, node.Dims(1));
+  if (sizes.size() != 2)
+    return InvalidModel(fmt::format("its size is {}, not a height and a width", ToString(sizes)));
+  if (options.align_corners && options.half_pixel_centers) {
+    return InvalidModel("it has both align_corners and half_pixel_centers");
+  }
+  ResizeAxis axis{options.half_pixel_centers ? Coordinates::kHalfPixel : Coordinates::kAsymmetric};
+  if (options.align_corners) axis.coordinates = Coordinates::kAlignCorners;
+  return ImageResize{sizes[0], sizes[1], axis, axis};
+}
+
+Result<Tensor> ImportResizeBilinear(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const ImageResize resize,
+                        ReadResize(node, node.Options<tflite::ResizeBilinearOptions>()));
+  return node.Emit(ResizeBilinear{resize}, {node.input(0)});
+}
+
+Result<Tensor> ImportResizeNearest(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const ImageResize resize,
+                        ReadResize(node, node.Options<tflite::ResizeNearestNeighborOptions>()));
+  const bool floors = resize.rows.coordinates == Coordinates::kAsymmetric;
+  return node.Emit(ResizeNearest{resize, floors ? NearestRule::kDown : NearestRule::kHalfUp},
+                   {node.input(0)});
+}
+
 constexpr auto kOperators = std::to_array<Operator>({
     {Code::CONCATENATION, ImportConcatenation, 1, Variable::kAll},
     {Code::DEPTH_TO_SPACE, ImportDepthToSpace},
     {Code::EXPAND_DIMS, ImportExpandDims, 2},
+    {Code::MIRROR_PAD, ImportPad, 2},
     {Code::PACK, ImportPack, 1, Variable::kAll},
     {Code::PAD, ImportPad, 2},
     {Code::PADV2, ImportPad, 2},
     {Code::RESHAPE, ImportReshape},
+    {Code::RESIZE_BILINEAR, ImportResizeBilinear, 2},
+    {Code::RESIZE_NEAREST_NEIGHBOR, ImportResizeNearest, 2},
     {Code::SPACE_TO_DEPTH, ImportSpaceToDepth},
     {Code::SQUEEZE, ImportSqueeze},
     {Code::TRANSPOSE, ImportTranspose, 2},

@@ -13,8 +13,8 @@ namespace tare::importing::from_tflite {
 std::span<const Operator> AllOperators() {
   static const std::vector<Operator> kAll = [] {
     std::vector<Operator> all;
-    for (const auto family : {ConstantOperators(), ElementwiseOperators(), MovementOperators(),
-                              PoolOperators(), WeightedOperators()}) {
+    for (const auto family : {ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
+                              MovementOperators(), PoolOperators(), WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

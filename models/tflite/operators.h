@@ -30,15 +30,17 @@ struct TfliteNode : SourceNode {
 // How one TFLite operator is imported.
 struct Operator {
   Code code;
-  // Returns the node's first output.
+  // As in NodeImporter.
   Result<Tensor> (*import)(const TfliteNode& node);
   size_t required_inputs = 1;
   Variable variable = Variable::kFirst;
+  bool splits = false;
 };
 
 // Each family's table, from the file of that name.
 std::span<const Operator> ConstantOperators();
 std::span<const Operator> ElementwiseOperators();
+std::span<const Operator> IndexingOperators();
 std::span<const Operator> MovementOperators();
 std::span<const Operator> PoolOperators();
 std::span<const Operator> WeightedOperators();

@@ -33,7 +33,15 @@ Result<Tensor> ImportReduction(const TfliteNode& node) {
                        node.Options<tflite::ReducerOptions>().keep_dims);
 }
 
+Result<Tensor> ImportArgMax(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
+  const bool is_short = node.output_type == tflite::TensorType::INT32;
+  return EmitArgMax(node, axis, /*keep_dims=*/false, /*last=*/false,
+                    is_short ? SourceType::kInt32 : SourceType::kInt64);
+}
+
 constexpr auto kOperators = std::to_array<Operator>({
+    {Code::ARG_MAX, ImportArgMax, 2},
     {Code::AVERAGE_POOL_2D, ImportPool<AveragePool>},
     {Code::MAX_POOL_2D, ImportPool<MaxPool>},
     {Code::MEAN, ImportReduction<Reduction::kMean>, 2},

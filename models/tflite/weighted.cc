@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 
+#include "models/importing/conv_transpose.h"
 #include "models/importing/movement.h"
 #include "models/importing/window.h"
 #include "models/tflite/operators.h"
@@ -87,6 +88,43 @@ Status Dilate(const TfliteNode& node, size_t count, Window2d& window) {
   return {};
 }
 
+// Inputs: the output's shape, weights, x and bias.
+Result<Tensor> ImportTransposeConv(const TfliteNode& node) {
+  const auto options = node.Options<tflite::TransposeConvOptions>();
+  const Tensor& weights = node.input(1);
+  const Tensor& x = node.input(2);
+  TARE_ASSIGN_OR_RETURN(const Shape output, node.Dims(0));
+  TARE_RETURN_IF_ERROR(node.Floats(1).status());
+  TARE_RETURN_IF_ERROR(CheckWeights(weights, 4));
+  TARE_RETURN_IF_ERROR(ExpectImage(x.shape));
+  // Its padding is that of the convolution from the output back to the input.
+  TfliteNode backward = node;
+  backward.inputs[0]->shape = output;
+  for (size_t axis = 1; axis <= 2 && output.size() == 4; ++axis) {
+    const int32_t stride = axis == 1 ? options.stride_h : options.stride_w;
+    if (output[axis] == x.shape[axis] * stride) backward.inputs[0]->shape[axis] = stride;
+  }
+  Conv conv;
+  TARE_ASSIGN_OR_RETURN(
+      conv.window,
+      MakeWindow(backward, options.padding, {weights.literal->shape[1], weights.literal->shape[2]},
+                 {options.stride_h, options.stride_w}));
+  for (const size_t axis : {1, 2}) {
+    WindowAxis& along = axis == 1 ? conv.window.height : conv.window.width;
+    const Dim excess = output[axis] + (x.shape[axis] * -along.stride);
+    if (!excess.is_static()) return node.NeedsSizes("its output's shape", {x.shape[axis]});
+    if (excess.factor() < -kLargestWindowNumber || excess.factor() > kLargestWindowNumber) {
+      return InvalidModel(fmt::format("its output {} is not for the input {}", ToString(output),
+                                      ToString(x.shape)));
+    }
+    along.pad_after =
+        along.size - along.stride - along.pad_before - static_cast<int32_t>(excess.factor());
+  }
+  const Tensor bias = node.Has(3) ? node.input(3) : ZeroBias(node, weights);
+  return Activate(node, options.fused_activation_function,
+                  EmitConvTranspose(node, conv, x, weights, bias));
+}
+
 Result<Tensor> ImportFullyConnected(const TfliteNode& node) {
   const auto options = node.Options<tflite::FullyConnectedOptions>();
   if (options.weights_format != 0) return Unsupported("its weights are shuffled");
@@ -114,6 +152,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {Code::CONV_2D, ImportConv, 2},
     {Code::DEPTHWISE_CONV_2D, ImportConv, 2},
     {Code::FULLY_CONNECTED, ImportFullyConnected, 2},
+    {Code::TRANSPOSE_CONV, ImportTransposeConv, 3, Variable::kAnyOne},
 });
 
 }  // namespace

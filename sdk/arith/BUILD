@@ -9,6 +9,11 @@ device_library(
 )
 
 device_library(
+    name = "exp",
+    hdrs = ["exp.h"],
+)
+
+device_library(
     name = "function",
     srcs = ["function.cc"],
     hdrs = ["function.h"],
@@ -26,6 +31,11 @@ device_library(
 )
 
 device_library(
+    name = "sampling",
+    hdrs = ["sampling.h"],
+)
+
+device_library(
     name = "window",
     hdrs = ["window.h"],
 )
@@ -36,7 +46,9 @@ device_test(
     srcs = ["arith_test.cc"],
     deps = [
         ":affine",
+        ":exp",
         ":requantize",
+        ":sampling",
         ":window",
         "@googletest//:gtest_main",
     ],

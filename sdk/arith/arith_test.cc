@@ -1,9 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <string>
+#include <utility>
 
 #include "sdk/arith/affine.h"
+#include "sdk/arith/exp.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/arith/sampling.h"
 #include "sdk/arith/window.h"
 
 namespace tare {
@@ -44,6 +48,31 @@ TEST(AddTest, UsesTwentyOneBitsAndRoundsTiesUpward) {
   EXPECT_EQ(AddCentered(1, 0, params, output), 11) << "0.5 goes to 1";
   EXPECT_EQ(AddCentered(0, 4, params, output), 9) << "-1.5 goes to -1";
   EXPECT_EQ(AddCentered(255, -255, params, output), 127) << "223 saturates";
+}
+
+TEST(ExpTest, IsWithinTwoUnitsOfTheLastPlace) {
+  for (int32_t step = -80'000; step <= 88'700; step += 7) {
+    const float x = static_cast<float>(step) / 1000;
+    ASSERT_NEAR(Exp(x) / std::exp(double{x}), 1, 0x1p-23) << x;
+  }
+  EXPECT_EQ(Exp(0), 1);
+  EXPECT_EQ(Exp(-81), 0);
+  EXPECT_EQ(Exp(-INFINITY), 0);
+  EXPECT_EQ(Exp(88.8f), INFINITY);
+  EXPECT_TRUE(std::isnan(Exp(NAN)));
+}
+
+TEST(PadSourceTest, RepeatsAsNumPyDoes) {
+  // np.pad([0, 1, 2], 5, mode)
+  for (const auto& [mode, want] :
+       {std::pair{PadMode::kReflect, "1012101210121"},
+        std::pair{PadMode::kSymmetric, "1221001221001"}, std::pair{PadMode::kEdge, "0000001222222"},
+        std::pair{PadMode::kWrap, "1201201201201"}}) {
+    std::string found;
+    for (int64_t position = -5; position < 8; ++position)
+      found += std::to_string(PadSource(mode, position, 3));
+    EXPECT_EQ(found, want);
+  }
 }
 
 TEST(WindowAxisTest, CountsPlacesAndTaps) {

@@ -43,6 +43,13 @@ constexpr int OperandCount(Function function) {
   return function <= Function::kPow ? 2 : 1;
 }
 
+// Whether a float table computes it to the same bits on every CPU.
+constexpr bool IsPortable(Function function) {
+  using enum Function;
+  return function <= kMax || function == kAbs || function == kCeil || function == kExp ||
+         function == kFloor || function == kRound || function == kSigmoid || function == kSign;
+}
+
 // For a function with operands. One with a single operand ignores `b`. The last
 // bits depend on the C library.
 double Compute(Function function, double a, double b);

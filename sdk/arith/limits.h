@@ -22,6 +22,9 @@ inline constexpr int32_t kMaxCentered = 255;
 // A mean sums this many codes at most, so that the sum fits int32.
 inline constexpr int64_t kMaxMeanCount = int64_t{1} << 23;
 
+// An argmax gives its positions as floats, which count this far.
+inline constexpr int64_t kMaxArgMaxCount = int64_t{1} << 24;
+
 // An accumulator times its multiplier stays below this. Near 2^31, AVX512-VNNI
 // kernels wrap around when they add the zero point.
 inline constexpr double kMaxScaledAccumulator = 0x1p30;
@@ -40,7 +43,7 @@ inline constexpr RatioLimits kWeightedLimits{0x1p-32f, 0x1p8f};
 inline constexpr RatioLimits kAddLimits{0x1p-10f, 0x1p8f};
 // Of ProductMultiplier.
 inline constexpr RatioLimits kMultiplyLimits{0x1p-16f, 0x1p8f};
-// Of the input's scale over the output's, for mean and average pool.
+// Of the input's scale over the output's, for mean, average pool and bilinear resize.
 inline constexpr RatioLimits kMeanLimits{0x1p-32f, 0x1p20f};
 
 }  // namespace tare

@@ -14,7 +14,7 @@ constexpr float ProductMultiplier(float a_scale, float b_scale, float output_sca
   return (a_scale * b_scale) / output_scale;
 }
 
-// For mean and average pool.
+// For mean, average pool and bilinear resize.
 constexpr float MeanMultiplier(float input_scale, float output_scale, int64_t count) {
   return (input_scale / output_scale) * (1.0f / static_cast<float>(count));
 }

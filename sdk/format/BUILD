@@ -47,6 +47,7 @@ device_library(
         "//sdk/arith:affine",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
+        "//sdk/arith:sampling",
         "//sdk/arith:window",
         "@flatbuffers",
     ],

@@ -1,6 +1,7 @@
 #ifndef TARE_SDK_FORMAT_READER_H_
 #define TARE_SDK_FORMAT_READER_H_
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "sdk/arith/affine.h"
+#include "sdk/arith/sampling.h"
 #include "sdk/arith/window.h"
 #include "sdk/format/model_generated.h"  // IWYU pragma: export
 
@@ -44,6 +46,20 @@ AffineParams GridOf(const schema::Tensor& tensor);
 std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights);
 Window2d WindowOf(const schema::Window& window);
 Bounds BoundsOf(const schema::Bounds* bounds);
+inline SliceAxis AxisOf(const schema::SliceAxis& axis) {
+  return {axis.start(), axis.end(), axis.step()};
+}
+inline ResizeAxis AxisOf(const schema::ResizeAxis& axis) {
+  return {static_cast<Coordinates>(axis.coordinates()), axis.scale()};
+}
+
+template <typename Op, typename... Ops>
+concept AnyOf = (std::same_as<Op, Ops> || ...);
+template <typename Op>
+concept Broadcasting = AnyOf<Op, schema::Add, schema::Subtract, schema::Multiply, schema::Minimum,
+                             schema::Maximum, schema::PRelu>;
+template <typename Op>
+concept Resizing = AnyOf<Op, schema::ResizeNearest, schema::ResizeBilinear>;
 
 // As they are stored: for narrow codes, use CodesOf.
 template <typename T>
@@ -74,7 +90,7 @@ class Layer {
     return *model_->tensors()->Get(node_->inputs()->Get(i));
   }
   const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
-  // For a Convert, whether it dequantizes.
+  // For a Convert, whether it dequantizes. An ArgMax always is.
   bool is_float() const { return IsFloat(output()); }
   AffineParams input_grid(uint32_t i = 0) const { return GridOf(input(i)); }
   AffineParams output_grid() const { return GridOf(output()); }
@@ -127,6 +143,20 @@ class Layer {
         return visitor(*node_->op_as_Softmax());
       case schema::Op::Convert:
         return visitor(*node_->op_as_Convert());
+      case schema::Op::Minimum:
+        return visitor(*node_->op_as_Minimum());
+      case schema::Op::Maximum:
+        return visitor(*node_->op_as_Maximum());
+      case schema::Op::PRelu:
+        return visitor(*node_->op_as_PRelu());
+      case schema::Op::Slice:
+        return visitor(*node_->op_as_Slice());
+      case schema::Op::ResizeNearest:
+        return visitor(*node_->op_as_ResizeNearest());
+      case schema::Op::ResizeBilinear:
+        return visitor(*node_->op_as_ResizeBilinear());
+      case schema::Op::ArgMax:
+        return visitor(*node_->op_as_ArgMax());
       case schema::Op::NONE:
         break;
     }

@@ -1,7 +1,6 @@
 #include "sdk/format/shapes.h"
 
 #include <algorithm>
-#include <concepts>
 #include <span>
 #include <string>
 #include <utility>
@@ -61,10 +60,6 @@ bool HasEmptyWindow(const WindowAxis& window, int64_t input) {
   return count > 0 && window.Position(count - 1, 0) >= input;
 }
 
-template <typename Op>
-concept Broadcasting = std::same_as<Op, schema::Add> || std::same_as<Op, schema::Subtract> ||
-                       std::same_as<Op, schema::Multiply>;
-
 struct OutputShape {
   std::vector<Sizes> inputs;
   Sizes declared;
@@ -100,17 +95,7 @@ struct OutputShape {
     return sizes;
   }
 
-  Result<Sizes> operator()(const schema::Conv& op) const {
-    TARE_ASSIGN_OR_RETURN(Sizes output, Slide(WindowOf(*op.window())));
-    return MapChannels(std::move(output), weights()[3] * static_cast<size_t>(op.groups()));
-  }
-  Result<Sizes> operator()(const schema::FullyConnected& /*op*/) const {
-    return MapChannels(x(), weights()[1]);
-  }
-  Result<Sizes> operator()(const schema::ChannelAffine& /*op*/) const {
-    return MapChannels(x(), weights()[0]);
-  }
-  Result<Sizes> operator()(const Broadcasting auto& /*op*/) const {
+  Result<Sizes> Broadcast() const {
     Sizes output(std::max(inputs[0].size(), inputs[1].size()), 1);
     for (const Sizes& input : inputs) {
       for (size_t axis = 0; axis < input.size(); ++axis) {
@@ -121,6 +106,23 @@ struct OutputShape {
     }
     return output;
   }
+
+  Result<Sizes> Resized() const {
+    if (x().size() != 4 || declared.size() != 4) return Misfit();
+    return Sizes{x()[0], declared[1], declared[2], x()[3]};
+  }
+
+  Result<Sizes> operator()(const schema::Conv& op) const {
+    TARE_ASSIGN_OR_RETURN(Sizes output, Slide(WindowOf(*op.window())));
+    return MapChannels(std::move(output), weights()[3] * static_cast<size_t>(op.groups()));
+  }
+  Result<Sizes> operator()(const schema::FullyConnected& /*op*/) const {
+    return MapChannels(x(), weights()[1]);
+  }
+  Result<Sizes> operator()(const schema::ChannelAffine& /*op*/) const {
+    return MapChannels(x(), weights()[0]);
+  }
+  Result<Sizes> operator()(const Broadcasting auto& /*op*/) const { return Broadcast(); }
   Result<Sizes> operator()(const schema::Lookup& /*op*/) const { return x(); }
   Result<Sizes> operator()(const schema::MaxPool& op) const {
     return Pool(WindowOf(*op.window()), /*needs_a_value=*/true);
@@ -189,6 +191,22 @@ struct OutputShape {
     return x();
   }
   Result<Sizes> operator()(const schema::Convert& /*op*/) const { return x(); }
+  Result<Sizes> operator()(const schema::Slice& op) const {
+    if (op.axes()->size() != x().size() || x().empty()) return Misfit();
+    Sizes output = x();
+    for (uint32_t axis = 0; axis < output.size(); ++axis) {
+      output[axis] = Capped(AxisOf(*op.axes()->Get(axis)).Count(static_cast<int64_t>(x()[axis])));
+    }
+    return output;
+  }
+  Result<Sizes> operator()(const Resizing auto& /*op*/) const { return Resized(); }
+  Result<Sizes> operator()(const schema::ArgMax& op) const {
+    const auto axis = static_cast<size_t>(op.axis());
+    if (axis >= x().size() || std::cmp_greater(x()[axis], kMaxArgMaxCount)) return Misfit();
+    Sizes output = x();
+    output[axis] = 1;
+    return output;
+  }
 };
 
 }  // namespace

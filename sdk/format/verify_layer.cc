@@ -1,6 +1,7 @@
 #include "sdk/format/verify_layer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <string>
@@ -17,6 +18,11 @@ namespace {
 
 Status Require(bool holds, const char* otherwise) {
   return holds ? Status() : InvalidModel(otherwise);
+}
+
+Status Unknown(const char* what, int number) {
+  return Unsupported(std::string(what) + ", number " + std::to_string(number) +
+                     ", is unknown; update Tare");
 }
 
 bool IsConstant(const schema::Tensor& tensor, schema::ElementType type, size_t rank) {
@@ -159,6 +165,38 @@ Status VerifyMean(const Layer& layer) {
   return VerifyRatio(layer.input_grid().scale / layer.output_grid().scale, kMeanLimits);
 }
 
+Status VerifySampling(const schema::Sampling& sampling) {
+  const auto is_valid = [](const schema::ResizeAxis& axis) {
+    return axis.scale() == 0 || (axis.scale() > 0 && std::isnormal(axis.scale()));
+  };
+  return Require(is_valid(sampling.rows()) && is_valid(sampling.columns()),
+                 "its scale is neither 0 nor a positive number");
+}
+
+bool HasFixedOrder(const schema::Node& node) {
+  using enum schema::Op;
+  if (const schema::Lookup* table = node.op_as_Lookup()) {
+    return std::all_of(table->expression()->begin(), table->expression()->end(),
+                       [](const schema::Term* term) {
+                         return IsPortable(static_cast<Function>(term->function()));
+                       });
+  }
+  if (const schema::Mean* mean = node.op_as_Mean()) return mean->axes()->size() == 1;
+  constexpr std::array kOthers = {Add,     Subtract, Multiply, Minimum,
+                                  Maximum, PRelu,    Softmax,  Concat};
+  return std::ranges::find(kOthers, node.op_type()) != kOthers.end();
+}
+
+template <typename Enum>
+Status VerifyIsKnown(const char* what, Enum value) {
+  return value <= Enum::MAX ? Status() : Unknown(what, static_cast<int>(value));
+}
+
+Status VerifyIsKnown(const schema::Sampling& sampling) {
+  return VerifyIsKnown("its coordinate mode",
+                       std::max(sampling.rows().coordinates(), sampling.columns().coordinates()));
+}
+
 struct LayerVerifier {
   const Layer& layer;
 
@@ -228,6 +266,27 @@ struct LayerVerifier {
                        HasScales(layer.input(0)) != HasScales(layer.output()),
                    "it neither quantizes nor dequantizes");
   }
+  // Minimum, maximum and PRelu take any scales.
+  Status operator()(const Broadcasting auto& op) const { return VerifyBinary(layer, op.bounds()); }
+  Status operator()(const schema::Slice& op) const {
+    for (const schema::SliceAxis* axis : *op.axes()) {
+      TARE_RETURN_IF_ERROR(Require(axis->step() != 0, "its step is 0"));
+    }
+    return VerifySharedGrid(layer);
+  }
+  Status operator()(const schema::ResizeNearest& op) const {
+    TARE_RETURN_IF_ERROR(VerifySharedGrid(layer));
+    return VerifySampling(*op.sampling());
+  }
+  Status operator()(const schema::ResizeBilinear& op) const {
+    TARE_RETURN_IF_ERROR(VerifyMean(layer));
+    return VerifySampling(*op.sampling());
+  }
+  Status operator()(const schema::ArgMax& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
+    return Require(IsActivation(layer.input(0)) && layer.is_float() && !HasScales(layer.output()),
+                   "its input is no activation, or its output is not float");
+  }
 };
 
 }  // namespace
@@ -238,23 +297,30 @@ bool IsActivation(const schema::Tensor& tensor) {
 }
 
 Status VerifyIsKnown(const schema::Node& node) {
-  const auto unknown = [](const char* what, int number) {
-    return Unsupported(std::string(what) + ", number " + std::to_string(number) +
-                       ", is unknown; update Tare");
-  };
   const schema::Op type = node.op_type();
   if (type == schema::Op::NONE) return InvalidModel("it has no operator");
-  if (type > schema::Op::MAX) return unknown("its operator", static_cast<int>(type));
+  TARE_RETURN_IF_ERROR(VerifyIsKnown("its operator", type));
+  if (const schema::Pad* pad = node.op_as_Pad()) return VerifyIsKnown("its mode", pad->mode());
+  if (const auto* resize = node.op_as_ResizeBilinear()) return VerifyIsKnown(*resize->sampling());
+  if (const auto* resize = node.op_as_ResizeNearest()) {
+    TARE_RETURN_IF_ERROR(VerifyIsKnown(*resize->sampling()));
+    return VerifyIsKnown("its rounding", resize->rule());
+  }
   if (const schema::Lookup* table = node.op_as_Lookup()) {
     for (const schema::Term* term : *table->expression()) {
       if (!IsKnown(static_cast<Function>(term->function()))) {
-        return unknown("a function of its table", term->function());
+        return Unknown("a function of its table", term->function());
       }
     }
   }
   return {};
 }
 
-Status VerifyLayer(const Layer& layer) { return layer.Visit(LayerVerifier{layer}); }
+Status VerifyLayer(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(
+      Require(!layer.node().fixed_order() || (layer.is_float() && HasFixedOrder(layer.node())),
+              "it has no float formula of fixed order"));
+  return layer.Visit(LayerVerifier{layer});
+}
 
 }  // namespace tare::format

@@ -1,6 +1,7 @@
 #include "sdk/image/fit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "sdk/base/errors.h"
@@ -56,11 +57,14 @@ Extent ScaledExtent(const Extent& image, const Preprocessing& preprocessing, con
     return {box.width, image.height * box.width / image.width};
   }
   if (preprocessing.fit == Fit::kLetterbox) {
-    const auto scale = [](int64_t side, int64_t to, int64_t from) {
-      return std::max<int64_t>(1, DivideRounded(side * to, from));
+    // In binary64 and in this order, as Ultralytics does: that decides which way a half goes.
+    const double ratio =
+        std::min(static_cast<double>(input.width) / static_cast<double>(image.width),
+                 static_cast<double>(input.height) / static_cast<double>(image.height));
+    const auto scale = [ratio](int64_t side) {
+      return std::max<int64_t>(1, std::lrint(static_cast<double>(side) * ratio));
     };
-    if (wider_than(input)) return {input.width, scale(image.height, input.width, image.width)};
-    return {scale(image.width, input.height, image.height), input.height};
+    return {scale(image.width), scale(image.height)};
   }
   return input;
 }

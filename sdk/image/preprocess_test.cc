@@ -1,5 +1,7 @@
 #include "sdk/image/preprocess.h"
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "sdk/base/testing.h"
@@ -109,6 +111,15 @@ TEST(FitImageTest, LetterboxPutsTheOddPixelLast) {
               ElementsAre(7, 7, 90, 90, 7, 7, 7, 7));
   // A sliver keeps one pixel.
   EXPECT_THAT(Fitted(Bytes(50, 90), {1, 50, 1}, letterbox, {3, 1, 1}), ElementsAre(7, 90, 7));
+}
+
+TEST(FitImageTest, LetterboxRoundsAHalfAsUltralyticsDoes) {
+  // Python's round(height * (224 / width)). Exactly, they would be 122.5 and 31.5.
+  for (const auto& [width, height, rows] : {std::array{192, 105, 123}, std::array{320, 45, 31}}) {
+    const Bytes fitted = Fitted(Bytes(width * height, 90), {width, height, 1},
+                                {.fit = Fit::kLetterbox}, {224, 224, 1});
+    EXPECT_EQ(std::ranges::count(fitted, 90), 224 * rows);
+  }
 }
 
 TEST(FitImageTest, ConvertsBetweenGreyAndRgb) {

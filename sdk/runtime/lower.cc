@@ -36,7 +36,14 @@ struct Lowering {
     if (limits.min == INT8_MIN && limits.max == INT8_MAX) return {};
     return Append(kernels::MakeClampStep(limits, in_place));
   }
-  Status Binary(const auto& op) const { return ThenClamp(op, format::BoundsOf(op.bounds())); }
+  Status BinaryOnSdk(const schema::Bounds* bounds) const {
+    return Append(kernels::MakeBinaryStep(format::BoundsOf(bounds), layer, wiring));
+  }
+  // XNNPACK's float kernels flush subnormal numbers to zero, and sum in their own order.
+  bool fixed_order() const { return layer.node().fixed_order(); }
+  Status Binary(const auto& op) const {
+    return fixed_order() ? BinaryOnSdk(op.bounds()) : ThenClamp(op, format::BoundsOf(op.bounds()));
+  }
 
   Status operator()(const schema::Conv& /*op*/) const { return OnPacked(); }
   Status operator()(const schema::FullyConnected& /*op*/) const { return OnPacked(); }
@@ -49,43 +56,36 @@ struct Lowering {
     return xnnpack::SupportsMaxPool(op, layer) ? OnXnnpack(op) : OnSdk(op);
   }
   Status operator()(const schema::AveragePool& op) const { return OnSdk(op); }
-  Status operator()(const schema::Mean& op) const { return ThenClamp(op, {}); }
+  Status operator()(const schema::Mean& op) const {
+    return fixed_order() ? OnSdk(op) : ThenClamp(op, {});
+  }
   Status operator()(const schema::Concat& op) const { return OnSdk(op); }
-  Status operator()(const schema::Pad& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Pad& op) const {
+    return op.mode() == schema::PadMode::Constant ? OnXnnpack(op) : OnSdk(op);
+  }
   Status operator()(const schema::Reshape& /*op*/) const { return {}; }
   Status operator()(const schema::Transpose& op) const { return OnXnnpack(op); }
   Status operator()(const schema::Softmax& op) const {
-    return layer.is_float() ? OnXnnpack(op) : OnSdk(op);
+    return layer.is_float() && !fixed_order() ? OnXnnpack(op) : OnSdk(op);
   }
   Status operator()(const schema::Convert& op) const { return OnSdk(op); }
+  Status operator()(const schema::Minimum& op) const { return BinaryOnSdk(op.bounds()); }
+  Status operator()(const schema::Maximum& op) const { return BinaryOnSdk(op.bounds()); }
+  Status operator()(const schema::PRelu& op) const { return BinaryOnSdk(op.bounds()); }
+  Status operator()(const schema::Slice& op) const { return OnSdk(op); }
+  Status operator()(const schema::ResizeNearest& op) const { return OnSdk(op); }
+  Status operator()(const schema::ResizeBilinear& op) const { return OnSdk(op); }
+  Status operator()(const schema::ArgMax& op) const { return OnSdk(op); }
 };
 
 }  // namespace
 
 std::span<const uint32_t> ActivationInputs(const Layer& layer) {
   const auto inputs = format::SpanOf(layer.node().inputs());
-  switch (layer.node().op_type()) {
-    case schema::Op::Add:
-    case schema::Op::Subtract:
-    case schema::Op::Multiply:
-    case schema::Op::Concat:
-      return inputs;
-    case schema::Op::Conv:
-    case schema::Op::FullyConnected:
-    case schema::Op::ChannelAffine:
-    case schema::Op::Lookup:
-    case schema::Op::MaxPool:
-    case schema::Op::AveragePool:
-    case schema::Op::Mean:
-    case schema::Op::Pad:
-    case schema::Op::Reshape:
-    case schema::Op::Transpose:
-    case schema::Op::Softmax:
-    case schema::Op::Convert:
-    case schema::Op::NONE:
-      break;
-  }
-  return inputs.first(1);
+  const bool all = layer.Visit([]<typename Op>(const Op& /*op*/) {
+    return format::Broadcasting<Op> || std::same_as<Op, schema::Concat>;
+  });
+  return all ? inputs : inputs.first(1);
 }
 
 bool HasWeights(const Layer& layer) {

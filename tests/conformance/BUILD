@@ -15,6 +15,7 @@ cc_library(
         "//calib/ptq:testing",
         "//calib/recipe",
         "//models/graph",
+        "//models/importing",
         "//models/quant:placement",
         "//models/quant:precision",
         "//sdk/base:testing",

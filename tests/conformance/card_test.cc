@@ -49,7 +49,9 @@ std::vector<at::Tensor> Differentiate(const Graph& graph, const std::vector<Arra
     }
   }
   const at::Tensor y = Must(executor.Run(feeds, ValuesOf(graph.outputs)))[0];
-  y.backward(at::arange(y.numel(), at::kFloat).sin().view(y.sizes()).to(device));
+  // An argmax has no gradient.
+  if (y.requires_grad())
+    y.backward(at::arange(y.numel(), at::kFloat).sin().view(y.sizes()).to(device));
   std::vector results{y.detach().cpu()};
   for (const at::Tensor& leaf : leaves) {
     if (leaf.grad().defined()) results.push_back(leaf.grad().cpu());
@@ -72,7 +74,8 @@ TEST_P(CardTest, GivesTheCpusBytesAndGradients) {
     RandomGraph random = DrawOperator(GetParam(), seed);
     const std::vector<Array> data = random.DrawData(3);
     const Widths widths =
-        std::array{Widths::kInt8, Widths::kNarrow, Widths::kFloat}.at(seed / 3 % 3);
+        std::array{Widths::kInt8, Widths::kNarrow, Widths::kFloat, Widths::kFixedOrder}.at(seed /
+                                                                                           3 % 4);
     const Graph calibrated = random.Calibrate(data, widths);
     const std::vector<at::Tensor> expected = Differentiate(calibrated, data, at::kCPU);
     const std::vector<at::Tensor> found = Differentiate(calibrated, data, Card());

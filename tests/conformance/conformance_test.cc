@@ -1,5 +1,6 @@
 // Drives every operator through the float engine, the simulator and the runtime.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 #include <numeric>
@@ -35,7 +36,9 @@ std::vector<float> RunOnRuntime(const Graph& calibrated, const std::vector<Array
 }
 
 // Seeds go through the flavors fastest.
-Widths WidthsOf(uint32_t seed) { return seed / 3 % 2 == 0 ? Widths::kInt8 : Widths::kNarrow; }
+Widths WidthsOf(uint32_t seed) {
+  return std::array{Widths::kInt8, Widths::kNarrow, Widths::kFixedOrder}.at(seed / 3 % 3);
+}
 
 class OperatorTest : public testing::TestWithParam<Row> {
  protected:
@@ -56,6 +59,8 @@ TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
     }
     const std::vector<double> expected = RunReference(random.graph(), inputs)[0];
     const Graph kept = random.Calibrate(data, Widths::kFloat);
+    for (Node& node : random.graph().nodes)
+      node.fixed_order = seed % 2 == 0 && HasFixedOrder(node.op);
     const std::vector<float> on_runtime = RunOnRuntime(kept, data, 1);
     ASSERT_EQ(RunOnRuntime(kept, data, 3), on_runtime) << "seed " << seed;
     for (const std::vector<float>& actual : {RunOnTorch(random.graph(), data), on_runtime}) {
@@ -78,6 +83,8 @@ TEST_P(OperatorTest, SimulatorIsWithinAStepOfFloat) {
     const std::vector<float> simulated = RunOnTorch(calibrated, data);
 
     const ValueId output = calibrated.outputs[0].value;
+    // An argmax has none, nor has a layer of fixed order.
+    if (!calibrated.values[output].grid) continue;
     const AffineParams grid = calibrated.values[output].grid.value();
     sim::Executor executor(calibrated);
     executor.SetQuantizer(output, false);
@@ -118,6 +125,7 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     const at::Tensor y =
         Must(sim::Executor(calibrated).Run(feeds, ValuesOf(calibrated.outputs)))[0];
     ASSERT_EQ(sim::ToVector<float>(y), RunOnRuntime(calibrated, data, 1));
+    if (As<ArgMax>(calibrated.nodes.back().op) != nullptr) continue;
     y.square().sum().backward();
     ASSERT_TRUE(feeds.begin()->second.grad().isfinite().all().item<bool>());
   }

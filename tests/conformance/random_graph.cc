@@ -101,11 +101,12 @@ std::vector<Array> RandomGraph::DrawData(int64_t samples) {
 
 Recipe RandomGraph::DrawRecipe(Widths widths) {
   Recipe recipe{.weights = {.observer = "minmax"}, .activations = {.observer = "minmax"}};
-  if (widths == Widths::kInt8) return recipe;
-  for (const Node& node : graph_.nodes) {
+  for (Node& node : graph_.nodes) {
     Rule& rule = recipe.rules.emplace_back(Rule{.name = node.name});
     rule.keep_float = widths == Widths::kFloat || (widths == Widths::kNarrowOrFloat && OneIn(3));
-    if (*rule.keep_float) continue;
+    node.fixed_order = widths == Widths::kFixedOrder && HasFixedOrder(node.op);
+    if (node.fixed_order) rule.keep_float = true;
+    if (*rule.keep_float || widths == Widths::kInt8) continue;
     if (OneIn(2)) rule.activations.bits = Int(kFewestBits, kDeviceBits);
     rule.weights.bits = Int(kFewestBits, kDeviceBits);
     if (rule.weights.bits < kDeviceBits && OneIn(2)) rule.weights.grid = GridKind::kUniform;

@@ -29,6 +29,8 @@ enum class Widths : uint8_t {
   // The same, with some layers kept in float.
   kNarrowOrFloat,
   kFloat,
+  // In float, and in fixed order where an operator has one. The others are int8.
+  kFixedOrder,
 };
 
 // A float graph under construction, and the randomness that it is drawn from.

@@ -71,8 +71,9 @@ TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomGraph random = DrawGraph(seed);
     const std::vector<Array> data = random.DrawData(/*samples=*/1);
-    constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat};
-    Graph frozen = Freeze(random.Calibrate(data, kWidths.at(seed / 3 % 3)));
+    constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat,
+                                 Widths::kFixedOrder};
+    Graph frozen = Freeze(random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())));
     Must(WidenTolerances(frozen, data));
     // The self-test compares every layer, on a second input.
     Must(AddSelfTest(frozen));

@@ -3,8 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
+
+#include "models/importing/conv_transpose.h"
+#include "models/importing/movement.h"
+#include "models/importing/reduction.h"
+#include "sdk/base/testing.h"
 
 namespace tare::conformance {
 namespace {
@@ -111,6 +118,7 @@ ValueId DrawTable(RandomGraph& random, ValueId input) {
       Apply(kExp, Apply(kSin, x)) - Apply(kCos, x),
       Apply(kLog, positive) * Apply(kSqrt, positive),
       Apply(kPow, positive, 0.7f),
+      Apply(kExp, x * 2.0f) / positive,
       Apply(kCeil, x) + Apply(kFloor, x) + Apply(kRound, x) + Apply(kSign, x),
   };
   return random.Append(Table{expressions.at(random.Int(0, expressions.size() - 1))}, {input});
@@ -128,7 +136,7 @@ int32_t RankOf(const RandomGraph& random, ValueId x) {
   return static_cast<int32_t>(random.SizesOf(x).size());
 }
 
-ValueId DrawMean(RandomGraph& random, ValueId x) {
+Mean DrawAxes(RandomGraph& random, ValueId x) {
   const int32_t rank = RankOf(random, x);
   const int32_t certain = random.Int(0, rank - 1);
   Mean mean;
@@ -136,8 +144,10 @@ ValueId DrawMean(RandomGraph& random, ValueId x) {
     if (axis == certain || random.OneIn(3)) mean.axes.push_back(axis);
   }
   mean.keep_dims = random.OneIn(2);
-  return random.Append(mean, {x});
+  return mean;
 }
+
+ValueId DrawMean(RandomGraph& random, ValueId x) { return random.Append(DrawAxes(random, x), {x}); }
 
 ValueId DrawConcat(RandomGraph& random, ValueId x) {
   const int32_t axis = random.Int(0, RankOf(random, x) - 1);
@@ -150,8 +160,11 @@ ValueId DrawConcat(RandomGraph& random, ValueId x) {
   return random.Append(Concat{axis}, std::move(inputs));
 }
 
+template <bool kRepeats>
 ValueId DrawPad(RandomGraph& random, ValueId x) {
   Pad pad{.value = random.OneIn(2) ? 0 : random.Real(-4, 4)};
+  if (kRepeats)
+    pad = {.mode = static_cast<PadMode>(random.Int(1, static_cast<int32_t>(PadMode::kWrap)))};
   for (int32_t axis = 0; axis < RankOf(random, x); ++axis) {
     pad.before.push_back(random.OneIn(3) ? random.Int(1, 2) : 0);
     pad.after.push_back(random.OneIn(3) ? random.Int(1, 2) : 0);
@@ -179,6 +192,105 @@ ValueId DrawTranspose(RandomGraph& random, ValueId x) {
 
 ValueId DrawSoftmax(RandomGraph& random, ValueId x) { return random.Append(Softmax{}, {x}); }
 
+ValueId DrawSlice(RandomGraph& random, ValueId x) {
+  Slice slice;
+  for (const int64_t size : random.SizesOf(x)) {
+    const auto position = [&] {
+      return random.Int(-2 - static_cast<int32_t>(size), static_cast<int32_t>(size) + 1);
+    };
+    SliceAxis& axis = slice.axes.emplace_back();
+    if (random.OneIn(2)) continue;
+    do {
+      axis = {position(), position(), random.OneIn(2) ? 1 : random.Int(-3, 3)};
+    } while (axis.step == 0 || axis.Count(size) == 0);
+  }
+  return random.Append(slice, {x});
+}
+
+ImageResize DrawResize(RandomGraph& random) {
+  const auto axis = [&] {
+    return ResizeAxis{static_cast<Coordinates>(
+                          random.Int(0, static_cast<int32_t>(Coordinates::kHalfPixelSymmetric))),
+                      random.OneIn(3) ? random.Real(0.3f, 3) : 0};
+  };
+  return {random.Int(1, 12), random.Int(1, 12), axis(), axis()};
+}
+
+ValueId DrawResizeNearest(RandomGraph& random, ValueId x) {
+  const auto rule =
+      static_cast<NearestRule>(random.Int(0, static_cast<int32_t>(NearestRule::kHalfUp)));
+  return random.Append(ResizeNearest{DrawResize(random), rule}, {x});
+}
+
+ValueId DrawResizeBilinear(RandomGraph& random, ValueId x) {
+  return random.Append(ResizeBilinear{DrawResize(random)}, {x});
+}
+
+ValueId DrawArgMax(RandomGraph& random, ValueId x) {
+  return random.Append(ArgMax{random.Int(0, RankOf(random, x) - 1), random.OneIn(2)}, {x});
+}
+
+// The operators from here on are those that importers make of others.
+using importing::Tensor;
+
+ValueId AppendImported(RandomGraph& random, ValueId x, const auto& emit) {
+  const Tensor input{"x", random.graph().values[x].shape, nullptr, x};
+  importing::Target target{std::move(random.graph())};
+  const size_t first = target.graph.nodes.size();
+  const Tensor y = Must(emit(importing::SourceNode{"", "y", {}, &target}, input));
+  random.graph() = std::move(target.graph);
+  for (size_t i = first; i < random.graph().nodes.size(); ++i)
+    random.graph().nodes[i].name = "imported" + std::to_string(i);
+  return y.value;
+}
+
+ValueId DrawConvTranspose(RandomGraph& random, ValueId x) {
+  const auto axis = [&] {
+    WindowAxis along{random.Int(1, 4), random.Int(1, 3), random.OneIn(4) ? 2 : 1};
+    along.pad_before = random.Int(0, (along.size - 1) / 2);
+    along.pad_after = random.Int(-1, (along.size - 1) / 2);
+    return along;
+  };
+  const int64_t channels = random.SizesOf(x)[3];
+  const Conv conv{
+      {}, {axis(), axis()}, random.OneIn(3) ? static_cast<int32_t>(std::gcd(channels, 6)) : 1};
+  const int64_t outputs = int64_t{conv.groups} * random.Int(1, 3);
+  const auto literal = [&](ValueId constant) {
+    const std::span<const float> elements = random.graph().values[constant].elements<float>();
+    return Tensor::Of({random.SizesOf(constant), std::vector(elements.begin(), elements.end())});
+  };
+  const Tensor weights = literal(random.Weights(
+      {outputs, conv.window.height.size, conv.window.width.size, channels / conv.groups}));
+  const Tensor bias = literal(random.Constant({outputs}, -1, 1));
+  return AppendImported(random, x, [&](const auto& node, const Tensor& input) {
+    return EmitConvTranspose(node, conv, input, weights, bias);
+  });
+}
+
+template <auto kEmit>
+ValueId DrawBlocks(RandomGraph& random, ValueId x) {
+  // Blocks of 2x2 must divide its height, its width and its channels.
+  const std::vector<int64_t> sizes = random.SizesOf(x);
+  const auto lacking = [&](size_t axis, int64_t multiple) {
+    return static_cast<int32_t>(multiple - 1 - (sizes[axis] - 1) % multiple);
+  };
+  const ValueId padded =
+      random.Append(Pad{{0, 0, 0, 0}, {0, lacking(1, 2), lacking(2, 2), lacking(3, 4)}}, {x});
+  const auto order =
+      random.OneIn(2) ? importing::BlockOrder::kChannelLast : importing::BlockOrder::kChannelFirst;
+  return AppendImported(random, padded, [&](const auto& node, const Tensor& input) {
+    return kEmit(node, input, 2, order);
+  });
+}
+
+template <importing::Reduction kReduction>
+ValueId DrawReduction(RandomGraph& random, ValueId x) {
+  const Mean like = DrawAxes(random, x);
+  return AppendImported(random, x, [&](const auto& node, const Tensor& input) {
+    return EmitReduction(node, kReduction, input, like.axes, like.keep_dims);
+  });
+}
+
 constexpr std::array kRows = std::to_array<Row>({
     {"conv", 4, 4, DrawConv},
     {"grouped_conv", 4, 4, DrawGroupedConv},
@@ -193,10 +305,23 @@ constexpr std::array kRows = std::to_array<Row>({
     {"average_pool", 4, 4, DrawAveragePool},
     {"mean", 1, 6, DrawMean},
     {"concat", 1, 6, DrawConcat},
-    {"pad", 1, 6, DrawPad},
+    {"pad", 1, 6, DrawPad<false>},
+    {"repeating_pad", 1, 6, DrawPad<true>},
     {"reshape", 1, 6, DrawReshape},
     {"transpose", 1, 6, DrawTranspose},
     {"softmax", 1, 6, DrawSoftmax},
+    {"minimum", 1, 6, DrawBinary<Minimum>},
+    {"maximum", 1, 6, DrawBinary<Maximum>},
+    {"prelu", 1, 6, DrawBinary<PRelu>},
+    {"slice", 1, 6, DrawSlice},
+    {"resize_nearest", 4, 4, DrawResizeNearest},
+    {"resize_bilinear", 4, 4, DrawResizeBilinear},
+    {"arg_max", 1, 6, DrawArgMax},
+    {"conv_transpose", 4, 4, DrawConvTranspose},
+    {"depth_to_space", 4, 4, DrawBlocks<importing::EmitDepthToSpace>},
+    {"space_to_depth", 4, 4, DrawBlocks<importing::EmitSpaceToDepth>},
+    {"sum", 1, 6, DrawReduction<importing::Reduction::kSum>},
+    {"max_reduction", 1, 6, DrawReduction<importing::Reduction::kMax>},
 });
 
 }  // namespace

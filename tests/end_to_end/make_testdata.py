@@ -119,6 +119,91 @@ def activations() -> onnx.ModelProto:
     return g.model(*outputs)
 
 
+def sampling() -> onnx.ModelProto:
+    g = Graph(19, x=["batch", 3, 5, 4])
+    slopes = np.abs(normal(3, 1, 1))
+    outputs = [g("PRelu", "x", slopes, name="prelu"), g("Min", "x", normal(5, 4), name="min")]
+    outputs.append(g("Max", "x", g("ReduceMean", "x", ints(1)), name="max"))
+    for mode in "reflect", "edge", "wrap":
+        outputs.append(g("Pad", "x", ints(0, 0, 1, 2, 0, 1, 3, 0), name=mode, mode=mode))
+    outputs.append(g("Pad", "x", ints(0, 0, -1, 2, 0, 0, 1, -2), 0.5, name="crop"))
+    outputs.append(g("Slice", "x", ints(1, -2), ints(9, -9), ints(2, 3), ints(2, -1), name="slice"))
+    outputs.append(g("Gather", "x", np.array([[4, 0], [1, 1]]), name="gather", axis=2))
+    g.nodes.append(helper.make_node("Split", ["x"], ["two", "one"], axis=1, num_outputs=2))
+    for name, size, mode, coordinates, rounding in [
+        ("doubled", [2.0, 2.0], "nearest", "asymmetric", "floor"),
+        ("scaled", [1.5, 0.8], "nearest", "half_pixel", "round_prefer_floor"),
+        ("ceiled", [8, 3], "nearest", "align_corners", "ceil"),
+        ("corners", [7, 9], "linear", "align_corners", "floor"),
+        ("blended", [2.0, 3.0], "linear", "half_pixel", "floor"),
+        ("shrunk", [3, 3], "linear", "pytorch_half_pixel", "floor"),
+        ("legacy", [8, 6], "linear", "asymmetric", "floor"),
+    ]:
+        stated = [np.array(size, np.float32)] if isinstance(size[0], float) else ["", ints(*size)]
+        modes = {"coordinate_transformation_mode": coordinates, "nearest_mode": rounding}
+        outputs.append(g("Resize", "x", "", *stated, name=name, axes=[2, 3], mode=mode, **modes))
+    # Each channel is the largest somewhere, and by far.
+    apart = np.eye(3, dtype=np.float32)[RANDOM.integers(3, size=(5, 4))].transpose(2, 0, 1) * 20
+    positions = g("ArgMax", g("Add", "x", apart), axis=1, keepdims=0)
+    return g.model(*outputs, "two", "one", g("Cast", positions, name="arg_max", to=1))
+
+
+def upsampling() -> onnx.ModelProto:
+    g = Graph(17, x=["batch", 4, "height", "width"])
+    up = g("ConvTranspose", "x", normal(4, 3, 4, 4) / 4, strides=[2, 2], pads=[1, 1, 1, 1])
+    up = g("Relu", g.batch_norm(up, [1, -1, 2]), name="normalized")
+    uneven = {"strides": [2, 3], "pads": [1, 0, 1, 2], "output_padding": [1, 0]}
+    grouped = g(
+        "ConvTranspose", "x", normal(4, 3, 3, 2), normal(6), name="grouped", group=2, **uneven
+    )
+    same = {"strides": [2, 1], "auto_pad": "SAME_LOWER", "dilations": [1, 2]}
+    lower = g("ConvTranspose", "x", normal(4, 2, 3, 3), name="lower", **same)
+    row = g(
+        "ConvTranspose",
+        g("ReduceMean", "x", axes=[2], keepdims=0),
+        normal(4, 2, 6),
+        name="row",
+        strides=[3],
+    )
+    size = g(
+        "Concat",
+        g("Slice", g("Shape", "x"), ints(0), ints(2)),
+        g("Slice", g("Shape", up), ints(2), ints(4)),
+        axis=0,
+    )
+    joined = g("Concat", up, g("Resize", "x", "", "", size, mode="linear"), axis=1)
+    return g.model(up, grouped, lower, row, g("Conv", joined, normal(2, 7, 1, 1), name="joined"))
+
+
+def detector() -> onnx.ModelProto:
+    """Two levels of a head like YOLOv8's, with 4 bins to a side and 3 classes."""
+    g = Graph(17, x=["batch", 3, 16, 16])
+
+    def conv(x: str, inputs: int, outputs: int, stride: int = 1) -> str:
+        weights = normal(outputs, inputs, 3, 3) / np.float32(np.sqrt(5 * inputs))
+        return g("Conv", x, weights, normal(outputs) / 4, strides=[stride] * 2, pads=[1] * 4)
+
+    x, levels, anchors, strides = "x", [], [], []
+    for inputs, stride, side in (3, 4, 4), (8, 2, 2):
+        x = conv(x, inputs, 8, stride)
+        x = g("Mul", x, g("Sigmoid", x))
+        both = g("Concat", conv(x, 8, 16), conv(x, 8, 3), axis=1)
+        levels.append(g("Reshape", both, ints(0, 19, -1)))
+        anchors.append(np.indices((side, side), np.float32)[::-1].reshape(1, 2, -1) + 0.5)
+        strides.append(np.full((1, side * side), 640 / side, np.float32))
+    split = [g("Concat", *levels, axis=2), g.constant(ints(16, 3))]
+    g.nodes.append(helper.make_node("Split", split, ["bins", "logits"], axis=1))
+    bins = g("Transpose", g("Reshape", "bins", ints(0, 4, 4, -1)), perm=[0, 2, 1, 3])
+    places = np.arange(4, dtype=np.float32).reshape(1, 4, 1, 1)
+    sides = g("Reshape", g("Conv", g("Softmax", bins, axis=1), places), ints(0, 4, -1))
+    centres = np.concatenate(anchors, 2)
+    low = g("Sub", centres, g("Slice", sides, ints(0), ints(2), ints(1)))
+    high = g("Add", centres, g("Slice", sides, ints(2), ints(4), ints(1)))
+    boxes = g("Concat", g("Div", g("Add", low, high), 2.0), g("Sub", high, low), axis=1)
+    boxes = g("Mul", boxes, np.concatenate(strides, 1), name="boxes")
+    return g.model(g("Concat", boxes, g("Sigmoid", "logits", name="scores"), name="y", axis=1))
+
+
 class Network(nn.Module):
     """A residual block, a channel shuffle and a classifier, as people write them."""
 
@@ -194,6 +279,9 @@ def main() -> None:
         location=weights.name,
         size_threshold=128,
     )
+    write("sampling", sampling(), x=normal(4, 3, 5, 4))
+    write("upsampling", upsampling(), x=normal(4, 4, 3, 4))
+    write("detector", detector(), x=normal(12, 3, 16, 16))
 
 
 if __name__ == "__main__":

@@ -76,6 +76,11 @@ class Graph:
         self.graph.outputs += [output] if name else []
         return output
 
+    def further_output(self, name: str) -> None:
+        """Gives the last operator one more, which is the model's."""
+        self.graph.outputs.append(self.tensor(name, shape=[]))
+        self.graph.operators[-1].outputs.append(self.graph.outputs[-1])
+
     def file(self) -> bytes:
         builder = flatbuffers.Builder()
         builder.Finish(self.model.Pack(builder), b"TFL3")
@@ -166,6 +171,65 @@ def movement() -> bytes:
     return g.file()
 
 
+def sampling() -> bytes:
+    g = Graph(x=[1, 5, 4, 2])
+    [x] = g.inputs
+    g("PRELU", x, np.abs(normal(1, 1, 2)), name="prelu")
+    g("MINIMUM", x, g("MAXIMUM", g("NEG", x), normal(4, 1)), name="limited")
+    for mode, name in enumerate(["reflect", "symmetric"]):
+        g(
+            "MIRROR_PAD",
+            x,
+            ints([0, 0], [1, 2], [3, 0], [0, 0]),
+            name=name,
+            MirrorPad={"mode": mode},
+        )
+    for mode in "", "alignCorners", "halfPixelCenters":
+        options = {mode: True} if mode else {}
+        g("RESIZE_BILINEAR", x, ints(8, 3), name=f"bilinear{mode}", ResizeBilinear=options)
+        g(
+            "RESIZE_NEAREST_NEIGHBOR",
+            x,
+            ints(9, 6),
+            name=f"nearest{mode}",
+            ResizeNearestNeighbor=options,
+        )
+    weights = normal(3, 3, 4, 2)
+    same = fused(RELU, **window(SAME, 2, 3))
+    g("TRANSPOSE_CONV", ints(1, 10, 11, 3), weights, x, normal(3), name="same", TransposeConv=same)
+    g(
+        "TRANSPOSE_CONV",
+        ints(1, 11, 7, 3),
+        weights,
+        x,
+        name="valid",
+        TransposeConv=window(VALID, 2, 1),
+    )
+    g("SLICE", x, ints(0, 1, 2, 0), ints(-1, 3, -1, 1), name="slice")
+    # x[..., ::-2, None, 1]
+    masks = {"ellipsisMask": 1, "beginMask": 2, "endMask": 2, "newAxisMask": 4, "shrinkAxisMask": 8}
+    g(
+        "STRIDED_SLICE",
+        x,
+        ints(0, 0, 0, 1),
+        ints(0, 0, 0, 2),
+        ints(1, -2, 1, 1),
+        name="strided",
+        StridedSlice=masks,
+    )
+    g("SPLIT", np.int32(2), x, name="left", Split={"numSplits": 2})
+    g.further_output("right")
+    g("SPLIT_V", x, ints(-1, 2), np.int32(1), name="top", SplitV={"numSplits": 2})
+    g.further_output("bottom")
+    g("UNPACK", x, name="first", Unpack={"num": 2, "axis": -1})
+    g.further_output("second")
+    # Each channel is the larger somewhere, and by far.
+    apart = g("ADD", x, np.eye(2, dtype=np.float32)[RANDOM.integers(2, size=(5, 4))] * 20, Add={})
+    kind = {"outputType": schema.TensorType.INT32}
+    g("ARG_MAX", apart, ints(3), name="arg_max", dtype="int32", ArgMax=kind)
+    return g.file()
+
+
 def converted(half: bool) -> bytes:
     """A mobile network's block and head, as people write them, by TensorFlow's converter."""
     keras.utils.set_random_seed(0)
@@ -217,6 +281,7 @@ def main() -> None:
     write("movement", movement(), x=normal(2, 4, 6, 8))
     write("keras", converted(half=False), x=normal(8, 8, 8, 3))
     write("float16", converted(half=True), x=normal(8, 8, 8, 3))
+    write("sampling", sampling(), x=normal(4, 5, 4, 2))
 
 
 if __name__ == "__main__":

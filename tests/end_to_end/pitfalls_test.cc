@@ -1,6 +1,7 @@
 // Models that quantizers are known to get wrong. Shared constants and batch-norm folding
 // are in the reference test.
 #include <cfloat>
+#include <cmath>
 #include <map>
 
 #include "models/onnx/test_model.h"
@@ -65,6 +66,54 @@ TEST_F(PitfallsTest, AConcatDoesNotCoarsenWhatOthersRead) {
           .Node("Neg", {"small"}, "negated"),
       {{"large", {{3, 1}, {-1e5, 2e5, 5e4}}}, {"small", {{3, 1}, {1, -2, 0.5}}}},
       {{"both", {{3, 2}, {-1e5, 1, 2e5, -2, 5e4, 0.5}}}, {"negated", {{3, 1}, {-1, 2, -0.5}}}});
+}
+
+TEST_F(PitfallsTest, ScoresSurviveBesideBoxes) {
+  for (const bool split_again : {false, true}) {
+    TestModel model;
+    model.Input("a", {1, 4})
+        .Input("b", {1, 4})
+        .Floats("side", {}, {640})
+        .Node("Sigmoid", {"a"}, "unit")
+        .Node("Mul", {"unit", "side"}, "boxes")
+        .Node("Sigmoid", {"b"}, "scores")
+        .Node("Concat", {"boxes", "scores"}, "both", {{"axis", 1}});
+    model.Ints("four", {1}, {4})
+        .Ints("eight", {1}, {8})
+        .Ints("axis", {1}, {1})
+        .Node("Slice", {"both", "four", "eight", "axis"}, "apart");
+    const std::string name = split_again ? "apart" : "both";
+    const Array b = RandomArray({50, 4}, 1);
+    WriteNpz(data_, {{"a", RandomArray({50, 4})}, {"b", b}});
+    const Json report =
+        TareJson({"calibrate", model.Output(name).Write(), "--data", data_, "-o", quantized_});
+    TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
+    const Array y = ReadNpzArray(outputs_, name);
+    for (size_t i = 0; i < b.values.size(); ++i) {
+      const float score = y.values[split_again ? i : (i / 4 * 8) + 4 + (i % 4)];
+      ASSERT_NEAR(score, 1 / (1 + std::exp(-b.values[i])), 1.0 / 255) << name;
+    }
+    EXPECT_EQ(TareJson({"inspect", quantized_}).at("float_ops"), 0);
+    if (split_again) continue;
+    const Json& part = report.at("outputs").at(0).at("parts").at(1);
+    EXPECT_EQ(part.at("name"), "scores");
+    EXPECT_GT(part.at("sqnr_db"), 45);
+  }
+}
+
+TEST_F(PitfallsTest, AnArgMaxIsWrittenAsIntegersAndScoredAsAClass) {
+  const auto model = TestModel()
+                         .Input("x", {1, 3})
+                         .Node("ArgMax", {"x"}, "y", {{"axis", 1}, {"keepdims", 0}})
+                         .Output("y")
+                         .Write();
+  WriteNpz(data_, {{"x", {{4, 3}, {1, 2, 3, 5, 4, 0, 0, 9, 1, 2, 2, 1}}},
+                   {"labels", {{4}, {2, 0, 1, 1}}, "<i8"}});
+  EXPECT_EQ(TareJson({"calibrate", model, "--data", data_, "-o", quantized_}).at("agreement"), 1);
+  EXPECT_EQ(TareJson({"eval", quantized_, "--data", data_}).at("top1"), 0.75);
+  TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
+  EXPECT_THAT(ReadNpzArray(outputs_, "y").values, testing::ElementsAre(2, 0, 1, 0));
+  EXPECT_THAT(ReadBytes(outputs_), testing::HasSubstr("'<i8'"));
 }
 
 TEST_F(PitfallsTest, WeightsThatCancelStillLoad) {

@@ -46,14 +46,17 @@ TEST_P(ReferenceTest, Int8IsCloseToTheReferenceAndEqualsItsSimulation) {
 INSTANTIATE_TEST_SUITE_P(Onnx, ReferenceTest,
                          testing::Values(Reference{"windows", 4}, Reference{"arithmetic", 3},
                                          Reference{"folding", 3}, Reference{"activations", 24},
-                                         Reference{"torchscript", 1}, Reference{"dynamo", 1}),
+                                         Reference{"torchscript", 1}, Reference{"dynamo", 1},
+                                         Reference{"sampling", 19}, Reference{"upsampling", 5},
+                                         Reference{"detector", 1}),
                          [](const auto& row) { return row.param.name; });
 
 INSTANTIATE_TEST_SUITE_P(
     Tflite, ReferenceTest,
     testing::Values(Reference{"litert_windows", 4}, Reference{"litert_arithmetic", 10},
                     Reference{"litert_activations", 24}, Reference{"litert_movement", 6},
-                    Reference{"litert_keras", 1}, Reference{"litert_float16", 1}),
+                    Reference{"litert_keras", 1}, Reference{"litert_float16", 1},
+                    Reference{"litert_sampling", 21}),
     [](const auto& row) { return row.param.name; });
 
 class SourceFileTest : public ProgramTest {};
@@ -65,6 +68,22 @@ TEST_F(SourceFileTest, TfliteIsKnownByItsContentsAndTrains) {
   const Json trained = TareJson({"train", model, "--data", TestData("litert_keras_inputs.npz"),
                                  "-o", quantized_, "--weight-bits=4", "--epochs=2"});
   EXPECT_EQ(trained.at("steps"), 2);
+}
+
+TEST_F(SourceFileTest, ADetectorDecodesExactlyInFloatAndTrains) {
+  const fs::path inputs = TestData("detector_inputs.npz");
+  const Json trained = TareJson({"train", TestData("detector.onnx"), "--data", inputs, "-o",
+                                 quantized_, "--weight-bits=4", "--epochs=20"});
+  EXPECT_LT(trained.at("best_held_out_loss"), trained.at("initial_held_out_loss"));
+  EXPECT_EQ(trained.at("outputs").at(0).at("parts").size(), 2);
+  const Json inspected = TareJson({"inspect", quantized_});
+  EXPECT_EQ(inspected.at("exact"), true);
+  EXPECT_EQ(inspected.at("outputs").at(0).at("type"), "float32");
+  for (const Json& layer : inspected.at("layers")) {
+    if (layer.at("op") == "conv" || layer.at("op") == "softmax") {
+      EXPECT_EQ(layer.at("float"), layer.at("op") == "softmax") << layer.at("name");
+    }
+  }
 }
 
 TEST_F(SourceFileTest, ACutKeepsWhatItsTensorsNeed) {

@@ -93,6 +93,21 @@ class Grower {
         return AppendTranspose();
       case Softmax:
         return AppendSoftmax();
+      case Minimum:
+        return AppendBinary<draft::MinimumT>();
+      case Maximum:
+        return AppendBinary<draft::MaximumT>();
+      case PRelu:
+        return AppendBinary<draft::PReluT>();
+      case Slice:
+        return AppendSlice();
+      case ResizeNearest:
+        return AppendResize(draft::ResizeNearestT{.rule = DrawEnum<draft::NearestRule>()}, grid_);
+      case ResizeBilinear:
+        return AppendResize(draft::ResizeBilinearT(), MeanGrid());
+      case ArgMax:
+        return model_.AddNode(draft::ArgMaxT{.axis = DrawAxis(), .last = dice_.OneIn(2)}, {x_},
+                              rank(), {});
       case Convert:
       case NONE:
         break;
@@ -105,6 +120,13 @@ class Grower {
   size_t rank() const { return shape_.size(); }
   int32_t channels() const { return shape_.empty() ? 1 : shape_.back(); }
   float scale() const { return grid_ ? grid_->scale : 1; }
+
+  int32_t DrawAxis() { return dice_.Int(0, std::max(static_cast<int32_t>(rank()) - 1, 0)); }
+
+  template <typename Enum>
+  Enum DrawEnum() {
+    return static_cast<Enum>(dice_.Int(0, static_cast<int>(Enum::MAX)));
+  }
 
   Grid OutputGrid(float output_scale) {
     return grid_ ? DrawGrid(dice_, output_scale, DrawBits(dice_)) : Grid();
@@ -268,7 +290,7 @@ class Grower {
 
   uint32_t AppendConcat() {
     draft::ConcatT op;
-    op.axis = dice_.Int(0, std::max(static_cast<int32_t>(rank()) - 1, 0));
+    op.axis = DrawAxis();
     std::vector operands{x_};
     while (!shape_.empty() && !dice_.OneIn(3)) {
       Shape shape = shape_;
@@ -285,7 +307,36 @@ class Grower {
       std::ranges::generate(*padding, [&] { return dice_.OneIn(3) ? DrawSize(dice_, 2) : 0; });
     }
     op.value = DrawReal(dice_);
+    if (dice_.OneIn(2)) op.mode = DrawEnum<draft::PadMode>();
     return model_.AddNode(std::move(op), {x_}, rank(), grid_);
+  }
+
+  uint32_t AppendSlice() {
+    const auto number = [&] {
+      return dice_.OneOf({INT32_MIN, INT32_MAX, dice_.Int(-3, 3), dice_.Int(-3, 3)});
+    };
+    draft::SliceT op;
+    op.axes.assign(rank(), {0, INT32_MAX, 1});
+    for (draft::SliceAxis& axis : op.axes) {
+      if (dice_.OneIn(3)) axis = {number(), number(), number()};
+    }
+    return model_.AddNode(std::move(op), {x_}, rank(), grid_);
+  }
+
+  template <typename Op>
+  uint32_t AppendResize(Op op, const Grid& grid) {
+    const auto axis = [&] {
+      return draft::ResizeAxis{DrawEnum<draft::Coordinates>(),
+                               dice_.OneIn(2) ? 0 : std::abs(DrawReal(dice_))};
+    };
+    op.sampling = std::make_unique<draft::Sampling>(draft::Sampling{axis(), axis()});
+    const uint32_t output = model_.AddNode(std::move(op), {x_}, /*rank=*/0, grid);
+    const draft::TensorT& from = *model_.tensors[x_];
+    draft::TensorT& to = *model_.tensors[output];
+    to.shape = from.shape;
+    to.named_axes = from.named_axes;
+    for (size_t i = 1; i < std::min<size_t>(rank(), 3); ++i) to.shape[i] = DrawSize(dice_, 6);
+    return output;
   }
 
   // Each axis moves with its named dimensions, so that the model can still be resized.
@@ -384,6 +435,7 @@ std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
                       ? draft::Op::Conv
                       : static_cast<draft::Op>(dice.Int(1, static_cast<int>(draft::Op::MAX)));
   model.AddOutput(grower.Append(op));
+  model.nodes.back()->fixed_order = format::IsFloat(tensor) && dice.OneIn(3);
   // What is no output gives its memory to later tensors.
   if (dice.OneIn(2)) model.outputs.erase(model.outputs.end() - 2);
   return model.ToFile();

@@ -25,6 +25,7 @@ cc_library(
     srcs = [
         "bounds.h",
         "elementwise.cc",
+        "fixed_order.cc",
         "movement.cc",
         "pool.cc",
         "softmax.cc",
@@ -39,6 +40,7 @@ cc_library(
         "//calib/sim:tensors",
         "//models/graph",
         "//sdk/arith:affine",
+        "//sdk/arith:exp",
         "@host//:libtorch",
     ],
 )

@@ -1,5 +1,6 @@
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/softplus.h>
+#include <ATen/ops/where.h>
 
 #include <cstdlib>
 
@@ -27,6 +28,18 @@ ExactKernel ExactAdd(const Binary& op, const Frozen& frozen, bool subtract) {
                     output);
   };
 }
+
+// Dequantizes, computes in float, and quantizes.
+ExactKernel ThroughFloat(const auto& op, const Frozen& frozen) {
+  return [op, a = frozen.input_grids[0], b = frozen.input_grids[1],
+          output = frozen.output_grid](const Call& call) {
+    const Call real{{Dequantize(call.inputs[0], a), Dequantize(call.inputs[1], b)},
+                    call.output_sizes};
+    return Quantize(Float(op, real), output);
+  };
+}
+
+}  // namespace
 
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier) {
   const auto a = [&]() -> const at::Tensor& { return earlier[term.a]; };
@@ -82,8 +95,6 @@ at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::
   std::abort();
 }
 
-}  // namespace
-
 at::Tensor Float(const Add& op, const Call& call) {
   return Clamped(Broadcast(call, 0).add(Broadcast(call, 1)), op.bounds);
 }
@@ -94,6 +105,19 @@ at::Tensor Float(const Subtract& op, const Call& call) {
 
 at::Tensor Float(const Multiply& op, const Call& call) {
   return Clamped(Broadcast(call, 0).mul(Broadcast(call, 1)), op.bounds);
+}
+
+at::Tensor Float(const Minimum& op, const Call& call) {
+  return Broadcast(call, 0).minimum(Broadcast(call, 1)).clamp(op.bounds.min, op.bounds.max);
+}
+
+at::Tensor Float(const Maximum& op, const Call& call) {
+  return Broadcast(call, 0).maximum(Broadcast(call, 1)).clamp(op.bounds.min, op.bounds.max);
+}
+
+at::Tensor Float(const PRelu& op, const Call& call) {
+  const at::Tensor x = Broadcast(call, 0);
+  return Clamped(at::where(x.lt(0), x.mul(Broadcast(call, 1)), x), op.bounds);
 }
 
 at::Tensor Float(const Table& op, const Call& call) {
@@ -124,6 +148,10 @@ ExactKernel Exact(const Multiply& op, const Frozen& frozen) {
     return RoundToGrid(products.mul_(ProductMultiplier(a.scale, b.scale, output.scale)), output);
   };
 }
+
+ExactKernel Exact(const Minimum& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
+ExactKernel Exact(const Maximum& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
+ExactKernel Exact(const PRelu& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
 
 ExactKernel Exact(const Table& /*op*/, const Frozen& frozen) {
   return [table = frozen.constants[0]](const Call& call) { return LookUp(call.inputs[0], table); };

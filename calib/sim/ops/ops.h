@@ -49,32 +49,53 @@ ExactKernel Exact(const ChannelAffine& op, const Frozen& frozen);
 at::Tensor Float(const Add& op, const Call& call);
 at::Tensor Float(const Subtract& op, const Call& call);
 at::Tensor Float(const Multiply& op, const Call& call);
+at::Tensor Float(const Minimum& op, const Call& call);
+at::Tensor Float(const Maximum& op, const Call& call);
+at::Tensor Float(const PRelu& op, const Call& call);
 at::Tensor Float(const Table& op, const Call& call);
 at::Tensor Float(const Convert& op, const Call& call);
 ExactKernel Exact(const Add& op, const Frozen& frozen);
 ExactKernel Exact(const Subtract& op, const Frozen& frozen);
 ExactKernel Exact(const Multiply& op, const Frozen& frozen);
+ExactKernel Exact(const Minimum& op, const Frozen& frozen);
+ExactKernel Exact(const Maximum& op, const Frozen& frozen);
+ExactKernel Exact(const PRelu& op, const Frozen& frozen);
 ExactKernel Exact(const Table& op, const Frozen& frozen);
 ExactKernel Exact(const Convert& op, const Frozen& frozen);
 
 at::Tensor Float(const MaxPool& op, const Call& call);
 at::Tensor Float(const AveragePool& op, const Call& call);
+at::Tensor Float(const ArgMax& op, const Call& call);
 at::Tensor Float(const Mean& op, const Call& call);
 ExactKernel Exact(const MaxPool& op, const Frozen& frozen);
 ExactKernel Exact(const AveragePool& op, const Frozen& frozen);
+ExactKernel Exact(const ArgMax& op, const Frozen& frozen);
 ExactKernel Exact(const Mean& op, const Frozen& frozen);
 
 at::Tensor Float(const Concat& op, const Call& call);
 at::Tensor Float(const Pad& op, const Call& call);
+at::Tensor Float(const Slice& op, const Call& call);
 at::Tensor Float(const Reshape& op, const Call& call);
 at::Tensor Float(const Transpose& op, const Call& call);
 ExactKernel Exact(const Concat& op, const Frozen& frozen);
 ExactKernel Exact(const Pad& op, const Frozen& frozen);
+ExactKernel Exact(const Slice& op, const Frozen& frozen);
 ExactKernel Exact(const Reshape& op, const Frozen& frozen);
 ExactKernel Exact(const Transpose& op, const Frozen& frozen);
 
+at::Tensor Float(const ResizeNearest& op, const Call& call);
+at::Tensor Float(const ResizeBilinear& op, const Call& call);
+ExactKernel Exact(const ResizeNearest& op, const Frozen& frozen);
+ExactKernel Exact(const ResizeBilinear& op, const Frozen& frozen);
+
 at::Tensor Float(const Softmax& op, const Call& call);
 ExactKernel Exact(const Softmax& op, const Frozen& frozen);
+
+// One term of a table's expression.
+at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);
+
+// Without gradients: the bits of the device's float kernels, for an operator that HasFixedOrder.
+at::Tensor InFixedOrder(const Op& op, const Call& call);
 
 }  // namespace tare::sim
 

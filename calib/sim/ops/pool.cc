@@ -77,6 +77,19 @@ at::Tensor Float(const Mean& op, const Call& call) {
   return call.inputs[0].mean(AxesAfterSamples(op), op.keep_dims);
 }
 
+at::Tensor Float(const ArgMax& op, const Call& call) {
+  const at::Tensor x = call.inputs[0].detach();
+  const int64_t axis = op.axis + 1;
+  // Of equal entries, LibTorch takes the first.
+  const at::Tensor found = (op.last ? x.flip(axis) : x).argmax(axis, /*keepdim=*/true);
+  return (op.last ? found.neg().add_(x.size(axis) - 1) : found).to(at::kFloat);
+}
+
+// Codes are in the order of the numbers that they stand for.
+ExactKernel Exact(const ArgMax& op, const Frozen& /*frozen*/) {
+  return [op](const Call& call) { return Float(op, call); };
+}
+
 ExactKernel Exact(const MaxPool& op, const Frozen& /*frozen*/) {
   return [op](const Call& call) {
     return Float(op, {{call.inputs[0].to(at::kFloat)}, call.output_sizes}).to(at::kChar);

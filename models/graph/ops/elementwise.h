@@ -29,6 +29,19 @@ struct Multiply : Binary {
   static constexpr std::string_view kName = "multiply";
 };
 
+struct Minimum : Binary {
+  static constexpr std::string_view kName = "minimum";
+};
+
+struct Maximum : Binary {
+  static constexpr std::string_view kName = "maximum";
+};
+
+// The first input, times the second where the first is negative.
+struct PRelu : Binary {
+  static constexpr std::string_view kName = "prelu";
+};
+
 // Any function of one tensor, element by element. Freezing adds a second input:
 // the 256 int8 results, for the codes from -128 up.
 struct Table {

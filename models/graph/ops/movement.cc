@@ -45,6 +45,33 @@ Result<Shape> InferShape(const Pad& op, InputShapes inputs) {
   return output;
 }
 
+Result<Shape> InferShape(const Slice& op, InputShapes inputs) {
+  TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
+  Shape output = inputs[0];
+  if (op.axes.size() != output.size() || output.empty()) {
+    return InvalidModel(
+        fmt::format("it slices {} axes, but its input is {}", op.axes.size(), ToString(output)));
+  }
+  for (size_t axis = 0; axis < output.size(); ++axis) {
+    const SliceAxis& slice = op.axes[axis];
+    Dim& dim = output[axis];
+    if (slice == SliceAxis{}) continue;
+    if (slice.step == 0) return InvalidModel("its step is 0");
+    const std::string range = fmt::format("[{}:{}:{}]", slice.start, slice.end, slice.step);
+    if (dim.is_static() && slice.Count(dim.factor()) == 0) {
+      return Unsupported(fmt::format("{} of an axis of size {} is empty", range, dim.factor()));
+    }
+    if (dim.is_static()) {
+      dim = slice.Count(dim.factor());
+    } else if (slice.Count(1) == 1 && slice.Count(INT32_MAX) == 1) {
+      dim = 1;
+    } else {
+      dim = Dim::Named("(" + dim.ToString() + range + ")");
+    }
+  }
+  return output;
+}
+
 Result<Shape> InferShape(const Reshape& op, InputShapes inputs) {
   TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
   if (!MayEqual(ElementCount(inputs[0]), ElementCount(op.shape))) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/graph/ops/rule.h"
+#include "sdk/arith/sampling.h"
 
 namespace tare {
 
@@ -17,7 +18,7 @@ struct Concat {
   int32_t axis = 0;
 };
 
-// Surrounds a tensor with a constant.
+// Surrounds a tensor with a constant, or with its own entries.
 struct Pad {
   static constexpr std::string_view kName = "pad";
   static constexpr QuantRule kQuantRule = QuantRule::kSharedGrid;
@@ -25,7 +26,17 @@ struct Pad {
   // One entry for each axis, none negative.
   std::vector<int32_t> before;
   std::vector<int32_t> after;
+  // 0 unless the mode is kConstant.
   float value = 0.0f;
+  PadMode mode = PadMode::kConstant;
+};
+
+struct Slice {
+  static constexpr std::string_view kName = "slice";
+  static constexpr QuantRule kQuantRule = QuantRule::kSharedGrid;
+
+  // One entry for each axis.
+  std::vector<SliceAxis> axes;
 };
 
 // The same elements in the same order, under another shape.
@@ -47,6 +58,7 @@ struct Transpose {
 
 Result<Shape> InferShape(const Concat& op, InputShapes inputs);
 Result<Shape> InferShape(const Pad& op, InputShapes inputs);
+Result<Shape> InferShape(const Slice& op, InputShapes inputs);
 Result<Shape> InferShape(const Reshape& op, InputShapes inputs);
 Result<Shape> InferShape(const Transpose& op, InputShapes inputs);
 

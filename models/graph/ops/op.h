@@ -3,10 +3,12 @@
 
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "models/graph/ops/elementwise.h"  // IWYU pragma: export
 #include "models/graph/ops/movement.h"     // IWYU pragma: export
 #include "models/graph/ops/pool.h"         // IWYU pragma: export
+#include "models/graph/ops/resize.h"       // IWYU pragma: export
 #include "models/graph/ops/softmax.h"      // IWYU pragma: export
 #include "models/graph/ops/weighted.h"     // IWYU pragma: export
 
@@ -16,7 +18,8 @@ namespace tare {
 // it can be simulated and written.
 using Op =
     std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table, MaxPool,
-                 AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax, Convert>;
+                 AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax, Convert, Minimum,
+                 Maximum, PRelu, Slice, ResizeNearest, ResizeBilinear, ArgMax>;
 
 inline std::string_view NameOf(const Op& op) {
   return std::visit([](const auto& held) { return held.kName; }, op);
@@ -26,7 +29,7 @@ inline QuantRule RuleOf(const Op& op) {
   return std::visit([](const auto& held) { return held.kQuantRule; }, op);
 }
 
-// Like std::get_if, and also for the families Weighted and Binary.
+// Like std::get_if, and also for the families Weighted, Binary and ImageResize.
 template <typename Family, typename MaybeConstOp>
 auto* As(MaybeConstOp& op) {
   using Found = std::conditional_t<std::is_const_v<MaybeConstOp>, const Family, Family>;
@@ -49,6 +52,12 @@ auto* BoundsOf(MaybeConstOp& op) {
   auto* binary = As<Binary>(op);
   return binary != nullptr ? &binary->bounds : nullptr;
 }
+
+// The sizes that an operator states, rather than derives from its inputs.
+std::vector<Dim*> StatedDims(Op& op);
+
+// Whether it has a float formula of fixed order, which gives the same bits on every CPU.
+bool HasFixedOrder(const Op& op);
 
 }  // namespace tare
 

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "models/graph/ops/window.h"
+#include "sdk/arith/limits.h"
 
 namespace tare {
 namespace {
@@ -56,6 +57,15 @@ Result<Shape> InferShape(const Mean& op, InputShapes inputs) {
     } else if (op.keep_dims) {
       output.emplace_back(1);
     }
+  }
+  return output;
+}
+
+Result<Shape> InferShape(const ArgMax& op, InputShapes inputs) {
+  TARE_ASSIGN_OR_RETURN(Shape output, InferShape(Mean{{op.axis}, /*keep_dims=*/true}, inputs));
+  if (const int64_t count = inputs[0][op.axis].factor(); count > kMaxArgMaxCount) {
+    return Unsupported(
+        fmt::format("it compares {} entries, and the most is {}", count, kMaxArgMaxCount));
   }
   return output;
 }

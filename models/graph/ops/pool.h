@@ -39,9 +39,20 @@ struct Mean {
   bool keep_dims = false;
 };
 
+// The position of the largest entry along an axis, which is left with size 1.
+struct ArgMax {
+  static constexpr std::string_view kName = "arg_max";
+  static constexpr QuantRule kQuantRule = QuantRule::kNoGrid;
+
+  int32_t axis = 0;
+  // Of equal entries, the last wins rather than the first.
+  bool last = false;
+};
+
 Result<Shape> InferShape(const MaxPool& op, InputShapes inputs);
 Result<Shape> InferShape(const AveragePool& op, InputShapes inputs);
 Result<Shape> InferShape(const Mean& op, InputShapes inputs);
+Result<Shape> InferShape(const ArgMax& op, InputShapes inputs);
 
 }  // namespace tare
 

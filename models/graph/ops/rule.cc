@@ -9,4 +9,9 @@ Status ExpectInputCount(InputShapes inputs, size_t count) {
   return InvalidModel(fmt::format("it has {} inputs, but takes {}", inputs.size(), count));
 }
 
+Status ExpectImage(const Shape& input) {
+  if (input.size() == 4) return {};
+  return InvalidModel(fmt::format("its input is {}, but must have 4 axes", ToString(input)));
+}
+
 }  // namespace tare

@@ -19,11 +19,14 @@ enum class QuantRule : uint8_t {
   kSharedGrid,
   // kOwnGrid, with per-channel weights and an int32 bias: see weighted.h.
   kWeighted,
+  // The output holds positions, as floats, whether the input has a grid or not.
+  kNoGrid,
 };
 
 using InputShapes = std::span<const Shape>;
 
 Status ExpectInputCount(InputShapes inputs, size_t count);
+Status ExpectImage(const Shape& input);
 
 }  // namespace tare
 

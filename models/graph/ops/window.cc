@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "models/graph/ops/rule.h"
+
 namespace tare {
 namespace {
 
@@ -26,9 +28,7 @@ Result<Dim> Slide(const WindowAxis& window, const Dim& input) {
 }  // namespace
 
 Result<Shape> SlideWindow(const Window2d& window, const Shape& input) {
-  if (input.size() != 4) {
-    return InvalidModel(fmt::format("its input is {}, but must have 4 axes", ToString(input)));
-  }
+  TARE_RETURN_IF_ERROR(ExpectImage(input));
   TARE_ASSIGN_OR_RETURN(const Dim height, Slide(window.height, input[1]));
   TARE_ASSIGN_OR_RETURN(const Dim width, Slide(window.width, input[2]));
   return Shape{input[0], height, width, input[3]};

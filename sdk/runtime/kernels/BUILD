@@ -4,9 +4,13 @@ load("//sdk/arith:copts.bzl", "VECTORIZE")
 device_library(
     name = "kernels",
     srcs = [
+        "bilinear.cc",
+        "binary.cc",
         "elementwise.cc",
+        "gather.cc",
         "movement.cc",
         "pool.cc",
+        "reduce.cc",
         "softmax.cc",
     ],
     hdrs = ["steps.h"],
@@ -14,8 +18,10 @@ device_library(
     visibility = ["//sdk/runtime:__pkg__"],
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:exp",
         "//sdk/arith:function",
         "//sdk/arith:requantize",
+        "//sdk/arith:sampling",
         "//sdk/runtime:step",
         "//sdk/runtime/xnnpack",
     ],

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/arith/exp.h"
 #include "sdk/arith/function.h"
 #include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/xnnpack/library.h"
@@ -69,6 +70,9 @@ class ExpressionStep : public Step {
         std::copy_n(input().floats() + first, count, result.begin());
       } else if (function == Function::kConstant) {
         result.fill(term.constant());
+      } else if (function == Function::kExp || function == Function::kSigmoid) {
+        result = results[term.a()];
+        Exponentiate(result, /*sigmoid=*/function == Function::kSigmoid);
       } else {
         for (size_t i = 0; i < count; ++i) {
           result[i] =
@@ -76,7 +80,17 @@ class ExpressionStep : public Step {
         }
       }
     }
-    std::copy_n(results[terms_.size() - 1].begin(), count, output().floats() + first);
+    Block& last = results[terms_.size() - 1];
+    // This drops the sign of a zero, on which minimums differ between CPUs.
+    for (float& y : last) y += 0.0f;
+    std::copy_n(last.begin(), count, output().floats() + first);
+  }
+
+  static void Exponentiate(Block& block, bool sigmoid) {
+    const float sign = sigmoid ? -1 : 1;
+    for (float& x : block) x = Exp(sign * x);
+    if (!sigmoid) return;
+    for (float& x : block) x = 1 / (1 + x);
   }
 
   const flatbuffers::Vector<const schema::Term*>& terms_;

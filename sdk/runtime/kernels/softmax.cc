@@ -3,18 +3,28 @@
 #include <span>
 #include <utility>
 
+#include "sdk/arith/exp.h"
 #include "sdk/arith/requantize.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
 namespace {
 
+void NormalizeFloats(std::span<const float> row, std::span<float> results) {
+  const float maximum = std::ranges::max(row);
+  std::ranges::transform(row, results.begin(), [maximum](float x) { return Exp(x - maximum); });
+  float sum = 0;
+  for (const float exponential : results) sum += exponential;
+  for (float& result : results) result /= sum;
+}
+
 class SoftmaxStep : public Step {
  public:
-  SoftmaxStep(Wiring wiring, const Layer& layer)
-      : Step(std::move(wiring)),
-        exponentials_(layer.constant<int32_t>(Layer::kTable)),
-        grid_(layer.output_grid()) {}
+  SoftmaxStep(Wiring wiring, const Layer& layer) : Step(std::move(wiring)) {
+    if (layer.is_float()) return;
+    exponentials_ = layer.constant<int32_t>(Layer::kTable);
+    grid_ = layer.output_grid();
+  }
 
   Status Run() override {
     constexpr size_t kElementsPerTile = 4096;
@@ -22,7 +32,12 @@ class SoftmaxStep : public Step {
     ParallelFor(
         input().count() / length, kElementsPerTile / length + 1, [&](size_t first, size_t rows) {
           for (size_t row = first; row < first + rows; ++row) {
-            Normalize({input().codes() + row * length, length}, output().codes() + row * length);
+            const size_t at = row * length;
+            if (input().is_float) {
+              NormalizeFloats({input().floats() + at, length}, {output().floats() + at, length});
+            } else {
+              Normalize({input().codes() + at, length}, output().codes() + at);
+            }
           }
         });
     return {};

@@ -13,9 +13,19 @@ StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
-// In integers only.
+StepOr MakeStep(const schema::Slice& op, const Layer& layer, Wiring wiring);
+// Not with a constant.
+StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::ResizeNearest& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::ResizeBilinear& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::ArgMax& op, const Layer& layer, Wiring wiring);
+// In float only, over one axis.
+StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Convert& op, const Layer& layer, Wiring wiring);
+
+// Any operator of two tensors, in float; or a minimum, a maximum or a PRelu of codes.
+StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 
 // Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);

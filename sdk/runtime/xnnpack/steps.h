@@ -26,6 +26,7 @@ StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 // In float only.
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
 
+// With a constant only.
 StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
 

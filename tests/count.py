@@ -1,13 +1,9 @@
-"""Runs the tests of this folder: see `run`."""
+"""Runs the named unittest modules, classes or tests, and ends with "N passed, N failed"."""
 
 import sys
 import unittest
 
-QUICK = ["test_install", "test_cmake", "test_bazel"]
-LONG = ["test_tool_sources", "test_plain_bazel"]
-
-names = QUICK + LONG if sys.argv[1:] == ["--all"] else sys.argv[1:] or QUICK
-suite = unittest.defaultTestLoader.loadTestsFromNames(names)
+suite = unittest.defaultTestLoader.loadTestsFromNames(sys.argv[1:])
 result = unittest.TextTestRunner(sys.stdout, verbosity=2).run(suite)
 
 # A test with several failed subtests counts once. A class that cannot be set up never runs.

@@ -1,0 +1,55 @@
+#include "models/onnx/export.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "calib/cli/commands.h"
+#include "calib/cli/inputs.h"
+#include "calib/data/output_file.h"
+#include "calib/report/precision.h"
+#include "calib/report/text.h"
+#include "models/tflite/export.h"
+
+namespace tare::cli {
+
+Result<Answer> Export(const Options& options) {
+  const bool is_onnx = options.output.extension() == ".onnx";
+  if (!is_onnx && options.output.extension() != ".tflite") {
+    return InvalidArgument(
+        fmt::format("cannot write '{}': its name chooses the format, so end it in .onnx or .tflite",
+                    options.output.string()));
+  }
+  TARE_ASSIGN_OR_RETURN(OutputFile file,
+                        OutputFile::Create(options.output, std::array{options.model}));
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
+  TARE_ASSIGN_OR_RETURN(const exporting::Exported exported,
+                        At(options.model.string(),
+                           (is_onnx ? ExportOnnx : ExportTflite)(model.graph, options.dimensions)));
+  TARE_RETURN_IF_ERROR(file.Write(exported.file));
+  TARE_RETURN_IF_ERROR(file.Commit());
+
+  for (const auto& [name, size] : exported.fixed) {
+    if (options.dimensions.contains(name)) continue;
+    fmt::print(stderr, "note: dimension '{0}' is fixed at {1}; --dim {0}=N sets another size\n",
+               name, size);
+  }
+  for (const Port& input : model.graph.inputs) {
+    if (!input.preprocessing) continue;
+    fmt::print(stderr, "note: the app must prepare input '{}' itself: {}\n", input.name,
+               Describe(*input.preprocessing));
+  }
+  const int64_t float_ops = CountFloatOps(model.graph);
+  return Answer{fmt::format("Wrote {}: {}, {}{}.\nOther runtimes round in their own way, so check "
+                            "its accuracy there.\n",
+                            options.output.string(), is_onnx ? "ONNX QDQ" : "int8 TFLite",
+                            FormatBytes(std::ssize(exported.file)),
+                            float_ops > 0 ? ", with " + FormatCount(float_ops, "float layer") : ""),
+                {{"output", options.output.string()},
+                 {"format", is_onnx ? "onnx" : "tflite"},
+                 {"bytes", exported.file.size()},
+                 {"float_ops", float_ops},
+                 {"fixed_dimensions", exported.fixed}}};
+}
+
+}  // namespace tare::cli

@@ -1,0 +1,178 @@
+#include "models/exporting/lower.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "models/exporting/activation.h"
+#include "models/quant/precision.h"
+#include "sdk/arith/limits.h"
+
+namespace tare::exporting {
+namespace {
+
+// Appends what stands in for one node.
+class Lowerer {
+ public:
+  Lowerer(Graph& graph, const Node& node)
+      : graph_(graph),
+        node_(node),
+        x_(graph.values[node.inputs[0]]),
+        y_(graph.values[node.output]) {}
+
+  Status Run(bool pools_as_convolutions) {
+    const size_t before = graph_.nodes.size();
+    if (RuleOf(node_.op) == QuantRule::kWeighted) TARE_RETURN_IF_ERROR(LowerWeighted());
+    if (const auto* table = As<Table>(node_.op); table != nullptr && y_.grid) {
+      TARE_RETURN_IF_ERROR(LowerTable(Recognize(table->expression, *x_.grid, *y_.grid)));
+    }
+    if (const auto* pool = As<AveragePool>(node_.op); pool != nullptr && pools_as_convolutions) {
+      TARE_RETURN_IF_ERROR(LowerPool(*pool));
+    }
+    if (graph_.nodes.size() == before) graph_.nodes.push_back(node_);
+    graph_.nodes.back().output = node_.output;
+    return {};
+  }
+
+ private:
+  Result<ValueId> Append(Op op, std::vector<ValueId> inputs,
+                         const std::optional<AffineParams>& grid) {
+    TARE_ASSIGN_OR_RETURN(const ValueId y,
+                          graph_.AddNode(node_.name, std::move(op), std::move(inputs), y_.name));
+    graph_.values[y].grid = grid;
+    return y;
+  }
+
+  // On a view of the input with `rank` axes, which keeps its last.
+  Status AppendOnRank(size_t rank, Op op, ValueId weights, ValueId bias) {
+    if (x_.shape.size() == rank)
+      return Append(std::move(op), {node_.inputs[0], weights, bias}, y_.grid).status();
+    Shape view(rank);
+    view.front() = ElementCount(std::span(x_.shape).first(x_.shape.size() - 1));
+    view.back() = x_.shape.back();
+    TARE_ASSIGN_OR_RETURN(const ValueId x, Append(Reshape{view}, {node_.inputs[0]}, x_.grid));
+    TARE_ASSIGN_OR_RETURN(const ValueId y, Append(std::move(op), {x, weights, bias}, y_.grid));
+    return Append(Reshape{y_.shape}, {y}, y_.grid).status();
+  }
+
+  ValueId AddWeights(const Value& source, Shape shape) {
+    if (source.channel_grids.empty())
+      return graph_.AddConstant(source.name, std::move(shape), *source.constant);
+    std::vector<int8_t> codes;
+    const size_t depth = source.elements<int8_t>().size() / source.channel_grids.size();
+    for (const int8_t code : source.elements<int8_t>()) {
+      codes.push_back(
+          static_cast<int8_t>(code - source.channel_grids[codes.size() / depth].zero_point));
+    }
+    const ValueId weights = graph_.AddConstant(source.name, std::move(shape), std::move(codes));
+    for (const AffineParams& grid : source.channel_grids) {
+      graph_.values[weights].channel_grids.push_back({grid.scale, 0, -kMaxWeight, kMaxWeight});
+    }
+    return weights;
+  }
+
+  Status LowerWeighted() {
+    const Value source = graph_.values[node_.inputs[Weighted::kWeights]];
+    const ValueId bias = node_.inputs[Weighted::kBias];
+    if (As<ChannelAffine>(node_.op) == nullptr) {
+      return AppendOnRank(source.shape.size(), node_.op, AddWeights(source, source.shape), bias);
+    }
+    const auto channels = static_cast<int32_t>(source.shape[0].factor());
+    return AppendOnRank(4, Conv{{*BoundsOf(node_.op)}, {}, channels},
+                        AddWeights(source, {channels, 1, 1, 1}), bias);
+  }
+
+  // A depthwise convolution with one weight for all taps and channels. It appends nothing if
+  // integers cannot hold it.
+  Status AppendUniform(const Window2d& window, float weight, float shift, const Bounds& bounds) {
+    if (x_.shape.empty() || !x_.shape.back().is_static()) return {};
+    const int64_t channels = x_.shape.back().factor();
+    const int64_t taps = int64_t{window.height.size} * window.width.size;
+    const auto append = [&](auto each_weight, auto each_bias,
+                            const std::vector<AffineParams>& grids) {
+      const ValueId weights = graph_.AddConstant(
+          node_.name + "/weights", {channels, window.height.size, window.width.size, 1},
+          std::vector(channels * taps, each_weight));
+      graph_.values[weights].channel_grids = grids;
+      return AppendOnRank(
+          4, Conv{{bounds}, window, static_cast<int32_t>(channels)}, weights,
+          graph_.AddConstant(node_.name + "/bias", {channels}, std::vector(channels, each_bias)));
+    };
+    if (!y_.grid) return append(weight, shift, {});
+    // A power of two, and small enough for kernels that add two products in 16 bits.
+    constexpr int8_t kCode = 64;
+    const AffineParams grid{std::abs(weight) / kCode, 0, -kMaxWeight, kMaxWeight};
+    const double bias = std::nearbyint(shift / (double{x_.grid->scale} * grid.scale));
+    if (!(std::abs(bias) + static_cast<double>(taps * kCode * kMaxCentered) < INT32_MAX) ||
+        !kWeightedLimits.Contains(x_.grid->scale * grid.scale / y_.grid->scale)) {
+      return {};
+    }
+    return append(static_cast<int8_t>(weight < 0 ? -kCode : kCode), static_cast<int32_t>(bias),
+                  std::vector(channels, grid));
+  }
+
+  Status LowerTable(const Activation& activation) {
+    if (activation.kind == ActivationKind::kLine &&
+        (activation.slope != 1 || activation.shift != 0)) {
+      return AppendUniform({}, activation.slope, activation.shift, activation.bounds);
+    }
+    if (activation.kind != ActivationKind::kSilu) return {};
+    TARE_ASSIGN_OR_RETURN(const ValueId gate, Append(Table{Apply(Function::kSigmoid, Expression())},
+                                                     {node_.inputs[0]}, kUnitGrid));
+    return Append(Multiply{}, {node_.inputs[0], gate}, y_.grid).status();
+  }
+
+  Status LowerPool(const AveragePool& pool) {
+    const auto& [height, width] = pool.window;
+    if (!pool.count_padding &&
+        std::max({height.pad_before, height.pad_after, width.pad_before, width.pad_after}) > 0) {
+      return {};
+    }
+    return AppendUniform(pool.window, 1 / static_cast<float>(height.size * width.size), 0, {});
+  }
+
+  Graph& graph_;
+  const Node& node_;
+  // Copies, since the graph's move as it grows.
+  Value x_;
+  Value y_;
+};
+
+}  // namespace
+
+Result<Graph> Lower(Graph frozen, bool pools_as_convolutions) {
+  if (IsSimulateOnly(frozen)) {
+    return Unsupported(
+        "it is simulate-only, and int8 cannot hold its grids; make it without --simulate-only");
+  }
+  for (const Node& node : std::exchange(frozen.nodes, {})) {
+    TARE_RETURN_IF_ERROR(
+        At("node '" + node.name + "'", Lowerer(frozen, node).Run(pools_as_convolutions)));
+  }
+  Prune(frozen);
+  return frozen;
+}
+
+std::optional<AffineParams> NarrowLimits(const AffineParams& grid, const Bounds& bounds) {
+  const AffineParams limits = Bounded(grid, bounds);
+  if (limits.min == INT8_MIN && limits.max == INT8_MAX) return std::nullopt;
+  return limits;
+}
+
+std::vector<int32_t> SourcesAlong(const Op& op, int32_t axis, int64_t input_size,
+                                  int64_t output_size) {
+  const auto* pad = As<Pad>(op);
+  const auto* resize = As<ResizeNearest>(op);
+  std::vector<int32_t> sources;
+  for (int64_t i = 0; i < output_size; ++i) {
+    sources.push_back(static_cast<int32_t>(
+        pad != nullptr ? PadSource(pad->mode, i - pad->before[axis], input_size)
+                       : (axis == 1 ? resize->rows : resize->columns)
+                             .Around(i, input_size, output_size)
+                             .Nearest(resize->rule)));
+  }
+  return sources;
+}
+
+}  // namespace tare::exporting

@@ -1,0 +1,32 @@
+#ifndef TARE_MODELS_EXPORTING_LOWER_H_
+#define TARE_MODELS_EXPORTING_LOWER_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+namespace tare::exporting {
+
+// The grid that other runtimes give a sigmoid or a softmax.
+inline constexpr AffineParams kUnitGrid{1.0f / 256, INT8_MIN};
+
+// Rewrites a frozen graph in the operators that other runtimes have integer kernels for:
+//  - weights are int8 without zero points, and a matrix product reads a matrix;
+//  - a channel affine, and a table that scales or shifts, is a depthwise convolution;
+//  - so is an average pool, if asked, unless it leaves padding out of its count;
+//  - SiLU is a sigmoid and a product.
+// The tables that are left have their 256 entries, unless they are sigmoids.
+Result<Graph> Lower(Graph frozen, bool pools_as_convolutions);
+
+// The limits that an exported operator's codes must be clamped to, since int8's are not enough.
+std::optional<AffineParams> NarrowLimits(const AffineParams& grid, const Bounds& bounds);
+
+// Along an axis of a Pad without a constant, or of a ResizeNearest: each entry's source.
+std::vector<int32_t> SourcesAlong(const Op& op, int32_t axis, int64_t input_size,
+                                  int64_t output_size);
+
+}  // namespace tare::exporting
+
+#endif  // TARE_MODELS_EXPORTING_LOWER_H_

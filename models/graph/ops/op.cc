@@ -1,0 +1,24 @@
+#include "models/graph/ops/op.h"
+
+#include <algorithm>
+
+namespace tare {
+
+std::vector<Dim*> StatedDims(Op& op) {
+  if (auto* resize = As<ImageResize>(op)) return {&resize->height, &resize->width};
+  std::vector<Dim*> dims;
+  if (auto* reshape = As<Reshape>(op)) {
+    for (Dim& dim : reshape->shape) dims.push_back(&dim);
+  }
+  return dims;
+}
+
+bool HasFixedOrder(const Op& op) {
+  if (const auto* table = As<Table>(op)) {
+    return std::ranges::all_of(table->expression.terms(), IsPortable, &Term::function);
+  }
+  if (const auto* mean = As<Mean>(op)) return mean->axes.size() == 1;
+  return As<Binary>(op) != nullptr || As<Softmax>(op) != nullptr || As<Concat>(op) != nullptr;
+}
+
+}  // namespace tare

@@ -1,0 +1,232 @@
+#include "models/onnx/write_operator.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+#include "models/exporting/activation.h"
+#include "models/exporting/lower.h"
+
+namespace tare::exporting::to_onnx {
+namespace {
+
+constexpr int kUsualOpset = 14;
+
+// In the order of Function, from kAdd on.
+constexpr auto kFunctions = std::to_array<const char*>(
+    {"Add", "Sub",   "Mul", "Div",   "Min",     "Max",  "Pow", "Abs",      "Ceil", "Cos", "Erf",
+     "Exp", "Floor", "Log", "Round", "Sigmoid", "Sign", "Sin", "Softplus", "Sqrt", "Tanh"});
+constexpr auto kFirstFunction = static_cast<size_t>(Function::kAdd);
+static_assert(!IsKnown(static_cast<Function>(kFirstFunction + kFunctions.size())));
+
+bool IsDilated(const Window2d& window) {
+  return window.height.dilation > 1 || window.width.dilation > 1;
+}
+
+Attributes AttributesOf(const Window2d& window) {
+  const auto& [height, width] = window;
+  Attributes attributes = {
+      {"kernel_shape", Sizes{height.size, width.size}},
+      {"strides", Sizes{height.stride, width.stride}},
+      {"pads", Sizes{height.pad_before, width.pad_before, height.pad_after, width.pad_after}}};
+  if (IsDilated(window)) attributes["dilations"] = Sizes{height.dilation, width.dilation};
+  return attributes;
+}
+
+const char* CoordinateMode(const ImageResize& op) {
+  const Coordinates highest = std::max(op.rows.coordinates, op.columns.coordinates);
+  if (highest == Coordinates::kHalfPixelSymmetric) return "half_pixel_symmetric";
+  if (highest == Coordinates::kAlignCorners) return "align_corners";
+  if (highest == Coordinates::kAsymmetric) return "asymmetric";
+  return op.rows.coordinates == op.columns.coordinates ? "half_pixel" : "pytorch_half_pixel";
+}
+
+struct OperatorWriter {
+  const Call& call;
+  ModelWriter& out;
+
+  using Written = Result<std::string>;
+
+  const std::string& x() const { return call.inputs[0]; }
+  std::string Plain(const char* type, const Attributes& attributes = {}) const {
+    return out.Node(type, call.inputs, attributes);
+  }
+
+  std::string Reshaped(const std::string& input, const Shape& from, const Shape& to) const {
+    Sizes sizes;
+    for (size_t axis = 0; axis < to.size(); ++axis) {
+      const bool is_kept = axis < from.size() && from[axis] == to[axis];
+      sizes.push_back(is_kept ? 0 : -1);
+      if (to[axis].is_static()) sizes.back() = to[axis].factor();
+    }
+    return out.Node("Reshape", {input, std::ranges::count(sizes, -1) > 1 ? call.shape_tensor(to)
+                                                                         : out.List(sizes)});
+  }
+
+  std::string SpelledOut(const Expression& expression) const {
+    std::vector<std::string> results;
+    for (const Term& term : expression.terms()) {
+      if (OperandCount(term.function) == 0) {
+        results.push_back(term.function == Function::kInput ? x() : out.Scalar(term.constant));
+        continue;
+      }
+      std::vector operands{results[term.a], results[term.b]};
+      operands.resize(OperandCount(term.function));
+      results.push_back(
+          out.Node(kFunctions.at(static_cast<size_t>(term.function) - kFirstFunction), operands));
+    }
+    return results.back();
+  }
+
+  std::string Resized(const ImageResize& op, Attributes attributes) const {
+    attributes["coordinate_transformation_mode"] = CoordinateMode(op);
+    std::vector<float> scales = {1, 1, op.rows.scale, op.columns.scale};
+    const bool has_scale = op.rows.scale != 0 || op.columns.scale != 0;
+    for (const size_t axis : {2, 3}) {
+      if (scales[axis] != 0) continue;
+      const std::optional<Dim> ratio = DivideExactly(call.to[axis], call.from[axis]);
+      if (ratio && ratio->is_static()) {
+        scales[axis] = static_cast<float>(ratio->factor());
+      } else if (has_scale) {
+        // Rounded up, so that the size is not rounded down.
+        const auto size = static_cast<float>(call.to[axis].factor());
+        scales[axis] =
+            std::nextafter(size / static_cast<float>(call.from[axis].factor()), INFINITY);
+      } else {
+        return out.Node("Resize", {x(), "", "", call.shape_tensor(call.to)}, attributes);
+      }
+    }
+    return out.Node("Resize", {x(), "", out.Constant({4}, scales)}, attributes);
+  }
+
+  Written operator()(const Conv& op) const {
+    Attributes attributes = AttributesOf(op.window);
+    attributes["group"] = op.groups;
+    return Plain("Conv", attributes);
+  }
+  Written operator()(const FullyConnected& /*op*/) const { return Plain("Gemm", {{"transB", 1}}); }
+  // It has been lowered.
+  Written operator()(const ChannelAffine& /*op*/) const { std::abort(); }
+  Written operator()(const Add& /*op*/) const { return Plain("Add"); }
+  Written operator()(const Subtract& /*op*/) const { return Plain("Sub"); }
+  Written operator()(const Multiply& /*op*/) const { return Plain("Mul"); }
+  Written operator()(const Minimum& /*op*/) const { return Plain("Min"); }
+  Written operator()(const Maximum& /*op*/) const { return Plain("Max"); }
+  Written operator()(const PRelu& /*op*/) const { return Plain("PRelu"); }
+  Written operator()(const Table& op) const {
+    if (call.output_grid == nullptr) return SpelledOut(op.expression);
+    const Activation activation = Recognize(op.expression, *call.input_grid, *call.output_grid);
+    switch (activation.kind) {
+      case ActivationKind::kElu:
+        return Plain("Elu");
+      case ActivationKind::kHardSwish:
+        return Plain("HardSwish");
+      case ActivationKind::kLeakyRelu:
+        return Plain("LeakyRelu", {{"alpha", activation.slope}});
+      case ActivationKind::kSigmoid:
+        return Plain("Sigmoid");
+      default:
+        // A clamp is left to the output's limits.
+        return op.expression.AsClamp() ? x() : SpelledOut(op.expression);
+    }
+  }
+  Written operator()(const MaxPool& op) const { return Plain("MaxPool", AttributesOf(op.window)); }
+  Written operator()(const AveragePool& op) const {
+    Attributes attributes = AttributesOf(op.window);
+    attributes["count_include_pad"] = int64_t{op.count_padding};
+    return Plain("AveragePool", attributes);
+  }
+  Written operator()(const Mean& op) const {
+    const Sizes axes(op.axes.begin(), op.axes.end());
+    // Only this form has an integer kernel.
+    if (axes.front() == 2 && axes.size() + 2 == call.from.size()) {
+      const std::string pooled = Plain("GlobalAveragePool");
+      return op.keep_dims ? pooled : Reshaped(pooled, call.from, call.to);
+    }
+    const Attributes::value_type keep = {"keepdims", int64_t{op.keep_dims}};
+    if (out.opset() == kUsualOpset) return Plain("ReduceMean", {{"axes", axes}, keep});
+    return out.Node("ReduceMean", {x(), out.List(axes)}, {keep});
+  }
+  Written operator()(const ArgMax& op) const {
+    return Plain("ArgMax", {{"axis", op.axis}, {"select_last_index", int64_t{op.last}}});
+  }
+  Written operator()(const Concat& op) const { return Plain("Concat", {{"axis", op.axis}}); }
+  Written operator()(const Pad& op) const {
+    if (op.mode == PadMode::kSymmetric) return Gathered(op);
+    Sizes pads(op.before.begin(), op.before.end());
+    pads.insert(pads.end(), op.after.begin(), op.after.end());
+    if (op.mode == PadMode::kConstant) {
+      const AffineParams* grid = call.output_grid;
+      const float value = grid != nullptr ? Dequantize(Quantize(op.value, *grid), *grid) : op.value;
+      return out.Node("Pad", {x(), out.List(pads), out.Scalar(value)});
+    }
+    const char* mode = op.mode == PadMode::kEdge ? "edge" : "wrap";
+    return out.Node("Pad", {x(), out.List(pads)},
+                    {{"mode", op.mode == PadMode::kReflect ? "reflect" : mode}});
+  }
+  Written Gathered(const Pad& op) const {
+    std::string y = x();
+    for (int32_t axis = 0; axis < std::ssize(call.to); ++axis) {
+      if (call.to[axis] == call.from[axis]) continue;
+      if (!call.to[axis].is_static())
+        return Unsupported("ONNX has symmetric padding only at fixed sizes; pass --dim");
+      const int64_t size = call.to[axis].factor();
+      y = out.Node(
+          "Gather",
+          {y, out.Constant({size}, SourcesAlong(op, axis, call.from[axis].factor(), size))},
+          {{"axis", axis}});
+    }
+    return y;
+  }
+  Written operator()(const Slice& op) const {
+    Sizes starts;
+    Sizes ends;
+    Sizes axes;
+    Sizes steps;
+    for (int32_t axis = 0; axis < std::ssize(op.axes); ++axis) {
+      if (op.axes[axis] == SliceAxis{}) continue;
+      starts.push_back(op.axes[axis].start);
+      ends.push_back(op.axes[axis].end);
+      axes.push_back(axis);
+      steps.push_back(op.axes[axis].step);
+    }
+    if (axes.empty()) return x();
+    return out.Node("Slice",
+                    {x(), out.List(starts), out.List(ends), out.List(axes), out.List(steps)});
+  }
+  Written operator()(const Reshape& op) const { return Reshaped(x(), call.from, op.shape); }
+  Written operator()(const Transpose& op) const {
+    return Plain("Transpose", {{"perm", Sizes(op.permutation.begin(), op.permutation.end())}});
+  }
+  Written operator()(const ResizeNearest& op) const {
+    // In the order of NearestRule.
+    constexpr std::array kRules = {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"};
+    return Resized(
+        op, {{"mode", "nearest"}, {"nearest_mode", kRules.at(static_cast<size_t>(op.rule))}});
+  }
+  Written operator()(const ResizeBilinear& op) const { return Resized(op, {{"mode", "linear"}}); }
+  Written operator()(const Softmax& /*op*/) const { return Plain("Softmax", {{"axis", -1}}); }
+  Written operator()(const Convert& /*op*/) const { return x(); }
+};
+
+}  // namespace
+
+int OpsetFor(const Op& op) {
+  const auto* pad = As<Pad>(op);
+  const auto* pool = As<AveragePool>(op);
+  const auto* resize = As<ImageResize>(op);
+  const bool is_new =
+      (pad != nullptr && pad->mode == PadMode::kWrap) ||
+      (pool != nullptr && IsDilated(pool->window)) ||
+      (resize != nullptr && std::string_view(CoordinateMode(*resize)) == "half_pixel_symmetric");
+  return is_new ? 19 : kUsualOpset;
+}
+
+Result<std::string> WriteOperator(const Op& op, const Call& call, ModelWriter& writer) {
+  return std::visit(OperatorWriter{call, writer}, op);
+}
+
+}  // namespace tare::exporting::to_onnx

@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "models/passes/links.h"
+#include "models/passes/passes.h"
+
+namespace tare::passes {
+namespace {
+
+std::span<const float> Constant(const Graph& graph, const Node& node, size_t position) {
+  return graph.values[node.inputs[position]].elements<float>();
+}
+
+bool Varies(std::span<const float> numbers) {
+  return std::ranges::adjacent_find(numbers, std::not_equal_to()) != numbers.end();
+}
+
+bool IsEvenlySpaced(std::span<const float> numbers) {
+  if (!Varies(numbers)) return false;
+  const float step = numbers[1] - numbers[0];
+  return std::ranges::adjacent_find(numbers, [&](float a, float b) {
+           return std::abs(b - a - step) > 1e-3f * std::abs(step);
+         }) == numbers.end();
+}
+
+// Whether the node weighs evenly spaced bins by a softmax, as YOLOv8's distribution step does.
+bool IsExpectation(const Graph& graph, const Links& links, const Node& node) {
+  const auto* conv = As<Conv>(node.op);
+  const bool is_matrix =
+      As<FullyConnected>(node.op) != nullptr || (conv != nullptr && conv->window == Window2d{});
+  if (!is_matrix || As<Weighted>(node.op)->batch_norm_epsilon ||
+      Constant(graph, node, Weighted::kBias).size() != 1 ||
+      !IsEvenlySpaced(Constant(graph, node, Weighted::kWeights))) {
+    return false;
+  }
+  const Node* source = links.Producer(node.inputs[0]);
+  while (source != nullptr &&
+         (As<Reshape>(source->op) != nullptr || As<Transpose>(source->op) != nullptr)) {
+    source = links.Producer(source->inputs[0]);
+  }
+  return source != nullptr && As<Softmax>(source->op) != nullptr;
+}
+
+bool IsPlainAffine(const Node& node) {
+  const auto* affine = As<ChannelAffine>(node.op);
+  return affine != nullptr && !affine->batch_norm_epsilon;
+}
+
+bool AddsAnchors(const Graph& graph, const Node& node) {
+  if (IsPlainAffine(node)) return Varies(Constant(graph, node, Weighted::kBias));
+  if (As<Add>(node.op) == nullptr && As<Subtract>(node.op) == nullptr) return false;
+  return std::ranges::any_of(node.inputs, [&](ValueId id) {
+    return graph.values[id].constant && Varies(graph.values[id].elements<float>());
+  });
+}
+
+// What is known of a value.
+struct Role {
+  // From its node to the outputs, everything is exact in float.
+  bool in_tail = true;
+  bool reaches_concat = false;
+  bool holds_boxes = false;
+  bool is_decoded = false;
+};
+
+std::vector<Role> FindRoles(Graph& graph) {
+  const Links links(graph);
+  std::vector<Role> roles(graph.values.size());
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    Role& role = roles[node.output];
+    const bool expects = IsExpectation(graph, links, node);
+    role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
+                    RuleOf(node.op) == QuantRule::kSharedGrid || As<ArgMax>(node.op) != nullptr;
+    role.holds_boxes =
+        role.in_tail && (expects || (role.reaches_concat && AddsAnchors(graph, node)));
+    for (const ValueId input : node.inputs) {
+      roles[input].in_tail &= role.in_tail;
+      roles[input].reaches_concat |= role.reaches_concat || As<Concat>(node.op) != nullptr;
+    }
+  }
+  for (const Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs)
+      roles[node.output].holds_boxes |= roles[input].holds_boxes;
+  }
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    Role& role = roles[node.output];
+    role.is_decoded = role.in_tail && (role.is_decoded || role.holds_boxes);
+    for (const ValueId input : node.inputs) roles[input].is_decoded |= role.is_decoded;
+  }
+  return roles;
+}
+
+// Appends an expectation or an affine, as operators without weights: its numbers are not to be
+// trained. The last of them takes over its output.
+Status SpellOut(Graph& graph, const Node& node) {
+  const Value output = graph.values[node.output];
+  ValueId y = node.inputs[0];
+  const auto append = [&](Op op, std::vector<ValueId> inputs) -> Status {
+    TARE_ASSIGN_OR_RETURN(y,
+                          graph.AddNode(node.name, std::move(op), std::move(inputs), output.name));
+    graph.nodes.back().fixed_order = true;
+    return {};
+  };
+  const auto row = [&](size_t position, float factor) {
+    const std::span<const float> numbers = Constant(graph, node, position);
+    std::vector<float> scaled;
+    for (const float number : numbers) scaled.push_back(number * factor);
+    return graph.AddConstant(graph.values[node.inputs[position]].name, {std::ssize(numbers)},
+                             scaled);
+  };
+  const bool sums = !IsPlainAffine(node);
+  const auto count =
+      static_cast<float>(sums ? Constant(graph, node, Weighted::kWeights).size() : 1);
+  TARE_RETURN_IF_ERROR(append(Multiply{}, {y, row(Weighted::kWeights, count)}));
+  if (sums) {
+    const auto last_axis = static_cast<int32_t>(output.shape.size()) - 1;
+    TARE_RETURN_IF_ERROR(append(Mean{{last_axis}, /*keep_dims=*/true}, {y}));
+  }
+  const Bounds bounds = *BoundsOf(node.op);
+  const std::span<const float> bias = Constant(graph, node, Weighted::kBias);
+  if (bounds != Bounds{} || Varies(bias) || bias[0] != 0) {
+    TARE_RETURN_IF_ERROR(append(Add{{bounds}}, {y, row(Weighted::kBias, 1)}));
+  }
+  graph.nodes.back().output = node.output;
+  return {};
+}
+
+}  // namespace
+
+Status MarkDecoding(Graph& graph) {
+  const std::vector<Role> roles = FindRoles(graph);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (roles[node.output].is_decoded && RuleOf(node.op) == QuantRule::kWeighted) {
+      TARE_RETURN_IF_ERROR(SpellOut(graph, node));
+      continue;
+    }
+    node.fixed_order = roles[node.output].is_decoded && HasFixedOrder(node.op);
+    graph.nodes.push_back(std::move(node));
+  }
+  return {};
+}
+
+}  // namespace tare::passes

@@ -1,0 +1,55 @@
+#include "models/quant/parts.h"
+
+#include <optional>
+#include <set>
+
+namespace tare {
+namespace {
+
+using Producers = std::vector<std::optional<size_t>>;
+
+bool KeepsValues(const Op& op) {
+  const auto* table = As<Table>(op);
+  return (table != nullptr && table->expression == Expression()) || As<Convert>(op) != nullptr ||
+         As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+}
+
+ValueId Origin(const Graph& graph, const Producers& producers, ValueId value) {
+  while (producers[value] && KeepsValues(graph.nodes[*producers[value]].op)) {
+    value = graph.nodes[*producers[value]].inputs[0];
+  }
+  return value;
+}
+
+}  // namespace
+
+std::vector<ValueId> PartsOf(const Graph& graph, ValueId value) {
+  const Producers producers = FindProducers(graph);
+  std::vector<ValueId> parts;
+  std::set<ValueId> seen;
+  for (std::vector<ValueId> pending{value}; !pending.empty();) {
+    const ValueId origin = Origin(graph, producers, pending.back());
+    pending.pop_back();
+    if (graph.values[origin].constant || !seen.insert(origin).second) continue;
+    const Node* node = producers[origin] ? &graph.nodes[*producers[origin]] : nullptr;
+    if (node != nullptr && As<Concat>(node->op) != nullptr) {
+      pending.insert(pending.end(), node->inputs.rbegin(), node->inputs.rend());
+    } else {
+      parts.push_back(origin);
+    }
+  }
+  return parts.size() > 1 ? parts : std::vector{value};
+}
+
+const Node* SourceOf(const Graph& graph, ValueId value) {
+  const Producers producers = FindProducers(graph);
+  const std::optional<size_t> producer = producers[Origin(graph, producers, value)];
+  return producer ? &graph.nodes[*producer] : nullptr;
+}
+
+const Node* ArgMaxBehind(const Graph& graph, ValueId value) {
+  const Node* source = SourceOf(graph, value);
+  return source != nullptr && As<ArgMax>(source->op) != nullptr ? source : nullptr;
+}
+
+}  // namespace tare

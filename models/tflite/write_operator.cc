@@ -1,0 +1,305 @@
+#include "models/tflite/write_operator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "models/exporting/lower.h"
+#include "models/passes/permutation.h"
+#include "models/tflite/write_table.h"
+
+namespace tare::exporting::to_tflite {
+namespace {
+
+using tflite::Padding;
+
+int32_t SizeOf(const Dim& dim) { return static_cast<int32_t>(dim.factor()); }
+
+// Empty if neither kind of padding gives these windows.
+std::optional<Padding> PaddingOf(const Window2d& window, const Shape& from, const Shape& to) {
+  bool valid = true;
+  bool same = true;
+  for (const size_t axis : {1, 2}) {
+    const WindowAxis& along = axis == 1 ? window.height : window.width;
+    const int64_t input = from[axis].factor();
+    const int64_t output = to[axis].factor();
+    const int64_t total =
+        std::max<int64_t>(((output - 1) * along.stride) + along.Extent() - input, 0);
+    valid = valid && along.pad_before == 0 && total == 0;
+    same = same && output == (input - 1) / along.stride + 1 && along.pad_before == total / 2;
+  }
+  if (valid) return Padding::VALID;
+  return same ? std::optional(Padding::SAME) : std::nullopt;
+}
+
+struct OperatorWriter {
+  const Graph& graph;
+  const Node& node;
+  const std::vector<Tensor>& inputs;
+  const Form output;
+  ModelWriter& out;
+
+  using Written = Result<Tensor>;
+
+  const Tensor& x() const { return inputs[0]; }
+  const Value& Operand(size_t position) const { return graph.values[node.inputs[position]]; }
+  // For an operator whose output must have its input's grid.
+  Form LikeInput(const Shape& shape) const { return {shape, x().grid, x().type}; }
+  Tensor OnOwnGrid(const Tensor& y) const { return out.Clamp(out.Requantize(y, output.grid), {}); }
+
+  Tensor Paddings(const Pad& op) const {
+    Ints pairs;
+    for (size_t axis = 0; axis < op.before.size(); ++axis)
+      pairs.insert(pairs.end(), {op.before[axis], op.after[axis]});
+    return out.Constant({{std::ssize(op.before), 2}}, pairs);
+  }
+
+  Tensor Padded(const Pad& op) const {
+    const Form form = LikeInput(*InferShape(op, {&x().shape, 1}));
+    if (op.value == 0) return out.Emit(Code::PAD, {x(), Paddings(op)}, form);
+    return out.Emit(Code::PADV2, {x(), Paddings(op), out.Scalar(x(), op.value)}, form);
+  }
+
+  // The input, padded with `value` if need be, and the padding that is left to do.
+  std::pair<Tensor, Padding> ForWindow(const Window2d& window, float value) const {
+    if (const std::optional<Padding> padding = PaddingOf(window, x().shape, output.shape))
+      return {x(), *padding};
+    const auto& [height, width] = window;
+    return {Padded({{0, height.pad_before, width.pad_before, 0},
+                    {0, height.pad_after, width.pad_after, 0},
+                    value}),
+            Padding::VALID};
+  }
+
+  // With `order`, the weights are transposed, and their channels come last.
+  std::vector<Tensor> WithParameters(const Tensor& input, const Permutation& order = {}) const {
+    Value weights = Operand(Weighted::kWeights);
+    Elements elements = *weights.constant;
+    if (!order.empty()) {
+      const auto positions = TransposedPositions(Evaluate(weights.shape).value(), order);
+      std::visit([&](auto& held) { held = Permuted(held, positions); }, elements);
+      weights.shape = Permuted(weights.shape, order);
+    }
+    std::vector<float> scales;
+    std::vector<float> bias_scales;
+    for (const AffineParams& grid : weights.channel_grids) {
+      scales.push_back(grid.scale);
+      bias_scales.push_back(grid.scale * x().grid->scale);
+    }
+    const Value& bias = Operand(Weighted::kBias);
+    return {input, out.Constant({weights.shape}, elements, scales, order.empty() ? 0 : 3),
+            out.Constant({bias.shape}, *bias.constant, bias_scales)};
+  }
+
+  Written Pool(Code code, const Window2d& window, const Tensor& input, Padding padding) const {
+    const auto& [height, width] = window;
+    if (height.Extent() > height.size || width.Extent() > width.size)
+      return Unsupported("TFLite has no such dilated pool");
+    return out.Emit(code, {input}, LikeInput(output.shape),
+                    tflite::Pool2DOptionsT{.padding = padding,
+                                           .stride_w = width.stride,
+                                           .stride_h = height.stride,
+                                           .filter_width = width.size,
+                                           .filter_height = height.size});
+  }
+
+  // For a pad or a resize that TFLite has no mode for.
+  Tensor Gathered() const {
+    Tensor y = x();
+    for (int32_t axis = 0; axis < std::ssize(y.shape); ++axis) {
+      const bool is_resized = As<ResizeNearest>(node.op) != nullptr && (axis == 1 || axis == 2);
+      if (y.shape[axis] == output.shape[axis] && !is_resized) continue;
+      const Ints sources =
+          SourcesAlong(node.op, axis, y.shape[axis].factor(), output.shape[axis].factor());
+      Form form = y;
+      form.shape[axis] = output.shape[axis];
+      y = out.Emit(Code::GATHER, {y, out.List(sources)}, form,
+                   tflite::GatherOptionsT{.axis = axis});
+    }
+    return y;
+  }
+
+  // In the first of TFLite's coordinate modes of which `same` says that it does the same.
+  template <typename Options>
+  std::optional<Tensor> Resized(Code code, const ImageResize& op, const auto& same) const {
+    for (const Coordinates mode :
+         {Coordinates::kHalfPixel, Coordinates::kAsymmetric, Coordinates::kAlignCorners}) {
+      bool fits = true;
+      for (const size_t axis : {1, 2}) {
+        const int64_t from = x().shape[axis].factor();
+        const int64_t to = output.shape[axis].factor();
+        for (int64_t i = 0; i < to; ++i) {
+          fits = fits && same((axis == 1 ? op.rows : op.columns).Around(i, from, to),
+                              ResizeAxis{mode}.Around(i, from, to), mode);
+        }
+      }
+      if (!fits) continue;
+      return out.Emit(code, {x(), out.List({SizeOf(op.height), SizeOf(op.width)})},
+                      LikeInput(output.shape),
+                      Options{.align_corners = mode == Coordinates::kAlignCorners,
+                              .half_pixel_centers = mode == Coordinates::kHalfPixel});
+    }
+    return std::nullopt;
+  }
+
+  // Their kernels compare codes, so both inputs get the output's grid.
+  Tensor Compared(Code code, const Binary& op) const {
+    const std::vector sides{out.Requantize(x(), output.grid),
+                            out.Requantize(inputs[1], output.grid)};
+    return out.Clamp(out.Emit(code, sides, output), op.bounds);
+  }
+
+  Written operator()(const Conv& op) const {
+    const auto [input, padding] = ForWindow(op.window, 0);
+    const auto with_window = [&](auto options) {
+      options.padding = padding;
+      options.stride_h = op.window.height.stride;
+      options.stride_w = op.window.width.stride;
+      options.dilation_h_factor = op.window.height.dilation;
+      options.dilation_w_factor = op.window.width.dilation;
+      return options;
+    };
+    if (op.groups == 1 || Operand(Weighted::kWeights).shape[3] != 1) {
+      return out.Clamp(out.Emit(Code::CONV_2D, WithParameters(input), output,
+                                with_window(tflite::Conv2DOptionsT())),
+                       op.bounds);
+    }
+    const tflite::DepthwiseConv2DOptionsT options{.depth_multiplier =
+                                                      SizeOf(output.shape[3]) / op.groups};
+    return out.Clamp(out.Emit(Code::DEPTHWISE_CONV_2D, WithParameters(input, {3, 1, 2, 0}), output,
+                              with_window(options)),
+                     op.bounds);
+  }
+  Written operator()(const FullyConnected& op) const {
+    return out.Clamp(out.Emit(Code::FULLY_CONNECTED, WithParameters(x()), output,
+                              tflite::FullyConnectedOptionsT()),
+                     op.bounds);
+  }
+  // It has been lowered.
+  Written operator()(const ChannelAffine& /*op*/) const { std::abort(); }
+  Written operator()(const Add& op) const {
+    return out.Clamp(out.Emit(Code::ADD, inputs, output, tflite::AddOptionsT()), op.bounds);
+  }
+  Written operator()(const Subtract& op) const {
+    return out.Clamp(out.Emit(Code::SUB, inputs, output, tflite::SubOptionsT()), op.bounds);
+  }
+  Written operator()(const Multiply& op) const {
+    return out.Clamp(out.Emit(Code::MUL, inputs, output, tflite::MulOptionsT()), op.bounds);
+  }
+  Written operator()(const Minimum& op) const { return Compared(Code::MINIMUM, op); }
+  Written operator()(const Maximum& op) const { return Compared(Code::MAXIMUM, op); }
+  Written operator()(const PRelu& op) const {
+    return out.Clamp(out.Emit(Code::PRELU, inputs, output), op.bounds);
+  }
+  Written operator()(const Table& op) const {
+    return WriteTable(op.expression, x(), node.inputs.size() > 1 ? &Operand(1) : nullptr, output,
+                      out);
+  }
+  Written operator()(const MaxPool& op) const {
+    const auto [input, padding] = ForWindow(op.window, -INFINITY);
+    return Pool(Code::MAX_POOL_2D, op.window, input, padding);
+  }
+  Written operator()(const AveragePool& op) const {
+    const std::optional<Padding> padding = PaddingOf(op.window, x().shape, output.shape);
+    if (!padding || (op.count_padding && padding == Padding::SAME)) {
+      return Unsupported(
+          "TFLite's average pool leaves out only SAME padding; count the padding in the source "
+          "model");
+    }
+    TARE_ASSIGN_OR_RETURN(const Tensor y, Pool(Code::AVERAGE_POOL_2D, op.window, x(), *padding));
+    return OnOwnGrid(y);
+  }
+  Written operator()(const Mean& op) const {
+    return out.Clamp(out.Emit(Code::MEAN, {x(), out.List(op.axes)}, output,
+                              tflite::ReducerOptionsT{.keep_dims = op.keep_dims}),
+                     {});
+  }
+  Written operator()(const ArgMax& op) const {
+    if (op.last)
+      return Unsupported("TFLite's argmax takes the first of equal entries, not the last");
+    const bool is_long =
+        std::ranges::count(graph.outputs, SourceType::kInt64, &Port::source_type) > 0;
+    Form form{output.shape, {}, is_long ? Type::INT64 : Type::INT32};
+    form.shape.erase(form.shape.begin() + op.axis);
+    const Tensor y = out.Emit(Code::ARG_MAX, {x(), out.List({op.axis})}, form,
+                              tflite::ArgMaxOptionsT{.output_type = form.type});
+    return out.Reshape(y, output.shape);
+  }
+  Written operator()(const Concat& op) const {
+    return out.Emit(Code::CONCATENATION, inputs, output,
+                    tflite::ConcatenationOptionsT{.axis = op.axis});
+  }
+  Written operator()(const Pad& op) const {
+    if (op.mode == PadMode::kConstant) return Padded(op);
+    const bool reflects = op.mode == PadMode::kReflect;
+    bool mirrors = reflects || op.mode == PadMode::kSymmetric;
+    for (size_t axis = 0; axis < op.before.size(); ++axis) {
+      mirrors = mirrors && std::max(op.before[axis], op.after[axis]) < x().shape[axis].factor();
+    }
+    if (!mirrors) return Gathered();
+    return out.Emit(Code::MIRROR_PAD, {x(), Paddings(op)}, output,
+                    tflite::MirrorPadOptionsT{.mode = reflects ? tflite::MirrorPadMode::REFLECT
+                                                               : tflite::MirrorPadMode::SYMMETRIC});
+  }
+  Written operator()(const Slice& op) const {
+    Ints begins;
+    Ints ends;
+    Ints strides;
+    tflite::StridedSliceOptionsT options;
+    for (size_t axis = 0; axis < op.axes.size(); ++axis) {
+      const SliceAxis& along = op.axes[axis];
+      const int32_t count = SizeOf(output.shape[axis]);
+      begins.push_back(static_cast<int32_t>(along.First(x().shape[axis].factor())));
+      strides.push_back(count == 1 ? 1 : along.step);
+      ends.push_back(begins.back() + ((count - 1) * strides.back()) +
+                     (strides.back() > 0 ? 1 : -1));
+      if (along == SliceAxis{} || ends.back() < 0) options.end_mask |= 1 << axis;
+    }
+    return out.Emit(Code::STRIDED_SLICE, {x(), out.List(begins), out.List(ends), out.List(strides)},
+                    LikeInput(output.shape), options);
+  }
+  Written operator()(const Reshape& /*op*/) const { return out.Reshape(x(), output.shape); }
+  Written operator()(const Transpose& op) const {
+    return out.Emit(Code::TRANSPOSE, {x(), out.List(op.permutation)}, LikeInput(output.shape));
+  }
+  Written operator()(const ResizeNearest& op) const {
+    const auto same = [&](const Neighbours& own, const Neighbours& theirs, Coordinates mode) {
+      return own.Nearest(op.rule) == theirs.Nearest(mode == Coordinates::kAsymmetric
+                                                        ? NearestRule::kDown
+                                                        : NearestRule::kHalfUp);
+    };
+    const auto y =
+        Resized<tflite::ResizeNearestNeighborOptionsT>(Code::RESIZE_NEAREST_NEIGHBOR, op, same);
+    return y ? *y : Gathered();
+  }
+  Written operator()(const ResizeBilinear& op) const {
+    const auto same = [](const Neighbours& own, const Neighbours& theirs, Coordinates /*mode*/) {
+      return std::abs(static_cast<double>(own.first - theirs.first) + own.fraction -
+                      theirs.fraction) < 0.5 / kBilinearOne;
+    };
+    const auto y = Resized<tflite::ResizeBilinearOptionsT>(Code::RESIZE_BILINEAR, op, same);
+    if (!y)
+      return Unsupported(
+          "TFLite's bilinear resize scales by the ratio of the sizes; give the source model's "
+          "sizes, not a scale");
+    return OnOwnGrid(*y);
+  }
+  Written operator()(const Softmax& /*op*/) const {
+    const Form form{output.shape, output.grid ? std::optional(kUnitGrid) : std::nullopt};
+    return OnOwnGrid(out.Emit(Code::SOFTMAX, {x()}, form, tflite::SoftmaxOptionsT{.beta = 1}));
+  }
+  Written operator()(const Convert& /*op*/) const { return OnOwnGrid(x()); }
+};
+
+}  // namespace
+
+Result<Tensor> WriteOperator(const Graph& graph, const Node& node,
+                             const std::vector<Tensor>& inputs, ModelWriter& writer) {
+  const Value& output = graph.values[node.output];
+  return std::visit(OperatorWriter{graph, node, inputs, {output.shape, output.grid}, writer},
+                    node.op);
+}
+
+}  // namespace tare::exporting::to_tflite

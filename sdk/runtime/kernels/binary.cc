@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "sdk/runtime/kernels/steps.h"
+
+namespace tare::runtime::kernels {
+namespace {
+
+constexpr size_t kBlock = 64;
+using Block = std::array<float, kBlock>;
+
+// Whole blocks, so that no loop needs a second version for its last elements.
+void Combine(schema::Op kind, Block& a, const Block& b) {
+  const auto each = [&](auto function) {
+    for (size_t i = 0; i < kBlock; ++i) a[i] = function(a[i], b[i]);
+  };
+  switch (kind) {
+    case schema::Op::Add:
+      return each([](float x, float y) { return x + y; });
+    case schema::Op::Subtract:
+      return each([](float x, float y) { return x - y; });
+    case schema::Op::Multiply:
+      return each([](float x, float y) { return x * y; });
+    case schema::Op::Minimum:
+      return each([](float x, float y) { return std::min(x, y); });
+    case schema::Op::Maximum:
+      return each([](float x, float y) { return std::max(x, y); });
+    default:
+      return each([](float x, float slope) { return x * (x < 0 ? slope : 1.0f); });
+  }
+}
+
+// Computes in float, and converts codes on the way in and out.
+class BinaryStep : public Step {
+ public:
+  BinaryStep(Wiring wiring, const Layer& layer, const Bounds& bounds)
+      : Step(std::move(wiring)), kind_(layer.node().op_type()), bounds_(bounds) {
+    if (layer.is_float()) return;
+    input_grids_ = {layer.input_grid(0), layer.input_grid(1)};
+    output_grid_ = Bounded(layer.output_grid(), bounds);
+  }
+
+  Result<size_t> Reshape() override {
+    const Sizes& y = output().sizes;
+    run_ = 1;
+    for (size_t back = 0; back < y.size(); ++back) {
+      if (y.rbegin()[back] == 1) continue;
+      const std::array repeats{SizeFromEnd(0, back) == 1, SizeFromEnd(1, back) == 1};
+      if (run_ > 1 && repeats != repeats_) break;
+      repeats_ = repeats;
+      run_ *= y.rbegin()[back];
+    }
+    return size_t{0};
+  }
+
+  Status Run() override {
+    constexpr size_t kTile = 16384;
+    ParallelFor(output().count(), kTile, [this](size_t first, size_t length) {
+      Block a{};
+      Block b{};
+      for (size_t at = first, count = 0; at < first + length; at += count) {
+        count = std::min({kBlock, run_ - at % run_, first + length - at});
+        Load(0, at, count, a);
+        Load(1, at, count, b);
+        Combine(kind_, a, b);
+        Store(a, at, count);
+      }
+    });
+    return {};
+  }
+
+ private:
+  size_t SizeFromEnd(size_t side, size_t back) const {
+    const Sizes& sizes = input(side).sizes;
+    return back < sizes.size() ? sizes.rbegin()[back] : 1;
+  }
+
+  // What one input has for the output's elements from `at` on.
+  void Load(size_t side, size_t at, size_t count, Block& block) const {
+    const Operand& x = input(side);
+    size_t first = 0;
+    size_t stride = 1;
+    for (size_t back = 0; back < x.sizes.size(); ++back) {
+      const size_t size = output().sizes.rbegin()[back];
+      if (x.sizes.rbegin()[back] > 1) first += at % size * std::exchange(stride, stride * size);
+      at /= size;
+    }
+    const AffineParams grid = input_grids_[side];
+    if (repeats_[side]) {
+      block.fill(x.is_float ? x.floats()[first] : Dequantize(x.codes()[first], grid));
+    } else if (x.is_float) {
+      std::copy_n(x.floats() + first, count, block.begin());
+    } else {
+      std::array<int8_t, kBlock> codes{};
+      std::copy_n(x.codes() + first, count, codes.begin());
+      for (size_t i = 0; i < kBlock; ++i) block[i] = Dequantize(codes[i], grid);
+    }
+  }
+
+  void Store(Block& block, size_t at, size_t count) const {
+    if (output().is_float) {
+      const Bounds bounds = bounds_;
+      // Adding 0 drops the sign of a zero, on which minimums differ between CPUs.
+      for (float& y : block) y = std::min(std::max(y, bounds.min), bounds.max) + 0.0f;
+      std::copy_n(block.begin(), count, output().floats() + at);
+      return;
+    }
+    const AffineParams grid = output_grid_;
+    std::array<int8_t, kBlock> codes{};
+    for (size_t i = 0; i < kBlock; ++i) codes[i] = static_cast<int8_t>(Quantize(block[i], grid));
+    std::copy_n(codes.begin(), count, output().codes() + at);
+  }
+
+  schema::Op kind_;
+  Bounds bounds_;
+  std::array<AffineParams, 2> input_grids_;
+  AffineParams output_grid_;
+  // Over this many elements of the output, each input either moves along or repeats one value.
+  size_t run_ = 1;
+  std::array<bool, 2> repeats_{};
+};
+
+}  // namespace
+
+StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring) {
+  return std::make_unique<BinaryStep>(std::move(wiring), layer, bounds);
+}
+
+}  // namespace tare::runtime::kernels

@@ -1,0 +1,148 @@
+"""The reference models of tests/end_to_end, exported, and run by the runtimes they are for."""
+
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import onnx
+from ai_edge_litert import schema_py_generated as schema
+
+from runtimes import LiteRt, LiteRtReference, OnnxRuntime, in_calls
+
+TARE = Path("bazel-bin/calib/cli/tare").resolve()
+TESTDATA = Path("tests/end_to_end/testdata")
+
+
+class ExportTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.model = self.folder / "model.tare"
+
+    def tare(self, *arguments, status=0):
+        done = subprocess.run([TARE, *arguments, "--json"], capture_output=True, text=True)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return json.loads(done.stdout) if status == 0 else done.stderr
+
+    def calibrate(self, name, *flags, source=None):
+        self.data = TESTDATA / f"{name}_inputs.npz"
+        suffix = ".tflite" if name.startswith("litert") else ".onnx"
+        source = source or TESTDATA / (name + suffix)
+        self.tare("calibrate", source, "--data", self.data, "-o", self.model, *flags)
+
+    def export(self, runtime, *flags):
+        path = self.model.with_suffix(runtime.suffix)
+        return path, self.tare("export", self.model, "-o", path, *flags)
+
+    def check(
+        self,
+        name,
+        *flags,
+        batch=1,
+        steps=2,
+        in_float=0,
+        runtimes=(OnnxRuntime, LiteRt, LiteRtReference),
+    ):
+        """No output is further from Tare's than so many 255ths of its range."""
+        self.calibrate(name, *flags)
+        self.tare("run", self.model, "--data", self.data, "-o", self.folder / "y.npz")
+        inputs, wanted = dict(np.load(self.data)), dict(np.load(self.folder / "y.npz"))
+        paths = {}
+        for runtime in runtimes:
+            with self.subTest(runtime.__name__):
+                if runtime.suffix not in paths:
+                    paths[runtime.suffix], _ = self.export(runtime)
+                loaded = runtime(paths[runtime.suffix])
+                self.assertCountEqual(loaded.inputs, inputs)
+                self.assertEqual(loaded.outputs, list(wanted))
+                self.assertEqual(len(loaded.float_products), in_float, loaded.float_products)
+                for output, got in in_calls(loaded, inputs, batch).items():
+                    want = wanted[output]
+                    self.assertEqual((got.dtype, got.shape), (want.dtype, want.shape), output)
+                    step = (max(want.max(), 0) - min(want.min(), 0)) / 255
+                    np.testing.assert_allclose(got, want, 0, (steps + 0.1) * step, err_msg=output)
+
+    def recipe(self, text):
+        path = self.folder / "recipe.toml"
+        path.write_text(text)
+        return "--recipe", path
+
+    def test_windows(self):
+        self.check("windows", runtimes=[OnnxRuntime])
+        self.check("litert_windows")
+
+    def test_arithmetic(self):
+        self.check("arithmetic", batch=4)
+        self.check("litert_arithmetic", batch=2)
+
+    def test_activations(self):
+        self.check("activations", batch=8)
+        self.check("litert_activations")
+
+    def test_movement(self):
+        self.check("litert_movement")
+        self.check("sampling", batch=2)
+        self.check("litert_sampling")
+
+    def test_transposed_convolutions(self):
+        self.check("upsampling", batch=2)
+
+    def test_networks(self):
+        self.check("folding", batch=2)
+        self.check("dynamo", batch=4, steps=4)
+        self.check("litert_keras", steps=4)
+
+    def test_detector(self):
+        self.check("detector", batch=3)
+
+    def test_narrow_activations_are_clamped(self):
+        rule = (
+            '[[rule]]\nop = "conv"\nactivations.bits = 3\nweights = { bits = 3, grid = "uniform" }'
+        )
+        self.check("upsampling", *self.recipe(rule))
+        self.check("torchscript", "--weight-bits=4", "--activation-bits=4", batch=4, steps=4)
+
+    def test_float_layers_stay_float(self):
+        self.check("folding", *self.recipe('[[rule]]\nop = "conv"\nkeep_float = true'), in_float=2)
+
+    def test_named_dimensions_stay_in_onnx_and_are_fixed_in_tflite(self):
+        self.calibrate("upsampling")
+        x = np.random.default_rng(0).standard_normal((2, 4, 5, 2), np.float32)
+        np.save(self.folder / "x.npy", x)
+        self.tare("run", self.model, "--data", self.folder / "x.npy", "-o", self.folder / "y.npz")
+        want = np.load(self.folder / "y.npz")["joined"]
+        for runtime, flags, fixed in [
+            (OnnxRuntime, [], {}),
+            (LiteRt, ["--dim=height=5", "--dim=width=2"], {"height": 5, "width": 2}),
+        ]:
+            path, report = self.export(runtime, *flags)
+            self.assertEqual(report["fixed_dimensions"], fixed)
+            np.testing.assert_allclose(
+                runtime(path)({"x": x})["joined"], want, 0, np.ptp(want) / 50
+            )
+
+    def test_metadata_is_kept(self):
+        source = onnx.load(TESTDATA / "folding.onnx")
+        onnx.helper.set_model_props(source, {"names": "{0: 'cat'}", "blob": "hex:00ff"})
+        onnx.save(source, self.folder / "source.onnx")
+        self.calibrate("folding", source=self.folder / "source.onnx")
+        exported = onnx.load(self.export(OnnxRuntime)[0])
+        self.assertCountEqual(exported.metadata_props, source.metadata_props)
+        model = schema.ModelT.InitFromPackedBuf(self.export(LiteRt)[0].read_bytes())
+        found = {entry.name: bytes(model.buffers[entry.buffer].data) for entry in model.metadata}
+        self.assertEqual(found, {b"names": b"{0: 'cat'}", b"blob": b"\x00\xff"})
+
+    def test_what_cannot_be_exported_is_refused_and_nothing_is_written(self):
+        def refusal(name, model=self.model):
+            message = self.tare("export", model, "-o", self.folder / name, status=2)
+            self.assertFalse((self.folder / name).exists())
+            return message
+
+        self.calibrate("windows")
+        self.assertIn("end it in .onnx or .tflite", refusal("model.bin"))
+        self.assertIn("node 'uncounted': TFLite's average pool", refusal("model.tflite"))
+        self.assertIn("tare calibrate", refusal("model.onnx", TESTDATA / "windows.onnx"))
+        self.calibrate("windows", "--activation-bits=16", "--simulate-only")
+        self.assertIn("simulate-only", refusal("model.onnx"))
