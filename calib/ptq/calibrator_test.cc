@@ -31,11 +31,12 @@ TEST(CalibratorTest, TheBiasMakesUpForRoundedWeights) {
   EXPECT_NEAR(Must(MakeTorchEngine(Calibrate(graph, ones))->Run({{ones}}))[0].values[0], 167, 0.7);
 }
 
-TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputOrOutput) {
+TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputAnOutputOrTheScoresBeforeIt) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {1});
   const ValueId inner = Must(graph.AddNode("inner", Table{}, {x}));
-  graph.outputs.push_back({"y", Must(graph.AddNode("y", Table{}, {inner}))});
+  const ValueId scores = Must(graph.AddNode("scores", Mean{{0}, true}, {inner}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", Table{}, {scores}))});
   Array data{{100, 1}, std::vector<float>(100, 1)};
   data.values[7] = 255;
 
@@ -44,7 +45,18 @@ TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputOrOutput) {
       {.activations = {.observer = "percentile", .observer_settings = {{"percentile", 90}}}});
   EXPECT_EQ(frozen.values[x].grid->scale, 1);
   EXPECT_NEAR(frozen.values[inner].grid->scale * 255, 1, 0.1);
+  EXPECT_EQ(frozen.values[scores].grid->scale, 1);
   EXPECT_EQ(frozen.values[frozen.outputs[0].value].grid->scale, 1);
+}
+
+TEST(CalibratorTest, AFarLimitDoesNotCoarsenTheOthers) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {2});
+  const ValueId limits = graph.AddConstant("limits", {2}, std::vector{1.0f, 1e30f});
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", Minimum{}, {x, limits}))});
+  const Array data{{1, 2}, {2, 2}};
+  EXPECT_THAT(Must(MakeTorchEngine(Calibrate(graph, data))->Run({{data}}))[0].values,
+              testing::Pointwise(testing::FloatNear(0.01f), std::vector{1.0f, 2.0f}));
 }
 
 TEST(CalibratorTest, APadsValueJoinsTheRangeUnlessItIsASentinel) {

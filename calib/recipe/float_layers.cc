@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -40,19 +41,32 @@ std::vector<bool> FindWantedInFloat(const Graph& graph, const Choices& choices,
   return wanted;
 }
 
+// The values whose entries reach an output as they are.
+std::vector<bool> FindOutputEntries(const Graph& graph) {
+  std::vector<bool> reaches(graph.values.size());
+  for (const Port& port : graph.outputs) reaches[port.value] = true;
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    const bool moves = RuleOf(node.op) == QuantRule::kSharedGrid && As<MaxPool>(node.op) == nullptr;
+    for (const ValueId input : node.inputs)
+      reaches[input] = reaches[input] || (moves && reaches[node.output]);
+  }
+  return reaches;
+}
+
 void MarkQuantizedValues(Graph& graph, const Choices& choices) {
   const std::vector<bool> for_layer = FindWantedInFloat(graph, choices, {});
   for (const Port& input : graph.inputs) {
     if (!for_layer[input.value]) graph.values[input.value].grid = FullGrid(kDeviceBits);
   }
   const std::vector<bool> wanted = FindWantedInFloat(graph, choices, graph.outputs);
+  const std::vector<bool> in_output = FindOutputEntries(graph);
   const auto is_float = [&](ValueId id) {
     return !graph.values[id].constant && !graph.values[id].grid;
   };
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     Node& node = graph.nodes[i];
     // Joined in float, the parts of an output keep their own grids.
-    const bool joins = As<Concat>(node.op) != nullptr;
+    const bool joins = As<Concat>(node.op) != nullptr && in_output[node.output];
     const bool follows =
         wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
     if (choices[i].value_or(follows) || RuleOf(node.op) == QuantRule::kNoGrid) continue;

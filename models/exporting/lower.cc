@@ -15,20 +15,25 @@ namespace {
 // Appends what stands in for one node.
 class Lowerer {
  public:
-  Lowerer(Graph& graph, const Node& node)
+  Lowerer(Graph& graph, const Node& node, Format format)
       : graph_(graph),
         node_(node),
+        format_(format),
         x_(graph.values[node.inputs[0]]),
         y_(graph.values[node.output]) {}
 
-  Status Run(bool pools_as_convolutions) {
+  Status Run() {
     const size_t before = graph_.nodes.size();
     if (RuleOf(node_.op) == QuantRule::kWeighted) TARE_RETURN_IF_ERROR(LowerWeighted());
     if (const auto* table = As<Table>(node_.op); table != nullptr && y_.grid) {
       TARE_RETURN_IF_ERROR(LowerTable(Recognize(table->expression, *x_.grid, *y_.grid)));
     }
-    if (const auto* pool = As<AveragePool>(node_.op); pool != nullptr && pools_as_convolutions) {
-      TARE_RETURN_IF_ERROR(LowerPool(*pool));
+    if (const auto* pool = As<AveragePool>(node_.op)) {
+      TARE_RETURN_IF_ERROR(format_ == Format::kTflite ? LowerPool(*pool)
+                                                      : PadApart(*pool, pool->count_padding, 0));
+    }
+    if (const auto* pool = As<MaxPool>(node_.op); pool != nullptr && format_ == Format::kOnnx) {
+      TARE_RETURN_IF_ERROR(PadApart(*pool, /*may_pad=*/true, -INFINITY));
     }
     if (graph_.nodes.size() == before) graph_.nodes.push_back(node_);
     graph_.nodes.back().output = node_.output;
@@ -113,11 +118,20 @@ class Lowerer {
   }
 
   Status LowerTable(const Activation& activation) {
+    const bool narrows = format_ == Format::kTflite && BitsOf(*y_.grid) < kDeviceBits;
     if (activation.kind == ActivationKind::kLine &&
-        (activation.slope != 1 || activation.shift != 0)) {
+        (narrows || activation.slope != 1 || activation.shift != 0)) {
       return AppendUniform({}, activation.slope, activation.shift, activation.bounds);
     }
     if (activation.kind != ActivationKind::kSilu) return {};
+    for (int32_t code = x_.grid->min; code <= x_.grid->max; ++code) {
+      const float x = Dequantize(code, *x_.grid);
+      const float gate = 1 / (1 + std::exp(-x));
+      // Rounding the gate would cost too much.
+      if (std::abs(x * (gate - Dequantize(Quantize(gate, kUnitGrid), kUnitGrid))) >
+          2 * y_.grid->scale)
+        return {};
+    }
     TARE_ASSIGN_OR_RETURN(const ValueId gate, Append(Table{Apply(Function::kSigmoid, Expression())},
                                                      {node_.inputs[0]}, kUnitGrid));
     return Append(Multiply{}, {node_.inputs[0], gate}, y_.grid).status();
@@ -132,8 +146,25 @@ class Lowerer {
     return AppendUniform(pool.window, 1 / static_cast<float>(height.size * width.size), 0, {});
   }
 
+  // ONNX Runtime refuses a pool that pads by as much as its size.
+  template <typename Pool>
+  Status PadApart(Pool pool, bool may_pad, float value) {
+    auto& [height, width] = pool.window;
+    const auto is_too_much = [](const WindowAxis& axis) {
+      return std::max(axis.pad_before, axis.pad_after) >= axis.size;
+    };
+    if (!is_too_much(height) && !is_too_much(width)) return {};
+    if (!may_pad) return Unsupported("ONNX Runtime has no average that leaves out so much padding");
+    const Pad pad{{0, std::exchange(height.pad_before, 0), std::exchange(width.pad_before, 0), 0},
+                  {0, std::exchange(height.pad_after, 0), std::exchange(width.pad_after, 0), 0},
+                  value};
+    TARE_ASSIGN_OR_RETURN(const ValueId padded, Append(pad, {node_.inputs[0]}, x_.grid));
+    return Append(pool, {padded}, y_.grid).status();
+  }
+
   Graph& graph_;
   const Node& node_;
+  Format format_;
   // Copies, since the graph's move as it grows.
   Value x_;
   Value y_;
@@ -141,14 +172,13 @@ class Lowerer {
 
 }  // namespace
 
-Result<Graph> Lower(Graph frozen, bool pools_as_convolutions) {
+Result<Graph> Lower(Graph frozen, Format format) {
   if (IsSimulateOnly(frozen)) {
     return Unsupported(
         "it is simulate-only, and int8 cannot hold its grids; make it without --simulate-only");
   }
   for (const Node& node : std::exchange(frozen.nodes, {})) {
-    TARE_RETURN_IF_ERROR(
-        At("node '" + node.name + "'", Lowerer(frozen, node).Run(pools_as_convolutions)));
+    TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Lowerer(frozen, node, format).Run()));
   }
   Prune(frozen);
   return frozen;

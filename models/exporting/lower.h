@@ -12,13 +12,17 @@ namespace tare::exporting {
 // The grid that other runtimes give a sigmoid or a softmax.
 inline constexpr AffineParams kUnitGrid{1.0f / 256, INT8_MIN};
 
+enum class Format : uint8_t { kOnnx, kTflite };
+
 // Rewrites a frozen graph in the operators that other runtimes have integer kernels for:
 //  - weights are int8 without zero points, and a matrix product reads a matrix;
 //  - a channel affine, and a table that scales or shifts, is a depthwise convolution;
-//  - so is an average pool, if asked, unless it leaves padding out of its count;
-//  - SiLU is a sigmoid and a product.
+//  - for TFLite, so is an average pool that counts all its taps, and a table that narrows: its own
+//    operators for those round coarsely;
+//  - SiLU is a sigmoid and a product, where that is within two steps;
+//  - for ONNX, a pool pads by less than its size.
 // The tables that are left have their 256 entries, unless they are sigmoids.
-Result<Graph> Lower(Graph frozen, bool pools_as_convolutions);
+Result<Graph> Lower(Graph frozen, Format format);
 
 // The limits that an exported operator's codes must be clamped to, since int8's are not enough.
 std::optional<AffineParams> NarrowLimits(const AffineParams& grid, const Bounds& bounds);

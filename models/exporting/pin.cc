@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/arith/limits.h"
+
 namespace tare::exporting {
 
 Result<Graph> Pinned(Graph graph, const DimSizes& sizes) {
@@ -30,6 +32,11 @@ Result<Graph> Pinned(Graph graph, const DimSizes& sizes) {
       if (declared[axis].is_name()) known.emplace(declared[axis].names().front(), shape[axis]);
     }
     declared = std::move(shape);
+  }
+  for (const Value& value : graph.values) {
+    if (std::cmp_less_equal(ElementCount(value.shape).factor(), kMaxElements)) continue;
+    return InvalidArgument("tensor '" + value.name + "' would be " + ToString(value.shape) +
+                           ", which is 2^31 elements or more; use smaller sizes");
   }
   return graph;
 }

@@ -40,7 +40,8 @@ Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_
 Result<Tensor> EmitCast(const SourceNode& node, NumberKind kind) {
   const Tensor& x = node.input(0);
   const bool to_integers = kind == NumberKind::kInt32 || kind == NumberKind::kInt64;
-  if (x.type != SourceType::kFloat32 && (to_integers || kind == NumberKind::kFloat)) {
+  if ((x.holds_positions || x.type != SourceType::kFloat32) &&
+      (to_integers || kind == NumberKind::kFloat)) {
     Tensor y = x;
     y.type = kind == NumberKind::kInt32 ? SourceType::kInt32 : SourceType::kInt64;
     if (!to_integers) y.type = SourceType::kFloat32;

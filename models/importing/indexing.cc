@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "models/importing/movement.h"
@@ -85,6 +86,55 @@ Result<Tensor> EmitGather(const SourceNode& node, int64_t stated_axis) {
   TARE_ASSIGN_OR_RETURN(Literal taken,
                         Take(*x.literal, axis, indices, node.input(1).literal->shape));
   return Tensor::Of(std::move(taken));
+}
+
+Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats) {
+  if (std::ssize(repeats) != x.rank() ||
+      std::ranges::any_of(repeats, [](int64_t count) { return count < 1; })) {
+    return InvalidModel(
+        fmt::format("{} are not positive counts for the axes of {}", repeats, ToString(x.shape)));
+  }
+  Sizes added;
+  bool wraps = false;
+  for (int32_t axis = 0; axis < x.rank(); ++axis) {
+    const Dim more = x.shape[axis] * (repeats[axis] - 1);
+    if (!more.is_static()) return node.NeedsSizes("repeating an axis", {x.shape[axis]});
+    added.push_back(more.factor());
+    wraps = wraps || (more != 0 && x.shape[axis] != 1);
+  }
+  if (!x.literal)
+    return EmitPad(node, x, Sizes(x.rank()), added, 0, wraps ? PadMode::kWrap : PadMode::kEdge);
+  // Each axis gets another before it, to broadcast along.
+  Literal spread = {{}, x.literal->elements};
+  Sizes wide;
+  Shape shape;
+  for (int32_t axis = 0; axis < x.rank(); ++axis) {
+    spread.shape.insert(spread.shape.end(), {1, x.literal->shape[axis]});
+    wide.insert(wide.end(), {repeats[axis], x.literal->shape[axis]});
+    shape.push_back(x.shape[axis] * repeats[axis]);
+  }
+  TARE_ASSIGN_OR_RETURN(Literal tiled, Broadcast(spread, wide));
+  return node.EmitReshape(Tensor::Of(std::move(tiled)), shape);
+}
+
+Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& shape) {
+  if (x.literal) {
+    const std::optional<Sizes> sizes = Evaluate(shape);
+    if (!sizes) return node.NeedsSizes("expanding a constant", shape);
+    TARE_ASSIGN_OR_RETURN(Literal expanded, Broadcast(*x.literal, *sizes));
+    return Tensor::Of(std::move(expanded));
+  }
+  TARE_ASSIGN_OR_RETURN(const Shape joint, InferShape(Add{}, {{x.shape, shape}}));
+  Shape widened = x.shape;
+  widened.insert(widened.begin(), joint.size() - widened.size(), 1);
+  Sizes repeats;
+  for (size_t axis = 0; axis < joint.size(); ++axis) {
+    const Dim count = widened[axis] == 1 ? joint[axis] : 1;
+    if (!count.is_static()) return node.NeedsSizes("its new shape", {count});
+    repeats.push_back(count.factor());
+  }
+  TARE_ASSIGN_OR_RETURN(const Tensor y, node.EmitReshape(x, widened));
+  return EmitTile(node, y, repeats);
 }
 
 SliceAxis MakeSliceAxis(int64_t start, int64_t end, int64_t step) {

@@ -14,6 +14,12 @@ namespace tare::importing {
 // The entries of input 0 that the literal in input 1 names, along an axis.
 Result<Tensor> EmitGather(const SourceNode& node, int64_t stated_axis);
 
+// Repeats each axis so many times.
+Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats);
+
+// Broadcasts against `shape`, as in NumPy.
+Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& shape);
+
 // Numbers past int32 mean as much as its limits.
 SliceAxis MakeSliceAxis(int64_t start, int64_t end, int64_t step = 1);
 

@@ -61,6 +61,7 @@ Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep
   TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, node.input(0).rank()));
   TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(ArgMax{axis, last}, {node.input(0)}));
   y.type = type;
+  y.holds_positions = true;
   return keep_dims ? y : EmitSqueeze(node, y, {axis});
 }
 

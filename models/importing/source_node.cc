@@ -88,6 +88,9 @@ Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) cons
     return Unsupported("it reads only constants; export the model with constant folding on");
   }
   const bool moves = RuleOf(op) == QuantRule::kSharedGrid;
+  const Pad* pad = As<Pad>(op);
+  const bool keeps_positions = moves && (pad == nullptr || pad->value == 0) &&
+                               std::ranges::all_of(operands, &Tensor::holds_positions);
   for (const Tensor& operand : operands) {
     if (operand.type == SourceType::kFloat32) continue;
     if (moves && std::ranges::count(operands, operand.type, &Tensor::type) == std::ssize(operands))
@@ -110,7 +113,7 @@ Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) cons
   for (const Dim& dim : shape) {
     if (dim.is_name()) target->learned_dims.insert(dim.names().front());
   }
-  return Tensor{output_name, shape, nullptr, output, operands[0].type};
+  return Tensor{output_name, shape, nullptr, output, operands[0].type, keeps_positions};
 }
 
 Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {

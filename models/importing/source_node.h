@@ -23,6 +23,8 @@ struct Tensor {
   ValueId value = 0;
   // Of a value. Integers come from an ArgMax, and can only be moved or cast.
   SourceType type = SourceType::kFloat32;
+  // Whether its entries are still the ArgMax's, of whatever type.
+  bool holds_positions = false;
 
   static Tensor Of(Literal literal, std::string name = "");
   // A literal that holds `value` everywhere.

@@ -237,7 +237,7 @@ namespace tare {
 
 Result<exporting::Exported> ExportOnnx(const Graph& frozen, const DimSizes& pinned) {
   TARE_ASSIGN_OR_RETURN(Graph graph, exporting::Pinned(frozen, pinned));
-  TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), /*pools_as_convolutions=*/false));
+  TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), exporting::Format::kOnnx));
   int opset = exporting::to_onnx::OpsetFor(Convert{});
   for (const Node& node : graph.nodes)
     opset = std::max(opset, exporting::to_onnx::OpsetFor(node.op));

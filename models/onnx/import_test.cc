@@ -156,15 +156,15 @@ TEST(ImportTest, ListsEveryUnsupportedNodeThatAnOutputNeeds) {
       .Node("Relu", {"a"}, "fine")
       .Node("Shape", {"fine"}, "shape")
       .Node("Gather", {"shape", "pads"}, "also_fine")
-      .Node("Pad", {"fine", "pads"}, "b", {{"mode", "reflect"}})
-      .Node("Gather", {"b", "also_fine"}, "c")
+      .Node("Resize", {"fine"}, "b", {{"mode", "cubic"}})
+      .Node("Equal", {"b", "also_fine"}, "c")
       .Node("Relu", {"c"}, "d", {{"slope", 2}})
       .Node("MatMul", {"d", "x"}, "e")
       .Output("e");
   EXPECT_THAT(Error(model),
               AllOf(HasSubstr("5 nodes are not supported"), HasSubstr("'a_node' (Mystery)"),
-                    HasSubstr("'b_node' (Pad): mode=reflect"),
-                    HasSubstr("'c_node' (Gather): it is supported only on constants"),
+                    HasSubstr("'b_node' (Resize): mode=cubic"),
+                    HasSubstr("'c_node' (Equal): it is supported only on constants"),
                     HasSubstr("'d_node' (Relu): it has the attribute 'slope'"),
                     HasSubstr("'e_node' (MatMul)"), Not(HasSubstr("Cosh"))));
 }
@@ -233,7 +233,8 @@ TEST(ImportTest, ExplainsMalformedGraphs) {
   EXPECT_THAT(with("Gelu", {"x"}), HasSubstr("opset 17 has no such operator"));
   EXPECT_THAT(with("Relu", {"x"}, 10), HasSubstr("it has opset 10"));
   EXPECT_THAT(with("QuantizeLinear", {"x", "x"}), HasSubstr("already quantized"));
-  EXPECT_THAT(with("Shape", {"x"}), HasSubstr("output 'y' is a constant"));
+  EXPECT_THAT(with("Shape", {"x"}),
+              HasSubstr("output 'y', from node 'y_node' (Shape), is a constant"));
 }
 
 TEST(ImportTest, RefusesIntegerInputs) {

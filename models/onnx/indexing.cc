@@ -48,9 +48,13 @@ Result<Tensor> ImportSplit(OnnxNode& node) {
 }
 
 Result<Tensor> ImportExpand(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(const Sizes shape, node.Ints(1));
-  TARE_ASSIGN_OR_RETURN(Literal expanded, Broadcast(*node.input(0).literal, shape));
-  return Tensor::Of(std::move(expanded));
+  TARE_ASSIGN_OR_RETURN(const Shape shape, node.Dims(1));
+  return EmitExpand(node, node.input(0), shape);
+}
+
+Result<Tensor> ImportTile(OnnxNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Sizes repeats, node.Ints(1));
+  return EmitTile(node, node.input(0), repeats);
 }
 
 Result<std::vector<Literal>> BroadcastInputs(const SourceNode& node) {
@@ -99,10 +103,11 @@ Result<Tensor> ImportWhere(OnnxNode& node) {
 
 constexpr auto kOperators = std::to_array<Operator>({
     {"Equal", ImportEqual, Variable::kNone},
-    {"Expand", ImportExpand, Variable::kNone},
+    {"Expand", ImportExpand},
     {"Gather", ImportGather},
     {"Slice", ImportSlice},
     {"Split", ImportSplit, Variable::kFirst, /*splits=*/true},
+    {"Tile", ImportTile},
     {"Where", ImportWhere, Variable::kNone},
 });
 

@@ -80,8 +80,8 @@ void ModelWriter::Begin(const std::string& layer, const std::string& tensor) {
 
 std::string ModelWriter::Constant(const Sizes& shape, const Numbers& numbers) {
   // In the order of Numbers.
-  constexpr std::array kTypes = {TensorProto::FLOAT, TensorProto::INT8, TensorProto::UINT8,
-                                 TensorProto::INT32, TensorProto::INT64};
+  constexpr std::array kTypes = {TensorProto::FLOAT, TensorProto::UINT8, TensorProto::INT32,
+                                 TensorProto::INT64};
   TensorProto& tensor = *model_->mutable_graph()->add_initializer();
   tensor.set_name(tensors_.Take(layer_ + "/constant"));
   tensor.set_data_type(kTypes.at(numbers.index()));

@@ -44,6 +44,23 @@ const char* CoordinateMode(const ImageResize& op) {
   return op.rows.coordinates == op.columns.coordinates ? "half_pixel" : "pytorch_half_pixel";
 }
 
+// Whether a position is so near the border of two pixels that ONNX Runtime's float32 arithmetic
+// could take the other.
+bool IsOnABorder(const ResizeAxis& axis, NearestRule rule, const Dim& from, const Dim& to) {
+  if (!(from * to).is_static()) return false;
+  const double ratio = static_cast<double>(to.factor()) / static_cast<double>(from.factor());
+  if (axis.scale == 0 && static_cast<float>(ratio) == ratio) return false;
+  const bool at_halves = rule == NearestRule::kHalfDown || rule == NearestRule::kHalfUp;
+  for (int64_t i = 1; i < to.factor(); ++i) {
+    const Neighbours around = axis.Around(i, from.factor(), to.factor());
+    const double distance = std::remainder(around.fraction - (at_halves ? 0.5 : 0), 1);
+    if (around.first != around.second &&
+        std::abs(distance) < 1e-6 * static_cast<double>(around.second))
+      return true;
+  }
+  return false;
+}
+
 struct OperatorWriter {
   const Call& call;
   ModelWriter& out;
@@ -155,7 +172,7 @@ struct OperatorWriter {
   }
   Written operator()(const Concat& op) const { return Plain("Concat", {{"axis", op.axis}}); }
   Written operator()(const Pad& op) const {
-    if (op.mode == PadMode::kSymmetric) return Gathered(op);
+    if (op.mode == PadMode::kSymmetric) return Gathered(op, /*offset=*/0);
     Sizes pads(op.before.begin(), op.before.end());
     pads.insert(pads.end(), op.after.begin(), op.after.end());
     if (op.mode == PadMode::kConstant) {
@@ -167,17 +184,18 @@ struct OperatorWriter {
     return out.Node("Pad", {x(), out.List(pads)},
                     {{"mode", op.mode == PadMode::kReflect ? "reflect" : mode}});
   }
-  Written Gathered(const Pad& op) const {
+  // The operator counts its axes from `offset`.
+  Written Gathered(const Op& op, int32_t offset) const {
     std::string y = x();
     for (int32_t axis = 0; axis < std::ssize(call.to); ++axis) {
       if (call.to[axis] == call.from[axis]) continue;
       if (!call.to[axis].is_static())
-        return Unsupported("ONNX has symmetric padding only at fixed sizes; pass --dim");
+        return Unsupported("ONNX can pick its entries only at fixed sizes; pass --dim");
       const int64_t size = call.to[axis].factor();
-      y = out.Node(
-          "Gather",
-          {y, out.Constant({size}, SourcesAlong(op, axis, call.from[axis].factor(), size))},
-          {{"axis", axis}});
+      y = out.Node("Gather",
+                   {y, out.Constant({size}, SourcesAlong(op, axis - offset,
+                                                         call.from[axis].factor(), size))},
+                   {{"axis", axis}});
     }
     return y;
   }
@@ -202,6 +220,10 @@ struct OperatorWriter {
     return Plain("Transpose", {{"perm", Sizes(op.permutation.begin(), op.permutation.end())}});
   }
   Written operator()(const ResizeNearest& op) const {
+    if (IsOnABorder(op.rows, op.rule, call.from[2], call.to[2]) ||
+        IsOnABorder(op.columns, op.rule, call.from[3], call.to[3])) {
+      return Gathered(op, /*offset=*/1);
+    }
     // In the order of NearestRule.
     constexpr std::array kRules = {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"};
     return Resized(

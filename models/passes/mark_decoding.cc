@@ -51,8 +51,21 @@ bool IsPlainAffine(const Node& node) {
   return affine != nullptr && !affine->batch_norm_epsilon;
 }
 
-bool AddsAnchors(const Graph& graph, const Node& node) {
-  if (IsPlainAffine(node)) return Varies(Constant(graph, node, Weighted::kBias));
+// Whether each value's last axis may no longer be the channels of the last layer with weights.
+std::vector<bool> FindRearranged(const Graph& graph) {
+  std::vector<bool> rearranged(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    const bool moves = As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
+                       As<Slice>(node.op) != nullptr;
+    const bool mixes = As<Conv>(node.op) != nullptr || As<FullyConnected>(node.op) != nullptr;
+    rearranged[node.output] = moves || (!mixes && rearranged[node.inputs[0]]);
+  }
+  return rearranged;
+}
+
+bool AddsAnchors(const Graph& graph, const Node& node, bool is_rearranged) {
+  // On a layer's own channels, an affine is rather a batch norm.
+  if (IsPlainAffine(node)) return is_rearranged && Varies(Constant(graph, node, Weighted::kBias));
   if (As<Add>(node.op) == nullptr && As<Subtract>(node.op) == nullptr) return false;
   return std::ranges::any_of(node.inputs, [&](ValueId id) {
     return graph.values[id].constant && Varies(graph.values[id].elements<float>());
@@ -70,6 +83,7 @@ struct Role {
 
 std::vector<Role> FindRoles(Graph& graph) {
   const Links links(graph);
+  const std::vector<bool> rearranged = FindRearranged(graph);
   std::vector<Role> roles(graph.values.size());
   for (const Node& node : graph.nodes | std::views::reverse) {
     Role& role = roles[node.output];
@@ -77,7 +91,8 @@ std::vector<Role> FindRoles(Graph& graph) {
     role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
                     RuleOf(node.op) == QuantRule::kSharedGrid || As<ArgMax>(node.op) != nullptr;
     role.holds_boxes =
-        role.in_tail && (expects || (role.reaches_concat && AddsAnchors(graph, node)));
+        role.in_tail &&
+        (expects || (role.reaches_concat && AddsAnchors(graph, node, rearranged[node.output])));
     for (const ValueId input : node.inputs) {
       roles[input].in_tail &= role.in_tail;
       roles[input].reaches_concat |= role.reaches_concat || As<Concat>(node.op) != nullptr;

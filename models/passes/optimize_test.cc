@@ -295,6 +295,14 @@ TEST(OptimizeTest, AnchorsMeanBoxesOnlyAfterTheLastWeightsAndBeforeAConcat) {
   EXPECT_EQ(decoding(true, true), "");
 }
 
+TEST(OptimizeTest, AShiftOfALayersOwnChannelsIsNoAnchor) {
+  TestGraph g;
+  const ValueId x = g.Input({5, 6});
+  g.Optimized(
+      {g.Add(Concat{1}, {g.Add(Add{}, {g.Add(kRelu, {g.Dense(x, 2)}), g.Constant({2})}), x})});
+  EXPECT_EQ(FixedOrderOps(g.graph), "");
+}
+
 TEST(OptimizeTest, KeepsTheResultsOfRandomGraphs) {
   for (int seed = 0; seed < 500; ++seed) {
     SCOPED_TRACE(seed);

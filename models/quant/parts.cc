@@ -48,8 +48,14 @@ const Node* SourceOf(const Graph& graph, ValueId value) {
 }
 
 const Node* ArgMaxBehind(const Graph& graph, ValueId value) {
-  const Node* source = SourceOf(graph, value);
-  return source != nullptr && As<ArgMax>(source->op) != nullptr ? source : nullptr;
+  const Producers producers = FindProducers(graph);
+  while (const std::optional<size_t> producer = producers[Origin(graph, producers, value)]) {
+    const Node& node = graph.nodes[*producer];
+    if (As<ArgMax>(node.op) != nullptr) return &node;
+    if (RuleOf(node.op) != QuantRule::kSharedGrid || node.inputs.size() > 1) break;
+    value = node.inputs[0];
+  }
+  return nullptr;
 }
 
 }  // namespace tare

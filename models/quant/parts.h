@@ -16,7 +16,7 @@ std::vector<ValueId> PartsOf(const Graph& graph, ValueId value);
 // them. Null if none does.
 const Node* SourceOf(const Graph& graph, ValueId value);
 
-// The same, if that is an ArgMax.
+// The ArgMax whose positions `value` holds, however they were sliced or resized. Null if none.
 const Node* ArgMaxBehind(const Graph& graph, ValueId value);
 
 }  // namespace tare

@@ -131,10 +131,20 @@ class Solver {
     FitRatio(node.inputs[0], 1, node.output, kMeanLimits);
   }
 
+  void Fit(const Minimum& /*op*/, const Node& node) { FitLimits(node); }
+  void Fit(const Maximum& /*op*/, const Node& node) { FitLimits(node); }
+  // On the output's grid, a limit that is far off saturates, and changes nothing.
+  void FitLimits(const Node& node) {
+    const AffineParams& output = Grid(node.output);
+    for (const ValueId input : node.inputs) {
+      if (graph_.values[input].constant && Grid(input).max == output.max) Grid(input) = output;
+    }
+  }
+
   // A shared grid has no ratio, and the others take any scales.
   template <typename Unlimited>
     requires(Unlimited::kQuantRule == QuantRule::kSharedGrid ||
-             kIsAnyOf<Unlimited, Table, Softmax, Convert, Minimum, Maximum, PRelu, ArgMax>)
+             kIsAnyOf<Unlimited, Table, Softmax, Convert, PRelu, ArgMax>)
   void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;

@@ -22,7 +22,8 @@ using WeightSummaries = std::map<ValueId, std::vector<ChannelSummary>>;
 // can, until every limit of sdk/arith/limits.h holds, and until no product of a
 // multiply rounds differently on Arm and x86. Zero points stay, so each grid
 // still covers its range. An input that is too fine for one node gets a private,
-// coarser copy, so that its other readers lose nothing.
+// coarser copy, so that its other readers lose nothing. A constant of a minimum or a
+// maximum takes the output's grid.
 Status SolveScales(Graph& graph, const WeightSummaries& weights);
 
 // The same without copies: only scales change, so training can call it at each step.

@@ -146,6 +146,18 @@ TEST(DeserializeTest, OpensVersion1Whole) {
   EXPECT_EQ(graph.metadata.at("purpose"), "every operator of format version 1");
 }
 
+TEST(DeserializeTest, OpensSamplingAndDecoding) {
+  const auto stored =
+      Must(format::MappedFile::Open("sdk/format/testdata/v1_sampling_and_decoding.tare"));
+  const Graph graph = Must(Deserialize(stored.bytes()));
+  std::set<std::string_view> ops;
+  for (const Node& node : graph.nodes) ops.insert(NameOf(node.op));
+  EXPECT_THAT(ops, testing::IsSupersetOf({"minimum", "maximum", "prelu", "slice", "resize_nearest",
+                                          "resize_bilinear", "arg_max"}));
+  EXPECT_TRUE(std::ranges::any_of(graph.nodes, &Node::fixed_order));
+  EXPECT_EQ(graph.outputs.back().source_type, SourceType::kInt64);
+}
+
 TEST(DeserializeTest, OpensNarrowAndFloatLayers) {
   const Graph graph = Must(Deserialize(
       Must(format::MappedFile::Open("sdk/format/testdata/v1_narrow_and_float.tare")).bytes()));

@@ -15,6 +15,12 @@ cc_library(
 )
 
 cc_library(
+    name = "nearest",
+    hdrs = ["nearest.h"],
+    deps = ["//sdk/arith:sampling"],
+)
+
+cc_library(
     name = "operators",
     srcs = [
         "constant.cc",
@@ -30,6 +36,7 @@ cc_library(
     hdrs = ["operators.h"],
     visibility = ["//models/load:__pkg__"],
     deps = [
+        ":nearest",
         ":schema",
         "//models/importing",
         "//sdk/arith:window",
@@ -80,6 +87,7 @@ cc_library(
     ],
     hdrs = ["export.h"],
     implementation_deps = [
+        ":nearest",
         ":schema",
         "//models/passes:layout",
         "//models/passes:permutation",

@@ -100,7 +100,7 @@ namespace tare {
 Result<exporting::Exported> ExportTflite(const Graph& frozen, const DimSizes& pinned) {
   exporting::Exported exported{.fixed = pinned};
   TARE_ASSIGN_OR_RETURN(Graph graph, exporting::to_tflite::FixSizes(frozen, exported.fixed));
-  TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), /*pools_as_convolutions=*/true));
+  TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), exporting::Format::kTflite));
   TARE_ASSIGN_OR_RETURN(exported.file, exporting::to_tflite::Write(graph));
   return exported;
 }

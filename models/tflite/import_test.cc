@@ -237,12 +237,12 @@ TEST_F(TfliteTest, NamesEveryUnsupportedOperatorAndSuggestsTheCut) {
   model_.operator_codes.back()->custom_code = "TFLite_Detection_PostProcess";
   // A tensor without data, such as a state, must not hide its operator's refusal.
   const int32_t memory = AddNode(Code::TOPK_V2, {boxes, AddTensor("state", {4})}, "memory");
-  AddNode(Code::STRIDED_SLICE, {AddNode(Code{999}, {memory}, "new"), kW, kW, kW}, "part");
+  AddNode(Code::REDUCE_PROD, {AddNode(Code{999}, {memory}, "new"), kW}, "part");
   EXPECT_THAT(Error(),
               AllOf(HasSubstr("4 nodes are not supported"),
                     HasSubstr("node 'boxes' (TFLite_Detection_PostProcess)"),
                     HasSubstr("node 'memory' (TOPK_V2)"), HasSubstr("node 'new' (number 999)"),
-                    HasSubstr("(STRIDED_SLICE): it is supported only on constants"),
+                    HasSubstr("(REDUCE_PROD): it is supported only on constants"),
                     HasSubstr("pass --outputs 'y'")));
   AddNode(Code::LSTM, {memory}, "later");
   EXPECT_THAT(Error(), ::testing::Not(HasSubstr("--outputs")));

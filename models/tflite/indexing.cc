@@ -104,12 +104,24 @@ Result<Tensor> ImportUnpack(const TfliteNode& node) {
   return EmitSqueeze(node, part, {axis});
 }
 
+Result<Tensor> ImportTile(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Sizes repeats, node.Ints(1));
+  return EmitTile(node, node.input(0), repeats);
+}
+
+Result<Tensor> ImportBroadcastTo(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Shape shape, node.Dims(1));
+  return EmitExpand(node, node.input(0), shape);
+}
+
 constexpr auto kOperators = std::to_array<Operator>({
+    {Code::BROADCAST_TO, ImportBroadcastTo, 2},
     {Code::GATHER, ImportGather, 2},
     {Code::SLICE, ImportSlice, 3},
     {Code::SPLIT, ImportSplit, 2, Variable::kAnyOne, /*splits=*/true},
     {Code::SPLIT_V, ImportSplitV, 3, Variable::kFirst, /*splits=*/true},
     {Code::STRIDED_SLICE, ImportStridedSlice, 4},
+    {Code::TILE, ImportTile, 2},
     {Code::UNPACK, ImportUnpack, 1, Variable::kFirst, /*splits=*/true},
 });
 

@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cmath>
 #include <vector>
 
+#include "models/tflite/nearest.h"
 #include "models/tflite/operators.h"
 
 namespace tare::importing::from_tflite {
@@ -102,12 +104,28 @@ Result<Tensor> ImportResizeBilinear(const TfliteNode& node) {
   return node.Emit(ResizeBilinear{resize}, {node.input(0)});
 }
 
+// A scale that is a shade larger sends the positions on a border to the earlier pixel, as
+// LiteRT's rounding does for some sizes.
+void FollowLiteRt(ResizeAxis& axis, const Dim& from, const Dim& to) {
+  constexpr int64_t kLargestChecked = 1 << 16;
+  if (!(from * to).is_static() || to.factor() > kLargestChecked) return;
+  const auto others = [&](const ResizeAxis& tried) {
+    return tflite::CountOtherPixels(tried, tflite::RuleFor(axis.coordinates), axis.coordinates,
+                                    from.factor(), to.factor());
+  };
+  const float ratio = static_cast<float>(to.factor()) / static_cast<float>(from.factor());
+  const ResizeAxis larger{axis.coordinates, std::nextafter(ratio, INFINITY)};
+  if (others(larger) < others(axis)) axis = larger;
+}
+
 Result<Tensor> ImportResizeNearest(const TfliteNode& node) {
-  TARE_ASSIGN_OR_RETURN(const ImageResize resize,
+  const Tensor& x = node.input(0);
+  TARE_RETURN_IF_ERROR(ExpectImage(x.shape));
+  TARE_ASSIGN_OR_RETURN(ImageResize resize,
                         ReadResize(node, node.Options<tflite::ResizeNearestNeighborOptions>()));
-  const bool floors = resize.rows.coordinates == Coordinates::kAsymmetric;
-  return node.Emit(ResizeNearest{resize, floors ? NearestRule::kDown : NearestRule::kHalfUp},
-                   {node.input(0)});
+  FollowLiteRt(resize.rows, x.shape[1], resize.height);
+  FollowLiteRt(resize.columns, x.shape[2], resize.width);
+  return node.Emit(ResizeNearest{resize, tflite::RuleFor(resize.rows.coordinates)}, {x});
 }
 
 constexpr auto kOperators = std::to_array<Operator>({

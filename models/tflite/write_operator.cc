@@ -4,10 +4,12 @@
 #include <cmath>
 #include <cstdlib>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "models/exporting/lower.h"
 #include "models/passes/permutation.h"
+#include "models/tflite/nearest.h"
 #include "models/tflite/write_table.h"
 
 namespace tare::exporting::to_tflite {
@@ -126,16 +128,10 @@ struct OperatorWriter {
   std::optional<Tensor> Resized(Code code, const ImageResize& op, const auto& same) const {
     for (const Coordinates mode :
          {Coordinates::kHalfPixel, Coordinates::kAsymmetric, Coordinates::kAlignCorners}) {
-      bool fits = true;
-      for (const size_t axis : {1, 2}) {
-        const int64_t from = x().shape[axis].factor();
-        const int64_t to = output.shape[axis].factor();
-        for (int64_t i = 0; i < to; ++i) {
-          fits = fits && same((axis == 1 ? op.rows : op.columns).Around(i, from, to),
-                              ResizeAxis{mode}.Around(i, from, to), mode);
-        }
+      if (!same(op.rows, mode, x().shape[1].factor(), op.height.factor()) ||
+          !same(op.columns, mode, x().shape[2].factor(), op.width.factor())) {
+        continue;
       }
-      if (!fits) continue;
       return out.Emit(code, {x(), out.List({SizeOf(op.height), SizeOf(op.width)})},
                       LikeInput(output.shape),
                       Options{.align_corners = mode == Coordinates::kAlignCorners,
@@ -265,19 +261,24 @@ struct OperatorWriter {
     return out.Emit(Code::TRANSPOSE, {x(), out.List(op.permutation)}, LikeInput(output.shape));
   }
   Written operator()(const ResizeNearest& op) const {
-    const auto same = [&](const Neighbours& own, const Neighbours& theirs, Coordinates mode) {
-      return own.Nearest(op.rule) == theirs.Nearest(mode == Coordinates::kAsymmetric
-                                                        ? NearestRule::kDown
-                                                        : NearestRule::kHalfUp);
+    // Some of LiteRT's kernels round in float32, and others do not.
+    const auto same = [&](const ResizeAxis& own, Coordinates mode, int64_t from, int64_t to) {
+      return tflite::CountOtherPixels(own, op.rule, mode, from, to) == 0 &&
+             tflite::CountOtherPixels({mode}, tflite::RuleFor(mode), mode, from, to) == 0;
     };
     const auto y =
         Resized<tflite::ResizeNearestNeighborOptionsT>(Code::RESIZE_NEAREST_NEIGHBOR, op, same);
     return y ? *y : Gathered();
   }
   Written operator()(const ResizeBilinear& op) const {
-    const auto same = [](const Neighbours& own, const Neighbours& theirs, Coordinates /*mode*/) {
-      return std::abs(static_cast<double>(own.first - theirs.first) + own.fraction -
-                      theirs.fraction) < 0.5 / kBilinearOne;
+    const auto same = [](const ResizeAxis& own, Coordinates mode, int64_t from, int64_t to) {
+      const auto position = [&](const ResizeAxis& axis, int64_t i) {
+        const Neighbours around = axis.Around(i, from, to);
+        return static_cast<double>(around.first) + around.fraction;
+      };
+      return std::ranges::all_of(std::views::iota(int64_t{0}, to), [&](int64_t i) {
+        return std::abs(position(own, i) - position({mode}, i)) < 0.5 / kBilinearOne;
+      });
     };
     const auto y = Resized<tflite::ResizeBilinearOptionsT>(Code::RESIZE_BILINEAR, op, same);
     if (!y)

@@ -47,11 +47,12 @@ Tensor LookUp(const Tensor& x, const Value& entries, const Form& output, ModelWr
                   output, tflite::GatherOptionsT());
 }
 
-// Empty if no operator computes it.
+// Empty if no operator computes it well.
 std::optional<Tensor> Activate(const Activation& activation, const Tensor& x, const Form& output,
                                ModelWriter& out) {
-  // These two have grids of their own.
-  const auto via = [&](Code code, const AffineParams& grid) {
+  // These two have grids of their own, which may be too coarse.
+  const auto via = [&](Code code, const AffineParams& grid) -> std::optional<Tensor> {
+    if (grid.scale > 4 * output.grid->scale) return std::nullopt;
     return out.Requantize(out.Emit(code, {x}, {x.shape, grid}), output.grid);
   };
   switch (activation.kind) {
@@ -63,6 +64,8 @@ std::optional<Tensor> Activate(const Activation& activation, const Tensor& x, co
           Code::GELU, {x}, output,
           tflite::GeluOptionsT{.approximate = activation.kind != ActivationKind::kGelu});
     case ActivationKind::kHardSwish:
+      // LiteRT refuses such scales.
+      if (x.grid->scale >= 127 * output.grid->scale) return std::nullopt;
       return out.Emit(Code::HARD_SWISH, {x}, output);
     case ActivationKind::kLeakyRelu:
       return out.Emit(Code::LEAKY_RELU, {x}, output,

@@ -17,9 +17,9 @@ double Compute(Function function, double a, double b) {
     case Function::kDivide:
       return a / b;
     case Function::kMin:
-      return std::min(a, b);
+      return std::isnan(b) ? b : std::min(a, b);
     case Function::kMax:
-      return std::max(a, b);
+      return std::isnan(b) ? b : std::max(a, b);
     case Function::kPow:
       return std::pow(a, b);
     case Function::kAbs:

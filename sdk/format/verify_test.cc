@@ -23,7 +23,7 @@ File Read(const char* path) {
   return {stored.bytes().begin(), stored.bytes().end()};
 }
 
-// It has every integer operator.
+// It has the integer operators of a classifier.
 constexpr const char* kVersion1 = "sdk/format/testdata/v1.tare";
 constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_and_float.tare";
 

@@ -46,7 +46,7 @@ class MemoryTest : public testing::Test {
 TEST_F(MemoryTest, RunningAllocatesNothingFromTheFirstRunOn) {
   std::vector<float> values(10'000);
   std::vector<int8_t> codes(10'000);
-  for (const char* path : {kVersion1, kNarrowAndFloat}) {
+  for (const char* path : {kVersion1, kNarrowAndFloat, kSamplingAndDecoding}) {
     for (const size_t threads : {1, 3}) {
       const HeapWatch setting_up;
       Context context = Must(Context::Create(Must(Model::LoadFile(path)), threads));

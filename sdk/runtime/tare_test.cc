@@ -141,6 +141,10 @@ TEST(SelfTestTest, PassesForVersion1AndKeepsTheCallersSizes) {
   Must(context.Run());
 }
 
+TEST(SelfTestTest, PassesForSamplingAndDecoding) {
+  Must(Must(Context::Create(Must(Model::LoadFile(kSamplingAndDecoding)))).SelfTest());
+}
+
 TEST(SelfTestTest, PassesForNarrowAndFloatLayers) {
   Must(Must(Context::Create(Must(Model::LoadFile(kNarrowAndFloat)))).SelfTest());
 }

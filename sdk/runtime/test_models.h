@@ -7,10 +7,13 @@
 
 namespace tare::test {
 
-// It has every operator of that version, from "image", [batch, 3, height, 8], to "scores".
+// It has the operators of a classifier, from "image", [batch, 3, height, 8], to "scores".
 inline constexpr const char* kVersion1 = "sdk/format/testdata/v1.tare";
 // Narrow layers lead from "codes" to "exact", and float and narrow ones from "real" to "near".
 inline constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_and_float.tare";
+// Resizing, slicing, the other later operators, and decoding in fixed order.
+inline constexpr const char* kSamplingAndDecoding =
+    "sdk/format/testdata/v1_sampling_and_decoding.tare";
 
 // y = [x0 + 2 x1 + 3 x2 + 10, -x0], for x of shape [batch, 3]. x has a scale of
 // 0.5, and y a scale of 1 and a zero point of 5.

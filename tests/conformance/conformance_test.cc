@@ -157,6 +157,15 @@ TEST(ConformanceTest, ConvertRoundsToEvenAndSaturatesAtItsWidth) {
   ExpectFromBothEngines(graph, {0.25f, -0.75f, -1.1f, 1.5f, -INFINITY}, {0, -1, -1, 1, -2.5f});
 }
 
+TEST(ConformanceTest, NanWinsAMaximumAndAnArgMax) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {3});
+  const ValueId ratio = Must(graph.AddNode("ratio", Table{Expression() / Expression()}, {x}));
+  const ValueId larger = Must(graph.AddNode("larger", Maximum{}, {x, ratio}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", ArgMax{}, {larger}))});
+  ExpectFromBothEngines(graph, {5, 0, 7}, {1});
+}
+
 TEST(ConformanceTest, NarrowWeightsCountFromTheirZeroPoints) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {2});

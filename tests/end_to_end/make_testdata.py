@@ -129,6 +129,8 @@ def sampling() -> onnx.ModelProto:
     outputs.append(g("Pad", "x", ints(0, 0, -1, 2, 0, 0, 1, -2), 0.5, name="crop"))
     outputs.append(g("Slice", "x", ints(1, -2), ints(9, -9), ints(2, 3), ints(2, -1), name="slice"))
     outputs.append(g("Gather", "x", np.array([[4, 0], [1, 1]]), name="gather", axis=2))
+    outputs.append(g("Tile", "x", ints(1, 2, 1, 2), name="tile"))
+    outputs.append(g("Expand", g("ReduceMean", "x", ints(2)), ints(3, 1), name="expand"))
     g.nodes.append(helper.make_node("Split", ["x"], ["two", "one"], axis=1, num_outputs=2))
     for name, size, mode, coordinates, rounding in [
         ("doubled", [2.0, 2.0], "nearest", "asymmetric", "floor"),
@@ -145,7 +147,11 @@ def sampling() -> onnx.ModelProto:
     # Each channel is the largest somewhere, and by far.
     apart = np.eye(3, dtype=np.float32)[RANDOM.integers(3, size=(5, 4))].transpose(2, 0, 1) * 20
     positions = g("ArgMax", g("Add", "x", apart), axis=1, keepdims=0)
-    return g.model(*outputs, "two", "one", g("Cast", positions, name="arg_max", to=1))
+    labels = g("Unsqueeze", g("Cast", positions, name="arg_max", to=1), ints(1))
+    labels = g("Resize", labels, "", np.array([1, 1, 2, 2], np.float32))
+    return g.model(
+        *outputs, "two", "one", "arg_max", g("Cast", g("Cast", labels, to=7), name="map", to=1)
+    )
 
 
 def upsampling() -> onnx.ModelProto:

@@ -194,6 +194,10 @@ def sampling() -> bytes:
             name=f"nearest{mode}",
             ResizeNearestNeighbor=options,
         )
+    # Output 5 is on the border of two pixels.
+    tall = g("TILE", g("RESHAPE", x, ints(1, 20, 2, 1)), ints(1, 2, 1, 1))
+    tall = g("SLICE", tall, ints(0, 0, 0, 0), ints(1, 26, 2, 1))
+    g("RESIZE_NEAREST_NEIGHBOR", tall, ints(11, 2), name="border", ResizeNearestNeighbor=options)
     weights = normal(3, 3, 4, 2)
     same = fused(RELU, **window(SAME, 2, 3))
     g("TRANSPOSE_CONV", ints(1, 10, 11, 3), weights, x, normal(3), name="same", TransposeConv=same)
@@ -250,6 +254,18 @@ def converted(half: bool) -> bytes:
     return bytes(converter.convert())
 
 
+def u_net() -> bytes:
+    """Keras writes its nearest upsampling with TILE."""
+    keras.utils.set_random_seed(0)
+    layers = keras.layers
+    image = keras.Input((4, 4, 3), name="x")
+    deep = layers.Conv2D(4, 3, 2, "same", activation="relu")(image)
+    up = layers.Conv2DTranspose(2, 3, 2, "same")(deep)
+    x = layers.Concatenate()([image, up, layers.UpSampling2D()(deep)])
+    model = keras.Model(image, {"mask": layers.Conv2D(2, 1)(x)})
+    return bytes(tf.lite.TFLiteConverter.from_keras_model(model).convert())
+
+
 def write(name: str, model: bytes, **inputs: Floats) -> None:
     litert = Interpreter(model_content=model)
     litert.allocate_tensors()
@@ -282,6 +298,7 @@ def main() -> None:
     write("keras", converted(half=False), x=normal(8, 8, 8, 3))
     write("float16", converted(half=True), x=normal(8, 8, 8, 3))
     write("sampling", sampling(), x=normal(4, 5, 4, 2))
+    write("u_net", u_net(), x=normal(8, 4, 4, 3))
 
 
 if __name__ == "__main__":

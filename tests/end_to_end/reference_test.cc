@@ -47,7 +47,7 @@ INSTANTIATE_TEST_SUITE_P(Onnx, ReferenceTest,
                          testing::Values(Reference{"windows", 4}, Reference{"arithmetic", 3},
                                          Reference{"folding", 3}, Reference{"activations", 24},
                                          Reference{"torchscript", 1}, Reference{"dynamo", 1},
-                                         Reference{"sampling", 19}, Reference{"upsampling", 5},
+                                         Reference{"sampling", 22}, Reference{"upsampling", 5},
                                          Reference{"detector", 1}),
                          [](const auto& row) { return row.param.name; });
 
@@ -56,7 +56,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Reference{"litert_windows", 4}, Reference{"litert_arithmetic", 10},
                     Reference{"litert_activations", 24}, Reference{"litert_movement", 6},
                     Reference{"litert_keras", 1}, Reference{"litert_float16", 1},
-                    Reference{"litert_sampling", 21}),
+                    Reference{"litert_sampling", 22}, Reference{"litert_u_net", 1}),
     [](const auto& row) { return row.param.name; });
 
 class SourceFileTest : public ProgramTest {};
@@ -84,6 +84,12 @@ TEST_F(SourceFileTest, ADetectorDecodesExactlyInFloatAndTrains) {
       EXPECT_EQ(layer.at("float"), layer.at("op") == "softmax") << layer.at("name");
     }
   }
+}
+
+TEST_F(SourceFileTest, AResizedArgMaxIsJudgedByAgreement) {
+  const Json report = TareJson({"calibrate", TestData("sampling.onnx"), "--outputs=map", "--data",
+                                TestData("sampling_inputs.npz"), "-o", quantized_});
+  EXPECT_EQ(report.at("outputs").at(0).at("agreement"), 1);
 }
 
 TEST_F(SourceFileTest, ACutKeepsWhatItsTensorsNeed) {

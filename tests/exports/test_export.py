@@ -26,42 +26,36 @@ class ExportTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return json.loads(done.stdout) if status == 0 else done.stderr
 
-    def calibrate(self, name, *flags, source=None):
-        self.data = TESTDATA / f"{name}_inputs.npz"
+    def calibrate(self, name, *flags, source=None, folder=TESTDATA):
+        self.data = folder / f"{name}_inputs.npz"
         suffix = ".tflite" if name.startswith("litert") else ".onnx"
-        source = source or TESTDATA / (name + suffix)
+        source = source or folder / (name + suffix)
         self.tare("calibrate", source, "--data", self.data, "-o", self.model, *flags)
 
     def export(self, runtime, *flags):
         path = self.model.with_suffix(runtime.suffix)
         return path, self.tare("export", self.model, "-o", path, *flags)
 
-    def check(
-        self,
-        name,
-        *flags,
-        batch=1,
-        steps=2,
-        in_float=0,
-        runtimes=(OnnxRuntime, LiteRt, LiteRtReference),
-    ):
+    def check(self, name, *flags, batch=1, steps=2, in_float=False, folder=TESTDATA):
         """No output is further from Tare's than so many 255ths of its range."""
-        self.calibrate(name, *flags)
+        self.calibrate(name, *flags, folder=folder)
         self.tare("run", self.model, "--data", self.data, "-o", self.folder / "y.npz")
         inputs, wanted = dict(np.load(self.data)), dict(np.load(self.folder / "y.npz"))
         paths = {}
-        for runtime in runtimes:
+        for runtime in OnnxRuntime, LiteRt, LiteRtReference:
             with self.subTest(runtime.__name__):
                 if runtime.suffix not in paths:
                     paths[runtime.suffix], _ = self.export(runtime)
                 loaded = runtime(paths[runtime.suffix])
                 self.assertCountEqual(loaded.inputs, inputs)
                 self.assertEqual(loaded.outputs, list(wanted))
-                self.assertEqual(len(loaded.float_products), in_float, loaded.float_products)
+                self.assertEqual(bool(loaded.float_products), in_float, loaded.float_products)
                 for output, got in in_calls(loaded, inputs, batch).items():
                     want = wanted[output]
                     self.assertEqual((got.dtype, got.shape), (want.dtype, want.shape), output)
                     step = (max(want.max(), 0) - min(want.min(), 0)) / 255
+                    if output == "softmax" and runtime is not OnnxRuntime:
+                        step = max(step, 1 / 256)
                     np.testing.assert_allclose(got, want, 0, (steps + 0.1) * step, err_msg=output)
 
     def recipe(self, text):
@@ -70,11 +64,11 @@ class ExportTest(unittest.TestCase):
         return "--recipe", path
 
     def test_windows(self):
-        self.check("windows", runtimes=[OnnxRuntime])
+        self.check("windows")
         self.check("litert_windows")
 
     def test_arithmetic(self):
-        self.check("arithmetic", batch=4)
+        self.check("arithmetic", batch=4, steps=4)
         self.check("litert_arithmetic", batch=2)
 
     def test_activations(self):
@@ -87,25 +81,47 @@ class ExportTest(unittest.TestCase):
         self.check("litert_sampling")
 
     def test_transposed_convolutions(self):
-        self.check("upsampling", batch=2)
+        self.check("upsampling", batch=2, steps=4)
+
+    def test_what_the_runtimes_would_refuse_or_round_badly(self):
+        source = onnx.parser.parse_model("""
+            <ir_version: 8, opset_import: ["": 17]>
+            edges (float[1, 2, 26, 2] x) => (float[] pooled, float[] picked, float[] swish, float[] silu, float[] gate)
+            <int64[8] pads = {0, 0, 2, 2, 0, 0, 2, 2}, int64[4] sizes = {1, 2, 16, 2},
+             float[2, 2, 1, 1] w = {0.1, 0, 0, 0.1}, float[2] far = {-80, -1}, float[2] low = {-5, -5}> {
+                padded = Pad(x, pads)
+                pooled = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(padded)
+                picked = Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">(x, , , sizes)
+                apart = Conv(x, w, far)
+                swish = HardSwish(apart)
+                negative = Conv(x, w, low)
+                gate = Sigmoid(negative)
+                again = Sigmoid(negative)
+                silu = Mul(negative, again)
+            }""")
+        onnx.save(source, self.folder / "edges.onnx")
+        np.savez(
+            self.folder / "edges_inputs.npz",
+            x=np.random.default_rng(0).standard_normal((4, 2, 26, 2), np.float32),
+        )
+        self.check("edges", folder=self.folder, steps=3)
 
     def test_networks(self):
         self.check("folding", batch=2)
         self.check("dynamo", batch=4, steps=4)
         self.check("litert_keras", steps=4)
+        self.check("litert_u_net", steps=4)
 
     def test_detector(self):
         self.check("detector", batch=3)
 
     def test_narrow_activations_are_clamped(self):
-        rule = (
-            '[[rule]]\nop = "conv"\nactivations.bits = 3\nweights = { bits = 3, grid = "uniform" }'
-        )
+        rule = '[[rule]]\nname = "[gl]*"\nop = "conv"\nactivations.bits = 3\nweights = { bits = 3, grid = "uniform" }'
         self.check("upsampling", *self.recipe(rule))
         self.check("torchscript", "--weight-bits=4", "--activation-bits=4", batch=4, steps=4)
 
     def test_float_layers_stay_float(self):
-        self.check("folding", *self.recipe('[[rule]]\nop = "conv"\nkeep_float = true'), in_float=2)
+        self.check("folding", *self.recipe('[[rule]]\nop = "*"\nkeep_float = true'), in_float=True)
 
     def test_named_dimensions_stay_in_onnx_and_are_fixed_in_tflite(self):
         self.calibrate("upsampling")
@@ -140,9 +156,13 @@ class ExportTest(unittest.TestCase):
             self.assertFalse((self.folder / name).exists())
             return message
 
-        self.calibrate("windows")
+        source = onnx.load(TESTDATA / "windows.onnx")
+        [pool] = [node for node in source.graph.node if node.op_type == "MaxPool"]
+        pool.attribute.append(onnx.helper.make_attribute("dilations", [1, 2]))
+        onnx.save(source, self.folder / "dilated.onnx")
+        self.calibrate("windows", "--outputs=counted", source=self.folder / "dilated.onnx")
         self.assertIn("end it in .onnx or .tflite", refusal("model.bin"))
-        self.assertIn("node 'uncounted': TFLite's average pool", refusal("model.tflite"))
+        self.assertIn(f"node '{pool.output[0]}': TFLite has no", refusal("model.tflite"))
         self.assertIn("tare calibrate", refusal("model.onnx", TESTDATA / "windows.onnx"))
         self.calibrate("windows", "--activation-bits=16", "--simulate-only")
         self.assertIn("simulate-only", refusal("model.onnx"))

@@ -102,7 +102,7 @@ class Grower {
       case Slice:
         return AppendSlice();
       case ResizeNearest:
-        return AppendResize(draft::ResizeNearestT{.rule = DrawEnum<draft::NearestRule>()}, grid_);
+        return AppendResize(draft::ResizeNearestT(), grid_);
       case ResizeBilinear:
         return AppendResize(draft::ResizeBilinearT(), MeanGrid());
       case ArgMax:
@@ -329,6 +329,7 @@ class Grower {
       return draft::ResizeAxis{DrawEnum<draft::Coordinates>(),
                                dice_.OneIn(2) ? 0 : std::abs(DrawReal(dice_))};
     };
+    if constexpr (requires { op.rule; }) op.rule = DrawEnum<draft::NearestRule>();
     op.sampling = std::make_unique<draft::Sampling>(draft::Sampling{axis(), axis()});
     const uint32_t output = model_.AddNode(std::move(op), {x_}, /*rank=*/0, grid);
     const draft::TensorT& from = *model_.tensors[x_];

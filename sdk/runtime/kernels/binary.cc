@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 #include <utility>
 
@@ -24,9 +25,9 @@ void Combine(schema::Op kind, Block& a, const Block& b) {
     case schema::Op::Multiply:
       return each([](float x, float y) { return x * y; });
     case schema::Op::Minimum:
-      return each([](float x, float y) { return std::min(x, y); });
+      return each([](float x, float y) { return std::isnan(y) ? y : std::min(x, y); });
     case schema::Op::Maximum:
-      return each([](float x, float y) { return std::max(x, y); });
+      return each([](float x, float y) { return std::isnan(y) ? y : std::max(x, y); });
     default:
       return each([](float x, float slope) { return x * (x < 0 ? slope : 1.0f); });
   }

@@ -1,5 +1,7 @@
+#include <cmath>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "sdk/runtime/kernels/steps.h"
@@ -13,7 +15,9 @@ float PositionOfLargest(const T* entries, size_t count, size_t stride, bool last
   T largest = entries[0];
   for (size_t i = 1; i < count; ++i) {
     const T entry = entries[i * stride];
-    if (entry > largest || (last && entry == largest)) {
+    // As in NumPy, NaN is the largest.
+    const bool is_nan = std::is_floating_point_v<T> && std::isnan(entry);
+    if (is_nan ? last || !std::isnan(largest) : entry > largest || (last && entry == largest)) {
       largest = entry;
       best = i;
     }
