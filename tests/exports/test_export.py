@@ -86,12 +86,15 @@ class ExportTest(unittest.TestCase):
     def test_what_the_runtimes_would_refuse_or_round_badly(self):
         source = onnx.parser.parse_model("""
             <ir_version: 8, opset_import: ["": 17]>
-            edges (float[1, 2, 26, 2] x) => (float[] pooled, float[] picked, float[] swish, float[] silu, float[] gate)
+            edges (float[1, 2, 26, 2] x)
+            => (float[] pooled, float[] picked, float[] swish, float[] silu, float[] gate)
             <int64[8] pads = {0, 0, 2, 2, 0, 0, 2, 2}, int64[4] sizes = {1, 2, 16, 2},
-             float[2, 2, 1, 1] w = {0.1, 0, 0, 0.1}, float[2] far = {-80, -1}, float[2] low = {-5, -5}> {
+             float[2, 2, 1, 1] w = {0.1, 0, 0, 0.1},
+             float[2] far = {-80, -1}, float[2] low = {-5, -5}> {
                 padded = Pad(x, pads)
                 pooled = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(padded)
-                picked = Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">(x, , , sizes)
+                picked = Resize<coordinate_transformation_mode = "asymmetric",
+                                nearest_mode = "floor">(x, , , sizes)
                 apart = Conv(x, w, far)
                 swish = HardSwish(apart)
                 negative = Conv(x, w, low)
@@ -116,8 +119,12 @@ class ExportTest(unittest.TestCase):
         self.check("detector", batch=3)
 
     def test_narrow_activations_are_clamped(self):
-        rule = '[[rule]]\nname = "[gl]*"\nop = "conv"\nactivations.bits = 3\nweights = { bits = 3, grid = "uniform" }'
-        self.check("upsampling", *self.recipe(rule))
+        rule = """[[rule]]
+            name = "[gl]*"
+            op = "conv"
+            activations.bits = 3
+            weights = { bits = 3, grid = "uniform" }"""
+        self.check("upsampling", *self.recipe(rule), steps=4)
         self.check("torchscript", "--weight-bits=4", "--activation-bits=4", batch=4, steps=4)
 
     def test_float_layers_stay_float(self):
