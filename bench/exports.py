@@ -24,7 +24,7 @@ MODELS = {
 def compare(title: str, model: Path, test: Path) -> None:
     with np.load(test) as arrays:
         labels = arrays["labels"]
-        [images] = [arrays[name] for name in arrays if name != "labels"]
+        [images] = [array for array in arrays.values() if array.ndim == 4]
     inspected = tare_tool.tare_json("inspect", model)
     [port] = inspected["inputs"]
     if list(images.shape[1:]) != port["shape"][1:]:

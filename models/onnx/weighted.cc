@@ -28,7 +28,7 @@ Result<Sizes> ReadKernel(OnnxNode& node) {
     return InvalidModel(fmt::format("its weights {} are not for an input of shape {}",
                                     ToString(source.shape), ToString(node.input(0).shape)));
   }
-  const Sizes kernel(source.literal->shape.begin() + 2, source.literal->shape.end());
+  Sizes kernel(source.literal->shape.begin() + 2, source.literal->shape.end());
   const Sizes stated = node.attributes.Find<Sizes>("kernel_shape").value_or(kernel);
   if (stated != kernel) {
     return InvalidModel(fmt::format("its kernel_shape is {}, but its weights are {}", stated,
