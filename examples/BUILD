@@ -22,3 +22,12 @@ cc_binary(
         "//calib/api:host",
     ],
 )
+
+cc_binary(
+    name = "embed",
+    srcs = ["embed.cc"],
+    visibility = [
+        "//tests:__subpackages__",
+    ],
+    deps = ["//sdk/runtime"],
+)

@@ -18,7 +18,8 @@ struct TensorBatch {
   // One for each input of the model, in its order and layout. Each has the input's
   // rank, with samples on axis 0; or one more leading axis, of whole inputs.
   std::vector<at::Tensor> inputs;
-  // For cross-entropy: the class of each sample, as int64.
+  // For cross-entropy: the class of each sample, as int64. For a language model, if any: the
+  // token at each position, or -100.
   at::Tensor labels;
   // For mean squared error: one for each output, shaped like it.
   std::vector<at::Tensor> targets;

@@ -9,10 +9,12 @@
 #include "calib/card/card.h"
 #include "calib/data/result_file.h"
 #include "calib/engine/engine.h"
+#include "calib/engine/generated.h"
 #include "calib/engine/publish.h"
 #include "calib/engine/samples.h"
 #include "calib/engine/tolerance.h"
 #include "calib/ptq/calibrator.h"
+#include "calib/ptq/smoothing.h"
 #include "calib/qat/trainer.h"
 #include "calib/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
@@ -91,6 +93,18 @@ struct PreparedModel::Impl {
     return calls;
   }
 
+  // Shows the first batches to `see`, until there have been so many samples.
+  Status ForEachBatch(Batches& batches, int64_t samples, const auto& see) {
+    for (int64_t index = 0; index < batches.count() && samples > 0; ++index) {
+      const std::string where = fmt::format("batch {}", index);
+      TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches.Get(0, index));
+      TARE_ASSIGN_OR_RETURN(const auto calls, At(where, Admit(batch.inputs, /*learns=*/true)));
+      TARE_RETURN_IF_ERROR(see(calls, where));
+      samples -= batch.inputs[0].size(0);
+    }
+    return {};
+  }
+
   Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, Observing observing) {
     const at::NoGradGuard no_gradients;
     const std::vector<ValueId> fetches = ValuesOf(model->graph().outputs);
@@ -112,6 +126,10 @@ Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
                                              const PrepareOptions& options) {
   TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, Start(model.impl_->graph, options));
   if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
+  if (prepared->recipe().dynamic.is_on() && !prepared->has_grids()) {
+    TARE_ASSIGN_OR_RETURN(const DimSizes sizes, FindWorkingSizes(prepared->float_graph()));
+    TARE_RETURN_IF_ERROR(CalibrateWithoutData(*prepared, sizes));
+  }
   return PreparedModel(std::make_unique<Impl>(Impl{model, std::move(prepared)}));
 }
 
@@ -160,15 +178,18 @@ Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Ten
 
 Status PreparedModel::Calibrate(Batches& batches) {
   if (batches.count() < 1) return InvalidArgument("there is no batch to calibrate on");
-  Calibrator calibrator(*impl_->model);
-  int64_t left = impl_->model->recipe().calibration.samples;
-  for (int64_t index = 0; index < batches.count() && left > 0; ++index) {
-    const std::string where = fmt::format("batch {}", index);
-    TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches.Get(0, index));
-    TARE_ASSIGN_OR_RETURN(const auto calls, At(where, impl_->Admit(batch.inputs, /*learns=*/true)));
-    TARE_RETURN_IF_ERROR(calibrator.Observe(calls, {}, where));
-    left -= batch.inputs[0].size(0);
+  if (Smoother smoother(*impl_->model); smoother.is_needed()) {
+    TARE_RETURN_IF_ERROR(impl_->ForEachBatch(batches, Smoother::kSamples,
+                                             [&](const auto& calls, const std::string& where) {
+                                               return At(where, smoother.Observe(calls));
+                                             }));
+    TARE_RETURN_IF_ERROR(smoother.Finish());
   }
+  Calibrator calibrator(*impl_->model);
+  TARE_RETURN_IF_ERROR(impl_->ForEachBatch(batches, impl_->model->recipe().calibration.samples,
+                                           [&](const auto& calls, const std::string& where) {
+                                             return calibrator.Observe(calls, {}, where);
+                                           }));
   return calibrator.Finish();
 }
 
@@ -188,10 +209,12 @@ Status PreparedModel::Save(const std::filesystem::path& path) {
       CreateResultFile(path, ResultKind::kTare, std::array{impl_->float_model.impl_->path}));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, impl_->model->Calibrated());
   Graph frozen = Freeze(calibrated);
-  if (!impl_->example.empty()) {
-    TARE_ASSIGN_OR_RETURN(frozen.default_sizes, SizesOfCall(frozen, impl_->example));
-    TARE_RETURN_IF_ERROR(WidenTolerances(frozen, impl_->example));
-  }
+  TARE_ASSIGN_OR_RETURN(DimSizes sizes, SizesOfCall(frozen, impl_->example));
+  // A file that it started from has its own.
+  sizes.merge(frozen.default_sizes);
+  TARE_ASSIGN_OR_RETURN(frozen.default_sizes,
+                        ChooseDefaultSizes(impl_->model->float_graph(), sizes));
+  if (!impl_->example.empty()) TARE_RETURN_IF_ERROR(WidenTolerances(frozen, impl_->example));
   TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
   TARE_RETURN_IF_ERROR(output.Write(file));
   return output.Commit();

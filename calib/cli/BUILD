@@ -120,6 +120,7 @@ cc_library(
     deps = [
         ":inputs",
         ":outcome",
+        "//calib/engine:generated",
         "//calib/engine:runtime_context",
         "//calib/engine:tolerance",
         "//calib/report:precision",
@@ -166,6 +167,8 @@ cc_library(
         ":outcome",
         "//calib/card:memory",
         "//calib/data:output_file",
+        "//calib/engine:generated",
+        "//calib/ptq:smoothing",
     ],
 )
 
@@ -204,6 +207,7 @@ cc_library(
         "//calib/doctor:checks",
         "//calib/engine:runtime_context",
         "//calib/engine:self_test",
+        "//calib/engine:tokens",
         "//calib/quantizers:names",
         "//calib/recipe:plan",
         "//calib/report:metrics",

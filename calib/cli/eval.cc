@@ -4,16 +4,65 @@
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
+#include "calib/engine/tokens.h"
 #include "calib/report/metrics.h"
 #include "calib/report/text.h"
 
 namespace tare::cli {
+
+namespace {
+
+Result<Answer> ScoreText(const Options& options, const LanguageModel& model,
+                         const OpenedEngine& opened, Feeder& feeder) {
+  if (options.min_top1 > 0) {
+    return InvalidArgument("--min-top1 is for classifiers, and this is a language model");
+  }
+  Perplexity perplexity;
+  const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
+    // The last call may have been filled up.
+    const auto given = [&](size_t input) {
+      const Dim size = ElementCount(ToShape(feeder.layout().sample_shapes[input]));
+      return std::span(batch.inputs[input].values).first(indices.size() * size.factor());
+    };
+    Sequences sequences{batch.inputs[model.ids].shape.back(), given(model.ids), {}, batch.labels};
+    if (model.mask) sequences.mask = given(*model.mask);
+    TARE_ASSIGN_OR_RETURN(const std::vector<int64_t> next, NextTokens(sequences, model.vocabulary));
+    TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, opened.engine->Run(batch.inputs));
+    perplexity.Add(std::span(outputs[0].values).first(next.size() * model.vocabulary), next);
+    return {};
+  };
+  opened.device.Announce();
+  TARE_RETURN_IF_ERROR(
+      feeder.ForEachBatch(feeder.AllSamples(), "evaluating", [&](const Batch& batch, auto indices) {
+        return At(options.data.string(), score(batch, indices));
+      }));
+  if (perplexity.tokens() == 0) {
+    return InvalidArgument(
+        options.data.string() +
+        ": no token is left to predict; give sequences of two tokens or more, whose "
+        "labels are not all -100");
+  }
+  const int64_t samples = feeder.layout().samples;
+  return Answer{fmt::format("perplexity {:.4g} on {} in {} ({} engine)\n", perplexity.value(),
+                            FormatCount(perplexity.tokens(), "token"),
+                            FormatCount(samples, "sample"), opened.name),
+                {{"perplexity", perplexity.value()},
+                 {"tokens", perplexity.tokens()},
+                 {"samples", samples},
+                 {"engine", opened.name},
+                 {"device", opened.device.name()}}};
+}
+
+}  // namespace
 
 Result<Answer> Eval(const Options& options) {
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
   TARE_ASSIGN_OR_RETURN(const OpenedEngine opened, OpenEngine(model, options));
   TARE_ASSIGN_OR_RETURN(Feeder feeder,
                         OpenData(model, options.data, DataOptions::Split::kTest, options));
+  if (const auto language_model = AsLanguageModel(model.graph)) {
+    return ScoreText(options, *language_model, opened, feeder);
+  }
   if (!feeder.layout().has_labels) {
     return InvalidArgument(options.data.string() +
                            ": the data has no labels; add an array 'labels', class folders or a "
@@ -27,9 +76,10 @@ Result<Answer> Eval(const Options& options) {
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     const int64_t classes = CountClasses(model.graph, outputs, std::ssize(indices));
     if (classes == 0) {
-      return Unsupported(options.model.string() +
-                         ": eval needs a model with one output, which scores the classes of each "
-                         "sample; get this one's outputs with `tare run`");
+      return Unsupported(
+          options.model.string() +
+          ": eval needs a model with one output, which scores the classes of each "
+          "sample, or a language model that gives logits; get this one's outputs with `tare run`");
     }
     correct += CountEqual(batch.labels, Predict(outputs[0]));
     return At(options.data.string(), CheckLabels(batch.labels, indices, classes));

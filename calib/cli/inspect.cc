@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
 
 #include "calib/cli/commands.h"
@@ -89,6 +90,7 @@ class Listing {
     AddRow({kind, port.name}, "", "", graph_.values[port.value]);
     Json entry = Describe(port.name, graph_.values[port.value]);
     if (port.source_type != SourceType::kFloat32) entry["source_type"] = NameOf(port.source_type);
+    if (port.index_limit > 0) entry["index_limit"] = port.index_limit;
     if (port.preprocessing) {
       facts.push_back({"preprocessing of " + port.name, tare::Describe(*port.preprocessing)});
       entry["preprocessing"] = facts.back()[1];
@@ -103,18 +105,22 @@ class Listing {
   Json AddNode(const Node& node) {
     const Value& input = graph_.values[node.inputs[0]];
     const Value& output = graph_.values[node.output];
-    Json entry{{"name", node.name}, {"op", tare::NameOf(node.op)}, {"float", !output.grid}};
+    Json entry{{"name", node.name},
+               {"op", tare::NameOf(node.op)},
+               {"float", !output.grid && !IsHybrid(graph_, node)}};
     if (input.grid) entry["activation_bits"] = BitsOf(*input.grid);
     std::string weight_bits;
-    if (RuleOf(node.op) == QuantRule::kWeighted) {
+    if (HasWeights(node.op)) {
       const Value& own = graph_.values[node.inputs[Weighted::kWeights]];
-      weights += ElementCount(own.shape).factor();
+      if (counted_.insert(&own).second) weights += ElementCount(own.shape).factor();
       weight_bits = WidthOf(own);
       if (const AffineParams* grid = AnyGridOf(own)) entry["weight_bits"] = BitsOf(*grid);
     }
+    const bool is_dynamic = DynamicRuleOf(node.op) != nullptr;
+    if (is_dynamic) entry["dynamic"] = true;
     if (node.fixed_order) entry["fixed_order"] = true;
     AddRow({Summarize(node.op) + (node.fixed_order ? ", in fixed order" : ""), node.name},
-           WidthOf(input), weight_bits, output);
+           is_dynamic ? "dynamic" : WidthOf(input), weight_bits, output);
     entry["output"] = Describe(output.name, output);
     return entry;
   }
@@ -122,6 +128,8 @@ class Listing {
   const Graph& graph_;
   bool has_widths_;
   bool has_scales_;
+  // Tied weights count once.
+  std::set<const Value*> counted_;
 };
 
 std::string DescribeKind(const Graph& graph, bool is_tare, bool planned, bool exact) {

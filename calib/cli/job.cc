@@ -13,10 +13,12 @@
 #include "calib/cli/recipe_flags.h"
 #include "calib/data/sampling.h"
 #include "calib/engine/feeds.h"
+#include "calib/engine/generated.h"
 #include "calib/engine/publish.h"
 #include "calib/engine/tolerance.h"
 #include "calib/feed/training_data.h"
 #include "calib/ptq/calibrator.h"
+#include "calib/ptq/smoothing.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/trainer.h"
 #include "calib/recipe/recipe_file.h"
@@ -93,6 +95,9 @@ Result<std::unique_ptr<Job>> Job::Open(const Options& options, Team& team) {
     TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, ResultKind::kTare));
   }
   TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
+  if (options.data.empty() && !recipe.dynamic.is_on()) {
+    return InvalidArgument("--data is required, unless the recipe is dynamic");
+  }
   TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
   if (model.is_tare()) {
     return InvalidArgument(options.model.string() +
@@ -131,11 +136,13 @@ Status Job::Prepare(const Recipe& recipe) {
                "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
                "[[rule]] in a recipe can set theirs\n");
   }
-  using Split = DataOptions::Split;
-  TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, options_.data, Split::kTrain, options_));
-  if (!options_.eval_data.empty() && team_.is_leader()) {
-    TARE_ASSIGN_OR_RETURN(eval_data_, OpenData(model_, options_.eval_data, Split::kTest, options_));
+  if (recipe.dynamic.is_on() && prepared_->points().empty()) {
+    return InvalidArgument(
+        where +
+        ": a dynamic recipe quantizes matrix products and embeddings, and none is "
+        "left to quantize; calibrate it on data, with another recipe");
   }
+  TARE_RETURN_IF_ERROR(OpenSamples());
   chosen_ = ChooseSamples(data_.layout().samples, recipe.calibration.samples, recipe.seed);
   if (team_.is_solo()) return {};
   TARE_ASSIGN_OR_RETURN(const std::string fingerprint, qat::FingerprintOf(*prepared_));
@@ -144,7 +151,41 @@ Status Job::Prepare(const Recipe& recipe) {
   return CheckAllHave(team_, "number of samples", std::to_string(data_.layout().samples));
 }
 
+std::vector<int64_t> Job::SomeChosen(int64_t most) const {
+  std::vector<int64_t> samples = ChooseSamples(std::ssize(chosen_), most, /*seed=*/0);
+  for (int64_t& sample : samples) sample = chosen_[sample];
+  return samples;
+}
+
+Status Job::OpenSamples() {
+  using Split = DataOptions::Split;
+  if (!options_.eval_data.empty() && team_.is_leader()) {
+    TARE_ASSIGN_OR_RETURN(eval_data_, OpenData(model_, options_.eval_data, Split::kTest, options_));
+  }
+  if (!options_.data.empty() || !options_.eval_data.empty()) {
+    const auto& path = options_.data.empty() ? options_.eval_data : options_.data;
+    TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, path, Split::kTrain, options_));
+    return {};
+  }
+  TARE_ASSIGN_OR_RETURN(const DimSizes sizes,
+                        At(options_.model.string(), FindWorkingSizes(model_.graph)));
+  TARE_ASSIGN_OR_RETURN(data_,
+                        Feeder::Of(model_.graph, MakeGeneratedData(model_.graph, sizes), {}));
+  return {};
+}
+
 Status Job::Calibrate() {
+  if (prepared_->recipe().dynamic.is_on()) {
+    const Result<DimSizes> usual = is_generated() ? data_.sizes() : FindWorkingSizes(model_.graph);
+    return CalibrateWithoutData(*prepared_, usual.ok() ? *usual : data_.sizes());
+  }
+  if (Smoother smoother(*prepared_); smoother.is_needed()) {
+    TARE_RETURN_IF_ERROR(data_.ForEachBatch(
+        SomeChosen(Smoother::kSamples), "smoothing", [&](const Batch& batch, auto) {
+          return At(options_.data.string(), smoother.Observe(ToTensors(batch.inputs)));
+        }));
+    TARE_RETURN_IF_ERROR(smoother.Finish());
+  }
   Calibrator calibrator(*prepared_);
   const auto observe = [&](const Batch& batch, std::span<const int64_t> indices) {
     return calibrator.Observe(ToTensors(batch.inputs), data_.FirstOfEachCall(indices),
@@ -187,12 +228,14 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
 Result<Outcome> Job::Finish() {
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
   Graph frozen = Freeze(calibrated);
-  frozen.default_sizes = data_.sizes();
+  TARE_ASSIGN_OR_RETURN(frozen.default_sizes, ChooseDefaultSizes(model_.graph, data_.sizes()));
   if (std::ranges::count(FindInexact(frozen), true) > 0) {
-    TARE_RETURN_IF_ERROR(data_.ForEachBatch(chosen_, "measuring tolerances",
-                                            [&](const Batch& batch, std::span<const int64_t>) {
-                                              return WidenTolerances(frozen, batch.inputs);
-                                            }));
+    const int64_t per_call = data_.samples_per_call();
+    const std::vector<int64_t> samples = SomeChosen(CountToleranceCalls(frozen) * per_call);
+    TARE_RETURN_IF_ERROR(
+        data_.ForEachBatch(samples, "measuring tolerances", [&](const Batch& batch, auto) {
+          return WidenTolerances(frozen, batch.inputs, (std::ssize(samples) - 1) / per_call + 1);
+        }));
   }
   TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
 
@@ -203,7 +246,11 @@ Result<Outcome> Job::Finish() {
   outcome.output = options_.output;
   outcome.device = device_.name();
   outcome.init = options_.init;
-  outcome.calibration_samples = options_.init.empty() ? std::ssize(chosen_) : 0;
+  const bool used_data = options_.init.empty() && !prepared_->recipe().dynamic.is_on();
+  outcome.calibration_samples = used_data ? std::ssize(chosen_) : 0;
+  outcome.generated = is_generated();
+  // Noise has no class.
+  if (outcome.generated) outcome.assessment.agreement.reset();
   outcome.held_out = eval_data_.has_value();
   if (output_) {
     TARE_RETURN_IF_ERROR(output_->Write(file));

@@ -47,6 +47,10 @@ class Job {
   Job(Options options, ModelFile model, Team& team);
 
   Status Prepare(const Recipe& recipe);
+  Status OpenSamples();
+  bool is_generated() const { return options_.data.empty() && options_.eval_data.empty(); }
+  // At most so many of the calibration samples, spread among them.
+  std::vector<int64_t> SomeChosen(int64_t most) const;
 
   Options options_;
   ModelFile model_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "calib/engine/generated.h"
 #include "calib/engine/runtime_context.h"
 #include "calib/engine/tolerance.h"
 #include "calib/report/precision.h"
@@ -41,13 +42,7 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
 
 Result<Latency> TimeFloat(const Graph& graph, const DimSizes& sizes) {
   const std::unique_ptr<Engine> engine = MakeTorchEngine(graph);
-  std::vector<Array> inputs;
-  for (const Port& port : graph.inputs) {
-    Shape shape = graph.values[port.value].shape;
-    shape.insert(shape.begin(), 1);
-    inputs.push_back({Evaluate(shape, sizes).value(),
-                      std::vector<float>(ElementCount(shape).Evaluate(sizes).value(), 1.0f)});
-  }
+  const std::vector<Array> inputs = GenerateCall(graph, sizes, /*seed=*/0);
   const int threads = SetTorchThreads(1);
   Result<Latency> latency =
       runner::MeasureLatency([&] { return engine->Run(inputs).status(); }, kSecondsToTime);

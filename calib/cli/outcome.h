@@ -35,6 +35,8 @@ struct Outcome {
   int64_t calibration_samples = 0;
   // Whether the assessment was on other data than calibration's.
   bool held_out = false;
+  // Whether it was on generated inputs, for want of data.
+  bool generated = false;
   // "int8", "W4A4"
   std::string precision;
   bool is_narrow = false;

@@ -77,7 +77,9 @@ class Flags {
 
   void Calibrate(CLI::App& command) {
     Quantize(command);
+    command.get_option("--data")->required(false);
     command.footer(
+        "--recipe dynamic needs no data.\n"
         "Example: tare calibrate model.onnx --data photos --preprocess imagenet -o model.tare");
   }
 
@@ -338,7 +340,8 @@ constexpr CommandSpec kCommands[] = {
     {Command::kTrain, "train", "The same, fine-tuned in the device's own arithmetic",
      &Flags::Train},
     {Command::kRun, "run", "Compute a model's outputs", &Flags::Run},
-    {Command::kEval, "eval", "Measure a classifier's accuracy on labelled data", &Flags::Eval},
+    {Command::kEval, "eval", "Measure a classifier's accuracy, or a language model's perplexity",
+     &Flags::Eval},
     {Command::kValidate, "validate", "Prove that other CPUs compute the simulator's bytes",
      &Flags::Validate},
     {Command::kBench, "bench", "Time a .tare model here or on a device, with int8 in and out",

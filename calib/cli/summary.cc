@@ -82,6 +82,7 @@ std::string DescribeWork(const Outcome& outcome) {
       outcome.init.empty()
           ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
           : fmt::format("Started from {}\n", outcome.init.string());
+  if (outcome.init.empty() && outcome.calibration_samples == 0) text = "Quantized without data.\n";
   if (outcome.training) {
     const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
     text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
@@ -97,7 +98,12 @@ std::string DescribeWork(const Outcome& outcome) {
                               report.initial_held_out_loss);
   }
   const int64_t samples = outcome.assessment.samples;
-  return text + (outcome.held_out
+  if (outcome.generated) {
+    return text + fmt::format("Measured on {} (--data takes real ones).\n",
+                              FormatCount(samples, "generated input"));
+  }
+  const bool unseen = outcome.held_out || (outcome.calibration_samples == 0 && !outcome.training);
+  return text + (unseen
                      ? fmt::format("Measured on {}.\n", FormatCount(samples, "evaluation sample"))
                      : fmt::format("Measured on {} of the same data (--eval-data takes other).\n",
                                    FormatCount(samples, "sample")));

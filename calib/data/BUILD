@@ -174,6 +174,7 @@ cc_library(
         ":binding",
         ":interface",
         ":stored_array",
+        "//sdk/arith:limits",
         "//sdk/base:errors",
         "@host//:fmt",
     ],

@@ -8,21 +8,49 @@
 #include <utility>
 
 #include "calib/data/binding.h"
+#include "sdk/arith/limits.h"
 
 namespace tare {
 namespace {
 
-// Floats hold every whole number up to here.
-constexpr float kMaxLabel = 1 << 24;
+bool IsInteger(float x) { return std::abs(x) < kMaxInteger && x == std::trunc(x); }
+
+Status CheckValue(float x, const DataInput& input) {
+  if (!std::isfinite(x) && !(input.is_mask && !input.integers && x < 0)) {
+    return InvalidArgument(
+        fmt::format("it holds {}; repair or remove the sample",
+                    std::isnan(x) ? "NaN" : "infinity, or a number too large for float32"));
+  }
+  if (input.integers && !IsInteger(x)) {
+    return InvalidArgument(
+        fmt::format("it holds {}, but input '{}' takes integers below 2^24", x, input.name));
+  }
+  // Other indices may count from the end.
+  const auto lowest = static_cast<float>(input.is_text ? 0 : -input.index_limit);
+  if (input.index_limit > 0 && (x < lowest || x >= static_cast<float>(input.index_limit))) {
+    return InvalidArgument(fmt::format(
+        "it holds {}, but input '{}' chooses among {} rows; use the model's own tokenizer", x,
+        input.name, input.index_limit));
+  }
+  return {};
+}
+
+Status AppendTokenLabels(StoredArray& labels, int64_t sample, std::vector<int64_t>& all) {
+  std::vector<float> row(labels.sample_size());
+  TARE_RETURN_IF_ERROR(labels.Read(sample, row));
+  for (const float label : row) {
+    if (!IsInteger(label)) return InvalidArgument(fmt::format("{} is not a token id", label));
+    all.push_back(static_cast<int64_t>(label));
+  }
+  return {};
+}
 
 // A class number, alone or in a column, or a one-hot row.
 Result<int64_t> ReadLabel(StoredArray& labels, int64_t sample) {
   std::vector<float> row(labels.sample_size());
   TARE_RETURN_IF_ERROR(labels.Read(sample, row));
   if (row.size() == 1) {
-    if (std::abs(row[0]) < kMaxLabel && row[0] == std::trunc(row[0])) {
-      return static_cast<int64_t>(row[0]);
-    }
+    if (IsInteger(row[0])) return static_cast<int64_t>(row[0]);
     return Unsupported(fmt::format("{} is not a class number", row[0]));
   }
   const auto hot = std::ranges::find(row, 1.0f);
@@ -53,6 +81,7 @@ class ArrayDataset final : public Dataset {
   struct Feed {
     ArrayEntry entry;
     Relayout relayout;
+    DataInput input;
   };
 
   ArrayDataset(std::string place, DataLayout layout, std::vector<Feed> feeds,
@@ -85,14 +114,19 @@ class ArrayDataset final : public Dataset {
     TARE_RETURN_IF_ERROR(CheckIndices(indices));
     std::vector<int64_t> labels;
     for (size_t i = 0; labels_ && i < indices.size(); ++i) {
-      const Result<int64_t> label = ReadLabel(*labels_, indices[i]);
-      if (!label.ok()) return AtSample(indices[i], "array 'labels'", label.status());
-      labels.push_back(*label);
+      const Status status = AppendLabels(indices[i], labels);
+      if (!status.ok()) return AtSample(indices[i], "array 'labels'", status);
     }
     return labels;
   }
 
  private:
+  Status AppendLabels(int64_t sample, std::vector<int64_t>& all) {
+    if (layout_.labels_tokens) return AppendTokenLabels(labels_.value(), sample, all);
+    TARE_ASSIGN_OR_RETURN(all.emplace_back(), ReadLabel(labels_.value(), sample));
+    return {};
+  }
+
   Status ReadSample(size_t input, int64_t sample, std::span<float> values) {
     Feed& feed = feeds_[input];
     if (feed.relayout == Relayout::kNone) {
@@ -102,11 +136,10 @@ class ArrayDataset final : public Dataset {
       TARE_RETURN_IF_ERROR(feed.entry.array->Read(sample, stored_));
       Transpose(stored_, feed.relayout, layout_.sample_shapes[input], values);
     }
-    const auto bad = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); });
-    if (bad == values.end()) return {};
-    return InvalidArgument(
-        fmt::format("it holds {}; repair or remove the sample",
-                    std::isnan(*bad) ? "NaN" : "infinity, or a number too large for float32"));
+    for (const float x : values) {
+      if (feed.input.integers || !std::isfinite(x)) TARE_RETURN_IF_ERROR(CheckValue(x, feed.input));
+    }
+    return {};
   }
 
   Status AtSample(int64_t sample, std::string_view array, const Status& status) const {
@@ -135,6 +168,15 @@ Result<bool> AcceptLabels(Result<StoredArray>& labels, DataLayout& layout) {
   return true;
 }
 
+Status CheckTokenLabels(const ArrayEntry& labels, const ArrayEntry& ids) {
+  TARE_RETURN_IF_ERROR(At(Describe(labels), labels.array.status()));
+  if (labels.array->shape() == ids.array->shape()) return {};
+  return InvalidArgument(fmt::format(
+      "{} is {}, but {} is {}; a language model has a label for each token, and Tare shifts them",
+      Describe(labels), ToString(ToShape(labels.array->shape())), Describe(ids),
+      ToString(ToShape(ids.array->shape()))));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile file,
@@ -148,7 +190,14 @@ Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile f
   const auto entry = std::ranges::find(file.entries, "labels", &ArrayEntry::name);
   if (entry != file.entries.end() &&
       std::ranges::find(inputs, "labels", &DataInput::name) == inputs.end()) {
-    TARE_ASSIGN_OR_RETURN(layout.has_labels, AcceptLabels(entry->array, layout));
+    const auto text = std::ranges::find_if(inputs, &DataInput::is_text);
+    if (text != inputs.end()) {
+      const ArrayEntry& ids = file.entries[binding.inputs[text - inputs.begin()].entry];
+      TARE_RETURN_IF_ERROR(CheckTokenLabels(*entry, ids));
+      layout.has_labels = layout.labels_tokens = true;
+    } else {
+      TARE_ASSIGN_OR_RETURN(layout.has_labels, AcceptLabels(entry->array, layout));
+    }
     if (layout.has_labels) labels = *std::move(entry->array);
   }
 
@@ -160,7 +209,7 @@ Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile f
       layout.notes.push_back(fmt::format(
           "{} is used as it is: the preprocessing applies only to image files", Describe(bound)));
     }
-    feeds.push_back({std::move(bound), binding.inputs[i].relayout});
+    feeds.push_back({std::move(bound), binding.inputs[i].relayout, inputs[i]});
   }
   return std::make_unique<ArrayDataset>(std::move(place), std::move(layout), std::move(feeds),
                                         std::move(labels));

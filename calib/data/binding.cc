@@ -152,6 +152,12 @@ Result<Binding> BindArrays(std::span<const ArrayEntry> entries, std::span<const 
     layout.sample_shapes.push_back(readings[0].sample_shape);
     binding.inputs.push_back({index, readings[0].relayout});
   }
+  if (std::ranges::all_of(layout.sample_shapes,
+                          [](const auto& shape) { return std::ranges::count(shape, 0) > 0; })) {
+    const ArrayEntry& entry = entries[binding.inputs[0].entry];
+    return InvalidArgument(
+        fmt::format("{}: it is empty: its shape is {}", Describe(entry), ShapeOf(entry)));
+  }
   // Rows may stand beside whole inputs only where one row is a whole input.
   for (size_t i = 0; layout.whole_inputs && i < inputs.size(); ++i) {
     if (Bind(inputs[i].shape, layout.sample_shapes[i], sizes)) continue;

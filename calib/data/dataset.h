@@ -30,18 +30,26 @@ struct DataInput {
   std::optional<Preprocessing> preprocessing;
   // What messages call it. Targets are bound as if outputs were inputs.
   std::string_view role = "input";
+  bool integers = false;
+  // As in Port.
+  int64_t index_limit = 0;
+  // It may hold minus infinity.
+  bool is_mask = false;
+  // It holds token ids, and labels of its shape have one for each.
+  bool is_text = false;
 };
 
 struct Batch {
   // One for each input: [samples, ...DataLayout::sample_shapes[input]].
   std::vector<Array> inputs;
-  // One for each sample, or none.
+  // One for each sample or each token, or none.
   std::vector<int64_t> labels;
 };
 
 struct DataLayout {
   int64_t samples = 0;
   bool has_labels = false;
+  bool labels_tokens = false;
   // True if each sample is one whole input. Otherwise it is one row of the
   // input's axis 0, and its shape below starts with 1.
   bool whole_inputs = false;
@@ -57,8 +65,8 @@ class Dataset {
   virtual ~Dataset() = default;
 
   virtual const DataLayout& layout() const = 0;
-  // Fastest if the indices ascend, also from call to call. A value that is not
-  // finite is an error, which names its sample.
+  // Fastest if the indices ascend, also from call to call. A value that the input cannot
+  // take is an error, which names its sample.
   virtual Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices) = 0;
   // None if the data has none.
   virtual Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) = 0;

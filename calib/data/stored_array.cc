@@ -19,7 +19,8 @@ Result<StoredArray> StoredArray::Create(ArrayHeader header, std::unique_ptr<Byte
   if (header.shape.empty()) return InvalidArgument("it is one number, with no axis of samples");
   const Shape shape = ToShape(header.shape);
   const int64_t size = (ElementCount(shape) * static_cast<int64_t>(header.type.size)).factor();
-  if (size == 0)
+  // A sample may be empty, as a key-value cache is at first.
+  if (header.shape[0] == 0)
     return InvalidArgument(fmt::format("it is empty: its shape is {}", ToString(shape)));
   if (size > source->max_size() - header.data_offset) {
     return At(fmt::format("shape {} needs {} bytes", ToString(shape), size), Truncated());
@@ -36,6 +37,7 @@ Result<StoredArray> StoredArray::Create(ArrayHeader header, std::unique_ptr<Byte
 }
 
 Status StoredArray::Read(int64_t sample, std::span<float> values) {
+  if (sample_size_ == 0) return {};
   bytes_.resize(sample_size_ * header_.type.size);
   TARE_RETURN_IF_ERROR(
       header_.fortran_order

@@ -25,11 +25,13 @@ cc_library(
     hdrs = ["feeder.h"],
     deps = [
         ":batch_axis",
+        ":tokens",
         "//calib/card:memory",
         "//calib/data:dataset",
         "//calib/report:progress",
         "//calib/workers:team",
         "//models/graph",
+        "//models/graph:roles",
         "@host//:fmt",
     ],
 )
@@ -79,6 +81,7 @@ cc_library(
     srcs = ["self_test.cc"],
     hdrs = ["self_test.h"],
     deps = [
+        ":generated",
         ":node_outputs",
         ":tolerance",
         "//calib/data:dataset",
@@ -155,5 +158,29 @@ cc_library(
     ],
     deps = [
         "//models/graph",
+    ],
+)
+
+cc_library(
+    name = "generated",
+    srcs = ["generated.cc"],
+    hdrs = ["generated.h"],
+    deps = [
+        ":engine",
+        "//calib/data:dataset",
+        "//models/graph",
+        "//sdk/format:self_test",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "tokens",
+    srcs = ["tokens.cc"],
+    hdrs = ["tokens.h"],
+    deps = [
+        "//models/graph",
+        "//models/quant:parts",
+        "@host//:fmt",
     ],
 )

@@ -8,7 +8,9 @@
 
 #include "calib/card/memory.h"
 #include "calib/engine/batch_axis.h"
+#include "calib/engine/tokens.h"
 #include "calib/report/progress.h"
+#include "models/graph/roles.h"
 
 namespace tare {
 namespace {
@@ -20,7 +22,7 @@ int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
   constexpr int64_t kUsualGrowth = 8;
   const int64_t input =
       ElementCount(graph.values[graph.inputs[0].value].shape).Evaluate(sizes).value();
-  int64_t largest = input;
+  int64_t largest = std::max<int64_t>(input, 1);
   for (const Node& node : graph.nodes) {
     const Dim count = ElementCount(graph.values[node.output].shape);
     largest = std::max(largest, count.Evaluate(sizes).value_or(kUsualGrowth * input));
@@ -44,24 +46,38 @@ void Regroup(Array& input, int64_t per_call) {
 
 Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& path,
                             const FeedOptions& options) {
+  const std::vector<bool> masks = FindMasks(graph);
   std::vector<DataInput> inputs;
   for (const Port& port : graph.inputs) {
     inputs.push_back({port.name, graph.values[port.value].shape, port.preprocessing});
+    inputs.back().integers = port.holds_integers();
+    inputs.back().index_limit = port.index_limit;
+    inputs.back().is_mask = masks[port.value];
     for (Dim& dim : inputs.back().shape) {
       if (const auto size = dim.Evaluate(options.dimensions)) dim = *size;
     }
   }
+  if (const auto language_model = AsLanguageModel(graph))
+    inputs[language_model->ids].is_text = true;
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Dataset> dataset, OpenDataset(path, inputs, options.data));
+  return At(path.string(), Of(graph, std::move(dataset), options));
+}
+
+Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
+                          const FeedOptions& options) {
   Feeder feeder;
-  TARE_ASSIGN_OR_RETURN(feeder.dataset_, OpenDataset(path, inputs, options.data));
+  feeder.dataset_ = std::move(dataset);
   feeder.sizes_ = options.dimensions;
-  TARE_RETURN_IF_ERROR(At(path.string(), feeder.GroupIntoCalls(graph)));
+  TARE_RETURN_IF_ERROR(feeder.GroupIntoCalls(graph));
   for (const Port& port : graph.outputs) {
     feeder.follows_batch_.push_back(!feeder.layout().whole_inputs &&
                                     HasBatchAxis(graph, port.value));
   }
 
-  const int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_
-                                               : ChooseBatchSize(graph, feeder.sizes_);
+  const int64_t usual = ChooseBatchSize(graph, feeder.sizes_);
+  int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
+  // Training takes a transformer's batch in parts, so it may be larger than memory.
+  if (HasAttention(graph)) calls = std::min(calls, usual);
   feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
   return feeder;
 }

@@ -35,6 +35,10 @@ class Feeder {
   static Result<Feeder> Open(const Graph& graph, const std::filesystem::path& path,
                              const FeedOptions& options);
 
+  // The data set must be bound to the graph's inputs.
+  static Result<Feeder> Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
+                           const FeedOptions& options);
+
   const DataLayout& layout() const { return dataset_->layout(); }
   // Of the inputs' named dimensions, in each call.
   const DimSizes& sizes() const { return sizes_; }

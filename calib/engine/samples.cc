@@ -15,7 +15,7 @@ Result<std::vector<at::Tensor>> ToCalls(const Graph& graph, std::span<const at::
   for (const Port& port : graph.inputs) {
     const at::Tensor& given = inputs[calls.size()];
     const Shape& shape = graph.values[port.value].shape;
-    if (!given.defined() || given.numel() == 0 || !given.is_cpu()) {
+    if (!given.defined() || given.dim() == 0 || given.size(0) == 0 || !given.is_cpu()) {
       return InvalidArgument(fmt::format(
           "input '{}' was given an empty tensor, or one that is not on the CPU", port.name));
     }

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "calib/engine/generated.h"
 #include "calib/engine/node_outputs.h"
 #include "calib/engine/tolerance.h"
 #include "models/quant/precision.h"
@@ -34,18 +35,7 @@ std::vector<float> SamplesOf(std::span<const float> values) {
 }  // namespace
 
 std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
-  std::vector<Array> inputs;
-  for (const Port& port : frozen.inputs) {
-    const Value& value = frozen.values[port.value];
-    const int64_t count = ElementCount(value.shape).Evaluate(frozen.default_sizes).value();
-    Array input{Evaluate(value.shape, frozen.default_sizes).value()};
-    input.shape.insert(input.shape.begin(), 1);
-    for (const int8_t code : format::GenerateInput(seed, inputs.size(), count)) {
-      input.values.push_back(Dequantize(code, value.grid.value_or(format::kFloatInputGrid)));
-    }
-    inputs.push_back(std::move(input));
-  }
-  return inputs;
+  return GenerateCall(frozen, frozen.default_sizes, seed);
 }
 
 Status AddSelfTest(Graph& frozen) {

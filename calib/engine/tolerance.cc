@@ -21,15 +21,17 @@ constexpr float kMargin = 4;
 
 bool IsFloatArithmetic(const Graph& graph, const Node& node) {
   return !graph.values[node.output].grid && !node.fixed_order && As<Convert>(node.op) == nullptr &&
-         RuleOf(node.op) != QuantRule::kSharedGrid && RuleOf(node.op) != QuantRule::kNoGrid;
+         RuleOf(node.op) != QuantRule::kSharedGrid && RuleOf(node.op) != QuantRule::kNoGrid &&
+         As<Gather>(node.op) == nullptr && As<Embedding>(node.op) == nullptr;
 }
 
-// From the lowest finite value to the highest, and 0.
+// From the lowest finite value to the highest, and 0. Masks at the lowest float are left out.
 float RangeOf(std::span<const float> values) {
+  constexpr float kMasked = -1e30f;
   float low = 0;
   float high = 0;
   for (const float x : values) {
-    if (!std::isfinite(x)) continue;
+    if (!std::isfinite(x) || x < kMasked) continue;
     low = std::min(low, x);
     high = std::max(high, x);
   }
@@ -104,6 +106,9 @@ std::vector<bool> FindInexact(const Graph& frozen) {
 float AllowedError(const Graph& frozen, size_t node, std::span<const Array> inputs,
                    std::span<const Array> nodes) {
   if (!IsFloatArithmetic(frozen, frozen.nodes[node])) return 0;
+  const float own = kShareOfOutputRange * RangeOf(nodes[node].values);
+  // Its input may hold a mask, and nothing in it cancels.
+  if (As<Softmax>(frozen.nodes[node].op) != nullptr) return own;
   float input_range = 0;
   const auto include = [&](ValueId id, const Array& array) {
     if (std::ranges::count(frozen.nodes[node].inputs, id) == 0) return;
@@ -111,10 +116,15 @@ float AllowedError(const Graph& frozen, size_t node, std::span<const Array> inpu
   };
   for (size_t i = 0; i < frozen.inputs.size(); ++i) include(frozen.inputs[i].value, inputs[i]);
   for (size_t i = 0; i < node; ++i) include(frozen.nodes[i].output, nodes[i]);
-  return kShareOfOutputRange * RangeOf(nodes[node].values) + kShareOfInputRange * input_range;
+  return own + kShareOfInputRange * input_range;
 }
 
-Status WidenTolerances(Graph& frozen, std::span<const Array> inputs) {
+int64_t CountToleranceCalls(const Graph& frozen) {
+  constexpr int64_t kElementsInAll = int64_t{1} << 27;
+  return 2 + kElementsInAll / (CountActivations(frozen, frozen.default_sizes) + 1);
+}
+
+Status WidenTolerances(Graph& frozen, std::span<const Array> inputs, std::optional<int64_t> total) {
   const std::vector<bool> inexact = FindInexact(frozen);
   if (IsSimulateOnly(frozen) || std::ranges::count(inexact, true) == 0) return {};
   for (Port& output : frozen.outputs) {
@@ -130,7 +140,9 @@ Status WidenTolerances(Graph& frozen, std::span<const Array> inputs) {
   const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
   std::mt19937 random;
   const int64_t calls = inputs[0].shape[0];
-  for (int64_t trial = 0; trial < std::max(calls, kFewestTrials); ++trial) {
+  const int64_t repeats =
+      (std::min(kFewestTrials, CountToleranceCalls(frozen)) - 1) / total.value_or(calls) + 1;
+  for (int64_t trial = 0; trial < calls * repeats; ++trial) {
     std::vector<Array> call = OneCall(inputs, trial % calls);
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> nodes, node_simulator->Run(call));
     for (const size_t node : disturbed.nodes) {

@@ -2,6 +2,8 @@
 #define TARE_CALIB_ENGINE_TOLERANCE_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +14,7 @@
 // docs/validation.md has the method.
 namespace tare {
 
-// For each value, whether float arithmetic reaches it. Moving, comparing and converting floats
+// For each value, whether float arithmetic reaches it. Moving, looking up and converting floats
 // is exact, and so is a node of fixed order.
 std::vector<bool> FindInexact(const Graph& frozen);
 
@@ -22,10 +24,14 @@ std::vector<bool> FindInexact(const Graph& frozen);
 float AllowedError(const Graph& frozen, size_t node, std::span<const Array> inputs,
                    std::span<const Array> nodes);
 
+// How many calls it is worth widening the tolerances for: fewer, the larger the model.
+int64_t CountToleranceCalls(const Graph& frozen);
+
 // Gives each output that float arithmetic reaches a tolerance that covers these
-// calls too. Pass it the calibration data, batch by batch. It returns at once for
-// a graph that is exact or only simulated.
-Status WidenTolerances(Graph& frozen, std::span<const Array> inputs);
+// calls too. Pass it that many of the calibration data, batch by batch, with their `total`. It
+// returns at once for a graph that is exact or only simulated.
+Status WidenTolerances(Graph& frozen, std::span<const Array> inputs,
+                       std::optional<int64_t> total = {});
 
 }  // namespace tare
 

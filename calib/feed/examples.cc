@@ -106,7 +106,7 @@ Status Examples::CheckLabels(const Graph& graph) const {
   if (classes == 0) {
     return InvalidArgument(
         fmt::format("cross-entropy needs a model whose only output is one vector of class scores "
-                    "for each sample, but this one gives {}; use --loss distill or --loss mse",
+                    "for each sample, but this one gives {}; use --loss distill, mse or causal-lm",
                     DescribeOutputs(graph)));
   }
   if (labels_.empty()) {
@@ -152,6 +152,11 @@ Result<Window> Examples::Read(std::vector<int64_t> samples) {
   if (targets_) {
     TARE_ASSIGN_OR_RETURN(window.targets, targets_->ReadInputs(window.samples));
   }
+  if (feeder_->layout().labels_tokens) {
+    TARE_ASSIGN_OR_RETURN(const auto labels, feeder_->dataset().ReadLabels(window.samples));
+    const int64_t count = std::ssize(window.samples);
+    window.token_labels = {{count, std::ssize(labels) / count}, {labels.begin(), labels.end()}};
+  }
   return window;
 }
 
@@ -172,6 +177,7 @@ Result<std::string> Examples::Fingerprint() {
     TARE_ASSIGN_OR_RETURN(const Window window, Read(std::move(samples)));
     for (const Array& input : window.inputs) AddToHash(input.values, hash);
     for (const Array& target : window.targets) AddToHash(target.values, hash);
+    if (!window.token_labels.values.empty()) AddToHash(window.token_labels.values, hash);
     progress.Advance(std::ssize(window.samples));
   }
   fingerprint_ = fmt::format("{} samples, hash {:016x}", total, hash);

@@ -22,6 +22,8 @@ struct Window {
   // Each is [samples, ...the shape of one sample].
   std::vector<Array> inputs;
   std::vector<Array> targets;
+  // [samples, tokens], if the data has labels for those.
+  Array token_labels;
 };
 
 // The samples of a data set, with what a loss compares the model's outputs to.

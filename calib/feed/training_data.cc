@@ -71,10 +71,11 @@ class WindowedBatches final : public Batches {
             part_.augmentation.CopySample(input, motions[i], from, to);
           }));
     }
-    for (const Array& target : window_.targets) {
-      batch.targets.push_back(Gather(target, samples, [](size_t, auto from, auto to) {
-        std::ranges::copy(from, to.begin());
-      }));
+    const auto copy = [](size_t, auto from, auto to) { std::ranges::copy(from, to.begin()); };
+    for (const Array& target : window_.targets)
+      batch.targets.push_back(Gather(target, samples, copy));
+    if (!window_.token_labels.values.empty()) {
+      batch.labels = Gather(window_.token_labels, samples, copy).to(at::kLong);
     }
     if (!examples_->labels().empty()) {
       batch.labels = at::empty({std::ssize(samples)}, at::kLong);

@@ -101,6 +101,9 @@ cc_library(
         ":bias_correction",
         ":prepared",
         ":scales",
+        ":smoothing",
+        "//calib/engine:feeds",
+        "//calib/engine:generated",
         "@host//:libtorch",
     ],
 )
@@ -117,6 +120,7 @@ cc_library(
         "//calib/data:preprocess_options",
         "//calib/quantizers:names",
         "//calib/recipe:plan",
+        "//calib/recipe:smoothing_layers",
         "//calib/report:metrics",
         "//calib/sim:parameters",
         "//models/quant:placement",
@@ -140,6 +144,7 @@ cc_library(
     ],
     implementation_deps = [
         ":calibrator",
+        ":smoothing",
         "//calib/engine:feeds",
     ],
     deps = [
@@ -194,6 +199,18 @@ cc_library(
         "//calib/card:kernels",
         "//calib/observers:histogram",
         "//calib/observers:kinds",
+        "//calib/sim:tensors",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "smoothing",
+    srcs = ["smoothing.cc"],
+    hdrs = ["smoothing.h"],
+    deps = [
+        ":prepared",
+        "//calib/recipe:smoothing_layers",
         "//calib/sim:tensors",
         "@host//:libtorch",
     ],

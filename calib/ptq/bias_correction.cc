@@ -11,11 +11,16 @@ namespace {
 // [rows, channels]
 at::Tensor Rows(const at::Tensor& tensor) { return tensor.reshape({-1, tensor.size(-1)}); }
 
+// Smoothing centres a hybrid layer's input, which leaves nothing to correct.
+bool IsCorrected(const Graph& graph, const Node& node) {
+  return RuleOf(node.op) == QuantRule::kWeighted && graph.values[node.output].grid;
+}
+
 }  // namespace
 
 BiasCorrection::BiasCorrection(const Graph& graph) {
   for (const Node& node : graph.nodes) {
-    if (RuleOf(node.op) == QuantRule::kWeighted) inputs_.try_emplace(node.inputs[0]);
+    if (IsCorrected(graph, node)) inputs_.try_emplace(node.inputs[0]);
   }
 }
 
@@ -54,9 +59,9 @@ void BiasCorrection::Share(Team& team) {
 void BiasCorrection::Apply(Graph& graph) const {
   const sim::Parameters parameters(graph);
   for (const Node& node : graph.nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!IsCorrected(graph, node)) continue;
     const Input& input = inputs_.at(node.inputs[0]);
-    if (input.rows == 0 || !graph.values[node.output].grid) continue;
+    if (input.rows == 0) continue;
 
     // The operator itself applies the errors to a mean input, padding and all.
     const auto [weights, bias] = parameters.Fold(node);

@@ -135,7 +135,7 @@ Status Prepared::ObserveWeights(card::Readback& readback) {
   const at::NoGradGuard no_gradients;
   const sim::Parameters& parameters = executor_->parameters();
   for (const Node& node : graph().nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!HasWeights(node.op)) continue;
     Point* point = observed_by_[node.inputs[Weighted::kWeights]];
     if (point == nullptr || !point->wants_values()) continue;
     // Weights that cannot change need only be seen once.

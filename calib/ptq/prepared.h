@@ -97,11 +97,12 @@ class Prepared {
   // Goes on from a calibrated graph, and its grids. A point that it shares with the
   // present one keeps its switches and what its observer has seen.
   Status ContinueFrom(Graph calibrated);
+  // The same without the graph's grids.
+  Status Adopt(Graph graph);
 
  private:
   Prepared(Graph float_graph, Recipe recipe, Registry registry, const Workplace& workplace);
 
-  Status Adopt(Graph graph);
   Status WriteGrids(Graph& graph);
   Status FetchScales(card::Readback& readback);
   Status ObserveWeights(card::Readback& readback);

@@ -11,10 +11,14 @@
 namespace tare {
 namespace {
 
+bool HasLimits(const Graph& graph, const Node& node) {
+  return RuleOf(node.op) == QuantRule::kWeighted && graph.values[node.output].grid;
+}
+
 Result<WeightSummaries> Read(const Graph& graph, std::span<const at::Tensor> tensors) {
   WeightSummaries summaries;
   for (const Node& node : graph.nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!HasLimits(graph, node)) continue;
     const auto sums = sim::SpanOf<float>(tensors[0]);
     const auto bias = sim::SpanOf<float>(tensors[1]);
     tensors = tensors.subspan(2);
@@ -37,7 +41,7 @@ std::vector<at::Tensor> SummarizeMasters(const Graph& graph, const sim::Paramete
   const at::NoGradGuard no_gradients;
   std::vector<at::Tensor> tensors;
   for (const Node& node : graph.nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!HasLimits(graph, node)) continue;
     const auto [weights, bias] = parameters.Fold(node);
     tensors.insert(tensors.end(), {weights.flatten(1).abs().sum(1), bias});
   }

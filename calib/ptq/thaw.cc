@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "calib/data/preprocess_options.h"
 #include "calib/quantizers/names.h"
 #include "calib/recipe/plan.h"
+#include "calib/recipe/smoothing_layers.h"
 #include "calib/report/metrics.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
@@ -42,20 +44,37 @@ std::vector<float> Dequantized(const Value& value, std::span<const AffineParams>
   return real;
 }
 
+// Smoothing has multiplied each column by a factor, which least squares finds again.
+void MatchColumns(std::span<float> masters, std::span<const float> rounded, size_t depth) {
+  std::vector<double> products(depth);
+  std::vector<double> squares(depth);
+  for (size_t i = 0; i < masters.size(); ++i) {
+    products[i % depth] += double{masters[i]} * rounded[i];
+    squares[i % depth] += double{masters[i]} * masters[i];
+  }
+  for (size_t i = 0; i < masters.size(); ++i) {
+    if (masters[i] != 0)
+      masters[i] *= static_cast<float>(std::abs(products[i % depth]) / squares[i % depth]);
+  }
+}
+
 // Returns the cosine between the weights of the file and the float ones.
 double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
   // Clear of the ties between codes.
   constexpr float kReach = 0.49f;
   Value& weights = graph.values[node.inputs[Weighted::kWeights]];
   const std::vector<float> rounded = Dequantized<int8_t>(weights, weights.channel_grids);
+  const size_t depth = masters.size() / weights.channel_grids.size();
+  const bool is_hybrid = IsHybrid(graph, node);
+  if (is_hybrid) MatchColumns(masters, rounded, depth);
   Closeness closeness;
   closeness.Add(masters, rounded);
-  const size_t depth = masters.size() / weights.channel_grids.size();
   for (size_t i = 0; i < masters.size(); ++i) {
     const float reach = kReach * weights.channel_grids[i / depth].scale;
     masters[i] = std::clamp(masters[i], rounded[i] - reach, rounded[i] + reach);
   }
   SetElements(weights, std::move(masters));
+  if (is_hybrid) return closeness.Cosine();
 
   std::vector<AffineParams> accumulators;
   for (const AffineParams& channel : weights.channel_grids) {
@@ -107,7 +126,7 @@ bool IsOfKind(const AffineParams& grid, GridKind kind) {
 std::vector<std::pair<std::string, std::string>> WidthsOf(const Graph& graph, size_t operand) {
   std::vector<std::pair<std::string, std::string>> widths;
   for (const Node& node : graph.nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!HasWeights(node.op) || IsSmoothing(node)) continue;
     const AffineParams* grid = AnyGridOf(graph.values[node.inputs[operand]]);
     widths.emplace_back(node.name,
                         grid == nullptr ? "float" : fmt::format("{} bits", BitsOf(*grid)));
@@ -132,12 +151,15 @@ Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
   // Names may repeat, and then the order decides.
   std::multimap<std::string, const Node*> parents;
   for (const Node& node : float_graph.nodes) {
-    if (RuleOf(node.op) == QuantRule::kWeighted) parents.emplace(node.name, &node);
+    if (HasWeights(node.op)) parents.emplace(node.name, &node);
   }
   const sim::Parameters parameters(float_graph);
   std::vector<double> cosines;
+  // Tied weights have two readers.
+  std::set<ValueId> thawed;
   for (Node& node : frozen.nodes) {
-    if (RuleOf(node.op) != QuantRule::kWeighted) {
+    if (IsSmoothing(node)) continue;
+    if (!HasWeights(node.op)) {
       // Tables are worked out anew from the grids.
       node.inputs.resize(ActivationInputs(node).size());
       continue;
@@ -149,7 +171,7 @@ Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
       return AnotherModel(fmt::format("that has no layer '{}' with weights of shape {}", node.name,
                                       ToString(weights.shape)));
     }
-    if (!weights.channel_grids.empty()) {
+    if (!weights.channel_grids.empty() && thawed.insert(node.inputs[Weighted::kWeights]).second) {
       cosines.push_back(ThawWeighted(
           frozen, node, sim::ToVector<float>(parameters.Fold(*parent->second).weights)));
     }

@@ -9,6 +9,8 @@ cc_library(
     deps = [
         "//calib/api:batches",
         "//calib/card:transfer",
+        "//calib/engine:tokens",
+        "//calib/sim:tensors",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
@@ -25,6 +27,7 @@ cc_library(
     deps = [
         "//calib/engine:batch_axis",
         "//calib/recipe:plan",
+        "//calib/recipe:smoothing_layers",
         "//models/graph",
         "//models/quant:parts",
         "@host//:fmt",
@@ -41,6 +44,7 @@ cc_library(
     ],
     deps = [
         ":compared",
+        ":lesson",
         ":losses",
         "//calib/api:batches",
         "//calib/engine:feeds",
@@ -84,6 +88,7 @@ cc_library(
         "//calib/card:transfer",
         "//calib/checkpoint",
         "//calib/ptq:prepared",
+        "//calib/recipe:smoothing_layers",
         "@host//:fmt",
         "@host//:libtorch",
     ],
@@ -182,5 +187,20 @@ cc_test(
         ":compared",
         "//calib/recipe:plan",
         "//sdk/base:testing",
+    ],
+)
+
+cc_library(
+    name = "lesson",
+    srcs = ["lesson.cc"],
+    hdrs = ["lesson.h"],
+    deps = [
+        "//calib/api:batches",
+        "//calib/card:transfer",
+        "//calib/engine:samples",
+        "//calib/ptq:prepared",
+        "//models/graph:roles",
+        "@host//:fmt",
+        "@host//:libtorch",
     ],
 )

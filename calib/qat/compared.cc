@@ -9,6 +9,7 @@
 
 #include "calib/engine/batch_axis.h"
 #include "calib/recipe/pattern.h"
+#include "calib/recipe/smoothing_layers.h"
 #include "models/quant/parts.h"
 
 namespace tare::qat {
@@ -27,6 +28,13 @@ const Node* LastComputing(const Graph& graph) {
 bool HoldsScores(const Graph& graph, ValueId value) {
   const auto sample = std::span(graph.values[value].shape).subspan(HasBatchAxis(graph, value));
   return std::ranges::count_if(sample, [](const Dim& dim) { return dim != Dim(1); }) == 1;
+}
+
+// The float model has no smoothing layer, so its twin of an input is that layer's.
+ValueId BeforeSmoothing(const Graph& graph, ValueId value) {
+  const Node* source = SourceOf(graph, value);
+  const bool smooths = source != nullptr && IsSmoothing(*source) && !UndoesSmoothing(*source);
+  return smooths ? source->inputs[0] : value;
 }
 
 }  // namespace
@@ -66,12 +74,13 @@ std::optional<ValueId> FeaturesOf(const Graph& graph) {
   std::optional<ValueId> weighed;
   bool after_weights = false;
   for (const Node& node : graph.nodes) {
-    const bool weighted = RuleOf(node.op) == QuantRule::kWeighted;
+    const bool weighted = RuleOf(node.op) == QuantRule::kWeighted && !IsSmoothing(node);
     if (after_weights && As<Mean>(node.op) != nullptr) pooled = node.inputs[0];
     if (after_weights && weighted) weighed = node.inputs[0];
     after_weights = after_weights || weighted;
   }
-  return pooled ? pooled : weighed;
+  if (pooled || !weighed) return pooled;
+  return BeforeSmoothing(graph, *weighed);
 }
 
 Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& placed,
@@ -89,7 +98,11 @@ Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& pla
   }
   // Names may repeat, and then the order decides.
   std::multimap<std::string, ValueId> twins;
-  for (const Node& node : placed.nodes) twins.emplace(node.name, node.output);
+  auto latest = twins.end();
+  for (const Node& node : placed.nodes) {
+    if (UndoesSmoothing(node) && latest != twins.end()) latest->second = node.output;
+    latest = twins.emplace(node.name, node.output);
+  }
   NamedTensors tensors;
   for (const Node& node : float_graph.nodes) {
     const auto twin = twins.lower_bound(node.name);

@@ -1,10 +1,13 @@
 #include "calib/qat/losses.h"
 
+#include <ATen/core/Reduction.h>
+#include <ATen/ops/cross_entropy_loss.h>
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "calib/card/transfer.h"
+#include "calib/sim/tensors.h"
 #include "sdk/base/errors.h"
 
 namespace tare::qat {
@@ -42,6 +45,42 @@ Loss DistillKl(double temperature, double feature_weight, std::vector<double> va
 Loss DistillMse(std::vector<double> variances) {
   return [variances = std::move(variances)](const LossInputs& inputs) -> Result<at::Tensor> {
     return MeanError(inputs.outputs, inputs.float_outputs(), variances);
+  };
+}
+
+Result<at::Tensor> NextTokensOf(const TensorBatch& batch, const LanguageModel& model) {
+  const auto floats = [&](size_t input) {
+    return sim::ToVector<float>(batch.inputs[input].to(at::kFloat));
+  };
+  const std::vector<float> ids = floats(model.ids);
+  const std::vector<float> mask = model.mask ? floats(*model.mask) : std::vector<float>();
+  std::vector<int64_t> labels;
+  if (batch.labels.defined()) labels = sim::ToVector<int64_t>(batch.labels.to(at::kLong));
+  TARE_ASSIGN_OR_RETURN(
+      const std::vector<int64_t> next,
+      NextTokens({batch.inputs[model.ids].size(-1), ids, mask, labels}, model.vocabulary));
+  return sim::ToTensor(next);
+}
+
+Loss CausalLm(const LanguageModel& model) {
+  return [model](const LossInputs& inputs) -> Result<at::Tensor> {
+    TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(inputs.batch, model));
+    const at::Tensor logits = inputs.outputs[0].flatten(0, -2);
+    return at::cross_entropy_loss(logits, card::Upload(next, logits.device()), {},
+                                  at::Reduction::Sum, kIgnoredLabel)
+        .div(next.ne(kIgnoredLabel).sum().clamp_min(1).item());
+  };
+}
+
+Loss DistillTokens(const LanguageModel& model, double temperature) {
+  return [=](const LossInputs& inputs) -> Result<at::Tensor> {
+    TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(inputs.batch, model));
+    const at::Tensor scored = next.ne(kIgnoredLabel).to(at::kFloat);
+    const at::Tensor wanted =
+        LogProbabilities(inputs.float_outputs()[0].flatten(0, -2), temperature);
+    const at::Tensor actual = LogProbabilities(inputs.outputs[0].flatten(0, -2), temperature);
+    const at::Tensor shares = scored.mul(temperature * temperature).div(scored.sum().clamp_min(1));
+    return wanted.exp().mul(wanted.sub(actual)).sum(1).dot(card::Upload(shares, actual.device()));
   };
 }
 

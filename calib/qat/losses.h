@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "calib/api/batches.h"
+#include "calib/engine/tokens.h"
 
 // Tare's own losses. Each is a mean over the batch.
 namespace tare::qat {
@@ -16,6 +17,14 @@ Loss DistillKl(double temperature, double feature_weight, std::vector<double> va
 
 // The mean over the outputs of each one's mean squared error over its variance.
 Loss DistillMse(std::vector<double> variances);
+
+// For each position of a batch, the token to predict, as NextTokens gives it.
+Result<at::Tensor> NextTokensOf(const TensorBatch& batch, const LanguageModel& model);
+
+// These two are means over the positions that have such a token: of the cross-entropy, and of
+// T^2 KL(p float || p quantized).
+Loss CausalLm(const LanguageModel& model);
+Loss DistillTokens(const LanguageModel& model, double temperature);
 
 // For one output of logits.
 Result<at::Tensor> CrossEntropy(const LossInputs& inputs);

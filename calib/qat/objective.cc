@@ -12,37 +12,11 @@
 #include "calib/engine/samples.h"
 #include "calib/qat/losses.h"
 #include "calib/recipe/recipe_file.h"
+#include "models/graph/roles.h"
 
 namespace tare::qat {
-namespace {
 
 using Kind = TrainingRecipe::Loss;
-
-bool AllFinite(const std::vector<at::Tensor>& tensors) {
-  return std::ranges::all_of(tensors, [](const at::Tensor& tensor) {
-    if (!tensor.defined() || tensor.numel() == 0) return true;
-    // One pass, where isfinite takes four.
-    const auto [low, high] = tensor.aminmax();
-    return std::isfinite(low.item<double>()) && std::isfinite(high.item<double>());
-  });
-}
-
-}  // namespace
-
-Result<Lesson> ReadLesson(const Prepared& model, Batches& batches, int64_t epoch, int64_t index) {
-  Lesson lesson;
-  TARE_ASSIGN_OR_RETURN(lesson.batch, batches.Get(epoch, index));
-  if (lesson.batch.inputs.empty() && !model.team().is_leader()) return lesson;
-  TARE_ASSIGN_OR_RETURN(lesson.calls, At(fmt::format("batch {}", index),
-                                         ToCalls(model.graph(), lesson.batch.inputs)));
-  // A quantizer would hide it.
-  if (!AllFinite(lesson.calls)) {
-    return InvalidArgument(
-        fmt::format("batch {}: an input holds a NaN or an infinity; check the data", index));
-  }
-  lesson.calls = card::Upload(lesson.calls, model.device());
-  return lesson;
-}
 
 Objective::Objective(Prepared& model)
     : model_(&model),
@@ -64,13 +38,16 @@ Status Objective::ChooseLoss(Batches& held_out) {
   if (kind == Kind::kDistill) {
     const bool classes = IsClassifier(float_graph) && recipe.distill_tensors.empty();
     kind = classes ? Kind::kDistillKl : Kind::kDistillMse;
+    if (AsLanguageModel(float_graph) && recipe.distill_tensors.empty()) kind = Kind::kDistillTokens;
   }
   name_ = NameOf(kind);
-  imitates_float_ = kind == Kind::kDistillKl || kind == Kind::kDistillMse;
+  imitates_float_ =
+      kind == Kind::kDistillKl || kind == Kind::kDistillMse || kind == Kind::kDistillTokens;
   if (kind != Kind::kDistillMse && !recipe.distill_tensors.empty()) {
     return InvalidArgument(fmt::format(
         "training.distill_tensors is for the losses distill and distill-mse, not {}", name_));
   }
+  if (kind == Kind::kCausalLm || kind == Kind::kDistillTokens) return ChooseTokenLoss(kind);
   if (kind == Kind::kMse) {
     loss_ = MeanSquaredError;
     return {};
@@ -109,6 +86,28 @@ Status Objective::ChooseLoss(Batches& held_out) {
   return {};
 }
 
+Status Objective::ChooseTokenLoss(Kind kind) {
+  language_model_ = AsLanguageModel(model_->float_graph());
+  if (!language_model_) {
+    return InvalidArgument(
+        fmt::format("the loss {} needs a language model, whose first output has logits of the "
+                    "vocabulary for each token id; use distill for this one",
+                    name_));
+  }
+  compared_.in_float.resize(1);
+  compared_.in_placed.resize(1);
+  loss_ = kind == Kind::kCausalLm
+              ? CausalLm(*language_model_)
+              : DistillTokens(*language_model_, model_->recipe().training.temperature.value_or(1));
+  return {};
+}
+
+Result<double> Objective::WeightOf(const Lesson& lesson) const {
+  if (!language_model_ || lesson.calls.empty()) return static_cast<double>(lesson.call_count());
+  TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(lesson.batch, *language_model_));
+  return next.ne(kIgnoredLabel).sum().item<double>();
+}
+
 Status Objective::Teach(Lesson& lesson) {
   if (lesson.float_outputs) return {};
   const at::NoGradGuard no_gradients;
@@ -128,14 +127,17 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
   };
   std::vector<Moments> moments(compared_.in_float.size());
   for (int64_t index = 0; index < batches.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(*model_, batches, 0, index));
-    if (lesson.calls.empty()) continue;
-    TARE_RETURN_IF_ERROR(Teach(lesson));
-    for (size_t i = 0; i < moments.size(); ++i) {
-      const at::Tensor values = lesson.float_outputs.value()[i].to(at::kDouble);
-      moments[i].count += static_cast<double>(values.numel());
-      moments[i].sum += values.sum().item<double>();
-      moments[i].squares += values.square().sum().item<double>();
+    TARE_ASSIGN_OR_RETURN(const Lesson whole, ReadLesson(*model_, batches, 0, index));
+    if (whole.calls.empty()) continue;
+    for (Lesson& lesson : SplitLesson(*model_, whole)) {
+      TARE_RETURN_IF_ERROR(Teach(lesson));
+      for (size_t i = 0; i < moments.size(); ++i) {
+        const at::Tensor values = lesson.float_outputs.value()[i].to(at::kDouble);
+        moments[i].count += static_cast<double>(values.numel());
+        moments[i].sum += values.sum().item<double>();
+        moments[i].squares += values.square().sum().item<double>();
+      }
+      lesson = {};
     }
   }
   std::vector<double> variances;
@@ -179,8 +181,10 @@ std::string Objective::ExplainNonFinite(Lesson& lesson) {
     return "the float model's own output is not finite; check the data and its preprocessing";
   }
   const at::NoGradGuard no_gradients;
+  const std::vector<bool> masks = FindMasks(model_->graph());
   const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
-    return AllFinite({tensor}) ? Status() : InvalidArgument(model_->graph().values[id].name);
+    return masks[id] || AllFinite({tensor}) ? Status()
+                                            : InvalidArgument(model_->graph().values[id].name);
   };
   const Status run = model_
                          ->Run(lesson.calls, compared_.in_placed,
@@ -196,18 +200,23 @@ std::string Objective::ExplainNonFinite(Lesson& lesson) {
 Result<double> Objective::Evaluate(Batches& held_out) {
   const at::NoGradGuard no_gradients;
   double sum = 0;
-  double calls = 0;
+  double weights = 0;
   for (int64_t index = 0; index < held_out.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(Lesson lesson, ReadLesson(*model_, held_out, 0, index));
-    TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(lesson, {Rounding::kAll}));
-    if (!std::isfinite(loss.item<double>())) {
-      return InvalidArgument(fmt::format("batch {}: the loss is {}: {}", index, loss.item<double>(),
-                                         ExplainNonFinite(lesson)));
+    TARE_ASSIGN_OR_RETURN(const Lesson whole, ReadLesson(*model_, held_out, 0, index));
+    for (Lesson& lesson : SplitLesson(*model_, whole)) {
+      TARE_ASSIGN_OR_RETURN(const double weight, WeightOf(lesson));
+      TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(lesson, {Rounding::kAll}));
+      if (!std::isfinite(loss.item<double>())) {
+        return InvalidArgument(fmt::format("batch {}: the loss is {}: {}", index,
+                                           loss.item<double>(), ExplainNonFinite(lesson)));
+      }
+      sum += weight * loss.item<double>();
+      weights += weight;
+      lesson = {};
     }
-    sum += lesson.weight() * loss.item<double>();
-    calls += lesson.weight();
   }
-  const std::vector<double> all = model_->team().Sum({sum, calls});
+  const std::vector<double> all = model_->team().Sum({sum, weights});
+  if (all[1] == 0) return InvalidArgument("no token is left to predict; check the labels");
   return all[0] / all[1];
 }
 

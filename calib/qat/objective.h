@@ -9,25 +9,13 @@
 #include <vector>
 
 #include "calib/api/batches.h"
+#include "calib/engine/tokens.h"
 #include "calib/ptq/prepared.h"
 #include "calib/qat/compared.h"
+#include "calib/qat/lesson.h"
 #include "calib/sim/executor.h"
 
 namespace tare::qat {
-
-// A batch, ready to be run.
-struct Lesson {
-  TensorBatch batch;
-  // The inputs, on the model's device and with the executor's sample axis. Empty if this worker has
-  // no part in it.
-  std::vector<at::Tensor> calls;
-  // Once a loss has asked for them.
-  std::optional<std::vector<at::Tensor>> float_outputs;
-
-  double weight() const { return calls.empty() ? 0 : static_cast<double>(calls[0].size(0)); }
-};
-
-Result<Lesson> ReadLesson(const Prepared& model, Batches& batches, int64_t epoch, int64_t index);
 
 // What training minimizes: a loss, the tensors that it looks at, and the float model.
 class Objective {
@@ -40,6 +28,8 @@ class Objective {
   // Otherwise the outputs may have to leave the range that they had in float.
   bool imitates_float() const { return imitates_float_; }
 
+  // What the lesson's score is a mean over: its calls, or the tokens that are predicted.
+  Result<double> WeightOf(const Lesson& lesson) const;
   // Runs the model. The result may not be finite, and is 0 for an empty lesson.
   Result<at::Tensor> Score(Lesson& lesson, const PassOptions& pass);
   // Why the score of this lesson is not finite, and what to do.
@@ -52,6 +42,7 @@ class Objective {
   explicit Objective(Prepared& model);
 
   Status ChooseLoss(Batches& held_out);
+  Status ChooseTokenLoss(TrainingRecipe::Loss kind);
   Status Teach(Lesson& lesson);
   Result<std::vector<double>> MeasureVariances(Batches& batches);
 
@@ -61,6 +52,8 @@ class Objective {
   Loss loss_;
   std::string name_;
   bool imitates_float_ = false;
+  // If the loss is one of tokens.
+  std::optional<LanguageModel> language_model_;
 };
 
 }  // namespace tare::qat

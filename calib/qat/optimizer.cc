@@ -28,6 +28,9 @@ struct Rates {
 constexpr Rates kAdamRates{0.006, 0.01};
 constexpr Rates kSgdRates{0.03, 0.01};
 
+// This gives about the 5e-5 that transformers are usually fine-tuned at.
+constexpr double kTransformerShare = 0.1;
+
 constexpr double kAdamMeanDecay = 0.9;
 constexpr double kAdamSquareDecay = 0.999;
 // Far below the usual, since gradients of a small loss over many weights are tiny.
@@ -58,8 +61,8 @@ double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps
 }
 
 Optimizer::Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe,
-                     int32_t fewest_bits)
-    : recipe_(recipe), fewest_bits_(fewest_bits) {
+                     int32_t fewest_bits, bool is_transformer)
+    : recipe_(recipe), fewest_bits_(fewest_bits), is_transformer_(is_transformer) {
   const bool adam = recipe.optimizer == TrainingRecipe::Optimizer::kAdamW;
   for (Trainable& trainable : trainables) {
     trainable.tensor.mutable_grad().reset();
@@ -70,7 +73,9 @@ Optimizer::Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& re
 
 double Optimizer::RateOf(const Trainable& trainable) const {
   const bool adam = recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW;
-  const Rates usual = adam ? kAdamRates : kSgdRates;
+  Rates usual = adam ? kAdamRates : kSgdRates;
+  if (is_transformer_)
+    usual = {usual.parameters * kTransformerShare, usual.scales * kTransformerShare};
   if (trainable.kind == Trainable::Kind::kLogScale) {
     return recipe_.scale_learning_rate.value_or(usual.scales);
   }

@@ -32,7 +32,8 @@ double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps
 class Optimizer {
  public:
   // The default rate grows with the coarseness of the model's narrowest tensor.
-  Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe, int32_t fewest_bits);
+  Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe, int32_t fewest_bits,
+            bool is_transformer = false);
 
   // Uses up the gradients. One that is not finite is an error, and nothing moves.
   Status Step(int64_t step, int64_t total_steps, card::Readback& readback);
@@ -55,6 +56,7 @@ class Optimizer {
 
   TrainingRecipe recipe_;
   int32_t fewest_bits_;
+  bool is_transformer_;
   std::vector<Slot> slots_;
 };
 

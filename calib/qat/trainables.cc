@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "calib/card/transfer.h"
+#include "calib/recipe/smoothing_layers.h"
 
 namespace tare::qat {
 namespace {
@@ -49,9 +51,13 @@ Status Unfit(const std::string& name) {
 
 Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tensor> calls) {
   const at::NoGradGuard no_gradients;
+  std::set<ValueId> weighted;
+  for (const Node& node : model.graph().nodes) {
+    if (HasWeights(node.op)) weighted.insert(node.output);
+  }
   std::map<ValueId, double> sizes;
   const auto measure = [&](ValueId id, const at::Tensor& tensor) {
-    sizes[id] = RootMeanSquare(tensor);
+    if (weighted.contains(id)) sizes[id] = RootMeanSquare(tensor);
     return Status();
   };
   const Graph& graph = model.graph();
@@ -63,7 +69,7 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
   Trainables trainables(model);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (RuleOf(node.op) != QuantRule::kWeighted) continue;
+    if (!HasWeights(node.op) || IsSmoothing(node)) continue;
     const std::vector<double> all =
         model.team().Sum({weight * std::pow(sizes[node.output], 2), weight});
     trainables.AddLayer(i,
@@ -91,12 +97,17 @@ void Trainables::AddLayer(size_t index, double output_size) {
     return model_->executor().parameters().MakeMutable(node.inputs[position]);
   };
   const auto learn = [&](size_t position, std::string_view role, double size) {
-    const bool weights = position == Weighted::kWeights;
+    const bool are_weights = position == Weighted::kWeights;
     learned_.push_back({name(role), master(position).set_requires_grad(true),
-                        weights ? Trainable::Kind::kWeights : Trainable::Kind::kPerChannel, size});
+                        are_weights ? Trainable::Kind::kWeights : Trainable::Kind::kPerChannel,
+                        size});
   };
 
-  learn(Weighted::kWeights, "weights", RootMeanSquare(master(Weighted::kWeights)));
+  const at::Tensor weights = master(Weighted::kWeights);
+  const auto is_tied = [&](const Trainable& earlier) { return earlier.tensor.is_same(weights); };
+  if (std::ranges::none_of(learned_, is_tied))
+    learn(Weighted::kWeights, "weights", RootMeanSquare(weights));
+  if (As<Embedding>(node.op) != nullptr) return;
   if (!As<Weighted>(node.op)->batch_norm_epsilon) {
     learn(Weighted::kBias, "bias", kBiasShare * output_size);
     return;

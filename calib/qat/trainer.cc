@@ -56,8 +56,8 @@ class Trainer {
         options_(options),
         objective_(std::move(objective)),
         trainables_(std::move(trainables)),
-        optimizer_(trainables_.learned(), recipe_,
-                   std::min(FewestBits(model.graph()), kDeviceBits)),
+        optimizer_(trainables_.learned(), recipe_, std::min(FewestBits(model.graph()), kDeviceBits),
+                   HasAttention(model.graph())),
         freezer_(model),
         origin_(std::move(origin)),
         total_steps_(recipe_.epochs * training.count()),
@@ -122,16 +122,17 @@ class Trainer {
     return ReadLesson(model_, training_, step / training_.count(), step % training_.count());
   }
 
-  // Leaves the gradients in the trainables, and has the readback write the loss.
-  Status Differentiate(Lesson& lesson, card::Readback& readback, double& value) {
+  // Adds that share of the gradients to the trainables', and has the readback add it to the loss.
+  Status Differentiate(Lesson& lesson, double share, card::Readback& readback, double& total) {
     const at::AutoGradMode gradients(true);
     model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
                                        IsBefore(recipe_.freeze_batch_norm_at));
     const Result<at::Tensor> loss = Forward(lesson, readback);
     model_.executor().SetLiveBatchNorm(false);
     if (!loss.ok()) return loss.status();
-    const auto read = [this, &lesson, &value](std::span<const at::Tensor> fetched) {
-      value = fetched[0].item<double>();
+    const auto read = [this, &lesson, share, &total](std::span<const at::Tensor> fetched) {
+      const auto value = fetched[0].item<double>();
+      total += share * value;
       if (std::isfinite(value)) return Status();
       return InvalidArgument(
           fmt::format("the loss is {}: {}", value, objective_.ExplainNonFinite(lesson)));
@@ -143,7 +144,8 @@ class Trainer {
           "the loss depends on no weight or learned scale, so nothing can train; calibrate "
           "instead");
     }
-    loss->backward();
+    (share == 1 ? *loss : loss->mul(share)).backward();
+    lesson.float_outputs.reset();
     return {};
   }
 
@@ -154,16 +156,21 @@ class Trainer {
     TARE_ASSIGN_OR_RETURN(Lesson lesson, next_ ? *std::exchange(next_, {}) : Read(report_.steps));
     card::Readback readback(model_.device());
     double loss = 0;
-    TARE_RETURN_IF_ERROR(Differentiate(lesson, readback, loss));
-    const double weight = model_.team().Sum({lesson.weight()})[0];
-    trainables_.Average(lesson.weight() / weight);
+    TARE_ASSIGN_OR_RETURN(const double own, objective_.WeightOf(lesson));
+    std::vector<Lesson> parts = SplitLesson(model_, std::move(lesson));
+    for (Lesson& part : parts) {
+      TARE_ASSIGN_OR_RETURN(const double weight, objective_.WeightOf(part));
+      TARE_RETURN_IF_ERROR(Differentiate(part, weight / std::max(own, 1.0), readback, loss));
+    }
+    const double weight = std::max(model_.team().Sum({own})[0], 1.0);
+    trainables_.Average(own / weight);
     model_.MarkChanged();
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_, readback));
     TARE_RETURN_IF_ERROR(model_.Solve(readback));
     if (!model_.device().is_cpu() && report_.steps + 1 < total_steps_)
       next_ = Read(report_.steps + 1);
     TARE_RETURN_IF_ERROR(readback.Finish());
-    return model_.team().Sum({lesson.weight() * loss})[0] / weight;
+    return model_.team().Sum({own * loss})[0] / weight;
   }
 
   Status FreezeOscillating() { return freezer_.Update(report_.steps - 1, total_steps_); }
@@ -261,7 +268,8 @@ Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_o
   }
   TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
   TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model, training, 0, 0));
-  TARE_ASSIGN_OR_RETURN(Trainables trainables, Trainables::Create(model, first.calls));
+  TARE_ASSIGN_OR_RETURN(Trainables trainables,
+                        Trainables::Create(model, SplitLesson(model, first)[0].calls));
   return Trainer(model, training, held_out, options, std::move(objective), std::move(trainables),
                  std::move(origin))
       .Run();

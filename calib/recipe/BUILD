@@ -20,6 +20,8 @@ cc_library(
         "choices.cc",
         "float_layers.cc",
         "float_layers.h",
+        "float_needs.cc",
+        "float_needs.h",
         "layers.cc",
         "layers.h",
         "pattern.cc",
@@ -33,8 +35,10 @@ cc_library(
     ],
     deps = [
         ":recipe",
+        ":smoothing_layers",
         ":spelling",
         "//models/graph",
+        "//models/graph:roles",
         "//models/quant:placement",
         "//models/quant:precision",
         "//sdk/arith:limits",
@@ -97,4 +101,11 @@ cc_test(
         "//sdk/base:testing",
         "@host//:fmt",
     ],
+)
+
+cc_library(
+    name = "smoothing_layers",
+    srcs = ["smoothing_layers.cc"],
+    hdrs = ["smoothing_layers.h"],
+    deps = ["//models/graph"],
 )

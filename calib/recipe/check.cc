@@ -97,6 +97,28 @@ std::optional<Mistake> CheckRulePoint(const std::string& section, Target target,
   return CheckPoint(section, target, own, inherited, registry);
 }
 
+std::optional<Mistake> CheckDynamic(const Recipe& recipe) {
+  const DynamicRecipe& dynamic = recipe.dynamic;
+  const auto mistake = [](const std::string& path, std::string_view why) {
+    return Mistake{path, fmt::format("{}: {}", path, why)};
+  };
+  if (dynamic.mode == DynamicRecipe::Mode::kOff || dynamic.mode == DynamicRecipe::Mode::kPerRow) {
+    for (const auto& [key, is_set] : {std::pair{"dynamic.bits", dynamic.bits != kDeviceBits},
+                                      {"dynamic.signed", dynamic.is_signed},
+                                      {"dynamic.reduce_range", dynamic.reduce_range == true}}) {
+      if (is_set) return mistake(key, "it is for the modes per-tensor and onnx; set dynamic.mode");
+    }
+  }
+  if (dynamic.reduce_range == true && dynamic.bits != kDeviceBits) {
+    return mistake("dynamic.reduce_range", "it is for 8 bits only");
+  }
+  if (dynamic.is_on() && recipe.activations.bits.value_or(dynamic.bits) != dynamic.bits) {
+    return mistake("activations.bits",
+                   "a dynamic model has no grids of that width; leave it out, or set dynamic.bits");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Mistake> FindMistake(const Recipe& recipe, const Registry& registry) {
@@ -106,6 +128,7 @@ std::optional<Mistake> FindMistake(const Recipe& recipe, const Registry& registr
   for (size_t i = 0; i < recipe.rules.size(); ++i) {
     ranges.Section(fmt::format("rule[{}]", i), [&](auto& v) { VisitRuleKeys(recipe.rules[i], v); });
   }
+  if (!mistake) mistake = CheckDynamic(recipe);
   for (const Target target : {Target::kWeights, Target::kActivations}) {
     const auto point_of = [&](const auto& holder) -> const PointRecipe& {
       return target == Target::kWeights ? holder.weights : holder.activations;

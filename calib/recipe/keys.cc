@@ -27,6 +27,11 @@ Status Limits::Check(double number) const {
 
 Words<GridKind> WordsFor(GridKind /*kind*/) { return GridKindNames(); }
 
+Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode /*mode*/) {
+  using enum DynamicRecipe::Mode;
+  return {{"off", kOff}, {"per-row", kPerRow}, {"per-tensor", kPerTensor}, {"onnx", kOnnx}};
+}
+
 Words<TrainingRecipe::Loss> WordsFor(TrainingRecipe::Loss /*loss*/) { return LossNames(); }
 
 Words<TrainingRecipe::Optimizer> WordsFor(TrainingRecipe::Optimizer /*optimizer*/) {
@@ -49,7 +54,9 @@ std::vector<std::pair<std::string, TrainingRecipe::Loss>> LossNames() {
   return {{"distill", kDistill},
           {"distill-kl", kDistillKl},
           {"distill-mse", kDistillMse},
+          {"distill-tokens", kDistillTokens},
           {"cross-entropy", kCrossEntropy},
+          {"causal-lm", kCausalLm},
           {"mse", kMse}};
 }
 

@@ -33,6 +33,7 @@ struct Limits {
 template <typename Enum>
 using Words = std::vector<std::pair<std::string, Enum>>;
 Words<GridKind> WordsFor(GridKind);
+Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode);
 Words<TrainingRecipe::Loss> WordsFor(TrainingRecipe::Loss);
 Words<TrainingRecipe::Optimizer> WordsFor(TrainingRecipe::Optimizer);
 Words<TrainingRecipe::Schedule> WordsFor(TrainingRecipe::Schedule);
@@ -55,10 +56,18 @@ void VisitPointKeys(Target target, auto& point, auto& visit) {
   }
 }
 
+void VisitDynamicKeys(auto& dynamic, auto& visit) {
+  visit("mode", dynamic.mode);
+  visit("bits", dynamic.bits, Limits{kFewestBits, kMostBits});
+  visit("signed", dynamic.is_signed);
+  visit("reduce_range", dynamic.reduce_range);
+}
+
 void VisitCalibrationKeys(auto& calibration, auto& visit) {
   visit("samples", calibration.samples, Limits{1});
   visit("bias_correction", calibration.bias_correction);
   visit("clip_ends", calibration.clip_ends);
+  visit("smoothing", calibration.smoothing, Limits{0, 1});
 }
 
 void VisitTrainingKeys(auto& training, auto& visit) {
@@ -67,6 +76,7 @@ void VisitTrainingKeys(auto& training, auto& visit) {
   constexpr Limits kBelowOne{.min = 0, .max = 1, .excludes_max = true};
   visit("epochs", training.epochs, kCount);
   visit("batch_size", training.batch_size, kCount);
+  visit("micro_batch_size", training.micro_batch_size, kCount);
   visit("held_out", training.held_out, kBelowOne);
   visit("crop", training.crop, Limits{0, kCount.max});
   visit("flip", training.flip);
@@ -109,6 +119,7 @@ void VisitRuleKeys(auto& rule, auto& visit) {
 void VisitRecipeKeys(auto& recipe, auto& visit) {
   visit("seed", recipe.seed);
   VisitPointSections(recipe, visit);
+  visit.Section("dynamic", [&](auto& v) { VisitDynamicKeys(recipe.dynamic, v); });
   visit.Section("calibration", [&](auto& v) { VisitCalibrationKeys(recipe.calibration, v); });
   visit.Section("training", [&](auto& v) { VisitTrainingKeys(recipe.training, v); });
 }

@@ -6,14 +6,13 @@
 #include <string>
 
 #include "calib/recipe/pattern.h"
+#include "calib/recipe/smoothing_layers.h"
 #include "calib/recipe/spelling.h"
 
 namespace tare {
 namespace {
 
-bool IsProduct(const Node& node) {
-  return As<Conv>(node.op) != nullptr || As<FullyConnected>(node.op) != nullptr;
-}
+bool Weighs(const Node& node) { return IsProduct(node.op) || As<Embedding>(node.op) != nullptr; }
 
 Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
   std::vector<std::string> names;
@@ -27,7 +26,7 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
     if (Matches(rule.name, node.name) && std::ranges::count(ops, op) == 0) ops.push_back(op);
     if (!Applies(rule, node)) continue;
     applies = true;
-    has_weights |= RuleOf(node.op) == QuantRule::kWeighted;
+    has_weights |= HasWeights(node.op);
   }
   if (ops.empty()) {
     return InvalidArgument(fmt::format("no layer's name matches '{}'; the layers are {}", rule.name,
@@ -56,8 +55,16 @@ bool IsPrivateCopy(const Node& node) {
 }
 
 bool Applies(const Rule& rule, const Node& node) {
-  return !IsPrivateCopy(node) && As<Convert>(node.op) == nullptr && Matches(rule.name, node.name) &&
-         Matches(rule.op, NameOf(node.op));
+  return !IsPrivateCopy(node) && !IsSmoothing(node) && As<Convert>(node.op) == nullptr &&
+         Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
+}
+
+std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node) {
+  std::optional<bool> keeps;
+  for (const Rule& rule : recipe.rules) {
+    if (rule.keep_float && Applies(rule, node)) keeps = rule.keep_float;
+  }
+  return keeps;
 }
 
 Status CheckRulesApply(const Graph& graph, const Recipe& recipe) {
@@ -75,14 +82,14 @@ std::vector<bool> FindInnerLayers(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     const bool follows =
         std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return follows_product[id]; });
-    follows_product[node.output] = follows || IsProduct(node);
-    inner.push_back(follows && IsProduct(node));
+    follows_product[node.output] = follows || Weighs(node);
+    inner.push_back(follows && Weighs(node));
   }
   std::vector<bool> precedes_product(graph.values.size());
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
     if (!precedes_product[node.output]) inner[i] = false;
-    if (!precedes_product[node.output] && !IsProduct(node)) continue;
+    if (!precedes_product[node.output] && !Weighs(node)) continue;
     for (const ValueId input : node.inputs) precedes_product[input] = true;
   }
   return inner;

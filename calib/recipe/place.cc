@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "calib/recipe/choices.h"
@@ -34,19 +35,33 @@ int32_t FullBits(const PointRecipe& point) {
   return std::max(point.bits.value_or(kDeviceBits), kDeviceBits);
 }
 
+bool QuantizesWeights(const Graph& graph, const Recipe& recipe, const Node& node) {
+  if (As<Embedding>(node.op) != nullptr) return KeepsFloat(recipe, node) != true;
+  return graph.values[node.output].grid || graph.values[node.inputs[0]].grid ||
+         DynamicRuleOf(node.op) != nullptr;
+}
+
 void PlaceWeights(Graph& graph, const Recipe& recipe) {
   const std::vector<bool> inner = FindInnerLayers(graph);
+  std::set<ValueId> placed;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    const Node& node = graph.nodes[i];
-    if (RuleOf(node.op) != QuantRule::kWeighted || !graph.values[node.output].grid) continue;
+    Node& node = graph.nodes[i];
+    if (!HasWeights(node.op)) continue;
     PointRecipe point = recipe.weights;
     if (!inner[i] || !point.bits) point.bits = FullBits(point);
     for (const Rule& rule : recipe.rules) {
       if (Applies(rule, node)) Overlay(point, rule.weights);
     }
-    graph.values[node.inputs[Weighted::kWeights]].channel_grids.assign(
-        graph.values[node.inputs[Weighted::kBias]].elements<float>().size(),
+    ValueId& weights = node.inputs[Weighted::kWeights];
+    std::vector<AffineParams> grids(
+        QuantizesWeights(graph, recipe, node) ? graph.values[weights].shape[0].factor() : 0,
         PlacedGrid(Target::kWeights, point, *point.bits));
+    // Tied weights part if their widths differ.
+    if (!placed.insert(weights).second && graph.values[weights].channel_grids != grids) {
+      graph.values.push_back(graph.values[weights]);
+      weights = static_cast<ValueId>(graph.values.size() - 1);
+    }
+    graph.values[weights].channel_grids = std::move(grids);
   }
 }
 
@@ -59,8 +74,7 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
     const Op& op = graph.nodes[i].op;
     if (inner[i]) {
       demands[i] = recipe.activations.bits.value_or(full);
-    } else if (As<Conv>(op) != nullptr || As<FullyConnected>(op) != nullptr ||
-               As<Softmax>(op) != nullptr || As<Convert>(op) != nullptr ||
+    } else if (IsProduct(op) || As<Softmax>(op) != nullptr || As<Convert>(op) != nullptr ||
                (full > kDeviceBits && RuleOf(op) != QuantRule::kSharedGrid)) {
       demands[i] = full;
     }
@@ -161,6 +175,13 @@ Result<Graph> Place(Graph graph, const Recipe& recipe) {
 Status CheckRunsOnDevice(const Graph& placed) {
   for (const Node& node : placed.nodes) {
     const std::string where = fmt::format("layer '{}'", node.name);
+    if (const DynamicRule* rule = DynamicRuleOf(node.op);
+        rule && rule->mode != DynamicRule::Mode::kPerRow) {
+      return Unsupported(
+          where +
+          ": the device quantizes dynamic inputs only by rows; set dynamic.mode = "
+          "\"per-row\", or pass --simulate-only, whose file can be exported to ONNX");
+    }
     for (const ValueId input : node.inputs) {
       TARE_RETURN_IF_ERROR(At(where, CheckIsInt8(placed.values[input])));
     }

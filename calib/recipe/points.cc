@@ -75,7 +75,7 @@ std::vector<Site> FindSites(const Graph& graph) {
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
     std::vector<ValueId> read(ActivationInputs(node).begin(), ActivationInputs(node).end());
-    if (RuleOf(node.op) == QuantRule::kWeighted) read.push_back(node.inputs[Weighted::kWeights]);
+    if (HasWeights(node.op)) read.push_back(node.inputs[Weighted::kWeights]);
     for (ValueId id : read) {
       if (AnyGridOf(graph.values[id]) == nullptr) continue;
       site_of(id).layers.insert(i);

@@ -10,6 +10,10 @@ constexpr struct {
   std::string_view toml;
 } kPresets[] = {
     {"default", ""},
+
+    {"dynamic", R"(
+dynamic.mode = "per-row"
+)"},
     {"megengine", R"(
 extends = "megengine-min-max"
 activations = { observer = "moving-average", observer_settings.rate = 0.1 }
@@ -70,6 +74,13 @@ activations = { observer = "l2", method = "none" }
 weights = { observer = "moving-average", observer_settings.rate = 1, method = "ste", per_channel = false }
 activations = { observer = "moving-average", observer_settings.rate = 1, method = "ste" }
 calibration = { bias_correction = false, clip_ends = true }
+training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
+)"},
+
+    {"archai-dynamic", R"(
+weights = { observer = "minmax", method = "ste", per_channel = false }
+dynamic.mode = "onnx"
+calibration.smoothing = 0
 training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
 )"},
 };

@@ -46,22 +46,49 @@ struct Rule {
   std::string origin;
 };
 
+// Quantizes the inputs of matrix products on each call, and so needs no data. All else is float,
+// but for embeddings.
+struct DynamicRecipe {
+  enum class Mode : uint8_t { kOff, kPerRow, kPerTensor, kOnnx };
+
+  Mode mode = Mode::kOff;
+  int32_t bits = 8;
+  bool is_signed = false;
+  // By default, in the per-tensor mode at 8 bits.
+  std::optional<bool> reduce_range;
+
+  bool is_on() const { return mode != Mode::kOff; }
+};
+
 struct CalibrationRecipe {
   int64_t samples = 512;
   bool bias_correction = true;
   // Whether the model's inputs and outputs, and a softmax's, are observed and
   // learned like other tensors. Otherwise their grids span all that was seen.
   bool clip_ends = false;
+  // How much of the spread among its input's channels a hybrid layer's weights take over. With 0,
+  // the input is not even centred.
+  double smoothing = 0.5;
 };
 
 struct TrainingRecipe {
-  enum class Loss : uint8_t { kDistill, kDistillKl, kDistillMse, kCrossEntropy, kMse };
+  enum class Loss : uint8_t {
+    kDistill,
+    kDistillKl,
+    kDistillMse,
+    kDistillTokens,
+    kCrossEntropy,
+    kCausalLm,
+    kMse
+  };
   enum class Optimizer : uint8_t { kAdamW, kSgd };
   enum class Schedule : uint8_t { kCosine, kConstant };
   enum class BatchNorm : uint8_t { kFrozen, kLive };
 
   int64_t epochs = 5;
   int64_t batch_size = 32;
+  // Gradients are summed over parts of this many samples. By default only a transformer has parts.
+  std::optional<int64_t> micro_batch_size;
   // The share of the data that chooses the best model, and is not trained on.
   double held_out = 0.05;
   // Shifts each image by up to this many pixels.
@@ -104,6 +131,7 @@ struct Recipe {
   PointRecipe weights;
   PointRecipe activations;
   std::vector<Rule> rules;
+  DynamicRecipe dynamic;
   CalibrationRecipe calibration;
   TrainingRecipe training;
   uint64_t seed = 0;

@@ -32,21 +32,27 @@ Widths NarrowestOf(const Graph& graph) {
 }  // namespace
 
 int64_t CountFloatOps(const Graph& graph) {
-  const bool quantized = NarrowestOf(graph).activations.has_value();
+  const bool quantized = NarrowestOf(graph).activations || NarrowestOf(graph).weights;
   std::vector<bool> computed_with(graph.values.size(), !quantized);
   int64_t count = 0;
   for (const Node& node : graph.nodes | std::views::reverse) {
     if (RuleOf(node.op) == QuantRule::kSharedGrid && !computed_with[node.output]) continue;
     for (const ValueId input : node.inputs) computed_with[input] = true;
     const ValueId decisive = RuleOf(node.op) == QuantRule::kNoGrid ? node.inputs[0] : node.output;
-    if (!graph.values[decisive].grid && As<Convert>(node.op) == nullptr) ++count;
+    if (!graph.values[decisive].grid && As<Convert>(node.op) == nullptr && !IsHybrid(graph, node))
+      ++count;
   }
   return count;
 }
 
 std::string DescribePrecision(const Graph& graph) {
   const auto [weights, activations] = NarrowestOf(graph);
-  if (!activations) return "float";
+  const auto is_dynamic = [](const Node& node) { return DynamicRuleOf(node.op) != nullptr; };
+  if (!activations) {
+    if (!weights) return "float";
+    return std::ranges::any_of(graph.nodes, is_dynamic) ? fmt::format("dynamic int{}", *weights)
+                                                        : fmt::format("int{} and float", *weights);
+  }
   const int32_t weight_bits = weights.value_or(*activations);
   const std::string widths = weight_bits == *activations && weight_bits >= kDeviceBits
                                  ? fmt::format("int{}", weight_bits)

@@ -12,7 +12,7 @@ namespace tare {
 // leads to an output.
 int64_t CountFloatOps(const Graph& graph);
 
-// "int8", "W4A4", "int8 and float", "float"
+// "int8", "W4A4", "int8 and float", "dynamic int4", "float"
 std::string DescribePrecision(const Graph& graph);
 
 }  // namespace tare

@@ -86,6 +86,7 @@ cc_library(
     ],
     deps = [
         ":custom_gradient",
+        ":dynamic",
         ":parameters",
         ":rounding",
         "//calib/card:transfer",
@@ -112,6 +113,7 @@ cc_library(
     implementation_deps = [
         ":parameters",
         "//calib/sim/ops:codes",
+        "//models/quant:constants",
         "//models/quant:placement",
         "//models/quant:precision",
     ],
@@ -127,6 +129,7 @@ cc_test(
         "executor_test.cc",
     ],
     deps = [
+        ":dynamic",
         ":executor",
         ":freeze",
         "//sdk/base:testing",
@@ -143,5 +146,17 @@ cc_test(
         ":executor",
         "//calib/quantizers:registry",
         "//sdk/base:testing",
+    ],
+)
+
+cc_library(
+    name = "dynamic",
+    srcs = ["dynamic.cc"],
+    hdrs = ["dynamic.h"],
+    deps = [
+        ":custom_gradient",
+        "//models/graph",
+        "//models/quant:dynamic",
+        "@host//:libtorch",
     ],
 )

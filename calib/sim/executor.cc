@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
@@ -26,6 +27,10 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   for (const ValueId constant : std::span(node.inputs).subspan(shapes.size())) {
     shapes.push_back(graph.values[constant].shape);
   }
+  const bool is_empty =
+      std::ranges::any_of(shapes, [](const Shape& shape) { return ElementCount(shape) == 0; });
+  if (is_empty && !TakesEmptyInputs(node.op))
+    return InvalidArgument("it cannot take an empty input");
   TARE_ASSIGN_OR_RETURN(
       const Shape shape,
       std::visit([&](const auto& op) { return InferShape(op, shapes); }, node.op));
@@ -39,6 +44,21 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   }
   actual->insert(actual->begin(), activations[0]->sizes()[0]);
   return *std::move(actual);
+}
+
+Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations) {
+  const bool embeds = As<Embedding>(node.op) != nullptr;
+  if (!embeds && As<Gather>(node.op) == nullptr) return {};
+  const int64_t rows =
+      embeds ? graph.values[node.inputs[1]].shape[0].factor() : activations[1]->sizes()[1];
+  const auto [lowest, highest] = activations[0]->real().detach().aminmax();
+  for (const auto index : {lowest.item<double>(), highest.item<double>()}) {
+    if (std::abs(index + 0.5) < static_cast<double>(rows)) continue;
+    return InvalidArgument(fmt::format(
+        "the index {} is outside its {} rows; check the token ids and the length of the sequence",
+        index, rows));
+  }
+  return {};
 }
 
 struct Schedule {
@@ -125,6 +145,8 @@ Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<cons
     TARE_ASSIGN_OR_RETURN(
         operands.output_sizes,
         At("node '" + node.name + "'", OutputSizes(graph_, node, operands.inputs, sizes)));
+    TARE_RETURN_IF_ERROR(
+        At("node '" + node.name + "'", CheckIndices(graph_, node, operands.inputs)));
     at::Tensor unrounded;
     signals[node.output] =
         layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr);

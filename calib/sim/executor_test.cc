@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "calib/sim/dynamic.h"
 #include "calib/sim/freeze.h"
 #include "sdk/base/testing.h"
 
@@ -102,6 +103,59 @@ TEST(ExecutorTest, NamesTheNodeThatASizeDoesNotFit) {
   const ValueId y = Must(graph.AddNode("pool", MaxPool{{{3}}}, {x}));
   EXPECT_THAT(ErrorOf(Executor(graph).Run({{x, Samples({1, 2}, {1, 1, 2, 1, 1})}}, {{y}})),
               HasSubstr("node 'pool': its window spans 3"));
+}
+
+TEST(DynamicTest, EachModeHasItsFormula) {
+  using enum DynamicRule::Mode;
+  const struct {
+    const char* why;
+    DynamicRule rule;
+    std::vector<float> x;
+    // In steps of the scale.
+    std::vector<float> steps;
+    float scale;
+  } cases[] = {
+      {"the range is widened to 0", {kOnnx}, {2.2f, 3, 4}, {140, 191, 255}, 4.0f / 255},
+      {"the zero point is rounded", {kOnnx}, {-1, 0.3f, 3}, {-64, 19, 191}, 4.0f / 255},
+      {"scale and clamp share their limits",
+       {kOnnx, 8, false, true},
+       {0, 0.3f, 1},
+       {0, 38, 127},
+       1.0f / 127},
+      {"signed, for ONNX", {kOnnx, 8, true}, {-2, 0.3f, 1.1f}, {-127, 19, 70}, 2.0f / 127},
+      {"reduced to 127, not 128",
+       {kPerTensor, 8, false, true},
+       {0, 0.3f, 1},
+       {0, 38, 127},
+       1.0f / 127},
+      {"symmetric", {kPerTensor, 8, true}, {-1, 0.3f, 255}, {0, 0, 127}, 2},
+      {"symmetric and reduced", {kPerTensor, 8, true, true}, {-127, 3.1f, 9.1f}, {-64, 2, 5}, 2},
+      {"16 signed bits are affine", {kPerTensor, 16, true}, {0, 1.4f, 65535}, {0, 1, 65535}, 1},
+      {"zeros have a scale", {kPerTensor, 16}, {0, 0, 0}, {0, 0, 0}, 1},
+  };
+  for (const auto& [why, rule, x, steps, scale] : cases) {
+    EXPECT_THAT(Values(RoundDynamically(Samples(x, {1, 3, 1}), rule).div(scale)),
+                testing::Pointwise(testing::FloatNear(1e-3), steps))
+        << why;
+  }
+}
+
+TEST(DynamicTest, EachRowOrEachSampleHasItsOwnGrid) {
+  const std::vector<float> x{0, 1.4f, 255, 0, 2.8f, 510};
+  EXPECT_THAT(Values(RoundDynamically(Samples(x, {1, 2, 3}), {})),
+              ElementsAre(0, 1, 255, 0, 2, 510));
+  const DynamicRule per_tensor{DynamicRule::Mode::kOnnx};
+  EXPECT_THAT(Values(RoundDynamically(Samples(x, {2, 3}), per_tensor)),
+              ElementsAre(0, 1, 255, 0, 2, 510));
+  EXPECT_THAT(Values(RoundDynamically(Samples(x, {1, 2, 3}), per_tensor)),
+              ElementsAre(0, 2, 256, 0, 2, 510));
+}
+
+TEST(DynamicTest, NoGradientPassesWhatWasClipped) {
+  // 255 is 127.5 steps, which rounds to 128.
+  const at::Tensor x = Samples({-1, 255}, {1, 2}).requires_grad_();
+  RoundDynamically(x, {DynamicRule::Mode::kPerTensor, 8, true}).mul(3).sum().backward();
+  EXPECT_THAT(Values(x.grad()), ElementsAre(3, 0));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/parameters.h"
+#include "models/quant/constants.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -13,14 +14,21 @@ namespace {
 
 using sim::ToVector;
 
-// For a node that stays in float, or is only simulated.
+// For a node whose result is float, or is only simulated.
 std::vector<Elements> FloatConstants(const Graph& graph, const sim::Parameters& parameters,
-                                     const Node& node) {
-  if (RuleOf(node.op) != QuantRule::kWeighted) return {};
+                                     const Node& node, bool simulate_only) {
+  if (!HasWeights(node.op)) return {};
   const auto [weights, bias] = parameters.Fold(node);
-  const bool rounded = AnyGridOf(graph.values[node.inputs[Weighted::kWeights]]) != nullptr;
-  return {ToVector<float>(rounded ? parameters.OnGrid(node, weights) : weights),
-          ToVector<float>(bias)};
+  const std::span<const AffineParams> grids = WeightGridsOf(graph, node);
+  std::vector<Elements> constants;
+  if (grids.empty() || simulate_only) {
+    constants.emplace_back(
+        ToVector<float>(grids.empty() ? weights : parameters.OnGrid(node, weights)));
+  } else {
+    constants.emplace_back(QuantizeWeights(sim::SpanOf<float>(weights), grids));
+  }
+  if (bias.defined()) constants.emplace_back(ToVector<float>(bias));
+  return constants;
 }
 
 Elements FreezeActivation(const at::Tensor& real, const AffineParams& grid, bool simulate_only) {
@@ -42,9 +50,10 @@ Graph Freeze(const Graph& calibrated) {
   }
   for (Node& node : frozen.nodes) {
     size_t position = ActivationInputs(node).size();
-    std::vector<Elements> constants = !simulate_only && IsInteger(calibrated, node)
-                                          ? parameters.IntegerConstants(node)
-                                          : FloatConstants(calibrated, parameters, node);
+    std::vector<Elements> constants =
+        !simulate_only && IsInteger(calibrated, node)
+            ? parameters.IntegerConstants(node)
+            : FloatConstants(calibrated, parameters, node, simulate_only);
     for (Elements& elements : constants) {
       if (position < node.inputs.size()) {
         frozen.values[node.inputs[position]].constant =

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "calib/card/transfer.h"
+#include "calib/sim/dynamic.h"
 #include "calib/sim/ops/sums.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -101,9 +102,14 @@ at::Tensor Layer::InFloat(const Operands& operands) {
   Call call = CallWith(operands, &Signal::real);
   if (RuleOf(node_.op) == QuantRule::kWeighted) {
     const auto [weights, bias] = FloatWeights();
+    const DynamicRule* rule = DynamicRuleOf(node_.op);
+    if (rule != nullptr && IsOn(node_.inputs[Weighted::kWeights])) {
+      call.inputs[0] = RoundDynamically(call.inputs[0], *rule);
+    }
     if (HasLiveBatchNorm(operands)) return WithLiveBatchNorm(call.inputs[0], weights);
     call.inputs.insert(call.inputs.end(), {weights, bias});
   }
+  if (As<Embedding>(node_.op) != nullptr) call.inputs.push_back(EmbeddedRows(call.inputs[0]));
   if (!node_.fixed_order) return ApplyFloat(node_.op, call);
   at::Tensor exact;
   {
@@ -121,13 +127,32 @@ Folded Layer::FloatWeights() {
   const ValueId id = node_.inputs[Weighted::kWeights];
   if (!IsOn(id)) return {weights, bias};
 
-  if (IsOn(node_.inputs[0])) {
+  if (IsOn(node_.inputs[0]) && !IsHybrid(graph_, node_)) {
     const at::Tensor steps =
         ScalesOf(parameters_.ChannelGrids(id)).to(at::kDouble).mul(GridOf(node_.inputs[0]).scale);
     const at::Tensor rounded = bias.detach().div(steps).round().mul(steps).to(at::kFloat);
     bias = rounded.add(bias.sub(bias.detach()));
   }
-  return {parameters_.OnGrid(node_, weights, switches_.learners[id]), bias};
+  const Learner& learner = switches_.learners[id];
+  if (parameters_.HasMutable(node_) || learner.log_scale.defined()) {
+    return {parameters_.OnGrid(node_, weights, learner), bias};
+  }
+  if (!rounded_.defined()) rounded_ = parameters_.OnGrid(node_, weights);
+  return {rounded_, bias};
+}
+
+// Only the rows that are needed are rounded.
+at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
+  const ValueId id = node_.inputs[Weighted::kWeights];
+  const at::Tensor table = parameters_.Master(id);
+  const at::Tensor rows = ToRows(indices, table.size(0));
+  if (!IsOn(id)) return table.index_select(0, rows);
+  Learner learner = switches_.learners[id];
+  if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {
+    learner.log_scale = learner.log_scale.index_select(0, rows);
+  }
+  return OnGrids(table.index_select(0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
+                 learner);
 }
 
 // The weights are rounded as they will be on the device, with the gain folded in. The gain

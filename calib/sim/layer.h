@@ -43,7 +43,10 @@ class Layer {
   Signal Run(const Operands& operands, at::Tensor* unrounded);
 
   // Call this when a grid has changed.
-  void ForgetGrids() { kernel_ = nullptr; }
+  void ForgetGrids() {
+    kernel_ = nullptr;
+    rounded_.reset();
+  }
 
  private:
   const AffineParams& GridOf(ValueId value) const { return graph_.values[value].grid.value(); }
@@ -54,6 +57,7 @@ class Layer {
 
   at::Tensor InFloat(const Operands& operands);
   Folded FloatWeights();
+  at::Tensor EmbeddedRows(const at::Tensor& indices) const;
   at::Tensor WithLiveBatchNorm(const at::Tensor& x, const at::Tensor& folded_weights) const;
 
   const ExactSums& Sums();
@@ -71,6 +75,7 @@ class Layer {
   // Derived from the constants, and kept unless those are mutable.
   ExactKernel kernel_;
   std::optional<Folded> folded_;
+  at::Tensor rounded_;
 };
 
 // Passes a value through its quantizer, if that is on.

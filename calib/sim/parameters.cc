@@ -13,6 +13,15 @@ at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors) {
   return weights.flatten(1).mul(factors.unsqueeze(1)).view(weights.sizes());
 }
 
+at::Tensor OnGrids(const at::Tensor& weights, const at::Tensor& channel_grids,
+                   const Learner& learner) {
+  const at::Tensor centered =
+      weights.is_floating_point()
+          ? RoundWeights(weights, channel_grids, learner)
+          : weights.to(at::kFloat).sub_(ZeroPointsOf(channel_grids).unsqueeze(1));
+  return ScaleChannels(centered, ScalesOf(channel_grids));
+}
+
 at::Tensor Parameters::Master(ValueId constant) const {
   if (const auto found = mutable_.find(constant); found != mutable_.end()) return found->second;
   const Value& value = graph_.values[constant];
@@ -75,6 +84,7 @@ at::Tensor Parameters::Gain(const Node& node) const {
 Folded Parameters::Fold(const Node& node) const {
   const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
   const at::Tensor weights = operand(Weighted::kWeights);
+  if (As<Embedding>(node.op) != nullptr) return {weights};
   const at::Tensor bias = operand(Weighted::kBias);
   if (!As<Weighted>(node.op)->batch_norm_epsilon) return {weights, bias};
 
@@ -85,8 +95,7 @@ Folded Parameters::Fold(const Node& node) const {
 
 at::Tensor Parameters::OnGrid(const Node& node, const at::Tensor& folded,
                               const Learner& learner) const {
-  const at::Tensor grids = ChannelGrids(node.inputs[Weighted::kWeights]);
-  return ScaleChannels(RoundWeights(folded, grids, learner), ScalesOf(grids));
+  return OnGrids(folded, ChannelGrids(node.inputs[Weighted::kWeights]), learner);
 }
 
 std::vector<Elements> Parameters::IntegerConstants(const Node& node) const {

@@ -12,7 +12,7 @@
 
 namespace tare::sim {
 
-// An operator's float weights and bias, with its batch norm folded in.
+// An operator's float weights and bias, with its batch norm folded in. An embedding has no bias.
 struct Folded {
   at::Tensor weights;
   at::Tensor bias;
@@ -64,6 +64,10 @@ class Parameters {
   mutable std::map<ValueId, at::Tensor> deviations_;
   mutable std::map<ValueId, at::Tensor> channel_grids_;
 };
+
+// The real numbers that weights stand for once they are rounded. They may be codes already.
+at::Tensor OnGrids(const at::Tensor& weights, const at::Tensor& channel_grids,
+                   const Learner& learner);
 
 // Multiplies each output channel of weights by its factor.
 at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors);

@@ -39,6 +39,9 @@ inline at::Tensor PackGrids(std::span<const AffineParams> grids) {
 }
 
 inline at::Tensor ScalesOf(const at::Tensor& packed_grids) { return packed_grids.select(1, 0); }
+inline at::Tensor ZeroPointsOf(const at::Tensor& packed_grids) {
+  return packed_grids.view(at::kInt).select(1, 1);
+}
 
 // The elements of a contiguous tensor on the host.
 template <typename T>

@@ -18,6 +18,7 @@ cc_library(
     deps = [
         "//models/graph",
         "//models/importing",
+        "//models/quant:constants",
         "//models/quant:precision",
         "//sdk/arith:limits",
         "//sdk/base:errors",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/exporting/activation.h"
+#include "models/quant/constants.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
 
@@ -24,7 +25,8 @@ class Lowerer {
 
   Status Run() {
     const size_t before = graph_.nodes.size();
-    if (RuleOf(node_.op) == QuantRule::kWeighted) TARE_RETURN_IF_ERROR(LowerWeighted());
+    if (RuleOf(node_.op) == QuantRule::kWeighted && !IsHybrid(graph_, node_))
+      TARE_RETURN_IF_ERROR(LowerWeighted());
     if (const auto* table = As<Table>(node_.op); table != nullptr && y_.grid) {
       TARE_RETURN_IF_ERROR(LowerTable(Recognize(table->expression, *x_.grid, *y_.grid)));
     }
@@ -84,6 +86,12 @@ class Lowerer {
       return AppendOnRank(source.shape.size(), node_.op, AddWeights(source, source.shape), bias);
     }
     const auto channels = static_cast<int32_t>(source.shape[0].factor());
+    if (!y_.grid) {
+      TARE_ASSIGN_OR_RETURN(
+          const ValueId scaled,
+          Append(Multiply{}, {node_.inputs[0], AddWeights(source, {channels})}, {}));
+      return Append(Add{{*BoundsOf(node_.op)}}, {scaled, bias}, {}).status();
+    }
     return AppendOnRank(4, Conv{{*BoundsOf(node_.op)}, {}, channels},
                         AddWeights(source, {channels, 1, 1, 1}), bias);
   }
@@ -173,9 +181,19 @@ class Lowerer {
 }  // namespace
 
 Result<Graph> Lower(Graph frozen, Format format) {
-  if (IsSimulateOnly(frozen)) {
+  const auto is_beyond_int8 = [](const Value& value) {
+    return AnyGridOf(value) != nullptr && !IsInt8(value);
+  };
+  if (std::ranges::any_of(frozen.values, is_beyond_int8)) {
     return Unsupported(
         "it is simulate-only, and int8 cannot hold its grids; make it without --simulate-only");
+  }
+  // A model whose dynamic mode is only simulated holds its weights as floats.
+  for (Value& value : frozen.values) {
+    if (value.channel_grids.empty() || !std::holds_alternative<std::vector<float>>(*value.constant))
+      continue;
+    value.constant = std::make_shared<const Elements>(
+        QuantizeWeights(value.elements<float>(), value.channel_grids));
   }
   for (const Node& node : std::exchange(frozen.nodes, {})) {
     TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Lowerer(frozen, node, format).Run()));

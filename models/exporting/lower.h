@@ -16,11 +16,12 @@ enum class Format : uint8_t { kOnnx, kTflite };
 
 // Rewrites a frozen graph in the operators that other runtimes have integer kernels for:
 //  - weights are int8 without zero points, and a matrix product reads a matrix;
-//  - a channel affine, and a table that scales or shifts, is a depthwise convolution;
+//  - a channel affine of codes, and a table that scales or shifts, is a depthwise convolution;
 //  - for TFLite, so is an average pool that counts all its taps, and a table that narrows: its own
 //    operators for those round coarsely;
 //  - SiLU is a sigmoid and a product, where that is within two steps;
 //  - for ONNX, a pool pads by less than its size.
+// Hybrid layers and embeddings stay as they are.
 // The tables that are left have their 256 entries, unless they are sigmoids.
 Result<Graph> Lower(Graph frozen, Format format);
 

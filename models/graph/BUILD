@@ -46,3 +46,13 @@ cc_library(
     name = "sentinel",
     hdrs = ["sentinel.h"],
 )
+
+cc_library(
+    name = "roles",
+    srcs = ["roles.cc"],
+    hdrs = ["roles.h"],
+    deps = [
+        ":graph",
+        ":sentinel",
+    ],
+)

@@ -13,10 +13,11 @@ namespace {
 
 // Format strings of the operands, in the order of Function, from kAdd on.
 constexpr auto kNotations = std::to_array<std::string_view>(
-    {"({} + {})",    "({} - {})", "({} * {})", "({} / {})",   "min({}, {})", "max({}, {})",
-     "pow({}, {})",  "abs({})",   "ceil({})",  "cos({})",     "erf({})",     "exp({})",
-     "floor({})",    "log({})",   "round({})", "sigmoid({})", "sign({})",    "sin({})",
-     "softplus({})", "sqrt({})",  "tanh({})"});
+    {"({} + {})",   "({} - {})",   "({} * {})", "({} / {})",    "min({}, {})",
+     "max({}, {})", "pow({}, {})", "abs({})",   "ceil({})",     "cos({})",
+     "erf({})",     "exp({})",     "floor({})", "log({})",      "round({})",
+     "sigmoid({})", "sign({})",    "sin({})",   "softplus({})", "sqrt({})",
+     "tanh({})",    "({} == {})",  "({} < {})", "({} <= {})",   "keep({}, {})"});
 constexpr auto kFirstNoted = static_cast<size_t>(Function::kAdd);
 static_assert(!IsKnown(static_cast<Function>(kFirstNoted + kNotations.size())));
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "sdk/arith/limits.h"
@@ -63,6 +64,21 @@ std::vector<std::optional<size_t>> FindProducers(const Graph& graph) {
   std::vector<std::optional<size_t>> producers(graph.values.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) producers[graph.nodes[i].output] = i;
   return producers;
+}
+
+int64_t CountActivations(const Graph& graph, const DimSizes& sizes) {
+  int64_t count = 0;
+  for (const Node& node : graph.nodes) {
+    const Dim elements = ElementCount(graph.values[node.output].shape);
+    count += std::min<int64_t>(elements.Evaluate(sizes).value_or(0), kMaxElements);
+  }
+  return count;
+}
+
+bool HasAttention(const Graph& graph) {
+  const auto multiplies = [](const Node& node) { return As<MatMul>(node.op) != nullptr; };
+  const auto weighs = [](const Node& node) { return As<Softmax>(node.op) != nullptr; };
+  return std::ranges::any_of(graph.nodes, multiplies) && std::ranges::any_of(graph.nodes, weighs);
 }
 
 void Prune(Graph& graph) {

@@ -65,6 +65,10 @@ struct Port {
   // from the simulator's. Without one, they are equal.
   std::optional<float> tolerance;
   SourceType source_type = SourceType::kFloat32;
+  // For inputs of indices, such as token ids: the rows that they choose among. Otherwise 0.
+  int32_t index_limit = 0;
+
+  bool holds_integers() const { return source_type != SourceType::kFloat32; }
 };
 
 // What the simulator expects for a generated input: see sdk/format/self_test.h.
@@ -81,7 +85,8 @@ struct SelfTest {
 //   calibrated  the same, with grids;
 //   frozen      what a .tare file holds: no batch norms, and integer constants and
 //               tables for the nodes that have grids.
-// A node other than a Convert or an ArgMax has grids on all its tensors or on none.
+// A node has grids on all its tensors or on none, unless it converts, counts or is hybrid, or is an
+// embedding.
 struct Graph {
   std::vector<Value> values;
   // Each node comes after those whose outputs it reads.
@@ -110,6 +115,12 @@ std::vector<int> CountReaders(const Graph& graph);
 
 // For each value, the index of the node that computes it.
 std::vector<std::optional<size_t>> FindProducers(const Graph& graph);
+
+// The elements of all nodes' outputs in one call. Those with a derived size are left out.
+int64_t CountActivations(const Graph& graph, const DimSizes& sizes);
+
+// Whether it multiplies two activations and has a softmax, as a transformer does.
+bool HasAttention(const Graph& graph);
 
 // Drops the nodes and values that no output needs, and renumbers the rest.
 // Inputs stay.

@@ -77,5 +77,14 @@ TEST(ExpressionTest, KnowsAClamp) {
   EXPECT_EQ(Clamp(x + 3.0f, {0, 6}).AsClamp(), std::nullopt);
 }
 
+TEST(DimTest, SumsJoinLikeTermsInAnyOrder) {
+  const Dim past = Dim::Named("past");
+  const Dim length = Dim::Named("length");
+  EXPECT_EQ((past + length + 1).ToString(), "(length+past+1)");
+  EXPECT_EQ(1 + length + past, past + length + 1);
+  EXPECT_EQ(past + length - past, length);
+  EXPECT_EQ(past + length - (length + 2 + past), -2);
+}
+
 }  // namespace
 }  // namespace tare

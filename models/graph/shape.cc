@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 namespace tare {
@@ -39,23 +40,47 @@ std::string Dim::ToString() const {
   return text;
 }
 
+std::vector<Dim> Dim::Terms() const { return terms_ ? *terms_ : std::vector{*this}; }
+
 Dim operator*(const Dim& a, const Dim& b) {
+  if (a == 1 || b == 1) return a == 1 ? b : a;
   std::vector<std::string> names = a.names();
   names.insert(names.end(), b.names().begin(), b.names().end());
   return {SaturatingProduct(a.factor(), b.factor()), std::move(names)};
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
-  if (a == 0) return b;
-  if (b == 0) return a;
-  int64_t factor = 0;
-  if (a.names() == b.names() && !__builtin_add_overflow(a.factor(), b.factor(), &factor)) {
-    return {factor, a.names()};
+  std::vector<Dim> terms = a.Terms();
+  for (const Dim& term : b.Terms()) {
+    const auto like = std::ranges::find(terms, term.names(), &Dim::names);
+    int64_t factor = 0;
+    if (like != terms.end() && !__builtin_add_overflow(like->factor(), term.factor(), &factor)) {
+      *like = {factor, term.names()};
+    } else {
+      terms.push_back(term);
+    }
   }
-  return Dim::Named("(" + a.ToString() + (b.factor() < 0 ? "" : "+") + b.ToString() + ")");
+  std::erase(terms, 0);
+  if (terms.size() < 2) return terms.empty() ? 0 : terms[0];
+  std::ranges::sort(terms, {}, [](const Dim& term) {
+    return std::tuple(term.is_static(), term.factor() < 0, term.names());
+  });
+  std::string name;
+  for (const Dim& term : terms)
+    name += (name.empty() || term.factor() < 0 ? "" : "+") + term.ToString();
+  Dim sum = Dim::Named("(" + name + ")");
+  sum.terms_ = std::make_shared<const std::vector<Dim>>(std::move(terms));
+  return sum;
+}
+
+Dim operator-(const Dim& a, const Dim& b) {
+  Dim difference = a;
+  for (const Dim& term : b.Terms()) difference = difference + term * -1;
+  return difference;
 }
 
 std::optional<Dim> DivideExactly(const Dim& a, const Dim& b) {
+  if (b == 1) return a;
   if (b.factor() == -1 && a.factor() == std::numeric_limits<int64_t>::min()) return std::nullopt;
   if (b.factor() == 0 || a.factor() % b.factor() != 0 ||
       !std::ranges::includes(a.names(), b.names())) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,21 +33,30 @@ class Dim {
   // Sorted.
   const std::vector<std::string>& names() const { return names_; }
 
+  // What it is the sum of, with any number last; or else itself.
+  std::vector<Dim> Terms() const;
+
   // Empty if a name has no size.
   std::optional<int64_t> Evaluate(const DimSizes& sizes) const;
   std::string ToString() const;
 
-  bool operator==(const Dim&) const = default;
+  bool operator==(const Dim& other) const {
+    return factor_ == other.factor_ && names_ == other.names_;
+  }
+  friend Dim operator+(const Dim& a, const Dim& b);
 
  private:
   int64_t factor_;
   std::vector<std::string> names_;
+  // Of a name that operator+ made, which spells them out.
+  std::shared_ptr<const std::vector<Dim>> terms_;
 };
 
 // Saturates at the limits of int64.
 Dim operator*(const Dim& a, const Dim& b);
-// A new name, unless both are static or one is 0.
+// Joins like terms. Two or more that are left make a new name, whatever their order.
 Dim operator+(const Dim& a, const Dim& b);
+Dim operator-(const Dim& a, const Dim& b);
 // Empty unless `b` divides `a` whatever the names stand for.
 std::optional<Dim> DivideExactly(const Dim& a, const Dim& b);
 // False only if the two differ for certain. Running the graph checks the rest.

@@ -5,6 +5,11 @@
 #include <cmath>
 #include <utility>
 
+#include "models/importing/activation.h"
+#include "models/importing/elementwise.h"
+#include "models/importing/sizes.h"
+#include "models/quant/parts.h"
+
 namespace tare::importing {
 namespace {
 
@@ -37,31 +42,29 @@ Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_
                      std::vector<Dim>{ElementCount(*node.input(0).literal->dims())}});
 }
 
-Result<Tensor> EmitCast(const SourceNode& node, NumberKind kind) {
-  const Tensor& x = node.input(0);
+Tensor ScalarOf(const Dim& integer) { return Tensor::Of({{}, std::vector{integer}}); }
+
+Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, NumberKind kind) {
   const bool to_integers = kind == NumberKind::kInt32 || kind == NumberKind::kInt64;
-  if ((x.holds_positions || x.type != SourceType::kFloat32) &&
-      (to_integers || kind == NumberKind::kFloat)) {
-    Tensor y = x;
-    y.type = kind == NumberKind::kInt32 ? SourceType::kInt32 : SourceType::kInt64;
-    if (!to_integers) y.type = SourceType::kFloat32;
-    return y;
-  }
-  if (kind == NumberKind::kOther || (kind != NumberKind::kFloat && !x.literal)) {
+  const bool truncates = to_integers && !x.holds_integers();
+  if (kind == NumberKind::kOther || (truncates && !x.literal && !x.is_index)) {
     return Unsupported(fmt::format(
         "it casts '{}' to another type than float32; export the model in float32", x.name));
   }
-  if (!x.literal || x.literal->floats() != nullptr) {
-    if (kind == NumberKind::kFloat) return x;
-    return CastFloats(*x.literal, kind);
+  if (x.literal && to_integers && !truncates) return x;
+  if (x.is_fixed()) {
+    if (kind == NumberKind::kFloat) return AsFloats(x);
+    return CastFloats(*AsFloats(x).literal, kind);
   }
-  if (to_integers) return x;
-  TARE_ASSIGN_OR_RETURN(Sizes ints, node.Ints(0));
-  if (kind == NumberKind::kFloat) {
-    return Tensor::Of({x.literal->shape, std::vector<float>(ints.begin(), ints.end())});
+  TARE_ASSIGN_OR_RETURN(const Tensor y, EmitNamedSizes(node, x));
+  if (kind == NumberKind::kFloat) return Typed(y, SourceType::kFloat32);
+  if (kind == NumberKind::kBool) {
+    const Expression is_zero = Apply(Function::kEqual, Expression(), 0.0f);
+    return EmitTable(node, Apply(Function::kEqual, is_zero, 0.0f), y);
   }
-  for (int64_t& number : ints) number = static_cast<int64_t>(number != 0);
-  return Tensor::Of({x.literal->shape, ToShape(ints)});
+  const bool has_fractions = truncates && ArgMaxBehind(node.target->graph, y.value) == nullptr;
+  return Typed(EmitTable(node, has_fractions ? formulas::Truncate() : Expression(), y),
+               kind == NumberKind::kInt32 ? SourceType::kInt32 : SourceType::kInt64);
 }
 
 }  // namespace tare::importing

@@ -8,84 +8,28 @@
 #include <optional>
 #include <utility>
 
+#include "models/importing/elementwise.h"
 #include "models/importing/movement.h"
+#include "models/importing/sizes.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
 namespace {
 
-// The entries `indices` of one axis, which `index_shape` replaces.
-Result<Literal> Take(const Literal& x, int32_t axis, const Sizes& indices,
-                     const Sizes& index_shape) {
-  Sizes shape = x.shape;
-  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
-  TARE_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape, x.floats() != nullptr));
-  const int64_t inner = RowMajorStrides(x.shape)[axis];
-  Sizes positions(count);
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t outer = i / inner / std::ssize(indices);
-    const int64_t index = indices[i / inner % std::ssize(indices)];
-    positions[i] = (((outer * x.shape[axis]) + index) * inner) + (i % inner);
-  }
-  return Pick(x, std::move(shape), positions);
-}
-
-Result<Tensor> SliceAlong(const SourceNode& node, const Tensor& x, int32_t axis,
-                          const SliceAxis& along) {
-  std::vector<SliceAxis> axes(x.rank());
-  axes[axis] = along;
-  return EmitSlice(node, x, std::move(axes));
-}
-
-// Joins a slice for each run of evenly spaced indices.
-Result<Tensor> GatherBySlices(const SourceNode& node, int32_t axis, const Sizes& indices) {
-  constexpr size_t kMostRuns = 64;
-  const Tensor& x = node.input(0);
-  std::vector<Tensor> runs;
-  for (size_t first = 0, last = 0; first < indices.size(); first = ++last) {
-    const bool is_pair = first + 1 < indices.size() && indices[first + 1] != indices[first];
-    const int64_t step = is_pair ? indices[first + 1] - indices[first] : 1;
-    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + step) ++last;
-    int64_t end = indices[last] + (step > 0 ? 1 : -1);
-    // These would count from the other end.
-    if ((end < 0) != (indices[last] < 0)) end = step > 0 ? INT32_MAX : INT32_MIN;
-    TARE_ASSIGN_OR_RETURN(runs.emplace_back(),
-                          SliceAlong(node, x, axis, MakeSliceAxis(indices[first], end, step)));
-    if (runs.size() > kMostRuns) {
-      return Unsupported(
-          fmt::format("its indices make more than {} evenly spaced runs", kMostRuns));
-    }
-  }
-  if (runs.empty()) return Unsupported("it has no index");
-  TARE_ASSIGN_OR_RETURN(const Tensor joined, EmitConcat(node, runs, axis));
-  Shape shape = x.shape;
-  const Shape& index_shape = node.input(1).shape;
-  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
-  return node.EmitReshape(joined, shape);
+// Adding zeros stretches an axis of size 1 to a size that is known only when the model runs.
+Result<Tensor> Stretch(const SourceNode& node, const Tensor& x, int32_t axis, const Dim& size) {
+  TARE_ASSIGN_OR_RETURN(Tensor zeros, EmitCount(node, size, x.rank() - 1 - axis));
+  TARE_ASSIGN_OR_RETURN(zeros, EmitTable(node, Expression() * 0.0f, zeros));
+  return Typed(node.Emit(Add{}, {x, zeros}), x.entry_type());
 }
 
 }  // namespace
 
-Result<Tensor> EmitGather(const SourceNode& node, int64_t stated_axis) {
-  const Tensor& x = node.input(0);
-  TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, x.rank()));
-  TARE_ASSIGN_OR_RETURN(Sizes indices, node.Ints(1));
-  if (!x.shape[axis].is_static()) {
-    if (indices.size() == 1 && std::in_range<int32_t>(indices[0]))
-      return GatherBySlices(node, axis, indices);
-    return node.NeedsSizes("taking several entries", {x.shape[axis]});
-  }
-  const int64_t size = x.shape[axis].factor();
-  for (int64_t& index : indices) {
-    if (index < -size || index >= size) {
-      return InvalidModel(fmt::format("its index {} is outside an axis of size {}", index, size));
-    }
-    if (index < 0) index += size;
-  }
-  if (!x.literal) return GatherBySlices(node, axis, indices);
-  TARE_ASSIGN_OR_RETURN(Literal taken,
-                        Take(*x.literal, axis, indices, node.input(1).literal->shape));
-  return Tensor::Of(std::move(taken));
+Result<Tensor> EmitSliceAlong(const SourceNode& node, const Tensor& x, int32_t axis,
+                              const SliceAxis& along) {
+  std::vector<SliceAxis> axes(x.rank());
+  axes[axis] = along;
+  return EmitSlice(node, x, std::move(axes));
 }
 
 Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats) {
@@ -118,9 +62,7 @@ Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& re
 }
 
 Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& shape) {
-  if (x.literal) {
-    const std::optional<Sizes> sizes = Evaluate(shape);
-    if (!sizes) return node.NeedsSizes("expanding a constant", shape);
+  if (const std::optional<Sizes> sizes = Evaluate(shape); sizes && x.literal) {
     TARE_ASSIGN_OR_RETURN(Literal expanded, Broadcast(*x.literal, *sizes));
     return Tensor::Of(std::move(expanded));
   }
@@ -129,12 +71,15 @@ Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& 
   widened.insert(widened.begin(), joint.size() - widened.size(), 1);
   Sizes repeats;
   for (size_t axis = 0; axis < joint.size(); ++axis) {
-    const Dim count = widened[axis] == 1 ? joint[axis] : 1;
-    if (!count.is_static()) return node.NeedsSizes("its new shape", {count});
-    repeats.push_back(count.factor());
+    repeats.push_back(widened[axis] == 1 && joint[axis].is_static() ? joint[axis].factor() : 1);
   }
-  TARE_ASSIGN_OR_RETURN(const Tensor y, node.EmitReshape(x, widened));
-  return EmitTile(node, y, repeats);
+  TARE_ASSIGN_OR_RETURN(Tensor y, node.EmitReshape(x, widened));
+  TARE_ASSIGN_OR_RETURN(y, EmitTile(node, y, repeats));
+  for (int32_t axis = 0; axis < y.rank(); ++axis) {
+    if (y.shape[axis] != 1 || joint[axis] == 1) continue;
+    TARE_ASSIGN_OR_RETURN(y, Stretch(node, y, axis, joint[axis]));
+  }
+  return y;
 }
 
 SliceAxis MakeSliceAxis(int64_t start, int64_t end, int64_t step) {
@@ -182,8 +127,8 @@ Result<Tensor> EmitSplit(const SourceNode& node, const Tensor& x, int64_t stated
   if (std::ranges::min(lengths) == -1)
     *std::ranges::find(lengths, -1) += size - sum(node.output_count);
   if (std::ranges::min(lengths) < 0 || sum(node.output_count) != size) return misfit;
-  return SliceAlong(node, x, axis,
-                    MakeSliceAxis(sum(node.output_index), sum(node.output_index + 1)));
+  return EmitSliceAlong(node, x, axis,
+                        MakeSliceAxis(sum(node.output_index), sum(node.output_index + 1)));
 }
 
 }  // namespace tare::importing

@@ -11,9 +11,6 @@ namespace tare::importing {
 
 // All fold literals. Negative axes count from the end.
 
-// The entries of input 0 that the literal in input 1 names, along an axis.
-Result<Tensor> EmitGather(const SourceNode& node, int64_t stated_axis);
-
 // Repeats each axis so many times.
 Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats);
 
@@ -25,6 +22,8 @@ SliceAxis MakeSliceAxis(int64_t start, int64_t end, int64_t step = 1);
 
 // `axes` has an entry for each axis. No step is 0.
 Result<Tensor> EmitSlice(const SourceNode& node, const Tensor& x, std::vector<SliceAxis> axes);
+Result<Tensor> EmitSliceAlong(const SourceNode& node, const Tensor& x, int32_t axis,
+                              const SliceAxis& along);
 
 // The part that the node's output_index asks for. Without `lengths` the parts are equally long,
 // but for a shorter last one. One length may be -1, for the rest.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 #include <string>
 #include <utility>
@@ -50,7 +52,8 @@ Status AddInputs(std::span<const SourceGraph::Input> inputs, const DimSizes& pin
     const std::string where = fmt::format("input '{}'", input.name);
     TARE_ASSIGN_OR_RETURN(Shape shape, At(where, NameAxes(input)));
     TARE_ASSIGN_OR_RETURN(shape, At(where, Pin(shape, pinned, names)));
-    target.graph.AddInput(input.name, shape);
+    target.Learn(target.graph.AddInput(input.name, shape));
+    target.graph.inputs.back().source_type = input.type;
   }
   if (target.graph.inputs.empty()) return InvalidModel("it has no input");
   for (const auto& [name, size] : pinned) {
@@ -59,8 +62,25 @@ Status AddInputs(std::span<const SourceGraph::Input> inputs, const DimSizes& pin
         fmt::format("--dim {}={} names no dimension of the model, which has {}", name, size,
                     names.empty() ? "only fixed sizes" : fmt::to_string(fmt::join(names, ", "))));
   }
-  target.learned_dims = std::move(names);
   return {};
+}
+
+void CountIndexedRows(Graph& graph) {
+  // For each value, the fewest rows that its entries index.
+  std::vector<int64_t> rows(graph.values.size(), INT64_MAX);
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    int64_t& fewest = rows[node.inputs[0]];
+    if (As<Gather>(node.op) != nullptr || As<Embedding>(node.op) != nullptr) {
+      const Dim& count = graph.values[node.inputs[1]].shape[0];
+      if (count.is_static()) fewest = std::min(fewest, count.factor());
+    } else if (As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
+               As<Slice>(node.op) != nullptr) {
+      fewest = std::min(fewest, rows[node.output]);
+    }
+  }
+  for (Port& input : graph.inputs) {
+    if (rows[input.value] < INT64_MAX) input.index_limit = static_cast<int32_t>(rows[input.value]);
+  }
 }
 
 }  // namespace tare::importing

@@ -12,6 +12,9 @@ namespace tare::importing {
 Status AddInputs(std::span<const SourceGraph::Input> inputs, const DimSizes& pinned,
                  Target& target);
 
+// Sets Port::index_limit, once the graph is whole.
+void CountIndexedRows(Graph& graph);
+
 }  // namespace tare::importing
 
 #endif  // TARE_MODELS_IMPORTING_INPUTS_H_

@@ -42,6 +42,21 @@ Literal Pick(const Literal& from, Sizes shape, std::span<const int64_t> position
       from.elements);
 }
 
+Result<Literal> Take(const Literal& x, int32_t axis, const Sizes& indices,
+                     const Sizes& index_shape) {
+  Sizes shape = x.shape;
+  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
+  TARE_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape, x.floats() != nullptr));
+  const int64_t inner = RowMajorStrides(x.shape)[axis];
+  Sizes positions(count);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t outer = i / inner / std::ssize(indices);
+    const int64_t index = indices[i / inner % std::ssize(indices)];
+    positions[i] = (((outer * x.shape[axis]) + index) * inner) + (i % inner);
+  }
+  return Pick(x, std::move(shape), positions);
+}
+
 Literal Transposed(const Literal& literal, std::span<const int32_t> permutation) {
   return Pick(literal, Permuted(literal.shape, permutation),
               TransposedPositions(literal.shape, permutation));

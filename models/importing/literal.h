@@ -33,6 +33,10 @@ Result<int64_t> CheckedCount(std::span<const int64_t> shape, bool is_float);
 // The elements at `positions`, under `shape`.
 Literal Pick(const Literal& from, Sizes shape, std::span<const int64_t> positions);
 
+// The entries `indices` of one axis, which `index_shape` replaces.
+Result<Literal> Take(const Literal& x, int32_t axis, const Sizes& indices,
+                     const Sizes& index_shape);
+
 // `permutation` must be one of the literal's axes.
 Literal Transposed(const Literal& literal, std::span<const int32_t> permutation);
 

@@ -6,8 +6,12 @@
 #include <optional>
 #include <span>
 
+#include "models/importing/activation.h"
+#include "models/importing/constant.h"
 #include "models/importing/elementwise.h"
 #include "models/importing/movement.h"
+#include "models/importing/sizes.h"
+#include "models/importing/weighted.h"
 #include "models/importing/window.h"
 #include "models/passes/permutation.h"
 
@@ -38,22 +42,56 @@ Result<Tensor> EmitMax(const SourceNode& node, const Tensor& x, const std::vecto
   return node.Emit(MaxPool{window}, {image});
 }
 
+Expression Rounded() { return Apply(Function::kRound, Expression()); }
+
+// A mean times its count can miss a whole number by a bit or two, and a cast would then lose 1.
+Expression RoundedIfNearlyWhole() {
+  const Expression miss = Rounded() - Expression();
+  const Expression slack = Rounded() * 0x1p-21f;
+  return Expression() + miss * Apply(Function::kLessOrEqual, miss * miss, slack * slack);
+}
+
 }  // namespace
 
 Result<Tensor> EmitReduction(const SourceNode& node, Reduction reduction, const Tensor& x,
                              const std::vector<int32_t>& axes, bool keep_dims) {
   if (axes.empty()) return x;
   const Mean mean{axes, keep_dims};
-  if (reduction == Reduction::kMean) return node.Emit(mean, {x});
   const Shape reduced = Permuted(x.shape, axes);
-  if (!Evaluate(reduced)) return node.NeedsSizes("what it reduces", reduced);
-  if (reduction == Reduction::kSum) {
-    TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(mean, {x}));
-    return EmitScaled(node, y, static_cast<float>(ElementCount(reduced).factor()));
+  if (reduction != Reduction::kMax) {
+    TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(mean, {x}));
+    const Dim count = ElementCount(reduced);
+    if (reduction == Reduction::kSum && count != 1) {
+      TARE_ASSIGN_OR_RETURN(y, EmitBinary(node, Function::kMultiply, y, ScalarOf(count)));
+    }
+    if (x.holds_integers()) {
+      return EmitTable(node, reduction == Reduction::kSum ? Rounded() : formulas::Truncate(), y);
+    }
+    if (reduction != Reduction::kSum || !x.is_index) return y;
+    return EmitTable(node, RoundedIfNearlyWhole(), y);
   }
+  if (!Evaluate(reduced)) return node.NeedsSizes("what it reduces", reduced);
   TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(mean, {&x.shape, 1}));
   TARE_ASSIGN_OR_RETURN(const Tensor y, EmitMax(node, x, axes));
   return node.EmitReshape(y, shape);
+}
+
+Result<Tensor> EmitRunningSum(const SourceNode& node, const Tensor& x, int64_t stated_axis,
+                              bool exclusive, bool reverse) {
+  TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, x.rank()));
+  TARE_ASSIGN_OR_RETURN(const Tensor from, EmitCount(node, x.shape[axis], /*trailing_axes=*/1));
+  TARE_ASSIGN_OR_RETURN(const Tensor to, EmitCount(node, x.shape[axis]));
+  TARE_ASSIGN_OR_RETURN(const Tensor counts,
+                        EmitBinary(node, exclusive ? Function::kLess : Function::kLessOrEqual,
+                                   reverse ? to : from, reverse ? from : to));
+  const Permutation to_end = MoveToEnd(axis, x.rank());
+  TARE_ASSIGN_OR_RETURN(Tensor y, node.EmitTranspose(x, to_end));
+  TARE_ASSIGN_OR_RETURN(y, EmitMatMul(node, y, counts));
+  // The product is exact, but is not counted on to be.
+  if (x.holds_integers()) {
+    TARE_ASSIGN_OR_RETURN(y, EmitTable(node, Rounded(), y));
+  }
+  return node.EmitTranspose(y, Inverse(to_end));
 }
 
 Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep_dims, bool last,
@@ -61,7 +99,7 @@ Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep
   TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, node.input(0).rank()));
   TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(ArgMax{axis, last}, {node.input(0)}));
   y.type = type;
-  y.holds_positions = true;
+  y.is_index = true;
   return keep_dims ? y : EmitSqueeze(node, y, {axis});
 }
 

@@ -58,6 +58,7 @@ class Importer {
     }
     TARE_RETURN_IF_ERROR(AddOutputs());
     Prune(target_.graph);
+    CountIndexedRows(target_.graph);
     return std::move(target_.graph);
   }
 
@@ -108,8 +109,9 @@ class Importer {
     }
     TARE_RETURN_IF_ERROR(AddInputs(inputs, options_.pinned, target_));
     for (const Port& input : target_.graph.inputs) {
-      const Tensor tensor{input.name, target_.graph.values[input.value].shape, nullptr,
-                          input.value};
+      const Tensor tensor{input.name,        target_.graph.values[input.value].shape,
+                          nullptr,           input.value,
+                          input.source_type, input.holds_integers()};
       TARE_RETURN_IF_ERROR(Define(input.name, {tensor, true}));
     }
     return {};

@@ -33,6 +33,7 @@ struct SourceGraph {
     std::string name;
     // An axis of unknown size has a name, or else the size 0.
     Result<Shape> shape;
+    SourceType type = SourceType::kFloat32;
   };
   struct Constant {
     std::string name;

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
+#include "models/importing/sizes.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
@@ -19,20 +21,51 @@ Status WrongKind(const Tensor& tensor, std::string_view kind) {
   return InvalidModel(fmt::format("its input '{}' must hold {}", tensor.name, kind));
 }
 
-Result<ValueId> ToValue(const Tensor& tensor, Graph& graph) {
-  if (!tensor.literal) return tensor.value;
-  const std::vector<float>* floats = tensor.literal->floats();
-  if (floats == nullptr) return WrongKind(tensor, "floats");
-  if (floats->empty()) return InvalidModel(fmt::format("its constant '{}' is empty", tensor.name));
-  const auto bad = std::ranges::find_if_not(*floats, [](float x) { return std::isfinite(x); });
-  if (bad != floats->end()) {
+Result<ValueId> ToValue(const Tensor& given, bool may_mask, Graph& graph) {
+  if (!given.literal) return given.value;
+  const Tensor tensor = AsFloats(given);
+  const std::vector<float>& floats = *tensor.literal->floats();
+  if (floats.empty()) return InvalidModel(fmt::format("its constant '{}' is empty", tensor.name));
+  const auto bad = std::ranges::find_if_not(
+      floats, [&](float x) { return std::isfinite(x) || (may_mask && x < 0); });
+  if (bad != floats.end()) {
     return InvalidModel(fmt::format(
         "its constant '{}' holds {}; only finite numbers can be quantized", tensor.name, *bad));
   }
-  return graph.AddConstant(tensor.name, tensor.shape, *floats);
+  return graph.AddConstant(tensor.name, tensor.shape, floats);
+}
+
+// Floats stand in for integers, but not where they would be averaged or weighed.
+Status CheckTakesIntegers(const Op& op, const std::vector<Tensor>& operands) {
+  const bool weighs = RuleOf(op) == QuantRule::kWeighted || As<AveragePool>(op) != nullptr ||
+                      As<ResizeBilinear>(op) != nullptr;
+  const auto found = std::ranges::find_if(operands, &Tensor::holds_integers);
+  if (!weighs || found == operands.end()) return {};
+  if (found->literal) return WrongKind(*found, "floats");
+  return Unsupported(
+      fmt::format("its input '{}' holds integers; cast them to float first", found->name));
 }
 
 }  // namespace
+
+void Target::Learn(ValueId value) {
+  const Shape& shape = graph.values[value].shape;
+  for (int32_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis].is_name()) learned_dims.try_emplace(shape[axis].ToString(), Axis{value, axis});
+  }
+}
+
+Tensor AsFloats(const Tensor& x) {
+  if (!x.is_fixed() || !x.holds_integers()) return x;
+  const Sizes integers = Evaluate(*x.literal->dims()).value();
+  return Tensor::Of({x.literal->shape, std::vector<float>(integers.begin(), integers.end())},
+                    x.name);
+}
+
+Result<Tensor> Typed(Result<Tensor> x, SourceType type) {
+  if (x.ok() && !x->literal) x->type = type;
+  return x;
+}
 
 Tensor Tensor::Of(Literal literal, std::string name) {
   Shape shape = ToShape(literal.shape);
@@ -58,9 +91,12 @@ Result<std::vector<float>> SourceNode::Floats(size_t index) const {
 
 Result<float> SourceNode::Scalar(size_t index, float absent) const {
   if (!Has(index)) return absent;
-  TARE_ASSIGN_OR_RETURN(const std::vector<float> floats, Floats(index));
-  if (floats.size() != 1 || std::isnan(floats[0])) return WrongKind(input(index), "one number");
-  return floats[0];
+  const Tensor number = AsFloats(input(index));
+  if (!number.is_fixed() || number.literal->size() != 1 ||
+      std::isnan(number.literal->floats()->front())) {
+    return WrongKind(number, "one number");
+  }
+  return number.literal->floats()->front();
 }
 
 Result<std::vector<Dim>> SourceNode::Dims(size_t index) const {
@@ -84,36 +120,32 @@ Result<int64_t> SourceNode::Int(size_t index) const {
 }
 
 Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) const {
-  if (std::ranges::all_of(operands, [](const Tensor& x) { return x.literal != nullptr; })) {
+  if (std::ranges::all_of(operands, &Tensor::is_fixed)) {
     return Unsupported("it reads only constants; export the model with constant folding on");
   }
-  const bool moves = RuleOf(op) == QuantRule::kSharedGrid;
-  const Pad* pad = As<Pad>(op);
-  const bool keeps_positions = moves && (pad == nullptr || pad->value == 0) &&
-                               std::ranges::all_of(operands, &Tensor::holds_positions);
-  for (const Tensor& operand : operands) {
-    if (operand.type == SourceType::kFloat32) continue;
-    if (moves && std::ranges::count(operands, operand.type, &Tensor::type) == std::ssize(operands))
-      break;
-    return Unsupported(
-        fmt::format("its input '{}' holds integers; cast them to float first", operand.name));
-  }
+  TARE_RETURN_IF_ERROR(CheckTakesIntegers(op, operands));
   for (const Dim* dim : StatedDims(op)) {
     for (const std::string& dim_name : dim->names()) {
       if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
     }
   }
+  const bool may_mask =
+      As<Add>(op) != nullptr || As<Pairwise>(op) != nullptr || As<Gather>(op) != nullptr;
+  Tensor result{output_name};
+  result.type = std::ranges::find_if_not(operands, &Tensor::is_fixed)->entry_type();
+  result.is_index = !HasWeights(op) && std::ranges::all_of(operands, [](const Tensor& operand) {
+    return operand.literal || operand.is_index;
+  });
   std::vector<ValueId> values;
-  for (const Tensor& operand : operands) {
-    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, target->graph));
+  for (const Tensor& given : operands) {
+    TARE_ASSIGN_OR_RETURN(const Tensor operand, EmitNamedSizes(*this, given));
+    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, may_mask, target->graph));
   }
-  TARE_ASSIGN_OR_RETURN(const ValueId output,
+  TARE_ASSIGN_OR_RETURN(result.value,
                         target->graph.AddNode(name, std::move(op), values, output_name));
-  const Shape& shape = target->graph.values[output].shape;
-  for (const Dim& dim : shape) {
-    if (dim.is_name()) target->learned_dims.insert(dim.names().front());
-  }
-  return Tensor{output_name, shape, nullptr, output, operands[0].type, keeps_positions};
+  result.shape = target->graph.values[result.value].shape;
+  target->Learn(result.value);
+  return result;
 }
 
 Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {

@@ -2,9 +2,9 @@
 #define TARE_MODELS_IMPORTING_SOURCE_NODE_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,22 +21,36 @@ struct Tensor {
   Shape shape;
   std::shared_ptr<const Literal> literal;
   ValueId value = 0;
-  // Of a value. Integers come from an ArgMax, and can only be moved or cast.
+  // Of a value. Truth values count as int32.
   SourceType type = SourceType::kFloat32;
-  // Whether its entries are still the ArgMax's, of whatever type.
-  bool holds_positions = false;
+  // Whether it is computed from integers alone, whatever its type: see FindUnquantizable.
+  bool is_index = false;
 
   static Tensor Of(Literal literal, std::string name = "");
   // A literal that holds `value` everywhere.
   static Tensor Filled(const Sizes& shape, float value, std::string name);
+  bool holds_integers() const {
+    return literal ? literal->dims() != nullptr : type != SourceType::kFloat32;
+  }
+  // The type of what is made of its entries.
+  SourceType entry_type() const { return literal && holds_integers() ? SourceType::kInt64 : type; }
+  // Whether it is a literal whose numbers are all known.
+  bool is_fixed() const { return literal && (!holds_integers() || Evaluate(*literal->dims())); }
   int32_t rank() const { return static_cast<int32_t>(shape.size()); }
 };
 
 // The graph under construction.
 struct Target {
   Graph graph;
-  // The names that some tensor has as a whole axis, so that running learns them.
-  std::set<std::string> learned_dims;
+  struct Axis {
+    ValueId value = 0;
+    int32_t axis = 0;
+  };
+  // The names that some tensor has as a whole axis, so that running learns them; and the first
+  // such.
+  std::map<std::string, Axis> learned_dims;
+
+  void Learn(ValueId value);
 };
 
 // One node of the source model, as its import function sees it. The required
@@ -61,7 +75,8 @@ struct SourceNode {
   Result<Sizes> Ints(size_t index) const;
   Result<int64_t> Int(size_t index) const;
 
-  // Appends an operator. Literals among the operands become constants.
+  // Appends an operator. Literals among the operands become constants, or are computed from the
+  // sizes that they name. The result has the type of the first operand that is no literal.
   Result<Tensor> Emit(Op op, const std::vector<Tensor>& operands) const;
   // These two fold literals, and emit nothing if nothing changes.
   Result<Tensor> EmitReshape(const Tensor& x, const Shape& shape) const;
@@ -70,6 +85,11 @@ struct SourceNode {
   // The error for `what` needing the sizes of `dims`: says what to pin.
   Status NeedsSizes(std::string_view what, const Shape& dims) const;
 };
+
+// A fixed literal, as floats. Any other tensor stays as it is.
+Tensor AsFloats(const Tensor& x);
+// A value under another type. A literal stays as it is.
+Result<Tensor> Typed(Result<Tensor> x, SourceType type);
 
 // Counts a negative axis from the end.
 Result<int32_t> ResolveAxis(int64_t axis, int32_t rank);

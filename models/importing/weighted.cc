@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 namespace tare::importing {
 namespace {
@@ -12,17 +13,31 @@ Result<Tensor> MultiplyByConstant(const SourceNode& node, const Tensor& x, const
   const bool is_vector = constant.rank() == 1;
   const Shape matrix = is_vector ? Shape{constant.shape[0], 1}
                                  : Shape(constant.shape.end() - 2, constant.shape.end());
-  if (ElementCount(matrix) != ElementCount(constant.shape) ||
-      constant.rank() > std::max(x.rank(), 2)) {
-    return Unsupported(
-        fmt::format("its constant '{}' must be one matrix, not a batch of them", constant.name));
-  }
   TARE_ASSIGN_OR_RETURN(Tensor weights, node.EmitReshape(constant, matrix));
   TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
   TARE_ASSIGN_OR_RETURN(Tensor y,
                         node.Emit(FullyConnected{}, {x, weights, ZeroBias(node, weights)}));
   if (!is_vector) return y;
   return node.EmitReshape(y, Shape(y.shape.begin(), y.shape.end() - 1));
+}
+
+bool IsOneMatrix(const Tensor& constant, const Tensor& other) {
+  if (!constant.literal || constant.holds_integers()) return false;
+  const auto leading = std::span(constant.shape).first(std::max(constant.rank() - 2, 0));
+  return ElementCount(leading) == 1 && constant.rank() <= std::max(other.rank(), 2);
+}
+
+// Without weights. A vector becomes a row on the left, and a column on the right.
+Result<Tensor> MultiplyInFloat(const SourceNode& node, const Tensor& a, const Tensor& b) {
+  TARE_ASSIGN_OR_RETURN(const Tensor left,
+                        node.EmitReshape(a, a.rank() == 1 ? Shape{1, a.shape[0]} : a.shape));
+  TARE_ASSIGN_OR_RETURN(const Tensor right,
+                        node.EmitReshape(b, b.rank() == 1 ? Shape{b.shape[0], 1} : b.shape));
+  TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(MatMul{}, {left, right}));
+  Shape shape = y.shape;
+  if (a.rank() == 1) shape.erase(shape.end() - 2);
+  if (b.rank() == 1) shape.pop_back();
+  return node.EmitReshape(y, shape);
 }
 
 }  // namespace
@@ -38,6 +53,9 @@ Result<Tensor> SwapLastAxes(const SourceNode& node, const Tensor& x) {
 
 Result<Tensor> EmitMatMul(const SourceNode& node, const Tensor& a, const Tensor& b) {
   if (a.rank() == 0 || b.rank() == 0) return InvalidModel("one of its inputs has no axis");
+  // Positions times frequencies are the angles of a rotary embedding.
+  const bool makes_angles = a.shape.back() == 1 && (a.is_index || b.is_index);
+  if (makes_angles || !(IsOneMatrix(a, b) || IsOneMatrix(b, a))) return MultiplyInFloat(node, a, b);
   if (b.literal) return MultiplyByConstant(node, a, b);
   // a b = (b' a')'
   TARE_ASSIGN_OR_RETURN(const Tensor x, SwapLastAxes(node, b));

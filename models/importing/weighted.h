@@ -12,7 +12,7 @@ Tensor ZeroBias(const SourceNode& node, const Tensor& weights);
 // Leaves a vector as it is.
 Result<Tensor> SwapLastAxes(const SourceNode& node, const Tensor& x);
 
-// NumPy's matmul. One side is a literal.
+// NumPy's matmul. One constant matrix becomes weights.
 Result<Tensor> EmitMatMul(const SourceNode& node, const Tensor& a, const Tensor& b);
 
 }  // namespace tare::importing

@@ -10,6 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "models/importing/elementwise.h"
+#include "models/importing/indexing.h"
+#include "models/importing/sizes.h"
 #include "models/onnx/operators.h"
 
 namespace tare::importing::from_onnx {
@@ -38,13 +41,12 @@ Result<Tensor> ImportConstant(OnnxNode& node) {
 }
 
 Result<Tensor> ImportConstantOfShape(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(const Sizes shape, node.Ints(0));
+  TARE_ASSIGN_OR_RETURN(const Shape shape, node.Dims(0));
   Literal value =
       node.attributes.Find<Literal>("value").value_or(Literal{{}, std::vector<float>{0}});
   if (value.size() != 1) return InvalidModel("its value must be one number");
   value.shape.clear();
-  TARE_ASSIGN_OR_RETURN(Literal filled, Broadcast(value, shape));
-  return Tensor::Of(std::move(filled));
+  return EmitExpand(node, Tensor::Of(std::move(value)), shape);
 }
 
 Result<Tensor> ImportShape(OnnxNode& node) {
@@ -61,8 +63,22 @@ Result<Tensor> ImportSize(OnnxNode& node) {
   return Tensor::Of({{}, std::vector<Dim>{ElementCount(node.input(0).shape)}});
 }
 
+// Transformers count their positions with it.
+Result<Tensor> EmitNamedRange(const OnnxNode& node) {
+  TARE_ASSIGN_OR_RETURN(const int64_t step, node.Int(2));
+  TARE_ASSIGN_OR_RETURN(const Shape start, node.Dims(0));
+  TARE_ASSIGN_OR_RETURN(const Shape limit, node.Dims(1));
+  if (start.size() != 1 || limit.size() != 1)
+    return InvalidModel("its inputs must be single numbers");
+  if (step != 1) return node.NeedsSizes("counting in steps", {start[0], limit[0]});
+  TARE_ASSIGN_OR_RETURN(Tensor count, EmitCount(node, limit[0] - start[0]));
+  if (start[0] == 0) return count;
+  return EmitBinary(node, Function::kAdd, count, ScalarOf(start[0]));
+}
+
 // Detectors lay out their anchors with it.
 Result<Tensor> ImportRange(OnnxNode& node) {
+  if (!node.input(0).is_fixed() || !node.input(1).is_fixed()) return EmitNamedRange(node);
   const bool is_float = node.input(0).literal->floats() != nullptr;
   std::array<double, 3> numbers{};
   for (size_t i = 0; i < numbers.size(); ++i) {
@@ -100,11 +116,11 @@ Result<Tensor> CastTo(OnnxNode& node, int64_t type) {
   node.attributes.Ignore("saturate");
   node.attributes.Ignore("round_mode");
   if (type == kFloat || (type == kDouble && node.input(0).literal)) {
-    return EmitCast(node, NumberKind::kFloat);
+    return EmitCast(node, node.input(0), NumberKind::kFloat);
   }
-  if (type == kInt32) return EmitCast(node, NumberKind::kInt32);
-  if (type == kInt64) return EmitCast(node, NumberKind::kInt64);
-  return EmitCast(node, type == kBool ? NumberKind::kBool : NumberKind::kOther);
+  if (type == kInt32) return EmitCast(node, node.input(0), NumberKind::kInt32);
+  if (type == kInt64) return EmitCast(node, node.input(0), NumberKind::kInt64);
+  return EmitCast(node, node.input(0), type == kBool ? NumberKind::kBool : NumberKind::kOther);
 }
 
 Result<Tensor> ImportCast(OnnxNode& node) { return CastTo(node, node.attributes.Int("to", 0)); }

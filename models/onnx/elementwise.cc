@@ -15,25 +15,19 @@ Result<Tensor> ImportBinary(OnnxNode& node) {
 }
 
 Result<Tensor> ImportPow(OnnxNode& node) {
-  Tensor exponent = node.input(1);
-  if (exponent.literal && exponent.literal->dims() != nullptr) {
-    TARE_ASSIGN_OR_RETURN(const Sizes powers, node.Ints(1));
-    exponent = Tensor::Of(
-        {exponent.literal->shape, std::vector<float>(powers.begin(), powers.end())}, exponent.name);
-  }
-  return EmitBinary(node, Function::kPow, node.input(0), exponent);
+  return EmitBinary(node, Function::kPow, node.input(0), AsFloats(node.input(1)));
 }
 
 Result<Tensor> ImportNeg(OnnxNode& node) { return EmitNegation(node, node.input(0)); }
 
 constexpr auto kOperators = std::to_array<Operator>({
     {"Add", ImportBinary<Function::kAdd>, Variable::kAll},
-    {"Div", ImportBinary<Function::kDivide>, Variable::kAnyOne},
+    {"Div", ImportBinary<Function::kDivide>, Variable::kAll},
     {"Max", ImportBinary<Function::kMax>, Variable::kAll},
     {"Min", ImportBinary<Function::kMin>, Variable::kAll},
     {"Mul", ImportBinary<Function::kMultiply>, Variable::kAll},
     {"Neg", ImportNeg},
-    {"Pow", ImportPow, Variable::kAnyOne},
+    {"Pow", ImportPow, Variable::kAll},
     {"Sub", ImportBinary<Function::kSubtract>, Variable::kAll},
     {"Sum", ImportBinary<Function::kAdd>, Variable::kAll},
 });

@@ -1,6 +1,7 @@
 #include "models/onnx/export.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,9 +10,11 @@
 
 #include "models/exporting/lower.h"
 #include "models/exporting/pin.h"
+#include "models/onnx/write_hybrid.h"
 #include "models/onnx/write_operator.h"
 #include "models/passes/layout.h"
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 
 namespace tare::exporting::to_onnx {
 namespace {
@@ -44,7 +47,8 @@ class Exporter {
     for (const Port& input : graph_.inputs) {
       const Value& value = graph_.values[input.value];
       out_.Begin(input.name, input.name);
-      Keep(input.value, {OnGrid(input.name, value), IdentityPermutation(value.shape.size())});
+      Keep(input.value,
+           {OnGrid(input.name, value), IdentityPermutation(value.shape.size()), input.source_type});
     }
     for (const Node& node : graph_.nodes)
       TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Write(node)));
@@ -111,7 +115,9 @@ class Exporter {
   }
 
   std::vector<std::string> WriteParameters(const Node& node, const Permutation& order) {
+    if (!HasWeights(node.op)) return {};
     const Value& weights = graph_.values[node.inputs[Weighted::kWeights]];
+    if (As<Embedding>(node.op) != nullptr) return {WriteConstant(weights, {})};
     const Value& bias = graph_.values[node.inputs[Weighted::kBias]];
     if (weights.channel_grids.empty())
       return {WriteConstant(weights, order), WriteConstant(bias, {})};
@@ -190,7 +196,10 @@ class Exporter {
     Op op = node.op;
     const Permutation order = OrderFor(node);
     Stored result{.order = passes::WorksInAnyLayout(op) ? passes::Adapt(op, order) : order};
-    if (As<Reshape>(op) != nullptr) result.order = IdentityPermutation(y.shape.size());
+    const bool mixes_ranks = !passes::WorksInAnyLayout(op) &&
+                             (RuleOf(op) == QuantRule::kFloat || As<Counting>(op) != nullptr);
+    if (As<Reshape>(op) != nullptr || mixes_ranks)
+      result.order = IdentityPermutation(y.shape.size());
     Call call{.from = x.shape.size() == order.size() ? Permuted(x.shape, order) : x.shape,
               .to = Permuted(y.shape, result.order),
               .shape_tensor = [this](const Shape& shape) { return ShapeTensor(shape); },
@@ -201,14 +210,17 @@ class Exporter {
     if (keeps_type) result.type = stored_[node.inputs[0]].type;
     if (As<ArgMax>(op) != nullptr) result.type = SourceType::kInt64;
     for (const ValueId input : ActivationInputs(node)) {
-      const std::string& name = call.inputs.emplace_back(Fetch(input, order));
+      const std::string& name = call.inputs.emplace_back(
+          Fetch(input, mixes_ranks ? IdentityPermutation(RankOf(input)) : order));
       if (!keeps_type && stored_[input].type != SourceType::kFloat32)
         call.inputs.back() = out_.Cast(name, SourceType::kFloat32);
     }
-    if (RuleOf(op) == QuantRule::kWeighted) {
-      for (std::string& name : WriteParameters(node, order)) call.inputs.push_back(std::move(name));
+    if (IsHybrid(graph_, node)) {
+      result.name = WriteHybrid(graph_, node, call.inputs[0], out_);
+    } else {
+      std::ranges::move(WriteParameters(node, order), std::back_inserter(call.inputs));
+      TARE_ASSIGN_OR_RETURN(result.name, WriteOperator(op, call, out_));
     }
-    TARE_ASSIGN_OR_RETURN(result.name, WriteOperator(op, call, out_));
 
     const Bounds bounds = BoundsLeft(op, y.grid.has_value());
     if (y.grid) {

@@ -60,7 +60,7 @@ SourceGraph Describe(const onnx::GraphProto& proto, int opset, const fs::path& f
     add_constant(tensor.values().name(), tensor);
   for (const onnx::ValueInfoProto& input : proto.input()) {
     if (!constants.contains(input.name()))
-      graph.inputs.push_back({input.name(), ReadInputShape(input)});
+      graph.inputs.push_back({input.name(), ReadInputShape(input), ReadInputType(input)});
   }
   for (const onnx::NodeProto& node : proto.node())
     graph.nodes.push_back(Describe(node, opset, folder));

@@ -157,16 +157,16 @@ TEST(ImportTest, ListsEveryUnsupportedNodeThatAnOutputNeeds) {
       .Node("Shape", {"fine"}, "shape")
       .Node("Gather", {"shape", "pads"}, "also_fine")
       .Node("Resize", {"fine"}, "b", {{"mode", "cubic"}})
-      .Node("Equal", {"b", "also_fine"}, "c")
+      .Node("Range", {"b", "also_fine", "b"}, "c")
       .Node("Relu", {"c"}, "d", {{"slope", 2}})
-      .Node("MatMul", {"d", "x"}, "e")
+      .Node("Conv", {"d", "x"}, "e")
       .Output("e");
   EXPECT_THAT(Error(model),
               AllOf(HasSubstr("5 nodes are not supported"), HasSubstr("'a_node' (Mystery)"),
                     HasSubstr("'b_node' (Resize): mode=cubic"),
-                    HasSubstr("'c_node' (Equal): it is supported only on constants"),
+                    HasSubstr("'c_node' (Range): it is supported only on constants"),
                     HasSubstr("'d_node' (Relu): it has the attribute 'slope'"),
-                    HasSubstr("'e_node' (MatMul)"), Not(HasSubstr("Cosh"))));
+                    HasSubstr("'e_node' (Conv)"), Not(HasSubstr("Cosh"))));
 }
 
 // A detector's tail, whose threshold is an input of a type that Tare does not take.
@@ -237,7 +237,7 @@ TEST(ImportTest, ExplainsMalformedGraphs) {
               HasSubstr("output 'y', from node 'y_node' (Shape), is a constant"));
 }
 
-TEST(ImportTest, RefusesIntegerInputs) {
+TEST(ImportTest, RefusesInputsOfOtherTypes) {
   TestModel model;
   model.Input("ids", {2}).Output("ids");
   model.proto()
@@ -245,8 +245,8 @@ TEST(ImportTest, RefusesIntegerInputs) {
       ->mutable_input(0)
       ->mutable_type()
       ->mutable_tensor_type()
-      ->set_elem_type(onnx::TensorProto::INT64);
-  EXPECT_THAT(Error(model), HasSubstr("input 'ids': its type is INT64"));
+      ->set_elem_type(onnx::TensorProto::STRING);
+  EXPECT_THAT(Error(model), HasSubstr("input 'ids': its type is STRING"));
 }
 
 TEST(ImportTest, ExplainsFilesThatAreNoModels) {

@@ -9,18 +9,27 @@
 #include <utility>
 #include <vector>
 
+#include "models/importing/gather.h"
 #include "models/onnx/operators.h"
 
 namespace tare::importing::from_onnx {
 namespace {
 
 Result<Tensor> ImportGather(OnnxNode& node) {
-  return EmitGather(node, node.attributes.Int("axis", 0));
+  return EmitGather(node, node.input(0), node.input(1), node.attributes.Int("axis", 0));
+}
+
+Result<Tensor> ImportGatherElements(OnnxNode& node) {
+  return EmitGatherElements(node, node.input(0), node.input(1), node.attributes.Int("axis", 0));
+}
+
+Result<Tensor> ImportGatherNd(OnnxNode& node) {
+  return EmitGatherNd(node, node.input(0), node.input(1), node.attributes.Int("batch_dims", 0));
 }
 
 Result<Tensor> ImportSlice(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(const Sizes starts, node.Ints(1));
-  TARE_ASSIGN_OR_RETURN(const Sizes ends, node.Ints(2));
+  TARE_ASSIGN_OR_RETURN(const Shape starts, node.Dims(1));
+  TARE_ASSIGN_OR_RETURN(const Shape ends, node.Dims(2));
   TARE_ASSIGN_OR_RETURN(Sizes axes, node.Ints(3));
   TARE_ASSIGN_OR_RETURN(Sizes steps, node.Ints(4));
   while (!node.Has(3) && axes.size() < starts.size()) axes.push_back(std::ssize(axes));
@@ -28,13 +37,19 @@ Result<Tensor> ImportSlice(OnnxNode& node) {
   if (ends.size() != starts.size() || axes.size() != starts.size() ||
       steps.size() != starts.size() || std::ranges::count(steps, 0) > 0) {
     return InvalidModel(fmt::format("its starts {}, ends {}, axes {} and steps {} make no slice",
-                                    starts, ends, axes, steps));
+                                    ToString(starts), ToString(ends), axes, steps));
   }
-  const Tensor& x = node.input(0);
+  Tensor x = node.input(0);
   TARE_RETURN_IF_ERROR(ResolveAxes(axes, x.rank()).status());
   std::vector<SliceAxis> slices(x.rank());
   for (size_t i = 0; i < starts.size(); ++i) {
-    slices[*ResolveAxis(axes[i], x.rank())] = MakeSliceAxis(starts[i], ends[i], steps[i]);
+    const int32_t axis = *ResolveAxis(axes[i], x.rank());
+    if (starts[i].is_static() && ends[i].is_static()) {
+      slices[axis] = MakeSliceAxis(starts[i].factor(), ends[i].factor(), steps[i]);
+      continue;
+    }
+    if (steps[i] != 1) return node.NeedsSizes("slicing in steps", {starts[i], ends[i]});
+    TARE_ASSIGN_OR_RETURN(x, EmitSliceBetween(node, x, axis, starts[i], ends[i]));
   }
   return EmitSlice(node, x, std::move(slices));
 }
@@ -57,58 +72,14 @@ Result<Tensor> ImportTile(OnnxNode& node) {
   return EmitTile(node, node.input(0), repeats);
 }
 
-Result<std::vector<Literal>> BroadcastInputs(const SourceNode& node) {
-  Sizes shape;
-  std::vector<Literal> literals(node.inputs.size());
-  for (size_t i = 0; i < literals.size(); ++i) {
-    TARE_ASSIGN_OR_RETURN(shape, JointShape(shape, node.input(i).literal->shape));
-  }
-  for (size_t i = 0; i < literals.size(); ++i) {
-    TARE_ASSIGN_OR_RETURN(literals[i], Broadcast(*node.input(i).literal, shape));
-  }
-  return literals;
-}
-
-// Exporters compare a shape with -1 to spell out the arguments of an Expand.
-Result<Tensor> ImportEqual(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<Literal> sides, BroadcastInputs(node));
-  if (sides[0].dims() == nullptr || sides[1].dims() == nullptr) {
-    return Unsupported("it is supported only on integers");
-  }
-  std::vector<Dim> results;
-  for (int64_t i = 0; i < sides[0].size(); ++i) {
-    const Dim& a = (*sides[0].dims())[i];
-    const Dim& b = (*sides[1].dims())[i];
-    if (a.names() != b.names() && (a.factor() > 0) == (b.factor() > 0)) {
-      return node.NeedsSizes("its comparison", {a, b});
-    }
-    results.emplace_back(static_cast<int64_t>(a == b));
-  }
-  return Tensor::Of({sides[0].shape, std::move(results)});
-}
-
-Result<Tensor> ImportWhere(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(std::vector<Literal> parts, BroadcastInputs(node));
-  if (parts[0].dims() == nullptr || parts[1].elements.index() != parts[2].elements.index()) {
-    return InvalidModel("it mixes integers and floats");
-  }
-  const auto choose = [&]<typename Elements>(Elements& chosen) {
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      if ((*parts[0].dims())[i] == 0) chosen[i] = std::get<Elements>(parts[2].elements)[i];
-    }
-  };
-  std::visit(choose, parts[1].elements);
-  return Tensor::Of(std::move(parts[1]));
-}
-
 constexpr auto kOperators = std::to_array<Operator>({
-    {"Equal", ImportEqual, Variable::kNone},
     {"Expand", ImportExpand},
-    {"Gather", ImportGather},
+    {"Gather", ImportGather, Variable::kAll},
+    {"GatherElements", ImportGatherElements, Variable::kAll},
+    {"GatherND", ImportGatherNd, Variable::kAll},
     {"Slice", ImportSlice},
     {"Split", ImportSplit, Variable::kFirst, /*splits=*/true},
     {"Tile", ImportTile},
-    {"Where", ImportWhere, Variable::kNone},
 });
 
 }  // namespace

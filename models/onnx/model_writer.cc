@@ -110,8 +110,25 @@ std::string ModelWriter::Node(const std::string& op, const std::vector<std::stri
   return node.output(0);
 }
 
+std::vector<std::string> ModelWriter::Outputs(const std::string& op,
+                                              const std::vector<std::string>& inputs,
+                                              size_t count) {
+  std::vector outputs{Node(op, inputs)};
+  while (outputs.size() < count) {
+    outputs.push_back(tensors_.Take(outputs[0]));
+    model_->mutable_graph()->mutable_node()->rbegin()->add_output(outputs.back());
+  }
+  return outputs;
+}
+
 std::string ModelWriter::Cast(const std::string& x, SourceType type) {
   return Node("Cast", {x}, {{"to", int64_t{TypeOf(type)}}});
+}
+
+std::string ModelWriter::Reduce(const std::string& op, const std::string& x, const Sizes& axes,
+                                bool keep_dims) {
+  const Attributes::value_type keep = {"keepdims", int64_t{keep_dims}};
+  return opset_ < 18 ? Node(op, {x}, {{"axes", axes}, keep}) : Node(op, {x, List(axes)}, {keep});
 }
 
 Result<std::vector<std::byte>> ModelWriter::Finish(const std::vector<std::string>& outputs) {

@@ -42,7 +42,14 @@ class ModelWriter {
   }
   std::string Node(const std::string& op, const std::vector<std::string>& inputs,
                    const Attributes& attributes = {});
+  // For an operator with several.
+  std::vector<std::string> Outputs(const std::string& op, const std::vector<std::string>& inputs,
+                                   size_t count);
   std::string Cast(const std::string& x, SourceType type);
+
+  // `op` is one of the reductions that took their axes as an attribute until opset 18.
+  std::string Reduce(const std::string& op, const std::string& x, const Sizes& axes,
+                     bool keep_dims);
 
   // `outputs` become the graph's, under their names.
   Result<std::vector<std::byte>> Finish(const std::vector<std::string>& outputs);

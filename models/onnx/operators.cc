@@ -13,9 +13,10 @@ namespace tare::importing::from_onnx {
 std::span<const Operator> AllOperators() {
   static const std::vector<Operator> kAll = [] {
     std::vector<Operator> all;
-    for (const auto family : {ActivationOperators(), ConstantOperators(), ElementwiseOperators(),
-                              IndexingOperators(), MovementOperators(), PoolOperators(),
-                              ResizeOperators(), SoftmaxOperators(), WeightedOperators()}) {
+    for (const auto family :
+         {ActivationOperators(), ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
+          LogicOperators(), MovementOperators(), NormalizationOperators(), PoolOperators(),
+          ResizeOperators(), SoftmaxOperators(), WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

@@ -110,7 +110,7 @@ TEST(OperatorsTest, ConvTransposeSpreadsEachInputOverItsWindow) {
   }
 }
 
-TEST(OperatorsTest, PositionsCanBeMovedAndCastButNotComputedWith) {
+TEST(OperatorsTest, PositionsStayIntegersUntilTheyAreCast) {
   const auto after_arg_max = [](const std::string& op, const std::vector<std::string>& inputs,
                                 const TestModel::Attributes& attributes) {
     return ImportOnnx(TestModel()
@@ -125,7 +125,8 @@ TEST(OperatorsTest, PositionsCanBeMovedAndCastButNotComputedWith) {
             SourceType::kInt32);
   EXPECT_EQ(Must(after_arg_max("Cast", {"at"}, {{"to", 1}})).outputs[0].source_type,
             SourceType::kFloat32);
-  EXPECT_THAT(ErrorOf(after_arg_max("Mul", {"at", "at"}, {})), HasSubstr("'at' holds integers"));
+  EXPECT_EQ(Must(after_arg_max("Mul", {"at", "at"}, {})).outputs[0].source_type,
+            SourceType::kInt64);
 }
 
 TEST(OperatorsTest, RangeCountsInIntegersOrFloats) {

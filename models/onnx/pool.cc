@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "models/importing/elementwise.h"
 #include "models/importing/reduction.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
@@ -75,15 +76,31 @@ Result<Tensor> ImportGlobalPool(OnnxNode& node) {
   return EmitReduction(node, kReduction, x, axes, /*keep_dims=*/true);
 }
 
-template <Reduction kReduction>
-Result<Tensor> ImportReduction(OnnxNode& node) {
-  const Tensor& x = node.input(0);
+Result<Tensor> Reduce(OnnxNode& node, Reduction reduction, const Tensor& x, int axes_input_since) {
   const bool keep_dims = node.attributes.Int("keepdims", 1) != 0;
   const bool empty_is_noop = node.attributes.Int("noop_with_empty_axes", 0) != 0;
-  TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Axes(kReduction == Reduction::kSum ? 13 : 18));
+  TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Axes(axes_input_since));
   TARE_ASSIGN_OR_RETURN(std::vector<int32_t> axes, ResolveAxes(stated, x.rank()));
   if (axes.empty() && !empty_is_noop) axes = IdentityPermutation(x.rank());
-  return EmitReduction(node, kReduction, x, axes, keep_dims);
+  return EmitReduction(node, reduction, x, axes, keep_dims);
+}
+
+template <Reduction kReduction>
+Result<Tensor> ImportReduction(OnnxNode& node) {
+  return Reduce(node, kReduction, node.input(0), kReduction == Reduction::kSum ? 13 : 18);
+}
+
+Result<Tensor> ImportReduceL2(OnnxNode& node) {
+  const Expression x;
+  TARE_ASSIGN_OR_RETURN(const Tensor squares, EmitTable(node, x * x, node.input(0)));
+  TARE_ASSIGN_OR_RETURN(const Tensor sums, Reduce(node, Reduction::kSum, squares, 18));
+  return EmitTable(node, Apply(Function::kSqrt, x), sums);
+}
+
+Result<Tensor> ImportCumSum(OnnxNode& node) {
+  TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
+  return EmitRunningSum(node, node.input(0), axis, node.attributes.Int("exclusive", 0) != 0,
+                        node.attributes.Int("reverse", 0) != 0);
 }
 
 Result<Tensor> ImportArgMax(OnnxNode& node) {
@@ -94,9 +111,11 @@ Result<Tensor> ImportArgMax(OnnxNode& node) {
 constexpr auto kOperators = std::to_array<Operator>({
     {"ArgMax", ImportArgMax},
     {"AveragePool", ImportAveragePool},
+    {"CumSum", ImportCumSum},
     {"GlobalAveragePool", ImportGlobalPool<Reduction::kMean>},
     {"GlobalMaxPool", ImportGlobalPool<Reduction::kMax>},
     {"MaxPool", ImportMaxPool},
+    {"ReduceL2", ImportReduceL2},
     {"ReduceMax", ImportReduction<Reduction::kMax>},
     {"ReduceMean", ImportReduction<Reduction::kMean>},
     {"ReduceSum", ImportReduction<Reduction::kSum>},

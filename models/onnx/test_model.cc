@@ -45,6 +45,13 @@ TestModel& TestModel::Input(const std::string& name, const Shape& shape) {
   return *this;
 }
 
+TestModel& TestModel::Integers(const std::string& name, const Shape& shape) {
+  Input(name, shape);
+  onnx::ValueInfoProto& input = *proto_->mutable_graph()->mutable_input()->rbegin();
+  input.mutable_type()->mutable_tensor_type()->set_elem_type(onnx::TensorProto::INT64);
+  return *this;
+}
+
 TestModel& TestModel::Output(const std::string& name) {
   onnx::ValueInfoProto& output = *proto_->mutable_graph()->add_output();
   output.set_name(name);

@@ -36,6 +36,8 @@ class TestModel {
   ~TestModel();
 
   TestModel& Input(const std::string& name, const Shape& shape);
+  // An input of int64.
+  TestModel& Integers(const std::string& name, const Shape& shape);
   TestModel& Output(const std::string& name);
   TestModel& Floats(const std::string& name, const List& shape, const std::vector<float>& values);
   TestModel& Ints(const std::string& name, const List& shape, const List& values);

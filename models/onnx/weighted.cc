@@ -173,7 +173,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"Conv", ImportConv},
     {"ConvTranspose", ImportConvTranspose},
     {"Gemm", ImportGemm, Variable::kAllButSecond},
-    {"MatMul", ImportMatMul, Variable::kAnyOne},
+    {"MatMul", ImportMatMul, Variable::kAll},
 });
 
 }  // namespace

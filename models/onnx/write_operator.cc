@@ -17,8 +17,9 @@ constexpr int kUsualOpset = 14;
 
 // In the order of Function, from kAdd on.
 constexpr auto kFunctions = std::to_array<const char*>(
-    {"Add", "Sub",   "Mul", "Div",   "Min",     "Max",  "Pow", "Abs",      "Ceil", "Cos", "Erf",
-     "Exp", "Floor", "Log", "Round", "Sigmoid", "Sign", "Sin", "Softplus", "Sqrt", "Tanh"});
+    {"Add",      "Sub",  "Mul",  "Div",   "Min",  "Max",         "Pow",     "Abs",  "Ceil",
+     "Cos",      "Erf",  "Exp",  "Floor", "Log",  "Round",       "Sigmoid", "Sign", "Sin",
+     "Softplus", "Sqrt", "Tanh", "Equal", "Less", "LessOrEqual", "Where"});
 constexpr auto kFirstFunction = static_cast<size_t>(Function::kAdd);
 static_assert(!IsKnown(static_cast<Function>(kFirstFunction + kFunctions.size())));
 
@@ -83,6 +84,22 @@ struct OperatorWriter {
                                                                          : out.List(sizes)});
   }
 
+  std::string Applied(Function function, std::vector<std::string> operands) const {
+    operands.resize(OperandCount(function));
+    if (function == Function::kKeep) {
+      const std::string zero = out.Scalar(0.0f);
+      operands = {out.Node("Equal", {operands[0], zero}), zero, operands[1]};
+    }
+    const std::string y =
+        out.Node(kFunctions.at(static_cast<size_t>(function) - kFirstFunction), operands);
+    return IsComparison(function) ? out.Cast(y, SourceType::kFloat32) : y;
+  }
+
+  std::string SizeOf(int64_t axis) const {
+    return out.Cast(out.Node("Gather", {out.Node("Shape", {x()}), out.Scalar(axis)}),
+                    SourceType::kFloat32);
+  }
+
   std::string SpelledOut(const Expression& expression) const {
     std::vector<std::string> results;
     for (const Term& term : expression.terms()) {
@@ -90,10 +107,7 @@ struct OperatorWriter {
         results.push_back(term.function == Function::kInput ? x() : out.Scalar(term.constant));
         continue;
       }
-      std::vector operands{results[term.a], results[term.b]};
-      operands.resize(OperandCount(term.function));
-      results.push_back(
-          out.Node(kFunctions.at(static_cast<size_t>(term.function) - kFirstFunction), operands));
+      results.push_back(Applied(term.function, {results[term.a], results[term.b]}));
     }
     return results.back();
   }
@@ -163,9 +177,7 @@ struct OperatorWriter {
       const std::string pooled = Plain("GlobalAveragePool");
       return op.keep_dims ? pooled : Reshaped(pooled, call.from, call.to);
     }
-    const Attributes::value_type keep = {"keepdims", int64_t{op.keep_dims}};
-    if (out.opset() == kUsualOpset) return Plain("ReduceMean", {{"axes", axes}, keep});
-    return out.Node("ReduceMean", {x(), out.List(axes)}, {keep});
+    return out.Reduce("ReduceMean", x(), axes, op.keep_dims);
   }
   Written operator()(const ArgMax& op) const {
     return Plain("ArgMax", {{"axis", op.axis}, {"select_last_index", int64_t{op.last}}});
@@ -232,6 +244,25 @@ struct OperatorWriter {
   Written operator()(const ResizeBilinear& op) const { return Resized(op, {{"mode", "linear"}}); }
   Written operator()(const Softmax& /*op*/) const { return Plain("Softmax", {{"axis", -1}}); }
   Written operator()(const Convert& /*op*/) const { return x(); }
+  Written operator()(const Pairwise& op) const { return Applied(op.function, call.inputs); }
+  Written operator()(const MatMul& /*op*/) const { return Plain("MatMul"); }
+  Written operator()(const Normalize& op) const {
+    const auto mean = [&](const std::string& of) {
+      return out.Reduce("ReduceMean", of, {-1}, true);
+    };
+    const std::string centered = op.centers ? out.Node("Sub", {x(), mean(x())}) : x();
+    const std::string variance = mean(out.Node("Mul", {centered, centered}));
+    return out.Node(
+        "Div", {centered, out.Node("Sqrt", {out.Node("Add", {variance, out.Scalar(op.epsilon)})})});
+  }
+  Written operator()(const Gather& /*op*/) const {
+    return out.Node("Gather", {call.inputs[1], out.Cast(x(), SourceType::kInt64)});
+  }
+  Written operator()(const Embedding& /*op*/) const { return (*this)(Gather{}); }
+  Written operator()(const Positions& op) const {
+    return out.Node("Range", {out.Scalar(0.0f), SizeOf(op.axis), out.Scalar(1.0f)});
+  }
+  Written operator()(const AxisSize& op) const { return SizeOf(op.axis); }
 };
 
 }  // namespace

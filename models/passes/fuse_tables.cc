@@ -36,6 +36,7 @@ Expression Combine(const Op& binary, const Expression& a, const Expression& b) {
   if (As<Multiply>(binary) != nullptr) return a * b;
   if (As<Minimum>(binary) != nullptr) return Apply(Function::kMin, a, b);
   if (As<Maximum>(binary) != nullptr) return Apply(Function::kMax, a, b);
+  if (const auto* pairwise = As<Pairwise>(binary)) return Apply(pairwise->function, a, b);
   return Apply(Function::kMax, a, 0.0f) + (b * Apply(Function::kMin, a, 0.0f));
 }
 

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/graph/roles.h"
 #include "models/passes/passes.h"
 
 namespace tare::passes {
@@ -16,7 +17,10 @@ bool IsPerChannel(const Value& constant, const Value& x) {
 }  // namespace
 
 void MakeChannelAffines(Graph& graph) {
+  // Their constants must not become weights.
+  const std::vector<bool> unquantizable = FindUnquantizable(graph);
   for (Node& node : graph.nodes) {
+    if (unquantizable[node.output]) continue;
     const bool subtracts = As<Subtract>(node.op) != nullptr;
     const bool multiplies = As<Multiply>(node.op) != nullptr;
     if (!subtracts && !multiplies && As<Add>(node.op) == nullptr) continue;

@@ -31,9 +31,10 @@ Status Optimize(Graph& graph) {
   Prune(graph);
   TARE_RETURN_IF_ERROR(passes::ChooseLayout(graph));
   // Tables fuse late, since that would hide the scales and clamps in them.
-  for (const auto pass : {passes::MergeReshapes, passes::MakeChannelAffines, passes::FoldAffine,
-                          passes::FuseClamps, passes::FuseTables, passes::MergeReshapes,
-                          passes::FoldFlatten, passes::FoldPads, passes::MakeMeans}) {
+  for (const auto pass :
+       {passes::MergeReshapes, passes::MakeChannelAffines, passes::FoldAffine, passes::FuseClamps,
+        passes::FuseTables, passes::FuseNormalizations, passes::MergeReshapes, passes::FoldFlatten,
+        passes::FoldPads, passes::MakeMeans, passes::TieWeights}) {
     Prune(graph);
     pass(graph);
   }

@@ -39,6 +39,13 @@ void FuseClamps(Graph& graph);
 // Turns each elementwise sub-graph that depends on one tensor into one Table.
 void FuseTables(Graph& graph);
 
+// Turns a layer norm or an RMS norm that is spelled out into a Normalize. Tables must be fused.
+void FuseNormalizations(Graph& graph);
+
+// Lets embeddings with equal weights, and the last matrix product that has them too, read one
+// value.
+void TieWeights(Graph& graph);
+
 // Sets Node::fixed_order between a detector's last layers and the outputs that hold its boxes.
 // Boxes are known by an expectation over bins, or by anchors that are added before a Concat.
 Status MarkDecoding(Graph& graph);

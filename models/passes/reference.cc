@@ -230,6 +230,54 @@ double Element(const Softmax& /*op*/, const Inputs& in, const Index& at) {
   return 1 / sum;
 }
 
+double Element(const Pairwise& op, const Inputs& in, const Index& at) {
+  return Compute(op.function, in[0]->At(at), in[1]->At(at));
+}
+
+double Element(const MatMul& /*op*/, const Inputs& in, const Index& at) {
+  double sum = 0;
+  Index left = at;
+  Index right = at;
+  for (int64_t k = 0; k < in[0]->shape.back(); ++k) {
+    left.back() = right.rbegin()[1] = k;
+    sum += in[0]->At(left) * in[1]->At(right);
+  }
+  return sum;
+}
+
+double Element(const Normalize& op, const Inputs& in, const Index& at) {
+  double sum = 0;
+  double squares = 0;
+  Index from = at;
+  for (from.back() = 0; from.back() < in[0]->shape.back(); ++from.back()) {
+    sum += in[0]->At(from);
+    squares += std::pow(in[0]->At(from), 2);
+  }
+  const auto count = static_cast<double>(from.back());
+  const double mean = op.centers ? sum / count : 0;
+  return (in[0]->At(at) - mean) / std::sqrt((squares / count) - (mean * mean) + op.epsilon);
+}
+
+double Element(const Gather& /*op*/, const Inputs& in, const Index& at) {
+  const auto rest = at.begin() + std::ssize(in[0]->shape);
+  const auto index = static_cast<int64_t>(in[0]->At({at.begin(), rest}));
+  Index from(rest, at.end());
+  from.insert(from.begin(), index < 0 ? index + in[1]->shape[0] : index);
+  return in[1]->At(from);
+}
+
+double Element(const Embedding& /*op*/, const Inputs& in, const Index& at) {
+  return Element(Gather{}, in, at);
+}
+
+double Element(const Positions& /*op*/, const Inputs& /*in*/, const Index& at) {
+  return static_cast<double>(at[0]);
+}
+
+double Element(const AxisSize& op, const Inputs& in, const Index& /*at*/) {
+  return static_cast<double>(in[0]->shape[op.axis]);
+}
+
 Index Sizes(const Shape& shape, const DimSizes& sizes) {
   const std::optional<Index> actual = Evaluate(shape, sizes);
   if (!actual) throw std::runtime_error("no sizes for " + ToString(shape));

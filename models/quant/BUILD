@@ -72,3 +72,9 @@ cc_library(
         "bias_code.h",
     ],
 )
+
+cc_library(
+    name = "dynamic",
+    hdrs = ["dynamic.h"],
+    deps = ["//models/graph"],
+)

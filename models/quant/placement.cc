@@ -1,6 +1,7 @@
 #include "models/quant/placement.h"
 
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace tare {
@@ -18,9 +19,14 @@ Status PrepareForGrids(Graph& graph) {
   std::vector<bool> contested(graph.values.size());
   for (ValueId id = 0; id < contested.size(); ++id) contested[id] = readers[id] > 1;
 
+  std::set<ValueId> embedded;
+  for (const Node& node : graph.nodes) {
+    if (As<Embedding>(node.op) != nullptr) embedded.insert(node.inputs[Weighted::kWeights]);
+  }
   for (Node& node : std::exchange(graph.nodes, {})) {
     const bool shares = RuleOf(node.op) == QuantRule::kSharedGrid;
     for (ValueId& input : node.inputs) {
+      if (HasWeights(node.op) && embedded.contains(input)) continue;
       if (graph.values[input].constant) {
         graph.values.push_back(graph.values[input]);
         input = static_cast<ValueId>(graph.values.size() - 1);
@@ -52,7 +58,8 @@ std::vector<ValueId> FindGridOwners(const Graph& graph) {
 }
 
 std::span<const ValueId> ActivationInputs(const Node& node) {
-  const bool all = RuleOf(node.op) == QuantRule::kSharedGrid || As<Binary>(node.op) != nullptr;
+  const bool all = RuleOf(node.op) == QuantRule::kSharedGrid || As<Binary>(node.op) != nullptr ||
+                   As<MatMul>(node.op) != nullptr || As<Gather>(node.op) != nullptr;
   return std::span(node.inputs).first(all ? node.inputs.size() : 1);
 }
 

@@ -8,7 +8,8 @@
 namespace tare {
 
 // Readies a float graph for grids, without changing what it computes:
-//  - each use of a constant gets a value of its own, to be quantized on its own;
+//  - each use of a constant gets a value of its own, to be quantized on its own, but for weights
+//    that are tied to an embedding's;
 //  - where sharing a grid with other inputs would coarsen a tensor for another
 //    reader, an identity table requantizes it.
 Status PrepareForGrids(Graph& graph);
@@ -19,7 +20,7 @@ Result<ValueId> AppendPrivateCopy(Graph& graph, const Node& reader, ValueId inpu
 // For each value, the one value that stands for all that must share its grid.
 std::vector<ValueId> FindGridOwners(const Graph& graph);
 
-// The inputs of a node that have a grid: not weights, biases or tables.
+// The inputs of a node that are not weights, biases or tables.
 std::span<const ValueId> ActivationInputs(const Node& node);
 
 }  // namespace tare

@@ -36,10 +36,24 @@ bool IsInteger(const Graph& graph, const Node& node) {
          (RuleOf(node.op) != QuantRule::kWeighted || int8(node.inputs[Weighted::kWeights]));
 }
 
+std::span<const AffineParams> WeightGridsOf(const Graph& graph, const Node& node) {
+  if (!HasWeights(node.op)) return {};
+  return graph.values[node.inputs[Weighted::kWeights]].channel_grids;
+}
+
+bool IsHybrid(const Graph& graph, const Node& node) {
+  return !WeightGridsOf(graph, node).empty() && !graph.values[node.output].grid;
+}
+
 bool IsSimulateOnly(const Graph& graph) {
-  return std::ranges::any_of(graph.values, [](const Value& value) {
-    return AnyGridOf(value) != nullptr && !IsInt8(value);
-  });
+  const auto is_beyond = [](const Node& node) {
+    const DynamicRule* rule = DynamicRuleOf(node.op);
+    return rule != nullptr && rule->mode != DynamicRule::Mode::kPerRow;
+  };
+  return std::ranges::any_of(graph.nodes, is_beyond) ||
+         std::ranges::any_of(graph.values, [](const Value& value) {
+           return AnyGridOf(value) != nullptr && !IsInt8(value);
+         });
 }
 
 }  // namespace tare

@@ -2,6 +2,7 @@
 #define TARE_MODELS_QUANT_PRECISION_H_
 
 #include <cstdint>
+#include <span>
 
 #include "models/graph/graph.h"
 
@@ -33,7 +34,13 @@ bool IsInt8(const Value& value);
 // Whether the node is computed in the device's integer arithmetic.
 bool IsInteger(const Graph& graph, const Node& node);
 
-// Whether some grid is beyond the device. Frozen, such a graph keeps float
+// The grids of the node's weights. Empty if it has none, or they are float.
+std::span<const AffineParams> WeightGridsOf(const Graph& graph, const Node& node);
+
+// Whether the node has quantized weights and a float result.
+bool IsHybrid(const Graph& graph, const Node& node);
+
+// Whether some grid or dynamic mode is beyond the device. Frozen, such a graph keeps float
 // constants, rounded to their grids, and has no tables.
 bool IsSimulateOnly(const Graph& graph);
 

@@ -144,7 +144,9 @@ class Solver {
   // A shared grid has no ratio, and the others take any scales.
   template <typename Unlimited>
     requires(Unlimited::kQuantRule == QuantRule::kSharedGrid ||
-             kIsAnyOf<Unlimited, Table, Softmax, Convert, PRelu, ArgMax>)
+             Unlimited::kQuantRule == QuantRule::kNoGrid ||
+             Unlimited::kQuantRule == QuantRule::kFloat ||
+             kIsAnyOf<Unlimited, Table, Softmax, Convert, PRelu>)
   void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;

@@ -29,7 +29,12 @@ struct OpReader {
     return Conv{{BoundsOf(op.bounds())}, WindowOf(*op.window()), op.groups()};
   }
   Op operator()(const schema::FullyConnected& op) const {
-    return FullyConnected{{BoundsOf(op.bounds())}};
+    FullyConnected read{{BoundsOf(op.bounds())}};
+    if (const schema::Dynamic* rule = op.dynamic()) {
+      read.dynamic = {static_cast<DynamicRule::Mode>(rule->mode()), rule->bits(), rule->is_signed(),
+                      rule->reduce_range()};
+    }
+    return read;
   }
   Op operator()(const schema::ChannelAffine& op) const {
     return ChannelAffine{{BoundsOf(op.bounds())}};
@@ -73,6 +78,15 @@ struct OpReader {
     return ResizeBilinear{Resized(*op.sampling())};
   }
   Op operator()(const schema::ArgMax& op) const { return ArgMax{op.axis(), op.last()}; }
+  Op operator()(const schema::Pairwise& op) const {
+    return Pairwise{{BoundsOf(op.bounds())}, static_cast<Function>(op.function())};
+  }
+  Op operator()(const schema::MatMul& /*op*/) const { return MatMul{}; }
+  Op operator()(const schema::Normalize& op) const { return Normalize{op.epsilon(), op.centers()}; }
+  Op operator()(const schema::Gather& /*op*/) const { return Gather{}; }
+  Op operator()(const schema::Embedding& /*op*/) const { return Embedding{}; }
+  Op operator()(const schema::Positions& op) const { return Positions{{op.axis()}}; }
+  Op operator()(const schema::AxisSize& op) const { return AxisSize{{op.axis()}}; }
 
   ImageResize Resized(const schema::Sampling& sampling) const {
     return {output_shape[1], output_shape[2], AxisOf(sampling.rows()), AxisOf(sampling.columns())};
@@ -107,6 +121,7 @@ Port ReadPort(const schema::Port& stored) {
   Port port{stored.name()->str(), stored.tensor(), {}, stored.tolerance()};
   if (stored.source_type() == schema::ElementType::Int32) port.source_type = SourceType::kInt32;
   if (stored.source_type() == schema::ElementType::Int64) port.source_type = SourceType::kInt64;
+  port.index_limit = stored.index_limit();
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
     Preprocessing& read = port.preprocessing.emplace(
         Preprocessing{static_cast<Fit>(steps->fit()), steps->resize(),
@@ -132,7 +147,7 @@ std::vector<bool> FindWeights(const schema::Model& model) {
   std::vector<bool> is_weights(model.tensors()->size());
   for (const schema::Node* node : *model.nodes()) {
     if (node->op_type() == schema::Op::Conv || node->op_type() == schema::Op::FullyConnected ||
-        node->op_type() == schema::Op::ChannelAffine) {
+        node->op_type() == schema::Op::ChannelAffine || node->op_type() == schema::Op::Embedding) {
       is_weights[node->inputs()->Get(format::Layer::kWeights)] = true;
     }
   }

@@ -158,6 +158,16 @@ TEST(DeserializeTest, OpensSamplingAndDecoding) {
   EXPECT_EQ(graph.outputs.back().source_type, SourceType::kInt64);
 }
 
+TEST(DeserializeTest, OpensATransformer) {
+  const auto stored = Must(format::MappedFile::Open("sdk/format/testdata/v1_transformer.tare"));
+  const Graph graph = Must(Deserialize(stored.bytes()));
+  std::set<std::string_view> ops;
+  for (const Node& node : graph.nodes) ops.insert(NameOf(node.op));
+  EXPECT_THAT(ops, testing::IsSupersetOf({"pairwise", "mat_mul", "normalize", "gather", "embedding",
+                                          "positions", "axis_size"}));
+  EXPECT_EQ(graph.inputs[0].source_type, SourceType::kInt64);
+}
+
 TEST(DeserializeTest, OpensNarrowAndFloatLayers) {
   const Graph graph = Must(Deserialize(
       Must(format::MappedFile::Open("sdk/format/testdata/v1_narrow_and_float.tare")).bytes()));

@@ -41,7 +41,12 @@ class OpWriter {
     return Tag(schema::CreateConv(builder_, Hold(op.window), op.groups, Hold(op.bounds)));
   }
   Written operator()(const FullyConnected& op) {
-    return Tag(schema::CreateFullyConnected(builder_, Hold(op.bounds)));
+    const DynamicRule rule = op.dynamic.value_or(DynamicRule{});
+    const schema::Dynamic stored(static_cast<schema::DynamicMode>(rule.mode),
+                                 static_cast<uint8_t>(rule.bits), rule.is_signed,
+                                 rule.reduce_range);
+    return Tag(
+        schema::CreateFullyConnected(builder_, Hold(op.bounds), op.dynamic ? &stored : nullptr));
   }
   Written operator()(const ChannelAffine& op) {
     return Tag(schema::CreateChannelAffine(builder_, Hold(op.bounds)));
@@ -104,6 +109,20 @@ class OpWriter {
   Written operator()(const ArgMax& op) {
     return Tag(schema::CreateArgMax(builder_, op.axis, op.last));
   }
+  Written operator()(const Pairwise& op) {
+    return Tag(
+        schema::CreatePairwise(builder_, Hold(op.bounds), static_cast<uint8_t>(op.function)));
+  }
+  Written operator()(const MatMul& /*op*/) { return Tag(schema::CreateMatMul(builder_)); }
+  Written operator()(const Normalize& op) {
+    return Tag(schema::CreateNormalize(builder_, op.epsilon, op.centers));
+  }
+  Written operator()(const Gather& /*op*/) { return Tag(schema::CreateGather(builder_)); }
+  Written operator()(const Embedding& /*op*/) { return Tag(schema::CreateEmbedding(builder_)); }
+  Written operator()(const Positions& op) {
+    return Tag(schema::CreatePositions(builder_, op.axis));
+  }
+  Written operator()(const AxisSize& op) { return Tag(schema::CreateAxisSize(builder_, op.axis)); }
 
  private:
   template <typename StoredOp>
@@ -281,7 +300,7 @@ class ModelWriter {
           steps->channels_first, steps->divisor, &mean, &deviation);
     }
     return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
-                                    port.tolerance, Stored(port.source_type));
+                                    port.tolerance, Stored(port.source_type), port.index_limit);
   }
 
   Offset<schema::SelfTest> Write(const SelfTest& test) {

@@ -92,6 +92,7 @@ cc_library(
         "//models/passes:layout",
         "//models/passes:permutation",
         "//models/quant:placement",
+        "//models/quant:precision",
     ],
     visibility = ["//:calib_layer"],
     deps = [

@@ -16,15 +16,15 @@ Result<Tensor> ImportShape(const TfliteNode& node) { return ListOf(node.input(0)
 Result<Tensor> ImportCast(const TfliteNode& node) {
   switch (node.output_type) {
     case tflite::TensorType::FLOAT32:
-      return EmitCast(node, NumberKind::kFloat);
+      return EmitCast(node, node.input(0), NumberKind::kFloat);
     case tflite::TensorType::INT32:
-      return EmitCast(node, NumberKind::kInt32);
+      return EmitCast(node, node.input(0), NumberKind::kInt32);
     case tflite::TensorType::INT64:
-      return EmitCast(node, NumberKind::kInt64);
+      return EmitCast(node, node.input(0), NumberKind::kInt64);
     case tflite::TensorType::BOOL:
-      return EmitCast(node, NumberKind::kBool);
+      return EmitCast(node, node.input(0), NumberKind::kBool);
     default:
-      return EmitCast(node, NumberKind::kOther);
+      return EmitCast(node, node.input(0), NumberKind::kOther);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "models/exporting/pin.h"
 #include "models/passes/layout.h"
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 #include "models/tflite/write_operator.h"
 
 namespace tare::exporting::to_tflite {
@@ -51,6 +52,23 @@ Result<Graph> FixSizes(const Graph& frozen, DimSizes& fixed) {
     }
   }
   return Pinned(frozen, fixed);
+}
+
+// TFLite files are for integer-only hardware.
+Status CheckHasInt8Form(const Graph& graph) {
+  const auto refuse = [](const std::string& what) {
+    return Unsupported(what + " has no form in int8 TFLite; export the model to ONNX");
+  };
+  for (const Port& input : graph.inputs) {
+    if (input.holds_integers()) return refuse("input '" + input.name + "' holds integers, and");
+  }
+  for (const Node& node : graph.nodes) {
+    if (RuleOf(node.op) == QuantRule::kFloat || As<Counting>(node.op) != nullptr ||
+        IsHybrid(graph, node)) {
+      return refuse("node '" + node.name + "' (" + std::string(NameOf(node.op)) + ")");
+    }
+  }
+  return {};
 }
 
 Result<std::vector<std::byte>> Write(const Graph& graph) {
@@ -98,6 +116,7 @@ Result<std::vector<std::byte>> Write(const Graph& graph) {
 namespace tare {
 
 Result<exporting::Exported> ExportTflite(const Graph& frozen, const DimSizes& pinned) {
+  TARE_RETURN_IF_ERROR(exporting::to_tflite::CheckHasInt8Form(frozen));
   exporting::Exported exported{.fixed = pinned};
   TARE_ASSIGN_OR_RETURN(Graph graph, exporting::to_tflite::FixSizes(frozen, exported.fixed));
   TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), exporting::Format::kTflite));

@@ -80,7 +80,8 @@ Result<SourceGraph> Describe(const ModelFile& file, const Names& names) {
   SourceGraph graph{.outputs = NamesOf(Items(file.graph().outputs()), names)};
   const std::vector<int32_t> inputs = Items(file.graph().inputs());
   for (const int32_t index : inputs) {
-    graph.inputs.push_back({names[index], ReadInputShape(*file.tensors()[index])});
+    const tflite::Tensor& tensor = *file.tensors()[index];
+    graph.inputs.push_back({names[index], ReadInputShape(tensor), ReadInputType(tensor)});
   }
   for (const tflite::Operator* op : Items(file.graph().operators())) {
     graph.nodes.push_back(Describe(file, *op, names));

@@ -259,7 +259,7 @@ TEST_F(TfliteTest, ExplainsMalformedModels) {
       {[&] { graph().outputs = {3}; }, "it refers to tensor 3 of 3"},
       {[&] { last_node().opcode_index = 1; }, "it refers to operator code 1 of 1"},
       {[&] { last_node().inputs = {kX, -1}; }, "node 'y' (FULLY_CONNECTED): it lacks input 1"},
-      {[&] { tensor(kX).type = TensorType::INT32; }, "input 'x': its type is INT32"},
+      {[&] { tensor(kX).type = TensorType::INT16; }, "input 'x': its type is INT16"},
       {[&] { tensor(kW).buffer = 2; }, "constant 'w': it refers to buffer 2 of 2"},
       {[&] { tensor(kW).shape = {4, 2}; }, "it holds 24 bytes, but its shape [4, 2] needs 32"},
       {[&] { tensor(kW).shape = {6}; }, "its weights are [6], but must have 2 axes"},

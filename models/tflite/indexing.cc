@@ -9,6 +9,7 @@
 #include <bit>
 #include <vector>
 
+#include "models/importing/gather.h"
 #include "models/importing/movement.h"
 #include "models/tflite/operators.h"
 
@@ -18,7 +19,7 @@ namespace {
 Result<Tensor> ImportGather(const TfliteNode& node) {
   const auto options = node.Options<tflite::GatherOptions>();
   if (options.batch_dims != 0) return Unsupported("its batch_dims must be 0");
-  return EmitGather(node, options.axis);
+  return EmitGather(node, node.input(0), node.input(1), options.axis);
 }
 
 Result<Tensor> ImportSlice(const TfliteNode& node) {
@@ -116,7 +117,7 @@ Result<Tensor> ImportBroadcastTo(const TfliteNode& node) {
 
 constexpr auto kOperators = std::to_array<Operator>({
     {Code::BROADCAST_TO, ImportBroadcastTo, 2},
-    {Code::GATHER, ImportGather, 2},
+    {Code::GATHER, ImportGather, 2, Variable::kAll},
     {Code::SLICE, ImportSlice, 3},
     {Code::SPLIT, ImportSplit, 2, Variable::kAnyOne, /*splits=*/true},
     {Code::SPLIT_V, ImportSplitV, 3, Variable::kFirst, /*splits=*/true},

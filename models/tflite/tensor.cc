@@ -111,10 +111,16 @@ Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor) 
   return Dequantize(std::move(codes), *tensor.quantization());
 }
 
+SourceType ReadInputType(const tflite::Tensor& tensor) {
+  if (tensor.type() == TensorType::INT64) return SourceType::kInt64;
+  return tensor.type() == TensorType::INT32 ? SourceType::kInt32 : SourceType::kFloat32;
+}
+
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor) {
-  if (tensor.type() != TensorType::FLOAT32) {
-    return Unsupported(fmt::format("its type is {}; convert the model with float32 inputs",
-                                   TypeName(tensor.type())));
+  if (tensor.type() != TensorType::FLOAT32 && ReadInputType(tensor) == SourceType::kFloat32) {
+    return Unsupported(
+        fmt::format("its type is {}; convert the model with float32, int32 or int64 inputs",
+                    TypeName(tensor.type())));
   }
   std::vector<int32_t> sizes = Items(tensor.shape_signature());
   if (sizes.empty()) sizes = Items(tensor.shape());

@@ -1,6 +1,7 @@
 #ifndef TARE_MODELS_TFLITE_TENSOR_H_
 #define TARE_MODELS_TFLITE_TENSOR_H_
 
+#include "models/graph/graph.h"
 #include "models/importing/literal.h"
 #include "models/tflite/model_file.h"
 #include "sdk/base/errors.h"
@@ -13,6 +14,8 @@ bool IsQuantized(const tflite::Tensor& tensor);
 // A constant's elements. Quantized ones become the floats that they stand for.
 Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor);
 
+// Any that is not supported is ReadInputShape's to refuse.
+SourceType ReadInputType(const tflite::Tensor& tensor);
 // An axis of unknown size has the size 0.
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor);
 

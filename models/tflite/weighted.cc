@@ -148,7 +148,7 @@ Result<Tensor> ImportBatchMatMul(const TfliteNode& node) {
 }
 
 constexpr auto kOperators = std::to_array<Operator>({
-    {Code::BATCH_MATMUL, ImportBatchMatMul, 2, Variable::kAnyOne},
+    {Code::BATCH_MATMUL, ImportBatchMatMul, 2, Variable::kAll},
     {Code::CONV_2D, ImportConv, 2},
     {Code::DEPTHWISE_CONV_2D, ImportConv, 2},
     {Code::FULLY_CONNECTED, ImportFullyConnected, 2},

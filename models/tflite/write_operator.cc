@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 #include <ranges>
+#include <type_traits>
 #include <utility>
 
 #include "models/exporting/lower.h"
@@ -292,6 +293,12 @@ struct OperatorWriter {
     return OnOwnGrid(out.Emit(Code::SOFTMAX, {x()}, form, tflite::SoftmaxOptionsT{.beta = 1}));
   }
   Written operator()(const Convert& /*op*/) const { return OnOwnGrid(x()); }
+  // The exporter has refused these.
+  template <typename FloatOp>
+    requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
+  Written operator()(const FloatOp& /*op*/) const {
+    std::abort();
+  }
 };
 
 }  // namespace

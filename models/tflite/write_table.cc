@@ -10,12 +10,13 @@
 namespace tare::exporting::to_tflite {
 namespace {
 
-// In the order of Function, from kAdd on. TFLite has no operator where this says CUSTOM.
-constexpr auto kFunctions = std::to_array<Code>(
-    {Code::ADD,    Code::SUB,  Code::MUL,   Code::DIV,      Code::MINIMUM, Code::MAXIMUM,
-     Code::POW,    Code::ABS,  Code::CEIL,  Code::COS,      Code::CUSTOM,  Code::EXP,
-     Code::FLOOR,  Code::LOG,  Code::ROUND, Code::LOGISTIC, Code::SIGN,    Code::SIN,
-     Code::CUSTOM, Code::SQRT, Code::TANH});
+// In the order of Function, from kAdd on. TFLite has no operator on floats where this says CUSTOM.
+constexpr auto kFunctions =
+    std::to_array<Code>({Code::ADD,      Code::SUB,    Code::MUL,    Code::DIV,    Code::MINIMUM,
+                         Code::MAXIMUM,  Code::POW,    Code::ABS,    Code::CEIL,   Code::COS,
+                         Code::CUSTOM,   Code::EXP,    Code::FLOOR,  Code::LOG,    Code::ROUND,
+                         Code::LOGISTIC, Code::SIGN,   Code::SIN,    Code::CUSTOM, Code::SQRT,
+                         Code::TANH,     Code::CUSTOM, Code::CUSTOM, Code::CUSTOM, Code::CUSTOM});
 constexpr auto kFirstFunction = static_cast<size_t>(Function::kAdd);
 static_assert(!IsKnown(static_cast<Function>(kFirstFunction + kFunctions.size())));
 
@@ -28,7 +29,9 @@ Result<Tensor> SpellOut(const Expression& function, const Tensor& x, ModelWriter
     }
     const Code code = kFunctions.at(static_cast<size_t>(term.function) - kFirstFunction);
     if (code == Code::CUSTOM)
-      return Unsupported("TFLite has no erf or softplus in float; leave this layer in int8");
+      return Unsupported(
+          "TFLite has no erf or softplus in float, and Tare writes no comparison for it; leave "
+          "this layer in int8, or export to ONNX");
     std::vector operands{results[term.a], results[term.b]};
     operands.resize(OperandCount(term.function));
     results.push_back(

@@ -50,6 +50,14 @@ double Compute(Function function, double a, double b) {
       return std::sqrt(a);
     case Function::kTanh:
       return std::tanh(a);
+    case Function::kEqual:
+      return a == b ? 1 : 0;
+    case Function::kLess:
+      return a < b ? 1 : 0;
+    case Function::kLessOrEqual:
+      return a <= b ? 1 : 0;
+    case Function::kKeep:
+      return a != 0 ? b : 0;
     case Function::kInput:
     case Function::kConstant:
       break;

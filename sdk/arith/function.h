@@ -34,20 +34,31 @@ enum class Function : uint8_t {
   kSoftplus,
   kSqrt,
   kTanh,
+  // Two operands again. Comparisons give 0 or 1.
+  kEqual,
+  kLess,
+  kLessOrEqual,
+  // The second operand, or 0 where the first is 0.
+  kKeep,
 };
 
-constexpr bool IsKnown(Function function) { return function <= Function::kTanh; }
+constexpr bool IsKnown(Function function) { return function <= Function::kKeep; }
 
 constexpr int OperandCount(Function function) {
   if (function <= Function::kConstant) return 0;
-  return function <= Function::kPow ? 2 : 1;
+  return function <= Function::kPow || function >= Function::kEqual ? 2 : 1;
+}
+
+constexpr bool IsComparison(Function function) {
+  return function >= Function::kEqual && function <= Function::kLessOrEqual;
 }
 
 // Whether a float table computes it to the same bits on every CPU.
 constexpr bool IsPortable(Function function) {
   using enum Function;
   return function <= kMax || function == kAbs || function == kCeil || function == kExp ||
-         function == kFloor || function == kRound || function == kSigmoid || function == kSign;
+         function == kFloor || function == kRound || function == kSigmoid || function == kSign ||
+         function >= kEqual;
 }
 
 // For a function with operands. One with a single operand ignores `b`. The last

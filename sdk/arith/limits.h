@@ -22,8 +22,11 @@ inline constexpr int32_t kMaxCentered = 255;
 // A mean sums this many codes at most, so that the sum fits int32.
 inline constexpr int64_t kMaxMeanCount = int64_t{1} << 23;
 
-// An argmax gives its positions as floats, which count this far.
-inline constexpr int64_t kMaxArgMaxCount = int64_t{1} << 24;
+// Integers, such as token ids and an argmax's positions, are held as floats, which count this far.
+inline constexpr int64_t kMaxInteger = int64_t{1} << 24;
+
+// Of a hybrid layer's rows, so that their sums fit int32. 4-bit kernels count in sixteenths.
+inline constexpr int32_t kMaxHybridDepth = INT32_MAX / (128 * kMaxCentered);
 
 // An accumulator times its multiplier stays below this. Near 2^31, AVX512-VNNI
 // kernels wrap around when they add the zero point.

@@ -39,6 +39,16 @@ inline bool IsFloat(const schema::Tensor& tensor) {
 }
 inline bool HasScales(const schema::Tensor& tensor) { return !SpanOf(tensor.scales()).empty(); }
 
+// Whether a dimension follows from the inputs' own.
+inline bool IsDerived(const schema::Model& model, uint32_t dimension) {
+  return model.dimensions()->Get(dimension)->default_size() == 0;
+}
+
+inline bool HoldsIntegers(const schema::Port& port) {
+  return port.source_type() == schema::ElementType::Int32 ||
+         port.source_type() == schema::ElementType::Int64;
+}
+
 // Whether the model has grids that no kernel takes. All its tensors are then float.
 bool IsSimulateOnly(const schema::Model& model);
 
@@ -57,7 +67,7 @@ template <typename Op, typename... Ops>
 concept AnyOf = (std::same_as<Op, Ops> || ...);
 template <typename Op>
 concept Broadcasting = AnyOf<Op, schema::Add, schema::Subtract, schema::Multiply, schema::Minimum,
-                             schema::Maximum, schema::PRelu>;
+                             schema::Maximum, schema::PRelu, schema::Pairwise>;
 template <typename Op>
 concept Resizing = AnyOf<Op, schema::ResizeNearest, schema::ResizeBilinear>;
 
@@ -92,6 +102,11 @@ class Layer {
   const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
   // For a Convert, whether it dequantizes. An ArgMax always is.
   bool is_float() const { return IsFloat(output()); }
+  // Whether it is a matrix product in integers whose result is float.
+  bool is_hybrid() const {
+    return node_->op_type() == schema::Op::FullyConnected && is_float() &&
+           !IsFloat(input(kWeights));
+  }
   AffineParams input_grid(uint32_t i = 0) const { return GridOf(input(i)); }
   AffineParams output_grid() const { return GridOf(output()); }
 
@@ -157,6 +172,20 @@ class Layer {
         return visitor(*node_->op_as_ResizeBilinear());
       case schema::Op::ArgMax:
         return visitor(*node_->op_as_ArgMax());
+      case schema::Op::Pairwise:
+        return visitor(*node_->op_as_Pairwise());
+      case schema::Op::MatMul:
+        return visitor(*node_->op_as_MatMul());
+      case schema::Op::Normalize:
+        return visitor(*node_->op_as_Normalize());
+      case schema::Op::Gather:
+        return visitor(*node_->op_as_Gather());
+      case schema::Op::Embedding:
+        return visitor(*node_->op_as_Embedding());
+      case schema::Op::Positions:
+        return visitor(*node_->op_as_Positions());
+      case schema::Op::AxisSize:
+        return visitor(*node_->op_as_AxisSize());
       case schema::Op::NONE:
         break;
     }

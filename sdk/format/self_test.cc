@@ -1,6 +1,7 @@
 #include "sdk/format/self_test.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "sdk/format/checksum.h"
 
@@ -20,6 +21,19 @@ std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count) {
     codes[i] = static_cast<int8_t>(word);
   }
   return codes;
+}
+
+std::vector<float> GenerateIntegers(uint64_t seed, size_t input, size_t count,
+                                    uint32_t index_limit) {
+  std::vector<float> integers(count, 1);
+  if (index_limit == 0) return integers;
+  const std::vector<int8_t> bytes = GenerateInput(seed, input, count * sizeof(uint32_t));
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t word = 0;
+    std::memcpy(&word, &bytes[i * sizeof(word)], sizeof(word));
+    integers[i] = static_cast<float>(word % index_limit);
+  }
+  return integers;
 }
 
 uint64_t Digest(std::span<const std::byte> elements) { return Xxh64(elements, 0); }

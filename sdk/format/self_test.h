@@ -18,6 +18,11 @@ std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count);
 // A float input takes the numbers that those codes stand for on this grid.
 inline constexpr AffineParams kFloatInputGrid{.scale = 1.0f / 128};
 
+// What an input of integers takes instead. With an index count, each is four of those bytes,
+// lowest first, modulo the count. Without one, as for an attention mask, all are 1.
+std::vector<float> GenerateIntegers(uint64_t seed, size_t input, size_t count,
+                                    uint32_t index_limit);
+
 // Of a tensor's elements: one byte for a code of any width, and four for a float.
 uint64_t Digest(std::span<const std::byte> elements);
 // In place of the digest of a node that float arithmetic reaches.

@@ -26,25 +26,37 @@ Sizes Declared(const schema::Tensor& tensor, std::span<const size_t> dimensions)
   return sizes;
 }
 
-Status CheckSize(const Sizes& sizes) {
+Status CheckSize(const Sizes& sizes, bool may_be_empty) {
   size_t count = 1;
   for (const size_t size : sizes) count = Capped(uint64_t{count} * size);
-  if (count == 0)
+  if (count == 0 && !may_be_empty)
     return InvalidArgument("its shape would be " + ToString(sizes) + ", which is empty");
   if (count > kMaxElements) return InvalidArgument("it would have 2^31 elements or more");
   return {};
 }
 
+bool IsEmpty(const Sizes& sizes) { return std::ranges::count(sizes, 0) > 0; }
+
+// A key-value cache starts empty. These operators bring it to its Concat.
+bool TakesEmptyInputs(const Layer& layer) {
+  return layer.Visit([]<typename Op>(const Op& /*op*/) {
+    return Broadcasting<Op> ||
+           AnyOf<Op, schema::Concat, schema::Reshape, schema::Transpose, schema::Convert,
+                 schema::Lookup, schema::Positions, schema::AxisSize>;
+  });
+}
+
 // Learns derived dimensions from `actual`, and checks the others against it.
-Status Unify(const schema::Tensor& tensor, const Sizes& actual, std::span<size_t> dimensions) {
+Status Unify(const schema::Model& model, const schema::Tensor& tensor, const Sizes& actual,
+             std::span<size_t> dimensions) {
   if (tensor.named_axes() != nullptr && actual.size() == tensor.shape()->size()) {
     for (const schema::NamedAxis* named : *tensor.named_axes()) {
       size_t& size = dimensions[named->dimension()];
-      if (size == 0) size = actual[named->axis()];
+      if (size == 0 && IsDerived(model, named->dimension())) size = actual[named->axis()];
     }
   }
   const Sizes declared = Declared(tensor, dimensions);
-  if (declared == actual) return CheckSize(actual);
+  if (declared == actual) return {};
   return InvalidArgument("its output would be " + ToString(actual) + ", but the model needs " +
                          ToString(declared));
 }
@@ -95,16 +107,33 @@ struct OutputShape {
     return sizes;
   }
 
-  Result<Sizes> Broadcast() const {
+  // Of all but so many last axes, which are left at 1.
+  Result<Sizes> Broadcast(size_t left_out = 0) const {
     Sizes output(std::max(inputs[0].size(), inputs[1].size()), 1);
     for (const Sizes& input : inputs) {
-      for (size_t axis = 0; axis < input.size(); ++axis) {
+      if (input.size() < left_out) return Misfit();
+      for (size_t axis = 0; axis + left_out < input.size(); ++axis) {
         size_t& joint = output[output.size() - input.size() + axis];
         if (joint == 1) joint = input[axis];
         if (input[axis] != 1 && input[axis] != joint) return Misfit();
       }
     }
     return output;
+  }
+
+  Result<Sizes> Gathered() const {
+    const Sizes& data = inputs[1];
+    if (data.empty() || std::cmp_greater(data[0], kMaxInteger)) return Misfit();
+    Sizes output = x();
+    for (const size_t size : std::span(data).subspan(1)) output.push_back(size);
+    return output;
+  }
+
+  // The size of an axis whose entries floats must count.
+  Result<size_t> Counted(int32_t stated_axis) const {
+    const auto axis = static_cast<size_t>(stated_axis);
+    if (axis >= x().size() || std::cmp_greater(x()[axis], kMaxInteger)) return Misfit();
+    return x()[axis];
   }
 
   Result<Sizes> Resized() const {
@@ -186,7 +215,7 @@ struct OutputShape {
     }
     return output;
   }
-  Result<Sizes> operator()(const schema::Softmax& /*op*/) const {
+  Result<Sizes> operator()(const AnyOf<schema::Softmax, schema::Normalize> auto& /*op*/) const {
     if (x().empty()) return Misfit();
     return x();
   }
@@ -201,12 +230,28 @@ struct OutputShape {
   }
   Result<Sizes> operator()(const Resizing auto& /*op*/) const { return Resized(); }
   Result<Sizes> operator()(const schema::ArgMax& op) const {
-    const auto axis = static_cast<size_t>(op.axis());
-    if (axis >= x().size() || std::cmp_greater(x()[axis], kMaxArgMaxCount)) return Misfit();
+    TARE_RETURN_IF_ERROR(Counted(op.axis()).status());
     Sizes output = x();
-    output[axis] = 1;
+    output[op.axis()] = 1;
     return output;
   }
+  Result<Sizes> operator()(const schema::Positions& op) const {
+    TARE_ASSIGN_OR_RETURN(const size_t size, Counted(op.axis()));
+    return Sizes{size};
+  }
+  Result<Sizes> operator()(const schema::AxisSize& op) const {
+    TARE_RETURN_IF_ERROR(Counted(op.axis()).status());
+    return Sizes();
+  }
+  Result<Sizes> operator()(const schema::MatMul& /*op*/) const {
+    TARE_ASSIGN_OR_RETURN(Sizes output, Broadcast(/*left_out=*/2));
+    if (x().back() != inputs[1].rbegin()[1]) return Misfit();
+    output.rbegin()[1] = x().rbegin()[1];
+    output.back() = inputs[1].back();
+    return output;
+  }
+  Result<Sizes> operator()(const schema::Gather& /*op*/) const { return Gathered(); }
+  Result<Sizes> operator()(const schema::Embedding& /*op*/) const { return Gathered(); }
 };
 
 }  // namespace
@@ -226,16 +271,20 @@ Result<std::vector<Sizes>> ResolveShapes(const schema::Model& model,
     shapes.push_back(Declared(*tensor, dimension_sizes));
   }
   for (const schema::Port* input : *model.inputs()) {
-    TARE_RETURN_IF_ERROR(
-        At("input '" + input->name()->str() + "'", CheckSize(shapes[input->tensor()])));
+    TARE_RETURN_IF_ERROR(At("input '" + input->name()->str() + "'",
+                            CheckSize(shapes[input->tensor()], /*may_be_empty=*/true)));
   }
   for (const schema::Node* node : *model.nodes()) {
     const Layer layer(model, *node);
     OutputShape rule{.declared = Declared(layer.output(), dimension_sizes)};
     for (const uint32_t input : *node->inputs()) rule.inputs.push_back(shapes[input]);
-    TARE_ASSIGN_OR_RETURN(shapes[node->output()], At(layer.Where(), layer.Visit(rule)));
-    TARE_RETURN_IF_ERROR(
-        At(layer.Where(), Unify(layer.output(), shapes[node->output()], dimension_sizes)));
+    const bool reads_empty = std::ranges::any_of(rule.inputs, IsEmpty);
+    if (reads_empty && !TakesEmptyInputs(layer)) return At(layer.Where(), rule.Misfit());
+    Sizes& output = shapes[node->output()];
+    TARE_ASSIGN_OR_RETURN(output, At(layer.Where(), layer.Visit(rule)));
+    Status status = Unify(model, layer.output(), output, dimension_sizes);
+    if (status.ok()) status = CheckSize(output, reads_empty);
+    TARE_RETURN_IF_ERROR(At(layer.Where(), status));
   }
   return shapes;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "sdk/arith/limits.h"
 #include "sdk/format/verify_layer.h"
 
 namespace tare::format {
@@ -52,6 +53,9 @@ Status VerifyPorts(const schema::Model& model, const std::string& kind,
     if (port->tensor() >= model.tensors()->size() ||
         !IsActivation(*model.tensors()->Get(port->tensor()))) {
       return InvalidModel(where + " is no int8 or float tensor");
+    }
+    if (port->index_limit() < 0 || port->index_limit() > kMaxInteger) {
+      return InvalidModel(where + " has an index limit that is not valid");
     }
     if (!(port->tolerance().value_or(0) >= 0)) {
       return InvalidModel(where + " has a tolerance that is not valid");

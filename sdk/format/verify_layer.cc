@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -89,12 +90,15 @@ Status VerifyChannel(std::span<const int8_t> weights, int32_t bias, float multip
       "its accumulator can overflow");
 }
 
-Status VerifyIntegerWeights(const Layer& layer) {
-  const schema::Tensor& tensor = layer.input(Layer::kWeights);
+Status VerifySymmetric(const schema::Tensor& weights) {
   // At 8 bits, a code less its zero point could leave [-127, 127].
-  TARE_RETURN_IF_ERROR(Require(tensor.zero_point() == 0 && !tensor.full_range() &&
-                                   (tensor.bits() < 8 || tensor.zero_points() == nullptr),
-                               "its weights are not symmetric in [-127, 127]"));
+  return Require(weights.zero_point() == 0 && !weights.full_range() &&
+                     (weights.bits() < 8 || weights.zero_points() == nullptr),
+                 "its weights are not symmetric in [-127, 127]");
+}
+
+Status VerifyIntegerWeights(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(VerifySymmetric(layer.input(Layer::kWeights)));
   std::vector<int8_t> storage;
   const auto weights = layer.CenteredWeights(storage);
   const auto bias = layer.constant<int32_t>(Layer::kBias);
@@ -104,6 +108,45 @@ Status VerifyIntegerWeights(const Layer& layer) {
     TARE_RETURN_IF_ERROR(VerifyChannel(weights.subspan(c * depth, depth), bias[c], multipliers[c]));
   }
   return {};
+}
+
+bool HasScaleForEachRow(const schema::Tensor& weights) {
+  return std::cmp_equal(SpanOf(weights.scales()).size(), weights.shape()->Get(0));
+}
+
+Status VerifyHybrid(const Layer& layer, const schema::FullyConnected& op) {
+  using enum schema::ElementType;
+  TARE_RETURN_IF_ERROR(VerifyBounds(op.bounds()));
+  const schema::Tensor& x = layer.input(0);
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  const schema::Tensor& bias = layer.input(Layer::kBias);
+  const schema::Dynamic* dynamic = op.dynamic();
+  const bool per_row =
+      dynamic != nullptr && dynamic->mode() == schema::DynamicMode::PerRow && dynamic->bits() == 8;
+  TARE_RETURN_IF_ERROR(Require(IsActivation(x) && (IsFloat(x) ? per_row : dynamic == nullptr),
+                               "its input is neither int8 nor quantized by rows"));
+  TARE_RETURN_IF_ERROR(
+      Require(IsConstant(weights, Int8, 2) && IsConstant(bias, Float32, 1) &&
+                  HasScaleForEachRow(weights) && bias.shape()->Get(0) == weights.shape()->Get(0),
+              "it lacks weights, a scale and a float bias for each output channel"));
+  TARE_RETURN_IF_ERROR(VerifySymmetric(weights));
+  TARE_RETURN_IF_ERROR(
+      Require(weights.shape()->Get(1) <= kMaxHybridDepth, "its accumulator can overflow"));
+  if (weights.bits() < 8) return {};
+  const auto codes = layer.constant<int8_t>(Layer::kWeights);
+  return Require(std::memchr(codes.data(), INT8_MIN, codes.size()) == nullptr, "a weight is -128");
+}
+
+// For an operator that has no integer form.
+Status VerifyFloat(const Layer& layer, uint32_t activations, uint32_t constants = 0) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, activations, constants));
+  return Require(layer.is_float(), "it has no integer form");
+}
+
+Status VerifyCounting(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
+  return Require(IsActivation(layer.input(0)) && layer.is_float() && !HasScales(layer.output()),
+                 "its input is no activation, or its output is not float");
 }
 
 Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bounds* bounds) {
@@ -117,8 +160,7 @@ Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bou
                                    IsConstant(bias, real ? Float32 : Int32, 1),
                                "its weights or its bias are no constant of the right type"));
   const int32_t channels = weights.shape()->Get(0);
-  const bool scales_fit =
-      HasScales(weights) ? std::cmp_equal(weights.scales()->size(), channels) : real;
+  const bool scales_fit = HasScales(weights) ? HasScaleForEachRow(weights) : real;
   TARE_RETURN_IF_ERROR(Require(scales_fit && bias.shape()->Get(0) == channels,
                                "it lacks a scale or a bias for each output channel"));
   return real ? Status() : VerifyIntegerWeights(layer);
@@ -182,6 +224,9 @@ bool HasFixedOrder(const schema::Node& node) {
                        });
   }
   if (const schema::Mean* mean = node.op_as_Mean()) return mean->axes()->size() == 1;
+  if (const schema::Pairwise* pairwise = node.op_as_Pairwise()) {
+    return IsPortable(static_cast<Function>(pairwise->function()));
+  }
   constexpr std::array kOthers = {Add,     Subtract, Multiply, Minimum,
                                   Maximum, PRelu,    Softmax,  Concat};
   return std::ranges::find(kOthers, node.op_type()) != kOthers.end();
@@ -210,6 +255,13 @@ struct LayerVerifier {
                    "its weights do not fit its window and groups");
   }
   Status operator()(const schema::FullyConnected& op) const {
+    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 3));
+    if (layer.is_hybrid()) return VerifyHybrid(layer, op);
+    // That leaves a layer that is only simulated.
+    TARE_RETURN_IF_ERROR(Require(
+        op.dynamic() == nullptr || (layer.is_float() && HasScales(layer.input(Layer::kWeights)) &&
+                                    op.dynamic()->bits() >= 2 && op.dynamic()->bits() <= 16),
+        "it cannot be dynamic"));
     return VerifyWeighted(layer, 2, op.bounds());
   }
   Status operator()(const schema::ChannelAffine& op) const {
@@ -282,10 +334,27 @@ struct LayerVerifier {
     TARE_RETURN_IF_ERROR(VerifyMean(layer));
     return VerifySampling(*op.sampling());
   }
-  Status operator()(const schema::ArgMax& /*op*/) const {
-    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
-    return Require(IsActivation(layer.input(0)) && layer.is_float() && !HasScales(layer.output()),
-                   "its input is no activation, or its output is not float");
+  Status operator()(const schema::ArgMax& /*op*/) const { return VerifyCounting(layer); }
+  Status operator()(const schema::Positions& /*op*/) const { return VerifyCounting(layer); }
+  Status operator()(const schema::AxisSize& /*op*/) const { return VerifyCounting(layer); }
+  Status operator()(const schema::Pairwise& op) const {
+    TARE_RETURN_IF_ERROR(VerifyFloat(layer, 2));
+    TARE_RETURN_IF_ERROR(VerifyBounds(op.bounds()));
+    return Require(OperandCount(static_cast<Function>(op.function())) == 2,
+                   "its function does not take two operands");
+  }
+  Status operator()(const schema::MatMul& /*op*/) const { return VerifyFloat(layer, 2); }
+  Status operator()(const schema::Gather& /*op*/) const { return VerifyFloat(layer, 2); }
+  Status operator()(const schema::Normalize& op) const {
+    TARE_RETURN_IF_ERROR(VerifyFloat(layer, 1));
+    return Require(op.epsilon() >= 0, "its epsilon is negative");
+  }
+  Status operator()(const schema::Embedding& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyFloat(layer, 1, 1));
+    const schema::Tensor& weights = layer.input(Layer::kWeights);
+    return Require(IsConstant(weights, weights.type(), 2) && weights.zero_point() == 0 &&
+                       (HasScales(weights) ? HasScaleForEachRow(weights) : IsFloat(weights)),
+                   "its weights are no matrix of floats, or of codes with a scale for each row");
   }
 };
 
@@ -305,6 +374,13 @@ Status VerifyIsKnown(const schema::Node& node) {
   if (const auto* resize = node.op_as_ResizeNearest()) {
     TARE_RETURN_IF_ERROR(VerifyIsKnown(*resize->sampling()));
     return VerifyIsKnown("its rounding", resize->rule());
+  }
+  if (const auto* product = node.op_as_FullyConnected(); product && product->dynamic()) {
+    return VerifyIsKnown("its dynamic mode", product->dynamic()->mode());
+  }
+  if (const auto* pairwise = node.op_as_Pairwise();
+      pairwise && !IsKnown(static_cast<Function>(pairwise->function()))) {
+    return Unknown("its function", pairwise->function());
   }
   if (const schema::Lookup* table = node.op_as_Lookup()) {
     for (const schema::Term* term : *table->expression()) {

@@ -26,6 +26,7 @@ File Read(const char* path) {
 // It has the integer operators of a classifier.
 constexpr const char* kVersion1 = "sdk/format/testdata/v1.tare";
 constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_and_float.tare";
+constexpr const char* kTransformer = "sdk/format/testdata/v1_transformer.tare";
 
 draft::NodeT& FirstNode(Draft& model, draft::Op op) {
   for (const auto& node : model.nodes) {
@@ -58,8 +59,9 @@ struct Fault {
   const char* message;
 };
 
-void ExpectRefused(StatusCode code, std::initializer_list<Fault> faults) {
-  const File sound = Read(kVersion1);
+void ExpectRefused(StatusCode code, std::initializer_list<Fault> faults,
+                   const char* path = kVersion1) {
+  const File sound = Read(path);
   for (const Fault& fault : faults) {
     Draft model(sound);
     fault.plant(model);
@@ -209,6 +211,26 @@ Status VerifyBinary(const auto& op, float output_scale) {
 }
 
 // The intervals are those that XNNPACK's microparams-init.c asserts.
+TEST(MeaningTest, RefusesWhatATransformersKernelsCannotTake) {
+  using enum draft::Op;
+  ExpectRefused(
+      StatusCode::kInvalidModel,
+      {
+          {[](Draft& m) { m.inputs[0]->index_limit = -1; }, "an index limit that is not valid"},
+          {[](Draft& m) { First<draft::FullyConnectedT>(m).dynamic.reset(); },
+           "neither int8 nor quantized by rows"},
+          {[](Draft& m) { Operand(m, FullyConnected, 1).scales.resize(1); },
+           "a scale and a float bias for each output channel"},
+          {[](Draft& m) { Operand(m, Embedding, 1).scales.resize(1); }, "a scale for each row"},
+          {[](Draft& m) { First<draft::NormalizeT>(m).epsilon = -1; }, "its epsilon is negative"},
+          {[](Draft& m) { First<draft::PairwiseT>(m).function = 0; }, "take two operands"},
+          {[](Draft& m) { First<draft::PositionsT>(m).axis = 6; }, "cannot take inputs of shape"},
+          {[](Draft& m) { FirstNode(m, MatMul).inputs[1] = m.inputs[0]->tensor; },
+           "cannot take inputs of shape"},
+      },
+      kTransformer);
+}
+
 TEST(LimitsTest, TakesExactlyTheRatiosThatXnnpackAsserts) {
   const auto expect_interval = [](const auto& op, float least, float past_most) {
     const auto verify = [&](float scale) { return VerifyBinary(op, scale); };

@@ -14,6 +14,10 @@ namespace {
 using Buffer = std::variant<std::vector<int8_t>, std::vector<float>>;
 
 Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
+  if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64) {
+    return format::GenerateIntegers(/*seed=*/0, index, tensor.element_count,
+                                    static_cast<uint32_t>(tensor.index_limit));
+  }
   std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, index, tensor.element_count);
   if (tensor.type == TARE_INT8) return codes;
   std::vector<float> values;

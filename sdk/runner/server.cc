@@ -91,7 +91,8 @@ Status Server::Resize(std::span<const std::byte> payload) {
   const auto& names = *schema::GetModel(file_.data())->dimensions();
   std::vector<tare_dimension> dimensions;
   for (uint32_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] != 0) dimensions.push_back({names.Get(i)->name()->c_str(), sizes[i]});
+    if (names.Get(i)->default_size() != 0)
+      dimensions.push_back({names.Get(i)->name()->c_str(), sizes[i]});
   }
   TARE_RETURN_IF_ERROR(context_->Resize(dimensions));
   dimension_sizes_.assign(sizes.begin(), sizes.end());

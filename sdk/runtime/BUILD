@@ -56,6 +56,8 @@ device_library(
     srcs = [
         "image_writer.cc",
         "image_writer.h",
+        "integers.cc",
+        "integers.h",
         "named_program.cc",
         "named_program.h",
         "ports.cc",

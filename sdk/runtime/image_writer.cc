@@ -64,6 +64,7 @@ Status ImageWriter::Write(const Program& program, const schema::Port& input,
   TARE_ASSIGN_OR_RETURN(const ImageSize size,
                         ImageSizeOf(operand.sizes, preprocessing.channels_first));
   const size_t count = Product(std::span(operand.sizes).last(3));
+  if (count == 0) return InvalidArgument("it is empty; resize first");
   if (images.size() != operand.count() / count) {
     return InvalidArgument("it is " + format::ToString(operand.sizes) + ", a batch of " +
                            std::to_string(operand.count() / count) + ", but the call has " +

@@ -9,14 +9,17 @@
 namespace tare::runtime {
 namespace {
 
-// Kernels take a byte for each code, whatever its width in the file, and then pad.
+// Kernels take a byte for each code, whatever its width in the file, and then pad. Only those of a
+// hybrid layer may take half.
 double LeastPackedBytes(const schema::Model& model, const MemoryPlan& plan) {
   double bytes = 0;
   for (const schema::Node* node : *model.nodes()) {
     const Layer layer(model, *node);
     if (!HasWeights(layer)) continue;
     const size_t count = Product(plan.shapes[node->inputs()->Get(Layer::kWeights)]);
-    bytes += static_cast<double>(count) * (layer.is_float() ? sizeof(float) : 1);
+    const double integer_bytes = layer.is_hybrid() ? 0.5 : 1;
+    bytes += static_cast<double>(count) *
+             (format::IsFloat(layer.input(Layer::kWeights)) ? sizeof(float) : integer_bytes);
   }
   return bytes;
 }

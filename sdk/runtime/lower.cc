@@ -76,6 +76,13 @@ struct Lowering {
   Status operator()(const schema::ResizeNearest& op) const { return OnSdk(op); }
   Status operator()(const schema::ResizeBilinear& op) const { return OnSdk(op); }
   Status operator()(const schema::ArgMax& op) const { return OnSdk(op); }
+  Status operator()(const schema::Pairwise& op) const { return BinaryOnSdk(op.bounds()); }
+  Status operator()(const schema::MatMul& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Normalize& op) const { return OnSdk(op); }
+  Status operator()(const schema::Gather& op) const { return OnSdk(op); }
+  Status operator()(const schema::Embedding& op) const { return OnSdk(op); }
+  Status operator()(const schema::Positions& op) const { return OnSdk(op); }
+  Status operator()(const schema::AxisSize& op) const { return OnSdk(op); }
 };
 
 }  // namespace
@@ -83,7 +90,8 @@ struct Lowering {
 std::span<const uint32_t> ActivationInputs(const Layer& layer) {
   const auto inputs = format::SpanOf(layer.node().inputs());
   const bool all = layer.Visit([]<typename Op>(const Op& /*op*/) {
-    return format::Broadcasting<Op> || std::same_as<Op, schema::Concat>;
+    return format::Broadcasting<Op> ||
+           format::AnyOf<Op, schema::Concat, schema::MatMul, schema::Gather>;
   });
   return all ? inputs : inputs.first(1);
 }
@@ -99,7 +107,7 @@ PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget) {
     PackedLayerOr faster = kernels::PackForAvx2(*conv, layer, budget);
     if (!faster.ok() || *faster != nullptr) return faster;
   }
-  return xnnpack::Pack(layer, budget);
+  return layer.is_hybrid() ? xnnpack::PackHybrid(layer, budget) : xnnpack::Pack(layer, budget);
 }
 
 Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring& wiring) {

@@ -17,6 +17,7 @@ using Steps = std::vector<std::unique_ptr<Step>>;
 // and tables, which its steps take once.
 std::span<const uint32_t> ActivationInputs(const Layer& layer);
 
+// Whether it has weights to pack. An embedding reads the file's.
 bool HasWeights(const Layer& layer);
 
 // Chooses the kernel for a layer that has weights, and packs them for it.

@@ -44,9 +44,10 @@ class MemoryTest : public testing::Test {
 };
 
 TEST_F(MemoryTest, RunningAllocatesNothingFromTheFirstRunOn) {
+  const std::vector<float> zeros(10'000);
   std::vector<float> values(10'000);
   std::vector<int8_t> codes(10'000);
-  for (const char* path : {kVersion1, kNarrowAndFloat, kSamplingAndDecoding}) {
+  for (const char* path : {kVersion1, kNarrowAndFloat, kSamplingAndDecoding, kTransformer}) {
     for (const size_t threads : {1, 3}) {
       const HeapWatch setting_up;
       Context context = Must(Context::Create(Must(Model::LoadFile(path)), threads));
@@ -54,7 +55,7 @@ TEST_F(MemoryTest, RunningAllocatesNothingFromTheFirstRunOn) {
 
       const HeapWatch running;
       for (size_t i = 0; const tare_tensor* x = context.input(i); ++i) {
-        Must(context.SetInput(x->name, {values.data(), x->element_count}));
+        Must(context.SetInput(x->name, {zeros.data(), x->element_count}));
         if (x->type == TARE_INT8) Must(context.SetInput(x->name, {codes.data(), x->element_count}));
       }
       Must(context.Run());

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <new>
 #include <string>
 #include <utility>
 
 #include "sdk/format/shapes.h"
+#include "sdk/runtime/integers.h"
 #include "sdk/runtime/real_values.h"
 #include "sdk/runtime/self_test.h"
 
@@ -67,11 +67,10 @@ Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
   std::vector<size_t> sizes = dimension_sizes_;
   for (const tare_dimension& wanted : dimensions) {
     if (wanted.name == nullptr) return InvalidArgument("a dimension's name is NULL");
-    if (wanted.size == 0) return InvalidArgument("dimension " + Quoted(wanted.name) + " is 0");
     size_t* size = nullptr;
     std::string known;
     for (uint32_t i = 0; i < sizes.size(); ++i) {
-      if (sizes[i] == 0) continue;
+      if (format::IsDerived(model(), i)) continue;
       const std::string_view name = model().dimensions()->Get(i)->name()->string_view();
       if (name == wanted.name) size = &sizes[i];
       known.append(" ").append(Quoted(name));
@@ -100,7 +99,12 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
   TARE_ASSIGN_OR_RETURN(const uint32_t index, inputs_.Find(name, type, count));
   const uint32_t tensor = inputs_.stored(index).tensor();
   if (type == TARE_INT8) {
-    std::memcpy(program_->tensor(tensor).data, elements, count);
+    std::copy_n(static_cast<const int8_t*>(elements), count, program_->tensor(tensor).codes());
+  } else if (IsInteger(inputs()[index].type)) {
+    // A bad element may follow good ones.
+    input_is_set_[index] = false;
+    const Status status = WriteIntegers(type, elements, {program_->tensor(tensor).floats(), count});
+    if (!status.ok()) return At(inputs_.Where(index), status);
   } else {
     const std::span values(static_cast<const float*>(elements), count);
     if (HasNan(values)) return InvalidArgument(inputs_.Where(index) + " holds a NaN");
@@ -127,6 +131,7 @@ Status NamedProgram::RunWith(const Watch& watch) {
   for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
     if (!input_is_set_[i]) return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
   }
+  has_run_ = false;
   TARE_RETURN_IF_ERROR(program_->Trace([&](uint32_t node, const Operand& /*output*/) {
     watch(node);
     return Status();
@@ -154,7 +159,9 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
   if (!has_run_) return InvalidArgument(outputs_.Where(index) + " has no value; run first");
   const uint32_t tensor = outputs_.stored(index).tensor();
   if (type == TARE_INT8) {
-    std::memcpy(elements, program_->tensor(tensor).data, count);
+    std::copy_n(program_->tensor(tensor).codes(), count, static_cast<int8_t*>(elements));
+  } else if (IsInteger(type)) {
+    ReadIntegers({program_->tensor(tensor).floats(), count}, type, elements);
   } else {
     ReadReal(*model().tensors()->Get(tensor), program_->tensor(tensor),
              {static_cast<float*>(elements), count});

@@ -17,6 +17,12 @@ const char* DimensionName(const schema::Model& model, const schema::Tensor& tens
   return found != nullptr && found->default_size() != 0 ? found->name()->c_str() : nullptr;
 }
 
+tare_type TypeOf(const schema::Port& port, const schema::Tensor& tensor) {
+  if (!format::IsFloat(tensor)) return TARE_INT8;
+  if (!format::HoldsIntegers(port)) return TARE_FLOAT32;
+  return port.source_type() == schema::ElementType::Int32 ? TARE_INT32 : TARE_INT64;
+}
+
 }  // namespace
 
 Status NoSuch(const char* kind, std::string_view name, const std::string& known) {
@@ -30,8 +36,7 @@ Ports::Ports(const char* kind, const schema::Model& model, const Stored& stored)
     : kind_(kind), stored_(&stored), axes_(stored.size()), tensors_(stored.size()) {
   for (uint32_t i = 0; i < stored.size(); ++i) {
     const schema::Tensor& tensor = *model.tensors()->Get(stored.Get(i)->tensor());
-    const bool is_float = format::IsFloat(tensor);
-    const AffineParams grid = is_float ? AffineParams{} : format::GridOf(tensor);
+    const AffineParams grid = format::IsFloat(tensor) ? AffineParams{} : format::GridOf(tensor);
     for (uint32_t axis = 0; axis < tensor.shape()->size(); ++axis) {
       axes_[i].names[axis] = DimensionName(model, tensor, axis);
     }
@@ -41,7 +46,8 @@ Ports::Ports(const char* kind, const schema::Model& model, const Stored& stored)
                    .dimension_names = axes_[i].names.data(),
                    .scale = grid.scale,
                    .zero_point = grid.zero_point,
-                   .type = is_float ? TARE_FLOAT32 : TARE_INT8};
+                   .type = TypeOf(*stored.Get(i), tensor),
+                   .index_limit = static_cast<size_t>(stored.Get(i)->index_limit())};
   }
 }
 
@@ -68,11 +74,17 @@ Result<uint32_t> Ports::Find(std::string_view name) const {
 Result<uint32_t> Ports::Find(std::string_view name, tare_type type, size_t count) const {
   TARE_ASSIGN_OR_RETURN(const uint32_t index, Find(name));
   const tare_tensor& tensor = tensors_[index];
-  if (type != TARE_INT8 && type != TARE_FLOAT32) {
-    return InvalidArgument("the type is neither TARE_INT8 nor TARE_FLOAT32");
+  if (type != TARE_INT8 && type != TARE_FLOAT32 && !IsInteger(type)) {
+    return InvalidArgument("the type is no tare_type");
   }
-  if (type == TARE_INT8 && tensor.type == TARE_FLOAT32) {
-    return InvalidArgument(Where(index) + " is float, and has no int8 codes; use TARE_FLOAT32");
+  if (type == TARE_INT8 && tensor.type != TARE_INT8) {
+    return InvalidArgument(Where(index) +
+                           (IsInteger(tensor.type)
+                                ? " holds integers, and has no int8 codes; use TARE_INT64"
+                                : " is float, and has no int8 codes; use TARE_FLOAT32"));
+  }
+  if (IsInteger(type) && !IsInteger(tensor.type)) {
+    return InvalidArgument(Where(index) + " holds real numbers; use TARE_FLOAT32");
   }
   if (count != tensor.element_count) {
     return InvalidArgument(Where(index) + " is " +

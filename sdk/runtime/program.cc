@@ -57,7 +57,7 @@ Status Program::Apply(MemoryPlan plan) {
   }
   // After the tensors' blocks comes one for each step's scratch memory.
   for (size_t node = 0; node < steps_.size(); ++node) {
-    for (const std::unique_ptr<Step>& step : steps_[node]) {
+    for (const std::unique_ptr<Step>& step : StepsOf(node)) {
       TARE_ASSIGN_OR_RETURN(const size_t scratch, step->Reshape());
       plan.blocks.push_back({scratch, node, node});
     }
@@ -73,8 +73,8 @@ Status Program::Apply(MemoryPlan plan) {
 
   PlaceTensors(plan, layout, arena.get());
   size_t block = operands_.size();
-  for (const Steps& steps : steps_) {
-    for (const std::unique_ptr<Step>& step : steps) {
+  for (size_t node = 0; node < steps_.size(); ++node) {
+    for (const std::unique_ptr<Step>& step : StepsOf(node)) {
       TARE_RETURN_IF_ERROR(step->Bind(arena.get() + layout.offsets[block++]));
     }
   }
@@ -101,11 +101,17 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
 Status Program::RunNode(uint32_t node) {
   guard_.Enter(node);
   Status status;
-  for (const std::unique_ptr<Step>& step : steps_[node]) {
+  for (const std::unique_ptr<Step>& step : StepsOf(node)) {
     if (status.ok()) status = step->Run();
   }
   guard_.Leave();
-  return status;
+  if (status.ok()) return status;
+  return At(Layer(model_->root(), *model_->root().nodes()->Get(node)).Where(), status);
+}
+
+std::span<const std::unique_ptr<Step>> Program::StepsOf(size_t node) const {
+  const Operand& output = operands_[model_->root().nodes()->Get(node)->output()];
+  return std::span(steps_[node]).first(output.count() == 0 ? 0 : steps_[node].size());
 }
 
 }  // namespace tare::runtime

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -59,6 +60,8 @@ class Program {
   Status Apply(MemoryPlan plan);
   void PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std::byte* arena);
   Status RunNode(uint32_t node);
+  // None while its output is empty.
+  std::span<const std::unique_ptr<Step>> StepsOf(size_t node) const;
 
   // First, since the steps use its weights to the end.
   std::shared_ptr<const LoadedModel> model_;

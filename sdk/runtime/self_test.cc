@@ -27,6 +27,7 @@ void Fill(const Operand& input, const std::vector<int8_t>& codes) {
 
 bool IsNear(std::span<const float> samples, float tolerance, const schema::Tensor& tensor,
             const Operand& output) {
+  if (output.count() == 0) return false;
   for (size_t i = 0; i < samples.size(); ++i) {
     const size_t at = format::SampleIndex(i, samples.size(), output.count());
     const float actual = output.is_float ? output.floats()[at]
@@ -41,8 +42,14 @@ bool IsNear(std::span<const float> samples, float tolerance, const schema::Tenso
 Status RunSelfTest(const schema::Model& model, Program& program) {
   const schema::SelfTest& test = *model.self_test();
   for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
-    const Operand& input = program.tensor(model.inputs()->Get(i)->tensor());
-    Fill(input, format::GenerateInput(test.seed(), i, input.count()));
+    const schema::Port& port = *model.inputs()->Get(i);
+    const Operand& input = program.tensor(port.tensor());
+    if (input.is_float && format::HoldsIntegers(port)) {
+      std::ranges::copy(format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()),
+                        input.floats());
+    } else {
+      Fill(input, format::GenerateInput(test.seed(), i, input.count()));
+    }
   }
   TARE_RETURN_IF_ERROR(program.Trace([&](uint32_t node, const Operand& output) {
     const uint64_t expected = test.digests()->Get(node);

@@ -58,7 +58,7 @@ class Step {
   // Returns the bytes of scratch memory that the step needs while it runs.
   virtual Result<size_t> Reshape() { return size_t{0}; }
   virtual Status Bind(std::byte* /*scratch*/) { return {}; }
-  // Allocates nothing.
+  // Allocates nothing, unless it fails.
   virtual Status Run() = 0;
 
  protected:

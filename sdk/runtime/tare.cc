@@ -165,7 +165,7 @@ tare_status tare_context_self_test(tare_context* context) {
 
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,
                                    const void* elements, size_t count) {
-  return tare::Guard(tare::NoneNull(context, name, elements),
+  return tare::Guard(tare::NoneNull(context, name) && (elements != nullptr || count == 0),
                      [&] { return context->program.SetInput(name, type, elements, count); });
 }
 
@@ -182,7 +182,7 @@ tare_status tare_context_run(tare_context* context) {
 
 tare_status tare_context_get_output(const tare_context* context, const char* name, tare_type type,
                                     void* elements, size_t count) {
-  return tare::Guard(tare::NoneNull(context, name, elements),
+  return tare::Guard(tare::NoneNull(context, name) && (elements != nullptr || count == 0),
                      [&] { return context->program.GetOutput(name, type, elements, count); });
 }
 

@@ -112,7 +112,10 @@ typedef enum tare_type {
   /* Codes, one to a byte. */
   TARE_INT8 = 0,
   /* Real numbers. */
-  TARE_FLOAT32 = 1
+  TARE_FLOAT32 = 1,
+  /* Token ids, masks, positions and the like, up to 2^24 in size. */
+  TARE_INT32 = 2,
+  TARE_INT64 = 3
 } tare_type;
 
 /* An input or output. The context updates it when it is resized. Later releases may
@@ -127,8 +130,11 @@ typedef struct tare_tensor {
   /* The int8 code q stands for (q - zero_point) * scale. */
   float scale;
   int32_t zero_point;
-  /* TARE_FLOAT32 next to a layer that was kept in float. It then has no codes. */
+  /* TARE_FLOAT32 next to a layer that is in float, and TARE_INT32 or TARE_INT64 where the
+   * source model has integers or booleans. Only TARE_INT8 has codes. */
   tare_type type;
+  /* Of an input of indices, such as token ids: the rows that they choose among. Otherwise 0. */
+  size_t index_limit;
 } tare_tensor;
 
 /* In the source model's order. NULL for an index past the last. */
@@ -142,9 +148,9 @@ typedef struct tare_dimension {
 } tare_dimension;
 
 /* Changes the given dimensions and keeps the others. They start as they were for
- * one sample of the calibration data. After a failure the old sizes stay, unless
- * memory is short for those too: then the context works again once a resize succeeds.
- * Either way, set the inputs again. */
+ * one sample of the calibration data. That of a key-value cache may be 0. After a failure the old
+ * sizes stay, unless memory is short for those too: then the context works again once a resize
+ * succeeds. Either way, set the inputs again. */
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count);
 
@@ -157,8 +163,9 @@ tare_status tare_context_self_test(tare_context* context);
 
 /* Running. These calls allocate nothing unless they fail, or say so.
  *
- * `type` is the buffer's. The tensor's own type is copied, and floats are converted
- * to or from codes. NaN is refused, and infinities saturate. */
+ * `type` is the buffer's. Floats suit every tensor, and are converted to or from codes:
+ * NaN is refused, and infinities saturate. Either type of integer suits a tensor of
+ * integers. An empty buffer may be NULL. */
 
 /* `count` must be the tensor's element_count. An input holds until it is set again. */
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,
@@ -203,6 +210,7 @@ tare_status tare_context_set_images(tare_context* context, const char* name,
                                     const tare_image* images, size_t count,
                                     tare_placement* placements);
 
+/* An index outside its table gives TARE_INVALID_ARGUMENT. */
 tare_status tare_context_run(tare_context* context);
 
 /* Reads what the last run computed. */

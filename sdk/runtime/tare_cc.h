@@ -119,13 +119,13 @@ class Context {
   Status SelfTest() { return internal::ToStatus(tare_context_self_test(handle())); }
 
   Status SetInput(const char* name, Span<const float> values) {
-    return internal::ToStatus(
-        tare_context_set_input(handle(), name, TARE_FLOAT32, values.data(), values.size()));
+    return Set(name, TARE_FLOAT32, values);
   }
   Status SetInput(const char* name, Span<const int8_t> codes) {
-    return internal::ToStatus(
-        tare_context_set_input(handle(), name, TARE_INT8, codes.data(), codes.size()));
+    return Set(name, TARE_INT8, codes);
   }
+  Status SetInput(const char* name, Span<const int32_t> ids) { return Set(name, TARE_INT32, ids); }
+  Status SetInput(const char* name, Span<const int64_t> ids) { return Set(name, TARE_INT64, ids); }
 
   // For a batch of one.
   Result<tare_placement> SetImage(const char* name, const tare_image& image) {
@@ -149,19 +149,30 @@ class Context {
   Status Profile() { return internal::ToStatus(tare_context_profile(handle())); }
 
   Status GetOutput(const char* name, Span<float> values) const {
-    return internal::ToStatus(
-        tare_context_get_output(handle(), name, TARE_FLOAT32, values.data(), values.size()));
+    return Get(name, TARE_FLOAT32, values);
   }
   Status GetOutput(const char* name, Span<int8_t> codes) const {
-    return internal::ToStatus(
-        tare_context_get_output(handle(), name, TARE_INT8, codes.data(), codes.size()));
+    return Get(name, TARE_INT8, codes);
   }
+  Status GetOutput(const char* name, Span<int32_t> ids) const { return Get(name, TARE_INT32, ids); }
+  Status GetOutput(const char* name, Span<int64_t> ids) const { return Get(name, TARE_INT64, ids); }
 
   tare_context* handle() { return handle_.get(); }
   const tare_context* handle() const { return handle_.get(); }
 
  private:
   explicit Context(tare_context* handle) : handle_(handle, tare_context_free) {}
+
+  template <typename T>
+  Status Set(const char* name, tare_type type, Span<const T> elements) {
+    return internal::ToStatus(
+        tare_context_set_input(handle(), name, type, elements.data(), elements.size()));
+  }
+  template <typename T>
+  Status Get(const char* name, tare_type type, Span<T> elements) const {
+    return internal::ToStatus(
+        tare_context_get_output(handle(), name, type, elements.data(), elements.size()));
+  }
 
   std::unique_ptr<tare_context, void (*)(tare_context*)> handle_;
 };

@@ -64,6 +64,54 @@ TEST_F(RuntimeTest, DescribesItsTensorsAndFollowsAResize) {
   }
 }
 
+// Looks up its input "t0" among the rows [10, 20, 30].
+Context LookUpContext(std::vector<std::byte>& file) {
+  draft::Draft model;
+  const uint32_t ids = model.AddInput({2}, {});
+  const std::array<float, 3> rows{10, 20, 30};
+  const uint32_t table =
+      model.AddConstant(draft::ElementType::Float32, {3}, std::as_bytes(std::span(rows)));
+  model.AddOutput(model.AddNode(draft::GatherT(), {ids, table}, /*rank=*/1, {}));
+  model.inputs[0]->source_type = draft::ElementType::Int64;
+  model.inputs[0]->index_limit = 3;
+  model.outputs[0]->source_type = draft::ElementType::Int32;
+  file = model.ToFile();
+  return Must(Context::Create(Must(Model::LoadMemory(file))));
+}
+
+TEST(IntegersTest, AreTakenInAnyTypeThatHoldsThem) {
+  std::vector<std::byte> file;
+  Context context = LookUpContext(file);
+  EXPECT_EQ(context.input(0)->type, TARE_INT64);
+  EXPECT_EQ(context.input(0)->index_limit, 3);
+  EXPECT_EQ(context.output(0)->type, TARE_INT32);
+  const auto look_up = [&](const auto& ids) {
+    Must(context.SetInput("t0", ids));
+    Must(context.Run());
+    auto found = ids;
+    Must(context.GetOutput("t2", found));
+    return found;
+  };
+  EXPECT_THAT(look_up(std::vector<int64_t>{2, 0}), ElementsAre(30, 10));
+  EXPECT_THAT(look_up(std::vector<int32_t>{-3, -1}), ElementsAre(10, 30));
+  EXPECT_THAT(look_up(std::vector<float>{1, 1}), ElementsAre(20, 20));
+}
+
+TEST(IntegersTest, AreRefusedOutsideTheirTable) {
+  std::vector<std::byte> file;
+  Context context = LookUpContext(file);
+  EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<float>{0, 0.5f})),
+              HasSubstr("element 1 is no integer"));
+  EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<int64_t>{int64_t{1} << 32, 0})),
+              HasSubstr("element 0 is no integer"));
+  EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<int8_t>{0, 0})), HasSubstr("TARE_INT64"));
+  for (const int32_t outside : {3, -4}) {
+    Must(context.SetInput("t0", std::vector{0, outside}));
+    EXPECT_THAT(ErrorOf(context.Run()),
+                HasSubstr("node 't2': index number 1 is outside its 3 rows"));
+  }
+}
+
 TEST_F(RuntimeTest, ExplainsMisuseAndStaysUsable) {
   std::vector<float> y(2);
   EXPECT_THAT(ErrorOf(context_.GetOutput("y", y)), HasSubstr("run first"));
@@ -71,7 +119,8 @@ TEST_F(RuntimeTest, ExplainsMisuseAndStaysUsable) {
   EXPECT_THAT(ErrorOf(context_.SetInput("x", y)), HasSubstr("3 elements, but the buffer has 2"));
   EXPECT_THAT(ErrorOf(context_.SetInput("x", std::vector<float>{0, NAN, 0})), HasSubstr("NaN"));
   EXPECT_THAT(ErrorOf(context_.Resize("rows", 2)), HasSubstr("it has 'batch'"));
-  EXPECT_THAT(ErrorOf(context_.Resize("batch", 0)), HasSubstr("is 0"));
+  EXPECT_THAT(ErrorOf(context_.Resize("batch", 0)),
+              HasSubstr("cannot take inputs of shape [0, 3]"));
   EXPECT_THAT(ErrorOf(context_.Resize("batch", SIZE_MAX)), HasSubstr("2^31 elements"));
   EXPECT_EQ(tare_context_run(nullptr), TARE_INVALID_ARGUMENT);
   EXPECT_THAT(Compute(context_, {1, 2, 3}), ElementsAre(24, -1));
@@ -143,6 +192,31 @@ TEST(SelfTestTest, PassesForVersion1AndKeepsTheCallersSizes) {
 
 TEST(SelfTestTest, PassesForSamplingAndDecoding) {
   Must(Must(Context::Create(Must(Model::LoadFile(kSamplingAndDecoding)))).SelfTest());
+}
+
+TEST(EmptyInputTest, FailsTheSelfTestAndTakesNoImage) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({1, 1, 1, 3}, {});
+  model.NameAxis(x, /*axis=*/1, /*default_size=*/0);
+  model.AddOutput(x);
+  auto& steps = model.inputs[0]->preprocessing = std::make_unique<draft::PreprocessingT>();
+  steps->divisor = 1;
+  steps->mean = steps->deviation = {1, 1, 1};
+  model.outputs[0]->tolerance = 1;
+  model.self_test = std::make_unique<draft::SelfTestT>();
+  model.self_test->output_samples.push_back(std::make_unique<draft::SamplesT>());
+  model.self_test->output_samples[0]->values = {0};
+  const std::vector<std::byte> file = model.ToFile();
+  Context context = Must(Context::Create(Must(Model::LoadMemory(file))));
+
+  EXPECT_EQ(context.SelfTest().code(), StatusCode::kSelfTestFailed);
+  const uint8_t pixel = 0;
+  const std::vector<tare_image> images{{&pixel, 1, 1, 1, TARE_GREY}};
+  EXPECT_THAT(ErrorOf(context.SetImages("t0", images)), HasSubstr("it is empty"));
+}
+
+TEST(SelfTestTest, PassesForATransformer) {
+  Must(Must(Context::Create(Must(Model::LoadFile(kTransformer)))).SelfTest());
 }
 
 TEST(SelfTestTest, PassesForNarrowAndFloatLayers) {

@@ -14,6 +14,8 @@ inline constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_an
 // Resizing, slicing, the other later operators, and decoding in fixed order.
 inline constexpr const char* kSamplingAndDecoding =
     "sdk/format/testdata/v1_sampling_and_decoding.tare";
+// A decoder with a key-value cache: embeddings, attention, and dynamic layers of 8 and 4 bits.
+inline constexpr const char* kTransformer = "sdk/format/testdata/v1_transformer.tare";
 
 // y = [x0 + 2 x1 + 3 x2 + 10, -x0], for x of shape [batch, 3]. x has a scale of
 // 0.5, and y a scale of 1 and a zero point of 5.

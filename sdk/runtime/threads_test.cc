@@ -48,7 +48,7 @@ TEST(ThreadsTest, ModelsLoadAtOnce) {
 
 // The self-test compares every layer with the simulator.
 TEST(ThreadsTest, ContextsOfOneModelAreMadeAndRunAtOnce) {
-  for (const char* path : {kVersion1, kNarrowAndFloat, kSamplingAndDecoding}) {
+  for (const char* path : {kVersion1, kNarrowAndFloat, kSamplingAndDecoding, kTransformer}) {
     const Model model = Must(Model::LoadFile(path));
     OnEachThread([&](int thread) {
       for (int round = 0; round < 3; ++round) {

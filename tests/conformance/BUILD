@@ -29,7 +29,9 @@ cc_test(
         ":table",
         "//calib/engine",
         "//calib/engine:feeds",
+        "//calib/engine:tolerance",
         "//calib/sim:freeze",
+        "//models/graph:roles",
         "//models/passes:reference",
         "//models/quant:precision",
         "//models/serialize",
@@ -59,6 +61,7 @@ cc_library(
         "//calib/card",
         "//calib/engine",
         "//calib/engine:feeds",
+        "//calib/engine:tolerance",
         "//calib/sim:freeze",
         "//sdk/base:testing",
     ] + select({

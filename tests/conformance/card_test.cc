@@ -12,6 +12,7 @@
 
 #include "calib/engine/engine.h"
 #include "calib/engine/feeds.h"
+#include "calib/engine/tolerance.h"
 #include "calib/sim/freeze.h"
 #include "sdk/base/testing.h"
 #include "tests/conformance/table.h"
@@ -83,7 +84,7 @@ TEST_P(CardTest, GivesTheCpusBytesAndGradients) {
     for (size_t i = 0; i < found.size(); ++i) {
       ASSERT_TRUE(IsNear(found[i], expected[i])) << (i == 0 ? "the output" : "a gradient");
     }
-    if (widths == Widths::kFloat) continue;
+    if (widths == Widths::kFloat || FindInexact(calibrated)[calibrated.outputs[0].value]) continue;
 
     ASSERT_TRUE(found[0].equal(expected[0]));
     const Graph frozen = Freeze(calibrated);

@@ -11,7 +11,9 @@
 
 #include "calib/engine/engine.h"
 #include "calib/engine/feeds.h"
+#include "calib/engine/tolerance.h"
 #include "calib/sim/freeze.h"
+#include "models/graph/roles.h"
 #include "models/passes/reference.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
@@ -33,6 +35,18 @@ std::vector<float> RunOnRuntime(const Graph& calibrated, const std::vector<Array
   const std::vector<std::byte> file = Must(Serialize(Freeze(calibrated)));
   const Graph frozen = Must(Deserialize(file));
   return Must(Must(MakeRuntimeEngine(file, frozen, threads))->Run(data))[0].values;
+}
+
+// Equal, unless float arithmetic reaches the output.
+void ExpectAlike(const Graph& calibrated, const std::vector<float>& found,
+                 const std::vector<float>& wanted) {
+  if (!FindInexact(calibrated)[calibrated.outputs[0].value]) {
+    ASSERT_EQ(found, wanted);
+    return;
+  }
+  const auto [lowest, highest] = std::ranges::minmax(wanted);
+  ASSERT_THAT(found, testing::Pointwise(
+                         testing::FloatNear(1e-5f * (1 + std::max(highest, -lowest))), wanted));
 }
 
 // Seeds go through the flavors fastest.
@@ -108,7 +122,8 @@ TEST_P(OperatorTest, RuntimeGivesTheSimulatorsBytes) {
     const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
     const std::vector<float> simulated = RunOnTorch(calibrated, data);
 
-    ASSERT_EQ(RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1), simulated);
+    ASSERT_NO_FATAL_FAILURE(
+        ExpectAlike(calibrated, RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1), simulated));
     // Writing the file changes no number.
     ASSERT_EQ(RunOnTorch(Must(Deserialize(Must(Serialize(Freeze(calibrated))))), data), simulated);
   }
@@ -124,8 +139,10 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     for (const auto& [id, tensor] : feeds) tensor.requires_grad_();
     const at::Tensor y =
         Must(sim::Executor(calibrated).Run(feeds, ValuesOf(calibrated.outputs)))[0];
-    ASSERT_EQ(sim::ToVector<float>(y), RunOnRuntime(calibrated, data, 1));
-    if (As<ArgMax>(calibrated.nodes.back().op) != nullptr) continue;
+    ASSERT_NO_FATAL_FAILURE(
+        ExpectAlike(calibrated, sim::ToVector<float>(y), RunOnRuntime(calibrated, data, 1)));
+    const Node& last = calibrated.nodes.back();
+    if (FindUnquantizable(calibrated)[last.output] || As<Embedding>(last.op) != nullptr) continue;
     y.square().sum().backward();
     ASSERT_TRUE(feeds.begin()->second.grad().isfinite().all().item<bool>());
   }
@@ -138,6 +155,21 @@ TEST(ConformanceTest, EveryOperatorHasARow) {
   std::set<size_t> drawn{Op(Convert{}).index()};
   for (const Row& row : Rows()) drawn.insert(DrawOperator(row, 0).graph().nodes.back().op.index());
   EXPECT_EQ(drawn.size(), std::variant_size_v<Op>);
+}
+
+// One code that the two round differently would be far past the limit.
+TEST(ConformanceTest, DynamicLayersRoundAsTheSimulatorDoes) {
+  const Row& row = *std::ranges::find(Rows(), "fully_connected", &Row::name);
+  for (uint32_t seed = 0; seed < 2 * kSeeds; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomGraph random = DrawOperator(row, seed);
+    const std::vector<Array> data = random.DrawData(kSamples);
+    const Graph calibrated = random.Calibrate(data, Widths::kDynamic);
+    ASSERT_NE(DynamicRuleOf(calibrated.nodes.back().op), nullptr);
+    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated,
+                                        RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1),
+                                        RunOnTorch(calibrated, data)));
+  }
 }
 
 void ExpectFromBothEngines(const Graph& frozen, const std::vector<float>& x,

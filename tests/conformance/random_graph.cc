@@ -101,6 +101,9 @@ std::vector<Array> RandomGraph::DrawData(int64_t samples) {
 
 Recipe RandomGraph::DrawRecipe(Widths widths) {
   Recipe recipe{.weights = {.observer = "minmax"}, .activations = {.observer = "minmax"}};
+  // It would put float arithmetic before a rounding.
+  recipe.calibration.smoothing = 0;
+  if (widths == Widths::kDynamic) recipe.dynamic.mode = DynamicRecipe::Mode::kPerRow;
   for (Node& node : graph_.nodes) {
     Rule& rule = recipe.rules.emplace_back(Rule{.name = node.name});
     rule.keep_float = widths == Widths::kFloat || (widths == Widths::kNarrowOrFloat && OneIn(3));

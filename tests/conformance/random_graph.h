@@ -31,6 +31,8 @@ enum class Widths : uint8_t {
   kFloat,
   // In float, and in fixed order where an operator has one. The others are int8.
   kFixedOrder,
+  // In float, but for matrix products, which are dynamic with 2 to 8 bits, and embeddings.
+  kDynamic,
 };
 
 // A float graph under construction, and the randomness that it is drawn from.

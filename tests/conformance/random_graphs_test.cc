@@ -72,7 +72,7 @@ TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
     RandomGraph random = DrawGraph(seed);
     const std::vector<Array> data = random.DrawData(/*samples=*/1);
     constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat,
-                                 Widths::kFixedOrder};
+                                 Widths::kFixedOrder, Widths::kDynamic};
     Graph frozen = Freeze(random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())));
     Must(WidenTolerances(frozen, data));
     // The self-test compares every layer, on a second input.

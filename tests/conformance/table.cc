@@ -291,6 +291,59 @@ ValueId DrawReduction(RandomGraph& random, ValueId x) {
   });
 }
 
+ValueId DrawPairwise(RandomGraph& random, ValueId x) {
+  using enum Function;
+  const Function function =
+      std::array{kDivide, kEqual, kLess, kLessOrEqual, kKeep}.at(random.Int(0, 4));
+  const ValueId other = function == kDivide ? random.Constant(random.SizesOf(x), 0.5f, 2)
+                                            : random.Operand({random.SizesOf(x).back()});
+  const Pairwise op{{DrawBounds(random)}, function};
+  // A condition has no gradient.
+  return function == kKeep ? random.Append(op, {other, x}) : random.Append(op, {x, other});
+}
+
+ValueId DrawMatMul(RandomGraph& random, ValueId x) {
+  std::vector<int64_t> sizes = random.SizesOf(x);
+  for (int64_t& size : std::span(sizes).first(sizes.size() - 2)) {
+    if (random.OneIn(3)) size = size == 1 ? random.Int(1, 3) : 1;
+  }
+  sizes.rbegin()[1] = std::exchange(sizes.back(), random.Int(1, 40));
+  sizes.erase(sizes.begin(), sizes.begin() + random.Int(0, static_cast<int32_t>(sizes.size()) - 2));
+  return random.Append(MatMul{}, {x, random.Operand(sizes)});
+}
+
+ValueId DrawNormalize(RandomGraph& random, ValueId x) {
+  return random.Append(Normalize{random.Real(0.01f, 1), random.OneIn(2)}, {x});
+}
+
+// Two axes of them, from the start or from the end.
+ValueId DrawIndices(RandomGraph& random, int64_t rows) {
+  const ValueId indices = random.Append(ArgMax{1}, {random.Input({random.Int(1, 5), rows})});
+  if (random.OneIn(2)) return indices;
+  return random.Append(Table{Expression() - static_cast<float>(rows)}, {indices});
+}
+
+ValueId DrawGather(RandomGraph& random, ValueId x) {
+  return random.Append(Gather{}, {DrawIndices(random, random.SizesOf(x)[0]), x});
+}
+
+ValueId DrawEmbedding(RandomGraph& random, ValueId x) {
+  const int64_t rows = random.SizesOf(x).back();
+  return random.Append(Embedding{},
+                       {DrawIndices(random, rows), random.Weights({rows, random.Int(1, 19)})});
+}
+
+// After an operator that has no integer form.
+ValueId DrawHybrid(RandomGraph& random, ValueId x) {
+  return DrawFullyConnected(random, DrawGather(random, x));
+}
+
+template <typename CountingOp>
+ValueId DrawCounting(RandomGraph& random, ValueId x) {
+  const auto rank = static_cast<int32_t>(random.SizesOf(x).size());
+  return random.Append(CountingOp{{random.Int(0, rank - 1)}}, {x});
+}
+
 constexpr std::array kRows = std::to_array<Row>({
     {"conv", 4, 4, DrawConv},
     {"grouped_conv", 4, 4, DrawGroupedConv},
@@ -322,6 +375,14 @@ constexpr std::array kRows = std::to_array<Row>({
     {"space_to_depth", 4, 4, DrawBlocks<importing::EmitSpaceToDepth>},
     {"sum", 1, 6, DrawReduction<importing::Reduction::kSum>},
     {"max_reduction", 1, 6, DrawReduction<importing::Reduction::kMax>},
+    {"pairwise", 1, 6, DrawPairwise},
+    {"mat_mul", 2, 6, DrawMatMul},
+    {"normalize", 1, 6, DrawNormalize},
+    {"gather", 1, 5, DrawGather},
+    {"embedding", 1, 6, DrawEmbedding},
+    {"hybrid", 1, 5, DrawHybrid},
+    {"positions", 1, 6, DrawCounting<Positions>},
+    {"axis_size", 1, 6, DrawCounting<AxisSize>},
 });
 
 }  // namespace

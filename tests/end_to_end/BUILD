@@ -53,6 +53,7 @@ cc_binary(
     features = ["fully_static_link"],
     linkopts = [
         "-Wl,--wrap=xnn_create_fully_connected_nc_f32",
+        "-Wl,--wrap=xnn_create_fully_connected_nc_qd8_f32_qc8w",
         "-Wl,--wrap=xnn_create_fully_connected_nc_qs8_qc8w",
     ],
     target_compatible_with = ["@platforms//cpu:x86_64"],
@@ -68,6 +69,8 @@ cc_test(
     srcs = ["validate_test.cc"],
     copts = ["-O0"],
     data = [
+        "testdata/bert.onnx",
+        "testdata/bert_inputs.npz",
         ":faulty_runner",
         "//tools/cross:kit",
     ],
@@ -167,5 +170,20 @@ cc_binary(
     deps = [
         "//calib/card:emulated_card",
         "//calib/cli:main",
+    ],
+)
+
+cc_test(
+    name = "transformer_test",
+    timeout = "long",
+    srcs = ["transformer_test.cc"],
+    copts = ["-O0"],
+    data = glob(["testdata/*"]) + [
+        "//examples:embed",
+        "//tools/cross:kit",
+    ],
+    deps = [
+        ":program",
+        "//models/onnx:test_model",
     ],
 )

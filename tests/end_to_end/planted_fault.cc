@@ -1,5 +1,5 @@
 // Linked into a runner with --wrap, this makes output channel 2 of every fully
-// connected layer too high: by three steps, or in float by 0.05.
+// connected layer too high: by three steps, in float by 0.05, and if it is hybrid by 0.002.
 #include <xnnpack.h>
 
 #include <cmath>
@@ -37,6 +37,21 @@ xnn_status __wrap_xnn_create_fully_connected_nc_f32(
   return __real_xnn_create_fully_connected_nc_f32(inputs, outputs, input_stride, output_stride,
                                                   weights, wrong.data(), min, max, flags,
                                                   code_cache, weights_cache, op);
+}
+
+decltype(xnn_create_fully_connected_nc_qd8_f32_qc8w)
+    __real_xnn_create_fully_connected_nc_qd8_f32_qc8w;
+
+xnn_status __wrap_xnn_create_fully_connected_nc_qd8_f32_qc8w(
+    size_t inputs, size_t outputs, size_t input_stride, size_t output_stride,
+    const float* weight_scales, const int8_t* weights, const float* bias, float min, float max,
+    uint32_t flags, xnn_code_cache_t code_cache, xnn_weights_cache_t weights_cache,
+    xnn_operator_t* op) {
+  std::vector<float> wrong(bias, bias + outputs);
+  wrong.at(2) += 0.002f;
+  return __real_xnn_create_fully_connected_nc_qd8_f32_qc8w(
+      inputs, outputs, input_stride, output_stride, weight_scales, weights, wrong.data(), min, max,
+      flags, code_cache, weights_cache, op);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -162,6 +162,20 @@ TEST_F(ValidateTest, AToleranceHidesNoFaultyLayer) {
   EXPECT_NEAR(first_difference("logits_node"), 0.05, 1e-4);
 }
 
+TEST_F(ValidateTest, FindsAFaultInOneChannelOfATransformer) {
+  const std::string data = "tests/end_to_end/testdata/bert_inputs.npz";
+  ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
+  for (const char* recipe : {"default", "dynamic"}) {
+    TareJson({"calibrate", "tests/end_to_end/testdata/bert.onnx", "--data", data, "--recipe",
+              recipe, "-o", quantized_});
+    const Outcome outcome = Tare({"validate", quantized_, "--on", "x86_64:sse4", "--json"});
+    EXPECT_EQ(outcome.status, 1) << recipe;
+    const Json first = Json::parse(outcome.out)["targets"][0]["first_difference"];
+    EXPECT_EQ(first["op"], "fully_connected");
+    EXPECT_EQ(first["index"], (Json{0, 0, 2}));
+  }
+}
+
 TEST_F(ValidateTest, SendsASimulateOnlyFileToTheSimulator) {
   TareJson({"calibrate", model_, "--data", data_, "--weight-bits", "12", "--simulate-only", "-o",
             quantized_});

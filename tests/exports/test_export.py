@@ -127,6 +127,54 @@ class ExportTest(unittest.TestCase):
         self.check("upsampling", *self.recipe(rule), steps=4)
         self.check("torchscript", "--weight-bits=4", "--activation-bits=4", batch=4, steps=4)
 
+    def check_transformer(self, name, *flags, share=0.01):
+        self.calibrate(name, *flags)
+        outputs = self.folder / "y.npz"
+        self.tare("run", self.model, "--data", self.data, "-o", outputs, "--engine=sim")
+        path, _ = self.export(OnnxRuntime)
+        wanted = np.load(outputs)
+        for output, got in in_calls(OnnxRuntime(path), dict(np.load(self.data)), 1).items():
+            want = wanted[output]
+            np.testing.assert_allclose(got, want, 0, share * np.ptp(want), err_msg=output)
+        return [node.op_type for node in onnx.load(path).graph.node]
+
+    def test_transformers(self):
+        for name in "bert", "roberta", "vit", "gpt_cached", "llama_cached", "spelled_out":
+            for recipe in "default", "dynamic":
+                with self.subTest(name=name, recipe=recipe):
+                    ops = self.check_transformer(name, "--recipe", recipe)
+                    self.assertIn("MatMulInteger", ops)
+
+    def test_dynamic_modes_round_as_onnx_runtime_does(self):
+        source = onnx.parser.parse_model("""
+            <ir_version: 8, opset_import: ["": 17]>
+            mix (float[1, 50, 2] x) => (float[] y) <float[2, 2] w = {1, -0.3, 0.7, 2}> {
+                y = MatMul(x, w)
+            }""")
+        onnx.save(source, self.folder / "mix.onnx")
+        x = np.random.default_rng(0).standard_normal((6, 50, 2), np.float32)
+        x[0], x[1], x[2] = 0, 2 + np.abs(x[1]), 1e-7 * x[2]
+        np.savez(self.folder / "mix_inputs.npz", x=x)
+        for keys in [
+            "mode = 'onnx'",
+            "mode = 'onnx', signed = true",
+            "mode = 'per-row'",
+            "mode = 'per-tensor'",
+            "mode = 'per-tensor', signed = true",
+            "mode = 'per-tensor', bits = 16",
+        ]:
+            with self.subTest(keys):
+                flags = *self.recipe(f"dynamic = {{{keys}}}"), "--simulate-only"
+                self.calibrate("mix", *flags, folder=self.folder)
+                y = self.folder / "y.npz"
+                self.tare("run", self.model, "--data", self.data, "-o", y, "--engine=sim")
+                path, _ = self.export(OnnxRuntime)
+                ops = [node.op_type for node in onnx.load(path).graph.node]
+                self.assertEqual("DynamicQuantizeLinear" in ops, keys == "mode = 'onnx'")
+                found = in_calls(OnnxRuntime(path), {"x": x}, 1)["y"]
+                for got, want in zip(found, np.load(y)["y"], strict=True):
+                    np.testing.assert_allclose(got, want, 0, 1e-4 * np.abs(want).max())
+
     def test_float_layers_stay_float(self):
         self.check("folding", *self.recipe('[[rule]]\nop = "*"\nkeep_float = true'), in_float=True)
 

@@ -58,6 +58,10 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
   for (const schema::Port* port : *model.outputs()) work += count(port->tensor());
   for (const schema::Node* node : *model.nodes()) {
     work += count(node->inputs()->Get(0)) + count(node->output()) * WorkPerElement({model, *node});
+    if (node->op_type() == schema::Op::MatMul) {
+      work += count(node->output()) *
+              static_cast<double>((*shapes)[node->inputs()->Get(0)].back()) / 16;
+    }
   }
   return work <= kMaxWork;
 }
@@ -65,13 +69,19 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
 Result<Outputs> Compute(Context& context) {
   for (size_t i = 0; const tare_tensor* input = context.input(i); ++i) {
     const std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, i, input->element_count);
-    TARE_RETURN_IF_ERROR(
-        input->type == TARE_INT8
-            ? context.SetInput(input->name, codes)
-            : context.SetInput(input->name, std::vector<float>(codes.begin(), codes.end())));
+    const auto limit = static_cast<uint32_t>(input->index_limit);
+    const std::vector<float> floats =
+        limit > 0 ? format::GenerateIntegers(/*seed=*/0, i, input->element_count, limit)
+                  : std::vector<float>(codes.begin(), codes.end());
+    TARE_RETURN_IF_ERROR(input->type == TARE_INT8 ? context.SetInput(input->name, codes)
+                                                  : context.SetInput(input->name, floats));
   }
-  TARE_RETURN_IF_ERROR(context.Run());
   Outputs outputs;
+  // An index may be outside its table.
+  if (const Status status = context.Run(); !status.ok()) {
+    TARE_RETURN_IF_ERROR(Expect(status, {kInvalidArgument}));
+    return outputs;
+  }
   for (size_t i = 0; const tare_tensor* output = context.output(i); ++i) {
     TARE_RETURN_IF_ERROR(
         context.GetOutput(output->name, outputs.emplace_back(output->element_count)));
@@ -124,7 +134,7 @@ Status CompareWithFresh(Context& resized, std::span<const std::byte> file,
                   std::to_string(threads) + " thread(s) gives other outputs");
 }
 
-// Makes one dimension after the other absurd, and then a little larger.
+// Makes one dimension after the other empty, absurd, and then a little larger.
 Status ResizeAndRun(Context& context, std::span<const std::byte> file) {
   const schema::Model& model = *schema::GetModel(file.data());
   std::vector<size_t> sizes = format::DefaultDimensionSizes(model);
@@ -135,6 +145,12 @@ Status ResizeAndRun(Context& context, std::span<const std::byte> file) {
     const auto resize = [&](size_t size) {
       return context.Resize({{{model.dimensions()->Get(i)->name()->c_str(), size}}});
     };
+    const Status emptied = resize(0);
+    TARE_RETURN_IF_ERROR(Expect(emptied, {kInvalidArgument, kOutOfMemory}));
+    if (emptied.ok()) {
+      TARE_RETURN_IF_ERROR(ShowImage(context));
+      TARE_RETURN_IF_ERROR(Compute(context).status());
+    }
     for (const size_t absurd : {size_t{1} << 24, SIZE_MAX}) {
       TARE_RETURN_IF_ERROR(Expect(resize(absurd), {kInvalidArgument, kOutOfMemory}));
     }
@@ -162,7 +178,8 @@ Result<Outcome> Exercise(std::span<const std::byte> bytes) {
   const schema::Model& model = *schema::GetModel(file.data());
   if (!IsQuick(model, format::DefaultDimensionSizes(model))) return Outcome::kTooLarge;
 
-  TARE_RETURN_IF_ERROR(Expect(context->SelfTest(), {kUnsupported, kSelfTestFailed}));
+  TARE_RETURN_IF_ERROR(
+      Expect(context->SelfTest(), {kUnsupported, kSelfTestFailed, kInvalidArgument}));
   TARE_RETURN_IF_ERROR(ShowImage(*context));
   TARE_RETURN_IF_ERROR(ResizeAndRun(*context, file));
   return Outcome::kRan;

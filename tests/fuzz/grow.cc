@@ -66,6 +66,7 @@ class Grower {
       case Conv:
         return AppendConv();
       case FullyConnected:
+        if (dice_.OneIn(2)) return AppendHybrid();
         return AppendWeighted(draft::FullyConnectedT(), {DrawSize(dice_, 20), channels()});
       case ChannelAffine:
         return AppendWeighted(draft::ChannelAffineT(), {channels(), 1});
@@ -108,6 +109,23 @@ class Grower {
       case ArgMax:
         return model_.AddNode(draft::ArgMaxT{.axis = DrawAxis(), .last = dice_.OneIn(2)}, {x_},
                               rank(), {});
+      case Pairwise:
+        return AppendBinary<draft::PairwiseT>();
+      case MatMul:
+        return AppendMatMul();
+      case Normalize:
+        return model_.AddNode(
+            draft::NormalizeT{.epsilon = std::abs(DrawReal(dice_)), .centers = dice_.OneIn(2)},
+            {x_}, rank(), {});
+      case Gather:
+        return model_.AddNode(draft::GatherT(), {AddIndices(shape_.empty() ? 1 : shape_[0]), x_},
+                              rank(), {});
+      case Embedding:
+        return AppendEmbedding();
+      case Positions:
+        return model_.AddNode(draft::PositionsT{.axis = DrawAxis()}, {x_}, /*rank=*/1, {});
+      case AxisSize:
+        return model_.AddNode(draft::AxisSizeT{.axis = DrawAxis()}, {x_}, /*rank=*/0, {});
       case Convert:
       case NONE:
         break;
@@ -123,6 +141,9 @@ class Grower {
 
   int32_t DrawAxis() { return dice_.Int(0, std::max(static_cast<int32_t>(rank()) - 1, 0)); }
 
+  uint8_t DrawFunction() {
+    return static_cast<uint8_t>(dice_.Int(0, static_cast<int>(Function::kKeep)));
+  }
   template <typename Enum>
   Enum DrawEnum() {
     return static_cast<Enum>(dice_.Int(0, static_cast<int>(Enum::MAX)));
@@ -225,6 +246,43 @@ class Grower {
     return model_.AddNode(std::move(op), {x_, weights, bias}, rank(), OutputGrid(output_scale));
   }
 
+  uint32_t AppendHybrid() {
+    draft::FullyConnectedT op;
+    op.bounds = DrawBounds();
+    if (!grid_)
+      op.dynamic = std::make_unique<draft::Dynamic>(draft::DynamicMode::PerRow, 8, false, false);
+    const int32_t outputs = DrawSize(dice_, 20);
+    const uint32_t weights = AddIntegerWeights({outputs, channels()}, DrawScale(dice_));
+    return model_.AddNode(std::move(op), {x_, weights, AddReals({outputs})}, rank(), {});
+  }
+
+  uint32_t AppendMatMul() {
+    Shape shape = shape_;
+    shape.resize(std::max<size_t>(rank(), 2), 1);
+    for (int32_t& size : shape) {
+      if (dice_.OneIn(2)) size = size == 1 ? DrawSize(dice_, 3) : 1;
+    }
+    shape.rbegin()[1] = channels();
+    shape.back() = DrawSize(dice_, 20);
+    return model_.AddNode(draft::MatMulT(), {x_, AddReals(shape)}, rank(), {});
+  }
+
+  // Now and then one is outside.
+  uint32_t AddIndices(int32_t rows) {
+    const Shape shape{DrawSize(dice_, 5)};
+    return AddConstant(ElementType::Float32, shape, DrawElements(shape, [&] {
+                         return dice_.OneIn(32) ? DrawReal(dice_) * static_cast<float>(rows)
+                                                : static_cast<float>(dice_.Int(-rows, rows - 1));
+                       }));
+  }
+
+  uint32_t AppendEmbedding() {
+    const Shape shape{DrawSize(dice_, 9), DrawSize(dice_, 9)};
+    const uint32_t weights =
+        dice_.OneIn(4) ? AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
+    return model_.AddNode(draft::EmbeddingT(), {AddIndices(shape[0]), weights}, /*rank=*/2, {});
+  }
+
   uint32_t AppendConv() {
     auto op = WithWindow<draft::ConvT>();
     op.groups = dice_.OneOf({1, 1, channels(), channels() % 2 == 0 ? 2 : 1});
@@ -253,6 +311,7 @@ class Grower {
             : scale() / DrawRatio(dice_, kAddLimits, 0.5f);
     Op op;
     op.bounds = DrawBounds();
+    if constexpr (requires { op.function; }) op.function = DrawFunction();
     return model_.AddNode(std::move(op), operands, rank(), OutputGrid(output_scale));
   }
 
@@ -260,7 +319,7 @@ class Grower {
     draft::LookupT op;
     op.expression.emplace_back(static_cast<uint8_t>(Function::kInput), 0, 0, 0);
     for (uint32_t term = 1; !dice_.OneIn(4); ++term) {
-      const auto function = static_cast<uint8_t>(dice_.Int(0, static_cast<int>(Function::kTanh)));
+      const uint8_t function = DrawFunction();
       const uint32_t other = dice_.Below(term);
       op.expression.emplace_back(function, term - 1, other, DrawReal(dice_));
     }

@@ -27,7 +27,9 @@ class Coverage {
   void ExpectComplete() const {
     for (const schema::Op op : schema::EnumValuesOp()) {
       if (op == schema::Op::NONE) continue;
-      EXPECT_TRUE(seen_.contains({op, false})) << "no int8 " << schema::EnumNameOp(op) << " ran";
+      // From ArgMax on, every result is float.
+      EXPECT_TRUE(op >= schema::Op::ArgMax || seen_.contains({op, false}))
+          << "no int8 " << schema::EnumNameOp(op) << " ran";
       EXPECT_TRUE(seen_.contains({op, true})) << "no float " << schema::EnumNameOp(op) << " ran";
     }
   }
@@ -53,7 +55,7 @@ TEST(ReplayTest, MutantsFindNoFaultAndRunEveryOperator) {
     Dice dice(seed);
     std::vector<std::byte> file = StartModel(dice);
     for (int step = 0; step < 10; ++step) {
-      std::vector<std::byte> mutant = Mutate(file, dice);
+      std::vector<std::byte> mutant = step % 2 == 0 ? GrowModel(file, dice) : Mutate(file, dice);
       const Result<Outcome> outcome = Exercise(mutant);
       ASSERT_TRUE(outcome.ok()) << "seed " << seed << ", step " << step << ": " << ErrorOf(outcome);
       if (*outcome != Outcome::kRan) continue;

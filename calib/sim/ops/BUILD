@@ -29,6 +29,7 @@ cc_library(
         "movement.cc",
         "pool.cc",
         "softmax.cc",
+        "transformer.cc",
         "weighted.cc",
     ],
     hdrs = ["ops.h"],

@@ -91,6 +91,14 @@ at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::
       return a().sqrt();
     case Function::kTanh:
       return a().tanh();
+    case Function::kEqual:
+      return a().eq(b()).to(at::kFloat);
+    case Function::kLess:
+      return a().lt(b()).to(at::kFloat);
+    case Function::kLessOrEqual:
+      return a().le(b()).to(at::kFloat);
+    case Function::kKeep:
+      return at::where(a().ne(0), b(), at::scalar_tensor(0, x.options()));
   }
   std::abort();
 }
@@ -118,6 +126,13 @@ at::Tensor Float(const Maximum& op, const Call& call) {
 at::Tensor Float(const PRelu& op, const Call& call) {
   const at::Tensor x = Broadcast(call, 0);
   return Clamped(at::where(x.lt(0), x.mul(Broadcast(call, 1)), x), op.bounds);
+}
+
+at::Tensor Float(const Pairwise& op, const Call& call) {
+  const std::vector operands{Broadcast(call, 0), Broadcast(call, 1)};
+  const at::Tensor y = Compute({op.function, 0, 1}, operands[0], operands);
+  // The gradient of a power needs its result as it was.
+  return op.bounds == Bounds{} ? y : y.clamp(op.bounds.min, op.bounds.max);
 }
 
 at::Tensor Float(const Table& op, const Call& call) {

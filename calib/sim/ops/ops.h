@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "calib/sim/ops/exact_sums.h"
@@ -90,6 +91,24 @@ ExactKernel Exact(const ResizeBilinear& op, const Frozen& frozen);
 
 at::Tensor Float(const Softmax& op, const Call& call);
 ExactKernel Exact(const Softmax& op, const Frozen& frozen);
+
+at::Tensor Float(const Pairwise& op, const Call& call);
+at::Tensor Float(const MatMul& op, const Call& call);
+at::Tensor Float(const Normalize& op, const Call& call);
+at::Tensor Float(const Gather& op, const Call& call);
+// The rows that were looked up follow the indices.
+at::Tensor Float(const Embedding& op, const Call& call);
+at::Tensor Float(const Positions& op, const Call& call);
+at::Tensor Float(const AxisSize& op, const Call& call);
+// No output of these has a grid, so no kernel is asked for.
+template <typename FloatOp>
+  requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
+ExactKernel Exact(const FloatOp& /*op*/, const Frozen& /*frozen*/) {
+  return {};
+}
+
+// Indices as int64, along one axis, with the negative ones counted from the end.
+at::Tensor ToRows(const at::Tensor& indices, int64_t rows);
 
 // One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);

@@ -2,7 +2,10 @@ cc_library(
     name = "ops",
     srcs = [
         "elementwise.cc",
+        "indexing.cc",
+        "mat_mul.cc",
         "movement.cc",
+        "normalize.cc",
         "op.cc",
         "pool.cc",
         "resize.cc",
@@ -14,7 +17,10 @@ cc_library(
     ],
     hdrs = [
         "elementwise.h",
+        "indexing.h",
+        "mat_mul.h",
         "movement.h",
+        "normalize.h",
         "op.h",
         "pool.h",
         "resize.h",

@@ -42,6 +42,14 @@ struct PRelu : Binary {
   static constexpr std::string_view kName = "prelu";
 };
 
+// A function of two numbers that has no integer form: a quotient, a power, a comparison or a
+// choice.
+struct Pairwise : Binary {
+  static constexpr std::string_view kName = "pairwise";
+  static constexpr QuantRule kQuantRule = QuantRule::kFloat;
+  Function function = Function::kDivide;
+};
+
 // Any function of one tensor, element by element. Freezing adds a second input:
 // the 256 int8 results, for the codes from -128 up.
 struct Table {

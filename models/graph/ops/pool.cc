@@ -63,9 +63,9 @@ Result<Shape> InferShape(const Mean& op, InputShapes inputs) {
 
 Result<Shape> InferShape(const ArgMax& op, InputShapes inputs) {
   TARE_ASSIGN_OR_RETURN(Shape output, InferShape(Mean{{op.axis}, /*keep_dims=*/true}, inputs));
-  if (const int64_t count = inputs[0][op.axis].factor(); count > kMaxArgMaxCount) {
+  if (const int64_t count = inputs[0][op.axis].factor(); count > kMaxInteger) {
     return Unsupported(
-        fmt::format("it compares {} entries, and the most is {}", count, kMaxArgMaxCount));
+        fmt::format("it compares {} entries, and the most is {}", count, kMaxInteger));
   }
   return output;
 }

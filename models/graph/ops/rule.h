@@ -19,8 +19,10 @@ enum class QuantRule : uint8_t {
   kSharedGrid,
   // kOwnGrid, with per-channel weights and an int32 bias: see weighted.h.
   kWeighted,
-  // The output holds positions, as floats, whether the input has a grid or not.
+  // The output holds positions or a size, as floats, whether the input has a grid or not.
   kNoGrid,
+  // It has no integer form, so its activations have no grids.
+  kFloat,
 };
 
 using InputShapes = std::span<const Shape>;

@@ -41,9 +41,25 @@ struct Conv : Weighted {
   int32_t groups = 1;
 };
 
-// A matrix product over the last axis. Weights are [outputs, inputs].
+// How an input is quantized anew on each call. docs/transformers.md has the formulas.
+struct DynamicRule {
+  // The values are stored in .tare files.
+  enum class Mode : uint8_t { kPerRow, kPerTensor, kOnnx };
+
+  Mode mode = Mode::kPerRow;
+  // The per-row mode has 8 bits, and no choice of the rest.
+  int32_t bits = 8;
+  bool is_signed = false;
+  bool reduce_range = false;
+
+  bool operator==(const DynamicRule&) const = default;
+};
+
+// A matrix product over the last axis. Weights are [outputs, inputs]. It is hybrid if they have
+// grids and its output has none: its input then has a grid, or else is quantized dynamically.
 struct FullyConnected : Weighted {
   static constexpr std::string_view kName = "fully_connected";
+  std::optional<DynamicRule> dynamic;
 };
 
 // Scales and shifts each channel: a batch norm with nothing to fold into, or

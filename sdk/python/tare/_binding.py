@@ -48,14 +48,14 @@ def _match(name: str, declared: Shape, actual: tuple[int, ...], sizes: dict[str,
     """Adds the input's named dimensions to `sizes`, and returns how many batches it holds."""
     found = f"input {name!r} has the shape {list(actual)}"
     misfit = Error(f"{found}, but the model takes [{', '.join(map(str, declared))}]")
-    if len(actual) != len(declared) or 0 in actual:
+    if len(actual) != len(declared):
         raise misfit
     calls = 1
     for axis, (wanted, size) in enumerate(zip(declared, actual, strict=True)):
         if isinstance(wanted, str):
             if sizes.setdefault(wanted, size) != size:
                 raise Error(f"{found}, but {wanted!r} is {sizes[wanted]} elsewhere in this call")
-        elif axis == 0 and size % wanted == 0:
+        elif axis == 0 and size > 0 and size % wanted == 0:
             calls = size // wanted
         elif size != wanted:
             raise misfit

@@ -1,35 +1,32 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
 namespace {
 
-constexpr size_t kBlock = 64;
-using Block = std::array<float, kBlock>;
-
-// Whole blocks, so that no loop needs a second version for its last elements.
-void Combine(schema::Op kind, Block& a, const Block& b) {
-  const auto each = [&](auto function) {
-    for (size_t i = 0; i < kBlock; ++i) a[i] = function(a[i], b[i]);
-  };
-  switch (kind) {
+// Empty for a PRelu.
+std::optional<Function> FunctionOf(const schema::Node& node) {
+  switch (node.op_type()) {
     case schema::Op::Add:
-      return each([](float x, float y) { return x + y; });
+      return Function::kAdd;
     case schema::Op::Subtract:
-      return each([](float x, float y) { return x - y; });
+      return Function::kSubtract;
     case schema::Op::Multiply:
-      return each([](float x, float y) { return x * y; });
+      return Function::kMultiply;
     case schema::Op::Minimum:
-      return each([](float x, float y) { return std::isnan(y) ? y : std::min(x, y); });
+      return Function::kMin;
     case schema::Op::Maximum:
-      return each([](float x, float y) { return std::isnan(y) ? y : std::max(x, y); });
+      return Function::kMax;
+    case schema::Op::Pairwise:
+      return static_cast<Function>(node.op_as_Pairwise()->function());
     default:
-      return each([](float x, float slope) { return x * (x < 0 ? slope : 1.0f); });
+      return std::nullopt;
   }
 }
 
@@ -37,7 +34,7 @@ void Combine(schema::Op kind, Block& a, const Block& b) {
 class BinaryStep : public Step {
  public:
   BinaryStep(Wiring wiring, const Layer& layer, const Bounds& bounds)
-      : Step(std::move(wiring)), kind_(layer.node().op_type()), bounds_(bounds) {
+      : Step(std::move(wiring)), function_(FunctionOf(layer.node())), bounds_(bounds) {
     if (layer.is_float()) return;
     input_grids_ = {layer.input_grid(0), layer.input_grid(1)};
     output_grid_ = Bounded(layer.output_grid(), bounds);
@@ -65,7 +62,11 @@ class BinaryStep : public Step {
         count = std::min({kBlock, run_ - at % run_, first + length - at});
         Load(0, at, count, a);
         Load(1, at, count, b);
-        Combine(kind_, a, b);
+        if (function_) {
+          Apply(*function_, a, b, count);
+        } else {
+          for (size_t i = 0; i < kBlock; ++i) a[i] *= a[i] < 0 ? b[i] : 1.0f;
+        }
         Store(a, at, count);
       }
     });
@@ -114,7 +115,7 @@ class BinaryStep : public Step {
     std::copy_n(codes.begin(), count, output().codes() + at);
   }
 
-  schema::Op kind_;
+  std::optional<Function> function_;
   Bounds bounds_;
   std::array<AffineParams, 2> input_grids_;
   AffineParams output_grid_;

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "sdk/arith/exp.h"
 #include "sdk/arith/function.h"
+#include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/xnnpack/library.h"
 
@@ -58,9 +58,6 @@ class ExpressionStep : public Step {
   }
 
  private:
-  static constexpr size_t kBlock = 64;
-  using Block = std::array<float, kBlock>;
-
   void Evaluate(size_t first, size_t count, Block* results) const {
     for (uint32_t t = 0; t < terms_.size(); ++t) {
       const schema::Term& term = *terms_.Get(t);
@@ -70,27 +67,15 @@ class ExpressionStep : public Step {
         std::copy_n(input().floats() + first, count, result.begin());
       } else if (function == Function::kConstant) {
         result.fill(term.constant());
-      } else if (function == Function::kExp || function == Function::kSigmoid) {
-        result = results[term.a()];
-        Exponentiate(result, /*sigmoid=*/function == Function::kSigmoid);
       } else {
-        for (size_t i = 0; i < count; ++i) {
-          result[i] =
-              static_cast<float>(Compute(function, results[term.a()][i], results[term.b()][i]));
-        }
+        result = results[term.a()];
+        Apply(function, result, results[term.b()], count);
       }
     }
     Block& last = results[terms_.size() - 1];
     // This drops the sign of a zero, on which minimums differ between CPUs.
     for (float& y : last) y += 0.0f;
     std::copy_n(last.begin(), count, output().floats() + first);
-  }
-
-  static void Exponentiate(Block& block, bool sigmoid) {
-    const float sign = sigmoid ? -1 : 1;
-    for (float& x : block) x = Exp(sign * x);
-    if (!sigmoid) return;
-    for (float& x : block) x = 1 / (1 + x);
   }
 
   const flatbuffers::Vector<const schema::Term*>& terms_;

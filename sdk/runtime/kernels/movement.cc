@@ -18,7 +18,7 @@ class ConcatStep : public Step {
     std::byte* column = output().data;
     for (const Operand* part : inputs()) {
       const size_t length = part->bytes().size() / rows;
-      for (size_t row = 0; row < rows; ++row) {
+      for (size_t row = 0; row < rows && length > 0; ++row) {
         std::memcpy(column + row * stride, part->data + row * length, length);
       }
       column += length;

@@ -19,6 +19,11 @@ StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::ResizeNearest& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::ResizeBilinear& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::ArgMax& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Normalize& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Gather& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Embedding& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Positions& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::AxisSize& op, const Layer& layer, Wiring wiring);
 // In float only, over one axis.
 StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);

@@ -8,9 +8,12 @@ device_library(
     srcs = [
         "buffer_bytes.cc",
         "elementwise.cc",
+        "hybrid.cc",
         "library.cc",
+        "mat_mul.cc",
         "movement.cc",
         "operator_step.h",
+        "packing.h",
         "pool.cc",
         "softmax.cc",
         "weighted.cc",

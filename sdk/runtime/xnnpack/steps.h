@@ -11,6 +11,9 @@ namespace tare::runtime::xnnpack {
 // Of a convolution, a fully connected layer or a channel affine.
 PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget);
 
+// Of a layer that is_hybrid.
+PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget);
+
 // A bound on the buffers that XNNPACK allocates when it reshapes a layer to this output.
 double BufferBytes(const Layer& layer, const Sizes& output);
 
@@ -25,6 +28,7 @@ StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 
 // In float only.
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::MatMul& op, const Layer& layer, Wiring wiring);
 
 // With a constant only.
 StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sdk/runtime/xnnpack/operator_step.h"
+#include "sdk/runtime/xnnpack/packing.h"
 #include "sdk/runtime/xnnpack/steps.h"
 #include "sdk/runtime/xnnpack/weights_cache.h"
 
@@ -85,17 +86,6 @@ Geometry GeometryOf(const Layer& layer) {
   return geometry;
 }
 
-// XNNPACK pads each group's channels to its kernel's tile, and takes the product in size_t.
-bool PackedSizeMayOverflow(const Geometry& geometry) {
-  constexpr double kMostOutputPadding = 64;
-  constexpr double kMostInputPadding = 16;
-  const double taps = static_cast<double>(geometry.window.height.size) * geometry.window.width.size;
-  const double outputs = static_cast<double>(geometry.outputs) +
-                         kMostOutputPadding * static_cast<double>(geometry.groups);
-  const double depth = taps * (static_cast<double>(geometry.group_inputs) + kMostInputPadding) + 2;
-  return outputs * depth * sizeof(float) > static_cast<double>(SIZE_MAX);
-}
-
 class XnnpackLayer : public PackedLayer {
  public:
   XnnpackLayer(const Layer& layer, const MemoryBudget& budget)
@@ -165,15 +155,9 @@ class XnnpackLayer : public PackedLayer {
 }  // namespace
 
 PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget) {
-  if (PackedSizeMayOverflow(GeometryOf(layer))) {
-    return Status(StatusCode::kOutOfMemory,
-                  layer.Where() + ": its weights are too large for this CPU's address space");
-  }
+  TARE_RETURN_IF_ERROR(CheckAddressable(layer, GeometryOf(layer).groups));
   auto packed = std::make_unique<XnnpackLayer>(layer, budget);
-  const Status created = packed->CreateOperator().status();
-  // XNNPACK reports a refusal as if the system had no memory.
-  TARE_RETURN_IF_ERROR(budget.Check(static_cast<double>(packed->bytes())));
-  TARE_RETURN_IF_ERROR(At(layer.Where(), created));
+  TARE_RETURN_IF_ERROR(CheckPacked(layer, packed->CreateOperator().status(), *packed, budget));
   return packed;
 }
 

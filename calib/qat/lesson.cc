@@ -1,0 +1,84 @@
+#include "calib/qat/lesson.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "calib/card/transfer.h"
+#include "calib/engine/samples.h"
+#include "models/graph/roles.h"
+
+namespace tare::qat {
+namespace {
+
+int64_t CallsInAPart(const Prepared& model, const Lesson& lesson) {
+  // With what autograd keeps of them, these take about 1.5 GB.
+  constexpr int64_t kMostActivations = int64_t{1} << 27;
+  const Graph& graph = model.graph();
+  DimSizes sizes;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    Bind(graph.values[graph.inputs[i].value].shape, lesson.calls[i].sizes().slice(1).vec(), sizes);
+  }
+  if (const std::optional<int64_t> samples = model.recipe().training.micro_batch_size) {
+    return *samples / (lesson.calls[0].dim() > 1 ? lesson.calls[0].size(1) : 1);
+  }
+  return HasAttention(graph) ? kMostActivations / (CountActivations(graph, sizes) + 1) : INT64_MAX;
+}
+
+}  // namespace
+
+Result<Lesson> ReadLesson(const Prepared& model, Batches& batches, int64_t epoch, int64_t index) {
+  Lesson lesson;
+  TARE_ASSIGN_OR_RETURN(lesson.batch, batches.Get(epoch, index));
+  if (lesson.batch.inputs.empty() && !model.team().is_leader()) return lesson;
+  TARE_ASSIGN_OR_RETURN(lesson.calls, At(fmt::format("batch {}", index),
+                                         ToCalls(model.graph(), lesson.batch.inputs)));
+  std::vector<at::Tensor> checked = lesson.calls;
+  if (!AllFinite(checked)) {
+    const std::vector<bool> masks = FindMasks(model.graph());
+    for (size_t i = 0; i < checked.size(); ++i) {
+      if (masks[model.graph().inputs[i].value]) checked[i] = checked[i].clamp_min(0);
+    }
+  }
+  // A quantizer would hide it.
+  if (!AllFinite(checked)) {
+    return InvalidArgument(
+        fmt::format("batch {}: an input holds a NaN or an infinity; check the data", index));
+  }
+  lesson.calls = card::Upload(lesson.calls, model.device());
+  return lesson;
+}
+
+std::vector<Lesson> SplitLesson(const Prepared& model, Lesson lesson) {
+  const int64_t calls = lesson.call_count();
+  const int64_t most = calls == 0 ? 1 : std::max<int64_t>(CallsInAPart(model, lesson), 1);
+  if (calls <= most) return {std::move(lesson)};
+  std::vector<Lesson> parts;
+  for (int64_t first = 0; first < calls; first += most) {
+    // Axis 0 counts calls, or their samples. What does not fit is left for the loss to refuse.
+    const auto cut = [&](at::Tensor& tensor) {
+      if (!tensor.defined() || tensor.dim() == 0 || tensor.size(0) % calls != 0) return;
+      const int64_t each = tensor.size(0) / calls;
+      tensor = tensor.slice(0, first * each, (first + most) * each);
+    };
+    Lesson& part = parts.emplace_back(lesson);
+    for (auto* tensors : {&part.calls, &part.batch.inputs, &part.batch.targets}) {
+      std::ranges::for_each(*tensors, cut);
+    }
+    cut(part.batch.labels);
+  }
+  return parts;
+}
+
+bool AllFinite(const std::vector<at::Tensor>& tensors) {
+  return std::ranges::all_of(tensors, [](const at::Tensor& tensor) {
+    if (!tensor.defined() || tensor.numel() == 0) return true;
+    // One pass, where isfinite takes four.
+    const auto [low, high] = tensor.aminmax();
+    return std::isfinite(low.item<double>()) && std::isfinite(high.item<double>());
+  });
+}
+
+}  // namespace tare::qat

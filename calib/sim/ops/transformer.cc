@@ -1,0 +1,51 @@
+// The operators that transformers bring, which have no integer form.
+
+#include <ATen/Context.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/layer_norm.h>
+
+#include "calib/sim/ops/ops.h"
+
+namespace tare::sim {
+
+at::Tensor Float(const MatMul& /*op*/, const Call& call) {
+  const auto widened = [&](at::Tensor x) {
+    while (x.sizes().size() < call.output_sizes.size()) x = x.unsqueeze(1);
+    return x;
+  };
+  const at::NoTF32Guard full_precision;
+  return widened(call.inputs[0]).matmul(widened(call.inputs[1]));
+}
+
+at::Tensor Float(const Normalize& op, const Call& call) {
+  const at::Tensor& x = call.inputs[0];
+  if (op.centers) return at::layer_norm(x, {x.size(-1)}, {}, {}, op.epsilon);
+  return x.mul(x.square().mean(-1, /*keepdim=*/true).add(op.epsilon).rsqrt());
+}
+
+at::Tensor ToRows(const at::Tensor& indices, int64_t rows) {
+  return indices.detach().to(at::kLong).remainder(rows).flatten();
+}
+
+at::Tensor Float(const Gather& /*op*/, const Call& call) {
+  const at::Tensor& data = call.inputs[1];
+  const int64_t samples = data.size(0);
+  const at::Tensor rows = ToRows(call.inputs[0], data.size(1)).view({samples, -1});
+  const at::Tensor firsts = at::arange(samples, rows.options()).mul_(data.size(1)).unsqueeze(1);
+  return data.flatten(0, 1).index_select(0, rows.add(firsts).flatten()).reshape(call.output_sizes);
+}
+
+at::Tensor Float(const Embedding& /*op*/, const Call& call) {
+  return call.inputs[1].view(call.output_sizes);
+}
+
+at::Tensor Float(const Positions& /*op*/, const Call& call) {
+  return at::arange(call.output_sizes[1], call.inputs[0].options()).expand(call.output_sizes);
+}
+
+at::Tensor Float(const AxisSize& op, const Call& call) {
+  return at::full(call.output_sizes, call.inputs[0].size(op.axis + 1), call.inputs[0].options());
+}
+
+}  // namespace tare::sim

@@ -1,0 +1,182 @@
+#include "models/importing/gather.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "models/graph/sentinel.h"
+#include "models/importing/constant.h"
+#include "models/importing/elementwise.h"
+#include "models/importing/indexing.h"
+#include "models/importing/movement.h"
+#include "models/importing/sizes.h"
+#include "models/passes/permutation.h"
+#include "sdk/arith/limits.h"
+
+namespace tare::importing {
+namespace {
+
+// Joins a slice for each run of evenly spaced indices.
+Result<Tensor> GatherBySlices(const SourceNode& node, const Tensor& x, int32_t axis,
+                              const Sizes& indices, const Shape& index_shape) {
+  constexpr size_t kMostRuns = 64;
+  std::vector<Tensor> runs;
+  for (size_t first = 0, last = 0; first < indices.size(); first = ++last) {
+    const bool is_pair = first + 1 < indices.size() && indices[first + 1] != indices[first];
+    const int64_t step = is_pair ? indices[first + 1] - indices[first] : 1;
+    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + step) ++last;
+    int64_t end = indices[last] + (step > 0 ? 1 : -1);
+    // These would count from the other end.
+    if ((end < 0) != (indices[last] < 0)) end = step > 0 ? INT32_MAX : INT32_MIN;
+    TARE_ASSIGN_OR_RETURN(runs.emplace_back(),
+                          EmitSliceAlong(node, x, axis, MakeSliceAxis(indices[first], end, step)));
+    if (runs.size() > kMostRuns) {
+      return Unsupported(
+          fmt::format("its indices make more than {} evenly spaced runs", kMostRuns));
+    }
+  }
+  if (runs.empty()) return Unsupported("it has no index");
+  TARE_ASSIGN_OR_RETURN(const Tensor joined, EmitConcat(node, runs, axis));
+  Shape shape = x.shape;
+  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
+  return node.EmitReshape(joined, shape);
+}
+
+// Whether it holds vectors that were learned, rather than a table of integers or masks.
+bool IsEmbeddingTable(const Tensor& x) {
+  if (!x.literal || x.holds_integers() || x.rank() != 2) return false;
+  const std::vector<float>& numbers = *x.literal->floats();
+  return std::ranges::none_of(numbers, IsSentinel) &&
+         std::ranges::any_of(numbers, [](float number) { return number != std::trunc(number); });
+}
+
+Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                               int32_t axis) {
+  Permutation to_front = IdentityPermutation(x.rank());
+  std::rotate(to_front.begin(), to_front.begin() + axis, to_front.begin() + axis + 1);
+  TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitTranspose(x, to_front));
+  TARE_ASSIGN_OR_RETURN(const Tensor y,
+                        Typed(node.Emit(Gather{}, {indices, rows}), x.entry_type()));
+  Permutation back = IdentityPermutation(y.rank());
+  std::rotate(back.begin(), back.begin() + indices.rank(), back.begin() + indices.rank() + axis);
+  return node.EmitTranspose(y, back);
+}
+
+// The coordinates, which broadcast, are for the first axes of `x`.
+Result<Tensor> GatherAt(const SourceNode& node, const Tensor& x,
+                        std::span<const Tensor> coordinates) {
+  Tensor position = coordinates[0];
+  for (size_t axis = 1; axis < coordinates.size(); ++axis) {
+    // A negative coordinate has borrowed one from the axis before it.
+    TARE_ASSIGN_OR_RETURN(const Tensor borrowed,
+                          EmitBinary(node, Function::kLess, coordinates[axis], ScalarOf(0)));
+    TARE_ASSIGN_OR_RETURN(position, EmitBinary(node, Function::kAdd, position, borrowed));
+    TARE_ASSIGN_OR_RETURN(position,
+                          EmitBinary(node, Function::kMultiply, position, ScalarOf(x.shape[axis])));
+    TARE_ASSIGN_OR_RETURN(position, EmitBinary(node, Function::kAdd, position, coordinates[axis]));
+  }
+  Shape shape(x.shape.begin() + std::ssize(coordinates) - 1, x.shape.end());
+  shape[0] = ElementCount(std::span(x.shape).first(coordinates.size()));
+  TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitReshape(x, shape));
+  return rows.literal && position.is_fixed() ? EmitGather(node, rows, position, 0)
+                                             : GatherAtRunTime(node, rows, position, 0);
+}
+
+Status ExpectIndices(const Tensor& indices) {
+  if (indices.holds_integers()) return {};
+  return InvalidModel(fmt::format("its input '{}' must hold integers", indices.name));
+}
+
+}  // namespace
+
+Result<Tensor> EmitGather(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                          int64_t stated_axis) {
+  TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, x.rank()));
+  TARE_RETURN_IF_ERROR(ExpectIndices(indices));
+  if (!indices.is_fixed()) {
+    if (axis > 0 || !IsEmbeddingTable(x)) return GatherAtRunTime(node, x, indices, axis);
+    return Typed(node.Emit(Embedding{}, {indices, x}), SourceType::kFloat32);
+  }
+  Sizes fixed = Evaluate(*indices.literal->dims()).value();
+  if (!x.shape[axis].is_static()) {
+    if (fixed.size() != 1 || !std::in_range<int32_t>(fixed[0])) {
+      return GatherAtRunTime(node, x, indices, axis);
+    }
+    return GatherBySlices(node, x, axis, fixed, indices.shape);
+  }
+  const int64_t size = x.shape[axis].factor();
+  for (int64_t& index : fixed) {
+    if (index < -size || index >= size) {
+      return InvalidModel(fmt::format("its index {} is outside an axis of size {}", index, size));
+    }
+    if (index < 0) index += size;
+  }
+  if (!x.literal) return GatherBySlices(node, x, axis, fixed, indices.shape);
+  TARE_ASSIGN_OR_RETURN(Literal taken, Take(*x.literal, axis, fixed, indices.literal->shape));
+  return Tensor::Of(std::move(taken));
+}
+
+Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                                  int64_t stated_axis) {
+  TARE_ASSIGN_OR_RETURN(const int32_t chosen, ResolveAxis(stated_axis, x.rank()));
+  TARE_RETURN_IF_ERROR(ExpectIndices(indices));
+  if (indices.rank() != x.rank()) {
+    return InvalidModel(fmt::format("its indices {} are not for an input of shape {}",
+                                    ToString(indices.shape), ToString(x.shape)));
+  }
+  std::vector<Tensor> coordinates(x.rank(), indices);
+  for (int32_t axis = 0; axis < x.rank(); ++axis) {
+    if (axis == chosen) continue;
+    TARE_ASSIGN_OR_RETURN(coordinates[axis],
+                          EmitCount(node, indices.shape[axis], x.rank() - 1 - axis));
+  }
+  return GatherAt(node, x, coordinates);
+}
+
+Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                            int64_t shared_axes) {
+  TARE_RETURN_IF_ERROR(ExpectIndices(indices));
+  const int32_t last = indices.rank() - 1;
+  if (shared_axes < 0 || shared_axes > last || !indices.shape[last].is_static() ||
+      indices.shape[last].factor() < 1 || indices.shape[last].factor() > x.rank() - shared_axes) {
+    return InvalidModel(fmt::format("its indices {} are not for an input of shape {}",
+                                    ToString(indices.shape), ToString(x.shape)));
+  }
+  std::vector<Tensor> coordinates;
+  for (int32_t axis = 0; axis < shared_axes; ++axis) {
+    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(),
+                          EmitCount(node, indices.shape[axis], last - 1 - axis));
+  }
+  for (int64_t i = 0; i < indices.shape[last].factor(); ++i) {
+    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(), EmitGather(node, indices, ScalarOf(i), last));
+  }
+  return GatherAt(node, x, coordinates);
+}
+
+Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t axis, Dim start,
+                                Dim end) {
+  const Dim& size = x.shape[axis];
+  if (end.is_static() && end.factor() >= (size.is_static() ? size.factor() : INT32_MAX)) end = size;
+  const bool starts_from_end = start.Terms().front().factor() < 0;
+  for (Dim* limit : {&start, &end}) {
+    if (limit->Terms().front().factor() < 0) *limit = size + *limit;
+  }
+  if (start == 0 && end == size) return x;
+  TARE_ASSIGN_OR_RETURN(Tensor indices, EmitCount(node, end - start));
+  if (start != 0) {
+    TARE_ASSIGN_OR_RETURN(indices, EmitBinary(node, Function::kAdd, indices, ScalarOf(start)));
+  }
+  if (starts_from_end) {
+    // A position before the axis must be refused, and not count from the end once more.
+    const Expression is_before = Apply(Function::kLess, Expression(), 0.0f);
+    const Expression outside = Expression() - is_before * static_cast<float>(kMaxInteger);
+    TARE_ASSIGN_OR_RETURN(indices, EmitTable(node, outside, indices));
+  }
+  return GatherAtRunTime(node, x, indices, axis);
+}
+
+}  // namespace tare::importing

@@ -1,0 +1,83 @@
+#include "models/importing/logic.h"
+
+#include <utility>
+#include <vector>
+
+#include "models/importing/constant.h"
+#include "models/importing/elementwise.h"
+#include "models/importing/sizes.h"
+
+namespace tare::importing {
+namespace {
+
+Result<Tensor> FoldWhere(const Tensor& condition, const Literal& a, const Literal& b) {
+  if (!condition.holds_integers() || a.elements.index() != b.elements.index()) {
+    return InvalidModel("it mixes integers and floats");
+  }
+  TARE_ASSIGN_OR_RETURN(Sizes shape, JointShape(a.shape, b.shape));
+  TARE_ASSIGN_OR_RETURN(shape, JointShape(shape, condition.literal->shape));
+  TARE_ASSIGN_OR_RETURN(const Literal holds, Broadcast(*condition.literal, shape));
+  TARE_ASSIGN_OR_RETURN(const Literal others, Broadcast(b, shape));
+  TARE_ASSIGN_OR_RETURN(Literal result, Broadcast(a, shape));
+  const auto choose = [&]<typename Elements>(Elements& chosen) {
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      if ((*holds.dims())[i] == 0) chosen[i] = std::get<Elements>(others.elements)[i];
+    }
+  };
+  std::visit(choose, result.elements);
+  return Tensor::Of(std::move(result));
+}
+
+// Unlike a product, it leaves no trace of an infinity or a NaN.
+Result<Tensor> Keep(const SourceNode& node, const Tensor& condition, const Tensor& x) {
+  TARE_ASSIGN_OR_RETURN(const Tensor kept, EmitNamedSizes(node, AsFloats(x)));
+  return EmitBinary(node, Function::kKeep, AsFloats(condition), kept);
+}
+
+bool IsZero(const Tensor& x, const Tensor& beside) {
+  return x.is_fixed() && x.rank() <= beside.rank() &&
+         *AsFloats(x).literal->floats() == std::vector{0.0f};
+}
+
+}  // namespace
+
+Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x) {
+  return EmitBinary(node, Function::kEqual, x, ScalarOf(0));
+}
+
+Result<Tensor> EmitLogic(const SourceNode& node, int64_t count, Function comparison,
+                         const Tensor& a, const Tensor& b) {
+  TARE_ASSIGN_OR_RETURN(const Tensor sum, EmitBinary(node, Function::kAdd, a, b));
+  return EmitBinary(node, comparison, ScalarOf(count), sum);
+}
+
+Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,
+                         const Tensor& b) {
+  if (condition.literal && a.literal && b.literal)
+    return FoldWhere(condition, *a.literal, *b.literal);
+  TARE_ASSIGN_OR_RETURN(const Tensor opposite, EmitNot(node, condition));
+  std::vector<Tensor> parts;
+  const bool needs_a = !IsZero(a, condition);
+  if (needs_a) {
+    TARE_ASSIGN_OR_RETURN(parts.emplace_back(), Keep(node, condition, a));
+  }
+  if (!needs_a || !IsZero(b, condition)) {
+    TARE_ASSIGN_OR_RETURN(parts.emplace_back(), Keep(node, opposite, b));
+  }
+  return Typed(EmitChain(node, Function::kAdd, parts), (a.literal ? b : a).entry_type());
+}
+
+Result<Tensor> EmitTriangle(const SourceNode& node, const Tensor& x, const Tensor& offset,
+                            bool keeps_upper) {
+  if (x.rank() < 2) return InvalidModel("its input has fewer than 2 axes");
+  TARE_ASSIGN_OR_RETURN(const Tensor rows,
+                        EmitCount(node, x.shape.rbegin()[1], /*trailing_axes=*/1));
+  TARE_ASSIGN_OR_RETURN(const Tensor columns, EmitCount(node, x.shape.back()));
+  TARE_ASSIGN_OR_RETURN(const Tensor diagonal, EmitBinary(node, Function::kAdd, rows, offset));
+  TARE_ASSIGN_OR_RETURN(const Tensor kept,
+                        EmitBinary(node, Function::kLessOrEqual, keeps_upper ? diagonal : columns,
+                                   keeps_upper ? columns : diagonal));
+  return EmitWhere(node, kept, x, x.holds_integers() ? ScalarOf(0) : Tensor::Filled({}, 0, ""));
+}
+
+}  // namespace tare::importing

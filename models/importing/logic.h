@@ -1,0 +1,26 @@
+#ifndef TARE_MODELS_IMPORTING_LOGIC_H_
+#define TARE_MODELS_IMPORTING_LOGIC_H_
+
+#include "models/importing/source_node.h"
+
+namespace tare::importing {
+
+// All fold literals. Truth values are 0 and 1.
+
+Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x);
+
+// Compares `count` with how many of the two are true: for "and", 1 is less.
+Result<Tensor> EmitLogic(const SourceNode& node, int64_t count, Function comparison,
+                         const Tensor& a, const Tensor& b);
+
+// `a` where the condition holds, and otherwise `b`.
+Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,
+                         const Tensor& b);
+
+// Zeroes the last two axes below the diagonal `offset`, or else above it.
+Result<Tensor> EmitTriangle(const SourceNode& node, const Tensor& x, const Tensor& offset,
+                            bool keeps_upper);
+
+}  // namespace tare::importing
+
+#endif  // TARE_MODELS_IMPORTING_LOGIC_H_
