@@ -126,12 +126,12 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
       {"shiny = 1\nversion = 2", "2: this is a recipe of version 2"},
       {"[trainning]",
        "1: unknown key 'trainning'; the keys there are version, extends, seed, "
-       "weights, activations, calibration, training, rule (did you mean 'training'?)"},
+       "weights, activations, dynamic, calibration, training, rule (did you mean 'training'?)"},
       {"[activations]\nper_channel = true", "2: unknown key 'activations.per_channel'"},
       {"[[rule]]\n[[rule]]\nweights.bit = 4", "3: unknown key 'rule[1].weights.bit'"},
       {"[rule]", "1: rule is a table, but must be a list of tables, each headed [[rule]]"},
       {"weights = 4", "1: weights is 4, but must be a table"},
-      {"extends = 'mtc'", "1: extends is \"mtc\", but must be one of default, megengine,"},
+      {"extends = 'mtc'", "1: extends is \"mtc\", but must be one of default, dynamic, megengine,"},
       {"seed = -1", "1: seed is -1, but must be a whole number, at least 0"},
       {"weights.bits = '4'", "1: weights.bits is \"4\", but must be a whole number"},
       {"weights.bits = 4.5", "1: weights.bits is 4.5, but must be a whole number"},
@@ -150,8 +150,8 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
       {"training.momentum = 1", "1: training.momentum is 1, but must be at least 0 and below 1"},
       {"training.loss = 'cross_entropy'",
        "1: training.loss is \"cross_entropy\", but must be one of distill, distill-kl, "
-       "distill-mse, "
-       "cross-entropy, mse (did you mean 'cross-entropy'?)"},
+       "distill-mse, distill-tokens, cross-entropy, causal-lm, mse (did you mean "
+       "'cross-entropy'?)"},
       {"[weights]\nobserver = 'ema'",
        "2: weights.observer: unknown observer 'ema'; choose from kl,"},
       {"[weights]\nmethod = 'ste'\nmethod_settings.mask = true",
@@ -221,6 +221,7 @@ TEST(PresetsTest, HaveTheDefaultsOfTheirOriginals) {
     const char* activations;
   } cases[] = {
       {"default", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
+      {"dynamic", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"megengine", "-127..127 symmetric minmax ste",
        "-128..127 symmetric moving-average rate=0.1 ste"},
       {"megengine-min-max", "-127..127 symmetric minmax ste", "-128..127 symmetric minmax ste"},
@@ -235,6 +236,7 @@ TEST(PresetsTest, HaveTheDefaultsOfTheirOriginals) {
       {"yamle-static", "-128..127 symmetric l2 none", "-128..127 uniform l2 none"},
       {"archai-mixed", "-127..127 symmetric moving-average rate=1 ste",
        "-128..127 uniform moving-average rate=1 ste"},
+      {"archai-dynamic", "-127..127 symmetric minmax ste", "-128..127 uniform mse lsq"},
   };
   std::vector<std::string> names;
   for (const auto& c : cases) {
