@@ -6,8 +6,11 @@ package(default_testonly = True)
 cc_library(
     name = "mutate",
     srcs = [
+        "draws.cc",
+        "draws.h",
         "grow.cc",
         "mutate.cc",
+        "start.cc",
     ],
     hdrs = [
         "dice.h",
@@ -16,6 +19,7 @@ cc_library(
     ],
     copts = ["-O1"],
     deps = [
+        "//sdk/arith:affine",
         "//sdk/arith:function",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",

@@ -14,6 +14,7 @@
 #include "sdk/format/draft.h"
 #include "sdk/format/packing.h"
 #include "sdk/format/shapes.h"
+#include "tests/fuzz/draws.h"
 
 namespace tare::fuzz {
 namespace {
@@ -25,33 +26,6 @@ using draft::Shape;
 
 // Keeps files small. A constant that needs more is cut short, and so refused.
 constexpr double kMaxConstantElements = 8192;
-
-// Mostly small, and sometimes next to a kernel's tile or a limit.
-int32_t DrawSize(Dice& dice, int32_t usual_max) {
-  if (dice.OneIn(64)) return dice.OneOf({255, 256, 257, 2049, 65535, 65536, 65537, 1 << 23});
-  return dice.OneIn(8) ? dice.OneOf({8, 16, 32, 64}) + dice.Int(-1, 1) : dice.Int(1, usual_max);
-}
-
-float DrawReal(Dice& dice) {
-  if (dice.OneIn(64)) return dice.OneOf({INFINITY, -INFINITY, 3e38f, -3e38f, 1e-40f, -0.0f});
-  return dice.Real(-2, 2);
-}
-
-float DrawRatio(Dice& dice, const RatioLimits& limits, float usual) {
-  if (dice.OneIn(8)) return dice.OneOf({limits.min, std::nextafter(limits.max, 0.0f), limits.max});
-  return usual * dice.Real(0.5f, 2);
-}
-
-AffineParams DrawGrid(Dice& dice, float scale, int32_t bits) {
-  const int32_t half = 1 << (bits - 1);
-  return {scale, dice.OneOf({0, -half, half - 1, dice.Int(-half, half - 1)}), -half, half - 1};
-}
-
-float DrawScale(Dice& dice) {
-  return dice.OneIn(16) ? std::ldexp(1.0f, dice.Int(-126, 127)) : dice.Real(0.01f, 0.1f);
-}
-
-int32_t DrawBits(Dice& dice) { return dice.OneIn(4) ? dice.Int(2, 7) : 8; }
 
 // Appends one node that reads the tensor `x`.
 class Grower {
@@ -440,42 +414,7 @@ class Grower {
   Dice& dice_;
 };
 
-std::unique_ptr<draft::PreprocessingT> DrawPreprocessing(Dice& dice) {
-  auto steps = std::make_unique<draft::PreprocessingT>();
-  steps->fit = static_cast<draft::Fit>(dice.Int(0, static_cast<int>(draft::Fit::MAX)));
-  steps->resize = dice.OneIn(2) ? 0 : DrawSize(dice, 20);
-  steps->interpolation = dice.OneOf({draft::Interpolation::Pillow, draft::Interpolation::OpenCv});
-  steps->bgr = dice.OneIn(2);
-  steps->channels_first = dice.OneIn(2);
-  steps->divisor = 255;
-  steps->mean = {0.4f, 0.5f, 0.6f};
-  steps->deviation = {0.1f, 0.2f, 0.3f};
-  return steps;
-}
-
 }  // namespace
-
-std::vector<std::byte> StartModel(Dice& dice) {
-  Shape shape(dice.OneIn(3) ? dice.Int(0, kMaxRank) : 4);
-  std::ranges::generate(shape, [&] { return dice.Int(1, shape.size() > 4 ? 3 : 7); });
-  if (!shape.empty() && dice.OneIn(2)) shape.back() = dice.Int(1, 70);
-  if (shape.size() == 4) shape[0] = dice.Int(1, 2);
-
-  Draft model;
-  const uint32_t x =
-      model.AddInput(shape, dice.OneIn(3) ? Grid() : DrawGrid(dice, DrawScale(dice), /*bits=*/8));
-  if (shape.size() >= 3 && dice.OneIn(4)) {
-    auto& steps = model.inputs[0]->preprocessing = DrawPreprocessing(dice);
-    shape.rbegin()[steps->channels_first ? 2 : 0] = dice.OneOf({1, 3});
-    model.tensors[x]->shape = shape;
-  }
-  for (uint32_t axis = 0; axis < shape.size(); ++axis) {
-    if (dice.OneIn(3)) model.NameAxis(x, axis, std::exchange(model.tensors[x]->shape[axis], 1));
-  }
-  model.AddOutput(x);
-  model.self_test = std::make_unique<draft::SelfTestT>();
-  return model.ToFile();
-}
 
 std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
   const schema::Model& stored = *schema::GetModel(file.data());
