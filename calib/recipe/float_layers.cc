@@ -23,8 +23,8 @@ namespace {
 using Choices = std::vector<std::optional<bool>>;
 
 // The outputs of the matrix products that have quantized weights and a float result.
-std::set<ValueId> FindHybrids(const Graph& graph, const Recipe& recipe) {
-  const std::vector<FloatNeed> needs = FindFloatNeeds(graph);
+std::set<ValueId> FindHybrids(const Graph& graph, const Recipe& recipe,
+                              std::span<const FloatNeed> needs) {
   std::set<ValueId> outputs;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
@@ -40,8 +40,7 @@ std::set<ValueId> FindHybrids(const Graph& graph, const Recipe& recipe) {
 // Those of the hybrid layers whose input is float. Without data, its statistics come from generated
 // inputs, and those say something only after a normalization.
 std::set<ValueId> FindSmoothed(const Graph& graph, const Recipe& recipe,
-                               const std::set<ValueId>& hybrids) {
-  const std::vector<FloatNeed> needs = FindFloatNeeds(graph);
+                               std::span<const FloatNeed> needs, const std::set<ValueId>& hybrids) {
   std::vector<bool> qualifies(graph.values.size());
   std::set<ValueId> outputs;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -145,9 +144,10 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
 }  // namespace
 
 Status SeparateFloatLayers(Graph& graph, const Recipe& recipe) {
-  const std::set<ValueId> hybrids = FindHybrids(graph, recipe);
+  const std::vector<FloatNeed> needs = FindFloatNeeds(graph);
+  const std::set<ValueId> hybrids = FindHybrids(graph, recipe, needs);
   if (recipe.calibration.smoothing > 0) {
-    TARE_RETURN_IF_ERROR(AddSmoothingLayers(graph, FindSmoothed(graph, recipe, hybrids)));
+    TARE_RETURN_IF_ERROR(AddSmoothingLayers(graph, FindSmoothed(graph, recipe, needs, hybrids)));
   }
   MarkQuantizedValues(graph, recipe, hybrids);
   std::map<ValueId, ValueId> converted;

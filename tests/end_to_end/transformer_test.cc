@@ -194,6 +194,50 @@ TEST_F(TransformerTest, PaddingIsNoTextThoughTheMaskAlsoCoversACache) {
   EXPECT_EQ(TareJson({"eval", TestData("gpt_cached.onnx"), "--data", inputs}).at("tokens"), pairs);
 }
 
+TEST_F(TransformerTest, ProbabilitiesAreNotScoredAsLogits) {
+  WriteNpz(data_, {{"ids", {{1, 4}, {1, 2, 3, 4}}}});
+  const auto ending_in = [](const std::string& op) {
+    return TestModel()
+        .Integers("ids", {1, 4})
+        .Random("table", {5, 8})
+        .Random("head", {8, 5})
+        .Node("Gather", {"table", "ids"}, "rows")
+        .Node("MatMul", {"rows", "head"}, "logits")
+        .Node(op, {"logits"}, "y")
+        .Output("y")
+        .Write();
+  };
+  EXPECT_EQ(TareJson({"eval", ending_in("Identity"), "--data", data_}).at("tokens"), 3);
+  EXPECT_THAT(Refusal({"eval", ending_in("Softmax"), "--data", data_}), HasSubstr("no labels"));
+}
+
+TEST_F(TransformerTest, ASliceFromBeforeTheSequenceIsRefused) {
+  const fs::path model = TestModel()
+                             .Input("x", {1, "length"})
+                             .Ints("start", {-5})
+                             .Ints("end", {INT64_MAX})
+                             .Ints("axis", {1})
+                             .Node("Slice", {"x", "start", "end", "axis"}, "logits")
+                             .Output("logits")
+                             .Write();
+  EXPECT_THAT(Logits(model, {{"x", {{1, 6}, {1, 2, 3, 4, 5, 6}}}}).values,
+              testing::ElementsAre(2, 3, 4, 5, 6));
+  WriteNpz(data_, {{"x", {{1, 3}, {1, 2, 3}}}});
+  EXPECT_THAT(Refusal({"run", model, "--data", data_, "-o", outputs_}),
+              HasSubstr("outside its 3 rows"));
+}
+
+TEST_F(TransformerTest, DistilsATiedEmbeddingWithoutItsSmoothing) {
+  const Json layers = TareJson({"inspect", gpt_}).at("layers");
+  const auto embeds = [](const Json& layer) { return layer["op"] == "embedding"; };
+  const std::string name = std::find_if(layers.begin(), layers.end(), embeds)->at("name");
+  const Json report =
+      TareJson({"train", gpt_, "--data", text_, "--epochs=1", "-o", quantized_, "--recipe",
+                RecipeOf("training.distill_tensors = ['" + name + "']")});
+  // Rounding to 8 bits leaves about 1e-4 of the variance.
+  EXPECT_LT(report.at("initial_held_out_loss"), 1e-3);
+}
+
 TEST_F(TransformerTest, SmoothingAddsNothingToAClassifiersLoss) {
   const Json report =
       TareJson({"train", TestData("roberta.onnx"), "--data", TestData("roberta_inputs.npz"),
