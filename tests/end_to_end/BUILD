@@ -15,6 +15,11 @@ cc_library(
     ],
 )
 
+exports_files(
+    ["testdata/gpt.onnx"],
+    visibility = ["//tests/host:__pkg__"],
+)
+
 filegroup(
     name = "model_with_external_data",
     srcs = glob(["testdata/dynamo.onnx*"]),

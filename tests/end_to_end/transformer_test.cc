@@ -212,19 +212,25 @@ TEST_F(TransformerTest, ProbabilitiesAreNotScoredAsLogits) {
 }
 
 TEST_F(TransformerTest, ASliceFromBeforeTheSequenceIsRefused) {
+  // all[:, -length:] + last
   const fs::path model = TestModel()
-                             .Input("x", {1, "length"})
-                             .Ints("start", {-5})
-                             .Ints("end", {INT64_MAX})
-                             .Ints("axis", {1})
-                             .Node("Slice", {"x", "start", "end", "axis"}, "logits")
+                             .Input("all", {1, Dim::Named("total")})
+                             .Input("last", {1, Dim::Named("length")})
+                             .Ints("end", {1}, {INT64_MAX})
+                             .Ints("axis", {1}, {1})
+                             .Node("Shape", {"last"}, "sizes")
+                             .Node("Gather", {"sizes", "axis"}, "length")
+                             .Node("Neg", {"length"}, "start")
+                             .Node("Slice", {"all", "start", "end", "axis"}, "tail")
+                             .Node("Add", {"tail", "last"}, "logits")
                              .Output("logits")
                              .Write();
-  EXPECT_THAT(Logits(model, {{"x", {{1, 6}, {1, 2, 3, 4, 5, 6}}}}).values,
-              testing::ElementsAre(2, 3, 4, 5, 6));
-  WriteNpz(data_, {{"x", {{1, 3}, {1, 2, 3}}}});
+  const NamedArray last{"last", {{1, 3}, {10, 20, 30}}};
+  EXPECT_THAT(Logits(model, {{"all", {{1, 4}, {1, 2, 3, 4}}}, last}).values,
+              testing::ElementsAre(12, 23, 34));
+  WriteNpz(data_, {{"all", {{1, 2}, {1, 2}}}, last});
   EXPECT_THAT(Refusal({"run", model, "--data", data_, "-o", outputs_}),
-              HasSubstr("outside its 3 rows"));
+              HasSubstr("outside its 2 rows"));
 }
 
 TEST_F(TransformerTest, DistilsATiedEmbeddingWithoutItsSmoothing) {

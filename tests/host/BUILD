@@ -27,8 +27,10 @@ cc_test(
     srcs = [
         "points_test.cc",
     ],
+    data = ["//tests/end_to_end:testdata/gpt.onnx"],
     deps = [
         ":fixture",
+        "@host//:libtorch",
     ],
 )
 

@@ -1,4 +1,6 @@
 // Quantization points, through the public header.
+#include <ATen/ops/arange.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -90,6 +92,34 @@ TEST_F(PointsTest, TheFloatModelIsUntouchedByTraining) {
   PreparedModel model = Prepare("weights.bits = 2\ntraining.batch_norm = 'live'");
   ASSERT_GT(Must(model.Train(training_, held_out_)).best_epoch, 0);
   EXPECT_EQ(Values(Must(model.float_model().Run(inputs_))[0]), before);
+}
+
+// One batch of tokens, which fails to load on one call.
+class FlakyTokens : public Batches {
+ public:
+  explicit FlakyTokens(int failing_call) : calls_to_failure_(failing_call) {}
+
+  int64_t count() const override { return 1; }
+  Result<TensorBatch> Get(int64_t /*epoch*/, int64_t /*index*/) override {
+    if (--calls_to_failure_ == 0) return InvalidArgument("the disk is gone");
+    const at::Tensor ids = at::arange(32).view({4, 8});
+    return TensorBatch{{ids, ids.new_ones({4, 8})}};
+  }
+
+ private:
+  int calls_to_failure_;
+};
+
+TEST_F(PointsTest, CalibratingAgainAfterAFailureSmoothsOnlyOnce) {
+  const FloatModel gpt = Must(FloatModel::Load("tests/end_to_end/testdata/gpt.onnx"));
+  // The first pass smooths, and the second observes.
+  FlakyTokens tokens(/*failing_call=*/2);
+  PreparedModel retried = Must(PreparedModel::Prepare(gpt, {}));
+  EXPECT_THAT(ErrorOf(retried.Calibrate(tokens)), HasSubstr("the disk is gone"));
+  Must(retried.Calibrate(tokens));
+  PreparedModel undisturbed = Must(PreparedModel::Prepare(gpt, {}));
+  Must(undisturbed.Calibrate(tokens));
+  EXPECT_TRUE(BytesOf(retried) == BytesOf(undisturbed));
 }
 
 TEST_F(PointsTest, BadUseIsExplained) {
