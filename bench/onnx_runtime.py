@@ -32,7 +32,10 @@ _VARIANTS = {
     "u8/s8": (QuantType.QUInt8, QuantType.QInt8, False),
     "u8/s8 reduce_range": (QuantType.QUInt8, QuantType.QInt8, True),
     "u8/u8": (QuantType.QUInt8, QuantType.QUInt8, False),
+    "u8/s4": (QuantType.QUInt8, QuantType.QInt4, False),
 }
+NARROW = ("u8/s4",)
+_EIGHT_BITS = tuple(name for name in _VARIANTS if name not in NARROW)
 # It has all eight bits, and saturates on no CPU.
 UNSIGNED = ("u8/u8",)
 
@@ -91,12 +94,19 @@ def _nodes_from(model: Path, operator: str) -> list[str]:
     return names
 
 
+def _wide_ends(model: Path) -> dict[str, list[dict[str, object]]]:
+    """Keeps the weights of the first and last layers at 8 bits, as Tare does."""
+    layers = [node for node in onnx.load(model).graph.node if node.op_type in ("Conv", "Gemm")]
+    wide = {"quant_type": QuantType.QUInt8, "axis": 0}
+    return {node.input[1]: [wide] for node in (layers[0], layers[-1])}
+
+
 def quantize(
     model: Path,
     samples: Floats,
     method: str,
     folder: Path,
-    variants: Iterable[str] = tuple(_VARIANTS),
+    variants: Iterable[str] = _EIGHT_BITS,
     chunk: int | None = None,
     float_from: str | None = None,
 ) -> dict[str, Path]:
@@ -127,7 +137,10 @@ def quantize(
                 weight_type=weights,
                 calibrate_method=CalibrationMethod[method],
                 nodes_to_exclude=_nodes_from(prepared, float_from) if float_from else None,
-                extra_options={"CalibStridedMinMax": chunk},
+                extra_options={
+                    "CalibStridedMinMax": chunk,
+                    "TensorQuantOverrides": _wide_ends(prepared) if name in NARROW else {},
+                },
                 # The ranges are the same for every variant.
                 calibration_cache_path=folder / f"{method}.json",
             )

@@ -13,8 +13,7 @@
 #include "calib/engine/publish.h"
 #include "calib/engine/samples.h"
 #include "calib/engine/tolerance.h"
-#include "calib/ptq/calibrator.h"
-#include "calib/ptq/smoothing.h"
+#include "calib/pipeline/calibration.h"
 #include "calib/qat/trainer.h"
 #include "calib/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
@@ -93,17 +92,30 @@ struct PreparedModel::Impl {
     return calls;
   }
 
-  // Shows the first batches to `see`, until there have been so many samples.
-  Status ForEachBatch(Batches& batches, int64_t samples, const auto& see) {
-    for (int64_t index = 0; index < batches.count() && samples > 0; ++index) {
-      const std::string where = fmt::format("batch {}", index);
-      TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches.Get(0, index));
-      TARE_ASSIGN_OR_RETURN(const auto calls, At(where, Admit(batch.inputs, /*learns=*/true)));
-      TARE_RETURN_IF_ERROR(see(calls, where));
-      samples -= batch.inputs[0].size(0);
+  // The first batches, until there have been as many samples as the recipe asks for.
+  class FirstBatches : public CalibrationData {
+   public:
+    FirstBatches(Impl& impl, Batches& batches) : impl_(impl), batches_(batches) {}
+
+    Status ForEach(const Selection& selection, const std::string& /*activity*/,
+                   const Consumer& consume) override {
+      CallPicker picker(selection);
+      int64_t left = impl_.model->recipe().calibration.samples;
+      for (int64_t i = 0; i < batches_.count() && left > 0 && !picker.has_enough(); ++i) {
+        const std::string where = fmt::format("batch {}", i);
+        TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches_.Get(0, i));
+        TARE_ASSIGN_OR_RETURN(const auto calls,
+                              At(where, impl_.Admit(batch.inputs, /*learns=*/true)));
+        TARE_RETURN_IF_ERROR(picker.Pick(calls, where, consume));
+        left -= batch.inputs[0].size(0);
+      }
+      return {};
     }
-    return {};
-  }
+
+   private:
+    Impl& impl_;
+    Batches& batches_;
+  };
 
   Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, Observing observing) {
     const at::NoGradGuard no_gradients;
@@ -126,7 +138,7 @@ Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
                                              const PrepareOptions& options) {
   TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, Start(model.impl_->graph, options));
   if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
-  if (prepared->recipe().dynamic.is_on() && !prepared->has_grids()) {
+  if (!NeedsData(prepared->recipe()) && !prepared->has_grids()) {
     TARE_ASSIGN_OR_RETURN(const DimSizes sizes, FindWorkingSizes(prepared->float_graph()));
     TARE_RETURN_IF_ERROR(CalibrateWithoutData(*prepared, sizes));
   }
@@ -178,19 +190,8 @@ Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Ten
 
 Status PreparedModel::Calibrate(Batches& batches) {
   if (batches.count() < 1) return InvalidArgument("there is no batch to calibrate on");
-  if (Smoother smoother(*impl_->model); smoother.is_needed()) {
-    TARE_RETURN_IF_ERROR(impl_->ForEachBatch(batches, Smoother::kSamples,
-                                             [&](const auto& calls, const std::string& where) {
-                                               return At(where, smoother.Observe(calls));
-                                             }));
-    TARE_RETURN_IF_ERROR(smoother.Finish());
-  }
-  Calibrator calibrator(*impl_->model);
-  TARE_RETURN_IF_ERROR(impl_->ForEachBatch(batches, impl_->model->recipe().calibration.samples,
-                                           [&](const auto& calls, const std::string& where) {
-                                             return calibrator.Observe(calls, {}, where);
-                                           }));
-  return calibrator.Finish();
+  Impl::FirstBatches data(*impl_, batches);
+  return tare::Calibrate(*impl_->model, data).status();
 }
 
 Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,

@@ -120,7 +120,7 @@ class PreparedModel {
   Result<std::vector<at::Tensor>> Observe(const std::vector<at::Tensor>& inputs);
 
   // Lets those watch the first batches in float, up to the recipe's number of samples. The
-  // first calibration also corrects the biases.
+  // first calibration also runs the recipe's other methods, and reads those batches several times.
   Status Calibrate(Batches& batches);
 
   // Calibrates on `training` first, if a point has no range. However it ends, the model is

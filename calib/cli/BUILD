@@ -72,12 +72,15 @@ cc_library(
 
 cc_library(
     name = "output",
+    srcs = ["output.cc"],
     hdrs = [
         "output.h",
     ],
     deps = [
         ":options",
+        ":saved_recipe",
         "//calib/data:result_file",
+        "@host//:fmt",
     ],
 )
 
@@ -105,6 +108,9 @@ cc_library(
     ],
     deps = [
         "//calib/api:training_report",
+        "//calib/explain:explanation",
+        "//calib/pipeline:method_outcome",
+        "//calib/qat:supervision",
         "//calib/report:assessment",
     ],
 )
@@ -140,24 +146,15 @@ cc_library(
         "job.h",
     ],
     implementation_deps = [
-        ":measure",
-        ":output",
         ":recipe_flags",
         "//calib/checkpoint",
-        "//calib/data:sampling",
-        "//calib/engine:feeds",
-        "//calib/engine:publish",
-        "//calib/engine:tolerance",
         "//calib/feed:training_data",
-        "//calib/ptq:calibrator",
         "//calib/qat:origin",
         "//calib/qat:trainer",
         "//calib/recipe:recipe_file",
         "//calib/report:progress",
-        "//calib/sim:freeze",
         "//calib/workers:agreement",
         "//models/quant:precision",
-        "//sdk/format:mapped_file",
         "@host//:fmt",
     ],
     deps = [
@@ -165,10 +162,16 @@ cc_library(
         ":inputs",
         ":options",
         ":outcome",
+        ":output",
+        ":saved_recipe",
+        ":size_curve",
+        ":workbench",
         "//calib/card:memory",
-        "//calib/data:output_file",
-        "//calib/engine:generated",
-        "//calib/ptq:smoothing",
+        "//calib/engine:compared",
+        "//calib/explain",
+        "//calib/pipeline:calibration",
+        "//calib/recipe:equalized",
+        "//sdk/format:mapped_file",
     ],
 )
 
@@ -184,6 +187,8 @@ cc_library(
         "inspect.cc",
         "plan_listing.cc",
         "plan_listing.h",
+        "report_json.cc",
+        "report_json.h",
         "run.cc",
         "summary.cc",
         "summary.h",
@@ -196,6 +201,7 @@ cc_library(
     deps = [
         ":inputs",
         ":job",
+        ":metric_command",
         ":options",
         ":outcome",
         ":output",
@@ -208,6 +214,7 @@ cc_library(
         "//calib/engine:runtime_context",
         "//calib/engine:self_test",
         "//calib/engine:tokens",
+        "//calib/page",
         "//calib/quantizers:names",
         "//calib/recipe:plan",
         "//calib/report:metrics",
@@ -243,5 +250,63 @@ cc_library(
         "//sdk/base:errors",
         "@host//:fmt",
         "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "metric_command",
+    srcs = ["metric_command.cc"],
+    hdrs = ["metric_command.h"],
+    deps = [
+        "//calib/data:output_file",
+        "//calib/transport:channel",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "workbench",
+    srcs = ["workbench.cc"],
+    hdrs = ["workbench.h"],
+    deps = [
+        ":inputs",
+        ":measure",
+        ":metric_command",
+        ":outcome",
+        "//calib/data:sampling",
+        "//calib/engine:generated",
+        "//calib/engine:publish",
+        "//calib/engine:tolerance",
+        "//calib/pipeline:calibration",
+        "//calib/pipeline:fed_samples",
+        "//calib/ptq:output_error",
+        "//calib/search:width_search",
+        "//calib/sim:freeze",
+        "//models/serialize",
+    ],
+)
+
+cc_library(
+    name = "size_curve",
+    srcs = ["size_curve.cc"],
+    hdrs = ["size_curve.h"],
+    deps = [
+        ":workbench",
+        "//calib/ptq:call_cost",
+        "//calib/search:width_table",
+        "//models/quant:precision",
+    ],
+)
+
+cc_library(
+    name = "saved_recipe",
+    srcs = ["saved_recipe.cc"],
+    hdrs = ["saved_recipe.h"],
+    deps = [
+        "//calib/recipe",
+        "//calib/recipe:recipe_file",
+        "//sdk/format:checksum",
+        "@host//:fmt",
     ],
 )

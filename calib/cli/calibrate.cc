@@ -10,7 +10,7 @@ Result<Answer> Calibrate(const Options& options, Team& team) {
   team.Leave();
   if (!team.is_leader()) return Answer();
   TARE_ASSIGN_OR_RETURN(const Outcome outcome, job->Finish());
-  return Present(outcome);
+  return Present(outcome, job->report_file());
 }
 
 }  // namespace tare::cli

@@ -20,9 +20,7 @@ Result<Outcome> TrainAtFourBits(Options options) {
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_ASSIGN_OR_RETURN(const TrainingOutcome training,
                         job->Train({.most_batches = kTrainingSteps, .prints_epochs = false}));
-  TARE_ASSIGN_OR_RETURN(Outcome outcome, job->Finish());
-  outcome.training = training;
-  return outcome;
+  return job->Finish(training);
 }
 
 std::vector<std::string> Row(const std::string& name, const Outcome& outcome) {

@@ -4,6 +4,7 @@
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
+#include "calib/cli/metric_command.h"
 #include "calib/engine/tokens.h"
 #include "calib/report/metrics.h"
 #include "calib/report/text.h"
@@ -56,7 +57,15 @@ Result<Answer> ScoreText(const Options& options, const LanguageModel& model,
 }  // namespace
 
 Result<Answer> Eval(const Options& options) {
+  if (options.data.empty() && options.metric_command.empty()) {
+    return InvalidArgument("--data is required, or else --metric-command; see `tare eval --help`");
+  }
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options));
+  if (!options.metric_command.empty()) {
+    TARE_ASSIGN_OR_RETURN(const double metric, RunMetric(options.metric_command, options.model));
+    return Answer{fmt::format("metric {} (from {})\n", metric, options.metric_command),
+                  {{"metric", metric}}};
+  }
   TARE_ASSIGN_OR_RETURN(const OpenedEngine opened, OpenEngine(model, options));
   TARE_ASSIGN_OR_RETURN(Feeder feeder,
                         OpenData(model, options.data, DataOptions::Split::kTest, options));
@@ -76,10 +85,10 @@ Result<Answer> Eval(const Options& options) {
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     const int64_t classes = CountClasses(model.graph, outputs, std::ssize(indices));
     if (classes == 0) {
-      return Unsupported(
-          options.model.string() +
-          ": eval needs a model with one output, which scores the classes of each "
-          "sample, or a language model that gives logits; get this one's outputs with `tare run`");
+      return Unsupported(options.model.string() +
+                         ": eval needs a model with one output, which scores the classes of each "
+                         "sample, or a language model that gives logits; score this one with "
+                         "--metric-command, or get its outputs with `tare run`");
     }
     correct += CountEqual(batch.labels, Predict(outputs[0]));
     return At(options.data.string(), CheckLabels(batch.labels, indices, classes));

@@ -8,22 +8,19 @@
 
 #include "calib/card/memory.h"
 #include "calib/checkpoint/checkpoint.h"
-#include "calib/cli/measure.h"
-#include "calib/cli/output.h"
 #include "calib/cli/recipe_flags.h"
-#include "calib/data/sampling.h"
-#include "calib/engine/feeds.h"
-#include "calib/engine/generated.h"
-#include "calib/engine/publish.h"
-#include "calib/engine/tolerance.h"
+#include "calib/cli/saved_recipe.h"
+#include "calib/cli/size_curve.h"
+#include "calib/cli/workbench.h"
+#include "calib/engine/compared.h"
+#include "calib/explain/explain.h"
 #include "calib/feed/training_data.h"
-#include "calib/ptq/calibrator.h"
-#include "calib/ptq/smoothing.h"
+#include "calib/pipeline/calibration.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/trainer.h"
+#include "calib/recipe/equalized.h"
 #include "calib/recipe/recipe_file.h"
 #include "calib/report/progress.h"
-#include "calib/sim/freeze.h"
 #include "calib/workers/agreement.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
@@ -31,12 +28,18 @@
 namespace tare::cli {
 namespace {
 
-// Each step frees what the next needs again. Handing that back to the system costs a page
+// Each batch frees what the next needs again. Handing that back to the system costs a page
 // fault for every 4 KB.
 void KeepFreedMemory() {
   constexpr int kLargestFromHeap = 32 << 20;
   mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
   mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+}
+
+bool HasWeightsOf(int32_t bits, const Graph& graph) {
+  return std::ranges::any_of(graph.values, [&](const Value& value) {
+    return !value.channel_grids.empty() && BitsOf(value.channel_grids[0]) == bits;
+  });
 }
 
 class FirstBatches : public Batches {
@@ -90,13 +93,15 @@ Job::Job(Options options, ModelFile model, Team& team)
 Job::~Job() = default;
 
 Result<std::unique_ptr<Job>> Job::Open(const Options& options, Team& team) {
-  std::optional<OutputFile> output;
-  if (!options.output.empty() && team.is_leader()) {
-    TARE_ASSIGN_OR_RETURN(output, CreateOutput(options, ResultKind::kTare));
+  TARE_ASSIGN_OR_RETURN(JobFiles files, team.is_leader() ? JobFiles::Create(options) : JobFiles());
+  if ((options.max_size || options.max_drop) && !team.is_solo()) {
+    return InvalidArgument("--max-size and --max-drop run on one worker; start it without mpirun");
   }
   TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
-  if (options.data.empty() && !recipe.dynamic.is_on()) {
-    return InvalidArgument("--data is required, unless the recipe is dynamic");
+  if (options.data.empty() && NeedsData(recipe)) {
+    return InvalidArgument(recipe.dynamic.is_on()
+                               ? "--data is required for scale_search, gptq and reconstruction"
+                               : "--data is required, unless the recipe is dynamic");
   }
   TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
   if (model.is_tare()) {
@@ -104,8 +109,9 @@ Result<std::unique_ptr<Job>> Job::Open(const Options& options, Team& team) {
                            ": this is a .tare file; pass the float model that it was made from "
                            "(`tare train` takes this one as --init)");
   }
+  KeepFreedMemory();
   std::unique_ptr<Job> job(new Job(options, std::move(model), team));
-  job->output_ = std::move(output);
+  job->files_ = std::move(files);
   TARE_ASSIGN_OR_RETURN(job->device_, ChooseDevice(options, team));
   TARE_RETURN_IF_ERROR(job->Prepare(recipe));
   job->device_.Announce();
@@ -136,63 +142,59 @@ Status Job::Prepare(const Recipe& recipe) {
                "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
                "[[rule]] in a recipe can set theirs\n");
   }
+  const auto& flagged = options_.recipe.weight_bits;
+  if (flagged && !recipe.rules.empty() && !HasWeightsOf(*flagged, prepared_->graph())) {
+    fmt::print(stderr, "warning: no layer gets --weight-bits {}: the recipe's rules win\n",
+               *flagged);
+  }
+  if (options_.max_drop && options_.metric_command.empty() && !GivesScores(model_.graph)) {
+    return InvalidArgument(std::string(kDropNeedsAMeasure));
+  }
   if (recipe.dynamic.is_on() && prepared_->points().empty()) {
     return InvalidArgument(
         where +
         ": a dynamic recipe quantizes matrix products and embeddings, and none is "
         "left to quantize; calibrate it on data, with another recipe");
   }
-  TARE_RETURN_IF_ERROR(OpenSamples());
-  chosen_ = ChooseSamples(data_.layout().samples, recipe.calibration.samples, recipe.seed);
+  TARE_ASSIGN_OR_RETURN(bench_, Workbench::Open(options_, model_, recipe, workplace));
   if (team_.is_solo()) return {};
   TARE_ASSIGN_OR_RETURN(const std::string fingerprint, qat::FingerprintOf(*prepared_));
   TARE_RETURN_IF_ERROR(CheckAllHave(team_, "model", fingerprint));
   TARE_RETURN_IF_ERROR(CheckAllHave(team_, "recipe", ToToml(recipe)));
-  return CheckAllHave(team_, "number of samples", std::to_string(data_.layout().samples));
-}
-
-std::vector<int64_t> Job::SomeChosen(int64_t most) const {
-  std::vector<int64_t> samples = ChooseSamples(std::ssize(chosen_), most, /*seed=*/0);
-  for (int64_t& sample : samples) sample = chosen_[sample];
-  return samples;
-}
-
-Status Job::OpenSamples() {
-  using Split = DataOptions::Split;
-  if (!options_.eval_data.empty() && team_.is_leader()) {
-    TARE_ASSIGN_OR_RETURN(eval_data_, OpenData(model_, options_.eval_data, Split::kTest, options_));
-  }
-  if (!options_.data.empty() || !options_.eval_data.empty()) {
-    const auto& path = options_.data.empty() ? options_.eval_data : options_.data;
-    TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, path, Split::kTrain, options_));
-    return {};
-  }
-  TARE_ASSIGN_OR_RETURN(const DimSizes sizes,
-                        At(options_.model.string(), FindWorkingSizes(model_.graph)));
-  TARE_ASSIGN_OR_RETURN(data_,
-                        Feeder::Of(model_.graph, MakeGeneratedData(model_.graph, sizes), {}));
-  return {};
+  return CheckAllHave(team_, "number of samples", std::to_string(bench_->data().layout().samples));
 }
 
 Status Job::Calibrate() {
-  if (prepared_->recipe().dynamic.is_on()) {
-    const Result<DimSizes> usual = is_generated() ? data_.sizes() : FindWorkingSizes(model_.graph);
-    return CalibrateWithoutData(*prepared_, usual.ok() ? *usual : data_.sizes());
+  if (options_.max_size || options_.max_drop) return Search();
+  TARE_ASSIGN_OR_RETURN(methods_, bench_->Calibrate(*prepared_));
+  return {};
+}
+
+Status Job::Search() {
+  FedSamples samples = bench_->CalibrationSamples();
+  TARE_ASSIGN_OR_RETURN(
+      search::Found found,
+      search::SearchWidths(model_.graph, prepared_->recipe(),
+                           {options_.max_size, options_.max_drop}, samples, *bench_));
+  prepared_ = std::move(found.candidate.model);
+  methods_ = std::move(found.candidate.methods);
+  search_ = {.candidates = found.candidates_built,
+             .drop = found.drop,
+             .recipe = files_.recipe.value().path()};
+  const Graph& graph = prepared_->graph();
+  for (const Node& node : graph.nodes) {
+    const std::span<const AffineParams> grids = WeightGridsOf(graph, node);
+    if (!grids.empty() && !IsRescaling(node))
+      search_->layers.push_back({node.name, BitsOf(grids[0])});
   }
-  if (Smoother smoother(*prepared_); smoother.is_needed()) {
-    TARE_RETURN_IF_ERROR(data_.ForEachBatch(
-        SomeChosen(Smoother::kSamples), "smoothing", [&](const Batch& batch, auto) {
-          return At(options_.data.string(), smoother.Observe(ToTensors(batch.inputs)));
-        }));
-    TARE_RETURN_IF_ERROR(smoother.Finish());
-  }
-  Calibrator calibrator(*prepared_);
-  const auto observe = [&](const Batch& batch, std::span<const int64_t> indices) {
-    return calibrator.Observe(ToTensors(batch.inputs), data_.FirstOfEachCall(indices),
-                              options_.data.string());
-  };
-  TARE_RETURN_IF_ERROR(data_.ForEachBatch(chosen_, "calibrating", observe, team_.shard()));
-  return calibrator.Finish();
+  return {};
+}
+
+Result<double> Job::Merit() {
+  TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, bench_->MakeFile(calibrated));
+  TARE_ASSIGN_OR_RETURN(const Score score, bench_->ScoreOf(file));
+  return bench_->Signed(score.value);
 }
 
 Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
@@ -200,61 +202,69 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
     TARE_RETURN_IF_ERROR(CheckCheckpointPath(plan.checkpoint, options_.resume));
   }
   const Recipe& recipe = prepared_->recipe();
-  TARE_ASSIGN_OR_RETURN(
-      const TrainingData data,
-      OpenTrainingData(data_, options_.data, model_.graph, recipe, kWindowBytes, team_.shard()));
+  TARE_ASSIGN_OR_RETURN(const TrainingData data,
+                        OpenTrainingData(bench_->data(), options_.data, model_.graph, recipe,
+                                         kWindowBytes, team_.shard()));
   for (const std::string& note : data.notes) {
     fmt::print(stderr, "note: {}: {}\n", options_.data.string(), note);
   }
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
 
-  KeepFreedMemory();
   FirstBatches training(*data.training, plan.most_batches);
   EpochLog log(training.count(), plan.prints_epochs);
   const auto on_step = [&](const TrainingProgress& progress) {
     log.Add(progress);
     return !plan.should_stop || !plan.should_stop();
   };
+  std::vector<qat::EpochScores> history;
+  qat::Supervision supervision{.history = &history};
+  if (!options_.metric_command.empty()) supervision.merit = [this] { return Merit(); };
   const auto train = [&] {
     return qat::Train(*prepared_, training, *data.held_out,
-                      {{}, plan.checkpoint, options_.resume, on_step});
+                      {{}, plan.checkpoint, options_.resume, on_step}, supervision);
   };
   TARE_ASSIGN_OR_RETURN(TrainingReport report,
                         card::WithinMemory(recipe.training.batch_size, train));
+  for (qat::EpochScores& epoch : history) {
+    if (epoch.merit) epoch.merit = bench_->Signed(*epoch.merit);
+  }
   return TrainingOutcome{std::move(report), recipe.training.epochs, data.training_samples,
-                         data.held_out_samples};
+                         data.held_out_samples, std::move(history)};
 }
 
-Result<Outcome> Job::Finish() {
-  TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
-  Graph frozen = Freeze(calibrated);
-  TARE_ASSIGN_OR_RETURN(frozen.default_sizes, ChooseDefaultSizes(model_.graph, data_.sizes()));
-  if (std::ranges::count(FindInexact(frozen), true) > 0) {
-    const int64_t per_call = data_.samples_per_call();
-    const std::vector<int64_t> samples = SomeChosen(CountToleranceCalls(frozen) * per_call);
-    TARE_RETURN_IF_ERROR(
-        data_.ForEachBatch(samples, "measuring tolerances", [&](const Batch& batch, auto) {
-          return WidenTolerances(frozen, batch.inputs, (std::ssize(samples) - 1) / per_call + 1);
-        }));
-  }
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
+Result<ReportOutcome> Job::Explain(std::span<const std::byte> file) {
+  ReportOutcome report{options_.model.filename().string()};
+  FedSamples samples = bench_->CalibrationSamples();
+  TARE_ASSIGN_OR_RETURN(report.explanation, explain::Explain(*prepared_, samples));
+  TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *bench_));
+  return report;
+}
 
-  TARE_ASSIGN_OR_RETURN(
-      Outcome outcome,
-      eval_data_ ? Measure(file, model_, *eval_data_, eval_data_->AllSamples(), device_.device)
-                 : Measure(file, model_, data_, chosen_, device_.device));
+Result<Outcome> Job::Finish(std::optional<TrainingOutcome> training) {
+  TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, bench_->MakeFile(calibrated));
+  TARE_ASSIGN_OR_RETURN(Outcome outcome, bench_->Measure(file));
   outcome.output = options_.output;
   outcome.device = device_.name();
   outcome.init = options_.init;
-  const bool used_data = options_.init.empty() && !prepared_->recipe().dynamic.is_on();
-  outcome.calibration_samples = used_data ? std::ssize(chosen_) : 0;
-  outcome.generated = is_generated();
-  // Noise has no class.
-  if (outcome.generated) outcome.assessment.agreement.reset();
-  outcome.held_out = eval_data_.has_value();
-  if (output_) {
-    TARE_RETURN_IF_ERROR(output_->Write(file));
-    TARE_RETURN_IF_ERROR(output_->Commit());
+  if (!options_.init.empty() || !NeedsData(prepared_->recipe())) outcome.calibration_samples = 0;
+  outcome.methods = methods_;
+  outcome.training = std::move(training);
+  outcome.search = search_;
+  if (files_.model) {
+    TARE_RETURN_IF_ERROR(files_.model->Write(file));
+    TARE_RETURN_IF_ERROR(files_.model->Commit());
+  }
+  if (files_.recipe) {
+    const std::string toml = SavedRecipeText(prepared_->recipe());
+    TARE_RETURN_IF_ERROR(files_.recipe->Write(std::as_bytes(std::span(toml))));
+    TARE_RETURN_IF_ERROR(files_.recipe->Commit());
+  }
+  TARE_RETURN_IF_ERROR(
+      At("the model is written, but not scored", bench_->AddMetric(file, outcome)));
+  if (files_.report) {
+    TARE_ASSIGN_OR_RETURN(outcome.report,
+                          At("the model is written, but not its report", Explain(file)));
   }
   return outcome;
 }

@@ -6,19 +6,22 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "calib/cli/device.h"
 #include "calib/cli/inputs.h"
 #include "calib/cli/options.h"
 #include "calib/cli/outcome.h"
-#include "calib/data/output_file.h"
+#include "calib/cli/output.h"
 
 namespace tare {
 class Prepared;
 }  // namespace tare
 
 namespace tare::cli {
+
+class Workbench;
 
 // The way from a float model to a checked .tare file, which calibrate, train and demo share.
 class Job {
@@ -27,6 +30,7 @@ class Job {
   static Result<std::unique_ptr<Job>> Open(const Options& options, Team& team = Team::Solo());
   ~Job();
 
+  // With a budget, it chooses the widths too.
   Status Calibrate();
 
   struct TrainingPlan {
@@ -41,27 +45,26 @@ class Job {
   Result<TrainingOutcome> Train(const TrainingPlan& plan);
 
   // Makes the file, measures it, and writes it if the options name one. For the leader only.
-  Result<Outcome> Finish();
+  Result<Outcome> Finish(std::optional<TrainingOutcome> training = {});
+  std::optional<OutputFile>& report_file() { return files_.report; }
 
  private:
   Job(Options options, ModelFile model, Team& team);
 
   Status Prepare(const Recipe& recipe);
-  Status OpenSamples();
-  bool is_generated() const { return options_.data.empty() && options_.eval_data.empty(); }
-  // At most so many of the calibration samples, spread among them.
-  std::vector<int64_t> SomeChosen(int64_t most) const;
+  Status Search();
+  Result<double> Merit();
+  Result<ReportOutcome> Explain(std::span<const std::byte> file);
 
   Options options_;
   ModelFile model_;
   Team& team_;
   ChosenDevice device_;
-  std::optional<OutputFile> output_;
+  JobFiles files_;
   std::unique_ptr<Prepared> prepared_;
-  Feeder data_;
-  std::optional<Feeder> eval_data_;
-  // The calibration samples.
-  std::vector<int64_t> chosen_;
+  std::unique_ptr<Workbench> bench_;
+  std::vector<MethodOutcome> methods_;
+  std::optional<SearchOutcome> search_;
 };
 
 }  // namespace tare::cli

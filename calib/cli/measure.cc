@@ -19,6 +19,25 @@ using runner::Latency;
 
 constexpr double kSecondsToTime = 0.3;
 
+Result<Latency> TimeFloat(const Graph& graph, const DimSizes& sizes) {
+  const std::unique_ptr<Engine> engine = MakeTorchEngine(graph);
+  const std::vector<Array> inputs = GenerateCall(graph, sizes, /*seed=*/0);
+  const int threads = SetTorchThreads(1);
+  Result<Latency> latency =
+      runner::MeasureLatency([&] { return engine->Run(inputs).status(); }, kSecondsToTime);
+  SetTorchThreads(threads);
+  return latency;
+}
+
+bool HasNarrowStaticWeights(const Graph& frozen) {
+  return std::ranges::any_of(frozen.nodes, [&](const Node& node) {
+    return IsInteger(frozen, node) && HasWeights(node.op) &&
+           BitsOf(WeightGridsOf(frozen, node)[0]) < kDeviceBits;
+  });
+}
+
+}  // namespace
+
 Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                            const Graph& parent, Feeder& feeder, std::span<const int64_t> samples,
                            c10::Device device) {
@@ -40,23 +59,12 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                   assessment.mismatches, assessment.values));
 }
 
-Result<Latency> TimeFloat(const Graph& graph, const DimSizes& sizes) {
-  const std::unique_ptr<Engine> engine = MakeTorchEngine(graph);
-  const std::vector<Array> inputs = GenerateCall(graph, sizes, /*seed=*/0);
-  const int threads = SetTorchThreads(1);
-  Result<Latency> latency =
-      runner::MeasureLatency([&] { return engine->Run(inputs).status(); }, kSecondsToTime);
-  SetTorchThreads(threads);
-  return latency;
-}
-
-}  // namespace
-
 Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
                         std::span<const int64_t> samples, c10::Device device) {
   TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
   Outcome outcome{.precision = DescribePrecision(frozen),
                   .is_narrow = FewestBits(frozen) < kDeviceBits,
+                  .has_narrow_static_weights = HasNarrowStaticWeights(frozen),
                   .simulate_only = IsSimulateOnly(frozen),
                   .after = {std::ssize(file)}};
   TARE_ASSIGN_OR_RETURN(outcome.assessment,

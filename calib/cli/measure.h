@@ -10,8 +10,13 @@
 
 namespace tare::cli {
 
-// Reloads a .tare file, and runs and times it beside its simulation and its float parent.
-// It is an error if the runtime and the simulator differ.
+// Runs a .tare file, whose graph is `frozen`, beside its simulation and its float parent. It is an
+// error if the runtime and the simulator differ.
+Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
+                           const Graph& parent, Feeder& feeder, std::span<const int64_t> samples,
+                           c10::Device device);
+
+// Reloads the file, compares it so, and times it beside its parent.
 Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
                         std::span<const int64_t> samples, c10::Device device);
 

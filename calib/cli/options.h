@@ -41,6 +41,12 @@ struct Options {
   std::filesystem::path output;
   std::filesystem::path init;
   std::filesystem::path checkpoint;
+  std::filesystem::path report;
+  std::filesystem::path save_recipe;
+  std::optional<int64_t> max_size;
+  std::optional<double> max_drop;
+  std::string metric_command;
+  bool lower_is_better = false;
   DimSizes dimensions;
   // Tensors at which to cut a float model.
   std::vector<std::string> outputs;

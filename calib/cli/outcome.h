@@ -5,8 +5,12 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "calib/api/training_report.h"
+#include "calib/explain/explanation.h"
+#include "calib/pipeline/method_outcome.h"
+#include "calib/qat/supervision.h"
 #include "calib/report/assessment.h"
 
 namespace tare::cli {
@@ -16,6 +20,42 @@ struct TrainingOutcome {
   int64_t epochs = 0;
   int64_t samples = 0;
   int64_t held_out_samples = 0;
+  // Each merit is the metric as it was printed.
+  std::vector<qat::EpochScores> history;
+};
+
+struct SearchOutcome {
+  struct Layer {
+    std::string name;
+    int32_t weight_bits = 0;
+  };
+
+  std::vector<Layer> layers;
+  int64_t candidates = 0;
+  // With --max-drop: the points that were lost.
+  std::optional<double> drop;
+  std::filesystem::path recipe;
+};
+
+// Accuracy at several sizes.
+struct SizeCurve {
+  struct Point {
+    int64_t bytes = 0;
+    double score = 0;
+  };
+
+  std::string measure;
+  // Empty for the user's metric.
+  std::optional<int64_t> samples;
+  std::optional<double> float_score;
+  Point model;
+  std::vector<Point> points;
+};
+
+struct ReportOutcome {
+  std::string model;
+  explain::Explanation explanation;
+  std::optional<SizeCurve> curve;
 };
 
 // A model before and after quantization.
@@ -24,6 +64,8 @@ struct Outcome {
     int64_t bytes = 0;
     // Empty for what no runtime can run.
     std::optional<double> median_ms;
+    // What --metric-command printed.
+    std::optional<double> metric;
   };
 
   // Empty if the model was not kept.
@@ -40,11 +82,16 @@ struct Outcome {
   // "int8", "W4A4"
   std::string precision;
   bool is_narrow = false;
+  // Whether the device widens some weights to 8 bits as it loads them.
+  bool has_narrow_static_weights = false;
   bool simulate_only = false;
   Cost before;
   Cost after;
+  std::vector<MethodOutcome> methods;
   Assessment assessment;
   std::optional<TrainingOutcome> training;
+  std::optional<SearchOutcome> search;
+  std::optional<ReportOutcome> report;
 };
 
 }  // namespace tare::cli

@@ -1,7 +1,7 @@
 #ifndef TARE_CALIB_CLI_OUTPUT_H_
 #define TARE_CALIB_CLI_OUTPUT_H_
 
-#include <array>
+#include <optional>
 
 #include "calib/cli/options.h"
 #include "calib/data/result_file.h"
@@ -9,10 +9,17 @@
 namespace tare::cli {
 
 // Prepares the file that -o names.
-inline Result<OutputFile> CreateOutput(const Options& options, ResultKind kind) {
-  return CreateResultFile(options.output, kind,
-                          std::array{options.model, options.data, options.eval_data, options.init});
-}
+Result<OutputFile> CreateOutput(const Options& options, ResultKind kind);
+
+// The files that calibrate and train write, as far as the options ask for them.
+struct JobFiles {
+  static Result<JobFiles> Create(const Options& options);
+
+  std::optional<OutputFile> model;
+  std::optional<OutputFile> report;
+  // Of a search.
+  std::optional<OutputFile> recipe;
+};
 
 }  // namespace tare::cli
 

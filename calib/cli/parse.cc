@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <string>
@@ -57,6 +58,24 @@ void AddDimension(const std::string& text, DimSizes& dimensions) {
   }
 }
 
+int64_t ParseSize(const std::string& text) {
+  const std::map<std::string, double> units{{"", 1},          {"b", 1},        {"kb", 1e3},
+                                            {"mb", 1e6},      {"gb", 1e9},     {"kib", 1 << 10},
+                                            {"mib", 1 << 20}, {"gib", 1 << 30}};
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const char* rest = std::from_chars(text.data(), end, number).ptr;
+  const auto unit =
+      units.find(CLI::detail::to_lower(CLI::detail::trim_copy(std::string(rest, end))));
+  // The margin keeps 1.001KB from being read as 1,000.9999 bytes.
+  const double bytes = unit != units.end() ? number * unit->second + 1e-4 : 0;
+  if (!(bytes >= 1 && bytes < 1e15)) {
+    throw CLI::ValidationError("--max-size",
+                               "'" + text + "' is not a size such as 48000, 48KB or 1.5MiB");
+  }
+  return static_cast<int64_t>(bytes);
+}
+
 // Declares the flags. Only one command is parsed, so all fill the same options.
 class Flags {
  public:
@@ -78,6 +97,7 @@ class Flags {
   void Calibrate(CLI::App& command) {
     Quantize(command);
     command.get_option("--data")->required(false);
+    Budget(command);
     command.footer(
         "--recipe dynamic needs no data.\n"
         "Example: tare calibrate model.onnx --data photos --preprocess imagenet -o model.tare");
@@ -123,6 +143,7 @@ class Flags {
 
   void Eval(CLI::App& command) {
     Compute(command);
+    command.get_option("--data")->required(false);
     command.add_option_function<double>(
         "--min-top1",
         [this](double floor) {
@@ -133,6 +154,8 @@ class Flags {
           options_.min_top1 = floor;
         },
         "Exit with 1 if the accuracy is below this share, such as 0.9");
+    Metric(command, "Score the model with this, in place of --data")
+        ->excludes("--data", "--min-top1", "--engine", "--outputs");
     command.footer("Example: tare eval model.tare --data test.npz");
   }
 
@@ -233,11 +256,16 @@ class Flags {
     Recipe(command);
     command.add_flag("--simulate-only", options_.simulate_only,
                      "Allow what the device cannot run, such as 9 to 16 bits");
+    Path(command, "--report", options_.report,
+         "Write an HTML page that shows where the error is; --json then has its numbers");
+    CLI::Option* metric = Metric(command, "Your own measure of accuracy");
+    command.add_flag("--lower-is-better", options_.lower_is_better, "Of that metric")
+        ->needs(metric);
     RecipeFlags& flags = options_.recipe;
     command
         .add_option("--observer", flags.observer,
                     "How the range of each activation is chosen (default: mse)")
-        ->type_name("minmax|moving-average|percentile|mse|l2|kl");
+        ->type_name("minmax|moving-average|percentile|mse|mae|lp|l2|kl");
     command.add_option("--percentile", flags.percentile, "For --observer percentile")
         ->check(CLI::Range(50.0, 100.0).description(""));
     command.final_callback([&flags] {
@@ -245,6 +273,43 @@ class Flags {
         throw CLI::ValidationError("--percentile", "it needs --observer percentile");
       }
     });
+  }
+
+  CLI::Option* Metric(CLI::App& command, const std::string& help) {
+    return command
+        .add_option("--metric-command", options_.metric_command,
+                    help + ": a program that takes a model's path, and prints one number")
+        ->check(NotEmpty())
+        ->type_name("PROGRAM");
+  }
+
+  void Budget(CLI::App& command) {
+    constexpr const char* kGroup =
+        "MIXED WIDTHS (narrow weights shrink the file; with a static recipe, not the latency or "
+        "the memory in use)";
+    command
+        .add_option_function<std::string>(
+            "--max-size", [this](const std::string& text) { options_.max_size = ParseSize(text); },
+            "Choose each layer's weight bits for the best file of at most this size, such as 48KB")
+        ->type_name("SIZE")
+        ->excludes("--weight-bits", "--workers")
+        ->group(kGroup);
+    const auto set_drop = [this](double points) {
+      if (!(points >= 0 && std::isfinite(points))) {
+        throw CLI::ValidationError("--max-drop", fmt::format("{} is not 0 or more", points));
+      }
+      options_.max_drop = points;
+    };
+    command
+        .add_option_function<double>("--max-drop", set_drop,
+                                     "Or for the smallest file that loses at most this: points of "
+                                     "top-1, of agreement without labels, or of your metric")
+        ->type_name("POINTS")
+        ->excludes("--weight-bits", "--workers")
+        ->group(kGroup);
+    Path(command, "--save-recipe", options_.save_recipe,
+         "Where the recipe with the chosen widths goes (default: OUTPUT.toml)")
+        ->group(kGroup);
   }
 
   CLI::Option* Output(CLI::App& command, const std::string& help) {

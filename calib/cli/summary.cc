@@ -1,7 +1,12 @@
 #include "calib/cli/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <map>
+
+#include "calib/cli/report_json.h"
+#include "calib/page/page.h"
 #include "calib/report/text.h"
 #include "sdk/runtime/tare.h"
 
@@ -30,6 +35,15 @@ Json Describe(const Likeness& likeness) {
   return json;
 }
 
+Json Describe(const SearchOutcome& search) {
+  Json json{{"recipe", search.recipe.string()}, {"candidates", search.candidates}};
+  if (search.drop) json["drop"] = *search.drop;
+  for (const auto& [name, bits] : search.layers) {
+    json["layers"].push_back({{"name", name}, {"weight_bits", bits}});
+  }
+  return json;
+}
+
 std::vector<std::string> FindWarnings(const Outcome& outcome) {
   // A healthy int8 model is at 20 to 40 dB.
   constexpr double kPoorSqnrDb = 10;
@@ -52,15 +66,16 @@ std::vector<std::string> FindWarnings(const Outcome& outcome) {
   // A model that learns from labels is meant to differ from float.
   if (outcome.training && !outcome.training->report.loss_name.starts_with("distill"))
     return warnings;
-  const char* narrow_advice =
-      outcome.training ? "use more bits, or train for longer" : "use more bits, or `tare train`";
+  const char* narrow_advice = outcome.training ? "use more bits, or train for longer"
+                                               : "use more bits, --recipe best, or `tare train`";
   // SQNR misses scores that are close together, as after a saturated sigmoid.
   constexpr double kPoorAgreement = 0.85;
   if (found.agreement && *found.agreement < kPoorAgreement) {
     warnings.push_back(fmt::format(
         "only {} of the predictions are the float model's; {}", FormatShare(*found.agreement),
         outcome.is_narrow ? narrow_advice
-                          : "if it ends in a sigmoid or the like, export the logits before it"));
+                          : "--report shows which layers lose most; if it ends in a sigmoid or the "
+                            "like, export the logits before it"));
   }
   for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
     if (holds_positions ? found.agreement || closeness.EqualShare() >= kPoorAgreement
@@ -77,25 +92,64 @@ std::vector<std::string> FindWarnings(const Outcome& outcome) {
   return warnings;
 }
 
+std::string DescribeMethods(std::span<const MethodOutcome> methods) {
+  TextTable rows;
+  for (const auto& [name, before, after, kept] : methods) {
+    if (!before || !after) continue;
+    rows.push_back(
+        {"  " + name, fmt::format("{:.3g} to {:.3g}", *before, *after), kept ? "kept" : "dropped"});
+  }
+  return rows.empty() ? "" : "The error of the outputs on those held out:\n" + FormatTable(rows);
+}
+
+std::string DescribeSearch(const SearchOutcome& search) {
+  std::map<int32_t, int64_t> counts;
+  for (const SearchOutcome::Layer& layer : search.layers) ++counts[layer.weight_bits];
+  std::vector<std::string> parts;
+  for (const auto& [bits, count] : counts) {
+    parts.push_back(fmt::format("{} bits in {}", bits, FormatCount(count, "layer")));
+  }
+  std::string text = fmt::format("Tried {}, and chose weights of {}.\n",
+                                 FormatCount(search.candidates, "model"), fmt::join(parts, ", "));
+  if (search.drop) text += fmt::format("It loses {:.4g} points against float.\n", *search.drop);
+  return text;
+}
+
+std::string DescribeBestEpoch(const TrainingOutcome& training) {
+  const TrainingReport& report = training.report;
+  if (const std::optional<double> initial = training.history.at(0).merit) {
+    return report.best_epoch > 0
+               ? fmt::format("Your metric went from {:.5g} to {:.5g}, in epoch {}.\n", *initial,
+                             training.history.at(report.best_epoch).merit.value(),
+                             report.best_epoch)
+               : fmt::format("Your metric never beat {:.5g}, so the untrained model was kept.\n",
+                             *initial);
+  }
+  const std::string subject =
+      fmt::format("On {}, the loss ({})", FormatCount(training.held_out_samples, "held-out sample"),
+                  report.loss_name);
+  return report.best_epoch > 0
+             ? fmt::format("{} fell from {:.4g} to {:.4g}, in epoch {}.\n", subject,
+                           report.initial_held_out_loss, report.best_held_out_loss,
+                           report.best_epoch)
+             : fmt::format("{} never fell below {:.4g}, so the untrained model was kept.\n",
+                           subject, report.initial_held_out_loss);
+}
+
 std::string DescribeWork(const Outcome& outcome) {
   std::string text =
       outcome.init.empty()
           ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
           : fmt::format("Started from {}\n", outcome.init.string());
   if (outcome.init.empty() && outcome.calibration_samples == 0) text = "Quantized without data.\n";
+  text += DescribeMethods(outcome.methods);
+  if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history] = *outcome.training;
     text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
                         FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
-    text += fmt::format(".\nOn {}, the loss ({}) ",
-                        FormatCount(held_out_samples, "held-out sample"), report.loss_name);
-    text += report.best_epoch > 0
-                ? fmt::format("fell from {:.4g} to {:.4g}, in epoch {}.\n",
-                              report.initial_held_out_loss, report.best_held_out_loss,
-                              report.best_epoch)
-                : fmt::format("never fell below {:.4g}, so the untrained model was kept.\n",
-                              report.initial_held_out_loss);
+    text += ".\n" + DescribeBestEpoch(*outcome.training);
   }
   const int64_t samples = outcome.assessment.samples;
   if (outcome.generated) {
@@ -136,6 +190,10 @@ std::string AsText(const Outcome& outcome) {
   if (found.float_top1 && found.top1) {
     rows.push_back({"top-1 accuracy", FormatShare(*found.float_top1), FormatShare(*found.top1)});
   }
+  if (outcome.before.metric && outcome.after.metric) {
+    rows.push_back({"your metric", fmt::format("{:.5g}", *outcome.before.metric),
+                    fmt::format("{:.5g}", *outcome.after.metric)});
+  }
   if (found.agreement) {
     rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
   }
@@ -150,7 +208,14 @@ std::string AsText(const Outcome& outcome) {
 
   std::string text =
       fmt::format("{}\n{}\n{}", DescribeWork(outcome), FormatTable(rows), DescribeCheck(outcome));
+  if (outcome.search && outcome.has_narrow_static_weights) {
+    text += "Narrow weights shrink the file, not the latency or the memory in use.\n";
+  }
   if (!outcome.output.empty()) text += fmt::format("Wrote {}\n", outcome.output.string());
+  if (outcome.search) {
+    text += fmt::format("Wrote {}, which `tare train` takes as --recipe\n",
+                        outcome.search->recipe.string());
+  }
   return text;
 }
 
@@ -160,6 +225,7 @@ Json AsJson(const Outcome& outcome) {
     Json json{{"bytes", cost.bytes}};
     if (cost.median_ms) json["median_ms"] = *cost.median_ms;
     if (top1) json["top1"] = *top1;
+    if (cost.metric) json["metric"] = *cost.metric;
     return json;
   };
   Json json{{"samples", outcome.calibration_samples},
@@ -173,7 +239,7 @@ Json AsJson(const Outcome& outcome) {
   if (!outcome.simulate_only)
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples] = *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history] = *outcome.training;
     json.update({{"stopped", false},
                  {"steps", report.steps},
                  {"median_step_ms", report.median_step_ms},
@@ -185,6 +251,12 @@ Json AsJson(const Outcome& outcome) {
                  {"best_held_out_loss", report.best_held_out_loss},
                  {"best_epoch", report.best_epoch}});
   }
+  json["methods"] = Json::array();
+  for (const auto& [name, before, after, kept] : outcome.methods) {
+    Json& method = json["methods"].emplace_back(Json{{"name", name}, {"kept", kept}});
+    if (before && after) method.update({{"error_before", *before}, {"error_after", *after}});
+  }
+  if (outcome.search) json["search"] = Describe(*outcome.search);
   if (!outcome.output.empty()) json["output"] = outcome.output.string();
   if (found.agreement) json["agreement"] = *found.agreement;
   for (size_t i = 0; i < found.outputs.size(); ++i) {
@@ -193,6 +265,7 @@ Json AsJson(const Outcome& outcome) {
     if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
   }
   json["warnings"] = FindWarnings(outcome);
+  if (outcome.report) json["report"] = ReportAsJson(outcome);
   return json;
 }
 
@@ -203,6 +276,16 @@ Answer Present(const Outcome& outcome) {
     fmt::print(stderr, "warning: {}\n", warning);
   }
   return {AsText(outcome), AsJson(outcome)};
+}
+
+Result<Answer> Present(const Outcome& outcome, std::optional<OutputFile>& report) {
+  Answer answer = Present(outcome);
+  if (!report) return answer;
+  const std::string html = page::RenderReport(answer.json);
+  TARE_RETURN_IF_ERROR(report->Write(std::as_bytes(std::span(html))));
+  TARE_RETURN_IF_ERROR(report->Commit());
+  answer.text += fmt::format("Wrote {}\n", report->path().string());
+  return answer;
 }
 
 }  // namespace tare::cli

@@ -80,15 +80,14 @@ Result<Answer> Train(const Options& options, Team& team) {
   // The last checkpoint is on disk.
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGTERM, SIG_DFL);
-  Result<Outcome> outcome = job->Finish();
+  Result<Outcome> outcome = job->Finish(std::move(training));
   if (!outcome.ok()) {
     return Status(outcome.status().code(),
                   fmt::format("{}\nThe training is kept in {}; once this is fixed, add --resume",
                               outcome.status().message(), checkpoint.string()));
   }
   if (!keeps_checkpoint) fs::remove(checkpoint, error);
-  outcome->training = std::move(training);
-  return Present(*outcome);
+  return Present(*outcome, job->report_file());
 }
 
 }  // namespace tare::cli

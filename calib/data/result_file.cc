@@ -12,14 +12,21 @@
 namespace tare {
 namespace {
 
-constexpr auto kKnownExtensions = std::to_array<std::string_view>(
-    {".csv", ".jpeg", ".jpg", ".json", ".npy", ".npz", ".onnx", ".png", ".tare", ".tflite"});
+constexpr auto kKnownExtensions =
+    std::to_array<std::string_view>({".csv", ".html", ".jpeg", ".jpg", ".json", ".npy", ".npz",
+                                     ".onnx", ".png", ".tare", ".tflite", ".toml"});
+
+// By ResultKind.
+constexpr auto kUsualExtensions =
+    std::to_array<std::string_view>({".tare", ".npz", ".html", ".toml"});
 
 bool HoldsAnotherKind(const std::filesystem::path& path, ResultKind kind) {
   const Result<format::MappedFile> file = format::MappedFile::Open(path.string());
   if (!file.ok() || file->bytes().empty()) return false;
   const auto bytes = file->bytes();
   if (kind == ResultKind::kTare) return !format::HasIdentifier(bytes);
+  // Text has no mark to go by.
+  if (kind != ResultKind::kNpz) return true;
   return bytes.size() < 2 || bytes[0] != std::byte{'P'} || bytes[1] != std::byte{'K'};
 }
 
@@ -28,7 +35,7 @@ bool HoldsAnotherKind(const std::filesystem::path& path, ResultKind kind) {
 Result<OutputFile> CreateResultFile(const std::filesystem::path& path, ResultKind kind,
                                     std::span<const std::filesystem::path> inputs) {
   TARE_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, inputs));
-  const std::string_view usual = kind == ResultKind::kTare ? ".tare" : ".npz";
+  const std::string_view usual = kUsualExtensions[static_cast<size_t>(kind)];
   const std::string extension = path.extension().string();
   if (extension == usual) return file;
   if (std::ranges::count(kKnownExtensions, extension) > 0) {

@@ -9,7 +9,7 @@
 
 namespace tare {
 
-enum class ResultKind : uint8_t { kTare, kNpz };
+enum class ResultKind : uint8_t { kTare, kNpz, kHtml, kToml };
 
 // As OutputFile::Create. It also refuses a name that promises another format, and one that
 // would destroy a file of another kind, such as a model's external weights.

@@ -184,3 +184,28 @@ cc_library(
         "@host//:fmt",
     ],
 )
+
+cc_library(
+    name = "compared",
+    srcs = ["compared.cc"],
+    hdrs = ["compared.h"],
+    deps = [
+        ":batch_axis",
+        "//calib/recipe:equalized",
+        "//calib/recipe:plan",
+        "//models/graph",
+        "//models/quant:parts",
+        "@host//:fmt",
+    ],
+)
+
+cc_test(
+    name = "compared_test",
+    size = "small",
+    srcs = ["compared_test.cc"],
+    deps = [
+        ":compared",
+        "//calib/recipe:plan",
+        "//sdk/base:testing",
+    ],
+)

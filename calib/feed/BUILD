@@ -52,6 +52,7 @@ cc_library(
 cc_library(
     name = "random",
     hdrs = ["random.h"],
+    visibility = ["//calib:__subpackages__"],
 )
 
 cc_test(

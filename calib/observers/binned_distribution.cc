@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "calib/observers/distribution.h"
@@ -23,6 +24,15 @@ struct Moments {
 double ErrorBetween(const Moments& start, const Moments& end, double level) {
   return (end.squares - start.squares) - 2 * level * (end.sum - start.sum) +
          level * level * (end.count - start.count);
+}
+
+// The integral of the distance to the nearest level, to that power, from the first level to x.
+double ErrorUpTo(double x, const Levels& levels, double power, double unit) {
+  const auto from_level = [&](double offset) {
+    return std::copysign(std::pow(std::abs(offset) / unit, power + 1), offset) / (power + 1);
+  };
+  const double nearest = levels.Nearest(x);
+  return nearest * 2 * from_level(levels.step / 2) + from_level(x - levels.At(nearest));
 }
 
 // Running sums make a query's time independent of the number of bins.
@@ -67,6 +77,22 @@ class Binned : public Distribution {
       start = end;
     }
     return error + ErrorBetween(start, below_.back(), last);
+  }
+
+  double PowerError(const Levels& levels, double power, double unit) const override {
+    double error = 0;
+    double before = ErrorUpTo(Edge(0), levels, power, unit);
+    for (int32_t bin = 0; bin < Histogram::kBins; ++bin) {
+      const double width = Edge(bin + 1) - Edge(bin);
+      if (width == 0) {
+        error += CountIn(bin) * std::pow(levels.DistanceTo(Edge(bin)) / unit, power);
+        continue;
+      }
+      const double after = ErrorUpTo(Edge(bin + 1), levels, power, unit);
+      error += CountIn(bin) * (after - before) * unit / width;
+      before = after;
+    }
+    return error;
   }
 
  private:

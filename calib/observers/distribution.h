@@ -1,6 +1,8 @@
 #ifndef TARE_CALIB_OBSERVERS_DISTRIBUTION_H_
 #define TARE_CALIB_OBSERVERS_DISTRIBUTION_H_
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,6 +19,11 @@ struct Levels {
   int32_t count = 1;
 
   double At(double index) const { return first + index * step; }
+  // The index of the level that x rounds to.
+  double Nearest(double x) const {
+    return std::clamp(std::nearbyint((x - first) / step), 0.0, count - 1.0);
+  }
+  double DistanceTo(double x) const { return std::abs(x - At(Nearest(x))); }
 };
 
 inline Levels LevelsOf(const AffineParams& grid) {
@@ -38,6 +45,9 @@ class Distribution {
   virtual Range Without(double lowest, double highest) const = 0;
   // The sum of the squared distances to the nearest level.
   virtual double SquaredError(const Levels& levels) const = 0;
+  // The same for any power of the distances, which is slower. It is in steps of `unit`, so that it
+  // stays finite.
+  virtual double PowerError(const Levels& levels, double power, double unit) const = 0;
 };
 
 // Answers from the values themselves.

@@ -113,6 +113,16 @@ std::unique_ptr<Observer> MseObserver() {
       });
 }
 
+std::unique_ptr<Observer> LpObserver(double power) {
+  return std::make_unique<DistributionObserver>(
+      [power](const Distribution& values, const GridFormat& format) {
+        const Range extremes = values.extremes();
+        return CheapestRange(extremes, format, [&](const Levels& levels) {
+          return values.PowerError(levels, power, double{extremes.max} - extremes.min);
+        });
+      });
+}
+
 std::unique_ptr<Observer> L2Observer() { return std::make_unique<DistributionObserver>(L2Range); }
 
 std::unique_ptr<Observer> KlObserver() { return std::make_unique<DistributionObserver>(KlRange); }

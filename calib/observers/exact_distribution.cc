@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -52,6 +53,15 @@ class Exact : public Distribution {
   }
 
   double SquaredError(const Levels& levels) const override { return ErrorOf(values_, levels); }
+
+  double PowerError(const Levels& levels, double power, double unit) const override {
+    double error = 0;
+    for (const float x : values_) {
+      const double distance = levels.DistanceTo(x) / unit;
+      error += power == 1 ? distance : std::pow(distance, power);
+    }
+    return error;
+  }
 
  private:
   // Sorting takes longer than a whole search for the least error, which needs none.

@@ -14,6 +14,7 @@ std::unique_ptr<Observer> PassiveObserver(const Range& range);
 
 std::unique_ptr<Observer> PercentileObserver(double percentile);
 std::unique_ptr<Observer> MseObserver();
+std::unique_ptr<Observer> LpObserver(double power);
 std::unique_ptr<Observer> L2Observer();
 std::unique_ptr<Observer> KlObserver();
 

@@ -18,7 +18,7 @@ using Values = std::vector<float>;
 
 // Observers keep fewer values than this, and count more in a histogram.
 constexpr size_t kMany = 20'000;
-constexpr const char* kSearching[] = {"percentile", "mse", "l2", "kl"};
+constexpr const char* kSearching[] = {"percentile", "mse", "mae", "lp", "l2", "kl"};
 
 GridFormat FormatOf(GridKind kind, int bits) {
   return {kind, -(1 << (bits - 1)), (1 << (bits - 1)) - 1, true};
@@ -59,9 +59,11 @@ Values Activations(size_t count, float negative = -0.3f) {
   return values;
 }
 
-double ErrorOn(const Values& values, const AffineParams& grid) {
+double ErrorOn(const Values& values, const AffineParams& grid, double power = 2) {
   double error = 0;
-  for (const float x : values) error += std::pow(x - Dequantize(Quantize(x, grid), grid), 2);
+  for (const float x : values) {
+    error += std::pow(std::abs(x - Dequantize(Quantize(x, grid), grid)), power);
+  }
   return error;
 }
 
@@ -70,7 +72,7 @@ double ErrorOfMse(const Values& values, const GridFormat& format) {
 }
 
 // Over scales 2% apart, and every zero point that the format allows.
-double LeastError(const Values& values, const GridFormat& format) {
+double LeastError(const Values& values, const GridFormat& format, double power = 2) {
   const AffineParams full = GridFor(ExtremesOf(values), format);
   const bool uniform = format.kind == kUniform;
   const float ratio = format.kind == kPowerOfTwo ? 2 : 1.02f;
@@ -79,7 +81,7 @@ double LeastError(const Values& values, const GridFormat& format) {
        grid.scale /= ratio) {
     for (grid.zero_point = uniform ? format.min : full.zero_point;
          grid.zero_point <= (uniform ? format.max : full.zero_point); ++grid.zero_point) {
-      least = std::min(least, ErrorOn(values, grid));
+      least = std::min(least, ErrorOn(values, grid, power));
     }
   }
   return least;
@@ -170,6 +172,23 @@ TEST(MseTest, LosesNothingAtWidthsFinerThanItsHistogram) {
 TEST(MseTest, FindsAGridThatHoldsTheValuesThoughItIsWider) {
   const GridFormat format = FormatOf(kSymmetric, 2);
   EXPECT_NEAR(GridFor(After("mse", Values{-3, 0, 3})->Choose(format), format).scale, 3, 0.01);
+}
+
+TEST(LpTest, IsAsGoodAsAnExhaustiveSearchOfItsOwnError) {
+  for (const Values& values : {Activations(576), Activations(kMany / 4)}) {
+    for (const auto& [name, kind] : GridKindNames()) {
+      const GridFormat format = FormatOf(kind, 3);
+      const auto error = [&](const char* observer, const Settings& settings, double power) {
+        const Range range = After(observer, values, settings)->Choose(format);
+        return ErrorOn(values, GridFor(range, format), power) / LeastError(values, format, power);
+      };
+      SCOPED_TRACE(name);
+      EXPECT_LT(error("mae", {}, 1), 1.01);
+      EXPECT_LT(error("lp", {{"p", 4}}, 4), 1.02);
+      if (kind == kPowerOfTwo) continue;
+      EXPECT_GT(error("mae", {}, 4), 1.5) << "this data must tell the errors apart";
+    }
+  }
 }
 
 TEST(L2Test, FindsTheBestEqualCellsForANormalLaw) {

@@ -101,9 +101,6 @@ cc_library(
         ":bias_correction",
         ":prepared",
         ":scales",
-        ":smoothing",
-        "//calib/engine:feeds",
-        "//calib/engine:generated",
         "@host//:libtorch",
     ],
 )
@@ -120,7 +117,6 @@ cc_library(
         "//calib/data:preprocess_options",
         "//calib/quantizers:names",
         "//calib/recipe:plan",
-        "//calib/recipe:smoothing_layers",
         "//calib/report:metrics",
         "//calib/sim:parameters",
         "//models/quant:placement",
@@ -129,6 +125,7 @@ cc_library(
     ],
     deps = [
         "//calib/recipe",
+        "//calib/recipe:equalized",
         "//models/graph",
     ],
 )
@@ -143,12 +140,11 @@ cc_library(
         "testing.h",
     ],
     implementation_deps = [
-        ":calibrator",
-        ":smoothing",
         "//calib/engine:feeds",
     ],
     deps = [
         "//calib/data:dataset",
+        "//calib/pipeline:calibration",
         "//calib/recipe",
         "//models/graph",
     ],
@@ -209,8 +205,58 @@ cc_library(
     srcs = ["smoothing.cc"],
     hdrs = ["smoothing.h"],
     deps = [
-        ":prepared",
+        ":channel_statistics",
         "//calib/recipe:smoothing_layers",
+        "//calib/sim:tensors",
+        "//models/graph",
+    ],
+)
+
+cc_library(
+    name = "calibration_data",
+    srcs = ["calibration_data.cc"],
+    hdrs = ["calibration_data.h"],
+    deps = [
+        "//calib/sim:tensors",
+        "//calib/workers:team",
+        "//sdk/base:errors",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "output_error",
+    srcs = ["output_error.cc"],
+    hdrs = ["output_error.h"],
+    deps = [
+        ":calibration_data",
+        "//calib/engine:compared",
+        "//calib/engine:feeds",
+        "//calib/engine:tokens",
+        "//models/graph",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "call_cost",
+    srcs = ["call_cost.cc"],
+    hdrs = ["call_cost.h"],
+    deps = [
+        ":calibration_data",
+        "//calib/engine:feeds",
+        "//calib/sim:executor",
+        "//models/graph",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "channel_statistics",
+    srcs = ["channel_statistics.cc"],
+    hdrs = ["channel_statistics.h"],
+    deps = [
+        ":prepared",
         "//calib/sim:tensors",
         "@host//:libtorch",
     ],

@@ -4,10 +4,7 @@
 
 #include <utility>
 
-#include "calib/engine/feeds.h"
-#include "calib/engine/generated.h"
 #include "calib/ptq/scales.h"
-#include "calib/ptq/smoothing.h"
 
 namespace tare {
 
@@ -45,21 +42,6 @@ Status Calibrator::Finish() {
     TARE_RETURN_IF_ERROR(SolveForMasters(graph));
   }
   return model_.ContinueFrom(std::move(graph));
-}
-
-Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes) {
-  if (Smoother smoother(model); smoother.is_needed()) {
-    constexpr uint64_t kCalls = 8;
-    constexpr uint64_t kSeedsApart = 1 << 16;
-    for (uint64_t call = 1; call <= kCalls; ++call) {
-      const std::vector<Array> inputs = GenerateCall(model.graph(), sizes, call * kSeedsApart);
-      TARE_RETURN_IF_ERROR(smoother.Observe(ToTensors(inputs)));
-    }
-    TARE_RETURN_IF_ERROR(smoother.Finish());
-  }
-  Calibrator calibrator(model);
-  TARE_RETURN_IF_ERROR(calibrator.Observe({}));
-  return calibrator.Finish();
 }
 
 }  // namespace tare

@@ -33,9 +33,6 @@ class Calibrator {
   std::optional<BiasCorrection> bias_correction_;
 };
 
-// For a dynamic recipe. It smooths on generated inputs of these sizes, and observes the weights.
-Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes);
-
 }  // namespace tare
 
 #endif  // TARE_CALIB_PTQ_CALIBRATOR_H_

@@ -7,6 +7,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "calib/api/extensions.h"
@@ -27,6 +29,7 @@ class Point {
                               bool in_parts);
 
   const PointPlan& plan() const { return plan_; }
+  void Rename(std::string name) { plan_.name = std::move(name); }
   bool has_grids() const { return !grids_.empty() || observed_ || needs_no_data_; }
 
   // The user's switches. What the point does not have stays off.

@@ -15,6 +15,15 @@
 #include "sdk/format/checksum.h"
 
 namespace tare {
+namespace {
+
+std::vector<std::shared_ptr<const Elements>> ConstantsOf(const Graph& graph) {
+  std::vector<std::shared_ptr<const Elements>> constants;
+  for (const Value& value : graph.values) constants.push_back(value.constant);
+  return constants;
+}
+
+}  // namespace
 
 Prepared::Prepared(Graph float_graph, Recipe recipe, Registry registry, const Workplace& workplace)
     : float_graph_(std::move(float_graph)),
@@ -41,18 +50,37 @@ Result<std::unique_ptr<Prepared>> Prepared::CreateFrom(std::span<const std::byte
   std::unique_ptr<Prepared> model(
       new Prepared(std::move(float_graph), std::move(recipe), std::move(registry), workplace));
   model->init_checksum_ = format::FileChecksum(file);
+  model->reference_constants_ = ConstantsOf(thawed);
   TARE_RETURN_IF_ERROR(model->ContinueFrom(std::move(thawed)));
   return model;
 }
 
+Result<std::unique_ptr<Prepared>> Prepared::With(Graph placed) const {
+  std::unique_ptr<Prepared> model(new Prepared(float_graph_, recipe_, registry_, workplace_));
+  TARE_RETURN_IF_ERROR(model->Adopt(std::move(placed)));
+  return model;
+}
+
+Graph Prepared::Reference() const {
+  Graph reference = graph();
+  for (ValueId id = 0; id < reference_constants_.size(); ++id) {
+    reference.values[id].constant = reference_constants_[id];
+  }
+  return reference;
+}
+
 Status Prepared::Adopt(Graph graph) {
+  reference_constants_ = ConstantsOf(graph);
+  return Take(std::move(graph));
+}
+
+Status Prepared::Take(Graph graph) {
   std::vector<Point> earlier = std::exchange(points_, {});
-  std::map<std::string, Point*> by_name;
-  for (Point& point : earlier) by_name[point.plan().name] = &point;
+  std::map<std::vector<ValueId>, Point*> by_values;
+  for (Point& point : earlier) by_values[point.plan().values] = &point;
   for (PointPlan& plan : PlanPoints(graph, recipe_)) {
-    const auto same = by_name.find(plan.name);
-    if (same != by_name.end() && same->second->plan().values == plan.values) {
-      points_.push_back(std::move(*same->second));
+    if (const auto same = by_values.find(plan.values); same != by_values.end()) {
+      points_.emplace_back(std::move(*same->second)).Rename(std::move(plan.name));
       continue;
     }
     const std::string where = fmt::format("point '{}'", plan.name);
@@ -74,7 +102,7 @@ Status Prepared::Adopt(Graph graph) {
 }
 
 Status Prepared::ContinueFrom(Graph calibrated) {
-  TARE_RETURN_IF_ERROR(Adopt(std::move(calibrated)));
+  TARE_RETURN_IF_ERROR(Take(std::move(calibrated)));
   for (Point& point : points_) point.ReadGrids(graph());
   return {};
 }

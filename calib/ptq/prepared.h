@@ -94,15 +94,23 @@ class Prepared {
   Result<Graph> Unsolved();
   Result<Graph> Calibrated();
 
+  // graph() with the constants that it had before any method fitted them to the grids. With its
+  // quantizers off, it computes what the float model does; or, after CreateFrom, about that.
+  Graph Reference() const;
+
+  // Another model without grids, with this one's recipe.
+  Result<std::unique_ptr<Prepared>> With(Graph placed) const;
+
   // Goes on from a calibrated graph, and its grids. A point that it shares with the
   // present one keeps its switches and what its observer has seen.
   Status ContinueFrom(Graph calibrated);
-  // The same without the graph's grids.
+  // The same for a graph without grids yet, which computes what the present one does.
   Status Adopt(Graph graph);
 
  private:
   Prepared(Graph float_graph, Recipe recipe, Registry registry, const Workplace& workplace);
 
+  Status Take(Graph graph);
   Status WriteGrids(Graph& graph);
   Status FetchScales(card::Readback& readback);
   Status ObserveWeights(card::Readback& readback);
@@ -116,6 +124,8 @@ class Prepared {
   Workplace workplace_;
   uint64_t init_checksum_ = 0;
   std::unique_ptr<sim::Executor> executor_;
+  // For each value, but those that the solver added.
+  std::vector<std::shared_ptr<const Elements>> reference_constants_;
   std::vector<Point> points_;
   // For each value, the point that observes it, or null. Values that only move what was
   // observed before them have none.

@@ -1,11 +1,8 @@
 #include "calib/ptq/smoothing.h"
 
-#include <ATen/core/grad_mode.h>
-
 #include <algorithm>
 #include <memory>
-#include <ranges>
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "calib/recipe/smoothing_layers.h"
@@ -54,11 +51,10 @@ class Editor {
   explicit Editor(Graph& graph) : graph_(graph) {}
 
   void Smooth(const Node& layer, std::span<const Node* const> products,
-              const Smoother::Statistics& seen, double strength) {
-    const at::Tensor mean = seen.sum.div(seen.rows).to(at::kFloat);
-    const at::Tensor reach = seen.highest.sub(mean).maximum(mean.sub(seen.lowest));
-    // An observer will name the sample.
-    if (!reach.isfinite().all().item<bool>()) return;
+              const ChannelStatistics& seen, double strength) {
+    const at::Tensor mean = seen.mean.to(at::kFloat);
+    const at::Tensor reach =
+        seen.highest.sub(mean).maximum(seen.lowest.neg().add(mean)).to(at::kFloat);
     at::Tensor largest = reach.new_zeros(reach.sizes());
     for (const Node* product : products) {
       largest = largest.maximum(Get(*product, Weighted::kWeights).abs().amax(0));
@@ -100,45 +96,26 @@ class Editor {
 
 }  // namespace
 
-Smoother::Smoother(Prepared& model) : model_(model) {
-  if (model.has_grids()) return;
-  const auto products = FindProducts(model.graph());
-  for (const Node& node : model.graph().nodes) {
-    if (products.contains(node.output) && !IsChosen(model.graph(), node)) {
-      inputs_.try_emplace(node.inputs[0]);
-    }
+std::vector<ValueId> ValuesToSmooth(const Graph& placed) {
+  const auto products = FindProducts(placed);
+  std::vector<ValueId> values;
+  for (const Node& node : placed.nodes) {
+    if (products.contains(node.output) && !IsChosen(placed, node)) values.push_back(node.inputs[0]);
   }
+  return values;
 }
 
-Status Smoother::Observe(std::span<const at::Tensor> inputs) {
-  const at::NoGradGuard no_gradients;
-  const auto ids = inputs_ | std::views::keys;
-  const std::vector<ValueId> fetches(ids.begin(), ids.end());
-  TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> tensors,
-                        model_.Run(inputs, fetches, {Rounding::kOff}));
-  for (size_t i = 0; i < fetches.size(); ++i) {
-    const at::Tensor rows = tensors[i].flatten(0, -2);
-    Statistics batch{rows.amin(0).cpu(), rows.amax(0).cpu(),
-                     rows.sum(0, /*keepdim=*/false, at::kDouble).cpu(), rows.size(0)};
-    Statistics& seen = inputs_[fetches[i]];
-    if (seen.rows > 0) {
-      batch = {batch.lowest.minimum(seen.lowest), batch.highest.maximum(seen.highest),
-               batch.sum.add(seen.sum), batch.rows + seen.rows};
+Graph Smooth(Graph placed, const std::map<ValueId, ChannelStatistics>& statistics,
+             double strength) {
+  const auto products = FindProducts(placed);
+  for (const Node& node : placed.nodes) {
+    const auto seen = statistics.find(node.inputs[0]);
+    if (!products.contains(node.output) || IsChosen(placed, node) || seen == statistics.end()) {
+      continue;
     }
-    seen = std::move(batch);
+    Editor(placed).Smooth(node, products.at(node.output), seen->second, strength);
   }
-  return {};
-}
-
-Status Smoother::Finish() {
-  Graph graph = model_.graph();
-  const auto products = FindProducts(graph);
-  for (const Node& node : graph.nodes) {
-    if (!products.contains(node.output) || IsChosen(graph, node)) continue;
-    Editor(graph).Smooth(node, products.at(node.output), inputs_.at(node.inputs[0]),
-                         model_.recipe().calibration.smoothing);
-  }
-  return model_.Adopt(std::move(graph));
+  return placed;
 }
 
 }  // namespace tare

@@ -1,45 +1,21 @@
 #ifndef TARE_CALIB_PTQ_SMOOTHING_H_
 #define TARE_CALIB_PTQ_SMOOTHING_H_
 
-#include <ATen/core/Tensor.h>
-
 #include <map>
-#include <span>
+#include <vector>
 
-#include "calib/ptq/prepared.h"
-
-namespace tare {
+#include "calib/ptq/channel_statistics.h"
+#include "models/graph/graph.h"
 
 // SmoothQuant (Xiao et al., 2023), on centred inputs. A few channels of a transformer's activations
 // are far larger than the rest, and would take the whole grid. Their means go into the biases, and
 // part of their size into the weights. In float, nothing changes.
-class Smoother {
- public:
-  // More samples hardly move a channel's mean and range.
-  static constexpr int64_t kSamples = 32;
+namespace tare {
 
-  // The model must outlive it.
-  explicit Smoother(Prepared& model);
+// The inputs of the smoothing layers that do not have their numbers yet.
+std::vector<ValueId> ValuesToSmooth(const Graph& placed);
 
-  // Whether the model has smoothing layers without their numbers, and no grids yet.
-  bool is_needed() const { return !inputs_.empty(); }
-  // As Prepared::Run takes them. Every worker must be given the same.
-  Status Observe(std::span<const at::Tensor> inputs);
-  Status Finish();
-
-  // For each channel.
-  struct Statistics {
-    at::Tensor lowest;
-    at::Tensor highest;
-    at::Tensor sum;
-    int64_t rows = 0;
-  };
-
- private:
-  Prepared& model_;
-  // Of the smoothing layers before matrix products.
-  std::map<ValueId, Statistics> inputs_;
-};
+Graph Smooth(Graph placed, const std::map<ValueId, ChannelStatistics>& statistics, double strength);
 
 }  // namespace tare
 

@@ -14,8 +14,8 @@
 
 #include "calib/data/preprocess_options.h"
 #include "calib/quantizers/names.h"
+#include "calib/recipe/equalized.h"
 #include "calib/recipe/plan.h"
-#include "calib/recipe/smoothing_layers.h"
 #include "calib/report/metrics.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
@@ -58,6 +58,18 @@ void MatchColumns(std::span<float> masters, std::span<const float> rounded, size
   }
 }
 
+// Whether nearly all codes are those that the float weights round to.
+bool AreNearest(std::span<const float> rounded, std::span<const float> masters,
+                std::span<const AffineParams> grids) {
+  const size_t depth = masters.size() / grids.size();
+  size_t others = 0;
+  for (size_t i = 0; i < masters.size(); ++i) {
+    const AffineParams& grid = grids[i / depth];
+    others += Quantize(masters[i], grid) != Quantize(rounded[i], grid) ? 1 : 0;
+  }
+  return 20 * others <= masters.size();
+}
+
 // Returns the cosine between the weights of the file and the float ones.
 double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) {
   // Clear of the ties between codes.
@@ -67,8 +79,16 @@ double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) 
   const size_t depth = masters.size() / weights.channel_grids.size();
   const bool is_hybrid = IsHybrid(graph, node);
   if (is_hybrid) MatchColumns(masters, rounded, depth);
+  // Equalization has rescaled the rows or the columns, and left the signs.
+  const bool is_rescaled =
+      IsEqualized(graph.values[node.inputs[0]]) || IsEqualized(graph.values[node.output]);
+  for (size_t i = 0; is_rescaled && i < masters.size(); ++i) {
+    masters[i] = std::copysign(rounded[i], masters[i]);
+  }
   Closeness closeness;
   closeness.Add(masters, rounded);
+  // Codes that were learned would turn back at once from the edges of their cells.
+  if (is_rescaled || !AreNearest(rounded, masters, weights.channel_grids)) masters = rounded;
   for (size_t i = 0; i < masters.size(); ++i) {
     const float reach = kReach * weights.channel_grids[i / depth].scale;
     masters[i] = std::clamp(masters[i], rounded[i] - reach, rounded[i] + reach);
@@ -126,7 +146,7 @@ bool IsOfKind(const AffineParams& grid, GridKind kind) {
 std::vector<std::pair<std::string, std::string>> WidthsOf(const Graph& graph, size_t operand) {
   std::vector<std::pair<std::string, std::string>> widths;
   for (const Node& node : graph.nodes) {
-    if (!HasWeights(node.op) || IsSmoothing(node)) continue;
+    if (!HasWeights(node.op) || IsRescaling(node)) continue;
     const AffineParams* grid = AnyGridOf(graph.values[node.inputs[operand]]);
     widths.emplace_back(node.name,
                         grid == nullptr ? "float" : fmt::format("{} bits", BitsOf(*grid)));
@@ -158,7 +178,12 @@ Result<Graph> Thaw(Graph frozen, const Graph& float_graph) {
   // Tied weights have two readers.
   std::set<ValueId> thawed;
   for (Node& node : frozen.nodes) {
-    if (IsSmoothing(node)) continue;
+    if (IsRescaling(node)) {
+      const Value& factors = frozen.values[node.inputs[Weighted::kWeights]];
+      if (factors.channel_grids.empty()) continue;
+      ThawWeighted(frozen, node, Dequantized<int8_t>(factors, factors.channel_grids));
+      continue;
+    }
     if (!HasWeights(node.op)) {
       // Tables are worked out anew from the grids.
       node.inputs.resize(ActivationInputs(node).size());

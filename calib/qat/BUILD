@@ -17,24 +17,6 @@ cc_library(
 )
 
 cc_library(
-    name = "compared",
-    srcs = [
-        "compared.cc",
-    ],
-    hdrs = [
-        "compared.h",
-    ],
-    deps = [
-        "//calib/engine:batch_axis",
-        "//calib/recipe:plan",
-        "//calib/recipe:smoothing_layers",
-        "//models/graph",
-        "//models/quant:parts",
-        "@host//:fmt",
-    ],
-)
-
-cc_library(
     name = "objective",
     srcs = [
         "objective.cc",
@@ -43,15 +25,17 @@ cc_library(
         "objective.h",
     ],
     deps = [
-        ":compared",
         ":lesson",
         ":losses",
         "//calib/api:batches",
+        "//calib/engine:compared",
         "//calib/engine:feeds",
         "//calib/engine:samples",
+        "//calib/engine:tokens",
         "//calib/ptq:prepared",
         "//calib/recipe:recipe_file",
         "//calib/sim:executor",
+        "//models/graph:roles",
         "@host//:fmt",
         "@host//:libtorch",
     ],
@@ -65,6 +49,7 @@ cc_library(
     hdrs = [
         "optimizer.h",
     ],
+    visibility = ["//calib:__subpackages__"],
     deps = [
         "//calib/card:transfer",
         "//calib/checkpoint",
@@ -88,7 +73,7 @@ cc_library(
         "//calib/card:transfer",
         "//calib/checkpoint",
         "//calib/ptq:prepared",
-        "//calib/recipe:smoothing_layers",
+        "//calib/recipe:equalized",
         "@host//:fmt",
         "@host//:libtorch",
     ],
@@ -154,6 +139,8 @@ cc_library(
     ],
     visibility = ["//:calib_layer"],
     deps = [
+        ":gradual_rounding",
+        ":supervision",
         "//calib/api:batches",
         "//calib/api:training",
         "//calib/ptq:prepared",
@@ -177,19 +164,6 @@ cc_test(
     ],
 )
 
-cc_test(
-    name = "compared_test",
-    size = "small",
-    srcs = [
-        "compared_test.cc",
-    ],
-    deps = [
-        ":compared",
-        "//calib/recipe:plan",
-        "//sdk/base:testing",
-    ],
-)
-
 cc_library(
     name = "lesson",
     srcs = ["lesson.cc"],
@@ -200,6 +174,43 @@ cc_library(
         "//calib/engine:samples",
         "//calib/ptq:prepared",
         "//models/graph:roles",
+        "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "supervision",
+    hdrs = ["supervision.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        "//sdk/base:status",
+    ],
+)
+
+cc_library(
+    name = "hardening",
+    srcs = ["hardening.cc"],
+    hdrs = ["hardening.h"],
+    visibility = ["//calib:__subpackages__"],
+    deps = [
+        "//calib/card:transfer",
+        "//calib/sim:tensors",
+        "//sdk/arith:affine",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "gradual_rounding",
+    srcs = ["gradual_rounding.cc"],
+    hdrs = ["gradual_rounding.h"],
+    deps = [
+        ":hardening",
+        "//calib/checkpoint",
+        "//calib/ptq:prepared",
+        "//calib/refine:layer_weights",
+        "//models/quant:precision",
         "@host//:fmt",
         "@host//:libtorch",
     ],

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "calib/api/batches.h"
+#include "calib/engine/compared.h"
 #include "calib/engine/tokens.h"
 #include "calib/ptq/prepared.h"
-#include "calib/qat/compared.h"
 #include "calib/qat/lesson.h"
 #include "calib/sim/executor.h"
 

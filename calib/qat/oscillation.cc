@@ -42,7 +42,10 @@ void RunOnCpu(const cuda::OscillationPass& pass) {
 }  // namespace
 
 OscillationFreezer::OscillationFreezer(Prepared& model) : model_(&model) {
-  if (model.recipe().training.oscillation_limit >= 1) return;
+  const TrainingRecipe& recipe = model.recipe().training;
+  if (recipe.oscillation_limit >= 1 ||
+      recipe.weight_rounding == TrainingRecipe::WeightRounding::kGradual)
+    return;
   const Graph& graph = model.graph();
   std::set<ValueId> narrow;
   for (const Point& point : model.points()) {

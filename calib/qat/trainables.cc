@@ -12,7 +12,7 @@
 #include <set>
 
 #include "calib/card/transfer.h"
-#include "calib/recipe/smoothing_layers.h"
+#include "calib/recipe/equalized.h"
 
 namespace tare::qat {
 namespace {
@@ -69,7 +69,7 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
   Trainables trainables(model);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (!HasWeights(node.op) || IsSmoothing(node)) continue;
+    if (!HasWeights(node.op) || IsRescaling(node)) continue;
     const std::vector<double> all =
         model.team().Sum({weight * std::pow(sizes[node.output], 2), weight});
     trainables.AddLayer(i,

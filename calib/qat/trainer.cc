@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "calib/checkpoint/checkpoint.h"
+#include "calib/qat/gradual_rounding.h"
 #include "calib/qat/objective.h"
 #include "calib/qat/optimizer.h"
 #include "calib/qat/origin.h"
@@ -24,7 +25,10 @@ namespace {
 // In a checkpoint's state.
 constexpr std::string_view kNow = "now/";
 constexpr std::string_view kBest = "best/";
-constexpr const char* kScores = "scores";
+constexpr const char* kBestEpoch = "best epoch";
+constexpr const char* kLosses = "losses";
+constexpr const char* kHeldOutLosses = "held-out losses";
+constexpr const char* kMerits = "scores of --metric-command";
 
 void Insert(State& state, std::string_view prefix, const State& part) {
   for (const auto& [name, tensor] : part) state[fmt::format("{}{}", prefix, name)] = tensor;
@@ -48,19 +52,25 @@ double Median(std::vector<double> values) {
 class Trainer {
  public:
   Trainer(Prepared& model, Batches& training, Batches& held_out, const TrainingOptions& options,
-          Objective objective, Trainables trainables, Origin origin)
+          const Supervision& supervision, Objective objective, Trainables trainables,
+          GradualRounding gradual, Origin origin)
       : model_(model),
         recipe_(model.recipe().training),
         training_(training),
         held_out_(held_out),
         options_(options),
+        supervision_(supervision),
         objective_(std::move(objective)),
         trainables_(std::move(trainables)),
         optimizer_(trainables_.learned(), recipe_, std::min(FewestBits(model.graph()), kDeviceBits),
                    HasAttention(model.graph())),
         freezer_(model),
+        gradual_(std::move(gradual)),
         origin_(std::move(origin)),
         total_steps_(recipe_.epochs * training.count()),
+        losses_(recipe_.epochs + 1),
+        held_out_losses_(recipe_.epochs + 1),
+        merits_(supervision.merit ? recipe_.epochs + 1 : 0),
         report_{.loss_name = objective_.name()},
         best_(trainables_.Save(/*with_observers=*/false)) {}
 
@@ -69,6 +79,14 @@ class Trainer {
     TARE_RETURN_IF_ERROR(trainables_.Restore(best_));
     TARE_RETURN_IF_ERROR(status);
     report_.median_step_ms = Median(step_ms_);
+    report_.initial_held_out_loss = held_out_losses_[0];
+    report_.best_held_out_loss = held_out_losses_[report_.best_epoch];
+    for (int64_t i = 0; supervision_.history != nullptr && i <= EpochsDone(); ++i) {
+      EpochScores& scores = supervision_.history->emplace_back();
+      scores.held_out_loss = held_out_losses_[i];
+      if (i > 0) scores.loss = losses_[i];
+      if (supervision_.merit) scores.merit = merits_[i];
+    }
     return report_;
   }
 
@@ -77,8 +95,7 @@ class Trainer {
     if (options_.resume) {
       TARE_RETURN_IF_ERROR(Resume());
     } else {
-      TARE_ASSIGN_OR_RETURN(report_.initial_held_out_loss, Evaluate());
-      report_.best_held_out_loss = report_.initial_held_out_loss;
+      TARE_RETURN_IF_ERROR(Evaluate());
       // When a worker dies, the others are ended without warning.
       if (!model_.team().is_solo()) TARE_RETURN_IF_ERROR(Save());
     }
@@ -89,6 +106,7 @@ class Trainer {
       step_ms_.push_back(
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
               .count());
+      losses_[EpochsDone() + 1] += progress.loss / static_cast<double>(training_.count());
       progress.steps = ++report_.steps;
       if (report_.steps % training_.count() == 0) {
         TARE_ASSIGN_OR_RETURN(progress.held_out_loss, EndEpoch());
@@ -99,6 +117,8 @@ class Trainer {
     }
     return {};
   }
+
+  int64_t EpochsDone() const { return report_.steps / training_.count(); }
 
   // Whether the next step is before that share of all.
   bool IsBefore(double share) const {
@@ -127,7 +147,9 @@ class Trainer {
     const at::AutoGradMode gradients(true);
     model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
                                        IsBefore(recipe_.freeze_batch_norm_at));
+    gradual_.SetQuantizers(Hardening::IsOver(report_.steps, total_steps_));
     const Result<at::Tensor> loss = Forward(lesson, readback);
+    gradual_.SetQuantizers(true);
     model_.executor().SetLiveBatchNorm(false);
     if (!loss.ok()) return loss.status();
     const auto read = [this, &lesson, share, &total](std::span<const at::Tensor> fetched) {
@@ -166,6 +188,7 @@ class Trainer {
     trainables_.Average(own / weight);
     model_.MarkChanged();
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_, readback));
+    gradual_.Update(report_.steps + 1, total_steps_);
     TARE_RETURN_IF_ERROR(model_.Solve(readback));
     if (!model_.device().is_cpu() && report_.steps + 1 < total_steps_)
       next_ = Read(report_.steps + 1);
@@ -175,27 +198,38 @@ class Trainer {
 
   Status FreezeOscillating() { return freezer_.Update(report_.steps - 1, total_steps_); }
 
-  Result<double> Evaluate() { return At("held-out data", objective_.Evaluate(held_out_)); }
+  Status Evaluate() {
+    TARE_ASSIGN_OR_RETURN(held_out_losses_[EpochsDone()],
+                          At("held-out data", objective_.Evaluate(held_out_)));
+    if (!supervision_.merit) return {};
+    TARE_ASSIGN_OR_RETURN(const double merit,
+                          model_.team().is_leader() ? supervision_.merit() : 0.0);
+    merits_[EpochsDone()] = model_.team().Sum({merit})[0];
+    return {};
+  }
 
   Result<double> EndEpoch() {
     TARE_RETURN_IF_ERROR(FreezeOscillating());
     model_.MarkChanged();
-    TARE_ASSIGN_OR_RETURN(const double loss, Evaluate());
-    if (loss < report_.best_held_out_loss) {
-      report_.best_held_out_loss = loss;
-      report_.best_epoch = report_.steps / training_.count();
+    TARE_RETURN_IF_ERROR(Evaluate());
+    const int64_t epoch = EpochsDone();
+    if (supervision_.merit ? merits_[epoch] > merits_[report_.best_epoch]
+                           : held_out_losses_[epoch] < held_out_losses_[report_.best_epoch]) {
+      report_.best_epoch = epoch;
       best_ = trainables_.Save(/*with_observers=*/false);
     }
-    return loss;
+    return held_out_losses_[epoch];
   }
 
   // Apart from the model: tensors that are changed in place.
   State OwnState() const {
-    State state{{kScores, sim::ToTensor(std::vector{report_.initial_held_out_loss,
-                                                    report_.best_held_out_loss,
-                                                    static_cast<double>(report_.best_epoch)})}};
+    State state{{kBestEpoch, sim::ToTensor(std::vector{static_cast<double>(report_.best_epoch)})},
+                {kLosses, sim::ToTensor(losses_)},
+                {kHeldOutLosses, sim::ToTensor(held_out_losses_)}};
+    if (supervision_.merit) state[kMerits] = sim::ToTensor(merits_);
     optimizer_.Expose(state);
     freezer_.Expose(state);
+    gradual_.Expose(state);
     return state;
   }
 
@@ -219,11 +253,11 @@ class Trainer {
     TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(best)));
     TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(Extract(checkpoint.state, kNow))));
     best_ = std::move(best);
-    const auto scores = sim::SpanOf<double>(own.at(kScores));
     report_.steps = checkpoint.steps;
-    report_.initial_held_out_loss = scores[0];
-    report_.best_held_out_loss = scores[1];
-    report_.best_epoch = static_cast<int64_t>(scores[2]);
+    report_.best_epoch = std::clamp<int64_t>(own.at(kBestEpoch).item<int64_t>(), 0, recipe_.epochs);
+    losses_ = sim::ToVector<double>(own.at(kLosses));
+    held_out_losses_ = sim::ToVector<double>(own.at(kHeldOutLosses));
+    if (supervision_.merit) merits_ = sim::ToVector<double>(own.at(kMerits));
     return {};
   }
 
@@ -232,12 +266,18 @@ class Trainer {
   Batches& training_;
   Batches& held_out_;
   const TrainingOptions& options_;
+  const Supervision& supervision_;
   Objective objective_;
   Trainables trainables_;
   Optimizer optimizer_;
   OscillationFreezer freezer_;
+  GradualRounding gradual_;
   Origin origin_;
   int64_t total_steps_;
+  // These three have an entry for the start, and for each epoch.
+  std::vector<double> losses_;
+  std::vector<double> held_out_losses_;
+  std::vector<double> merits_;
   TrainingReport report_;
   State best_;
   // Read while a card was busy.
@@ -248,7 +288,7 @@ class Trainer {
 }  // namespace
 
 Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_out,
-                             const TrainingOptions& options) {
+                             const TrainingOptions& options, const Supervision& supervision) {
   if (training.count() < 1 || held_out.count() < 1) {
     return InvalidArgument(
         fmt::format("there are {} batches to train on and {} held out; each needs at least one",
@@ -268,10 +308,14 @@ Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_o
   }
   TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
   TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model, training, 0, 0));
-  TARE_ASSIGN_OR_RETURN(Trainables trainables,
-                        Trainables::Create(model, SplitLesson(model, first)[0].calls));
-  return Trainer(model, training, held_out, options, std::move(objective), std::move(trainables),
-                 std::move(origin))
+  // With their quantizers off, those weights learn no scales.
+  GradualRounding gradual(model);
+  gradual.SetQuantizers(false);
+  Result<Trainables> created = Trainables::Create(model, SplitLesson(model, first)[0].calls);
+  gradual.SetQuantizers(true);
+  TARE_ASSIGN_OR_RETURN(Trainables trainables, std::move(created));
+  return Trainer(model, training, held_out, options, supervision, std::move(objective),
+                 std::move(trainables), std::move(gradual), std::move(origin))
       .Run();
 }
 

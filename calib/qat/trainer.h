@@ -4,13 +4,14 @@
 #include "calib/api/batches.h"
 #include "calib/api/training.h"
 #include "calib/ptq/prepared.h"
+#include "calib/qat/supervision.h"
 
 namespace tare::qat {
 
 // Trains a model that has grids, as its recipe says. However it ends, the model is left as
 // it was at its best on the held-out batches, which may be as it was at the start.
 Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_out,
-                             const TrainingOptions& options);
+                             const TrainingOptions& options, const Supervision& supervision = {});
 
 }  // namespace tare::qat
 

@@ -35,7 +35,7 @@ cc_library(
     srcs = ["methods.cc"],
     hdrs = ["methods.h"],
     copts = VECTORIZE,
-    visibility = ["//calib/sim:__pkg__"],
+    visibility = ["//calib:__subpackages__"],
     deps = [
         ":gradient_rule",
         ":wide_vectors",

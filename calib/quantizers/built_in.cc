@@ -37,6 +37,11 @@ Result<std::unique_ptr<Observer>> MakePercentile(const Settings& settings) {
   return PercentileObserver(percentile);
 }
 
+Result<std::unique_ptr<Observer>> MakeLp(const Settings& settings) {
+  TARE_ASSIGN_OR_RETURN(const double power, Within(settings, "p", 1, 8));
+  return LpObserver(power);
+}
+
 Result<std::unique_ptr<Observer>> MakePassive(const Settings& settings) {
   TARE_ASSIGN_OR_RETURN(const double min, Within(settings, "min", -kLargestFloat, kLargestFloat));
   TARE_ASSIGN_OR_RETURN(const double max, Within(settings, "max", -kLargestFloat, kLargestFloat));
@@ -72,6 +77,8 @@ Registry::Registry() {
   observers_["moving-average"] = {{{"rate", 0.01}}, MakeMovingAverage};
   observers_["percentile"] = {{{"percentile", 99.999}}, MakePercentile};
   observers_["mse"] = {{}, Plain(MseObserver)};
+  observers_["mae"] = {{}, Plain([] { return LpObserver(1); })};
+  observers_["lp"] = {{{"p", 2.4}}, MakeLp};
   observers_["l2"] = {{}, Plain(L2Observer)};
   observers_["kl"] = {{}, Plain(KlObserver)};
   observers_["passive"] = {{{"min", -1}, {"max", 1}}, MakePassive};

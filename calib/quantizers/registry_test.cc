@@ -24,9 +24,10 @@ Result<std::unique_ptr<Quantizer>> TellMax(const Settings& /*settings*/, const G
 
 TEST(RegistryTest, WhatIsUnknownListsWhatIsValid) {
   const Registry registry;
-  EXPECT_EQ(ErrorOf(registry.MakeObserver("ema")),
-            "unknown observer 'ema'; choose from kl, l2, minmax, moving-average, mse, passive, "
-            "percentile");
+  EXPECT_EQ(
+      ErrorOf(registry.MakeObserver("ema")),
+      "unknown observer 'ema'; choose from kl, l2, lp, mae, minmax, moving-average, mse, passive, "
+      "percentile");
   EXPECT_EQ(ErrorOf(registry.MakeQuantizer(kActivations, "tqt", {kUniform})),
             "there is no method 'tqt' for activations on a uniform grid; choose from "
             "lsq (power-of-two, symmetric, uniform), ste (power-of-two, symmetric, uniform), "

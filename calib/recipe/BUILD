@@ -34,6 +34,7 @@ cc_library(
         "plan.h",
     ],
     deps = [
+        ":equalized",
         ":recipe",
         ":smoothing_layers",
         ":spelling",
@@ -108,4 +109,13 @@ cc_library(
     srcs = ["smoothing_layers.cc"],
     hdrs = ["smoothing_layers.h"],
     deps = ["//models/graph"],
+)
+
+cc_library(
+    name = "equalized",
+    hdrs = ["equalized.h"],
+    deps = [
+        ":smoothing_layers",
+        "//models/graph",
+    ],
 )

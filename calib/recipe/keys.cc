@@ -32,6 +32,11 @@ Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode /*mode*/) {
   return {{"off", kOff}, {"per-row", kPerRow}, {"per-tensor", kPerTensor}, {"onnx", kOnnx}};
 }
 
+Words<CalibrationRecipe::Reconstruction> WordsFor(CalibrationRecipe::Reconstruction /*units*/) {
+  using Units = CalibrationRecipe::Reconstruction;
+  return {{"off", Units::kOff}, {"layers", Units::kLayers}, {"blocks", Units::kBlocks}};
+}
+
 Words<TrainingRecipe::Loss> WordsFor(TrainingRecipe::Loss /*loss*/) { return LossNames(); }
 
 Words<TrainingRecipe::Optimizer> WordsFor(TrainingRecipe::Optimizer /*optimizer*/) {
@@ -47,6 +52,11 @@ Words<TrainingRecipe::Schedule> WordsFor(TrainingRecipe::Schedule /*schedule*/) 
 Words<TrainingRecipe::BatchNorm> WordsFor(TrainingRecipe::BatchNorm /*batch_norm*/) {
   using enum TrainingRecipe::BatchNorm;
   return {{"frozen", kFrozen}, {"live", kLive}};
+}
+
+Words<TrainingRecipe::WeightRounding> WordsFor(TrainingRecipe::WeightRounding /*rounding*/) {
+  using enum TrainingRecipe::WeightRounding;
+  return {{"always", kAlways}, {"gradual", kGradual}};
 }
 
 std::vector<std::pair<std::string, TrainingRecipe::Loss>> LossNames() {

@@ -34,10 +34,12 @@ template <typename Enum>
 using Words = std::vector<std::pair<std::string, Enum>>;
 Words<GridKind> WordsFor(GridKind);
 Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode);
+Words<CalibrationRecipe::Reconstruction> WordsFor(CalibrationRecipe::Reconstruction);
 Words<TrainingRecipe::Loss> WordsFor(TrainingRecipe::Loss);
 Words<TrainingRecipe::Optimizer> WordsFor(TrainingRecipe::Optimizer);
 Words<TrainingRecipe::Schedule> WordsFor(TrainingRecipe::Schedule);
 Words<TrainingRecipe::BatchNorm> WordsFor(TrainingRecipe::BatchNorm);
+Words<TrainingRecipe::WeightRounding> WordsFor(TrainingRecipe::WeightRounding);
 
 void VisitPointKeys(Target target, auto& point, auto& visit) {
   constexpr Limits kBits{kFewestBits, kMostBits};
@@ -65,7 +67,15 @@ void VisitDynamicKeys(auto& dynamic, auto& visit) {
 
 void VisitCalibrationKeys(auto& calibration, auto& visit) {
   visit("samples", calibration.samples, Limits{1});
+  visit("held_out", calibration.held_out, Limits{0, 0.5});
+  visit("equalization", calibration.equalization);
   visit("bias_correction", calibration.bias_correction);
+  visit("scale_search", calibration.scale_search);
+  visit("gptq", calibration.gptq);
+  visit("reconstruction", calibration.reconstruction);
+  visit("reconstruction_steps", calibration.reconstruction_steps, Limits{1, 1'000'000});
+  visit("activation_drop", calibration.activation_drop, Limits{0, 1});
+  visit("cache_megabytes", calibration.cache_megabytes, Limits{1, 1 << 30});
   visit("clip_ends", calibration.clip_ends);
   visit("smoothing", calibration.smoothing, Limits{0, 1});
 }
@@ -97,6 +107,7 @@ void VisitTrainingKeys(auto& training, auto& visit) {
   visit("freeze_observers_at", training.freeze_observers_at, kShare);
   visit("freeze_batch_norm_at", training.freeze_batch_norm_at, kShare);
   visit("batch_norm", training.batch_norm);
+  visit("weight_rounding", training.weight_rounding);
   visit("oscillation_limit", training.oscillation_limit,
         Limits{.min = 0, .max = 1, .excludes_min = true});
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "calib/recipe/equalized.h"
 #include "calib/recipe/pattern.h"
-#include "calib/recipe/smoothing_layers.h"
 #include "calib/recipe/spelling.h"
 
 namespace tare {
@@ -55,7 +55,7 @@ bool IsPrivateCopy(const Node& node) {
 }
 
 bool Applies(const Rule& rule, const Node& node) {
-  return !IsPrivateCopy(node) && !IsSmoothing(node) && As<Convert>(node.op) == nullptr &&
+  return !IsPrivateCopy(node) && !IsRescaling(node) && As<Convert>(node.op) == nullptr &&
          Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
 }
 

@@ -11,4 +11,13 @@ bool Matches(std::string_view pattern, std::string_view name) {
          fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
+std::string PatternFor(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
 }  // namespace tare

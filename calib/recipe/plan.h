@@ -33,6 +33,8 @@ struct PointPlan {
   std::vector<std::string> layers;
   GridFormat format;
   bool per_channel = false;
+  // Whether a method may move the scale that the observer chose.
+  bool scale_is_free = true;
   // The widths that it may have. Its own is always one.
   std::vector<int32_t> candidates;
   // Either may be kNone.

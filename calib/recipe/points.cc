@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "calib/recipe/choices.h"
+#include "calib/recipe/equalized.h"
 #include "calib/recipe/layers.h"
 #include "calib/recipe/plan.h"
 #include "models/quant/placement.h"
@@ -95,6 +96,10 @@ std::vector<Site> FindSites(const Graph& graph) {
 PointRecipe Choose(const Graph& graph, const Recipe& recipe, const Site& site, Target target,
                    const std::vector<bool>& inner) {
   const bool weights = target == Target::kWeights;
+  // A gate's factors must stay exact, whatever the recipe says of weights.
+  if (weights && graph.nodes[*site.readers.begin()].name.ends_with(kGateInputSuffix)) {
+    return {.method = "ste"};
+  }
   PointRecipe point = weights ? recipe.weights : recipe.activations;
   // Top-level candidates are for the points that top-level bits narrow.
   if (std::ranges::none_of(site.readers, [&](size_t i) { return inner[i]; })) {
@@ -142,6 +147,8 @@ std::vector<PointPlan> PlanPoints(const Graph& graph, const Recipe& recipe) {
       plan.name = fmt::format("{}#{}", name, count);
     }
     plan.values = site.values;
+    plan.scale_is_free = (!site.is_end || recipe.calibration.clip_ends) &&
+                         plan.observer != "passive" && plan.format.kind != GridKind::kPowerOfTwo;
     for (const size_t layer : site.layers) plan.layers.push_back(graph.nodes[layer].name);
   }
   return plans;

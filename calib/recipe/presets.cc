@@ -11,6 +11,19 @@ constexpr struct {
 } kPresets[] = {
     {"default", ""},
 
+    {"best", R"(
+[calibration]
+samples = 1024
+held_out = 0.125
+scale_search = true
+gptq = true
+reconstruction = "blocks"
+[training]
+weight_rounding = "gradual"
+batch_size = 16
+feature_weight = 0.3
+scale_learning_rate = 0.002
+)"},
     {"dynamic", R"(
 dynamic.mode = "per-row"
 )"},
@@ -21,7 +34,7 @@ activations = { observer = "moving-average", observer_settings.rate = 0.1 }
     {"megengine-min-max", R"(
 weights = { observer = "minmax", method = "ste", per_channel = false }
 activations = { observer = "minmax", method = "ste", grid = "symmetric", always_signed = true }
-calibration = { bias_correction = false, clip_ends = true }
+calibration = { equalization = false, bias_correction = false, clip_ends = true }
 training = { freeze_observers_at = 1, batch_norm = "live", freeze_batch_norm_at = 1, oscillation_limit = 1 }
 )"},
     {"megengine-low-bit", R"(
@@ -42,11 +55,11 @@ activations = { observer = "none", method = "tqt" }
     {"mct", R"(
 weights = { observer = "mse", method = "ste", full_range = true }
 activations = { observer = "mse", method = "ste", method_settings.learn_scale = true, grid = "power-of-two" }
-calibration = { bias_correction = true, clip_ends = true }
+calibration = { equalization = false, bias_correction = true, clip_ends = true }
 training = { freeze_observers_at = 0, oscillation_limit = 1 }
 )"},
     {"yamle", R"(
-calibration = { bias_correction = false, clip_ends = true }
+calibration = { equalization = false, bias_correction = false, clip_ends = true }
 [weights]
 observer = "moving-average"
 observer_settings.rate = 0.01
@@ -73,7 +86,7 @@ activations = { observer = "l2", method = "none" }
     {"archai-mixed", R"(
 weights = { observer = "moving-average", observer_settings.rate = 1, method = "ste", per_channel = false }
 activations = { observer = "moving-average", observer_settings.rate = 1, method = "ste" }
-calibration = { bias_correction = false, clip_ends = true }
+calibration = { equalization = false, bias_correction = false, clip_ends = true }
 training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
 )"},
 

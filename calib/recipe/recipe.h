@@ -61,14 +61,31 @@ struct DynamicRecipe {
 };
 
 struct CalibrationRecipe {
+  enum class Reconstruction : uint8_t { kOff, kLayers, kBlocks };
+
   int64_t samples = 512;
+  // The share of them that only judges each method. With 0, every method is kept unjudged.
+  double held_out = 0;
+  bool equalization = true;
   bool bias_correction = true;
+  bool scale_search = false;
+  bool gptq = false;
+  Reconstruction reconstruction = Reconstruction::kOff;
+  // For each block. By default a large model takes fewer.
+  std::optional<int64_t> reconstruction_steps;
+  // The share of a narrow tensor's values that stay float in each of those steps.
+  double activation_drop = 0.5;
+  // For the activations that those three methods keep.
+  int64_t cache_megabytes = 2048;
   // Whether the model's inputs and outputs, and a softmax's, are observed and
   // learned like other tensors. Otherwise their grids span all that was seen.
   bool clip_ends = false;
   // How much of the spread among its input's channels a hybrid layer's weights take over. With 0,
   // the input is not even centred.
   double smoothing = 0.5;
+
+  // Whether a method goes on from the calibrated model, with more passes over the data.
+  bool refines() const { return scale_search || gptq || reconstruction != Reconstruction::kOff; }
 };
 
 struct TrainingRecipe {
@@ -84,6 +101,7 @@ struct TrainingRecipe {
   enum class Optimizer : uint8_t { kAdamW, kSgd };
   enum class Schedule : uint8_t { kCosine, kConstant };
   enum class BatchNorm : uint8_t { kFrozen, kLive };
+  enum class WeightRounding : uint8_t { kAlways, kGradual };
 
   int64_t epochs = 5;
   int64_t batch_size = 32;
@@ -122,6 +140,8 @@ struct TrainingRecipe {
   double freeze_batch_norm_at = 0.5;
 
   BatchNorm batch_norm = BatchNorm::kFrozen;
+  // Of narrow weights: in every step, or as in reconstruction, where a few at a time are fixed.
+  WeightRounding weight_rounding = WeightRounding::kAlways;
   // A weight that turns back between two codes in more than this share of recent
   // steps is fixed. The limit falls to 0 before the end. With 1, none is fixed.
   double oscillation_limit = 0.45;

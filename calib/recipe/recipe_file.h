@@ -30,6 +30,9 @@ Status CheckRecipe(const Recipe& recipe, const Registry& registry);
 // same recipe, and equal recipes give equal text.
 std::string ToToml(const Recipe& recipe);
 
+// The lines that ToToml gives for one rule.
+std::string ToToml(const Rule& rule);
+
 // By the names that recipes and flags use.
 std::string_view NameOf(TrainingRecipe::Loss loss);
 std::vector<std::pair<std::string, TrainingRecipe::Loss>> LossNames();

@@ -72,7 +72,15 @@ dynamic.bits = 8
 dynamic.signed = true
 dynamic.reduce_range = false
 calibration.samples = 9
+calibration.held_out = 0.4
+calibration.equalization = false
 calibration.bias_correction = false
+calibration.scale_search = true
+calibration.gptq = true
+calibration.reconstruction = "layers"
+calibration.reconstruction_steps = 17
+calibration.activation_drop = 0.6
+calibration.cache_megabytes = 5
 calibration.clip_ends = true
 calibration.smoothing = 0.25
 training.epochs = 2
@@ -98,6 +106,7 @@ training.warm_up = 0.11
 training.freeze_observers_at = 0.22
 training.freeze_batch_norm_at = 0.33
 training.batch_norm = "live"
+training.weight_rounding = "gradual"
 training.oscillation_limit = 0.44
 
 [[rule]]
@@ -131,7 +140,7 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
       {"[[rule]]\n[[rule]]\nweights.bit = 4", "3: unknown key 'rule[1].weights.bit'"},
       {"[rule]", "1: rule is a table, but must be a list of tables, each headed [[rule]]"},
       {"weights = 4", "1: weights is 4, but must be a table"},
-      {"extends = 'mtc'", "1: extends is \"mtc\", but must be one of default, dynamic, megengine,"},
+      {"extends = 'mtc'", "1: extends is \"mtc\", but must be one of default, best, dynamic,"},
       {"seed = -1", "1: seed is -1, but must be a whole number, at least 0"},
       {"weights.bits = '4'", "1: weights.bits is \"4\", but must be a whole number"},
       {"weights.bits = 4.5", "1: weights.bits is 4.5, but must be a whole number"},
@@ -221,6 +230,7 @@ TEST(PresetsTest, HaveTheDefaultsOfTheirOriginals) {
     const char* activations;
   } cases[] = {
       {"default", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
+      {"best", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"dynamic", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"megengine", "-127..127 symmetric minmax ste",
        "-128..127 symmetric moving-average rate=0.1 ste"},
@@ -246,7 +256,7 @@ TEST(PresetsTest, HaveTheDefaultsOfTheirOriginals) {
     EXPECT_EQ(Describe(Target::kActivations, recipe.activations), c.activations) << c.name;
   }
   EXPECT_EQ(PresetNames(), names);
-  EXPECT_EQ(ToToml(Must(Load("default"))), ToToml({}));
+  EXPECT_EQ(ToToml(Must(Load("default"))), ToToml(Recipe{}));
   EXPECT_TRUE(Must(Load("archai-mixed")).training.mixed);
   EXPECT_EQ(Must(Load("megengine")).training.batch_norm, TrainingRecipe::BatchNorm::kLive);
   EXPECT_EQ(Must(Load("yamle")).training.learning_rate, 1e-3);

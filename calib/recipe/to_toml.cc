@@ -77,10 +77,14 @@ std::string ToToml(const Recipe& recipe) {
   Writer writer{text};
   writer("version", kRecipeVersion);
   VisitRecipeKeys(recipe, writer);
-  for (const Rule& rule : recipe.rules) {
-    text += "\n[[rule]]\n";
-    VisitRuleKeys(rule, writer);
-  }
+  for (const Rule& rule : recipe.rules) text += "\n" + ToToml(rule);
+  return text;
+}
+
+std::string ToToml(const Rule& rule) {
+  std::string text = "[[rule]]\n";
+  Writer writer{text};
+  VisitRuleKeys(rule, writer);
   return text;
 }
 

@@ -101,6 +101,10 @@ void Executor::SetQuantizer(ValueId value, bool on) {
   switches_.quantizer_on[value] = on && AnyGridOf(graph_.values[value]) != nullptr;
 }
 
+void Executor::SetQuantizers(bool on) {
+  for (ValueId id = 0; id < graph_.values.size(); ++id) SetQuantizer(id, on);
+}
+
 void Executor::SetLearner(ValueId value, Learner learner) {
   switches_.learners[value] = std::move(learner);
 }
@@ -111,13 +115,19 @@ Graph& Executor::EditGrids() {
   return graph_;
 }
 
-Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<const ValueId> fetches,
-                                              const Watcher& watcher, const Filter& filter) {
+Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
+                                                  std::span<const ValueId> fetches,
+                                                  const Hooks& hooks) {
+  const auto& [watcher, filter, rewriter, known_sizes] = hooks;
   const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
   std::vector<Signal> signals(graph_.values.size());
+  const auto keep = [&](ValueId id, Signal signal) {
+    signals[id] = rewriter ? Signal::OfReal(rewriter(id, signal.real())) : std::move(signal);
+  };
 
-  DimSizes sizes;
+  DimSizes own_sizes;
+  DimSizes& sizes = known_sizes != nullptr ? *known_sizes : own_sizes;
   const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
   for (const auto& [id, given] : feeds) {
     const at::Tensor tensor = card::Upload(given, parameters_.device());
@@ -128,7 +138,7 @@ Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<cons
                                          ToString(ToShape(SampleSizes(tensor.sizes())))));
     }
     if (watched(id)) TARE_RETURN_IF_ERROR(watcher(id, tensor));
-    signals[id] = Quantized(graph_, switches_, id, tensor);
+    keep(id, Quantized(graph_, switches_, id, tensor));
   }
   for (ValueId id = 0; id < signals.size(); ++id) {
     if (schedule.readers[id] == 0 || !graph_.values[id].constant) continue;
@@ -148,8 +158,7 @@ Result<std::vector<at::Tensor>> Executor::Run(const Feeds& feeds, std::span<cons
     TARE_RETURN_IF_ERROR(
         At("node '" + node.name + "'", CheckIndices(graph_, node, operands.inputs)));
     at::Tensor unrounded;
-    signals[node.output] =
-        layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr);
+    keep(node.output, layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr));
     if (unrounded.defined()) TARE_RETURN_IF_ERROR(watcher(node.output, unrounded));
     for (const ValueId input : ActivationInputs(node)) {
       if (--schedule.readers[input] == 0) signals[input] = {};

@@ -29,6 +29,17 @@ class Executor {
   using Watcher = std::function<Status(ValueId, const at::Tensor&)>;
   // Spares the watcher some: an integer node has to be run in float too, to be watched.
   using Filter = std::function<bool(ValueId)>;
+  // Returns what the readers of a value get in its place. It comes after the quantizer.
+  using Rewriter = std::function<at::Tensor(ValueId, const at::Tensor&)>;
+
+  struct Hooks {
+    Watcher watcher;
+    Filter filter;
+    Rewriter rewriter;
+    // Of named dimensions: those that are known, to which the run adds. A run that starts in the
+    // middle of the graph needs those of the run that led there.
+    DimSizes* sizes = nullptr;
+  };
 
   explicit Executor(Graph graph, at::Device device = at::kCPU);
   Executor(const Executor&) = delete;
@@ -39,6 +50,7 @@ class Executor {
 
   // For a calibrated graph only: a frozen one has no float weights to go back to.
   void SetQuantizer(ValueId value, bool on);
+  void SetQuantizers(bool on);
   void SetLearner(ValueId value, Learner learner);
   void SetLiveBatchNorm(bool live) { switches_.live_batch_norm = live; }
   // The graph, of which the caller may change scales and zero points before the next run.
@@ -47,7 +59,11 @@ class Executor {
   // Computes `fetches`, from the nodes between them and `feeds`. Any value may
   // be fed or fetched. Feeds may be on the host; results are on the executor's device.
   Result<std::vector<at::Tensor>> Run(const Feeds& feeds, std::span<const ValueId> fetches,
-                                      const Watcher& watcher = {}, const Filter& filter = {});
+                                      const Watcher& watcher = {}, const Filter& filter = {}) {
+    return RunWith(feeds, fetches, {watcher, filter});
+  }
+  Result<std::vector<at::Tensor>> RunWith(const Feeds& feeds, std::span<const ValueId> fetches,
+                                          const Hooks& hooks);
 
  private:
   Graph graph_;

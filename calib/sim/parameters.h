@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "calib/sim/rounding.h"
@@ -32,6 +33,8 @@ class Parameters {
   at::Tensor Master(ValueId constant) const;
   // Gives a float constant a copy of its own, which may be changed and take gradients.
   at::Tensor MakeMutable(ValueId constant);
+  // The same with a tensor of the caller's, which may be the result of a computation.
+  void SetMaster(ValueId constant, at::Tensor master) { mutable_[constant] = std::move(master); }
   bool HasMutable(const Node& node) const;
   const std::map<ValueId, at::Tensor>& mutable_masters() const { return mutable_; }
 

@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -117,6 +119,27 @@ class Channel::Child {
     return failure_;
   }
 
+  Result<std::string> Finish(size_t most_bytes) {
+    input_.Close();
+    std::string text;
+    // Its own children may keep the stream open.
+    for (bool ended = false; failure_.ok();) {
+      pollfd request{.fd = output_.get(), .events = POLLIN};
+      if (poll(&request, 1, ended ? 0 : kLifeCheckMs) > 0) {
+        std::array<char, 4096> chunk{};
+        const ssize_t count = read(output_.get(), chunk.data(), chunk.size());
+        if (count > 0) text.append(chunk.data(), std::min<size_t>(count, most_bytes - text.size()));
+        if (count == 0) output_.Close();
+        if (!ended || text.size() < most_bytes) continue;
+      }
+      if (ended) break;
+      ended = HasEnded();
+    }
+    if (failure_.ok() && !succeeded_) Fail(*ending_);
+    if (!failure_.ok()) return failure_;
+    return text;
+  }
+
  private:
   // Returns false after recording a failure. Watches the child too, since its own
   // children may keep the stream open.
@@ -149,6 +172,7 @@ class Channel::Child {
     const pid_t reaped = waitpid(pid_, &wait_status, WNOHANG);
     // A process that ignores SIGCHLD is not told how its children end.
     if (reaped != 0) ending_ = reaped == pid_ ? DescribeEnding(wait_status) : "ended";
+    succeeded_ = reaped != 0 && wait_status == 0;
     return ending_.has_value();
   }
 
@@ -176,6 +200,7 @@ class Channel::Child {
   Descriptor output_;
   LogTail log_;
   std::optional<std::string> ending_;  // Set once the child is reaped.
+  bool succeeded_ = false;
   Status failure_;
 };
 
@@ -199,5 +224,7 @@ Channel::~Channel() = default;
 Status Channel::Write(std::span<const std::byte> bytes) { return child_->Write(bytes, patience_); }
 
 Status Channel::Read(std::span<std::byte> bytes) { return child_->Read(bytes, patience_); }
+
+Result<std::string> Channel::Finish(size_t most_bytes) { return child_->Finish(most_bytes); }
 
 }  // namespace tare

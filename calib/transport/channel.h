@@ -35,6 +35,9 @@ class Channel {
   Status Write(std::span<const std::byte> bytes);
   // Reads exactly that many bytes.
   Status Read(std::span<std::byte> bytes);
+  // Closes the child's stdin, and waits for it to exit, which must be with status 0. Returns the
+  // start of what it has printed.
+  Result<std::string> Finish(size_t most_bytes);
 
  private:
   class Child;

@@ -192,3 +192,18 @@ cc_test(
         "//models/onnx:test_model",
     ],
 )
+
+[
+    cc_test(
+        name = name,
+        srcs = [name + ".cc"],
+        copts = ["-O0"],
+        data = glob(["testdata/*"]),
+        deps = [":training_fixture"],
+    )
+    for name in [
+        "budget_test",
+        "methods_test",
+        "report_test",
+    ]
+]

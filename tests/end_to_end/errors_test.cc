@@ -24,7 +24,7 @@ TEST_F(ErrorsTest, BadUsageIsExplained) {
     const char* want;
   } cases[] = {
       {{"quantize"}, "'quantize' is not a command; the commands are demo, inspect, calibrate"},
-      {{"eval", model_}, "--data is required; see `tare eval --help`"},
+      {{"eval", model_}, "--data is required, or else --metric-command; see `tare eval --help`"},
       {{"inspect", model_, "--dim", "n=1", "--dim", "n=2"}, "'n' is set to both 1 and 2"},
       {{"inspect", folder_ / "gone.onnx"}, "gone.onnx: cannot read it"},
       {{"eval", data_, "--data", model_}, "data.npz: it is not an ONNX or TFLite model"},

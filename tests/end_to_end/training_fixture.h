@@ -2,6 +2,7 @@
 #define TARE_TESTS_END_TO_END_TRAINING_FIXTURE_H_
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "models/onnx/test_model.h"
@@ -42,7 +43,15 @@ class TrainTest : public ProgramTest {
     return folder_ / "recipe.toml";
   }
 
-  const std::filesystem::path model_ = WritePerceptron(16);
+  // For --metric-command. The model's path is "$1".
+  std::filesystem::path Script(const std::string& lines) const {
+    const std::filesystem::path path = folder_ / "my metric.sh";
+    WriteBytes(path, "#!/bin/sh\n" + lines + "\n");
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path;
+  }
+
+  std::filesystem::path model_ = WritePerceptron(16);
   const Array samples_ = RandomArray({1000, 8});
   const std::filesystem::path checkpoint_ = folder_ / "model.tare.checkpoint";
 };

@@ -66,7 +66,9 @@ TEST_F(WorkersTest, AnErrorOnOneWorkerEndsAll) {
   Array bad = RandomArray({32, 8});
   bad.values.back() = NAN;
   WriteNpz(data_, {{"x", bad}});
-  EXPECT_THAT(Refusal(Command("calibrate", {"--workers", "2"})),
+  // For equalization, the leader too would read that sample.
+  const fs::path recipe = Recipe("calibration.equalization = false");
+  EXPECT_THAT(Refusal(Command("calibrate", {"--workers", "2", "--recipe", recipe})),
               testing::ContainsRegex("error: worker 1: .*sample 31"));
   EXPECT_FALSE(fs::exists(quantized_));
 }

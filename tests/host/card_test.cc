@@ -97,6 +97,23 @@ TEST_F(CardTest, CalibrationWritesTheCpusFile) {
   }
 }
 
+TEST_F(CardTest, TheBestRecipeGainsAsOnTheCpu) {
+  const auto error = [&](at::Device device, const std::string& recipe) {
+    PreparedModel model = On(device, recipe + "weights.bits = 2\nactivations.bits = 4");
+    Must(model.Calibrate(training_));
+    return Must(model.Run(inputs_))[0]
+        .sub(Must(float_model_.Run(inputs_))[0])
+        .norm()
+        .item<double>();
+  };
+  const double plain = error(at::kCPU, "");
+  for (const at::Device device : {at::kCPU, at::kCUDA}) {
+    EXPECT_LT(error(device, "extends = 'best'\ncalibration.reconstruction_steps = 40\n"),
+              0.7 * plain)
+        << device;
+  }
+}
+
 TEST_F(CardTest, TrainingTakesTheCpusSteps) {
   for (const char* recipe : kRecipes) {
     SCOPED_TRACE(recipe);

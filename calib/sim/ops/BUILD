@@ -23,7 +23,6 @@ cc_library(
 cc_library(
     name = "ops",
     srcs = [
-        "bounds.h",
         "elementwise.cc",
         "fixed_order.cc",
         "movement.cc",
@@ -34,6 +33,7 @@ cc_library(
     ],
     hdrs = ["ops.h"],
     deps = [
+        ":bounds",
         ":codes",
         ":sums",
         ":window",
@@ -77,6 +77,14 @@ cc_library(
         "//calib/sim:tensors",
         "//models/graph",
         "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "bounds",
+    hdrs = ["bounds.h"],
+    deps = [
         "@host//:libtorch",
     ],
 )

@@ -1,4 +1,4 @@
-#include "calib/qat/compared.h"
+#include "calib/engine/compared.h"
 
 #include <fmt/format.h>
 
@@ -8,11 +8,11 @@
 #include <optional>
 
 #include "calib/engine/batch_axis.h"
+#include "calib/recipe/equalized.h"
 #include "calib/recipe/pattern.h"
-#include "calib/recipe/smoothing_layers.h"
 #include "models/quant/parts.h"
 
-namespace tare::qat {
+namespace tare {
 namespace {
 
 // Positions have no gradient, so the scores before an argmax stand in for them.
@@ -74,7 +74,7 @@ std::optional<ValueId> FeaturesOf(const Graph& graph) {
   std::optional<ValueId> weighed;
   bool after_weights = false;
   for (const Node& node : graph.nodes) {
-    const bool weighted = RuleOf(node.op) == QuantRule::kWeighted && !IsSmoothing(node);
+    const bool weighted = RuleOf(node.op) == QuantRule::kWeighted && !IsRescaling(node);
     if (after_weights && As<Mean>(node.op) != nullptr) pooled = node.inputs[0];
     if (after_weights && weighted) weighed = node.inputs[0];
     after_weights = after_weights || weighted;
@@ -110,6 +110,13 @@ Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& pla
       return InvalidArgument(fmt::format("the quantized model has no layer '{}'", node.name));
     }
     if (std::ranges::any_of(patterns, [&](auto& pattern) { return matches(pattern, node); })) {
+      if (IsEqualized(placed.values[twin->second])) {
+        return InvalidArgument(
+            fmt::format("training.distill_tensors: the output of '{}' was equalized, and is no "
+                        "longer the float "
+                        "model's; calibrate anew with this recipe",
+                        node.name));
+      }
       tensors.in_float.push_back(node.output);
       tensors.in_placed.push_back(twin->second);
     }
@@ -118,4 +125,4 @@ Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& pla
   return tensors;
 }
 
-}  // namespace tare::qat
+}  // namespace tare

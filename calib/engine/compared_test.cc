@@ -1,9 +1,9 @@
-#include "calib/qat/compared.h"
+#include "calib/engine/compared.h"
 
 #include "calib/recipe/plan.h"
 #include "sdk/base/testing.h"
 
-namespace tare::qat {
+namespace tare {
 namespace {
 
 // x, times itself, then `last`, under a reshape.
@@ -59,4 +59,4 @@ TEST(ComparedTest, TensorsAreNamedByLayerOrByOutput) {
 }
 
 }  // namespace
-}  // namespace tare::qat
+}  // namespace tare

@@ -1,5 +1,5 @@
-#ifndef TARE_CALIB_QAT_COMPARED_H_
-#define TARE_CALIB_QAT_COMPARED_H_
+#ifndef TARE_CALIB_ENGINE_COMPARED_H_
+#define TARE_CALIB_ENGINE_COMPARED_H_
 
 #include <optional>
 #include <span>
@@ -9,7 +9,7 @@
 #include "models/graph/graph.h"
 
 // Finds the tensors that a loss looks at, in a float graph or in one placed from it.
-namespace tare::qat {
+namespace tare {
 
 // Whether the model has one output, with one vector of scores for each sample.
 bool GivesScores(const Graph& graph);
@@ -37,6 +37,6 @@ struct NamedTensors {
 Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& placed,
                                       std::span<const std::string> patterns);
 
-}  // namespace tare::qat
+}  // namespace tare
 
-#endif  // TARE_CALIB_QAT_COMPARED_H_
+#endif  // TARE_CALIB_ENGINE_COMPARED_H_

@@ -1,0 +1,50 @@
+"""Sony's Model Compression Toolkit, as a quantizer to compare with."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+
+import model_compression_toolkit as mct
+import numpy as np
+import torch
+from model_compression_toolkit.core.common.network_editors import NodeNameFilter
+
+from tare_tool import Floats
+
+_BATCH = 16
+
+
+def _config(model: torch.nn.Module, weight_bits: int) -> mct.core.CoreConfig:
+    """Narrows all layers but the first and the last, as Tare does."""
+    kinds = (torch.nn.Conv2d, torch.nn.Linear)
+    names = [name for name, layer in model.named_modules() if isinstance(layer, kinds)]
+    widths = mct.core.BitWidthConfig()
+    for name in names[1:-1]:
+        node = name.replace(".", "_")
+        node = f"_{node}" if node[0].isdigit() else node
+        widths.set_manual_weights_bit_width(NodeNameFilter(node), weight_bits, "weight")
+    return mct.core.CoreConfig(bit_width_config=widths)
+
+
+def logits(
+    model: torch.nn.Module, samples: Floats, inputs: Floats, weight_bits: int, epochs: int
+) -> Floats:
+    """Quantizes on `samples`, and with `epochs` also learns its rounding. Activations have 8 bits."""
+
+    def batches() -> Iterator[list[Floats]]:
+        return ([samples[i : i + _BATCH]] for i in range(0, len(samples), _BATCH))
+
+    config = _config(model, weight_bits)
+    with redirect_stdout(sys.stderr):
+        if epochs == 0:
+            quantized, _ = mct.ptq.pytorch_post_training_quantization(
+                model, batches, core_config=config
+            )
+        else:
+            learning = mct.gptq.get_pytorch_gptq_config(epochs, use_hessian_sample_attention=False)
+            quantized, _ = mct.gptq.pytorch_gradient_post_training_quantization(
+                model, batches, core_config=config, gptq_config=learning
+            )
+    with torch.no_grad():
+        parts = [quantized(part).numpy() for part in torch.from_numpy(inputs).split(_BATCH)]
+    return np.concatenate(parts)

@@ -1,0 +1,70 @@
+#include "calib/cli/output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "calib/cli/saved_recipe.h"
+
+namespace tare::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> InputsOf(const Options& options) {
+  return {options.model,
+          options.data,
+          options.eval_data,
+          options.init,
+          options.recipe.name.value_or(""),
+          options.metric_command};
+}
+
+}  // namespace
+
+Result<OutputFile> CreateOutput(const Options& options, ResultKind kind) {
+  return CreateResultFile(options.output, kind, InputsOf(options));
+}
+
+Result<JobFiles> JobFiles::Create(const Options& options) {
+  const bool searches = options.max_size || options.max_drop;
+  if (!searches && !options.save_recipe.empty()) {
+    return InvalidArgument(
+        "--save-recipe keeps the widths of a search; add --max-size or --max-drop");
+  }
+  const auto resolved = [](const fs::path& path) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
+  std::vector<fs::path> taken;
+  if (!options.checkpoint.empty()) taken.push_back(resolved(options.checkpoint));
+  const auto create = [&](std::optional<OutputFile>& file, const fs::path& path,
+                          ResultKind kind) -> Status {
+    if (path.empty()) return {};
+    TARE_ASSIGN_OR_RETURN(file, CreateResultFile(path, kind, InputsOf(options)));
+    if (std::ranges::count(taken, resolved(path)) > 0) {
+      return InvalidArgument(
+          fmt::format("'{}' is named for two results; give each its own", path.string()));
+    }
+    taken.push_back(resolved(path));
+    return {};
+  };
+  JobFiles files;
+  TARE_RETURN_IF_ERROR(create(files.model, options.output, ResultKind::kTare));
+  TARE_RETURN_IF_ERROR(create(files.report, options.report, ResultKind::kHtml));
+  if (!searches) return files;
+  const fs::path beside = options.output.string() + ".toml";
+  if (std::error_code error; options.save_recipe.empty() && fs::is_regular_file(beside, error) &&
+                             !IsUneditedSavedRecipe(beside)) {
+    return InvalidArgument(beside.string() +
+                           ": the search would replace this file, which it did not write; move it, "
+                           "or name another with --save-recipe");
+  }
+  TARE_RETURN_IF_ERROR(create(
+      files.recipe, options.save_recipe.empty() ? beside : options.save_recipe, ResultKind::kToml));
+  return files;
+}
+
+}  // namespace tare::cli

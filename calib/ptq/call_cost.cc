@@ -1,0 +1,67 @@
+#include "calib/ptq/call_cost.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/cat.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "calib/engine/feeds.h"
+#include "calib/sim/executor.h"
+
+namespace tare {
+
+int64_t CallCost::bytes() const {
+  return std::reduce(elements.begin(), elements.end()) * int64_t{sizeof(float)};
+}
+
+int64_t CallCost::CallsWithin(double budget, int64_t fewest, int64_t most) const {
+  const double calls = budget / static_cast<double>(multiply_adds + 1);
+  return static_cast<int64_t>(
+      std::clamp(calls, static_cast<double>(fewest), static_cast<double>(most)));
+}
+
+Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
+  const at::NoGradGuard no_gradients;
+  CallCost cost{std::vector<int64_t>(graph.values.size())};
+  sim::Executor executor(graph);
+  executor.SetQuantizers(false);
+  const auto count = [&](ValueId id, const at::Tensor& tensor) {
+    cost.elements[id] = tensor.numel() / tensor.size(0);
+    return Status();
+  };
+  TARE_RETURN_IF_ERROR(data.ForEach({.most = 1}, "measuring", [&](const Calls& calls) {
+    return At(calls.where,
+              executor.Run(ToFeeds(graph, calls.inputs), ValuesOf(graph.outputs), count).status());
+  }));
+  for (const Node& node : graph.nodes) {
+    // Passing over an element takes about as long as this many in a matrix product.
+    constexpr int64_t kPerElement = 16;
+    int64_t depth = kPerElement;
+    if (RuleOf(node.op) == QuantRule::kWeighted) {
+      const Shape& weights = graph.values[node.inputs[Weighted::kWeights]].shape;
+      depth += ElementCount(weights).factor() / weights[0].factor();
+    }
+    cost.multiply_adds += cost.elements[node.output] * depth;
+  }
+  return cost;
+}
+
+Result<std::vector<at::Tensor>> ReadOneBatch(CalibrationData& data, const Selection& selection) {
+  std::vector<std::vector<at::Tensor>> parts;
+  TARE_RETURN_IF_ERROR(data.ForEach(selection, "reading", [&](const Calls& calls) {
+    parts.resize(calls.inputs.size());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i].empty() && parts[i][0].sizes().slice(1) != calls.inputs[i].sizes().slice(1)) {
+        return Status();
+      }
+    }
+    for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(calls.inputs[i].clone());
+    return Status();
+  }));
+  std::vector<at::Tensor> batch;
+  for (const std::vector<at::Tensor>& input : parts) batch.push_back(at::cat(input));
+  return batch;
+}
+
+}  // namespace tare

@@ -1,0 +1,33 @@
+#ifndef TARE_CALIB_PTQ_CALL_COST_H_
+#define TARE_CALIB_PTQ_CALL_COST_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "calib/ptq/calibration_data.h"
+#include "models/graph/graph.h"
+
+namespace tare {
+
+// What one call of a model takes. Methods size their work by it, and not by a clock, so that a run
+// can be repeated.
+struct CallCost {
+  // For each value that is fed or computed, its elements. They are floats.
+  std::vector<int64_t> elements;
+  int64_t multiply_adds = 0;
+
+  // Of all those values together.
+  int64_t bytes() const;
+  // How many calls take about that many multiply-adds, within the limits.
+  int64_t CallsWithin(double budget, int64_t fewest, int64_t most) const;
+};
+
+// Runs the first call of the data in float.
+Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data);
+
+// The first calls, as one batch. Those of another shape than the first are left out.
+Result<std::vector<at::Tensor>> ReadOneBatch(CalibrationData& data, const Selection& selection);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_PTQ_CALL_COST_H_

@@ -1,0 +1,30 @@
+#ifndef TARE_CALIB_QAT_SUPERVISION_H_
+#define TARE_CALIB_QAT_SUPERVISION_H_
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "sdk/base/status.h"
+
+namespace tare::qat {
+
+struct EpochScores {
+  // The mean over its steps. The first entry of a history is from before training, and has none.
+  std::optional<double> loss;
+  double held_out_loss = 0;
+  std::optional<double> merit;
+};
+
+// What the command line adds to a program's options.
+struct Supervision {
+  // Of the model as it is; higher is better. If given, it chooses the best model in place of the
+  // held-out loss. Only the leader calls it.
+  std::function<Result<double>()> merit;
+  // Receives an entry for the start and for each epoch, with those before a checkpoint.
+  std::vector<EpochScores>* history = nullptr;
+};
+
+}  // namespace tare::qat
+
+#endif  // TARE_CALIB_QAT_SUPERVISION_H_

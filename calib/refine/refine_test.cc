@@ -1,0 +1,139 @@
+#include <ATen/Context.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/randint.h>
+#include <ATen/ops/randn.h>
+#include <ATen/ops/zeros.h>
+
+#include <string>
+#include <vector>
+
+#include "calib/pipeline/calibration.h"
+#include "calib/refine/activation_cache.h"
+#include "calib/refine/gptq.h"
+#include "calib/refine/input_moments.h"
+#include "calib/refine/scale_search.h"
+#include "calib/sim/ops/sums.h"
+#include "sdk/base/testing.h"
+
+namespace tare::refine {
+namespace {
+
+using ::testing::ElementsAre;
+
+class RefineTest : public testing::Test {
+ protected:
+  RefineTest() { at::manual_seed(1); }
+
+  ValueId Add(const Op& op, const std::vector<ValueId>& inputs) {
+    return Must(graph_.AddNode(std::to_string(graph_.nodes.size()), op, inputs));
+  }
+
+  ValueId Product(ValueId x, const at::Tensor& weights) {
+    return Add(
+        FullyConnected{},
+        {x, graph_.AddConstant("w", ToShape(weights.sizes().vec()), sim::ToVector<float>(weights)),
+         graph_.AddConstant("b", {weights.size(0)}, std::vector<float>(weights.size(0)))});
+  }
+
+  ValueId Product(ValueId x) { return Product(x, at::randn({4, 4})); }
+
+  // Of each block.
+  std::vector<size_t> LastNodes(ValueId result, int fewest_products) const {
+    std::vector<size_t> nodes;
+    for (const Block& block : FindBlocks(graph_, {&result, 1}, fewest_products)) {
+      nodes.push_back(block.nodes.back());
+    }
+    return nodes;
+  }
+
+  Graph graph_;
+  const ValueId input_ = graph_.AddInput("x", {3, 4});
+};
+
+// The method of the paper: after each column, the inverse Hessian loses that row and column.
+TEST_F(RefineTest, GptqTakesTheStepsOfOptimalBrainQuantization) {
+  constexpr int64_t kDepth = 150;
+  const at::Tensor inputs =
+      at::randn({600, kDepth}, at::kDouble).mm(at::randn({kDepth, kDepth}, at::kDouble));
+  const at::Tensor covariance = inputs.t().mm(inputs);
+  const at::Tensor weights = at::randn({2, kDepth});
+  const std::vector<AffineParams> grids{{0.7f, 0, -4, 3}, {0.5f, 1, -8, 7}};
+
+  const at::Tensor expected = weights.to(at::kDouble);
+  at::Tensor inverse =
+      covariance.add(at::eye(kDepth).mul(covariance.diagonal().mean()), 0.01).inverse();
+  for (const int64_t k :
+       sim::ToVector<int64_t>(covariance.diagonal().argsort(0, /*descending=*/true))) {
+    for (int64_t row = 0; row < 2; ++row) {
+      const auto weight = expected[row][k].item<float>();
+      const double error = weight - Dequantize(Quantize(weight, grids[row]), grids[row]);
+      expected[row].sub_(inverse[k].div(inverse[k][k]), error);
+    }
+    inverse = inverse.sub(inverse[k].outer(inverse[k]).div(inverse[k][k]));
+  }
+  EXPECT_LT(RoundInTurn(weights, grids, covariance).sub(expected).abs().max().item<double>(), 1e-4);
+}
+
+TEST_F(RefineTest, GptqRoundsToNearestIfTheInputsNeverVary) {
+  const at::Tensor weights = sim::ToTensor(std::vector{0.4f, 0.6f, 9.0f}).unsqueeze(0);
+  const std::vector<AffineParams> grids{{1, 0, -2, 1}};
+  EXPECT_THAT(sim::ToVector<float>(RoundInTurn(weights, grids, at::zeros({3, 3}, at::kDouble))),
+              ElementsAre(0, 1, 1));
+}
+
+TEST_F(RefineTest, TheMomentsOfPatchesGiveThoseOfAConvolution) {
+  Conv conv;
+  conv.window.height = {.size = 3, .stride = 2, .pad_before = 1};
+  conv.window.width = {.size = 2, .dilation = 2, .pad_after = 2};
+  const at::Tensor images = at::randn({5, 2, 7, 6, 3}).add(2);
+  const at::Tensor weights = at::randn({1, 3, 2, 3});
+  InputMoments moments(conv, weights.numel(), /*seed=*/0);
+  for (const at::Tensor& batch : images.split(2)) moments.Add(batch);
+
+  const at::Tensor results = sim::WeightedSums(conv, images, weights);
+  const at::Tensor row = weights.flatten().to(at::kDouble);
+  EXPECT_NEAR(row.dot(moments.Mean()).item<double>(), results.mean().item<double>(), 1e-4);
+  EXPECT_NEAR(row.dot(moments.Covariance().mv(row)).item<double>(),
+              results.var(/*unbiased=*/false).item<double>(), 1e-3);
+}
+
+TEST_F(RefineTest, TheScaleSearchFindsTheStepThatTheWeightsAreOn) {
+  constexpr float kStep = 0.25f;
+  const at::Tensor weights = at::randint(-7, 8, {5, 4}).mul(kStep);
+  graph_.outputs.push_back({"y", Product(input_, weights)});
+  const Recipe recipe{.rules = {{.weights = {.bits = 4}}}};
+  const auto model = Must(Prepared::Create(graph_, recipe));
+  StoredCalls data({{at::randn({64, 3, 4})}});
+  Must(Calibrate(*model, data));
+  Graph graph = model->Reference();
+  const ValueId id = graph.nodes[0].inputs[Weighted::kWeights];
+  for (AffineParams& grid : graph.values[id].channel_grids) grid.scale = kStep / 0.95f;
+
+  const Graph searched = Must(SearchScales(graph, {model->Reference(), recipe, data}));
+  for (const AffineParams& grid : searched.values[id].channel_grids)
+    EXPECT_NEAR(grid.scale, kStep, 1e-6);
+  // An input's range stays whole.
+  EXPECT_EQ(searched.values[input_].grid, graph.values[input_].grid);
+}
+
+TEST_F(RefineTest, BlocksEndAfterAResidualSumAndBeforeAFinalMean) {
+  ValueId x = Product(input_);
+  for (int block = 0; block < 2; ++block) {
+    x = Add(Table{}, {Add(tare::Add{}, {x, Product(Product(Product(Product(x))))})});
+  }
+  const ValueId scores = Product(Add(Mean{{0}, true}, {x}));
+  Add(Softmax{}, {scores});
+  EXPECT_THAT(LastNodes(scores, 2), ElementsAre(6, 12, 14));
+  EXPECT_THAT(LastNodes(scores, 1), ElementsAre(0, 1, 2, 3, 6, 7, 8, 9, 12, 14));
+}
+
+TEST_F(RefineTest, TheCacheCountsBothSidesOfWhatPassesABlock) {
+  const ValueId stem = Product(input_);
+  const ValueId result = Add(tare::Add{}, {stem, Product(Product(Product(stem)))});
+  const CallCost cost{std::vector<int64_t>(graph_.values.size(), 10)};
+  // In the middle: the stem's result and the input twice each, and the wanted output.
+  EXPECT_EQ(ActivationCache::BytesPerCall(FindBlocks(graph_, {&result, 1}, 1), cost), 5 * 10 * 4);
+}
+
+}  // namespace
+}  // namespace tare::refine
