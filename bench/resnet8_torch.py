@@ -1,4 +1,4 @@
-"""MLPerf Tiny's ResNet-8 in PyTorch, with the weights of its ONNX file, for peers that need that."""
+"""MLPerf Tiny's ResNet-8 in PyTorch, with the weights of its ONNX file, for the peers."""
 
 from collections.abc import Iterator
 from pathlib import Path

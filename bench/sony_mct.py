@@ -29,7 +29,7 @@ def _config(model: torch.nn.Module, weight_bits: int) -> mct.core.CoreConfig:
 def logits(
     model: torch.nn.Module, samples: Floats, inputs: Floats, weight_bits: int, epochs: int
 ) -> Floats:
-    """Quantizes on `samples`, and with `epochs` also learns its rounding. Activations have 8 bits."""
+    """Quantizes on `samples`, with 8-bit activations. With `epochs`, it learns to round."""
 
     def batches() -> Iterator[list[Floats]]:
         return ([samples[i : i + _BATCH]] for i in range(0, len(samples), _BATCH))

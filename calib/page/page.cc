@@ -51,9 +51,7 @@ std::string Summary(const Json& result) {
                  sqnr.is_number() ? fmt::format("{:.1f} dB", sqnr.get<double>()) : "equal"});
   }
   if (result.contains("mismatches")) {
-    rows += Row({"runtime differs from simulator", "",
-                 fmt::format("{} of {}", result["mismatches"].get<int64_t>(),
-                             FormatCount(result["values"], "value"))});
+    rows += Row({"values in which runtime and simulator differ", "", result["mismatches"].dump()});
   }
   return Section(
       "Float and quantized",

@@ -8,7 +8,7 @@ namespace tare::page {
 
 // The report as one HTML page, which needs no other file and has no script. It is made from what
 // `--json` prints with `--report`, and so shows no other numbers.
-std::string RenderReport(const nlohmann::ordered_json& result);
+std::string RenderReport(const nlohmann::ordered_json& given);
 
 }  // namespace tare::page
 

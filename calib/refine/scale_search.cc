@@ -115,8 +115,8 @@ class Search {
     const at::Tensor old_bias = card::Upload(folded.bias, x.device());
     const at::Tensor old_means = ChannelMeans(sums_at(1));
     const auto bias_for = [&](const at::Tensor& sums) {
-      if (!setting_.recipe.calibration.bias_correction) return old_bias;
-      return old_bias.add(old_means).sub_(ChannelMeans(sums));
+      const bool corrects = setting_.recipe.calibration.bias_correction;
+      return corrects ? old_bias.add(old_means).sub(ChannelMeans(sums)) : old_bias;
     };
     const auto result_of = [&](const at::Tensor& sums) {
       return sim::Clamped(sums.add(bias_for(sums)), *BoundsOf(node.op));
