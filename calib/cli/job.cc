@@ -132,6 +132,11 @@ Status Job::Prepare(const Recipe& recipe) {
       model_.graph.inputs[i].preprocessing = prepared_->graph().inputs[i].preprocessing;
     }
   }
+  if ((options_.max_size || options_.max_drop) && IsSimulateOnly(prepared_->graph())) {
+    return InvalidArgument(
+        "a simulate-only file holds float weights, so no width changes its size; search with a "
+        "recipe that the device can run");
+  }
   if (!options_.simulate_only) {
     TARE_RETURN_IF_ERROR(At(where, CheckRunsOnDevice(prepared_->graph())));
   }
@@ -209,6 +214,7 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
     fmt::print(stderr, "note: {}: {}\n", options_.data.string(), note);
   }
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
+  if (plan.on_start) plan.on_start();
 
   FirstBatches training(*data.training, plan.most_batches);
   EpochLog log(training.count(), plan.prints_epochs);

@@ -37,6 +37,8 @@ class Job {
     std::filesystem::path checkpoint;
     // Cuts each epoch short.
     int64_t most_batches = INT64_MAX;
+    // Called once the model is calibrated.
+    std::function<void()> on_start;
     // Asked after each step.
     std::function<bool()> should_stop;
     bool prints_epochs = true;

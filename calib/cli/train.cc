@@ -68,11 +68,12 @@ Result<Answer> Train(const Options& options, Team& team) {
                            ": an earlier run left this checkpoint; pass --resume to go on with it, "
                            "or delete it to start over");
   }
-  CatchSignals();
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, team));
   TARE_ASSIGN_OR_RETURN(
       TrainingOutcome training,
-      job->Train({.checkpoint = checkpoint, .should_stop = [] { return received_signal != 0; }}));
+      job->Train({.checkpoint = checkpoint, .on_start = CatchSignals, .should_stop = [] {
+                    return received_signal != 0;
+                  }}));
   team.Leave();
   if (!team.is_leader()) return Answer();
   if (training.report.stopped) return Stopped(training.report, checkpoint);

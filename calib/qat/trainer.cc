@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -29,6 +30,7 @@ constexpr const char* kBestEpoch = "best epoch";
 constexpr const char* kLosses = "losses";
 constexpr const char* kHeldOutLosses = "held-out losses";
 constexpr const char* kMerits = "scores of --metric-command";
+constexpr double kNotScored = -std::numeric_limits<double>::infinity();
 
 void Insert(State& state, std::string_view prefix, const State& part) {
   for (const auto& [name, tensor] : part) state[fmt::format("{}{}", prefix, name)] = tensor;
@@ -94,6 +96,10 @@ class Trainer {
   Status RunSteps() {
     if (options_.resume) {
       TARE_RETURN_IF_ERROR(Resume());
+      if (AwaitsScore()) {
+        TARE_RETURN_IF_ERROR(ScoreEpoch().status());
+        TARE_RETURN_IF_ERROR(Save());
+      }
     } else {
       TARE_RETURN_IF_ERROR(Evaluate());
       // When a worker dies, the others are ended without warning.
@@ -119,6 +125,7 @@ class Trainer {
   }
 
   int64_t EpochsDone() const { return report_.steps / training_.count(); }
+  bool AwaitsScore() const { return supervision_.merit && merits_[EpochsDone()] == kNotScored; }
 
   // Whether the next step is before that share of all.
   bool IsBefore(double share) const {
@@ -211,6 +218,15 @@ class Trainer {
   Result<double> EndEpoch() {
     TARE_RETURN_IF_ERROR(FreezeOscillating());
     model_.MarkChanged();
+    // The user's metric may fail or be interrupted, which must not cost the epoch.
+    if (supervision_.merit) {
+      merits_[EpochsDone()] = kNotScored;
+      TARE_RETURN_IF_ERROR(Save());
+    }
+    return ScoreEpoch();
+  }
+
+  Result<double> ScoreEpoch() {
     TARE_RETURN_IF_ERROR(Evaluate());
     const int64_t epoch = EpochsDone();
     if (supervision_.merit ? merits_[epoch] > merits_[report_.best_epoch]
@@ -235,7 +251,8 @@ class Trainer {
 
   Status Save() {
     if (options_.checkpoint.empty() || !model_.team().is_leader()) return {};
-    Checkpoint checkpoint{origin_, report_.steps, OwnState(), report_.steps == total_steps_};
+    Checkpoint checkpoint{origin_, report_.steps, OwnState(),
+                          report_.steps == total_steps_ && !AwaitsScore()};
     Insert(checkpoint.state, kNow, trainables_.Save(Observers() != Observing::kNothing));
     Insert(checkpoint.state, kBest, best_);
     for (auto& [name, tensor] : checkpoint.state) tensor = tensor.cpu();

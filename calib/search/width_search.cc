@@ -158,11 +158,6 @@ Result<WidthTable> MeasureTable(const Graph& float_graph, const Recipe& recipe,
   }
   TARE_ASSIGN_OR_RETURN(Candidate widest, workshop.Build(WithWidths(WithoutRefinement(recipe),
                                                                     choices, Widest(choices))));
-  if (IsSimulateOnly(widest.model->graph())) {
-    return InvalidArgument(
-        "a simulate-only file holds float weights, so no width changes its size; search with a "
-        "recipe that the device can run");
-  }
   return WidthTable::Measure(*widest.model, std::ssize(widest.file), recipe, data);
 }
 

@@ -145,6 +145,20 @@ TEST_F(BudgetTest, TheUsersMetricChoosesTheEpoch) {
   EXPECT_TRUE(ReadBytes(quantized_) == ReadBytes(folder_ / "calls.tare"));
 }
 
+TEST_F(BudgetTest, AMetricThatFailsAfterAnEpochLosesNoStep) {
+  // Its fourth call is after the last epoch.
+  const std::string log = "'" + (folder_ / "calls").string() + "'";
+  const fs::path metric =
+      Script("echo >> " + log + "\ncalls=$(wc -l < " + log + ")\n[ $calls != 4 ] && echo $calls");
+  Arguments flags{"--weight-bits", "2", "--epochs", "2", "--metric-command", metric};
+  EXPECT_THAT(Refusal(Command("train", flags)), HasSubstr("exited with status 1"));
+  flags.emplace_back("--resume");
+  const Json result = TareJson(Command("train", flags));
+  EXPECT_EQ(result["best_epoch"], 2);
+  // No step was left to time.
+  EXPECT_EQ(result["median_step_ms"], 0);
+}
+
 TEST_F(BudgetTest, AMetricThatFailsIsExplainedBeforeAnyWork) {
   const auto refusal = [&](const std::string& program) {
     return Refusal(Command("calibrate", {"--metric-command", program}));
