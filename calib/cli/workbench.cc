@@ -119,11 +119,9 @@ Result<Score> Workbench::ScoreOf(std::span<const std::byte> file, int64_t most_s
   if (found.agreement && !is_generated()) {
     return Score{"agreement with float", 100 * *found.agreement, 100, found.samples};
   }
-  // JSON has no infinity.
-  constexpr double kLimit = 120;
-  double lowest = kLimit;
+  double lowest = kMostDb;
   for (const Likeness& output : found.outputs) lowest = std::min(lowest, output.closeness.SqnrDb());
-  return Score{"SQNR in dB", std::max(lowest, -kLimit), {}, found.samples};
+  return Score{"SQNR in dB", std::max(lowest, -kMostDb), {}, found.samples};
 }
 
 Result<double> Workbench::Drop(const search::Candidate& candidate) {
@@ -137,7 +135,7 @@ Result<double> Workbench::Drop(const search::Candidate& candidate) {
 Result<search::Candidate> Workbench::Build(const Recipe& recipe) {
   search::Candidate candidate;
   TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe, {}, workplace_));
-  if (!options_.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(candidate.model->graph()));
+  TARE_RETURN_IF_ERROR(CheckRunsOnDevice(candidate.model->graph()));
   TARE_ASSIGN_OR_RETURN(candidate.methods, Calibrate(*candidate.model));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());
   TARE_ASSIGN_OR_RETURN(candidate.file, MakeFile(calibrated));

@@ -213,7 +213,7 @@ cc_library(
     name = "image_input",
     srcs = ["image_input.cc"],
     hdrs = ["image_input.h"],
-    visibility = ["//calib/feed:__pkg__"],
+    visibility = ["//:calib_layer"],
     deps = [
         ":interface",
         "//models/graph:shape",

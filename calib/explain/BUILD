@@ -25,6 +25,7 @@ cc_library(
     hdrs = ["layer_probe.h"],
     deps = [
         ":explanation",
+        "//calib/report:metrics",
         "//calib/report:progress",
         "//calib/search:trace",
         "//models/quant:placement",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "calib/recipe/layers.h"
+#include "calib/report/metrics.h"
 #include "calib/report/progress.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -14,13 +15,12 @@ namespace tare::explain {
 namespace {
 
 double SqnrDb(const at::Tensor& wanted, const at::Tensor& actual) {
-  // Beyond this, float32 itself rounds.
-  constexpr double kLimit = 120;
   const auto energy = [](const at::Tensor& tensor) {
     return tensor.nan_to_num(0, 0, 0).square().sum(at::kDouble).item<double>();
   };
   const double noise = energy(actual.sub(wanted));
-  return noise == 0 ? kLimit : std::clamp(10 * std::log10(energy(wanted) / noise), -kLimit, kLimit);
+  return noise == 0 ? kMostDb
+                    : std::clamp(10 * std::log10(energy(wanted) / noise), -kMostDb, kMostDb);
 }
 
 LayerError Describe(const Graph& graph, const Node& node) {

@@ -25,6 +25,7 @@ cc_library(
     name = "augmentation",
     srcs = ["augmentation.cc"],
     hdrs = ["augmentation.h"],
+    visibility = ["//:calib_layer"],
     deps = [
         ":random",
         "//calib/data:dataset",

@@ -79,10 +79,10 @@ cc_library(
     hdrs = [
         "bias_correction.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = ["//calib:__subpackages__"],
     deps = [
         "//calib/sim:parameters",
-        "//calib/sim/ops",
+        "//calib/sim/ops:sums",
         "//calib/workers:team",
         "//models/graph",
         "@host//:libtorch",

@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "calib/sim/ops/ops.h"
-#include "calib/sim/parameters.h"
+#include "calib/sim/ops/sums.h"
 
 namespace tare {
 namespace {
@@ -17,6 +16,18 @@ bool IsCorrected(const Graph& graph, const Node& node) {
 }
 
 }  // namespace
+
+void CorrectBias(Graph& graph, const sim::Parameters& parameters, const Node& node,
+                 const at::Tensor& mean_call) {
+  // The operator itself applies the errors to the mean input, padding and all.
+  const at::Tensor weights = parameters.Fold(node).weights;
+  const at::Tensor errors = parameters.OnGrid(node, weights).sub(weights);
+  const at::Tensor shift = Rows(sim::WeightedSums(node.op, mean_call, errors)).mean(0);
+  const bool normalized = As<Weighted>(node.op)->batch_norm_epsilon.has_value();
+  const ValueId offset = node.inputs[normalized ? Weighted::kBeta : Weighted::kBias];
+  graph.values[offset].constant =
+      std::make_shared<const Elements>(sim::ToVector<float>(parameters.Master(offset).sub(shift)));
+}
 
 BiasCorrection::BiasCorrection(const Graph& graph) {
   for (const Node& node : graph.nodes) {
@@ -62,21 +73,9 @@ void BiasCorrection::Apply(Graph& graph) const {
     if (!IsCorrected(graph, node)) continue;
     const Input& input = inputs_.at(node.inputs[0]);
     if (input.rows == 0) continue;
-
-    // The operator itself applies the errors to a mean input, padding and all.
-    const auto [weights, bias] = parameters.Fold(node);
-    const sim::Call call{
-        {input.channel_sums.cpu().div(input.rows).to(at::kFloat).expand(input.sizes).contiguous(),
-         parameters.OnGrid(node, weights).sub(weights), bias.new_zeros(bias.sizes())}};
-    Op linear = node.op;
-    *BoundsOf(linear) = {};
-    const at::Tensor shift =
-        Rows(std::visit([&](const auto& op) { return sim::Float(op, call); }, linear)).mean(0);
-
-    const bool normalized = As<Weighted>(node.op)->batch_norm_epsilon.has_value();
-    const ValueId offset = node.inputs[normalized ? Weighted::kBeta : Weighted::kBias];
-    graph.values[offset].constant = std::make_shared<const Elements>(
-        sim::ToVector<float>(parameters.Master(offset).sub(shift)));
+    CorrectBias(
+        graph, parameters, node,
+        input.channel_sums.cpu().div(input.rows).to(at::kFloat).expand(input.sizes).contiguous());
   }
 }
 

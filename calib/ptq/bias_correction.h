@@ -7,13 +7,19 @@
 #include <map>
 #include <vector>
 
+#include "calib/sim/parameters.h"
 #include "calib/workers/team.h"
 #include "models/graph/graph.h"
 
 namespace tare {
 
 // Rounding errors of weights do not cancel over inputs whose mean is not 0, so
-// they shift each output channel. This moves the bias back by that shift.
+// they shift each output channel. This moves the node's bias back by that shift.
+// `parameters` are those of `graph`, and `mean_call` is a batch of one.
+void CorrectBias(Graph& graph, const sim::Parameters& parameters, const Node& node,
+                 const at::Tensor& mean_call);
+
+// Does that for all layers.
 class BiasCorrection {
  public:
   explicit BiasCorrection(const Graph& graph);

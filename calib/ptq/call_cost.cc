@@ -21,6 +21,11 @@ int64_t CallCost::CallsWithin(double budget, int64_t fewest, int64_t most) const
       std::clamp(calls, static_cast<double>(fewest), static_cast<double>(most)));
 }
 
+int64_t DepthOf(const Graph& graph, const Node& node) {
+  const Shape& shape = graph.values[node.inputs[Weighted::kWeights]].shape;
+  return ElementCount(shape).factor() / shape[0].factor();
+}
+
 Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
   const at::NoGradGuard no_gradients;
   CallCost cost{std::vector<int64_t>(graph.values.size())};
@@ -37,12 +42,8 @@ Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
   for (const Node& node : graph.nodes) {
     // Passing over an element takes about as long as this many in a matrix product.
     constexpr int64_t kPerElement = 16;
-    int64_t depth = kPerElement;
-    if (RuleOf(node.op) == QuantRule::kWeighted) {
-      const Shape& weights = graph.values[node.inputs[Weighted::kWeights]].shape;
-      depth += ElementCount(weights).factor() / weights[0].factor();
-    }
-    cost.multiply_adds += cost.elements[node.output] * depth;
+    const int64_t depth = RuleOf(node.op) == QuantRule::kWeighted ? DepthOf(graph, node) : 0;
+    cost.multiply_adds += cost.elements[node.output] * (kPerElement + depth);
   }
   return cost;
 }

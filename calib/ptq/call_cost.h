@@ -22,6 +22,9 @@ struct CallCost {
   int64_t CallsWithin(double budget, int64_t fewest, int64_t most) const;
 };
 
+// The weights that go into each result of a node.
+int64_t DepthOf(const Graph& graph, const Node& node);
+
 // Runs the first call of the data in float.
 Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data);
 

@@ -208,6 +208,7 @@ cc_library(
     deps = [
         ":hardening",
         "//calib/checkpoint",
+        "//calib/ptq:call_cost",
         "//calib/ptq:prepared",
         "//calib/refine:layer_weights",
         "//models/quant:precision",

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "calib/ptq/call_cost.h"
 #include "calib/refine/layer_weights.h"
 #include "models/quant/precision.h"
 
@@ -23,9 +24,7 @@ GradualRounding::GradualRounding(Prepared& model) : model_(&model) {
                                       [](const Point& each) { return each.plan().values[0]; });
     if (!point.quantizer_on() || BitsOf(weights.channel_grids[0]) >= kDeviceBits) continue;
     points_.push_back(&point);
-    layers_.try_emplace(i, weights.channel_grids,
-                        ElementCount(weights.shape).factor() / weights.shape[0].factor(),
-                        model.device());
+    layers_.try_emplace(i, weights.channel_grids, DepthOf(graph, graph.nodes[i]), model.device());
   }
 }
 

@@ -18,6 +18,7 @@ held_out = 0.125
 scale_search = true
 gptq = true
 reconstruction = "blocks"
+activation_drop = 0.25
 [training]
 weight_rounding = "gradual"
 batch_size = 16

@@ -65,6 +65,7 @@ cc_library(
         ":layer_weights",
         ":setting",
         "//calib/engine:feeds",
+        "//calib/ptq:call_cost",
         "@host//:libtorch",
     ],
 )
@@ -87,6 +88,7 @@ cc_library(
     deps = [
         ":blocks",
         ":setting",
+        ":shifted_copies",
         "//calib/card:transfer",
         "//calib/feed:random",
         "//calib/ptq:call_cost",
@@ -155,6 +157,19 @@ cc_test(
         "//calib/pipeline:calibration",
         "//calib/sim/ops:sums",
         "//sdk/base:testing",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "shifted_copies",
+    srcs = ["shifted_copies.cc"],
+    hdrs = ["shifted_copies.h"],
+    deps = [
+        "//calib/data:image_input",
+        "//calib/feed:augmentation",
+        "//calib/sim:tensors",
+        "//models/graph",
         "@host//:libtorch",
     ],
 )

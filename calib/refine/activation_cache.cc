@@ -8,6 +8,7 @@
 
 #include "calib/card/transfer.h"
 #include "calib/feed/random.h"
+#include "calib/refine/shifted_copies.h"
 
 namespace tare::refine {
 namespace {
@@ -70,6 +71,24 @@ Status ActivationCache::Add(const Graph& graph, std::span<const at::Tensor> inpu
     call.simulated = call.in_float;
   }
   return {};
+}
+
+void ActivationCache::AddShiftedCopies(const Graph& graph, int64_t most_calls,
+                                       std::mt19937_64& random) {
+  constexpr int64_t kMostCopies = 9;
+  int64_t originals = 0;
+  for (const Group& group : groups_) originals += std::ssize(group.calls);
+  const ValueId input = graph.inputs[0].value;
+  for (auto& [sizes, calls] : groups_) {
+    const int64_t own = std::ssize(calls);
+    const int64_t copies = own * std::min(most_calls / originals - 1, kMostCopies);
+    for (int64_t i = 0; i < copies; ++i) {
+      const std::optional<at::Tensor> copy =
+          ShiftedCopy(graph, calls[i % own].in_float.at(input), random);
+      if (!copy) break;
+      calls.push_back({{{input, *copy}}, {{input, *copy}}});
+    }
+  }
 }
 
 Status ActivationCache::Extend(std::map<ValueId, at::Tensor> Call::* side,

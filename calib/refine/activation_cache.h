@@ -35,6 +35,9 @@ class ActivationCache {
   // Starts before the first block, with at most that many calls.
   static Result<ActivationCache> Read(const Setting& setting, int64_t calls, int64_t batch_size);
 
+  // Grows to at most that many calls, by up to nine shifted copies of each. Call it before Enter.
+  void AddShiftedCopies(const Graph& graph, int64_t most_calls, std::mt19937_64& random);
+
   // Works out what the block should give. It must outlive Leave.
   Status Enter(const Block& block, sim::Executor& in_float);
   // The next calls of a shuffled order.

@@ -37,15 +37,17 @@ class Cutter {
   size_t EndOfBlock(size_t begin, int fewest_products) const {
     // A transformer's attention has six, and an inverted residual with its gate five.
     const int most_products = fewest_products == 1 ? 1 : 8;
+    // A small classifier is fitted whole.
+    const int most_before_mean = begin == 0 ? most_products * 3 / 2 : most_products;
     size_t best = size();
     int64_t least = INT64_MAX;
     int products = 0;
     for (size_t position = begin; position < size();) {
       const Node& node = NodeAt(position++);
       products += IsProduct(node.op) ? 1 : 0;
-      if (products > most_products) break;
+      if (products > most_before_mean) break;
       if (products > 0 && EndsInMeanAt(position)) return position;
-      if (products < fewest_products) continue;
+      if (products < fewest_products || products > most_products) continue;
       const int64_t count =
           std::ranges::count_if(InUseAt(position), [&](ValueId id) { return !unquantizable_[id]; });
       // An activation function stays with its layer.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "calib/engine/feeds.h"
+#include "calib/ptq/call_cost.h"
 #include "calib/refine/input_moments.h"
 #include "calib/refine/layer_weights.h"
 
@@ -54,11 +55,6 @@ struct Layer {
   const Node* node;
   InputMoments moments;
 };
-
-int64_t DepthOf(const Graph& graph, const Node& node) {
-  const Shape& shape = graph.values[node.inputs[Weighted::kWeights]].shape;
-  return ElementCount(shape).factor() / shape[0].factor();
-}
 
 Status Observe(std::span<Layer> layers, const Setting& setting) {
   sim::Executor executor(setting.reference, setting.device);

@@ -28,7 +28,7 @@ Effort ChooseEffort(const Setting& setting, const CallCost& cost, std::span<cons
   constexpr double kInAll = 3e12;
   const int64_t batch_size = cost.CallsWithin(kPerStep, 4, 16);
   const int64_t steps = setting.recipe.calibration.reconstruction_steps.value_or(
-      cost.CallsWithin(kInAll / static_cast<double>(batch_size), 200, 2000));
+      cost.CallsWithin(kInAll / static_cast<double>(batch_size), 200, 6000));
   const int64_t fitting = setting.cache_bytes() / ActivationCache::BytesPerCall(blocks, cost);
   return {steps, batch_size, std::clamp<int64_t>(fitting, 1, steps * batch_size)};
 }
@@ -66,6 +66,11 @@ Result<Graph> Reconstruct(Graph graph, const Setting& setting) {
   const std::vector<PointPlan> plans = PlanPoints(graph, setting.recipe);
   std::set<ValueId> settled;
   std::mt19937_64 random = feed::RandomFor(feed::Purpose::kReconstruction, setting.recipe.seed);
+  // A copy costs two passes through the model, so each should be drawn a few times.
+  constexpr int64_t kFewestDraws = 4;
+  cache.AddShiftedCopies(
+      graph, std::min(effort.cached_calls, effort.steps * effort.batch_size / kFewestDraws),
+      random);
   ProgressBar bar("learning to round", effort.steps * std::ssize(blocks));
   for (const Block& block : blocks) {
     TARE_RETURN_IF_ERROR(cache.Enter(block, in_float));

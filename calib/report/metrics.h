@@ -10,6 +10,9 @@
 
 namespace tare {
 
+// Beyond this SQNR, float32 itself rounds. It stands for infinity, which JSON lacks.
+inline constexpr double kMostDb = 120;
+
 // How close values are to their references, over all that were added.
 class Closeness {
  public:

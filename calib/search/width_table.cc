@@ -6,12 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "calib/ptq/bias_correction.h"
 #include "calib/ptq/point.h"
 #include "calib/ptq/scales.h"
 #include "calib/recipe/choices.h"
-#include "calib/refine/layer_weights.h"
 #include "calib/report/progress.h"
-#include "calib/sim/ops/sums.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 
@@ -56,15 +55,6 @@ Status ObserveAt(int32_t bits, Graph& graph, const Node& node, const Recipe& rec
   return {};
 }
 
-void CorrectBias(Graph& graph, const Node& node, const at::Tensor& input) {
-  const sim::Parameters parameters(graph);
-  const auto [weights, bias] = parameters.Fold(node);
-  const at::Tensor errors = parameters.OnGrid(node, weights).sub(weights);
-  const at::Tensor mean_call = input.mean(0, /*keepdim=*/true).cpu();
-  refine::SetBias(graph, node,
-                  bias.sub(sim::WeightedSums(node.op, mean_call, errors).flatten(0, -2).mean(0)));
-}
-
 }  // namespace
 
 Result<WidthTable> WidthTable::Measure(Prepared& model, int64_t file_bytes, const Recipe& recipe,
@@ -98,7 +88,8 @@ Status WidthTable::Add(const Choice& choice, const Trace& trace, const Recipe& r
       const auto input = trace.values().find(node.inputs[0]);
       if (recipe.calibration.bias_correction && graph.values[node.output].grid &&
           As<Weighted>(node.op) != nullptr && input != trace.values().end()) {
-        CorrectBias(graph, node, input->second);
+        CorrectBias(graph, sim::Parameters(graph), node,
+                    input->second.mean(0, /*keepdim=*/true).cpu());
       }
       for (const ValueId id : std::span(node.inputs).subspan(1)) changes[id] = graph.values[id];
     }
