@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "calib/card/card.h"
+#include "calib/report/tell.h"
 
 namespace tare::cli {
 namespace {
@@ -22,7 +23,7 @@ std::vector<std::string> GatherText(Team& team, const std::string& own) {
 }  // namespace
 
 void ChosenDevice::Announce() const {
-  if (!remark.empty()) fmt::print(stderr, "device: {} ({})\n", name(), remark);
+  if (!remark.empty()) Tell("device: {} ({})\n", name(), remark);
 }
 
 Result<ChosenDevice> ChooseDevice(const Options& options, Team& team) {

@@ -22,8 +22,9 @@ Result<Answer> ScoreText(const Options& options, const LanguageModel& model,
   const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
     // The last call may have been filled up.
     const auto given = [&](size_t input) {
-      const Dim size = ElementCount(ToShape(feeder.layout().sample_shapes[input]));
-      return std::span(batch.inputs[input].values).first(indices.size() * size.factor());
+      const auto& [shape, values] = batch.inputs[input];
+      return std::span(values).first(values.size() / (shape[0] * feeder.samples_per_call()) *
+                                     indices.size());
     };
     Sequences sequences{batch.inputs[model.ids].shape.back(), given(model.ids), {}, batch.labels};
     if (model.mask) sequences.mask = given(*model.mask);
@@ -91,7 +92,7 @@ Result<Answer> Eval(const Options& options) {
                          "--metric-command, or get its outputs with `tare run`");
     }
     correct += CountEqual(batch.labels, Predict(outputs[0]));
-    return At(options.data.string(), CheckLabels(batch.labels, indices, classes));
+    return At(options.data.string(), CheckLabels(batch.labels, indices, classes, feeder.dataset()));
   };
   opened.device.Announce();
   TARE_RETURN_IF_ERROR(feeder.ForEachBatch(feeder.AllSamples(), "evaluating", score));

@@ -8,6 +8,7 @@
 #include "calib/cli/inputs.h"
 #include "calib/data/output_file.h"
 #include "calib/report/precision.h"
+#include "calib/report/tell.h"
 #include "calib/report/text.h"
 #include "models/tflite/export.h"
 
@@ -31,13 +32,12 @@ Result<Answer> Export(const Options& options) {
 
   for (const auto& [name, size] : exported.fixed) {
     if (options.dimensions.contains(name)) continue;
-    fmt::print(stderr, "note: dimension '{0}' is fixed at {1}; --dim {0}=N sets another size\n",
-               name, size);
+    Tell("note: dimension '{0}' is fixed at {1}; --dim {0}=N sets another size\n", name, size);
   }
   for (const Port& input : model.graph.inputs) {
     if (!input.preprocessing) continue;
-    fmt::print(stderr, "note: the app must prepare input '{}' itself: {}\n", input.name,
-               Describe(*input.preprocessing));
+    Tell("note: the app must prepare input '{}' itself: {}\n", input.name,
+         Describe(*input.preprocessing));
   }
   const int64_t float_ops = CountFloatOps(model.graph);
   return Answer{fmt::format("Wrote {}: {}, {}{}.\nOther runtimes round in their own way, so check "

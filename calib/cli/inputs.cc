@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "calib/report/tell.h"
 #include "models/load/load.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/mapped_file.h"
@@ -29,6 +30,7 @@ Status ReadTare(std::span<const std::byte> bytes, const Options& options, ModelF
     return InvalidArgument(
         "--outputs cuts a float model; pass it to `tare calibrate` or `tare train`");
   }
+  model.size = std::ssize(bytes);
   model.tare.assign(bytes.begin(), bytes.end());
   TARE_ASSIGN_OR_RETURN(model.graph, Deserialize(model.tare));
   return CheckDimensions(model.graph, options.dimensions);
@@ -47,8 +49,8 @@ Status SetPreprocessing(const Options& options, Graph& graph) {
         const Preprocessing stated,
         ResolvePreprocessing(options.preprocess, {input.name, graph.values[input.value].shape}));
     if (input.preprocessing && Describe(*input.preprocessing) != Describe(stated)) {
-      fmt::print(stderr, "note: {}: the flags replace the stored preprocessing ({}) with: {}\n",
-                 options.model.string(), Describe(*input.preprocessing), Describe(stated));
+      Tell("note: {}: the flags replace the stored preprocessing ({}) with: {}\n",
+           options.model.string(), Describe(*input.preprocessing), Describe(stated));
     }
     input.preprocessing = stated;
   }
@@ -63,11 +65,11 @@ std::string_view NameOf(EngineKind kind) {
 }  // namespace
 
 Result<ModelFile> OpenModel(const Options& options) {
-  const std::string path = options.model.string();
-  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, At(path, format::MappedFile::Open(path)));
-  ModelFile model{.size = std::ssize(file.bytes())};
-  if (format::HasIdentifier(file.bytes()) || options.model.extension() == ".tare") {
-    TARE_RETURN_IF_ERROR(At(path, ReadTare(file.bytes(), options, model)));
+  ModelFile model;
+  const auto file = format::MappedFile::Open(options.model.string());
+  if (file.ok() && (format::HasIdentifier(file->bytes()) || options.model.extension() == ".tare")) {
+    const Status status = At(options.model.string(), ReadTare(file->bytes(), options, model));
+    if (!status.ok()) return ExplainRefusedModel(options.model, status);
   } else {
     TARE_RETURN_IF_ERROR(ReadFloat(options, model));
   }
@@ -92,7 +94,7 @@ Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& pat
                          model.is_tare() ? options.dimensions : DimSizes()};
   TARE_ASSIGN_OR_RETURN(Feeder feeder, Feeder::Open(model.graph, path, feed));
   for (const std::string& note : feeder.layout().notes) {
-    fmt::print(stderr, "note: {}: {}\n", path.string(), note);
+    Tell("note: {}: {}\n", path.string(), note);
   }
   return feeder;
 }

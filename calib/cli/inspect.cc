@@ -12,6 +12,7 @@
 #include "calib/engine/runtime_context.h"
 #include "calib/recipe/plan.h"
 #include "calib/report/precision.h"
+#include "calib/report/tell.h"
 #include "calib/report/text.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
@@ -168,7 +169,7 @@ Result<Answer> Inspect(const Options& options) {
                            "float model");
   }
   if (model.is_tare() && !options.dimensions.empty()) {
-    fmt::print(stderr, "note: --dim is ignored: a .tare file is listed as it was written\n");
+    Tell("note: --dim is ignored: a .tare file is listed as it was written\n");
   }
   Answer points;
   if (planned) {
@@ -184,7 +185,7 @@ Result<Answer> Inspect(const Options& options) {
   for (const auto& [key, text] : graph.metadata) listing.facts.push_back({"metadata " + key, text});
   if (model.is_tare() && !IsSimulateOnly(graph)) {
     if (const Status added = AddMemory(model, listing); !added.ok()) {
-      fmt::print(stderr, "note: its memory is left out: {}\n", added.message());
+      Tell("note: its memory is left out: {}\n", added.message());
     }
   }
 

@@ -11,9 +11,11 @@
 #include "calib/cli/recipe_flags.h"
 #include "calib/cli/saved_recipe.h"
 #include "calib/cli/size_curve.h"
+#include "calib/cli/warnings.h"
 #include "calib/cli/workbench.h"
 #include "calib/engine/compared.h"
 #include "calib/explain/explain.h"
+#include "calib/explain/first_fault.h"
 #include "calib/feed/training_data.h"
 #include "calib/pipeline/calibration.h"
 #include "calib/qat/origin.h"
@@ -21,6 +23,7 @@
 #include "calib/recipe/equalized.h"
 #include "calib/recipe/recipe_file.h"
 #include "calib/report/progress.h"
+#include "calib/report/tell.h"
 #include "calib/workers/agreement.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
@@ -71,8 +74,7 @@ class EpochLog {
     if (!progress.held_out_loss) return;
     bar_.reset();
     if (prints_) {
-      fmt::print(stderr, "{}: loss {:.4g}, held out {:.4g}\n", epoch, losses_ / steps_,
-                 *progress.held_out_loss);
+      Tell("{}: loss {:.4g}, held out {:.4g}\n", epoch, losses_ / steps_, *progress.held_out_loss);
     }
     losses_ = steps_ = 0;
   }
@@ -143,14 +145,13 @@ Status Job::Prepare(const Recipe& recipe) {
   const int32_t asked = std::min(recipe.weights.bits.value_or(kDeviceBits),
                                  recipe.activations.bits.value_or(kDeviceBits));
   if (asked < kDeviceBits && FewestBits(prepared_->graph()) >= kDeviceBits) {
-    fmt::print(stderr,
-               "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
-               "[[rule]] in a recipe can set theirs\n");
+    Tell(
+        "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
+        "[[rule]] in a recipe can set theirs\n");
   }
   const auto& flagged = options_.recipe.weight_bits;
   if (flagged && !recipe.rules.empty() && !HasWeightsOf(*flagged, prepared_->graph())) {
-    fmt::print(stderr, "warning: no layer gets --weight-bits {}: the recipe's rules win\n",
-               *flagged);
+    Tell("warning: no layer gets --weight-bits {}: the recipe's rules win\n", *flagged);
   }
   if (options_.max_drop && options_.metric_command.empty() && !GivesScores(model_.graph)) {
     return InvalidArgument(std::string(kDropNeedsAMeasure));
@@ -211,7 +212,7 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
                         OpenTrainingData(bench_->data(), options_.data, model_.graph, recipe,
                                          kWindowBytes, team_.shard()));
   for (const std::string& note : data.notes) {
-    fmt::print(stderr, "note: {}: {}\n", options_.data.string(), note);
+    Tell("note: {}: {}\n", options_.data.string(), note);
   }
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
   if (plan.on_start) plan.on_start();
@@ -268,6 +269,12 @@ Result<Outcome> Job::Finish(std::optional<TrainingOutcome> training) {
   }
   TARE_RETURN_IF_ERROR(
       At("the model is written, but not scored", bench_->AddMetric(file, outcome)));
+  if (IsFarFromFloat(outcome)) {
+    FedSamples samples = bench_->CalibrationSamples();
+    // The warning is worth more than an error, even without a layer.
+    const auto fault = explain::FindFirstFault(*prepared_, samples);
+    if (fault.ok()) outcome.fault = *fault;
+  }
   if (files_.report) {
     TARE_ASSIGN_OR_RETURN(outcome.report,
                           At("the model is written, but not its report", Explain(file)));

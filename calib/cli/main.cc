@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -17,6 +18,7 @@
 #include "calib/cli/commands.h"
 #include "calib/cli/parse.h"
 #include "calib/engine/engine.h"
+#include "calib/report/tell.h"
 #include "calib/workers/launch.h"
 #include "calib/workers/mpi_team.h"
 
@@ -63,7 +65,7 @@ Result<Answer> Execute(const Invocation& invocation, Team& team) {
 }
 
 ExitStatus Fail(const Status& status) {
-  fmt::print(stderr, "error: {}\n", status.message());
+  Tell("error: {}\n", status.message());
   const bool check =
       status.code() == StatusCode::kInternal || status.code() == StatusCode::kSelfTestFailed;
   return check ? kCheckFailed : kBadInput;
@@ -115,7 +117,17 @@ int RunAsWorker(Invocation invocation, const Launch& launch) {
   return team->is_leader() ? Report(invocation, answer) : kDone;
 }
 
+// A write then fails with an error. A handler, unlike SIG_IGN, does not pass to other programs.
+void SurviveFailedWrites() {
+  struct sigaction action{};
+  action.sa_handler = [](int) {};
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGPIPE, &action, nullptr);
+  sigaction(SIGXFSZ, &action, nullptr);
+}
+
 int Main(int argc, const char* const* argv) {
+  SurviveFailedWrites();
   const auto parsed = Parse(argc, argv);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   const auto& invocation = std::get<Invocation>(parsed);

@@ -89,6 +89,8 @@ struct Outcome {
   Cost after;
   std::vector<MethodOutcome> methods;
   Assessment assessment;
+  // If it is far from float.
+  std::optional<explain::Fault> fault;
   std::optional<TrainingOutcome> training;
   std::optional<SearchOutcome> search;
   std::optional<ReportOutcome> report;

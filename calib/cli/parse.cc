@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "calib/recipe/recipe_file.h"
+#include "calib/report/tell.h"
 #include "models/quant/precision.h"
 
 namespace tare::cli {
@@ -459,7 +460,7 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
     if (options.threads == 0) options.threads = as_on_a_device ? 1 : CountCores();
     return Invocation{spec.command, options};
   }
-  fmt::print(stderr, "{}", app.help());
+  Tell("{}", app.help());
   return kBadInput;
 }
 

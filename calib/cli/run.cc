@@ -6,9 +6,33 @@
 #include "calib/cli/inputs.h"
 #include "calib/cli/output.h"
 #include "calib/data/npz_writer.h"
+#include "calib/engine/batch_axis.h"
 #include "calib/report/text.h"
 
 namespace tare::cli {
+namespace {
+
+// Whether its shape can differ from one sample to the next.
+bool IsRagged(const Graph& graph, const Port& output, const Feeder& feeder) {
+  if (feeder.layout().shape_groups.empty()) return false;
+  const bool has_batch = !feeder.layout().whole_inputs && HasBatchAxis(graph, output.value);
+  return !Evaluate(std::span(graph.values[output.value].shape).subspan(has_batch ? 1 : 0));
+}
+
+// One array for each entry of axis 0, named after the entry's sample.
+Status AddApart(NpzWriter& writer, const Port& port, const Array& rows,
+                std::span<const int64_t> samples) {
+  const int64_t size = std::ssize(rows.values) / rows.shape[0];
+  for (int64_t i = 0; i < rows.shape[0]; ++i) {
+    const auto first = rows.values.begin() + i * size;
+    TARE_RETURN_IF_ERROR(writer.Add(
+        fmt::format("{}/{}", port.name, samples[i]),
+        {{rows.shape.begin() + 1, rows.shape.end()}, {first, first + size}}, port.source_type));
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<Answer> Run(const Options& options) {
   TARE_ASSIGN_OR_RETURN(OutputFile file, CreateOutput(options, ResultKind::kNpz));
@@ -25,6 +49,12 @@ Result<Answer> Run(const Options& options) {
                           At(options.data.string(), opened.engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     for (size_t i = 0; i < ports.size(); ++i) {
+      if (IsRagged(model.graph, ports[i], feeder)) {
+        const std::vector<int64_t> firsts = feeder.FirstOfEachCall(indices);
+        const bool by_sample = outputs[i].shape[0] == std::ssize(indices);
+        TARE_RETURN_IF_ERROR(AddApart(writer, ports[i], outputs[i], by_sample ? indices : firsts));
+        continue;
+      }
       TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i], ports[i].source_type));
       const int64_t earlier = shapes[i].empty() ? 0 : shapes[i][0];
       shapes[i] = outputs[i].shape;
@@ -43,6 +73,12 @@ Result<Answer> Run(const Options& options) {
                  {"device", opened.device.name()},
                  {"samples", feeder.layout().samples}}};
   for (size_t i = 0; i < ports.size(); ++i) {
+    if (shapes[i].empty()) {
+      answer.text += fmt::format("  {}/0 and so on  {}, one array for each sample\n", ports[i].name,
+                                 NameOf(ports[i].source_type));
+      answer.json["outputs"].push_back({{"name", ports[i].name}});
+      continue;
+    }
     answer.text += fmt::format("  {}  {} {}\n", ports[i].name, NameOf(ports[i].source_type),
                                ToString(ToShape(shapes[i])));
     answer.json["outputs"].push_back({{"name", ports[i].name}, {"shape", shapes[i]}});

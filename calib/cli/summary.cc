@@ -6,25 +6,14 @@
 #include <map>
 
 #include "calib/cli/report_json.h"
+#include "calib/cli/warnings.h"
 #include "calib/page/page.h"
+#include "calib/report/tell.h"
 #include "calib/report/text.h"
 #include "sdk/runtime/tare.h"
 
 namespace tare::cli {
 namespace {
-
-// Each output, or else its parts, which are then named after both.
-std::vector<Likeness> FinestParts(const Assessment& found) {
-  std::vector<Likeness> finest;
-  for (const Likeness& output : found.outputs) {
-    if (output.parts.empty()) finest.push_back(output);
-    for (const Likeness& part : output.parts) {
-      finest.push_back(part);
-      finest.back().name = fmt::format("{}, part {}", output.name, part.name);
-    }
-  }
-  return finest;
-}
 
 Json Describe(const Likeness& likeness) {
   const Closeness& closeness = likeness.closeness;
@@ -42,54 +31,6 @@ Json Describe(const SearchOutcome& search) {
     json["layers"].push_back({{"name", name}, {"weight_bits", bits}});
   }
   return json;
-}
-
-std::vector<std::string> FindWarnings(const Outcome& outcome) {
-  // A healthy int8 model is at 20 to 40 dB.
-  constexpr double kPoorSqnrDb = 10;
-  // On fewer, a good model too may score near chance.
-  constexpr int64_t kSamplesToJudge = 10;
-  const Assessment& found = outcome.assessment;
-  std::vector<std::string> warnings;
-  if (!found.label_problem.empty()) {
-    warnings.push_back("accuracy is left out: " + found.label_problem);
-  }
-  if (found.float_top1 && found.samples >= kSamplesToJudge) {
-    const double chance = 1 / static_cast<double>(found.classes);
-    if (*found.float_top1 < chance + 0.1 * (1 - chance)) {
-      warnings.push_back(fmt::format(
-          "the float model itself scores only {}, and chance is {}; check the labels, and that the "
-          "data is scaled as in training",
-          FormatShare(*found.float_top1), FormatShare(chance)));
-    }
-  }
-  // A model that learns from labels is meant to differ from float.
-  if (outcome.training && !outcome.training->report.loss_name.starts_with("distill"))
-    return warnings;
-  const char* narrow_advice = outcome.training ? "use more bits, or train for longer"
-                                               : "use more bits, --recipe best, or `tare train`";
-  // SQNR misses scores that are close together, as after a saturated sigmoid.
-  constexpr double kPoorAgreement = 0.85;
-  if (found.agreement && *found.agreement < kPoorAgreement) {
-    warnings.push_back(fmt::format(
-        "only {} of the predictions are the float model's; {}", FormatShare(*found.agreement),
-        outcome.is_narrow ? narrow_advice
-                          : "--report shows which layers lose most; if it ends in a sigmoid or the "
-                            "like, export the logits before it"));
-  }
-  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
-    if (holds_positions ? found.agreement || closeness.EqualShare() >= kPoorAgreement
-                        : closeness.SqnrDb() >= kPoorSqnrDb)
-      continue;
-    warnings.push_back(fmt::format(
-        "output '{}' is far from float ({}); {}", name,
-        holds_positions ? FormatShare(closeness.EqualShare()) + " equal"
-                        : fmt::format("{:.1f} dB", closeness.SqnrDb()),
-        outcome.is_narrow
-            ? narrow_advice
-            : "calibrate on data like what the model will see, or try another --observer"));
-  }
-  return warnings;
 }
 
 std::string DescribeMethods(std::span<const MethodOutcome> methods) {
@@ -273,7 +214,7 @@ Json AsJson(const Outcome& outcome) {
 
 Answer Present(const Outcome& outcome) {
   for (const std::string& warning : FindWarnings(outcome)) {
-    fmt::print(stderr, "warning: {}\n", warning);
+    Tell("warning: {}\n", warning);
   }
   return {AsText(outcome), AsJson(outcome)};
 }

@@ -20,12 +20,14 @@ cc_library(
         ":array_dataset",
         ":byte_source",
         ":decode",
+        ":folder",
         ":idx",
         ":image_dataset",
-        ":image_folder",
+        ":joined_dataset",
         ":npy",
         ":npz",
         "//models/graph:shape",
+        "//models/load:file_kind",
         "//sdk/base:errors",
         "//sdk/image:preprocessing",
         "@host//:fmt",
@@ -110,6 +112,7 @@ cc_library(
     hdrs = ["stored_array.h"],
     deps = [
         ":byte_source",
+        ":interface",
         ":number_type",
         "//models/graph:shape",
         "//sdk/base:errors",
@@ -121,6 +124,7 @@ cc_library(
     name = "npy",
     srcs = ["npy.cc"],
     hdrs = ["npy.h"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         ":byte_source",
         ":stored_array",
@@ -136,6 +140,7 @@ cc_library(
     deps = [
         ":npy",
         ":stored_array",
+        "//models/load:file_kind",
         "//sdk/base:errors",
         "@host//:fmt",
         "@host//:zip",
@@ -202,6 +207,7 @@ cc_library(
     deps = [
         ":byte_source",
         ":picture",
+        "//models/load:file_kind",
         "//sdk/base:errors",
         "@host//:fmt",
         "@host//:jpeg",
@@ -223,8 +229,13 @@ cc_library(
 )
 
 cc_library(
-    name = "image_list",
-    hdrs = ["image_list.h"],
+    name = "file_list",
+    srcs = ["file_list.cc"],
+    hdrs = ["file_list.h"],
+    deps = [
+        ":decode",
+        "@host//:fmt",
+    ],
 )
 
 cc_library(
@@ -233,20 +244,18 @@ cc_library(
     hdrs = ["labels_csv.h"],
     deps = [
         ":byte_source",
-        ":decode",
-        ":image_list",
+        ":file_list",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
 )
 
 cc_library(
-    name = "image_folder",
-    srcs = ["image_folder.cc"],
-    hdrs = ["image_folder.h"],
+    name = "folder",
+    srcs = ["folder.cc"],
+    hdrs = ["folder.h"],
     deps = [
-        ":decode",
-        ":image_list",
+        ":file_list",
         ":labels_csv",
         "//sdk/base:errors",
         "@host//:fmt",
@@ -260,8 +269,8 @@ cc_library(
     linkopts = ["-pthread"],
     deps = [
         ":decode",
+        ":file_list",
         ":image_input",
-        ":image_list",
         ":interface",
         "//sdk/base:errors",
         "//sdk/image:preprocess",
@@ -373,4 +382,22 @@ cc_library(
         "//sdk/format:reader",
         "@host//:fmt",
     ],
+)
+
+cc_library(
+    name = "joined_dataset",
+    srcs = ["joined_dataset.cc"],
+    hdrs = ["joined_dataset.h"],
+    deps = [
+        ":array_dataset",
+        ":interface",
+        ":npy",
+        "@host//:fmt",
+    ],
+)
+
+filegroup(
+    name = "test_data",
+    srcs = glob(["testdata/*"]),
+    visibility = ["//tests:__subpackages__"],
 )

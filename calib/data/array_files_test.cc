@@ -99,7 +99,7 @@ TEST(OpenDatasetTest, SaysWhatIsWrongWithAFile) {
     std::string bytes;
     const char* want;
   } cases[] = {
-      {"", "is empty"},
+      {"", "an empty file"},
       {NpyBytes({{0, 2}, {}}), "empty: its shape is [0, 2]"},
       {NpyBytes({{}, {1}}), "no axis of samples"},
       {NpyBytes({{int64_t{1} << 62, 2}, {}}), "truncated"},

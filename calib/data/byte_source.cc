@@ -12,9 +12,6 @@
 namespace tare {
 namespace {
 
-// Deflate cannot shrink data by more.
-constexpr int64_t kMaxCompression = 1032;
-
 Status SystemError() {
   const std::string why = std::generic_category().message(errno);
   return IoError("cannot be read: " + why);

@@ -11,6 +11,9 @@
 
 namespace tare {
 
+// Deflate cannot shrink data by more.
+inline constexpr int64_t kMaxCompression = 1032;
+
 // Bytes that stay on disk. Errors do not name the file; callers do.
 class ByteSource {
  public:

@@ -9,46 +9,96 @@
 #include "calib/data/array_dataset.h"
 #include "calib/data/byte_source.h"
 #include "calib/data/decode.h"
+#include "calib/data/folder.h"
 #include "calib/data/idx.h"
 #include "calib/data/image_dataset.h"
-#include "calib/data/image_folder.h"
+#include "calib/data/joined_dataset.h"
 #include "calib/data/npy.h"
 #include "calib/data/npz.h"
+#include "models/load/file_kind.h"
 
 namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
 
-Status WrongKind(const fs::path& path, std::string_view start) {
-  if (start.empty()) return InvalidArgument("the file is empty");
-  if (start.starts_with("version https://git-lfs")) {
-    return InvalidArgument("this is a Git LFS pointer, not the data; run 'git lfs pull'");
+Status WrongKind(const fs::path& path) {
+  const std::optional<FileKind> kind = RecogniseFile(path);
+  if (kind && kind->holds == FileKind::Holds::kNothing) {
+    return InvalidArgument(fmt::format("this is {}, not the data; {}", kind->name, kind->remedy));
   }
   const fs::path extension = path.extension();
   if (extension == ".csv") {
     return InvalidArgument(
-        "this is a table; save its numbers with numpy.save, or if it labels images, call it "
+        "this is a table; save its numbers with numpy.save, or if it labels files, call it "
         "labels.csv and give their folder");
   }
-  std::string_view kind = "not a kind of data that Tare reads";
-  if (start.starts_with("\x89HDF")) kind = "an HDF5 file";
-  if (start.starts_with("\x1f\x8b")) kind = "a gzip archive that must be unpacked";
-  if (start.starts_with("\x80")) kind = "a Python pickle, which is never loaded";
-  if (extension == ".onnx" || extension == ".tflite" || extension == ".tare") kind = "a model";
-  return InvalidArgument(fmt::format(
-      "this is {}; give a .npy or .npz file, an IDX file or folder, or a folder of images", kind));
+  const bool is_model = extension == ".onnx" || extension == ".tflite" || extension == ".tare";
+  const std::string_view unknown = is_model ? "a model" : "not a kind of data that Tare reads";
+  return InvalidArgument(
+      fmt::format("this is {}; give a .npy, .npz, IDX or image file, or a folder of them",
+                  kind ? kind->name : unknown));
 }
 
-Result<ArrayFile> OpenArrays(const fs::path& path) {
-  TARE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, 32));
-  if (start.starts_with("PK")) return OpenNpz(path);
-  if (IsIdxFile(path)) return OpenIdx(path);
-  if (!start.starts_with(kNpyMagic)) return WrongKind(path, start);
-  TARE_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source, OpenFile(path));
+bool IsZip(const fs::path& path) {
+  const Result<std::string> start = ReadStart(path, 2);
+  return start.ok() && *start == "PK";
+}
+
+ArrayFile OneArray(Result<StoredArray> array) {
   ArrayFile file;
-  file.entries.push_back({"", OpenNpy(std::move(source))});
+  file.entries.push_back({"", std::move(array)});
   return file;
+}
+
+Result<ArrayFile> OpenArrays(const fs::path& path, Holding holding = Holding::kSamples) {
+  if (IsZip(path)) return OpenNpz(path, holding);
+  if (IsIdxFile(path)) return OpenIdx(path);
+  TARE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, std::ssize(kNpyMagic)));
+  if (start != kNpyMagic) return WrongKind(path);
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source, OpenFile(path));
+  return OneArray(OpenNpy(std::move(source), holding));
+}
+
+std::vector<DataPart> PartsOf(const FileList& list) {
+  std::vector<DataPart> parts;
+  for (size_t i = 0; i < list.files.size(); ++i) {
+    parts.push_back({list.files[i], [path = list.PathOf(i)](Holding holding) {
+                       return OpenArrays(path, holding);
+                     }});
+    if (list.labels.empty()) continue;
+    parts.back().label = list.labels[i];
+    parts.back().place_of_label = list.PlaceOfLabel(i);
+  }
+  return parts;
+}
+
+// What numpy.savez(file, *samples) writes; empty for any other file. Two unnamed arrays are more
+// likely the samples and their labels.
+std::vector<DataPart> UnnamedParts(const fs::path& path) {
+  const Result<std::vector<NpzMember>> members = ListNpz(path);
+  if (!members.ok() || members->size() <= 2) return {};
+  std::vector<DataPart> parts;
+  for (const NpzMember& member : *members) {
+    if (member.name != fmt::format("arr_{}", parts.size())) return {};
+    parts.push_back({fmt::format("array '{}'", member.name),
+                     [member](Holding holding) { return OneArray(member.open(holding)); }});
+  }
+  return parts;
+}
+
+Result<std::unique_ptr<Dataset>> OpenFileOfArrays(const fs::path& path,
+                                                  std::span<const DataInput> inputs,
+                                                  const DataOptions& options) {
+  if (std::vector<DataPart> parts =
+          inputs.size() == 1 && IsZip(path) ? UnnamedParts(path) : std::vector<DataPart>();
+      !parts.empty()) {
+    return JoinParts(path.string(), std::move(parts),
+                     {"its unnamed arrays are all taken as samples, in their order"}, inputs,
+                     options);
+  }
+  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
+  return MakeArrayDataset(path.string(), std::move(file), inputs, options);
 }
 
 Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const DataInput> inputs,
@@ -58,15 +108,14 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
     return MakeImageDataset({.files = {path.string()}}, inputs, options.threads);
   }
   std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
-    return MakeArrayDataset(path.string(), std::move(file), inputs, options);
-  }
+  if (!fs::is_directory(path, error)) return OpenFileOfArrays(path, inputs, options);
   if (const std::vector<fs::path> sets = FindIdxImages(path); !sets.empty()) {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenIdxSplit(sets, options.split));
     return MakeArrayDataset(path.string(), std::move(file), inputs, options);
   }
-  TARE_ASSIGN_OR_RETURN(ImageList list, ListImages(path));
+  TARE_ASSIGN_OR_RETURN(FileList list, ListFolder(path));
+  if (HasArrayExtension(list.files[0]))
+    return JoinParts(path.string(), PartsOf(list), list.notes, inputs, options);
   return MakeImageDataset(std::move(list), inputs, options.threads);
 }
 
@@ -74,6 +123,7 @@ Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
                                              std::span<const DataInput> outputs) {
   std::error_code error;
   if (fs::is_directory(path, error) || HasImageContent(path)) return nullptr;
+  if (!UnnamedParts(path).empty()) return nullptr;
   TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
   ArrayFile targets;
   for (ArrayEntry& entry : file.entries) {

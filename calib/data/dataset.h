@@ -54,10 +54,23 @@ struct DataLayout {
   // input's axis 0, and its shape below starts with 1.
   bool whole_inputs = false;
   // One for each input, with the input's rank and layout.
+  // Where samples differ, these are the largest one's.
   std::vector<std::vector<int64_t>> sample_shapes;
+  // For each sample, a number that it shares with those of the same shapes. Empty if all do.
+  std::vector<int32_t> shape_groups;
   // Choices that were made for the user, to be shown once.
   std::vector<std::string> notes;
+
+  int32_t GroupOf(int64_t sample) const { return shape_groups.empty() ? 0 : shape_groups[sample]; }
+  // The first of the samples, for as long as they have the same shapes.
+  std::span<const int64_t> FirstAlike(std::span<const int64_t> indices) const {
+    size_t count = 0;
+    while (count < indices.size() && GroupOf(indices[count]) == GroupOf(indices[0])) ++count;
+    return indices.first(count);
+  }
 };
+
+inline constexpr int64_t kMaxSamples = int64_t{1} << 24;
 
 // Samples that stay on disk until they are read.
 class Dataset {
@@ -65,11 +78,15 @@ class Dataset {
   virtual ~Dataset() = default;
 
   virtual const DataLayout& layout() const = 0;
-  // Fastest if the indices ascend, also from call to call. A value that the input cannot
-  // take is an error, which names its sample.
+  // The samples must have the same shapes. Fastest if the indices ascend, also from call to call. A
+  // value that the input cannot take is an error, which names its sample.
   virtual Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices) = 0;
   // None if the data has none.
   virtual Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) = 0;
+  // Where a message sends the user to mend it.
+  virtual std::string PlaceOfLabel(int64_t sample) const {
+    return "sample " + std::to_string(sample);
+  }
 
   Result<Batch> Read(std::span<const int64_t> indices) {
     Batch batch;
@@ -99,8 +116,7 @@ struct DataOptions {
   bool expects_preprocessing = false;
 };
 
-// Opens a .npy or .npz file, an IDX file or folder, or an image or a folder of
-// them, and binds it to the inputs.
+// Opens a .npy, .npz, IDX or image file, or a folder of them, and binds it to the inputs.
 Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "calib/data/byte_source.h"
+#include "models/load/file_kind.h"
 
 namespace tare {
 namespace {
@@ -58,8 +59,11 @@ Result<Picture> DecodeImage(const std::filesystem::path& path) {
   TARE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, kMagicSize));
   if (IsBmp(start)) return DecodeBmp(path);
   if (!IsJpeg(start) && !IsPng(start)) {
-    return InvalidArgument(fmt::format("the file is {}; replace or remove it",
-                                       start.empty() ? "empty" : "not a JPEG, PNG or BMP image"));
+    const std::optional<FileKind> kind = RecogniseFile(path);
+    const bool is_known = kind && kind->holds == FileKind::Holds::kNothing;
+    return InvalidArgument(
+        is_known ? fmt::format("this is {}, not an image; {}", kind->name, kind->remedy)
+                 : "the file is not a JPEG, PNG or BMP image; replace or remove it");
   }
   TARE_ASSIGN_OR_RETURN(const std::string bytes, ReadStart(path, kMaxFileSize));
   return IsJpeg(start) ? DecodeJpeg(bytes) : DecodePng(bytes);

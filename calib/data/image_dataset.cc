@@ -16,7 +16,7 @@ namespace {
 
 class ImageDataset final : public Dataset {
  public:
-  ImageDataset(ImageList list, DataLayout layout, const Preprocessing& preprocessing,
+  ImageDataset(FileList list, DataLayout layout, const Preprocessing& preprocessing,
                const ImageSize& size, int threads)
       : list_(std::move(list)),
         layout_(std::move(layout)),
@@ -49,7 +49,7 @@ class ImageDataset final : public Dataset {
     for (std::future<void>& helper : helpers) helper.get();
 
     for (size_t i = 0; i < indices.size(); ++i) {
-      if (!statuses[i].ok()) return At(PathOf(indices[i]).string(), statuses[i]);
+      if (!statuses[i].ok()) return At(list_.PathOf(indices[i]).string(), statuses[i]);
     }
     return inputs;
   }
@@ -62,15 +62,15 @@ class ImageDataset final : public Dataset {
     return labels;
   }
 
- private:
-  std::filesystem::path PathOf(int64_t sample) const { return list_.folder / list_.files[sample]; }
+  std::string PlaceOfLabel(int64_t sample) const override { return list_.PlaceOfLabel(sample); }
 
+ private:
   Status ReadImage(int64_t sample, std::span<float> values) const {
-    TARE_ASSIGN_OR_RETURN(const Picture picture, DecodeImage(PathOf(sample)));
+    TARE_ASSIGN_OR_RETURN(const Picture picture, DecodeImage(list_.PathOf(sample)));
     return PreprocessImage(picture.view(), preprocessing_, size_, values);
   }
 
-  ImageList list_;
+  FileList list_;
   DataLayout layout_;
   Preprocessing preprocessing_;
   ImageSize size_;
@@ -85,7 +85,7 @@ Result<int64_t> SizeOf(const Dim& side, const DataInput& input, int64_t resize) 
 
 }  // namespace
 
-Result<std::unique_ptr<Dataset>> MakeImageDataset(ImageList list, std::span<const DataInput> inputs,
+Result<std::unique_ptr<Dataset>> MakeImageDataset(FileList list, std::span<const DataInput> inputs,
                                                   int threads) {
   if (inputs.size() != 1) {
     return InvalidArgument(fmt::format(

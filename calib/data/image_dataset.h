@@ -5,13 +5,13 @@
 #include <span>
 
 #include "calib/data/dataset.h"
-#include "calib/data/image_list.h"
+#include "calib/data/file_list.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
 // Images that are decoded and preprocessed on `threads` threads as they are read.
-Result<std::unique_ptr<Dataset>> MakeImageDataset(ImageList list, std::span<const DataInput> inputs,
+Result<std::unique_ptr<Dataset>> MakeImageDataset(FileList list, std::span<const DataInput> inputs,
                                                   int threads);
 
 }  // namespace tare

@@ -107,7 +107,7 @@ TEST(ImageDatasetTest, NamesTheBadLineOfTheLabels) {
   EXPECT_THAT(error("a.png,1\n\na.png"), HasSubstr("line 3: it needs both"));
   EXPECT_THAT(error("a.png,-1"), HasSubstr("line 1: label -1"));
   EXPECT_THAT(error("a.png,1\na.png,l"), HasSubstr("line 2: label 'l' mixes"));
-  EXPECT_THAT(error("file,label\n"), HasSubstr("no line has an image"));
+  EXPECT_THAT(error("file,label\n"), HasSubstr("no line has a file"));
 }
 
 TEST(ImageDatasetTest, NamesTheImageThatCannotBeRead) {
@@ -117,7 +117,7 @@ TEST(ImageDatasetTest, NamesTheImageThatCannotBeRead) {
     WriteBytes(folder / "b.jpg", bytes.substr(0, bytes.size() - 20));
     EXPECT_THAT(ErrorOf(ReadAll(folder)), HasSubstr("b.jpg: the file is truncated")) << name;
   }
-  WriteBytes(folder / "b.jpg", "<html>");
+  WriteBytes(folder / "b.jpg", "GIF89a");
   EXPECT_THAT(ErrorOf(ReadAll(folder)), HasSubstr("b.jpg: the file is not a JPEG"));
 }
 

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "calib/data/byte_source.h"
-#include "calib/data/decode.h"
 
 namespace tare {
 namespace {
@@ -72,15 +71,14 @@ struct Table {
   size_t label_column;
 };
 
-// The table starts at the first line that names an image; the line above may head it.
+// The table starts at the first line that names a file; the line above may head it.
 Result<Table> FindTable(const std::vector<std::string_view>& lines, const fs::path& folder) {
   std::string_view above;
   for (size_t line = 0; line < lines.size(); ++line) {
     for (const char separator : {'\t', ';', ','}) {
       const std::vector<std::string> fields = SplitFields(lines[line], separator);
-      const auto file = std::ranges::find_if(fields, [&](const std::string& field) {
-        return HasImageExtension(field) || HasImageContent(folder / field);
-      });
+      const auto file = std::ranges::find_if(
+          fields, [&](const std::string& field) { return IsSampleFile(folder / field); });
       if (fields.size() < 2 || file == fields.end()) continue;
       const size_t column = file - fields.begin();
       const std::vector<std::string> headings = SplitFields(above, separator);
@@ -94,7 +92,7 @@ Result<Table> FindTable(const std::vector<std::string_view>& lines, const fs::pa
     }
     if (!IsBlank(lines[line])) above = lines[line];
   }
-  return InvalidArgument("no line has an image and its label; write lines such as 'cat.jpg,3'");
+  return InvalidArgument("no line has a file and its label; write lines such as 'cat.jpg,3'");
 }
 
 // Accepts "3.0", which data frames write.
@@ -106,7 +104,7 @@ std::optional<int64_t> ParseNumber(std::string_view text) {
   return number;
 }
 
-void NumberNames(const std::vector<std::string>& names, ImageList& list) {
+void NumberNames(const std::vector<std::string>& names, FileList& list) {
   std::vector<std::string> classes = names;
   std::ranges::sort(classes);
   classes.erase(std::ranges::unique(classes).begin(), classes.end());
@@ -120,7 +118,7 @@ void NumberNames(const std::vector<std::string>& names, ImageList& list) {
 
 }  // namespace
 
-Result<ImageList> ReadLabelsCsv(const fs::path& path) {
+Result<FileList> ReadLabelsCsv(const fs::path& path) {
   TARE_ASSIGN_OR_RETURN(std::string bytes, ReadStart(path, kMaxFileSize));
   TARE_ASSIGN_OR_RETURN(const std::string text, ToUtf8(std::move(bytes)));
   std::vector<std::string_view> lines;
@@ -129,7 +127,7 @@ Result<ImageList> ReadLabelsCsv(const fs::path& path) {
     lines.push_back(std::string_view(text).substr(begin, text.find(newline, begin) - begin));
   }
 
-  ImageList list{.folder = path.parent_path()};
+  FileList list{.folder = path.parent_path()};
   TARE_ASSIGN_OR_RETURN(const Table table, FindTable(lines, list.folder));
   std::vector<std::string> names;
   for (size_t line = table.first_line; line < lines.size(); ++line) {
@@ -152,6 +150,7 @@ Result<ImageList> ReadLabelsCsv(const fs::path& path) {
       return fail(fmt::format("label '{}' mixes class numbers and names; use one kind", label));
     }
     list.files.push_back(file);
+    list.label_lines.push_back(static_cast<int64_t>(line + 1));
     if (number) {
       list.labels.push_back(*number);
     } else {

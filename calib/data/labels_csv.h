@@ -3,14 +3,14 @@
 
 #include <filesystem>
 
-#include "calib/data/image_list.h"
+#include "calib/data/file_list.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
 // Reads rows of a file and its label, as spreadsheets save them. Labels are all
 // class numbers, or all names, which are numbered in sorted order.
-Result<ImageList> ReadLabelsCsv(const std::filesystem::path& path);
+Result<FileList> ReadLabelsCsv(const std::filesystem::path& path);
 
 }  // namespace tare
 

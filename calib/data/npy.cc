@@ -60,7 +60,7 @@ Result<ArrayHeader> ParseHeader(std::string_view text) {
 
 }  // namespace
 
-Result<StoredArray> OpenNpy(std::unique_ptr<ByteSource> source) {
+Result<StoredArray> OpenNpy(std::unique_ptr<ByteSource> source, Holding holding) {
   std::string start(kNpyMagic.size() + 2, '\0');
   TARE_RETURN_IF_ERROR(source->Read(0, start));
   if (!start.starts_with(kNpyMagic)) return Damaged();
@@ -79,6 +79,7 @@ Result<StoredArray> OpenNpy(std::unique_ptr<ByteSource> source) {
   TARE_RETURN_IF_ERROR(source->Read(offset, text));
   TARE_ASSIGN_OR_RETURN(ArrayHeader header, ParseHeader(text));
   header.data_offset = offset + size;
+  if (holding == Holding::kOneSample) header.shape.insert(header.shape.begin(), 1);
   return StoredArray::Create(std::move(header), std::move(source));
 }
 

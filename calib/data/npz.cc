@@ -4,11 +4,10 @@
 #include <zip.h>
 
 #include <algorithm>
-#include <limits>
 #include <string_view>
 #include <utility>
 
-#include "calib/data/npy.h"
+#include "models/load/file_kind.h"
 
 namespace tare {
 namespace {
@@ -18,8 +17,7 @@ class MemberSource final : public ByteSource {
   MemberSource(std::shared_ptr<zip_t> archive, const zip_stat_t& member)
       : archive_(std::move(archive)),
         index_(member.index),
-        size_(static_cast<int64_t>(
-            std::min<zip_uint64_t>(member.size, std::numeric_limits<int64_t>::max()))),
+        size_(static_cast<int64_t>(member.size)),
         compressed_(member.comp_method != ZIP_CM_STORE) {}
 
   int64_t max_size() const override { return size_; }
@@ -90,26 +88,52 @@ Status OpenError(int code) {
 
 }  // namespace
 
-Result<ArrayFile> OpenNpz(const std::filesystem::path& path) {
+Result<std::vector<NpzMember>> ListNpz(const std::filesystem::path& path) {
   int code = 0;
   zip_t* opened = zip_open(path.c_str(), ZIP_RDONLY, &code);
   if (opened == nullptr) return OpenError(code);
   const std::shared_ptr<zip_t> archive(opened, zip_discard);
+  std::error_code error;
+  const uintmax_t file_size = std::filesystem::file_size(path, error);
 
-  ArrayFile file;
-  std::string_view instead = "the archive holds no NumPy arrays; if it holds images, unpack it";
+  std::vector<NpzMember> members;
   for (zip_int64_t index = 0; index < zip_get_num_entries(opened, 0); ++index) {
     zip_stat_t member;
     if (zip_stat_index(opened, index, 0, &member) != 0) return OpenError(ZIP_ER_INCONS);
     const std::string_view name = member.name;
-    if (name.ends_with("data.pkl")) {
-      instead = "this is a PyTorch file; save its tensors with numpy.savez";
-    }
     if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
-    file.entries.push_back({std::string(name.substr(0, name.rfind('.'))),
-                            OpenNpy(std::make_unique<MemberSource>(archive, member))});
+    if (member.size / kMaxCompression > file_size) {
+      return Unsupported(
+          fmt::format("'{}' would unpack to {} bytes, past the limit of {} times the file; save it "
+                      "with numpy.savez_compressed",
+                      name, member.size, kMaxCompression));
+    }
+    members.push_back(
+        {std::string(name.substr(0, name.rfind('.'))), [archive, member](Holding holding) {
+           return OpenNpy(std::make_unique<MemberSource>(archive, member), holding);
+         }});
   }
-  if (file.entries.empty()) return InvalidArgument(std::string(instead));
+  if (!members.empty()) return members;
+  const std::optional<FileKind> kind = RecogniseFile(path);
+  if (kind && kind->holds == FileKind::Holds::kModel) {
+    return InvalidArgument(
+        fmt::format("this is {}; save the samples with numpy.savez", kind->name));
+  }
+  return InvalidArgument("the archive holds no NumPy arrays; if it holds images, unpack it");
+}
+
+Result<ArrayFile> OpenNpz(const std::filesystem::path& path, Holding holding) {
+  constexpr size_t kMaxArrays = 4096;
+  TARE_ASSIGN_OR_RETURN(const std::vector<NpzMember> members, ListNpz(path));
+  if (members.size() > kMaxArrays) {
+    return Unsupported(
+        fmt::format("its {} named arrays exceed the limit of {}; stack the samples, with one array "
+                    "for each input",
+                    members.size(), kMaxArrays));
+  }
+  ArrayFile file;
+  for (const NpzMember& member : members)
+    file.entries.push_back({member.name, member.open(holding)});
   return file;
 }
 

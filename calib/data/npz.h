@@ -2,14 +2,27 @@
 #define TARE_CALIB_DATA_NPZ_H_
 
 #include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
 
+#include "calib/data/npy.h"
 #include "calib/data/stored_array.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
-// Reads the header of every array in a .npz file.
-Result<ArrayFile> OpenNpz(const std::filesystem::path& path);
+struct NpzMember {
+  // Without ".npy".
+  std::string name;
+  // Reads its header. An open array holds the state of a decompressor.
+  std::function<Result<StoredArray>(Holding)> open;
+};
+
+Result<std::vector<NpzMember>> ListNpz(const std::filesystem::path& path);
+
+// Opens every array in a .npz file.
+Result<ArrayFile> OpenNpz(const std::filesystem::path& path, Holding holding = Holding::kSamples);
 
 }  // namespace tare
 

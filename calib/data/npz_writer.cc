@@ -25,8 +25,7 @@ bool WriteHeader(std::FILE* file, std::span<const int64_t> shape, SourceType typ
   code += type == SourceType::kFloat32 ? 'f' : 'i';
   code += type == SourceType::kInt64 ? '8' : '4';
   const std::string header = FormatNpyHeader(code, shape);
-  return std::fseek(file, 0, SEEK_SET) == 0 &&
-         std::fwrite(header.data(), 1, header.size(), file) == header.size();
+  return std::fwrite(header.data(), 1, header.size(), file) == header.size();
 }
 
 template <typename T>
@@ -63,7 +62,7 @@ std::string_view NameOf(SourceType type) {
 
 Result<NpzWriter> NpzWriter::Create(OutputFile file) {
   NpzWriter writer(std::move(file));
-  TARE_RETURN_IF_ERROR(writer.CreateSpool().status());
+  TARE_ASSIGN_OR_RETURN(writer.wholes_spool_, writer.CreateSpool());
   return writer;
 }
 
@@ -89,9 +88,18 @@ Status NpzWriter::Append(const std::string& name, const Array& rows, SourceType 
   return {};
 }
 
+Status NpzWriter::Add(const std::string& name, const Array& whole, SourceType type) {
+  std::FILE* spool = wholes_spool_.get();
+  const int64_t start = std::ftell(spool);
+  if (!WriteHeader(spool, whole.shape, type) || !WriteValues(spool, whole.values, type))
+    return WriteError();
+  wholes_.push_back({name, start, std::ftell(spool) - start});
+  return {};
+}
+
 Status NpzWriter::Commit() {
   std::vector<Member> members = std::exchange(members_, {});
-  if (members.empty()) return Internal("a .npz file needs at least one array");
+  if (members.empty() && wholes_.empty()) return Internal("a .npz file needs at least one array");
   // Makes the temporary file, so that it is removed if libzip fails.
   TARE_RETURN_IF_ERROR(file_.Write({}));
   const auto failed = [&](std::string_view why) {
@@ -102,8 +110,8 @@ Status NpzWriter::Commit() {
   if (!archive) return WriteError();
   for (Member& member : members) {
     std::FILE* spool = member.spool.get();
-    if (!WriteHeader(spool, member.shape, member.type) || std::fseek(spool, 0, SEEK_SET) != 0 ||
-        std::ferror(spool) != 0) {
+    if (std::fseek(spool, 0, SEEK_SET) != 0 || !WriteHeader(spool, member.shape, member.type) ||
+        std::fseek(spool, 0, SEEK_SET) != 0 || std::ferror(spool) != 0) {
       return WriteError();
     }
     zip_source_t* source =
@@ -111,6 +119,15 @@ Status NpzWriter::Commit() {
     if (source == nullptr) member.spool.reset(spool);
     if (source == nullptr || !AddMember(archive.get(), member.name + ".npy", source)) {
       return failed(fmt::format("array '{}': {}", member.name, zip_strerror(archive.get())));
+    }
+  }
+  if (std::fflush(wholes_spool_.get()) != 0) return WriteError();
+  // By name, libzip opens it for one member at a time.
+  const std::string spool_name = fmt::format("/proc/self/fd/{}", fileno(wholes_spool_.get()));
+  for (const auto& [name, start, size] : std::exchange(wholes_, {})) {
+    zip_source_t* source = zip_source_file(archive.get(), spool_name.c_str(), start, size);
+    if (source == nullptr || !AddMember(archive.get(), name + ".npy", source)) {
+      return failed(fmt::format("array '{}': {}", name, zip_strerror(archive.get())));
     }
   }
   zip_t* closing = archive.release();

@@ -27,6 +27,8 @@ class NpzWriter {
 
   // All rows of one name must agree on the axes after the first.
   Status Append(const std::string& name, const Array& rows, SourceType type = SourceType::kFloat32);
+  // An array that will not grow. There may be any number of these.
+  Status Add(const std::string& name, const Array& whole, SourceType type);
   Status Commit();
 
  private:
@@ -42,6 +44,13 @@ class NpzWriter {
     Spool spool;
   };
 
+  // A stretch of `wholes_spool_`.
+  struct Whole {
+    std::string name;
+    int64_t start;
+    int64_t size;
+  };
+
   explicit NpzWriter(OutputFile file) : file_(std::move(file)) {}
 
   Result<Spool> CreateSpool() const;
@@ -49,6 +58,8 @@ class NpzWriter {
 
   OutputFile file_;
   std::vector<Member> members_;
+  Spool wholes_spool_;
+  std::vector<Whole> wholes_;
 };
 
 }  // namespace tare

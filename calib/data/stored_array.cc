@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "calib/data/dataset.h"
 #include "models/graph/shape.h"
 
 namespace tare {
@@ -24,6 +25,10 @@ Result<StoredArray> StoredArray::Create(ArrayHeader header, std::unique_ptr<Byte
     return InvalidArgument(fmt::format("it is empty: its shape is {}", ToString(shape)));
   if (size > source->max_size() - header.data_offset) {
     return At(fmt::format("shape {} needs {} bytes", ToString(shape), size), Truncated());
+  }
+  if (header.shape[0] > kMaxSamples) {
+    return Unsupported(fmt::format("its {} samples exceed the limit of {}; save fewer",
+                                   header.shape[0], kMaxSamples));
   }
   StoredArray array;
   array.sample_size_ = ElementCount(std::span(shape).subspan(1)).factor();

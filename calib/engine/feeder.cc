@@ -117,7 +117,8 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
                             const Consumer& consume, const Shard& shard) {
   ProgressBar progress(activity, std::ssize(indices));
   while (!indices.empty()) {
-    const auto taken = indices.first(std::min<size_t>(batch_size_, indices.size()));
+    const auto taken =
+        layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size())));
     indices = indices.subspan(taken.size());
     const auto own = shard.Of(taken, samples_per_call_);
     TARE_ASSIGN_OR_RETURN(Batch batch, own.empty() ? Batch() : dataset_->Read(own));

@@ -40,7 +40,7 @@ class Feeder {
                            const FeedOptions& options);
 
   const DataLayout& layout() const { return dataset_->layout(); }
-  // Of the inputs' named dimensions, in each call.
+  // Of the inputs' named dimensions, in the largest call.
   const DimSizes& sizes() const { return sizes_; }
   std::vector<int64_t> AllSamples() const;
   int64_t samples_per_call() const { return samples_per_call_; }
@@ -50,8 +50,8 @@ class Feeder {
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
 
-  // Reads the samples in batches, under a progress bar. Of each it reads only the shard's
-  // part; if that is empty, so is the batch.
+  // Reads the samples in order, in batches of one shape, under a progress bar. Of each it reads
+  // only the shard's part; if that is empty, so is the batch.
   Status ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
                       const Consumer& consume, const Shard& shard = {});
 

@@ -64,3 +64,16 @@ cc_library(
         "//models/quant:precision",
     ],
 )
+
+cc_library(
+    name = "first_fault",
+    srcs = ["first_fault.cc"],
+    hdrs = ["first_fault.h"],
+    deps = [
+        ":explanation",
+        ":layer_probe",
+        "//calib/ptq:calibration_data",
+        "//calib/ptq:prepared",
+        "//models/quant:placement",
+    ],
+)

@@ -9,6 +9,9 @@
 // Where a quantized model's error is, and what would lessen it.
 namespace tare::explain {
 
+// A healthy int8 model is at 20 to 40 dB.
+inline constexpr double kPoorSqnrDb = 10;
+
 struct LayerError {
   std::string name;
   std::string op;
@@ -21,6 +24,14 @@ struct LayerError {
   double accumulated_db = 0;
   // The model's OutputError if only this layer is quantized.
   double output_error = 0;
+};
+
+// Where a model leaves its float parent.
+struct Fault {
+  // Its alone_db and output_error are not measured.
+  LayerError layer;
+  // Those that make its inputs, back to the nearest with weights.
+  std::vector<std::string> sources;
 };
 
 // Of the float model's values at a point.

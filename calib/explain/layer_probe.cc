@@ -78,7 +78,7 @@ Result<double> LayerProbe::ErrorOfInputs(size_t node) {
   return OutputErrorWith(node, result);
 }
 
-Result<std::map<size_t, LayerError>> LayerProbe::MeasureAll() {
+Result<std::map<size_t, LayerError>> LayerProbe::MeasureAccumulated() {
   const Graph& graph = calibrated_.graph();
   std::map<size_t, LayerError> layers;
   std::map<ValueId, LayerError*> by_output;
@@ -97,6 +97,12 @@ Result<std::map<size_t, LayerError>> LayerProbe::MeasureAll() {
                            .RunFrom(calibrated_, 0, ValuesOf(graph.outputs),
                                     {compare, [&](ValueId id) { return by_output.contains(id); }})
                            .status());
+  return layers;
+}
+
+Result<std::map<size_t, LayerError>> LayerProbe::MeasureAll() {
+  const Graph& graph = calibrated_.graph();
+  TARE_ASSIGN_OR_RETURN(auto layers, MeasureAccumulated());
   ProgressBar progress("measuring each layer", std::ssize(layers));
   for (auto& [node, layer] : layers) {
     TARE_ASSIGN_OR_RETURN(const auto result,

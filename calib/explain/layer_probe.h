@@ -20,6 +20,8 @@ class LayerProbe {
 
   // Of those that compute something from quantized values, by the index of their node.
   Result<std::map<size_t, LayerError>> MeasureAll();
+  // The same with accumulated_db alone, which takes one run.
+  Result<std::map<size_t, LayerError>> MeasureAccumulated();
 
   // The layer's output_error with only its weights rounded, or only its inputs.
   Result<double> ErrorOfWeights(size_t node);

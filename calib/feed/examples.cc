@@ -114,7 +114,7 @@ Status Examples::CheckLabels(const Graph& graph) const {
         "cross-entropy needs labels, but the data has none; add an array 'labels', class "
         "subfolders or a labels.csv, or use --loss distill");
   }
-  return tare::CheckLabels(labels_, feeder_->AllSamples(), classes);
+  return tare::CheckLabels(labels_, feeder_->AllSamples(), classes, feeder_->dataset());
 }
 
 Status Examples::CheckTargets(std::span<const DataInput> outputs) const {
@@ -142,6 +142,7 @@ Status Examples::CheckTargets(std::span<const DataInput> outputs) const {
 }
 
 int64_t Examples::SamplesIn(int64_t bytes) const {
+  if (!layout().shape_groups.empty()) return 1;
   const int64_t values = SampleSize(feeder_->dataset()) + (targets_ ? SampleSize(*targets_) : 0);
   return bytes / (values * int64_t{sizeof(float)});
 }

@@ -35,15 +35,16 @@ class Examples {
 
   // With the shape of one sample.
   const std::vector<DataInput>& inputs() const { return inputs_; }
+  const DataLayout& layout() const { return feeder_->layout(); }
   int64_t samples_per_call() const { return feeder_->samples_per_call(); }
   // One for each sample, or none.
   const std::vector<int64_t>& labels() const { return labels_; }
   bool has_targets() const { return targets_ != nullptr; }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // How many samples a window of that size holds.
+  // How many samples a window of that size holds. One, if their shapes differ.
   int64_t SamplesIn(int64_t bytes) const;
-  // `samples` ascend.
+  // `samples` ascend, and have the same shapes.
   Result<Window> Read(std::vector<int64_t> samples);
   // The first call reads all samples.
   Result<std::string> Fingerprint();

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
@@ -41,17 +42,17 @@ class WindowedBatches final : public Batches {
         part_(std::move(part)),
         per_call_(examples_->samples_per_call()),
         batch_size_(std::max<int64_t>(batch_size / per_call_, 1) * per_call_),
-        window_size_(std::max<int64_t>(examples_->SamplesIn(window_bytes) / batch_size_, 1) *
-                     batch_size_) {}
+        batches_in_window_(std::max<int64_t>(examples_->SamplesIn(window_bytes) / batch_size_, 1)),
+        batches_(CutIntoBatches(part_.samples)) {}
 
-  int64_t count() const override { return (std::ssize(part_.samples) - 1) / batch_size_ + 1; }
+  int64_t count() const override { return std::ssize(batches_); }
 
   Result<TensorBatch> Get(int64_t epoch, int64_t index) override {
     if (index < 0 || index >= count()) {
       return InvalidArgument(fmt::format("there is no batch {}: an epoch has {}", index, count()));
     }
-    TARE_RETURN_IF_ERROR(MoveWindow(epoch, index * batch_size_ / window_size_));
-    std::vector<int64_t> samples = Stretch(index);
+    TARE_RETURN_IF_ERROR(MoveWindow(epoch, index / batches_in_window_));
+    std::vector<int64_t> samples = batches_[index];
     std::mt19937_64 random =
         RandomFor(Purpose::kAugmentation, part_.seed.value_or(0), epoch, index);
     std::vector<Motion> motions(samples.size());
@@ -94,26 +95,34 @@ class WindowedBatches final : public Batches {
     return {own.begin(), own.end()};
   }
 
-  // The samples of one batch.
-  std::vector<int64_t> Stretch(int64_t index) const {
-    const auto first = order_.begin() + index * batch_size_;
-    return {first, first + std::min(batch_size_, order_.end() - first)};
+  // Each sample joins the last batch of its shapes, so any order gives as many batches.
+  std::vector<std::vector<int64_t>> CutIntoBatches(std::span<const int64_t> order) const {
+    std::vector<std::vector<int64_t>> batches;
+    std::map<int32_t, size_t> unfilled;
+    for (const int64_t sample : order) {
+      const auto [last, is_new] =
+          unfilled.try_emplace(examples_->layout().GroupOf(sample), batches.size());
+      std::vector<int64_t>& batch = is_new ? batches.emplace_back() : batches[last->second];
+      batch.push_back(sample);
+      if (std::ssize(batch) == batch_size_) unfilled.erase(last);
+    }
+    return batches;
   }
 
   Status MoveWindow(int64_t epoch, int64_t index) {
     if (epoch != epoch_) {
-      order_ = part_.samples;
-      if (part_.seed) Shuffle(order_, RandomFor(Purpose::kOrder, *part_.seed, epoch));
+      std::vector<int64_t> order = part_.samples;
+      if (part_.seed) Shuffle(order, RandomFor(Purpose::kOrder, *part_.seed, epoch));
+      batches_ = CutIntoBatches(order);
       epoch_ = epoch;
       window_index_.reset();
     }
     if (index == window_index_) return {};
     window_index_.reset();
     std::vector<int64_t> samples;
-    const int64_t batches = window_size_ / batch_size_;
-    for (int64_t batch = index * batches; batch < std::min((index + 1) * batches, count());
-         ++batch) {
-      std::ranges::copy(OwnPart(Stretch(batch)), std::back_inserter(samples));
+    const int64_t first = index * batches_in_window_;
+    for (int64_t batch = first; batch < std::min(first + batches_in_window_, count()); ++batch) {
+      std::ranges::copy(OwnPart(batches_[batch]), std::back_inserter(samples));
     }
     std::ranges::sort(samples);
     // Data that fits one window is read only once.
@@ -144,13 +153,13 @@ class WindowedBatches final : public Batches {
 
   std::shared_ptr<Examples> examples_;
   Part part_;
-  // These three count samples, and each divides the next.
+  // These two count samples, and the first divides the second.
   int64_t per_call_;
   int64_t batch_size_;
-  int64_t window_size_;
+  int64_t batches_in_window_;
 
   std::optional<int64_t> epoch_;
-  std::vector<int64_t> order_;
+  std::vector<std::vector<int64_t>> batches_;
   std::optional<int64_t> window_index_;
   Window window_;
 };
@@ -183,6 +192,11 @@ Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::pat
 
   const auto examples = std::make_shared<feed::Examples>();
   TARE_ASSIGN_OR_RETURN(*examples, feed::Examples::Open(feeder, path, graph, settings.loss));
+  if ((settings.crop != 0 || settings.flip) && !feeder.layout().shape_groups.empty()) {
+    return InvalidArgument(
+        path.string() +
+        ": training.crop and training.flip need samples of one size; turn them off in the recipe");
+  }
   TARE_ASSIGN_OR_RETURN(
       training.augmentation,
       feed::Augmentation::Create(examples->inputs(), settings.crop, settings.flip));

@@ -56,6 +56,7 @@ cc_library(
         ":names",
         "//calib/api:extensions",
         "//calib/observers",
+        "//calib/recipe:spelling",
         "//sdk/base:errors",
         "@host//:fmt",
     ],

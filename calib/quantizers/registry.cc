@@ -2,21 +2,21 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
 #include "calib/api/extensions.h"
 #include "calib/quantizers/names.h"
+#include "calib/recipe/spelling.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 namespace {
 
-template <typename Value>
-std::string KeysOf(const std::map<std::string, Value>& map) {
-  std::vector<std::string_view> keys;
-  for (const auto& [key, value] : map) keys.push_back(key);
-  return fmt::format("{}", fmt::join(keys, ", "));
+std::vector<std::string> KeysOf(const auto& map) {
+  const auto keys = std::views::keys(map);
+  return {keys.begin(), keys.end()};
 }
 
 Status CheckNumbers(const Settings& settings) {
@@ -47,10 +47,10 @@ Result<std::unique_ptr<Made>> Make(const auto& entry, const Settings& overrides,
   Settings settings = entry.defaults;
   for (const auto& [key, value] : overrides) {
     if (!settings.contains(key)) {
-      return InvalidArgument(
-          settings.empty()
-              ? fmt::format("unknown setting '{}'; it takes none", key)
-              : fmt::format("unknown setting '{}'; choose from {}", key, KeysOf(settings)));
+      return InvalidArgument(settings.empty()
+                                 ? fmt::format("unknown setting '{}'; it takes none", key)
+                                 : fmt::format("unknown setting '{}'; choose from {}", key,
+                                               ListChoices(KeysOf(settings), key)));
     }
     settings[key] = value;
   }
@@ -89,8 +89,8 @@ Result<std::unique_ptr<Observer>> Registry::MakeObserver(const std::string& name
                                                          const Settings& overrides) const {
   const auto found = observers_.find(name);
   if (found == observers_.end()) {
-    return InvalidArgument(
-        fmt::format("unknown observer '{}'; choose from {}", name, KeysOf(observers_)));
+    return InvalidArgument(fmt::format("unknown observer '{}'; choose from {}", name,
+                                       ListChoices(KeysOf(observers_), name)));
   }
   auto observer = Make<Observer>(found->second, overrides);
   TARE_RETURN_IF_ERROR(AtObserver(name, observer.status()));
@@ -112,8 +112,9 @@ Result<std::unique_ptr<Quantizer>> Registry::MakeQuantizer(Target target, const 
       valid.push_back(fmt::format("{} ({})", name, fmt::join(kinds, ", ")));
     }
     return InvalidArgument(
-        fmt::format("there is no method '{}' for {} on a {} grid; choose from {}", method,
-                    NameOf(target), NameOf(format.kind), fmt::join(valid, ", ")));
+        fmt::format("there is no method '{}' for {} on a {} grid; choose from {}{}", method,
+                    NameOf(target), NameOf(format.kind), fmt::join(valid, ", "),
+                    grids.contains(method) ? "" : Guess(KeysOf(grids), method)));
   }
   auto quantizer = Make<Quantizer>(found->second, overrides, format);
   TARE_RETURN_IF_ERROR(AtQuantizer(target, method, format.kind, quantizer.status()));

@@ -10,7 +10,7 @@ cc_library(
     name = "spelling",
     srcs = ["spelling.cc"],
     hdrs = ["spelling.h"],
-    visibility = ["//visibility:private"],
+    visibility = ["//calib/quantizers:__pkg__"],
     deps = ["@host//:fmt"],
 )
 
@@ -68,6 +68,7 @@ cc_library(
         ":spelling",
         "//calib/quantizers:names",
         "//calib/quantizers:registry",
+        "//models/load:file_kind",
         "//models/quant:precision",
         "//sdk/base:errors",
         "@host//:fmt",

@@ -15,11 +15,23 @@
 #include "calib/recipe/presets.h"
 #include "calib/recipe/spelling.h"
 #include "calib/recipe/table_reader.h"
+#include "models/load/file_kind.h"
 
 namespace tare {
 namespace {
 
 Result<toml::table> ParseToml(std::string_view text, const std::string& source) {
+  // The library bounds the nesting of brackets, but overflows the stack on that of dotted keys.
+  constexpr int kMostDots = 256;
+  for (int line = 1, dots = 0; const char letter : text) {
+    line += letter == '\n' ? 1 : 0;
+    dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
+    if (dots > kMostDots) {
+      return InvalidArgument(fmt::format(
+          "{}:{}: its dots exceed the limit of {} in a line; no key is nested so deeply", source,
+          line, kMostDots));
+    }
+  }
   try {
     return toml::parse(text, source);
   } catch (const toml::parse_error& error) {
@@ -72,8 +84,13 @@ Result<Recipe> LoadRecipe(const std::string& name_or_path, const Registry& regis
   if (const std::optional<std::string_view> preset = FindPreset(name_or_path)) {
     return ParseRecipe(*preset, name_or_path, registry);
   }
-  TARE_ASSIGN_OR_RETURN(const std::string text, At(name_or_path, ReadText(name_or_path)));
-  return ParseRecipe(text, name_or_path, registry);
+  const Result<std::string> text = At(name_or_path, ReadText(name_or_path));
+  Result<Recipe> recipe = text.ok() ? ParseRecipe(*text, name_or_path, registry) : text.status();
+  const std::optional<FileKind> kind = recipe.ok() ? std::nullopt : RecogniseFile(name_or_path);
+  if (!kind) return recipe;
+  return InvalidArgument(fmt::format(
+      "{}: this is {}, not a recipe; {}", name_or_path, kind->name,
+      kind->holds == FileKind::Holds::kNothing ? kind->remedy : "name a preset or a TOML file"));
 }
 
 Result<Recipe> ParseRecipe(std::string_view toml, const std::string& source,

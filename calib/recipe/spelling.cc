@@ -29,18 +29,21 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+std::string Guess(std::span<const std::string> valid, std::string_view found) {
+  const auto distance = [&](const std::string& word) { return EditDistance(word, found); };
+  const auto nearest = std::ranges::min_element(valid, {}, distance);
+  if (nearest == valid.end() || 2 * distance(*nearest) > std::max(nearest->size(), found.size()))
+    return "";
+  return fmt::format(" (did you mean '{}'?)", *nearest);
+}
+
 std::string ListChoices(std::span<const std::string> valid, std::string_view found) {
   constexpr size_t kMostListed = 24;
   const auto listed = valid.first(std::min(valid.size(), kMostListed));
   std::string text = fmt::format("{}", fmt::join(listed, ", "));
   if (listed.size() < valid.size()) text += fmt::format(" and {} more", valid.size() - kMostListed);
 
-  const auto distance = [&](const std::string& word) { return EditDistance(word, found); };
-  const auto nearest = std::ranges::min_element(valid, {}, distance);
-  if (nearest != valid.end() && 2 * distance(*nearest) <= std::max(nearest->size(), found.size())) {
-    text += fmt::format(" (did you mean '{}'?)", *nearest);
-  }
-  return text;
+  return text + Guess(valid, found);
 }
 
 }  // namespace tare

@@ -53,3 +53,11 @@ cc_library(
         "@host//:fmt",
     ],
 )
+
+cc_library(
+    name = "tell",
+    hdrs = ["tell.h"],
+    deps = [
+        "@host//:fmt",
+    ],
+)

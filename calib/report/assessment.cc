@@ -31,6 +31,18 @@ struct Results {
 
 }  // namespace
 
+std::vector<Likeness> FinestParts(const Assessment& found) {
+  std::vector<Likeness> finest;
+  for (const Likeness& output : found.outputs) {
+    if (output.parts.empty()) finest.push_back(output);
+    for (const Likeness& part : output.parts) {
+      finest.push_back(part);
+      finest.back().name = output.name + ", part " + part.name;
+    }
+  }
+  return finest;
+}
+
 Graph WithParts(Graph graph) {
   for (size_t i = 0, count = graph.outputs.size(); i < count; ++i) {
     for (const ValueId part : SeveralParts(graph, graph.outputs[i]))
@@ -79,7 +91,8 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
     float_correct += CountEqual(batch.labels, expected);
     correct += CountEqual(batch.labels, predicted);
     if (result.label_problem.empty()) {
-      result.label_problem = CheckLabels(batch.labels, taken, result.classes).message();
+      result.label_problem =
+          CheckLabels(batch.labels, taken, result.classes, feeder.dataset()).message();
     }
     return {};
   };

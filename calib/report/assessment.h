@@ -44,6 +44,9 @@ struct Assessment {
   std::string label_problem;
 };
 
+// Each output, or else its parts, which are then named after both.
+std::vector<Likeness> FinestParts(const Assessment& found);
+
 // Makes the parts of the outputs further outputs.
 Graph WithParts(Graph graph);
 

@@ -64,12 +64,12 @@ int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b) {
 }
 
 Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
-                   int64_t classes) {
+                   int64_t classes, const Dataset& data) {
   for (size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] < 0 || labels[i] >= classes) {
-      return InvalidArgument(fmt::format(
-          "sample {} has label {}, but the model scores {} classes; number them from 0 to {}",
-          indices[i], labels[i], classes, classes - 1));
+      return InvalidArgument(
+          fmt::format("{} has label {}, but the model scores {} classes; number them from 0 to {}",
+                      data.PlaceOfLabel(indices[i]), labels[i], classes, classes - 1));
     }
   }
   return {};

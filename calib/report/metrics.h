@@ -43,7 +43,7 @@ int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);
 
 // `indices` say which samples the labels belong to.
 Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
-                   int64_t classes);
+                   int64_t classes, const Dataset& data);
 
 }  // namespace tare
 

@@ -10,18 +10,18 @@
 
 namespace tare::search {
 
-Result<Trace> Trace::Record(Prepared& model, CalibrationData& data, int64_t experiments) {
+Result<Trace> Trace::Record(Prepared& model, CalibrationData& data, int64_t experiments,
+                            int64_t most_calls) {
   // An experiment runs half of the model, on average.
   const double multiply_adds = 4e12 / static_cast<double>(experiments + 1);
   constexpr int64_t kFewestCalls = 4;
-  constexpr int64_t kMostCalls = 256;
   const at::NoGradGuard no_gradients;
   Trace trace(model);
   const Graph& graph = trace.reference_;
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(graph, data));
   const int64_t fitting = (model.recipe().calibration.cache_megabytes << 20) / cost.bytes();
   const int64_t calls =
-      std::clamp<int64_t>(fitting, 1, cost.CallsWithin(multiply_adds, kFewestCalls, kMostCalls));
+      std::clamp<int64_t>(fitting, 1, cost.CallsWithin(multiply_adds, kFewestCalls, most_calls));
   TARE_ASSIGN_OR_RETURN(
       const std::vector<at::Tensor> batch,
       ReadOneBatch(data, {.share = model.recipe().calibration.held_out, .most = calls}));

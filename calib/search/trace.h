@@ -20,7 +20,8 @@ namespace tare::search {
 class Trace {
  public:
   // The batch is as large as the recipe's cache holds, and as that many experiments can afford.
-  static Result<Trace> Record(Prepared& model, CalibrationData& data, int64_t experiments);
+  static Result<Trace> Record(Prepared& model, CalibrationData& data, int64_t experiments,
+                              int64_t most_calls = 256);
 
   // Prepared::Reference
   const Graph& reference() const { return reference_; }

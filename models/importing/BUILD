@@ -48,6 +48,7 @@ cc_library(
         "window.h",
     ],
     deps = [
+        ":limits",
         ":options",
         "//models/graph",
         "//models/graph:expression",
@@ -60,5 +61,14 @@ cc_library(
         "//sdk/arith:window",
         "//sdk/base:errors",
         "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "limits",
+    hdrs = ["limits.h"],
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        "//sdk/base:errors",
     ],
 )

@@ -29,6 +29,8 @@ struct Literal {
 
 // The number of elements, or an error if no literal can have this shape.
 Result<int64_t> CheckedCount(std::span<const int64_t> shape, bool is_float);
+// The same for one that is made of another, and so may be as large, but not grow without bounds.
+Result<int64_t> CheckedCount(std::span<const int64_t> shape, const Literal& source);
 
 // The elements at `positions`, under `shape`.
 Literal Pick(const Literal& from, Sizes shape, std::span<const int64_t> positions);

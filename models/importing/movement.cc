@@ -23,7 +23,7 @@ Result<Tensor> FoldConcat(const std::vector<Tensor>& parts, int32_t axis) {
   }
   TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(Concat{axis}, shapes));
   const Sizes sizes = Evaluate(shape).value_or(Sizes{});
-  TARE_RETURN_IF_ERROR(CheckedCount(sizes, parts[0].literal->floats() != nullptr).status());
+  TARE_RETURN_IF_ERROR(CheckedCount(sizes, *parts[0].literal).status());
   const int64_t rows = ElementCount(std::span(shape).first(axis)).factor();
   const auto join = [&]<typename Elements>(const Elements& /*first*/) {
     Elements joined;

@@ -12,6 +12,8 @@
 #include <utility>
 
 #include "models/importing/inputs.h"
+#include "models/importing/limits.h"
+#include "sdk/arith/limits.h"
 
 namespace tare::importing {
 namespace {
@@ -25,6 +27,25 @@ bool HasWeights(std::string type) {
                                  "rnn",       "svdf"};
   return std::ranges::any_of(
       kParts, [&](const char* part) { return type.find(part) != std::string::npos; });
+}
+
+Status CheckFormulas(std::span<const Dim> dims) {
+  size_t length = 0;
+  for (const Dim& dim : dims) {
+    for (const std::string& name : dim.names()) length += name.size();
+  }
+  if (length <= kMaxFormulaLength) return {};
+  return InvalidModel(
+      fmt::format("the formula of its size is nested past the limit of {} characters; fix the "
+                  "named sizes with --dim",
+                  kMaxFormulaLength));
+}
+
+Status CheckSize(const Shape& shape) {
+  if (std::cmp_less_equal(ElementCount(shape).factor(), kMaxElements)) return CheckFormulas(shape);
+  return InvalidModel(fmt::format(
+      "a tensor of shape {} exceeds the limit of {} elements; export the model for smaller inputs",
+      ToString(shape), kMaxElements));
 }
 
 // Walks the nodes in order. An unsupported one leaves its outputs unknown; the
@@ -112,6 +133,7 @@ class Importer {
       const Tensor tensor{input.name,        target_.graph.values[input.value].shape,
                           nullptr,           input.value,
                           input.source_type, input.holds_integers()};
+      TARE_RETURN_IF_ERROR(At(fmt::format("input '{}'", input.name), CheckSize(tensor.shape)));
       TARE_RETURN_IF_ERROR(Define(input.name, {tensor, true}));
     }
     return {};
@@ -184,6 +206,7 @@ class Importer {
     if (entry.constant != nullptr && !entry.tensor) {
       TARE_ASSIGN_OR_RETURN(Literal literal,
                             At(fmt::format("constant '{}'", name), entry.constant->read()));
+      TARE_RETURN_IF_ERROR(Weigh(literal));
       entry.tensor = Tensor::Of(std::move(literal), name);
     }
     return entry.tensor;
@@ -212,8 +235,36 @@ class Importer {
       TARE_ASSIGN_OR_RETURN(node.inputs.back(), Read(input));
       if (!node.inputs.back()) return std::nullopt;
     }
+    const size_t earlier_values = target_.graph.values.size();
+    const auto earlier_tensors = node.inputs;
     TARE_ASSIGN_OR_RETURN(Tensor output, importer.import(std::move(node)));
+    const auto is_same = [&](const auto& input) {
+      return input && input->literal == output.literal;
+    };
+    if (output.literal && std::ranges::none_of(earlier_tensors, is_same))
+      TARE_RETURN_IF_ERROR(Weigh(*output.literal));
+    for (const Value& value : std::span(target_.graph.values).subspan(earlier_values)) {
+      TARE_RETURN_IF_ERROR(value.constant
+                               ? Weigh(ElementCount(value.shape).factor() * sizeof(float))
+                               : CheckSize(value.shape));
+    }
     return output;
+  }
+
+  Status Weigh(const Literal& literal) {
+    if (literal.floats() != nullptr) return Weigh(literal.size() * sizeof(float));
+    TARE_RETURN_IF_ERROR(CheckFormulas(*literal.dims()));
+    return Weigh(literal.size() * sizeof(Dim));
+  }
+
+  Status Weigh(size_t bytes) {
+    constant_bytes_ += bytes;
+    const int64_t limit = MaxConstantBytes(source_.file_bytes);
+    if (std::cmp_less_equal(constant_bytes_, limit)) return {};
+    return InvalidModel(
+        fmt::format("the constants exceed the limit of {} bytes for a file of this size; export "
+                    "the model with constant folding on",
+                    limit));
   }
 
   // If all that was left out is a model's tail, such as non-maximum suppression, names the
@@ -273,6 +324,7 @@ class Importer {
   // The unsupported nodes, and those downstream.
   std::vector<const SourceGraph::Node*> left_out_;
   std::vector<std::string> refusals_;
+  size_t constant_bytes_ = 0;
 };
 
 }  // namespace

@@ -58,6 +58,8 @@ struct SourceGraph {
   std::vector<Constant> constants;
   std::vector<Node> nodes;
   std::vector<std::string> outputs;
+  // With external data.
+  int64_t file_bytes = 0;
 };
 
 // Folds constants and shape arithmetic. One error lists all unsupported nodes.

@@ -3,10 +3,12 @@ cc_library(
     srcs = ["load.cc"],
     hdrs = ["load.h"],
     implementation_deps = [
+        ":file_kind",
         "//models/onnx:import",
         "//models/passes:optimize",
         "//models/tflite:import",
         "//sdk/format:mapped_file",
+        "@host//:fmt",
     ],
     visibility = ["//:calib_layer"],
     deps = [
@@ -27,4 +29,11 @@ cc_test(
         "@googletest//:gtest_main",
         "@host//:fmt",
     ],
+)
+
+cc_library(
+    name = "file_kind",
+    srcs = ["file_kind.cc"],
+    hdrs = ["file_kind.h"],
+    visibility = ["//:calib_layer"],
 )

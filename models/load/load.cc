@@ -1,7 +1,10 @@
 #include "models/load/load.h"
 
+#include <fmt/format.h>
+
 #include <string>
 
+#include "models/load/file_kind.h"
 #include "models/onnx/import.h"
 #include "models/passes/optimize.h"
 #include "models/tflite/import.h"
@@ -9,8 +12,9 @@
 
 namespace tare {
 
-Result<FloatFile> LoadFloatFile(const std::filesystem::path& path,
-                                const importing::Options& options) {
+namespace {
+
+Result<FloatFile> Load(const std::filesystem::path& path, const importing::Options& options) {
   const std::string name = path.string();
   TARE_ASSIGN_OR_RETURN(const format::MappedFile file, At(name, format::MappedFile::Open(name)));
   FloatFile loaded{.bytes = std::ssize(file.bytes())};
@@ -25,6 +29,22 @@ Result<FloatFile> LoadFloatFile(const std::filesystem::path& path,
   }
   TARE_RETURN_IF_ERROR(At(name, Optimize(loaded.graph)));
   return loaded;
+}
+
+}  // namespace
+
+Result<FloatFile> LoadFloatFile(const std::filesystem::path& path,
+                                const importing::Options& options) {
+  Result<FloatFile> loaded = Load(path, options);
+  if (loaded.ok()) return loaded;
+  return ExplainRefusedModel(path, loaded.status());
+}
+
+Status ExplainRefusedModel(const std::filesystem::path& path, const Status& refusal) {
+  const std::optional<FileKind> kind = RecogniseFile(path);
+  if (!kind) return refusal;
+  return InvalidModel(fmt::format("{}: this is {}, not an ONNX, TFLite or .tare model; {}",
+                                  path.string(), kind->name, kind->remedy));
 }
 
 }  // namespace tare

@@ -25,6 +25,9 @@ struct FloatFile {
 Result<FloatFile> LoadFloatFile(const std::filesystem::path& path,
                                 const importing::Options& options);
 
+// Says what the file is instead, if it is of a kind that people mistake for a model.
+Status ExplainRefusedModel(const std::filesystem::path& path, const Status& refusal);
+
 }  // namespace tare
 
 #endif  // TARE_MODELS_LOAD_LOAD_H_

@@ -54,6 +54,7 @@ cc_library(
         "//models/graph",
         "//models/graph:shape",
         "//models/importing",
+        "//models/importing:limits",
         "//models/importing:options",
         "//sdk/base:errors",
         "@host//:fmt",

@@ -97,7 +97,7 @@ Result<Tensor> ImportRange(OnnxNode& node) {
     return InvalidModel(fmt::format("it counts from {} to {} in steps of {}", start, limit, step));
   }
   const Sizes shape = {std::max<int64_t>(static_cast<int64_t>(length), 0)};
-  TARE_RETURN_IF_ERROR(CheckedCount(shape, is_float).status());
+  TARE_RETURN_IF_ERROR(CheckedCount(shape, *node.input(0).literal).status());
   std::vector<double> entries(shape[0]);
   for (size_t i = 0; i < entries.size(); ++i) entries[i] = start + (static_cast<double>(i) * step);
   if (is_float) return Tensor::Of({shape, std::vector<float>(entries.begin(), entries.end())});

@@ -84,11 +84,13 @@ Result<Graph> ImportFile(const fs::path& path, const Options& options, int64_t* 
   TARE_RETURN_IF_ERROR(ReadModel(path, model));
   TARE_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   const fs::path folder = path.parent_path();
-  const SourceGraph source = Describe(model.graph(), opset, folder);
+  SourceGraph source = Describe(model.graph(), opset, folder);
+  const int64_t external = CountExternalBytes(model.graph(), folder);
+  source.file_bytes = static_cast<int64_t>(model.ByteSizeLong()) + external;
   TARE_RETURN_IF_ERROR(CheckNotQuantized(source));
   TARE_ASSIGN_OR_RETURN(Graph graph, Import(source, options));
   for (const auto& entry : model.metadata_props()) graph.metadata[entry.key()] = entry.value();
-  if (external_bytes != nullptr) *external_bytes = CountExternalBytes(model.graph(), folder);
+  if (external_bytes != nullptr) *external_bytes = external;
   return graph;
 }
 

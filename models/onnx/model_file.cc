@@ -1,6 +1,9 @@
 #include "models/onnx/model_file.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
@@ -12,12 +15,15 @@
 #include <utility>
 #include <vector>
 
+#include "models/importing/limits.h"
 #include "models/onnx/tensor_proto.h"
 
 namespace tare::importing::from_onnx {
 namespace {
 
 namespace fs = std::filesystem;
+using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
 
 constexpr int kOldestOpset = 11;
 // The ONNX library stops at 27. Up to here, the supported operators changed only in their types,
@@ -91,6 +97,32 @@ Result<Attribute> ReadAttribute(const onnx::AttributeProto& attribute, const fs:
   }
 }
 
+// Calls `visit` with the stream at each message in the field of that number, and skips all else.
+void ForEachMessage(CodedInputStream& stream, int field, const auto& visit) {
+  for (uint32_t tag = stream.ReadTag(); tag != 0; tag = stream.ReadTag()) {
+    if (tag != WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
+      if (!WireFormatLite::SkipField(&stream, tag)) return;
+      continue;
+    }
+    const CodedInputStream::Limit outer = stream.ReadLengthAndPushLimit();
+    visit();
+    const bool is_whole = stream.Skip(stream.BytesUntilLimit());
+    stream.PopLimit(outer);
+    if (!is_whole) return;
+  }
+}
+
+// Before parsing, which takes a hundred times the bytes of a small node.
+size_t CountNodes(std::istream& file) {
+  google::protobuf::io::IstreamInputStream bytes(&file);
+  CodedInputStream stream(&bytes);
+  size_t count = 0;
+  ForEachMessage(stream, onnx::ModelProto::kGraphFieldNumber, [&] {
+    ForEachMessage(stream, onnx::GraphProto::kNodeFieldNumber, [&] { ++count; });
+  });
+  return count;
+}
+
 }  // namespace
 
 Status ReadModel(const fs::path& path, onnx::ModelProto& model) {
@@ -100,8 +132,13 @@ Status ReadModel(const fs::path& path, onnx::ModelProto& model) {
   if (size == 0) return InvalidModel("the file is empty");
   std::ifstream file(path, std::ios::binary);
   if (!file) return IoError("cannot open it; check its permissions");
+  TARE_RETURN_IF_ERROR(CheckNodeCount(CountNodes(file)));
+  file.clear();
+  file.seekg(0);
   if (!model.ParseFromIstream(&file) || !model.has_graph()) {
-    return InvalidModel("it is not an ONNX or TFLite model, or it is cut short");
+    return InvalidModel(
+        "it is not an ONNX or TFLite model, or it is cut short, or nested past the limit of 100 "
+        "levels");
   }
   return {};
 }

@@ -135,7 +135,7 @@ Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor, const fs::path
   TARE_ASSIGN_OR_RETURN(Literal values, ReadTensor(tensor.values(), folder));
   TARE_ASSIGN_OR_RETURN(const Literal indices, ReadTensor(tensor.indices(), folder));
   const Sizes shape(tensor.dims().begin(), tensor.dims().end());
-  TARE_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape, values.floats() != nullptr));
+  TARE_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape, values));
   // Each value has a coordinate for each axis, or one for the flattened tensor.
   const Sizes limits = indices.shape.size() == 2 ? shape : Sizes{count};
   const int64_t stored = values.size();

@@ -69,6 +69,7 @@ cc_library(
     visibility = ["//models/load:__pkg__"],
     deps = [
         "//models/graph",
+        "//models/importing:limits",
         "//models/importing:options",
         "//sdk/base:errors",
     ],

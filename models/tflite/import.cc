@@ -123,8 +123,8 @@ Status KeepMetadata(const ModelFile& file, Graph& graph) {
 
 Result<Graph> ImportFile(std::span<const std::byte> bytes, const Options& options) {
   TARE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(bytes));
-  TARE_ASSIGN_OR_RETURN(const SourceGraph source,
-                        Describe(file, NameTensors(file, options.outputs)));
+  TARE_ASSIGN_OR_RETURN(SourceGraph source, Describe(file, NameTensors(file, options.outputs)));
+  source.file_bytes = std::ssize(bytes);
   TARE_ASSIGN_OR_RETURN(Graph graph, Import(source, options));
   TARE_RETURN_IF_ERROR(KeepMetadata(file, graph));
   return graph;

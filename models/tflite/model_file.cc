@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/importing/limits.h"
+
 namespace tare::importing::from_tflite {
 namespace {
 
@@ -39,6 +41,7 @@ Result<ModelFile> ModelFile::Open(std::span<const std::byte> bytes) {
                                    file.model().version(), kVersion));
   }
   if (CountOf(file.model().subgraphs()) == 0) return InvalidModel("it has no graph");
+  TARE_RETURN_IF_ERROR(CheckNodeCount(CountOf(file.graph().operators())));
   file.tensors_ = Items(file.graph().tensors());
   TARE_RETURN_IF_ERROR(file.CheckIndices());
   file.writers_.resize(file.tensors_.size());
@@ -51,11 +54,26 @@ Result<ModelFile> ModelFile::Open(std::span<const std::byte> bytes) {
 }
 
 Status ModelFile::CheckIndices() const {
+  // Many tables can share one long name or list, of which each would get a copy.
+  const size_t limit = (size_t{1} << 24) + 8 * bytes_.size();
+  size_t copied = 0;
+  const auto copy = [&](size_t bytes) -> Status {
+    if ((copied += bytes + sizeof(std::string)) <= limit) return {};
+    return InvalidModel(fmt::format(
+        "its shared names and lists exceed the limit of {} bytes, so it is damaged", limit));
+  };
+  for (const tflite::Tensor* tensor : tensors_) TARE_RETURN_IF_ERROR(copy(CountOf(tensor->name())));
+  for (const tflite::Metadata* entry : Items(model_->metadata())) {
+    const auto bytes = Buffer(entry->buffer());
+    TARE_RETURN_IF_ERROR(copy(CountOf(entry->name()) + (bytes.ok() ? bytes->size() : 0)));
+  }
   const auto check = [&](const flatbuffers::Vector<int32_t>* indices, int32_t least) -> Status {
     for (const int32_t index : Items(indices)) {
-      if (index >= least && std::cmp_less(index, tensors_.size())) continue;
-      return InvalidModel(
-          fmt::format("it refers to tensor {} of {}, so it is damaged", index, tensors_.size()));
+      if (index < least || std::cmp_greater_equal(index, tensors_.size())) {
+        return InvalidModel(
+            fmt::format("it refers to tensor {} of {}, so it is damaged", index, tensors_.size()));
+      }
+      TARE_RETURN_IF_ERROR(copy(index < 0 ? 0 : CountOf(tensors_[index]->name())));
     }
     return {};
   };
@@ -68,6 +86,8 @@ Status ModelFile::CheckIndices() const {
       return InvalidModel(fmt::format("it refers to operator code {} of {}, so it is damaged",
                                       op->opcode_index(), CountOf(model_->operator_codes())));
     }
+    TARE_RETURN_IF_ERROR(
+        copy(CountOf(model_->operator_codes()->Get(op->opcode_index())->custom_code())));
   }
   return {};
 }

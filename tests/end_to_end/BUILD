@@ -39,15 +39,20 @@ cc_test(
         name = name,
         srcs = [name + ".cc"],
         copts = ["-O0"],
+        data = ["//calib/data:test_data"],
         deps = [
             ":program",
+            "//calib/data:npy",
             "//models/onnx:test_model",
         ],
     )
     for name in [
+        "accidents_test",
         "commands_test",
         "errors_test",
+        "limits_test",
         "pitfalls_test",
+        "saved_files_test",
     ]
 ]
 

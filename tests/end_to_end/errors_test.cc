@@ -27,7 +27,7 @@ TEST_F(ErrorsTest, BadUsageIsExplained) {
       {{"eval", model_}, "--data is required, or else --metric-command; see `tare eval --help`"},
       {{"inspect", model_, "--dim", "n=1", "--dim", "n=2"}, "'n' is set to both 1 and 2"},
       {{"inspect", folder_ / "gone.onnx"}, "gone.onnx: cannot read it"},
-      {{"eval", data_, "--data", model_}, "data.npz: it is not an ONNX or TFLite model"},
+      {{"eval", data_, "--data", model_}, "data.npz: this is a NumPy archive"},
       {{"eval", model_, "--data", data_}, "data.npz: the data has no labels"},
       {{"eval", model_, "--data", data_, "--engine", "sim"}, "needs a .tare file"},
       {{"run", model_, "--data", data_, "-o", data_}, "it is the input"},

@@ -150,6 +150,80 @@ TEST_F(PitfallsTest, LostPredictionsDrawAWarningThoughTheSqnrIsHigh) {
             std::string::npos);
 }
 
+TEST_F(PitfallsTest, ACollapseAfterSiluIsMendedOrElseItsLayerIsNamed) {
+  // The second channel is a thousand times as loud, until the depthwise layer evens them out.
+  const auto model = TestModel()
+                         .Input("x", {1, 2, 4, 4})
+                         .Floats("w", {2, 2, 1, 1}, {1, 0, 0, 1000})
+                         .Floats("even", {2, 1, 1, 1}, {1, 0.0001})
+                         .Node("Conv", {"x", "w"}, "a")
+                         .Node("Sigmoid", {"a"}, "gate")
+                         .Node("Mul", {"a", "gate"}, "silu")
+                         .Node("Conv", {"silu", "even"}, "y", {{"group", 2}})
+                         .Output("y")
+                         .Write();
+  WriteNpz(data_, {{"x", RandomArray({64, 2, 4, 4})}});
+  const auto warnings = [&](const std::string& command, const std::string& recipe) {
+    WriteBytes(folder_ / "recipe.toml", recipe);
+    return TareJson({command, model, "--data", data_, "--recipe", folder_ / "recipe.toml", "-o",
+                     quantized_})["warnings"]
+        .get<std::vector<std::string>>();
+  };
+  EXPECT_THAT(warnings("calibrate", ""), testing::IsEmpty());
+  const std::string plain = "calibration.equalization = false\n";
+  for (const char* command : {"calibrate", "train"}) {
+    const std::vector<std::string> found = warnings(command, plain);
+    ASSERT_THAT(found, testing::ElementsAre(testing::HasSubstr("The first bad layer is 'y_node'")));
+    // The remedy is a recipe as it stands.
+    EXPECT_THAT(warnings("calibrate", plain + found[0].substr(found[0].find("[[rule]]"))),
+                testing::IsEmpty());
+  }
+}
+
+TEST_F(PitfallsTest, AMaskStaysOutOfTheRanges) {
+  for (const float sentinel : {-INFINITY, -FLT_MAX, -1e4f}) {
+    // The softmax of 0 and ln 3 is a quarter and three quarters.
+    const float ln3 = std::log(3.0f);
+    ExpectInt8Outputs(TestModel()
+                          .Input("x", {1, 3})
+                          .Floats("mask", {3}, {0, sentinel, 0})
+                          .Node("Add", {"x", "mask"}, "masked")
+                          .Node("Softmax", {"masked"}, "y"),
+                      {{"x", {{2, 3}, {0, 1, ln3, ln3, 0, 0}}}},
+                      {{"y", {{2, 3}, {0.25, 0, 0.75, 0.75, 0, 0.25}}}});
+  }
+}
+
+TEST_F(PitfallsTest, ASoftmaxWithoutAnAxisFollowsItsOpset) {
+  for (const auto& [opset, share] : {std::pair{11, 0.25f}, {13, 0.5f}}) {
+    ExpectInt8Outputs(TestModel(opset).Input("x", {1, 2, 2}).Node("Softmax", {"x"}, "y"),
+                      {{"x", {{1, 2, 2}, {1, 1, 1, 1}}}},
+                      {{"y", {{1, 2, 2}, std::vector(4, share)}}});
+  }
+}
+
+TEST_F(PitfallsTest, IdsAreNeverRounded) {
+  std::vector<float> parities(3000);
+  for (size_t id = 1; id < parities.size(); id += 2) parities[id] = 1;
+  ExpectInt8Outputs(TestModel()
+                        .Integers("ids", {1, 3})
+                        .Floats("table", {3000, 1}, parities)
+                        .Node("Gather", {"table", "ids"}, "y"),
+                    {{"ids", {{1, 3}, {1, 2998, 2999}}, "<i8"}}, {{"y", {{1, 3, 1}, {1, 0, 1}}}});
+}
+
+TEST_F(PitfallsTest, ArraysAreTransposedOnlyIfOneLayoutFits) {
+  // Two pixels of three channels, last.
+  ExpectInt8Outputs(TestModel().Input("x", {1, 3, 1, 2}).Node("Relu", {"x"}, "y"),
+                    {{"x", {{1, 1, 2, 3}, {1, 2, 3, 4, 5, 6}}}},
+                    {{"y", {{1, 3, 1, 2}, {1, 4, 2, 5, 3, 6}}}});
+  WriteNpz(data_, {{"x", RandomArray({1, 3, 3, 3})}});
+  const auto model =
+      TestModel().Input("x", {1, 3, 3, 3}).Node("Neg", {"x"}, "y").Output("y").Write();
+  EXPECT_THAT(Tare({"run", model, "--data", data_, "-o", outputs_}).err,
+              testing::HasSubstr("taken to be in the model's own layout"));
+}
+
 TEST_F(PitfallsTest, InputsBindByNameNotByOrder) {
   ExpectInt8Outputs(TestModel().Input("a", {1, 1}).Input("b", {1, 1}).Node("Sub", {"a", "b"}, "y"),
                     {{"b", {{3, 1}, {1, 4, 2}}}, {"a", {{3, 1}, {5, 2, 3}}}},

@@ -73,6 +73,7 @@ cc_library(
     ],
     deps = [
         ":window",
+        "//calib/report:tell",
         "//calib/sim:custom_gradient",
         "//calib/sim:tensors",
         "//models/graph",

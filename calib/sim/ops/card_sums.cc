@@ -12,6 +12,7 @@
 #include <random>
 #include <utility>
 
+#include "calib/report/tell.h"
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/sums.h"
@@ -84,9 +85,9 @@ at::Tensor TrialValues(at::IntArrayRef sizes, int32_t reach) {
 void WarnOfSlowerMethod() {
   static std::once_flag once;
   std::call_once(once, [] {
-    fmt::print(stderr,
-               "warning: the card's float32 sums are not exact, so some layers use a slower method "
-               "that is\n");
+    Tell(
+        "warning: the card's float32 sums are not exact, so some layers use a slower method "
+        "that is\n");
   });
 }
 

@@ -1,4 +1,4 @@
-#include "calib/data/image_folder.h"
+#include "calib/data/folder.h"
 
 #include <fmt/format.h>
 #include <strings.h>
@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/data/decode.h"
 #include "calib/data/labels_csv.h"
 
 namespace tare {
@@ -37,8 +36,8 @@ struct Walk {
   // The folders that are being listed, to notice a link back to one.
   std::vector<fs::path> open_folders;
   std::vector<std::string> images;
-  size_t skipped = 0;
-  std::string first_skipped;
+  std::vector<std::string> arrays;
+  std::vector<std::string> others;
 };
 
 Status Visit(const std::string& name, Walk& walk) {
@@ -46,10 +45,10 @@ Status Visit(const std::string& name, Walk& walk) {
   std::error_code error;
   if (!fs::is_directory(path, error)) {
     // A broken file that is named like an image is reported when it is read.
-    if (HasImageExtension(path) || HasImageContent(path)) {
-      walk.images.push_back(name);
-    } else if (walk.skipped++ == 0) {
-      walk.first_skipped = name;
+    if (HasArrayExtension(path)) {
+      walk.arrays.push_back(name);
+    } else {
+      (IsSampleFile(path) ? walk.images : walk.others).push_back(name);
     }
     return {};
   }
@@ -65,19 +64,19 @@ Status Visit(const std::string& name, Walk& walk) {
   return {};
 }
 
-void LabelBySubfolder(const std::vector<std::string>& classes, ImageList& list) {
+void LabelBySubfolder(const std::vector<std::string>& classes, FileList& list) {
   std::vector<int64_t> labels;
   for (const std::string& file : list.files) {
     const size_t slash = file.find('/');
     if (slash == std::string::npos) {
       list.notes.push_back(
-          fmt::format("the images have no labels, since '{}' lies outside the subfolders", file));
+          fmt::format("the files have no labels, since '{}' lies outside the subfolders", file));
       return;
     }
     labels.push_back(std::ranges::lower_bound(classes, file.substr(0, slash)) - classes.begin());
   }
   if (labels.front() == labels.back()) {
-    list.notes.emplace_back("the images have no labels, since all lie in one subfolder");
+    list.notes.emplace_back("the files have no labels, since all lie in one subfolder");
     return;
   }
   list.labels = std::move(labels);
@@ -87,7 +86,7 @@ void LabelBySubfolder(const std::vector<std::string>& classes, ImageList& list) 
 
 }  // namespace
 
-Result<ImageList> ListImages(const fs::path& folder) {
+Result<FileList> ListFolder(const fs::path& folder) {
   TARE_ASSIGN_OR_RETURN(const std::vector<std::string> names, SortedNames(folder));
   for (const std::string& name : names) {
     if (strcasecmp(name.c_str(), "labels.csv") == 0) return At(name, ReadLabelsCsv(folder / name));
@@ -100,18 +99,22 @@ Result<ImageList> ListImages(const fs::path& folder) {
     std::error_code error;
     if (fs::is_directory(folder / name, error)) subfolders.push_back(name);
   }
-  if (walk.images.empty()) {
-    if (walk.skipped == 0) return InvalidArgument("the folder is empty");
+  // A few arrays beside images are their statistics or the like, and the reverse.
+  const bool of_arrays = walk.arrays.size() > walk.images.size();
+  FileList list{.folder = folder, .files = std::move(of_arrays ? walk.arrays : walk.images)};
+  std::vector<std::string>& skipped = of_arrays ? walk.images : walk.arrays;
+  skipped.insert(skipped.end(), walk.others.begin(), walk.others.end());
+  if (list.files.empty()) {
+    if (skipped.empty()) return InvalidArgument("the folder is empty");
     return InvalidArgument(
-        fmt::format("the folder has no JPEG, PNG or BMP images, only files such as '{}'; give a "
-                    "folder of images, or one .npy or .npz file with all samples",
-                    walk.first_skipped));
+        fmt::format("the folder has no JPEG, PNG or BMP images and no .npy or .npz files, only "
+                    "files such as '{}'; convert them to one of these",
+                    skipped[0]));
   }
-  ImageList list{.folder = folder, .files = std::move(walk.images)};
-  if (walk.skipped > 0) {
-    list.notes.push_back(
-        fmt::format("skipped what is not JPEG, PNG or BMP: '{}'{}", walk.first_skipped,
-                    walk.skipped > 1 ? fmt::format(" and {} more", walk.skipped - 1) : ""));
+  if (!skipped.empty()) {
+    list.notes.push_back(fmt::format(
+        "skipped what is not {}: '{}'{}", of_arrays ? ".npy or .npz" : "JPEG, PNG or BMP",
+        skipped[0], skipped.size() > 1 ? fmt::format(" and {} more", skipped.size() - 1) : ""));
   }
   if (!subfolders.empty()) LabelBySubfolder(subfolders, list);
   return list;

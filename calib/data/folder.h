@@ -1,0 +1,17 @@
+#ifndef TARE_CALIB_DATA_FOLDER_H_
+#define TARE_CALIB_DATA_FOLDER_H_
+
+#include <filesystem>
+
+#include "calib/data/file_list.h"
+#include "sdk/base/errors.h"
+
+namespace tare {
+
+// The files that labels.csv lists, in its order. Without one, all images or all arrays at any
+// depth, sorted by path, and labelled by subfolder if there are class subfolders.
+Result<FileList> ListFolder(const std::filesystem::path& folder);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_DATA_FOLDER_H_
