@@ -85,7 +85,9 @@ def with_onnx_runtime(task: Task, method: str, scratch: Path) -> Floats:
 
 
 def with_mct(task: Task, epochs: int) -> Floats:
-    return sony_mct.logits(task.in_torch(), task.samples, task.inputs, 4, epochs)
+    # At ImageNet's size, its estimate takes most of an hour on a core.
+    hessian = task.samples.shape[-1] < 224
+    return sony_mct.logits(task.in_torch(), task.samples, task.inputs, 4, epochs, hessian)
 
 
 def quantizers(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -73,32 +74,41 @@ std::vector<DataPart> PartsOf(const FileList& list) {
   return parts;
 }
 
-// What numpy.savez(file, *samples) writes; empty for any other file. Two unnamed arrays are more
-// likely the samples and their labels.
+// What numpy.savez(file, *samples) writes; empty for any other file.
 std::vector<DataPart> UnnamedParts(const fs::path& path) {
   const Result<std::vector<NpzMember>> members = ListNpz(path);
-  if (!members.ok() || members->size() <= 2) return {};
+  if (!members.ok() || members->size() < 2) return {};
   std::vector<DataPart> parts;
+  std::set<size_t> ranks;
   for (const NpzMember& member : *members) {
     if (member.name != fmt::format("arr_{}", parts.size())) return {};
+    const Result<StoredArray> array = member.open(Holding::kSamples);
+    // Otherwise some are labels or the like.
+    if (array.ok()) ranks.insert(array->shape().size());
+    if (ranks.size() > 1) return {};
     parts.push_back({fmt::format("array '{}'", member.name),
                      [member](Holding holding) { return OneArray(member.open(holding)); }});
   }
   return parts;
 }
 
+Result<std::unique_ptr<Dataset>> OpenByName(const fs::path& path, std::span<const DataInput> inputs,
+                                            const DataOptions& options) {
+  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
+  return MakeArrayDataset(path.string(), std::move(file), inputs, options);
+}
+
 Result<std::unique_ptr<Dataset>> OpenFileOfArrays(const fs::path& path,
                                                   std::span<const DataInput> inputs,
                                                   const DataOptions& options) {
-  if (std::vector<DataPart> parts =
-          inputs.size() == 1 && IsZip(path) ? UnnamedParts(path) : std::vector<DataPart>();
-      !parts.empty()) {
-    return JoinParts(path.string(), std::move(parts),
-                     {"its unnamed arrays are all taken as samples, in their order"}, inputs,
-                     options);
-  }
-  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
-  return MakeArrayDataset(path.string(), std::move(file), inputs, options);
+  std::vector<DataPart> parts = UnnamedParts(path);
+  if (parts.empty() || inputs.size() > 1) return OpenByName(path, inputs, options);
+  auto joined =
+      JoinParts(path.string(), std::move(parts),
+                {"its unnamed arrays are all taken as samples, in their order"}, inputs, options);
+  if (joined.ok()) return joined;
+  auto one = OpenByName(path, inputs, options);
+  return one.ok() ? std::move(one) : std::move(joined);
 }
 
 Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const DataInput> inputs,
@@ -113,24 +123,28 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenIdxSplit(sets, options.split));
     return MakeArrayDataset(path.string(), std::move(file), inputs, options);
   }
-  TARE_ASSIGN_OR_RETURN(FileList list, ListFolder(path));
+  TARE_ASSIGN_OR_RETURN(FileList list,
+                        ListFolder(path, /*expects_images=*/inputs[0].preprocessing.has_value()));
+  if (std::ranges::count(list.files, "labels.npy") > 0) {
+    return InvalidArgument(
+        "each array of a folder holds samples, but there is a labels.npy; save it with them, as "
+        "numpy.savez(file, samples, labels=labels) does");
+  }
   if (HasArrayExtension(list.files[0]))
     return JoinParts(path.string(), PartsOf(list), list.notes, inputs, options);
   return MakeImageDataset(std::move(list), inputs, options.threads);
 }
 
-Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
-                                             std::span<const DataInput> outputs) {
-  std::error_code error;
-  if (fs::is_directory(path, error) || HasImageContent(path)) return nullptr;
-  if (!UnnamedParts(path).empty()) return nullptr;
-  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path));
+// Without entries if the file has no targets.
+Result<ArrayFile> OpenTargetArrays(const fs::path& path, Holding holding,
+                                   std::span<const DataInput> outputs) {
+  TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenArrays(path, holding));
   ArrayFile targets;
   for (ArrayEntry& entry : file.entries) {
     if (std::ranges::count(outputs, entry.name, &DataInput::name) == 0) continue;
     targets.entries.push_back(std::move(entry));
   }
-  if (targets.entries.empty()) return nullptr;
+  if (targets.entries.empty()) return targets;
   for (const DataInput& output : outputs) {
     if (std::ranges::count(targets.entries, output.name, &ArrayEntry::name) > 0) continue;
     return InvalidArgument(
@@ -138,6 +152,33 @@ Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
                     "named after each output",
                     targets.entries[0].name, output.name));
   }
+  return targets;
+}
+
+Result<std::unique_ptr<Dataset>> BindFolderOfTargets(const fs::path& path,
+                                                     const std::vector<DataInput>& outputs) {
+  const Result<FileList> list = ListFolder(path, /*expects_images=*/false);
+  if (!list.ok() || !HasArrayExtension(list->files[0])) return nullptr;
+  TARE_ASSIGN_OR_RETURN(
+      const ArrayFile first,
+      At(list->files[0], OpenTargetArrays(list->PathOf(0), Holding::kOneSample, outputs)));
+  if (first.entries.empty()) return nullptr;
+  std::vector<DataPart> parts;
+  for (size_t i = 0; i < list->files.size(); ++i) {
+    parts.push_back({list->files[i], [file = list->PathOf(i), outputs](Holding holding) {
+                       return OpenTargetArrays(file, holding, outputs);
+                     }});
+  }
+  return JoinParts(path.string(), std::move(parts), {}, outputs, {});
+}
+
+Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
+                                             const std::vector<DataInput>& outputs) {
+  if (std::error_code error; fs::is_directory(path, error))
+    return BindFolderOfTargets(path, outputs);
+  if (HasImageContent(path) || !UnnamedParts(path).empty()) return nullptr;
+  TARE_ASSIGN_OR_RETURN(ArrayFile targets, OpenTargetArrays(path, Holding::kSamples, outputs));
+  if (targets.entries.empty()) return nullptr;
   return MakeArrayDataset(path.string(), std::move(targets), outputs, {});
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "calib/data/labels_csv.h"
@@ -86,7 +87,7 @@ void LabelBySubfolder(const std::vector<std::string>& classes, FileList& list) {
 
 }  // namespace
 
-Result<FileList> ListFolder(const fs::path& folder) {
+Result<FileList> ListFolder(const fs::path& folder, bool expects_images) {
   TARE_ASSIGN_OR_RETURN(const std::vector<std::string> names, SortedNames(folder));
   for (const std::string& name : names) {
     if (strcasecmp(name.c_str(), "labels.csv") == 0) return At(name, ReadLabelsCsv(folder / name));
@@ -100,7 +101,12 @@ Result<FileList> ListFolder(const fs::path& folder) {
     if (fs::is_directory(folder / name, error)) subfolders.push_back(name);
   }
   // A few arrays beside images are their statistics or the like, and the reverse.
-  const bool of_arrays = walk.arrays.size() > walk.images.size();
+  const bool of_arrays =
+      walk.arrays.size() > walk.images.size() && (walk.images.empty() || !expects_images);
+  // So that 2.npy comes before 10.npy, as the user numbered them.
+  std::ranges::sort(walk.arrays, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
   FileList list{.folder = folder, .files = std::move(of_arrays ? walk.arrays : walk.images)};
   std::vector<std::string>& skipped = of_arrays ? walk.images : walk.arrays;
   skipped.insert(skipped.end(), walk.others.begin(), walk.others.end());

@@ -10,7 +10,7 @@ namespace tare {
 
 // The files that labels.csv lists, in its order. Without one, all images or all arrays at any
 // depth, sorted by path, and labelled by subfolder if there are class subfolders.
-Result<FileList> ListFolder(const std::filesystem::path& folder);
+Result<FileList> ListFolder(const std::filesystem::path& folder, bool expects_images);
 
 }  // namespace tare
 

@@ -37,8 +37,6 @@ class JoinedDataset final : public Dataset {
       own.has_labels |= parts_[part].label.has_value();
       if (part == 0) layout_ = own;
       TARE_RETURN_IF_ERROR(At(parts_[part].name, CheckIsLikeFirst(own)));
-      if (CountValues(own.sample_shapes) > CountValues(layout_.sample_shapes))
-        layout_.sample_shapes = own.sample_shapes;
       const int32_t group = groups.try_emplace(own.sample_shapes, groups.size()).first->second;
       starts_.push_back(std::ssize(layout_.shape_groups));
       if (starts_.back() + own.samples > kMaxSamples) {
@@ -48,6 +46,7 @@ class JoinedDataset final : public Dataset {
       layout_.shape_groups.resize(starts_.back() + own.samples, group);
     }
     layout_.samples = std::ssize(layout_.shape_groups);
+    NumberBySize(groups);
     if (groups.size() == 1) layout_.shape_groups.clear();
     layout_.notes.insert(layout_.notes.begin(), notes.begin(), notes.end());
     return {};
@@ -97,6 +96,16 @@ class JoinedDataset final : public Dataset {
   }
 
  private:
+  void NumberBySize(const std::map<Shapes, int32_t>& groups) {
+    std::vector<std::pair<Shapes, int32_t>> sorted(groups.begin(), groups.end());
+    std::ranges::stable_sort(sorted, std::greater(),
+                             [](const auto& group) { return CountValues(group.first); });
+    std::vector<int32_t> numbers(sorted.size());
+    for (int32_t i = 0; i < std::ssize(sorted); ++i) numbers[sorted[i].second] = i;
+    for (int32_t& group : layout_.shape_groups) group = numbers[group];
+    layout_.sample_shapes = sorted[0].first;
+  }
+
   Result<std::unique_ptr<Dataset>> OpenAs(size_t part, Holding holding) const {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, parts_[part].open(holding));
     return MakeArrayDataset(fmt::format("{}: {}", place_, parts_[part].name), std::move(file),

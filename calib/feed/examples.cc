@@ -87,7 +87,8 @@ Result<Examples> Examples::Open(Feeder& feeder, const std::filesystem::path& pat
   }
   if (loss != TrainingRecipe::Loss::kMse) return examples;
 
-  const std::vector<DataInput> outputs = OutputsOfOneCall(graph, feeder.sizes());
+  const std::vector<DataInput> outputs =
+      OutputsOfOneCall(graph, feeder.layout().shape_groups.empty() ? feeder.sizes() : DimSizes());
   TARE_ASSIGN_OR_RETURN(examples.targets_, OpenTargets(path, outputs));
   if (examples.targets_) {
     TARE_RETURN_IF_ERROR(At(path.string(), examples.CheckTargets(outputs)));

@@ -4,6 +4,7 @@
 #include <ATen/ops/cat.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "calib/engine/feeds.h"
@@ -49,19 +50,27 @@ Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
 }
 
 Result<std::vector<at::Tensor>> ReadOneBatch(CalibrationData& data, const Selection& selection) {
-  std::vector<std::vector<at::Tensor>> parts;
+  struct Group {
+    int64_t values = 0;
+    std::vector<std::vector<at::Tensor>> parts;
+  };
+  std::map<std::vector<std::vector<int64_t>>, Group> groups;
   TARE_RETURN_IF_ERROR(data.ForEach(selection, "reading", [&](const Calls& calls) {
-    parts.resize(calls.inputs.size());
-    for (size_t i = 0; i < parts.size(); ++i) {
-      if (!parts[i].empty() && parts[i][0].sizes().slice(1) != calls.inputs[i].sizes().slice(1)) {
-        return Status();
-      }
+    std::vector<std::vector<int64_t>> shapes;
+    for (const at::Tensor& input : calls.inputs) shapes.push_back(input.sizes().slice(1).vec());
+    Group& group = groups[shapes];
+    group.parts.resize(calls.inputs.size());
+    for (size_t i = 0; i < calls.inputs.size(); ++i) {
+      group.values += calls.inputs[i].numel();
+      group.parts[i].push_back(calls.inputs[i].clone());
     }
-    for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(calls.inputs[i].clone());
     return Status();
   }));
   std::vector<at::Tensor> batch;
-  for (const std::vector<at::Tensor>& input : parts) batch.push_back(at::cat(input));
+  if (groups.empty()) return batch;
+  const auto most =
+      std::ranges::max_element(groups, {}, [](const auto& each) { return each.second.values; });
+  for (const std::vector<at::Tensor>& input : most->second.parts) batch.push_back(at::cat(input));
   return batch;
 }
 

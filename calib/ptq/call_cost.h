@@ -25,10 +25,10 @@ struct CallCost {
 // The weights that go into each result of a node.
 int64_t DepthOf(const Graph& graph, const Node& node);
 
-// Runs the first call of the data in float.
+// Runs one call of the data in float.
 Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data);
 
-// The first calls, as one batch. Those of another shape than the first are left out.
+// The calls as one batch. If they differ in shape, only those of the shape with the most values.
 Result<std::vector<at::Tensor>> ReadOneBatch(CalibrationData& data, const Selection& selection);
 
 }  // namespace tare

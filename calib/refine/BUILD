@@ -154,6 +154,7 @@ cc_test(
         ":gptq",
         ":input_moments",
         ":scale_search",
+        ":shifted_copies",
         "//calib/pipeline:calibration",
         "//calib/sim/ops:sums",
         "//sdk/base:testing",

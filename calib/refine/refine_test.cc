@@ -1,9 +1,11 @@
 #include <ATen/Context.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/zeros.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,7 @@
 #include "calib/refine/gptq.h"
 #include "calib/refine/input_moments.h"
 #include "calib/refine/scale_search.h"
+#include "calib/refine/shifted_copies.h"
 #include "calib/sim/ops/sums.h"
 #include "sdk/base/testing.h"
 
@@ -118,13 +121,37 @@ TEST_F(RefineTest, TheScaleSearchFindsTheStepThatTheWeightsAreOn) {
 
 TEST_F(RefineTest, BlocksEndAfterAResidualSumAndBeforeAFinalMean) {
   ValueId x = Product(input_);
-  for (int block = 0; block < 2; ++block) {
+  for (int block = 0; block < 3; ++block) {
     x = Add(Table{}, {Add(tare::Add{}, {x, Product(Product(Product(Product(x))))})});
   }
   const ValueId scores = Product(Add(Mean{{0}, true}, {x}));
   Add(Softmax{}, {scores});
-  EXPECT_THAT(LastNodes(scores, 2), ElementsAre(6, 12, 14));
-  EXPECT_THAT(LastNodes(scores, 1), ElementsAre(0, 1, 2, 3, 6, 7, 8, 9, 12, 14));
+  EXPECT_THAT(LastNodes(scores, 2), ElementsAre(6, 18, 20));
+  EXPECT_THAT(LastNodes(scores, 1), ElementsAre(0, 1, 2, 3, 6, 7, 8, 9, 12, 13, 14, 15, 18, 20));
+}
+
+TEST_F(RefineTest, TwelveProductsBeforeAFinalMeanAreOneBlock) {
+  ValueId x = input_;
+  for (int i = 0; i < 12; ++i) x = Product(x);
+  EXPECT_THAT(LastNodes(Product(Add(Mean{{0}, true}, {x})), 2), ElementsAre(11, 13));
+}
+
+TEST(ShiftedCopyTest, MovesAnImageByAtMostAnEighthOfItsShorterSide) {
+  Graph graph;
+  graph.AddInput("x", {1, 1, 16, 24});
+  const at::Tensor positions = at::arange(16 * 24, at::kFloat).view({1, 1, 16, 24});
+  std::mt19937_64 random(0);
+  std::set<std::pair<int, int>> sources;
+  for (int i = 0; i < 300; ++i) {
+    const at::Tensor copy = ShiftedCopy(graph, positions, random).value();
+    const int source = copy[0][0][8][12].item<int>();
+    sources.emplace(source / 24, source % 24);
+    EXPECT_EQ(copy[0][0][9][13].item<int>(), source + 24 + 1);
+  }
+  EXPECT_EQ(sources.size(), 5 * 5);
+  EXPECT_EQ(*sources.begin(), std::pair(6, 10));
+  EXPECT_EQ(*sources.rbegin(), std::pair(10, 14));
+  EXPECT_FALSE(ShiftedCopy(graph, positions.view({1, 16, 24}), random));
 }
 
 TEST_F(RefineTest, TheCacheCountsBothSidesOfWhatPassesABlock) {

@@ -18,10 +18,11 @@ inline constexpr int64_t kMaxStoredFloats = int64_t{1} << 29;
 inline constexpr int64_t kMaxGeneratedFloats = int64_t{1} << 25;
 inline constexpr int64_t kMaxIntegers = int64_t{1} << 22;
 
-// Of all constants, with those that are worked out and each reader's copy.
-constexpr int64_t MaxConstantBytes(int64_t file_bytes) {
-  return (int64_t{256} << 20) + 32 * file_bytes;
-}
+// Of all constants that are read or worked out, and of the copies that their readers get.
+inline constexpr int64_t kSpareConstantBytes = int64_t{256} << 20;
+inline constexpr int64_t kSpareCopyBytes = int64_t{4} << 30;
+// Both may take this many times the file's size more.
+inline constexpr int64_t kConstantGrowth = 32;
 
 inline Status CheckNodeCount(size_t count) {
   if (count <= kMaxNodes) return {};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "models/importing/indexing.h"
@@ -23,7 +24,14 @@ Result<Tensor> FoldConcat(const std::vector<Tensor>& parts, int32_t axis) {
   }
   TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(Concat{axis}, shapes));
   const Sizes sizes = Evaluate(shape).value_or(Sizes{});
-  TARE_RETURN_IF_ERROR(CheckedCount(sizes, *parts[0].literal).status());
+  // Only by repeating a part can it outgrow what is there.
+  std::set<const Literal*> distinct;
+  for (const Tensor& part : parts) distinct.insert(part.literal.get());
+  const Literal& first = *parts[0].literal;
+  TARE_RETURN_IF_ERROR((distinct.size() == parts.size()
+                            ? CheckedCount(sizes, first.floats() != nullptr)
+                            : CheckedCount(sizes, first))
+                           .status());
   const int64_t rows = ElementCount(std::span(shape).first(axis)).factor();
   const auto join = [&]<typename Elements>(const Elements& /*first*/) {
     Elements joined;

@@ -92,6 +92,12 @@ class Importer {
     const SourceGraph::Constant* constant = nullptr;
   };
 
+  struct Allowance {
+    std::string_view name;
+    int64_t spare;
+    size_t spent = 0;
+  };
+
   Status CheckCut() const {
     for (const std::string& name : options_.outputs) {
       if (std::ranges::count(options_.outputs, name) > 1) {
@@ -245,26 +251,26 @@ class Importer {
       TARE_RETURN_IF_ERROR(Weigh(*output.literal));
     for (const Value& value : std::span(target_.graph.values).subspan(earlier_values)) {
       TARE_RETURN_IF_ERROR(value.constant
-                               ? Weigh(ElementCount(value.shape).factor() * sizeof(float))
+                               ? Spend(copies_, ElementCount(value.shape).factor() * sizeof(float))
                                : CheckSize(value.shape));
     }
     return output;
   }
 
   Status Weigh(const Literal& literal) {
-    if (literal.floats() != nullptr) return Weigh(literal.size() * sizeof(float));
+    if (literal.floats() != nullptr) return Spend(constants_, literal.size() * sizeof(float));
     TARE_RETURN_IF_ERROR(CheckFormulas(*literal.dims()));
-    return Weigh(literal.size() * sizeof(Dim));
+    return Spend(constants_, literal.size() * sizeof(Dim));
   }
 
-  Status Weigh(size_t bytes) {
-    constant_bytes_ += bytes;
-    const int64_t limit = MaxConstantBytes(source_.file_bytes);
-    if (std::cmp_less_equal(constant_bytes_, limit)) return {};
+  Status Spend(Allowance& allowance, size_t bytes) const {
+    allowance.spent += bytes;
+    const int64_t limit = allowance.spare + kConstantGrowth * source_.file_bytes;
+    if (std::cmp_less_equal(allowance.spent, limit)) return {};
     return InvalidModel(
-        fmt::format("the constants exceed the limit of {} bytes for a file of this size; export "
-                    "the model with constant folding on",
-                    limit));
+        fmt::format("{} exceed the limit of {} bytes for a file of this size; export the model for "
+                    "smaller inputs, or a part of it",
+                    allowance.name, limit));
   }
 
   // If all that was left out is a model's tail, such as non-maximum suppression, names the
@@ -324,7 +330,8 @@ class Importer {
   // The unsupported nodes, and those downstream.
   std::vector<const SourceGraph::Node*> left_out_;
   std::vector<std::string> refusals_;
-  size_t constant_bytes_ = 0;
+  Allowance constants_{"the constants", kSpareConstantBytes};
+  Allowance copies_{"the copies of constants for their readers", kSpareCopyBytes};
 };
 
 }  // namespace

@@ -111,7 +111,7 @@ TEST_F(ConstantTest, RefusesWrongSizesAndNonFiniteValues) {
   w().set_raw_data("seven..");
   EXPECT_THAT(Error(model_), HasSubstr("holds 7 bytes"));
   w().add_dims(int64_t{1} << 62);
-  EXPECT_THAT(Error(model_), HasSubstr("has more than"));
+  EXPECT_THAT(Error(model_), HasSubstr("exceeds the limit"));
 }
 
 TEST(ImportTest, KeepsPortsAndMetadataAndNamesDimensions) {

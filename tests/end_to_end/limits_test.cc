@@ -54,12 +54,21 @@ TEST_F(LimitsTest, Constants) {
   for (const auto& [rows, message] : {std::pair{1 << 26, "exceeds the limit of 33554432 elements"},
                                       {1 << 20, "the constants exceed the limit"}}) {
     TestModel model;
-    model.Input("x", {1, 4})
-        .Ints("shape", {2}, {rows, 4})
-        .Node("ConstantOfShape", {"shape"}, "zeros");
-    for (int i = 0; i < 200; ++i) model.Node("Add", {Y(i), "zeros"}, Y(i + 1));
+    model.Input("x", {1, 4}).Ints("shape", {2}, {rows, 4});
+    for (int i = 0; i < 200; ++i)
+      model.Node("ConstantOfShape", {"shape"}, "zeros" + Y(i))
+          .Node("Add", {Y(i), "zeros" + Y(i)}, Y(i + 1));
     EXPECT_THAT(RefusalOf(model, 200), HasSubstr(message));
   }
+}
+
+TEST_F(LimitsTest, AMaskThatManyLayersShareIsWithinThem) {
+  TestModel model;
+  model.Input("x", {1, 2048})
+      .Ints("shape", {2}, {2048, 2048})
+      .Node("ConstantOfShape", {"shape"}, "mask");
+  for (int i = 0; i < 16; ++i) model.Node("Add", {Y(i), "mask"}, Y(i + 1));
+  EXPECT_EQ(TareJson({"inspect", model.Output(Y(16)).Write()})["outputs"][0]["name"], Y(16));
 }
 
 TEST_F(LimitsTest, FormulasOfSizes) {

@@ -60,8 +60,8 @@ TEST_F(SavedFilesTest, ArraysThatNumPyWroteGiveTheirValues) {
 }
 
 TEST_F(SavedFilesTest, AFolderHoldsSamplesWithOrWithoutTheirAxis) {
-  WriteNpy(samples_ / "a.npy", {{2}, {1, 2}});
-  WriteNpy(samples_ / "b c.NPY", {{1, 2}, {3, 4}}, ">i2");
+  WriteNpy(samples_ / "2.npy", {{2}, {1, 2}});
+  WriteNpy(samples_ / "10 b.NPY", {{1, 2}, {3, 4}}, ">i2");
   WriteNpz(samples_ / "d.npz", {{"x", {{2, 2}, {5, 6, 7, 8}}}}, /*compressed=*/true);
   WriteBytes(samples_ / "._a.npy", "litter");
   const fs::path model = Doubler({Dim::Named("batch"), 2});
@@ -77,6 +77,38 @@ TEST_F(SavedFilesTest, UnnamedArraysAreSamples) {
   EXPECT_THAT(Seen(model, data_), ElementsAre(1, 2, 3, 4));
   WriteNpz(data_, {{"arr_0", {{2}, {1, 2}}}, {"arr_1", {{2}, {3, 4}}}, {"arr_2", {{2}, {5, 6}}}});
   EXPECT_THAT(Seen(model, data_), ElementsAre(1, 2, 3, 4, 5, 6));
+  WriteNpz(data_, {{"arr_0", {{2}, {1, 2}}}, {"arr_1", {{2}, {3, 4}}}});
+  EXPECT_THAT(Seen(model, data_), ElementsAre(1, 2, 3, 4));
+  // With labels, plain or one-hot.
+  for (const Array& labels : {Array{{2}, {0, 1}}, Array{{2, 3}, {1, 0, 0, 0, 1, 0}}}) {
+    WriteNpz(data_, {{"arr_0", {{2, 2}, {1, 2, 3, 4}}}, {"arr_1", labels}});
+    EXPECT_THAT(Seen(model, data_), ElementsAre(1, 2, 3, 4));
+  }
+}
+
+TEST_F(SavedFilesTest, ArraysBesideImagesAreSkipped) {
+  WritePixel("a.png", 1);
+  for (const char* name : {"a.npy", "mean.npy"}) WriteNpy(samples_ / name, {{2}, {1, 2}});
+  EXPECT_THAT(Seen(Doubler({1, 3, 1, 1}), samples_, {"--preprocess", "raw"}),
+              ElementsAre(0, 200, 0));
+}
+
+TEST_F(SavedFilesTest, EachFileOfAFolderHasItsOwnTargets) {
+  const fs::path model = TestModel()
+                             .Input("x", {1, Dim::Named("time"), 2})
+                             .Random("w", {2, 2})
+                             .Node("MatMul", {"x", "w"}, "y")
+                             .Output("y")
+                             .Write();
+  for (int64_t length = 1; length <= 4; ++length) {
+    WriteNpz(samples_ / (std::to_string(length) + ".npz"),
+             {{"x", RandomArray({length, 2})},
+              {"y", {{length, 2}, std::vector<float>(2 * length, 100)}}});
+  }
+  const Json result = TareJson(
+      {"train", model, "--data", samples_, "--loss", "mse", "--epochs", "1", "-o", quantized_});
+  // The outputs start within 2 of 0.
+  EXPECT_NEAR(result["initial_held_out_loss"], 100 * 100, 410);
 }
 
 TEST_F(SavedFilesTest, SamplesOfDifferentLengthsAreCalibratedTrainedAndRun) {
