@@ -22,7 +22,7 @@ std::optional<at::Tensor> ShiftedCopy(const Graph& graph, const at::Tensor& call
       static_cast<int32_t>(std::min(image->height.factor(), image->width.factor()) / 8);
   const auto augmentation = feed::Augmentation::Create(inputs, most, /*flip=*/false);
   if (most == 0 || !augmentation.ok()) return std::nullopt;
-  const at::Tensor copy = at::empty(call.sizes());
+  at::Tensor copy = at::empty(call.sizes());
   augmentation->CopySample(0, augmentation->Draw(random), sim::SpanOf<float>(call.contiguous()),
                            sim::MutableSpanOf<float>(copy));
   return copy;

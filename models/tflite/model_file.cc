@@ -58,7 +58,8 @@ Status ModelFile::CheckIndices() const {
   const size_t limit = (size_t{1} << 24) + 8 * bytes_.size();
   size_t copied = 0;
   const auto copy = [&](size_t bytes) -> Status {
-    if ((copied += bytes + sizeof(std::string)) <= limit) return {};
+    copied += bytes + sizeof(std::string);
+    if (copied <= limit) return {};
     return InvalidModel(fmt::format(
         "its shared names and lists exceed the limit of {} bytes, so it is damaged", limit));
   };
