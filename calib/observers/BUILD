@@ -17,6 +17,7 @@ cc_library(
         ":bins",
         ":saved_state",
         "//calib/api:extensions",
+        "//sdk/arith:wide_vectors",
     ],
 )
 
@@ -31,7 +32,7 @@ cc_library(
     deps = [
         ":histogram",
         "//calib/api:extensions",
-        "//calib/quantizers:wide_vectors",
+        "//sdk/arith:wide_vectors",
     ],
 )
 
@@ -93,6 +94,7 @@ cc_library(
     ],
     visibility = ["//:calib_layer"],
     deps = [
+        ":histogram",
         "//calib/api:extensions",
     ],
 )

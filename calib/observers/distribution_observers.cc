@@ -32,6 +32,8 @@ class DistributionObserver : public MergeableObserver {
     Binned().Add(values, extremes);
   }
 
+  void Add(Histogram counted) override { Binned().Add(std::move(counted)); }
+
   bool Merge(std::span<const double> state) override {
     DistributionObserver other(rule_);
     if (!other.Restore(state)) return false;

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "calib/observers/distribution.h"
-#include "calib/quantizers/wide_vectors.h"
+#include "sdk/arith/wide_vectors.h"
 
 namespace tare {
 namespace {
 
-TARE_WIDE_VECTORS double ErrorOf(std::span<const float> values, const Levels& levels) {
+double ErrorOf(std::span<const float> values, const Levels& levels) {
   // In steps, so that no square overflows.
   const auto per_unit = static_cast<float>(1 / levels.step);
   const auto offset = static_cast<float>(levels.first / levels.step);
@@ -52,7 +52,9 @@ class Exact : public Distribution {
     return range;
   }
 
-  double SquaredError(const Levels& levels) const override { return ErrorOf(values_, levels); }
+  double SquaredError(const Levels& levels) const override {
+    return WithWideVectors([&] { return ErrorOf(values_, levels); });
+  }
 
   double PowerError(const Levels& levels, double power, double unit) const override {
     double error = 0;

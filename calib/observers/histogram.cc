@@ -3,11 +3,40 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "calib/observers/saved_state.h"
+#include "sdk/arith/wide_vectors.h"
 
 namespace tare {
+namespace {
+
+// Zeros take turns at these, which follow the bins. In one, each would wait for the last.
+constexpr int32_t kZeroCounters = 32;
+using Tally = std::array<uint32_t, kHistogramBins + kZeroCounters>;
+
+// Finding the bins vectorizes; counting cannot.
+void Count(std::span<const float> values, float bin_width, Tally& tally) {
+  const float bins_per_unit = 1 / bin_width;
+  std::array<int32_t, 256> bins{};
+  while (!values.empty()) {
+    const auto count = static_cast<int32_t>(std::min(bins.size(), values.size()));
+    for (int32_t i = 0; i < count; ++i) {
+      const float position = values[i] * bins_per_unit;
+      const auto truncated = static_cast<int32_t>(position);
+      const int32_t bin =
+          kZeroBin + truncated - static_cast<int32_t>(position < static_cast<float>(truncated));
+      const int32_t if_zero = -static_cast<int32_t>(values[i] == 0);
+      bins[i] = bin + (if_zero & (kHistogramBins - kZeroBin + i % kZeroCounters));
+    }
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < count; ++i) ++tally[bins[i]];
+    values = values.subspan(count);
+  }
+}
+
+}  // namespace
 
 Histogram::Histogram(const Range& extremes, std::span<const uint64_t> counts, uint64_t zeros)
     : counts_(counts.begin(), counts.end()),
@@ -19,7 +48,7 @@ void Histogram::Cover(const Range& extremes) {
   extremes_.Include(extremes);
   const float before = std::exchange(bin_width_, BinWidthFor(extremes_.min, extremes_.max));
   const int doublings = std::ilogb(bin_width_) - std::ilogb(before);
-  if (doublings == 0) return;
+  if (doublings == 0 || std::ranges::count(counts_, 0) == kBins) return;
 
   const int shift = std::min(doublings, 31);
   std::vector<uint64_t> merged(kBins);
@@ -32,23 +61,14 @@ void Histogram::Cover(const Range& extremes) {
 void Histogram::Add(std::span<const float> values, const Range& extremes) {
   Cover(extremes);
 
-  // Finding the bins vectorizes; counting cannot.
-  const float bins_per_unit = 1 / bin_width_;
-  std::array<int32_t, 1024> bins{};
-  while (!values.empty()) {
-    const size_t count = std::min(bins.size(), values.size());
-    uint32_t zeros = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const float position = values[i] * bins_per_unit;
-      const auto truncated = static_cast<int32_t>(position);
-      bins[i] =
-          kZeroBin + truncated - static_cast<int32_t>(position < static_cast<float>(truncated));
-      zeros += static_cast<uint32_t>(values[i] == 0);
-    }
-    for (size_t i = 0; i < count; ++i) ++counts_[bins[i]];
-    counts_[kZeroBin] -= zeros;
-    zeros_ += zeros;
-    values = values.subspan(count);
+  // So few that 32 bits count them.
+  constexpr size_t kRun = size_t{1} << 30;
+  for (size_t first = 0; first < values.size(); first += kRun) {
+    Tally tally{};
+    const auto run = values.subspan(first, std::min(kRun, values.size() - first));
+    WithWideVectors([=, width = bin_width_, &tally] { Count(run, width, tally); });
+    for (int32_t bin = 0; bin < kBins; ++bin) counts_[bin] += tally[bin];
+    zeros_ += std::reduce(tally.begin() + kBins, tally.end());
   }
 }
 

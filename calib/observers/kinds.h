@@ -5,6 +5,7 @@
 #include <span>
 
 #include "calib/api/extensions.h"
+#include "calib/observers/histogram.h"
 
 namespace tare {
 
@@ -14,7 +15,8 @@ class RangeObserver : public Observer {};
 // Needs the distribution of the values, and can add up what several have seen.
 class MergeableObserver : public Observer {
  public:
-  // Takes what another of its kind or a Histogram saved, and returns false for anything else.
+  virtual void Add(Histogram counted) = 0;
+  // Takes what another of its kind saved, and returns false for anything else.
   virtual bool Merge(std::span<const double> state) = 0;
 };
 

@@ -1,10 +1,13 @@
 #include "calib/ptq/observation.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/aminmax.h>
 #include <ATen/ops/stack.h>
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
+#include <utility>
 
 #include "calib/card/kernels.h"
 #include "calib/observers/histogram.h"
@@ -37,6 +40,20 @@ at::Tensor CountsOnCard(const at::Tensor& rows, const at::Tensor& extremes_of_ro
                           reinterpret_cast<uint64_t*>(on.Of<int64_t>(counts))},
       rows.device());
   return counts;
+}
+
+// Fewer do not repay merging the bins.
+constexpr int64_t kValuesPerThread = 4 * kHistogramBins;
+
+void CountOnThreads(std::span<const float> values, const Range& extremes,
+                    MergeableObserver& observer) {
+  std::mutex merging;
+  at::parallel_for(0, std::ssize(values), kValuesPerThread, [&](int64_t begin, int64_t end) {
+    Histogram part;
+    part.Add(values.subspan(begin, end - begin), extremes);
+    const std::lock_guard lock(merging);
+    observer.Add(std::move(part));
+  });
 }
 
 std::optional<int64_t> FirstRowNotFinite(const at::Tensor& extremes) {
@@ -81,15 +98,16 @@ Range Observation::Extremes(size_t index) const {
 
 void Observation::ShowTo(Observer& observer, size_t index) const {
   if (!detail_.defined()) return observer.Observe({}, Extremes(index));
-  if (detail_.is_floating_point()) {
-    const size_t length = detail_.numel() / observers_;
-    return observer.Observe(sim::SpanOf<float>(detail_).subspan(index * length, length),
-                            Extremes(index));
+  auto* mergeable = dynamic_cast<MergeableObserver*>(&observer);
+  if (!detail_.is_floating_point()) {
+    const auto* counts = static_cast<const uint64_t*>(detail_.const_data_ptr());
+    return mergeable->Add({Extremes(index), {counts, kHistogramBins}, counts[kHistogramBins]});
   }
-  const auto* counts = static_cast<const uint64_t*>(detail_.const_data_ptr());
-  const Histogram histogram(Extremes(index), {counts, kHistogramBins}, counts[kHistogramBins]);
-  const bool merged = dynamic_cast<MergeableObserver&>(observer).Merge(histogram.Save());
-  TORCH_CHECK(merged, "the card's histogram does not fit its extremes");
+  const size_t length = detail_.numel() / observers_;
+  const auto values = sim::SpanOf<float>(detail_).subspan(index * length, length);
+  if (mergeable == nullptr || length < 2 * kValuesPerThread)
+    return observer.Observe(values, Extremes(index));
+  CountOnThreads(values, Extremes(index), *mergeable);
 }
 
 }  // namespace tare

@@ -19,12 +19,6 @@ cc_library(
 )
 
 cc_library(
-    name = "wide_vectors",
-    hdrs = ["wide_vectors.h"],
-    visibility = ["//calib:__subpackages__"],
-)
-
-cc_library(
     name = "gradient_rule",
     hdrs = ["gradient_rule.h"],
     visibility = ["//calib:__subpackages__"],
@@ -38,8 +32,8 @@ cc_library(
     visibility = ["//calib:__subpackages__"],
     deps = [
         ":gradient_rule",
-        ":wide_vectors",
         "//calib/api:extensions",
+        "//sdk/arith:wide_vectors",
     ],
 )
 

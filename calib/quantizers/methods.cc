@@ -2,19 +2,20 @@
 
 #include <array>
 
-#include "calib/quantizers/wide_vectors.h"
+#include "sdk/arith/wide_vectors.h"
 
 namespace tare {
 namespace {
 
-TARE_WIDE_VECTORS float PassGradient(std::span<const float> steps, const StepLimits limits,
-                                     const Inside inside, std::span<float> gradient) {
+float PassGradient(std::span<const float> steps, const StepLimits limits, const Inside inside,
+                   std::span<float> gradient) {
   // Value i goes to sum i % kSums, so vectors of any width add in the same order.
   constexpr size_t kSums = 32;
   std::array<float, kSums> sums{};
   const auto pass = [&](const float* __restrict in, float* __restrict out, size_t count) {
     for (size_t i = 0; i < count; ++i) {
-      const Slopes slopes = SlopesAt(in[i], limits.low, limits.high, inside);
+      // GCC 12 would keep a const one in memory, and then not vectorize.
+      Slopes slopes = SlopesAt(in[i], limits.low, limits.high, inside);
       const float incoming = out[i];
       sums[i] += incoming * slopes.by_scale;
       out[i] = slopes.passes ? incoming : 0.0f;
@@ -39,8 +40,9 @@ class RuledQuantizer : public Quantizer {
   bool LearnsScale() const override { return learn_scale_; }
   float Backward(std::span<const float> steps, const StepLimits& limits,
                  std::span<float> gradient) const override {
+    const Inside inside = InsideOf(rule_, limits.low, limits.high);
     return GradientScale(rule_, limits.high, limits.sharing) *
-           PassGradient(steps, limits, InsideOf(rule_, limits.low, limits.high), gradient);
+           WithWideVectors([=] { return PassGradient(steps, limits, inside, gradient); });
   }
 
  private:

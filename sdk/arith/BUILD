@@ -36,6 +36,11 @@ device_library(
 )
 
 device_library(
+    name = "wide_vectors",
+    hdrs = ["wide_vectors.h"],
+)
+
+device_library(
     name = "window",
     hdrs = ["window.h"],
 )

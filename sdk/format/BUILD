@@ -71,6 +71,7 @@ device_library(
     hdrs = ["weight_summary.h"],
     copts = ["-O3"],
     visibility = ["//visibility:private"],
+    deps = ["//sdk/arith:wide_vectors"],
 )
 
 device_library(

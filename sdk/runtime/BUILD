@@ -86,6 +86,8 @@ device_library(
     name = "program",
     srcs = [
         "arena_guard.cc",
+        "brevity.cc",
+        "brevity.h",
         "loaded_model.cc",
         "lower.cc",
         "memory_plan.cc",
@@ -108,7 +110,7 @@ device_library(
         "//sdk/format:shapes",
         "//sdk/format:verify",
         "//sdk/runtime/kernels",
-        "//sdk/runtime/kernels/avx2_conv:packed_conv",
+        "//sdk/runtime/kernels/x86:packed_conv",
         "//sdk/runtime/xnnpack",
     ],
 )
@@ -138,6 +140,12 @@ device_library(
     name = "arena_plan",
     srcs = ["arena_plan.cc"],
     hdrs = ["arena_plan.h"],
+)
+
+device_library(
+    name = "row_grid",
+    hdrs = ["row_grid.h"],
+    visibility = [":__subpackages__"],
 )
 
 device_library(

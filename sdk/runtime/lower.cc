@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "sdk/runtime/kernels/avx2_conv/packed_conv.h"
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/kernels/x86/packed_conv.h"
 #include "sdk/runtime/xnnpack/steps.h"
 
 namespace tare::runtime {
@@ -64,7 +64,9 @@ struct Lowering {
     return op.mode() == schema::PadMode::Constant ? OnXnnpack(op) : OnSdk(op);
   }
   Status operator()(const schema::Reshape& /*op*/) const { return {}; }
-  Status operator()(const schema::Transpose& op) const { return OnXnnpack(op); }
+  Status operator()(const schema::Transpose& op) const {
+    return kernels::InterleavesColours(op, layer) ? OnSdk(op) : OnXnnpack(op);
+  }
   Status operator()(const schema::Softmax& op) const {
     return layer.is_float() && !fixed_order() ? OnXnnpack(op) : OnSdk(op);
   }
@@ -103,10 +105,10 @@ bool HasWeights(const Layer& layer) {
 }
 
 PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget) {
-  if (const schema::Conv* conv = layer.node().op_as_Conv()) {
-    PackedLayerOr faster = kernels::PackForAvx2(*conv, layer, budget);
-    if (!faster.ok() || *faster != nullptr) return faster;
-  }
+#ifdef __x86_64__
+  PackedLayerOr faster = kernels::PackForX86(layer, budget);
+  if (!faster.ok() || *faster != nullptr) return faster;
+#endif
   return layer.is_hybrid() ? xnnpack::PackHybrid(layer, budget) : xnnpack::Pack(layer, budget);
 }
 
@@ -119,8 +121,7 @@ Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring&
 double StepBytes(const Layer& layer, const Sizes& output, size_t threads) {
   // The objects themselves: two steps, an XNNPACK operator and a table at most.
   constexpr double kFixed = 4096;
-  // A float expression keeps a block of results for each term and thread.
-  constexpr double kPerTerm = 64 * sizeof(float);
+  constexpr double kPerTerm = kernels::kTermValues * sizeof(float);
   double bytes = kFixed + static_cast<double>(layer.input_count()) * sizeof(Operand*) +
                  xnnpack::BufferBytes(layer, output);
   if (const schema::Lookup* lookup = layer.node().op_as_Lookup(); lookup && layer.is_float()) {

@@ -160,15 +160,16 @@ TEST_F(MemoryTest, AnAbsurdModelIsRefusedBeforeItAllocates) {
 
 TEST_F(MemoryTest, AnAbsurdResizeIsRefusedAndTheOldSizesStay) {
   const File file = LinearModel().ToFile();
-  Context context = Must(Context::Create(Must(Model::LoadMemory(file, {.memory_limit = 60'000}))));
-  Must(context.Resize("batch", 10'000));
-  EXPECT_NEAR(context.arena_bytes(), 10'000 * (3 + 2), 128);
+  Context context = Must(Context::Create(Must(Model::LoadMemory(file, {.memory_limit = 600'000}))));
+  Must(context.Resize("batch", 100'000));
+  // A kernel may add a little scratch memory.
+  EXPECT_NEAR(context.arena_bytes(), 100'000 * (3 + 2), 25'000);
 
   const HeapWatch heap;
-  const Status refused = context.Resize("batch", 12'000);
+  const Status refused = context.Resize("batch", 120'000);
   EXPECT_LT(heap.peak_bytes(), 5000);
-  EXPECT_THAT(refused.message(), HasSubstr("its memory limit is 60000"));
-  Must(context.SetInput("x", std::vector<float>(10'000 * 3)));
+  EXPECT_THAT(refused.message(), HasSubstr("its memory limit is 600000"));
+  Must(context.SetInput("x", std::vector<float>(100'000 * 3)));
   Must(context.Run());
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sdk/format/shapes.h"
+#include "sdk/runtime/brevity.h"
 
 namespace tare::runtime {
 
@@ -27,6 +28,7 @@ Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedMod
 Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
   TARE_ASSIGN_OR_RETURN(MemoryPlan plan, PlanMemory(model_->root(), dimension_sizes, threads_));
   TARE_RETURN_IF_ERROR(model_->budget().Check(plan.bytes()));
+  pool_in_use_ = pool_.get();
   // An XNNPACK operator that failed to reshape may be left half changed.
   if (!is_ready()) TARE_RETURN_IF_ERROR(MakeSteps());
   return Apply(std::move(plan));
@@ -42,7 +44,7 @@ Status Program::MakeSteps() {
   steps_.resize(model.nodes()->size());
   for (uint32_t node = 0; node < steps_.size(); ++node) {
     const Layer layer(model, *model.nodes()->Get(node));
-    Wiring wiring{.output = &operands_[layer.node().output()], .pool = pool_.get()};
+    Wiring wiring{.output = &operands_[layer.node().output()], .pool = &pool_in_use_};
     for (const uint32_t input : ActivationInputs(layer)) wiring.inputs.push_back(&operands_[input]);
     TARE_ASSIGN_OR_RETURN(steps_[node],
                           At(layer.Where(), Lower(layer, model_->packed(node), wiring)));
@@ -52,6 +54,7 @@ Status Program::MakeSteps() {
 
 Status Program::Apply(MemoryPlan plan) {
   arena_.reset();
+  is_brief_ = IsBrief(model_->root(), plan.shapes);
   for (uint32_t i = 0; i < operands_.size(); ++i) {
     operands_[i] = {format::IsFloat(*model_->root().tensors()->Get(i)), std::move(plan.shapes[i])};
   }

@@ -45,6 +45,8 @@ class Program {
       TARE_RETURN_IF_ERROR(RunNode(node));
       TARE_RETURN_IF_ERROR(watch(node, operands_[model_->root().nodes()->Get(node)->output()]));
     }
+    // Not before the first run, so that a self-test covers the threads with a model of any size.
+    if (is_brief_) pool_in_use_ = nullptr;
     return {};
   }
 
@@ -69,6 +71,8 @@ class Program {
   // Never reallocated: steps point into it.
   std::vector<Operand> operands_;
   std::unique_ptr<pthreadpool, DestroyPool> pool_;
+  pthreadpool_t pool_in_use_ = nullptr;
+  bool is_brief_ = false;
   // For each node.
   std::vector<Steps> steps_;
   AlignedBytes arena_;

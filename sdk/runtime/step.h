@@ -42,8 +42,8 @@ struct Operand {
 struct Wiring {
   std::vector<const Operand*> inputs;
   const Operand* output = nullptr;
-  // Null for one thread.
-  pthreadpool_t pool = nullptr;
+  // What it points to is null for one thread. A run may lack the pool that Reshape had.
+  const pthreadpool_t* pool = nullptr;
 };
 
 // One kernel call, XNNPACK's or the SDK's. After each change of shapes the
@@ -65,7 +65,8 @@ class Step {
   const std::vector<const Operand*>& inputs() const { return wiring_.inputs; }
   const Operand& input(size_t i = 0) const { return *wiring_.inputs[i]; }
   const Operand& output() const { return *wiring_.output; }
-  pthreadpool_t pool() const { return wiring_.pool; }
+  pthreadpool_t pool() const { return *wiring_.pool; }
+  size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
   // Calls body(first, count) on the pool, for tiles that cover [0, range).
   template <typename Body>

@@ -122,7 +122,9 @@ TEST_F(CommandsTest, InspectGivesMemoryAndBenchTimesEachLayer) {
   EXPECT_EQ(inspected.at("bytes").get<uintmax_t>(), fs::file_size(quantized_));
   // Each output has its codes, a bias and a multiplier.
   EXPECT_EQ(inspected.at("packed_weight_bytes"), 64 * (1024 + 4 + 4));
-  EXPECT_EQ(inspected.at("arena_bytes"), 1024 + 64 + 64);
+  // Some kernels add a copy of the input, in up to 16 bits.
+  EXPECT_GE(inspected.at("arena_bytes"), 1024 + 64 + 64);
+  EXPECT_LE(inspected.at("arena_bytes"), 3 * 1024 + 512);
   EXPECT_THAT(Tare({"inspect", quantized_}).out,
               testing::ContainsRegex("packed weights .*\narena "));
   EXPECT_FALSE(TareJson({"inspect", model}).contains("arena_bytes"));

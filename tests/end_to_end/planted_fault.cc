@@ -1,5 +1,6 @@
 // Linked into a runner with --wrap, this makes output channel 2 of every fully
 // connected layer too high: by three steps, in float by 0.05, and if it is hybrid by 0.002.
+// With AVX2 or VNNI, integer layers do not pass through XNNPACK, and so stay right.
 #include <xnnpack.h>
 
 #include <cmath>

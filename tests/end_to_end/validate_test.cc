@@ -122,10 +122,10 @@ TEST_F(ValidateTest, NamesTheFirstLayerOfAPlantedFault) {
 TEST_F(ValidateTest, WithoutDataTheSelfTestFindsIt) {
   EXPECT_EQ(TareJson({"validate", quantized_, "--on", "host"})["passed"], true);
   ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
-  const Outcome outcome = Tare({"validate", quantized_, "--on", "host"});
+  const Outcome outcome = Tare({"validate", quantized_, "--on", "x86_64:sse4"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out,
-              HasSubstr("host: the first layer to differ is 'logits_node' (fully_connected), on "
+              HasSubstr("sse4: the first layer to differ is 'logits_node' (fully_connected), on "
                         "the self-test's input at index [0, 2]"));
 }
 

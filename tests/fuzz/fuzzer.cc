@@ -15,7 +15,7 @@
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
-// A CPU with more than AVX2 would never run Tare's own convolution.
+// A CPU with more than AVX2 would never run the AVX2 kernels.
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 #if XNN_ARCH_X86_64
   if (std::getenv("TARE_FUZZ_AVX2") != nullptr) {

@@ -63,7 +63,7 @@ class BinaryStep : public Step {
         Load(0, at, count, a);
         Load(1, at, count, b);
         if (function_) {
-          Apply(*function_, a, b, count);
+          Apply(*function_, a.data(), b.data(), count, a.data());
         } else {
           for (size_t i = 0; i < kBlock; ++i) a[i] *= a[i] < 0 ? b[i] : 1.0f;
         }

@@ -12,9 +12,9 @@ namespace tare::runtime::kernels {
 inline constexpr size_t kBlock = 64;
 using Block = std::array<float, kBlock>;
 
-// Replaces `a` with a function of it, and of `b` if that takes two operands. Only the first `count`
-// results are needed.
-void Apply(Function function, Block& a, const Block& b, size_t count);
+// Computes a function of `a`, and of `b` if it takes two operands, for the blocks that hold `count`
+// values. The results may be in the place of `a` if it does.
+void Apply(Function function, const float* a, const float* b, size_t count, float* results);
 
 }  // namespace tare::runtime::kernels
 

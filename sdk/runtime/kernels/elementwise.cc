@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sdk/arith/function.h"
+#include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/xnnpack/library.h"
@@ -40,48 +41,50 @@ class LookupStep : public Step {
 class ExpressionStep : public Step {
  public:
   ExpressionStep(Wiring wiring, const schema::Lookup& op)
-      : Step(std::move(wiring)),
-        terms_(*op.expression()),
-        threads_(pthreadpool_get_threads_count(pool())),
-        results_(threads_ * terms_.size()) {}
+      : Step(std::move(wiring)), terms_(*op.expression()), results_(threads() * terms_.size()) {
+    for (size_t i = 0; i < results_.size(); ++i) {
+      results_[i].values.fill(terms_.Get(i % terms_.size())->constant());
+    }
+  }
 
   Status Run() override {
     const size_t count = output().count();
-    const size_t share = (count + threads_ - 1) / threads_;
+    const size_t share = std::max(kTermValues, (count + threads() - 1) / threads());
     ParallelFor(count, share, [&](size_t first, size_t length) {
-      Block* results = &results_[first / share * terms_.size()];
-      for (size_t at = first; at < first + length; at += kBlock) {
-        Evaluate(at, std::min(kBlock, first + length - at), results);
+      Results* results = &results_[first / share * terms_.size()];
+      for (size_t at = first; at < first + length; at += kTermValues) {
+        Evaluate(at, std::min(kTermValues, first + length - at), results);
       }
     });
     return {};
   }
 
  private:
-  void Evaluate(size_t first, size_t count, Block* results) const {
+  struct alignas(64) Results {
+    std::array<float, kTermValues> values;
+  };
+  static_assert(kTermValues % kBlock == 0);
+
+  void Evaluate(size_t first, size_t count, Results* results) const {
+    const auto of = [results](size_t term) { return results[term].values.data(); };
     for (uint32_t t = 0; t < terms_.size(); ++t) {
       const schema::Term& term = *terms_.Get(t);
       const auto function = static_cast<Function>(term.function());
-      Block& result = results[t];
       if (function == Function::kInput) {
-        std::copy_n(input().floats() + first, count, result.begin());
-      } else if (function == Function::kConstant) {
-        result.fill(term.constant());
-      } else {
-        result = results[term.a()];
-        Apply(function, result, results[term.b()], count);
+        std::copy_n(input().floats() + first, count, of(t));
+      } else if (function != Function::kConstant) {
+        Apply(function, of(term.a()), of(term.b()), count, of(t));
       }
     }
-    Block& last = results[terms_.size() - 1];
     // This drops the sign of a zero, on which minimums differ between CPUs.
-    for (float& y : last) y += 0.0f;
-    std::copy_n(last.begin(), count, output().floats() + first);
+    WithWideVectors([count, last = of(terms_.size() - 1), to = output().floats() + first] {
+      std::transform(last, last + count, to, [](float y) { return y + 0.0f; });
+    });
   }
 
   const flatbuffers::Vector<const schema::Term*>& terms_;
-  size_t threads_;
-  // One block for each thread and term.
-  std::vector<Block> results_;
+  // For each thread and term. Those of constants never change.
+  std::vector<Results> results_;
 };
 
 template <typename From, typename To, typename Map>
@@ -92,7 +95,8 @@ class MapStep : public Step {
   Status Run() override {
     ParallelFor(output().count(), kTile, [this](size_t first, size_t count) {
       const From* from = input().template as<From>() + first;
-      std::transform(from, from + count, output().template as<To>() + first, map_);
+      To* to = output().template as<To>() + first;
+      WithWideVectors([=, map = map_] { std::transform(from, from + count, to, map); });
     });
     return {};
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -33,9 +34,19 @@ class GatherStep : public Step {
   // Whether each source is one past the one before.
   virtual bool IsRun(size_t axis) const = 0;
 
+  static std::byte* Repeat(std::span<const std::byte> block, size_t times, std::byte* next) {
+    const size_t bytes = block.size() * times;
+    std::memcpy(next, block.data(), block.size());
+    for (size_t done = block.size(); done < bytes; done *= 2) {
+      std::memcpy(next + done, next, std::min(done, bytes - done));
+    }
+    return next + bytes;
+  }
+
   // Returns the end of what it wrote.
   std::byte* Copy(size_t axis, std::span<const std::byte> block, std::byte* next) const {
     const size_t stride = block.size() / input().sizes[axis];
+    if (axis == last_ && from(axis) == 1) return Repeat(block, output().sizes[axis], next);
     const size_t together = axis == last_ && IsRun(axis) ? output().sizes[axis] : 1;
     for (int64_t i = 0; i < to(axis); i += static_cast<int64_t>(together)) {
       const auto part = block.subspan(Source(axis, i) * stride, together * stride);

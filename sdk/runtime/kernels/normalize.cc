@@ -1,9 +1,11 @@
 #include <array>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 
+#include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
@@ -11,13 +13,13 @@ namespace {
 
 // In double, so that equal entries have just their own value for a mean.
 double MeanOf(std::span<const float> row, const auto& of) {
-  std::array<double, 4> sums{};
+  std::array<double, 32> sums{};
   size_t i = 0;
   for (; i + sums.size() <= row.size(); i += sums.size()) {
     for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += of(double{row[i + lane]});
   }
   for (; i < row.size(); ++i) sums[0] += of(double{row[i]});
-  return (sums[0] + sums[1] + sums[2] + sums[3]) / static_cast<double>(row.size());
+  return std::reduce(sums.begin(), sums.end()) / static_cast<double>(row.size());
 }
 
 class NormalizeStep : public Step {
@@ -27,12 +29,13 @@ class NormalizeStep : public Step {
   Status Run() override {
     constexpr size_t kElementsPerTile = 16384;
     const size_t length = input().sizes.back();
-    ParallelFor(
-        input().count() / length, kElementsPerTile / length + 1, [&](size_t first, size_t count) {
-          for (size_t row = first; row < first + count; ++row) {
-            Normalize({input().floats() + row * length, length}, output().floats() + row * length);
-          }
-        });
+    ParallelFor(input().count() / length, kElementsPerTile / length + 1,
+                [&](size_t first, size_t count) {
+                  for (size_t row = first; row < first + count; ++row) {
+                    const std::span<const float> from(input().floats() + row * length, length);
+                    WithWideVectors([&] { Normalize(from, output().floats() + row * length); });
+                  }
+                });
     return {};
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sdk/arith/requantize.h"
+#include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
@@ -65,7 +66,8 @@ class PoolStep : public Step {
     ParallelFor(y[0] * y[1], 1, [&](size_t row, size_t /*count*/) {
       for (size_t column = 0; column < y[2]; ++column) {
         for (size_t channel = 0; channel < y[3]; channel += kChannelTile) {
-          PoolTile(row, column, channel, std::min(kChannelTile, y[3] - channel));
+          const size_t channels = std::min(kChannelTile, y[3] - channel);
+          WithWideVectors([&] { PoolTile(row, column, channel, channels); });
         }
       }
     });

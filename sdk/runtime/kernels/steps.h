@@ -9,6 +9,9 @@
 // The layers for which XNNPACK has no exact kernel.
 namespace tare::runtime::kernels {
 
+// A float table keeps this many results of each term, for each thread.
+inline constexpr size_t kTermValues = 512;
+
 StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring);
@@ -35,6 +38,10 @@ StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 // Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
 StepOr MakeClampStep(const Bounds& bounds, Wiring wiring);
+
+// Whether it turns three planes of codes into pixels, at which XNNPACK's square tiles are slow.
+bool InterleavesColours(const schema::Transpose& op, const Layer& layer);
+StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
 
 }  // namespace tare::runtime::kernels
 

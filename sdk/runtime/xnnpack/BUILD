@@ -15,6 +15,7 @@ device_library(
         "operator_step.h",
         "packing.h",
         "pool.cc",
+        "row_codes.cc",
         "softmax.cc",
         "weighted.cc",
         "weights_cache.cc",
@@ -22,6 +23,8 @@ device_library(
     ],
     hdrs = [
         "library.h",
+        "operator.h",
+        "row_codes.h",
         "steps.h",
     ],
     copts = FOR_SIZE,
@@ -31,6 +34,7 @@ device_library(
         "//sdk/arith:window",
         "//sdk/base:errors",
         "//sdk/runtime:memory",
+        "//sdk/runtime:row_grid",
         "//sdk/runtime:step",
     ],
 )

@@ -7,70 +7,43 @@
 
 #include "sdk/runtime/xnnpack/operator_step.h"
 #include "sdk/runtime/xnnpack/packing.h"
+#include "sdk/runtime/xnnpack/row_codes.h"
 #include "sdk/runtime/xnnpack/steps.h"
 #include "sdk/runtime/xnnpack/weights_cache.h"
 
 namespace tare::runtime::xnnpack {
 namespace {
 
-// A kernel reads the grids of a whole tile of rows, and computes the last row again for those that
-// are missing. XNNPACK's own padding is too short for its tallest tiles.
-constexpr size_t kSpareRows = 16;
-static_assert(kSpareRows >= XNN_EXTRA_QUANTIZATION_PARAMS);
-
-// Multiplies codes that have a grid for each row. A dynamic layer first makes them.
 class HybridStep : public OperatorStep {
  public:
-  HybridStep(Wiring wiring, Operator product, const Layer& layer, bool nibbles)
+  HybridStep(Wiring wiring, Operator product, const Layer& layer)
       : OperatorStep(std::move(wiring), std::move(product)),
-        grid_(ParamsOf(layer.input(0))),
-        nibbles_(nibbles) {}
+        rows_(layer, input()),
+        nibbles_(HasNibbles(layer)) {}
 
   Result<size_t> Reshape() override {
-    const size_t depth = input().sizes.back();
-    rows_ = input().count() / depth;
+    TARE_ASSIGN_OR_RETURN(const size_t scratch, rows_.Reshape(pool()));
     const auto reshape = nibbles_ ? xnn_reshape_fully_connected_nc_qd8_f32_qc4w
                                   : xnn_reshape_fully_connected_nc_qd8_f32_qc8w;
-    TARE_RETURN_IF_ERROR(Check(reshape(op(), rows_, pool())));
-    const size_t grid_bytes = (rows_ + kSpareRows) * sizeof(xnn_quantization_params);
-    if (!input().is_float) return grid_bytes;
-    if (quantize_ == nullptr) {
-      TARE_ASSIGN_OR_RETURN(quantize_, Create(xnn_create_convert_nc_f32_qd8, /*flags=*/0));
-    }
-    return WithScratch(
-        Check(xnn_reshape_convert_nc_f32_qd8(quantize_.get(), rows_, depth, depth, depth, pool())),
-        grid_bytes + input().count() + kOverread);
+    return WithScratch(Check(reshape(op(), rows_.rows(), pool())), scratch);
   }
 
   Status Bind(std::byte* scratch) override {
-    grids_ = reinterpret_cast<xnn_quantization_params*>(scratch);
-    int8_t* codes = input().codes();
-    if (input().is_float) {
-      codes = reinterpret_cast<int8_t*>(grids_ + rows_ + kSpareRows);
-      TARE_RETURN_IF_ERROR(
-          Check(xnn_setup_convert_nc_f32_qd8(quantize_.get(), input().floats(), codes, grids_)));
-    }
+    TARE_RETURN_IF_ERROR(rows_.Bind(scratch));
     const auto setup = nibbles_ ? xnn_setup_fully_connected_nc_qd8_f32_qc4w
                                 : xnn_setup_fully_connected_nc_qd8_f32_qc8w;
-    return Check(setup(op(), codes, output().floats(), grids_));
+    return Check(setup(op(), rows_.codes(), output().floats(),
+                       reinterpret_cast<const xnn_quantization_params*>(rows_.grids())));
   }
 
   Status Run() override {
-    if (input().is_float) {
-      TARE_RETURN_IF_ERROR(Check(xnn_run_operator(quantize_.get(), pool())));
-    } else {
-      std::fill_n(grids_, rows_, grid_);
-    }
-    std::fill_n(grids_ + rows_, kSpareRows, grids_[rows_ - 1]);
+    TARE_RETURN_IF_ERROR(rows_.Run(pool()));
     return OperatorStep::Run();
   }
 
  private:
-  Operator quantize_;
-  xnn_quantization_params grid_;
+  RowCodes rows_;
   bool nibbles_;
-  size_t rows_ = 0;
-  xnn_quantization_params* grids_ = nullptr;
 };
 
 // Two to a byte, the first in the lower half, each with 8 added.
@@ -90,7 +63,7 @@ class HybridLayer : public PackedLayer {
   size_t bytes() const override { return cache_.bytes(); }
 
   StepOr MakeStep(Wiring wiring) const override {
-    return MakeOperatorStep<HybridStep>(std::move(wiring), CreateOperator({}), layer_, nibbles());
+    return MakeOperatorStep<HybridStep>(std::move(wiring), CreateOperator({}), layer_);
   }
 
   Status Pack() const {
@@ -109,9 +82,7 @@ class HybridLayer : public PackedLayer {
  private:
   const schema::Tensor& weights() const { return layer_.input(Layer::kWeights); }
   size_t size(uint32_t axis) const { return static_cast<size_t>(weights().shape()->Get(axis)); }
-  bool nibbles() const {
-    return weights().bits() <= 4 && weights().zero_points() == nullptr && size(1) % 2 == 0;
-  }
+  bool nibbles() const { return HasNibbles(layer_); }
 
   // Once they are packed, the codes are not read.
   Result<Operator> CreateOperator(std::span<const int8_t> codes) const {
@@ -131,6 +102,12 @@ class HybridLayer : public PackedLayer {
 };
 
 }  // namespace
+
+bool HasNibbles(const Layer& layer) {
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  return weights.bits() <= 4 && weights.zero_points() == nullptr &&
+         weights.shape()->Get(1) % 2 == 0;
+}
 
 PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget) {
   TARE_RETURN_IF_ERROR(CheckAddressable(layer, /*groups=*/1));

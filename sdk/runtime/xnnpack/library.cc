@@ -2,13 +2,15 @@
 
 #include <xnnpack.h>
 
-#include <string_view>
+#include "sdk/runtime/xnnpack/operator.h"
 
 // Internal to XNNPACK: check these when it is upgraded.
 #include <xnnpack/config.h>
 #include <xnnpack/hardware-config.h>
 
 namespace tare::runtime::xnnpack {
+
+void DeleteOperator::operator()(xnn_operator* op) const { xnn_delete_operator(op); }
 
 Status Initialize() {
   // Once: a second call writes the allocator while the first may be reading it.
@@ -43,8 +45,6 @@ const char* InstructionSet() {
   return "scalar";
 #endif
 }
-
-bool UsesAvx2Kernels() { return InstructionSet() == std::string_view("avx2"); }
 
 LookupKernel GetLookupKernel() { return xnn_init_x8_lut_config()->microkernel; }
 

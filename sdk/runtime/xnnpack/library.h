@@ -14,9 +14,6 @@ Status Initialize();
 // The instruction set of the int8 matrix kernels on this CPU, such as "avx2".
 const char* InstructionSet();
 
-// Whether those kernels are the AVX2 ones, which multiply 16-bit numbers.
-bool UsesAvx2Kernels();
-
 // output[i] = table[input[i]], vectorized. May work in place.
 using LookupKernel = void (*)(size_t count, const uint8_t* input, uint8_t* output,
                               const uint8_t* table);

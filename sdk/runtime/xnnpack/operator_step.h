@@ -9,6 +9,7 @@
 
 #include "sdk/runtime/aligned_bytes.h"
 #include "sdk/runtime/step.h"
+#include "sdk/runtime/xnnpack/operator.h"
 
 namespace tare::runtime::xnnpack {
 
@@ -35,11 +36,6 @@ inline xnn_quantization_params ParamsOf(const schema::Tensor& tensor) {
   const AffineParams grid = format::IsFloat(tensor) ? AffineParams{} : format::GridOf(tensor);
   return {.zero_point = grid.zero_point, .scale = grid.scale};
 }
-
-struct DeleteOperator {
-  void operator()(xnn_operator_t op) const { xnn_delete_operator(op); }
-};
-using Operator = std::unique_ptr<xnn_operator, DeleteOperator>;
 
 // Calls an xnn_create function with all its arguments but the last.
 Result<Operator> Create(auto function, auto... arguments) {

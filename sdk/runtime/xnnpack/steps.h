@@ -13,6 +13,8 @@ PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget);
 
 // Of a layer that is_hybrid.
 PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget);
+// Whether that keeps two of its weights in a byte.
+bool HasNibbles(const Layer& layer);
 
 // A bound on the buffers that XNNPACK allocates when it reshapes a layer to this output.
 double BufferBytes(const Layer& layer, const Sizes& output);

@@ -1,6 +1,5 @@
-#include "sdk/runtime/kernels/avx2_conv/conv.h"
+#include "sdk/runtime/kernels/x86/conv.h"
 
-#include <cpuinfo.h>
 #include <gtest/gtest.h>
 #include <pthreadpool.h>
 
@@ -15,18 +14,20 @@
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/window.h"
 
-namespace tare::avx2_conv {
+namespace tare::x86 {
 namespace {
 
 constexpr WindowAxis kThreeTaps{.size = 3};
 
 struct Problem {
   ConvSpec Spec() const {
-    return {window, inputs, outputs, weights, bias, multipliers, zero_point, output};
+    return {window, is_depthwise, inputs, outputs, weights, bias, multipliers, zero_point, output};
   }
-  size_t Taps() const { return inputs * window.height.size * window.width.size; }
+  size_t GroupInputs() const { return is_depthwise ? 1 : inputs; }
+  size_t Taps() const { return GroupInputs() * window.height.size * window.width.size; }
 
   Window2d window{kThreeTaps, kThreeTaps};
+  bool is_depthwise = false;
   size_t inputs = 32;
   size_t outputs = 32;
   int batch = 1;
@@ -44,12 +45,13 @@ int32_t NaiveSum(const Problem& p, int image, int y, int x, size_t channel) {
   int32_t sum = p.bias.empty() ? 0 : p.bias[channel];
   const int8_t* weight = &p.weights[channel * p.Taps()];
   for (int i = 0; i < p.window.height.size; ++i) {
-    for (int j = 0; j < p.window.width.size; ++j, weight += p.inputs) {
+    for (int j = 0; j < p.window.width.size; ++j, weight += p.GroupInputs()) {
       const int row = y * p.window.height.stride - p.window.height.pad_before + i;
       const int column = x * p.window.width.stride - p.window.width.pad_before + j;
       if (row < 0 || row >= p.height || column < 0 || column >= p.width) continue;
       const int8_t* pixel = &p.image[((image * p.height + row) * p.width + column) * p.inputs];
-      for (size_t c = 0; c < p.inputs; ++c) sum += (pixel[c] - p.zero_point) * weight[c];
+      if (p.is_depthwise) pixel += channel;
+      for (size_t c = 0; c < p.GroupInputs(); ++c) sum += (pixel[c] - p.zero_point) * weight[c];
     }
   }
   return sum;
@@ -70,10 +72,13 @@ std::vector<int8_t> NaiveConv(const Problem& p) {
   return codes;
 }
 
-class ConvTest : public testing::Test {
+class ConvTest : public testing::TestWithParam<InstructionSet> {
  protected:
   void SetUp() override {
-    if (!cpuinfo_initialize() || !cpuinfo_has_x86_avx2()) GTEST_SKIP() << "needs AVX2";
+    const bool is_avx2 = GetParam() == InstructionSet::kAvx2;
+    if (!(is_avx2 ? __builtin_cpu_supports("avx2") : __builtin_cpu_supports("avx512vnni"))) {
+      GTEST_SKIP() << "this CPU lacks the instructions";
+    }
   }
 
   int Between(int low, int high) { return std::uniform_int_distribution(low, high)(random_); }
@@ -106,13 +111,15 @@ class ConvTest : public testing::Test {
     }
   }
 
-  void ExpectMatchesNaive(const Problem& p) {
-    const std::unique_ptr<Conv> conv = Conv::Create(p.Spec());
-    ASSERT_NE(conv, nullptr);
+  template <typename Output>
+  void ExpectOutput(const Problem& p, const ConvSpec& spec, std::vector<Output> want,
+                    const RowGrid* grids = nullptr) {
+    const Conv conv = Conv::Create(spec, GetParam()).value();
+    const Shape shape{static_cast<size_t>(p.batch), static_cast<size_t>(p.height),
+                      static_cast<size_t>(p.width)};
     std::vector<int8_t> input(p.image.size() + 16, 99);
     std::ranges::copy(p.image, input.begin());
-    constexpr int8_t kUntouched = 0x55;
-    std::vector<int8_t> want = NaiveConv(p);
+    constexpr Output kUntouched = 0x55;
     want.resize(want.size() + 64, kUntouched);
 
     struct alignas(64) CacheLine {
@@ -121,27 +128,32 @@ class ConvTest : public testing::Test {
     };
     for (pthreadpool_t pool : {pthreadpool_t{}, pool_.get()}) {
       const size_t threads = pthreadpool_get_threads_count(pool);
-      const size_t bytes = conv->ScratchBytes(p.batch, p.height, p.width, threads);
-      std::vector<CacheLine> scratch(bytes / sizeof(CacheLine) + 1);
-      std::vector<int8_t> got(want.size(), kUntouched);
-      conv->Run(input.data(), p.batch, p.height, p.width, got.data(),
-                reinterpret_cast<std::byte*>(scratch.data()), pool);
+      Job job = conv.Plan(shape, threads);
+      std::vector<CacheLine> scratch(job.scratch_bytes() / sizeof(CacheLine) + 1);
+      std::vector<Output> got(want.size(), kUntouched);
+      job.Run(input.data(), grids, got.data(), reinterpret_cast<std::byte*>(scratch.data()), pool);
       ASSERT_EQ(got, want) << threads << " threads";
       ASSERT_TRUE(scratch.back() == CacheLine{}) << "wrote past the scratch";
     }
   }
 
-  // Half of the windows are 3x3 of stride 1. Some images are too small for theirs.
+  void ExpectMatchesNaive(const Problem& p) { ExpectOutput(p, p.Spec(), NaiveConv(p)); }
+
+  // Some images are too small for their window.
   Problem RandomShape(int trial) {
     const auto axis = [&] {
-      return trial % 2 == 0 ? RandomAxis(3, 1) : RandomAxis(Between(1, 7), Between(1, 3));
+      if (trial % 3 == 0) return RandomAxis(3, 1);
+      return trial % 9 == 1 ? WindowAxis{} : RandomAxis(Between(1, 9), Between(1, 4));
     };
-    return {.window = {axis(), axis()},
-            .inputs = static_cast<size_t>(Between(1, 50)),
-            .outputs = static_cast<size_t>(Between(9, 70)),
-            .batch = Between(1, 3),
-            .height = Between(1, 15),
-            .width = Between(1, 15)};
+    Problem p{.window = {axis(), axis()},
+              .is_depthwise = trial % 4 >= 2,
+              .inputs = static_cast<size_t>(Between(1, 50)),
+              .outputs = static_cast<size_t>(Between(1, trial % 5 == 0 ? 16 : 140)),
+              .batch = Between(1, 3),
+              .height = Between(1, 15),
+              .width = Between(1, 15)};
+    if (p.is_depthwise) p.inputs = p.outputs;
+    return p;
   }
 
  private:
@@ -150,8 +162,8 @@ class ConvTest : public testing::Test {
                                                                      pthreadpool_destroy};
 };
 
-TEST_F(ConvTest, MatchesNaiveOnRandomShapes) {
-  for (int trial = 0; trial < 120; ++trial) {
+TEST_P(ConvTest, MatchesNaiveOnRandomShapes) {
+  for (int trial = 0; trial < 400; ++trial) {
     SCOPED_TRACE(trial);
     Problem p = RandomShape(trial);
     Fill(p);
@@ -159,7 +171,7 @@ TEST_F(ConvTest, MatchesNaiveOnRandomShapes) {
   }
 }
 
-TEST_F(ConvTest, MatchesNaiveOnSaturatedData) {
+TEST_P(ConvTest, MatchesNaiveOnSaturatedData) {
   for (int trial = 0; trial < 20; ++trial) {
     SCOPED_TRACE(trial);
     Problem p = RandomShape(trial);
@@ -169,19 +181,19 @@ TEST_F(ConvTest, MatchesNaiveOnSaturatedData) {
 }
 
 // Sums are small and halved or quartered, so many tie and an error of one shows.
-TEST_F(ConvTest, RoundsTiesToEvenWithoutBias) {
+TEST_P(ConvTest, RoundsTiesToEvenWithoutBias) {
   for (int trial = 0; trial < 20; ++trial) {
     SCOPED_TRACE(trial);
     Problem p = RandomShape(trial);
     p.output.zero_point = 3;
     p.image = Codes(p.inputs * p.batch * p.height * p.width, -3, 3, false);
     p.weights = Codes(p.outputs * p.Taps(), -2, 2, false);
-    p.multipliers.assign(p.outputs, trial % 4 < 2 ? 0.5f : 0.25f);
+    p.multipliers.assign(p.outputs, trial % 2 == 0 ? 0.5f : 0.25f);
     ASSERT_NO_FATAL_FAILURE(ExpectMatchesNaive(p));
   }
 }
 
-TEST_F(ConvTest, MatchesNaiveOnAColorImage) {
+TEST_P(ConvTest, MatchesNaiveOnAColorImage) {
   const WindowAxis axis{.size = 7, .stride = 2, .pad_before = 3, .pad_after = 3};
   Problem p{.window = {axis, axis}, .inputs = 3, .height = 37, .width = 40};
   Fill(p);
@@ -190,7 +202,7 @@ TEST_F(ConvTest, MatchesNaiveOnAColorImage) {
 
 // 4 * 255 * 127 * 9 * channels passes 2^31 between 1842 and 1844 channels. Beyond
 // that, Winograd's method would wrap around and must be refused.
-TEST_F(ConvTest, IsExactOnBothSidesOfWinogradsOverflow) {
+TEST_P(ConvTest, IsExactOnBothSidesOfWinogradsOverflow) {
   for (const int channels : {1842, 1844}) {
     for (const int zero_point : {-128, 127}) {
       SCOPED_TRACE(testing::Message() << channels << " channels, zero point " << zero_point);
@@ -209,20 +221,65 @@ TEST_F(ConvTest, IsExactOnBothSidesOfWinogradsOverflow) {
   }
 }
 
-TEST_F(ConvTest, DeclinesHalfAPanelOfChannels) {
-  Problem p{.outputs = 8};
-  Fill(p);
-  EXPECT_EQ(Conv::Create(p.Spec()), nullptr);
+TEST_P(ConvTest, CutsLargeImagesIntoBlocksThatCrossFromOneToTheNext) {
+  for (const bool is_depthwise : {false, true}) {
+    for (const WindowAxis& axis : {WindowAxis{}, RandomAxis(3, 1), RandomAxis(5, 2)}) {
+      Problem p{{axis, axis}, is_depthwise, 72, 72, /*batch=*/3, /*height=*/23, /*width=*/19};
+      Fill(p);
+      ExpectMatchesNaive(p);
+    }
+  }
 }
 
-TEST_F(ConvTest, DeclinesDilation) {
-  Problem p;
-  Fill(p);
-  p.window = {{.size = 3, .dilation = 2}, kThreeTaps};
-  EXPECT_EQ(Conv::Create(p.Spec()), nullptr);
-  p.window = {kThreeTaps, {.size = 3, .dilation = 2}};
-  EXPECT_EQ(Conv::Create(p.Spec()), nullptr);
+TEST_P(ConvTest, SaturatesAtTheLargestScaledSums) {
+  Problem p{.window = {}, .inputs = 1, .outputs = 2, .height = 1, .width = 1};
+  p.image = {0};
+  p.weights = {1, 1};
+  p.bias = {1 << 30, -(1 << 30)};
+  p.multipliers = {1, 1};
+  for (const int32_t zero_point : {-128, 127}) {
+    p.output.zero_point = zero_point;
+    ASSERT_EQ(NaiveConv(p), (std::vector<int8_t>{127, -128}));
+    ExpectMatchesNaive(p);
+  }
 }
+
+TEST_P(ConvTest, WritesFloatsFromAGridForEachPixel) {
+  for (int trial = 0; trial < 30; ++trial) {
+    SCOPED_TRACE(trial);
+    Problem p = RandomShape(1);
+    Fill(p);
+    p.bias.clear();
+    p.zero_point = 0;
+    ConvSpec spec = p.Spec();
+    std::vector<float> bias(p.outputs);
+    for (float& value : bias) value = static_cast<float>(Between(-99, 99)) / 7;
+    spec.float_bias = bias;
+    if (trial % 2 == 0) spec.float_bounds = {-3, 6};
+
+    std::vector<RowGrid> grids(p.image.size() / p.inputs);
+    std::vector<float> want;
+    for (int pixel = 0; RowGrid& grid : grids) {
+      grid = {Between(-128, 127), static_cast<float>(Between(1, 99)) / 99};
+      p.zero_point = grid.zero_point;
+      for (size_t c = 0; c < p.outputs; ++c) {
+        const int line = pixel / p.width;
+        const auto sum =
+            static_cast<float>(NaiveSum(p, line / p.height, line % p.height, pixel % p.width, c));
+        want.push_back(std::clamp(sum * grid.scale * p.multipliers[c] + bias[c],
+                                  spec.float_bounds.min, spec.float_bounds.max));
+      }
+      ++pixel;
+    }
+    ExpectOutput(p, spec, want, grids.data());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, ConvTest,
+                         testing::Values(InstructionSet::kAvx2, InstructionSet::kAvx512Vnni),
+                         [](const auto& test) {
+                           return test.param == InstructionSet::kAvx2 ? "Avx2" : "Vnni";
+                         });
 
 }  // namespace
-}  // namespace tare::avx2_conv
+}  // namespace tare::x86
