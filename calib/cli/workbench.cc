@@ -86,9 +86,15 @@ Result<std::vector<std::byte>> Workbench::MakeFile(const Graph& calibrated) {
 }
 
 Result<Outcome> Workbench::Measure(std::span<const std::byte> file) {
-  TARE_ASSIGN_OR_RETURN(
-      Outcome outcome,
-      cli::Measure(file, model_, MeasuredData(), MeasuredSamples(INT64_MAX), workplace_.device));
+  // Three engines run each sample, which for all of many large ones takes longer than calibrating.
+  constexpr int64_t kMostValues = int64_t{1} << 23;
+  constexpr int64_t kLeastSamples = 64;
+  const Shape& input = model_.graph.values[model_.graph.inputs[0].value].shape;
+  const int64_t values =
+      std::max<int64_t>(ElementCount(input).Evaluate(data_.sizes()).value_or(1), 1);
+  const int64_t most = eval_data_ ? INT64_MAX : std::max(kLeastSamples, kMostValues / values);
+  TARE_ASSIGN_OR_RETURN(Outcome outcome, cli::Measure(file, model_, MeasuredData(),
+                                                      MeasuredSamples(most), workplace_.device));
   outcome.calibration_samples = std::ssize(chosen_);
   outcome.generated = is_generated();
   // Noise has no class.

@@ -1,3 +1,5 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+
 package(default_visibility = ["//:calib_layer"])
 
 cc_library(
@@ -81,6 +83,7 @@ cc_library(
     ],
     visibility = ["//calib:__subpackages__"],
     deps = [
+        ":channel_moments",
         "//calib/sim:parameters",
         "//calib/sim/ops:sums",
         "//calib/workers:team",
@@ -190,6 +193,7 @@ cc_library(
     hdrs = [
         "observation.h",
     ],
+    copts = ["-fopenmp"],
     deps = [
         "//calib/api:extensions",
         "//calib/card:kernels",
@@ -256,8 +260,31 @@ cc_library(
     srcs = ["channel_statistics.cc"],
     hdrs = ["channel_statistics.h"],
     deps = [
+        ":channel_moments",
         ":prepared",
         "//calib/sim:tensors",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
+    name = "channel_moments",
+    srcs = ["channel_moments.cc"],
+    hdrs = ["channel_moments.h"],
+    copts = VECTORIZE + ["-fopenmp"],
+    deps = [
+        "//sdk/arith:wide_vectors",
+        "@host//:libtorch",
+    ],
+)
+
+cc_test(
+    name = "channel_moments_test",
+    size = "small",
+    srcs = ["channel_moments_test.cc"],
+    deps = [
+        ":channel_moments",
+        "@googletest//:gtest_main",
         "@host//:libtorch",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "calib/ptq/channel_moments.h"
 #include "calib/sim/ops/sums.h"
 
 namespace tare {
@@ -37,16 +38,15 @@ BiasCorrection::BiasCorrection(const Graph& graph) {
 
 void BiasCorrection::Observe(ValueId value, const at::Tensor& batch) {
   const auto found = inputs_.find(value);
-  if (found == inputs_.end()) return;
+  if (found == inputs_.end() || batch.numel() == 0) return;
   Input& input = found->second;
   // Sample by sample, so that the batch size changes nothing. That would keep a card waiting
   // for its next kernel.
-  for (const at::Tensor& samples : batch.split(batch.is_cpu() ? 1 : batch.size(0))) {
-    const at::Tensor sums = batch.is_cpu() ? Rows(samples).sum(0).to(at::kDouble)
-                                           : Rows(samples).sum(0, /*keepdim=*/false, at::kDouble);
-    input.channel_sums = input.rows == 0 ? sums : input.channel_sums.add_(sums);
-    input.rows += Rows(samples).size(0);
+  const at::Tensor calls = ChannelSums(batch);
+  for (const at::Tensor& sums : batch.is_cpu() ? calls.unbind(0) : std::vector{calls.sum(0)}) {
+    input.channel_sums = input.channel_sums.defined() ? input.channel_sums.add_(sums) : sums;
   }
+  input.rows += batch.numel() / batch.size(-1);
   input.sizes = batch.sizes().vec();
   input.sizes[0] = 1;
 }

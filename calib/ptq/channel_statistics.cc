@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "calib/ptq/channel_moments.h"
 #include "calib/sim/tensors.h"
 
 namespace tare {
@@ -13,20 +14,16 @@ Status ChannelObserver::Observe(std::span<const at::Tensor> inputs) {
   const at::NoGradGuard no_gradients;
   const auto add = [&](ValueId id, const at::Tensor& tensor) {
     if (tensor.numel() == 0 || std::ranges::count(values_, id) == 0) return Status();
-    // Each call is summed by itself, so that the batch size changes nothing.
-    const at::Tensor rows = tensor.reshape({tensor.size(0), -1, tensor.size(-1)});
-    const auto total = [](const at::Tensor& terms) { return terms.sum(1).to(at::kDouble).sum(0); };
+    const at::Tensor calls = ChannelMoments(tensor).cpu().transpose(0, 1);
     at::Tensor table =
-        at::stack({rows.amin({0, 1}).to(at::kDouble), rows.amax({0, 1}).to(at::kDouble),
-                   total(rows), total(rows.square())})
-            .cpu();
+        at::stack({calls[0].amin(0), calls[1].amax(0), calls[2].sum(0), calls[3].sum(0)});
     auto& [seen, count] = sums_[id];
     if (count > 0) {
       table = at::stack({table[0].minimum(seen[0]), table[1].maximum(seen[1]),
                          table[2].add(seen[2]), table[3].add(seen[3])});
     }
     seen = table;
-    count += rows.size(0) * rows.size(1);
+    count += tensor.numel() / tensor.size(-1);
     return Status();
   };
   return model_

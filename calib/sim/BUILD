@@ -50,6 +50,7 @@ cc_library(
         "//calib/sim/ops:codes",
         "//models/graph:expression",
         "//sdk/arith:affine",
+        "//sdk/arith:wide_vectors",
         "@host//:libtorch",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "calib/sim/gradients.h"
 #include "calib/sim/tensors.h"
+#include "sdk/arith/wide_vectors.h"
 
 namespace tare::sim {
 namespace {
@@ -61,7 +62,8 @@ class ActivationPass {
         std::ranges::fill(sums, 0);
         for (int64_t i = task * task_size; i < std::min((task + 1) * task_size, count); i += run_) {
           const int64_t size = std::min(run_, count - i);
-          by_task[task] += Run(&in[i], &from[i], size, steps.data(), &to[i], sums.data());
+          by_task[task] += WithWideVectors(
+              [&] { return Run(&in[i], &from[i], size, steps.data(), &to[i], sums.data()); });
         }
         for (int64_t row = 0; row < run_; row += channels_) {
           for (int64_t c = 0; c < channels_; ++c) by_channel[task * channels_ + c] += sums[row + c];
@@ -133,9 +135,10 @@ std::vector<at::Tensor> WeightGradients(const UnroundedWeights& source, const at
   const auto* grids = static_cast<const AffineParams*>(source.channel_grids.const_data_ptr());
   const int64_t channels = weights.size(0);
   const int64_t depth = weights.numel() / channels;
-  const at::Tensor weight_gradient = gradient.clone(at::MemoryFormat::Contiguous);
+  const at::Tensor weight_gradient = at::empty(weights.sizes(), weights.options());
   const at::Tensor scale_gradient = at::empty({channels}, weights.options());
   const auto in = SpanOf<float>(weights);
+  const auto from = SpanOf<float>(gradient);
   const auto out = MutableSpanOf<float>(weight_gradient);
   const auto by_channel = MutableSpanOf<float>(scale_gradient);
   const int64_t grain = 2 * kElementsPerRun * kRunsPerTask / depth + 1;
@@ -143,8 +146,11 @@ std::vector<at::Tensor> WeightGradients(const UnroundedWeights& source, const at
     std::vector<float> steps(depth);
     for (int64_t c = begin; c < end; ++c) {
       const StepLimits limits = LimitsOf(grids[c], source.one_scale ? weights.numel() : depth);
-      by_channel[c] = WeightPass(in.subspan(c * depth, depth), grids[c].scale, limits, quantizer,
-                                 steps, out.subspan(c * depth, depth));
+      std::copy_n(&from[c * depth], depth, &out[c * depth]);
+      by_channel[c] = WithWideVectors([&] {
+        return WeightPass(in.subspan(c * depth, depth), grids[c].scale, limits, quantizer, steps,
+                          out.subspan(c * depth, depth));
+      });
     }
   });
   return {weight_gradient,

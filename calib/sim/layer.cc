@@ -216,10 +216,12 @@ at::Tensor Layer::WeightedWithGradient(const Operands& operands) {
   const auto [folded, bias] = parameters_.Fold(node_);
   const at::Tensor weights = RoundWeights(folded, channels, switches_.learners[id]);
   const auto [exact, sums] = Sums().ForTraining(operands.inputs[0]->centered(), weights, input);
-  const Unrounded source{sums, RescalingOf(bias, channels, input.scale, output.scale), bias,
-                         *BoundsOf(node_.op)};
-  return AsRounded(RequantizeCentered(exact, source.rescaling, Bounded(output, source.bounds)),
-                   source, output, switches_.learners[node_.output]);
+  Unrounded source{sums, RescalingOf(bias, channels, input.scale, output.scale), bias,
+                   *BoundsOf(node_.op)};
+  source.rescaling.bias = exact.Offset(source.rescaling.bias);
+  return AsRounded(
+      RequantizeCentered(exact.values, source.rescaling, Bounded(output, source.bounds)), source,
+      output, switches_.learners[node_.output]);
 }
 
 at::Tensor Layer::OtherWithGradient(const Operands& operands) {

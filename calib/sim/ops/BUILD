@@ -4,11 +4,11 @@ package(default_visibility = ["//calib:__subpackages__"])
 
 cc_library(
     name = "codes",
-    srcs = [
-        "codes.cc",
+    srcs = ["codes.cc"],
+    hdrs = [
+        "codes.h",
         "cpu_passes.h",
     ],
-    hdrs = ["codes.h"],
     # at::parallel_for is inline, and serial without OpenMP.
     copts = VECTORIZE + ["-fopenmp"],
     deps = [
@@ -16,6 +16,7 @@ cc_library(
         "//models/quant:bias_code",
         "//sdk/arith:affine",
         "//sdk/arith:requantize",
+        "//sdk/arith:wide_vectors",
         "@host//:libtorch",
     ],
 )
@@ -60,6 +61,7 @@ cc_library(
 cc_library(
     name = "sums",
     srcs = [
+        "byte_sums.cc",
         "card_sums.cc",
         "card_sums.h",
         "cpu_sums.cc",
@@ -68,15 +70,19 @@ cc_library(
         "sums.cc",
     ],
     hdrs = [
+        "byte_sums.h",
         "exact_sums.h",
         "sums.h",
     ],
+    copts = VECTORIZE + ["-fopenmp"],
     deps = [
+        ":codes",
         ":window",
         "//calib/report:tell",
         "//calib/sim:custom_gradient",
         "//calib/sim:tensors",
         "//models/graph",
+        "//sdk/arith:limits",
         "@host//:fmt",
         "@host//:libtorch",
     ],
@@ -86,6 +92,17 @@ cc_library(
     name = "bounds",
     hdrs = ["bounds.h"],
     deps = [
+        "@host//:libtorch",
+    ],
+)
+
+cc_test(
+    name = "exact_sums_test",
+    size = "small",
+    srcs = ["exact_sums_test.cc"],
+    deps = [
+        ":sums",
+        "@googletest//:gtest_main",
         "@host//:libtorch",
     ],
 )

@@ -3,7 +3,6 @@
 #include <ATen/Context.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
@@ -13,7 +12,6 @@
 #include <utility>
 
 #include "calib/report/tell.h"
-#include "calib/sim/custom_gradient.h"
 #include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/ops/window.h"
@@ -158,31 +156,6 @@ at::Tensor CardSums::SumBy(Method method, const at::Tensor& x, const at::Tensor&
     sums = Multiply(a.reshape({1, -1, depth}), b.t().unsqueeze(0), run).view(sizes);
   }
   return (wide ? sums.to(at::kInt) : sums).contiguous();
-}
-
-at::Tensor CardSums::WithGradients(const at::Tensor& sums, const at::Tensor& x,
-                                   const at::Tensor& weights) const {
-  const std::array wanted{NeedsGradient(x), NeedsGradient(weights), false};
-  if (As<FullyConnected>(op_) != nullptr) {
-    const auto backward = [wanted, a = x.detach(),
-                           b = weights.detach()](const at::Tensor& gradient) {
-      const at::Tensor rows = gradient.reshape({-1, b.size(0)});
-      return std::vector{wanted[0] ? rows.mm(b).view(a.sizes()) : at::Tensor(),
-                         wanted[1] ? rows.t().mm(a.reshape({-1, b.size(1)})) : at::Tensor()};
-    };
-    return WithGradient(sums, {x, weights}, backward);
-  }
-  // Autograd takes the gradient on through any padding.
-  TorchConv conv(std::get<Conv>(op_), x);
-  const at::Tensor images = std::exchange(conv.images, conv.images.detach());
-  const at::Tensor filters = weights.permute({0, 3, 1, 2});
-  const auto backward = [wanted, conv, b = filters.detach()](const at::Tensor& gradient) {
-    const auto [of_images, of_filters, none] = at::convolution_backward(
-        ToImages(gradient), conv.images, b, std::nullopt, conv.strides, conv.padding, conv.dilation,
-        /*transposed=*/false, /*output_padding=*/{0, 0}, conv.groups, wanted);
-    return std::vector{of_images, of_filters};
-  };
-  return WithGradient(sums, {images, filters}, backward);
 }
 
 }  // namespace tare::sim

@@ -27,10 +27,6 @@ class CardSums {
   // As float32 or int32. It never waits for the card, except in a trial or for kOnCpu.
   at::Tensor Sum(const at::Tensor& x, const at::Tensor& weights);
 
-  // Gives float sums, which nothing else refers to, the gradient of WeightedSums.
-  at::Tensor WithGradients(const at::Tensor& sums, const at::Tensor& x,
-                           const at::Tensor& weights) const;
-
  private:
   Method Try(const at::Tensor& x, const at::Tensor& weights) const;
   at::Tensor SumBy(Method method, const at::Tensor& x, const at::Tensor& weights) const;

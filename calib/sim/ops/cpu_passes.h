@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "calib/cuda/passes.h"
 #include "models/quant/bias_code.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/arith/wide_vectors.h"
 
 namespace tare::sim {
 
@@ -25,15 +27,18 @@ void Fill(Out* out, int64_t begin, int64_t end, Element element) {
 
 template <typename Out, typename Element>
 void FillInParallel(Out* out, int64_t count, const Element& element) {
-  at::parallel_for(0, count, kElementsPerTask,
-                   [&](int64_t begin, int64_t end) { Fill(out, begin, end, element); });
+  at::parallel_for(0, count, kElementsPerTask, [&](int64_t begin, int64_t end) {
+    WithWideVectors([=] { Fill(out, begin, end, element); });
+  });
 }
 
 template <typename Visit>
 void ForEachRow(int64_t rows, int64_t length, const Visit& visit) {
   at::parallel_for(0, rows, kElementsPerTask / std::max<int64_t>(length, 1) + 1,
                    [&](int64_t begin, int64_t end) {
-                     for (int64_t row = begin; row < end; ++row) visit(row);
+                     WithWideVectors([=] {
+                       for (int64_t row = begin; row < end; ++row) visit(row);
+                     });
                    });
 }
 
@@ -74,11 +79,24 @@ inline void RunOnCpu(const cuda::ChannelPass& pass) {
 template <typename Sum, typename Out>
 void RunOnCpu(const cuda::RequantizePass<Sum, Out>& pass) {
   const AffineParams grid = cuda::OutputGrid<Out>(pass.grid);
-  ForEachRow(pass.rows, pass.channels, [&](int64_t row) {
-    Fill(pass.codes + row * pass.channels, 0, pass.channels,
-         [sums = pass.sums + row * pass.channels, bias = pass.bias, multipliers = pass.multipliers,
-          grid](int64_t c) {
-           return Requantize(static_cast<int32_t>(sums[c]) + bias[c], multipliers[c], grid);
+  // Short rows are joined, so that they fill the vectors.
+  constexpr int64_t kLongRow = 512;
+  const int64_t count = pass.rows * pass.channels;
+  const int64_t length =
+      pass.channels * std::clamp<int64_t>(pass.rows, 1, kLongRow / pass.channels + 1);
+  std::vector<int32_t> all_bias;
+  std::vector<float> all_multipliers;
+  while (std::ssize(all_bias) < length) {
+    all_bias.insert(all_bias.end(), pass.bias, pass.bias + pass.channels);
+    all_multipliers.insert(all_multipliers.end(), pass.multipliers,
+                           pass.multipliers + pass.channels);
+  }
+  ForEachRow((count + length - 1) / length, length, [&](int64_t row) {
+    const int64_t first = row * length;
+    Fill(pass.codes + first, 0, std::min(length, count - first),
+         [sums = pass.sums + first, bias = all_bias.data(), multipliers = all_multipliers.data(),
+          grid](int64_t i) {
+           return Requantize(static_cast<int32_t>(sums[i]) + bias[i], multipliers[i], grid);
          });
   });
 }

@@ -1,25 +1,40 @@
 #include "calib/sim/ops/exact_sums.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "calib/sim/ops/card_sums.h"
+#include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/sums.h"
+#include "sdk/arith/limits.h"
 
 namespace tare::sim {
 
 ExactSums::ExactSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids)
-    : op_(std::move(op)), on_card_(std::make_shared<CardSums>(op_, input, channel_grids)) {}
+    : op_(std::move(op)),
+      // Observers may move zero points.
+      weight_reach_(std::min(channel_grids[0].max - channel_grids[0].min, kMaxWeight)),
+      on_card_(std::make_shared<CardSums>(op_, input, channel_grids)) {}
 
-std::function<at::Tensor(const at::Tensor&)> ExactSums::With(const at::Tensor& weights,
+std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& weights,
                                                              const AffineParams& input) const {
-  if (weights.is_cpu()) {
-    return [op = op_, parts = SplitExactly(weights, input)](const at::Tensor& x) {
-      return SumParts(op, x, parts);
+  if (!weights.is_cpu()) {
+    return [sums = on_card_, floats = weights.to(at::kFloat), input](const at::Tensor& codes) {
+      return OffsetSums{sums->Sum(Center(codes, input), floats)};
     };
   }
-  return [sums = on_card_, floats = weights.to(at::kFloat)](const at::Tensor& x) {
-    return sums->Sum(x, floats);
+  // Each form of the weights is made when it is first needed.
+  return [op = op_, reach = weight_reach_, weights, input, in_bytes = std::optional<ByteSums>(),
+          parts = std::vector<at::Tensor>()](const at::Tensor& codes) mutable {
+    if (ByteSums::Suits(op, weights, reach, input, codes)) {
+      if (!in_bytes) in_bytes.emplace(std::get<Conv>(op), weights, input, codes.sizes());
+      if (const auto sums = (*in_bytes)(codes)) return *sums;
+    }
+    if (parts.empty()) parts = SplitExactly(weights, input);
+    return OffsetSums{SumParts(op, Center(codes, input), parts)};
   };
 }
 
@@ -29,11 +44,17 @@ ExactSums::Both ExactSums::ForTraining(const at::Tensor& x, const at::Tensor& we
   const bool one_product = As<ChannelAffine>(op_) != nullptr;
   if (!x.is_cpu() && !one_product) {
     const at::Tensor exact = on_card_->Sum(x, weights);
-    return {exact, on_card_->WithGradients(exact.detach().to(at::kFloat), x, weights)};
+    return {{exact}, AsWeightedSums(op_, exact.detach().to(at::kFloat), x, weights)};
+  }
+  if (ByteSums::Suits(op_, weights, weight_reach_, input, x)) {
+    const ByteSums in_bytes(std::get<Conv>(op_), weights.detach(), input, x.sizes());
+    if (const auto exact = in_bytes(x.detach())) {
+      return {*exact, AsWeightedSums(op_, exact->values.detach(), x, weights)};
+    }
   }
   const at::Tensor sums = WeightedSums(op_, x, weights);
-  if (one_product || SumsFitFloat(weights.detach(), input)) return {sums.detach(), sums};
-  return {With(weights.detach(), input)(x.detach()), sums};
+  if (one_product || SumsFitFloat(weights.detach(), input)) return {{sums.detach()}, sums};
+  return {{SumParts(op_, x.detach(), SplitExactly(weights.detach(), input))}, sums};
 }
 
 }  // namespace tare::sim

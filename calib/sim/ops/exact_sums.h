@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "calib/sim/ops/byte_sums.h"
 #include "models/graph/graph.h"
 
 namespace tare::sim {
@@ -20,19 +21,21 @@ class ExactSums {
   // Scales do not matter, so one object serves all of a training.
   ExactSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids);
 
-  // For weights that stay as they are.
-  std::function<at::Tensor(const at::Tensor&)> With(const at::Tensor& weights,
+  // For weights that stay as they are. The function takes codes.
+  std::function<OffsetSums(const at::Tensor&)> With(const at::Tensor& weights,
                                                     const AffineParams& input) const;
 
   struct Both {
-    at::Tensor exact;
-    // As float32, which may round, and with gradients.
+    OffsetSums exact;
+    // The same as float32, which may round, and with gradients.
     at::Tensor differentiable;
   };
+  // `x` is centered.
   Both ForTraining(const at::Tensor& x, const at::Tensor& weights, const AffineParams& input) const;
 
  private:
   Op op_;
+  int32_t weight_reach_;
   std::shared_ptr<CardSums> on_card_;
 };
 

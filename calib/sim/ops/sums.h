@@ -16,6 +16,11 @@ namespace tare::sim {
 at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights,
                         const std::optional<at::Tensor>& bias = {});
 
+// Gives float sums, which nothing else refers to, the gradient of a convolution's or a fully
+// connected layer's WeightedSums.
+at::Tensor AsWeightedSums(const Op& op, const at::Tensor& sums, const at::Tensor& x,
+                          const at::Tensor& weights);
+
 // A convolution as LibTorch takes it.
 struct TorchConv {
   TorchConv(const Conv& op, const at::Tensor& x);

@@ -24,7 +24,9 @@ ExactKernel ExactWeighted(const Weighted& op, const Frozen& frozen) {
   const at::Tensor& bias = frozen.constants[1];
   const Rescaling rescaling{bias, card::Upload(ToTensor(multipliers), bias.device())};
   return [=, sums = frozen.sums->With(frozen.constants[0], input)](const Call& call) {
-    return RequantizeChannels(sums(Center(call.inputs[0], input)), rescaling, output);
+    const OffsetSums exact = sums(call.inputs[0]);
+    return RequantizeChannels(exact.values, {exact.Offset(rescaling.bias), rescaling.multipliers},
+                              output);
   };
 }
 
