@@ -63,7 +63,11 @@ Status CheckOrigin(const Origin& saved, const Origin& current) {
 // Reads the tensor from the front of `bytes`. Empty if the entry does not fit them.
 std::optional<at::Tensor> TakeTensor(const schema::Tensor& entry, Bytes& bytes) {
   const auto type = static_cast<size_t>(entry.type());
-  if (type >= kTypes.size()) return std::nullopt;
+  // FlatBuffers checks only that a vector's length is aligned, not its elements.
+  const bool is_aligned =
+      entry.shape()->size() == 0 ||
+      reinterpret_cast<uintptr_t>(entry.shape()->Data()) % alignof(int64_t) == 0;
+  if (type >= kTypes.size() || !is_aligned) return std::nullopt;
   const std::vector<int64_t> shape(entry.shape()->begin(), entry.shape()->end());
   auto size = static_cast<int64_t>(c10::elementSize(kTypes[type]));
   for (const int64_t axis : shape) {
@@ -144,8 +148,10 @@ Status WriteCheckpoint(const Checkpoint& checkpoint, const fs::path& path) {
     const at::Tensor& kept = dense.emplace_back(tensor.detach().cpu().contiguous());
     elements.emplace_back(static_cast<const std::byte*>(kept.const_data_ptr()), kept.nbytes());
     const std::vector<int64_t> shape = kept.sizes().vec();
-    entries.push_back(schema::CreateTensorDirect(
-        builder, name.c_str(), static_cast<schema::ElementType>(type - kTypes.begin()), &shape));
+    const auto stored_name = builder.CreateString(name);
+    entries.push_back(schema::CreateTensor(builder, stored_name,
+                                           static_cast<schema::ElementType>(type - kTypes.begin()),
+                                           builder.CreateVector(shape)));
   }
   // By length: a caller's fingerprint may hold any byte.
   const auto model = builder.CreateString(checkpoint.origin.model);

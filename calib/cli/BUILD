@@ -216,6 +216,7 @@ cc_library(
         "//calib/checkpoint",
         "//calib/data:npz_writer",
         "//calib/data:output_file",
+        "//calib/data:path_claim",
         "//calib/data:sampling",
         "//calib/doctor:checks",
         "//calib/engine:batch_axis",

@@ -6,18 +6,10 @@
 #include "calib/cli/inputs.h"
 #include "calib/cli/output.h"
 #include "calib/data/npz_writer.h"
-#include "calib/engine/batch_axis.h"
 #include "calib/report/text.h"
 
 namespace tare::cli {
 namespace {
-
-// Whether its shape can differ from one sample to the next.
-bool IsRagged(const Graph& graph, const Port& output, const Feeder& feeder) {
-  if (feeder.layout().shape_groups.empty()) return false;
-  const bool has_batch = !feeder.layout().whole_inputs && HasBatchAxis(graph, output.value);
-  return !Evaluate(std::span(graph.values[output.value].shape).subspan(has_batch ? 1 : 0));
-}
 
 // One array for each entry of axis 0, named after the entry's sample.
 Status AddApart(NpzWriter& writer, const Port& port, const Array& rows,
@@ -49,7 +41,7 @@ Result<Answer> Run(const Options& options) {
                           At(options.data.string(), opened.engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
     for (size_t i = 0; i < ports.size(); ++i) {
-      if (IsRagged(model.graph, ports[i], feeder)) {
+      if (feeder.IsRagged(i)) {
         const std::vector<int64_t> firsts = feeder.FirstOfEachCall(indices);
         const bool by_sample = outputs[i].shape[0] == std::ssize(indices);
         TARE_RETURN_IF_ERROR(AddApart(writer, ports[i], outputs[i], by_sample ? indices : firsts));

@@ -12,6 +12,7 @@
 #include "calib/cli/commands.h"
 #include "calib/cli/job.h"
 #include "calib/cli/summary.h"
+#include "calib/data/path_claim.h"
 #include "calib/report/text.h"
 
 namespace tare::cli {
@@ -61,6 +62,7 @@ Result<Answer> Train(const Options& options, Team& team) {
     return InvalidArgument(checkpoint.string() +
                            ": --checkpoint and -o name the same file; choose another");
   }
+  if (team.is_leader()) TARE_RETURN_IF_ERROR(ClaimPath(checkpoint));
   // A run that wrote its model would have deleted it.
   if (team.is_leader() && !keeps_checkpoint && !options.resume && fs::exists(checkpoint, error) &&
       !IsCheckpointOfNoStep(checkpoint)) {

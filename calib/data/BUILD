@@ -18,19 +18,16 @@ cc_library(
     visibility = ["//:calib_layer"],
     deps = [
         ":array_dataset",
-        ":byte_source",
+        ":array_files",
         ":decode",
         ":folder",
         ":idx",
         ":image_dataset",
+        ":interface",
         ":joined_dataset",
-        ":npy",
-        ":npz",
         "//models/graph:shape",
-        "//models/load:file_kind",
         "//sdk/base:errors",
         "//sdk/image:preprocessing",
-        "@host//:fmt",
     ],
 )
 
@@ -204,6 +201,7 @@ cc_library(
         "decode_png.cc",
     ],
     hdrs = ["decode.h"],
+    visibility = ["//tests/fuzz/readers:__pkg__"],
     deps = [
         ":byte_source",
         ":picture",
@@ -242,6 +240,7 @@ cc_library(
     name = "labels_csv",
     srcs = ["labels_csv.cc"],
     hdrs = ["labels_csv.h"],
+    visibility = ["//tests/fuzz/readers:__pkg__"],
     deps = [
         ":byte_source",
         ":file_list",
@@ -400,4 +399,45 @@ filegroup(
     name = "test_data",
     srcs = glob(["testdata/*"]),
     visibility = ["//tests:__subpackages__"],
+)
+
+cc_library(
+    name = "array_files",
+    srcs = ["array_files.cc"],
+    hdrs = ["array_files.h"],
+    deps = [
+        ":byte_source",
+        ":file_list",
+        ":idx",
+        ":joined_dataset",
+        ":npy",
+        ":npz",
+        "//models/load:file_kind",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "targets",
+    srcs = ["targets.cc"],
+    hdrs = ["targets.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":array_dataset",
+        ":array_files",
+        ":decode",
+        ":folder",
+        ":interface",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "path_claim",
+    srcs = ["path_claim.cc"],
+    hdrs = ["path_claim.h"],
+    visibility = ["//calib/cli:__pkg__"],
+    deps = [
+        "//sdk/base:errors",
+    ],
 )

@@ -56,7 +56,8 @@ struct DataLayout {
   // One for each input, with the input's rank and layout.
   // Where samples differ, these are the largest one's.
   std::vector<std::vector<int64_t>> sample_shapes;
-  // For each sample, a number that it shares with those of the same shapes. Empty if all do.
+  // For each sample, a number that it shares with those of the same shapes: 0 for the largest, and
+  // so on. Empty if all are alike.
   std::vector<int32_t> shape_groups;
   // Choices that were made for the user, to be shown once.
   std::vector<std::string> notes;
@@ -120,11 +121,6 @@ struct DataOptions {
 Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options);
-
-// The arrays of a .npz file that are named like the model's outputs, read as if
-// those were inputs. Null if the data has no such array.
-Result<std::unique_ptr<Dataset>> OpenTargets(const std::filesystem::path& path,
-                                             std::vector<DataInput> outputs);
 
 }  // namespace tare
 

@@ -81,7 +81,7 @@ TEST(ImageDatasetTest, ReadsLabelsAsSpreadsheetsSaveThem) {
   for (const std::string& text : std::vector<std::string>{
            "file,label\nb.png,1\n\"a, 1.png\",0\n", "\uFEFF1;b.png\r\n;\r\n0;a, 1.png",
            "My set\n\nId,File,LABEL\n7, b.png ,1.0\n8,\"a, 1.png\",0.0\n",
-           "b.png,dog\n\"a, 1.png\",cat\n", utf16}) {
+           "b.png,1.00,\n\"a, 1.png\",0.000e+00,\n", "b.png,dog\n\"a, 1.png\",cat\n", utf16}) {
     WriteBytes(folder / "labels.csv", text);
     const Batch batch = Must(ReadAll(folder));
     EXPECT_THAT(batch.inputs[0].values, ElementsAre(1, 0)) << text;
@@ -105,6 +105,8 @@ TEST(ImageDatasetTest, NamesTheBadLineOfTheLabels) {
   EXPECT_THAT(error("file,label\nb.png,1"),
               HasSubstr("labels.csv: line 2: there is no file 'b.png'"));
   EXPECT_THAT(error("a.png,1\n\na.png"), HasSubstr("line 3: it needs both"));
+  EXPECT_THAT(error("a.png\na.png,1"), HasSubstr("line 1: it needs both"));
+  EXPECT_THAT(error("file,label\na,1\na.png,1"), HasSubstr("line 2: there is no file 'a'"));
   EXPECT_THAT(error("a.png,-1"), HasSubstr("line 1: label -1"));
   EXPECT_THAT(error("a.png,1\na.png,l"), HasSubstr("line 2: label 'l' mixes"));
   EXPECT_THAT(error("file,label\n"), HasSubstr("no line has a file"));

@@ -32,7 +32,7 @@ class JoinedDataset final : public Dataset {
   Status Survey(std::vector<std::string> notes) {
     std::map<Shapes, int32_t> groups;
     for (size_t part = 0; part < parts_.size(); ++part) {
-      TARE_ASSIGN_OR_RETURN(const auto data, At(parts_[part].name, Open(part)));
+      TARE_ASSIGN_OR_RETURN(const auto data, At(parts_[part].name, OpenAndLearnHolding(part)));
       DataLayout own = data->layout();
       own.has_labels |= parts_[part].label.has_value();
       if (part == 0) layout_ = own;
@@ -113,11 +113,14 @@ class JoinedDataset final : public Dataset {
   }
 
   // As one sample first: a sequence [T] would pass for T sequences of one entry.
-  Result<std::unique_ptr<Dataset>> Open(size_t part) const {
+  Result<std::unique_ptr<Dataset>> OpenAndLearnHolding(size_t part) {
+    holdings_.push_back(Holding::kOneSample);
     Result<std::unique_ptr<Dataset>> one = OpenAs(part, Holding::kOneSample);
     if (one.ok() && !(*one)->layout().whole_inputs) return one;
     Result<std::unique_ptr<Dataset>> several = OpenAs(part, Holding::kSamples);
-    return several.ok() || !one.ok() ? std::move(several) : std::move(one);
+    if (one.ok() && !several.ok()) return one;
+    holdings_.back() = Holding::kSamples;
+    return several;
   }
 
   Status CheckIsLikeFirst(const DataLayout& own) const {
@@ -139,8 +142,8 @@ class JoinedDataset final : public Dataset {
   Result<int64_t> MoveTo(int64_t sample) {
     const size_t part = PartOf(sample);
     if (open_ == nullptr || part != open_part_) {
-      TARE_ASSIGN_OR_RETURN(open_,
-                            At(fmt::format("{}: {}", place_, parts_[part].name), Open(part)));
+      TARE_ASSIGN_OR_RETURN(open_, At(fmt::format("{}: {}", place_, parts_[part].name),
+                                      OpenAs(part, holdings_[part])));
       open_part_ = part;
     }
     return sample - starts_[part];
@@ -153,6 +156,7 @@ class JoinedDataset final : public Dataset {
   DataLayout layout_;
   // For each part, its first sample.
   std::vector<int64_t> starts_;
+  std::vector<Holding> holdings_;
   std::unique_ptr<Dataset> open_;
   size_t open_part_ = 0;
 };

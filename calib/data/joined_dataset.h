@@ -23,8 +23,8 @@ struct DataPart {
   std::string place_of_label;
 };
 
-// The samples of one part after another, which may differ in the inputs' named dimensions. Shape
-// groups are numbered from the largest. Only one part is open at a time. `place` names the whole in
+// The samples of one part after another, which may differ in the inputs' named dimensions.
+// Only one part is open at a time. `place` names the whole in
 // the errors of Read.
 Result<std::unique_ptr<Dataset>> JoinParts(std::string place, std::vector<DataPart> parts,
                                            std::vector<std::string> notes,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -71,37 +72,44 @@ struct Table {
   size_t label_column;
 };
 
-// The table starts at the first line that names a file; the line above may head it.
+// The first line that names a file and more shows the table's form. Lines above it are titles, up
+// to a header or a file alone: from there on, they are faulty rows.
 Result<Table> FindTable(const std::vector<std::string_view>& lines, const fs::path& folder) {
-  std::string_view above;
+  const auto names_a_file = [&](const std::string& field) { return IsSampleFile(folder / field); };
   for (size_t line = 0; line < lines.size(); ++line) {
     for (const char separator : {'\t', ';', ','}) {
-      const std::vector<std::string> fields = SplitFields(lines[line], separator);
-      const auto file = std::ranges::find_if(
-          fields, [&](const std::string& field) { return IsSampleFile(folder / field); });
+      std::vector<std::string> fields = SplitFields(lines[line], separator);
+      while (fields.size() > 2 && fields.back().empty()) fields.pop_back();
+      const auto file = std::ranges::find_if(fields, names_a_file);
       if (fields.size() < 2 || file == fields.end()) continue;
       const size_t column = file - fields.begin();
-      const std::vector<std::string> headings = SplitFields(above, separator);
-      const auto label = std::ranges::find_if(headings, IsLabelHeading);
-      if (headings.size() > 1 && label != headings.end()) {
-        return Table{line, separator, column, static_cast<size_t>(label - headings.begin())};
+      size_t first = line;
+      for (size_t above = line; above-- > 0;) {
+        const std::vector<std::string> headings = SplitFields(lines[above], separator);
+        const auto label = std::ranges::find_if(headings, IsLabelHeading);
+        if (headings.size() > 1 && label != headings.end()) {
+          return Table{above + 1, separator, column, static_cast<size_t>(label - headings.begin())};
+        }
+        if (headings.size() == 1 && names_a_file(headings[0])) first = above;
       }
-      if (fields.size() == 2) return Table{line, separator, column, 1 - column};
+      if (fields.size() == 2) return Table{first, separator, column, 1 - column};
       return InvalidArgument(
           fmt::format("line {} has {} columns; head one of them 'label'", line + 1, fields.size()));
     }
-    if (!IsBlank(lines[line])) above = lines[line];
   }
   return InvalidArgument("no line has a file and its label; write lines such as 'cat.jpg,3'");
 }
 
-// Accepts "3.0", which data frames write.
+// Accepts "3.00" and "3.0e+00", which spreadsheets and NumPy write.
 std::optional<int64_t> ParseNumber(std::string_view text) {
-  if (text.ends_with(".0")) text.remove_suffix(2);
-  int64_t number = 0;
+  constexpr double kLargest = 0x1p53;
+  double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  if (error != std::errc() || end != text.data() + text.size() || number != std::trunc(number) ||
+      std::abs(number) > kLargest) {
+    return std::nullopt;
+  }
+  return static_cast<int64_t>(number);
 }
 
 void NumberNames(const std::vector<std::string>& names, FileList& list) {

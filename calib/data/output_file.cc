@@ -31,6 +31,16 @@ bool Sync(const fs::path& path) {
   return close(descriptor) == 0 && synced;
 }
 
+bool IsUnder(const fs::path& path, const fs::path& folder) {
+  std::error_code error;
+  for (fs::path above = fs::weakly_canonical(fs::absolute(path, error), error);
+       above.has_relative_path();) {
+    above = above.parent_path();
+    if (fs::equivalent(above, folder, error)) return true;
+  }
+  return false;
+}
+
 Status CheckTarget(const fs::path& path, std::span<const fs::path> inputs) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -40,6 +50,12 @@ Status CheckTarget(const fs::path& path, std::span<const fs::path> inputs) {
   if (!fs::is_directory(FolderOf(path), error)) {
     return CannotWrite(path, fmt::format("the folder '{}' does not exist; create it first",
                                          FolderOf(path).string()));
+  }
+  for (const fs::path& input : inputs) {
+    if (path.extension() != ".npz" || !IsUnder(path, input)) continue;
+    return CannotWrite(path,
+                       fmt::format("arrays in the folder '{}' are read as data; write it elsewhere",
+                                   input.string()));
   }
   if (!fs::exists(status)) return {};
   // Renaming over a device or a pipe would replace it.

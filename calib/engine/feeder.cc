@@ -15,6 +15,15 @@
 namespace tare {
 namespace {
 
+// Among samples of different shapes, a node may take only some. Those of one batch are alike.
+Status NamingSample(const Status& status, const Batch& batch, std::span<const int64_t> indices) {
+  const std::string_view message = status.message();
+  if (indices.empty() || message.find("node '") == std::string_view::npos) return status;
+  const auto shape = std::span(batch.inputs[0].shape).subspan(1);
+  return {status.code(), fmt::format("{}; sample {} has shape {}, so pad it or remove it", message,
+                                     indices[0], ToString(ToShape(shape)))};
+}
+
 int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
   constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
   constexpr int64_t kLargestBatch = 32;
@@ -70,8 +79,10 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   feeder.sizes_ = options.dimensions;
   TARE_RETURN_IF_ERROR(feeder.GroupIntoCalls(graph));
   for (const Port& port : graph.outputs) {
-    feeder.follows_batch_.push_back(!feeder.layout().whole_inputs &&
-                                    HasBatchAxis(graph, port.value));
+    const bool follows_batch = !feeder.layout().whole_inputs && HasBatchAxis(graph, port.value);
+    const std::span<const Dim> shape = graph.values[port.value].shape;
+    feeder.outputs_.push_back({follows_batch, !feeder.layout().shape_groups.empty() &&
+                                                  !Evaluate(shape.subspan(follows_batch ? 1 : 0))});
   }
 
   const int64_t usual = ChooseBatchSize(graph, feeder.sizes_);
@@ -127,7 +138,9 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
     }
     // One call cannot be made smaller.
     const int64_t divisible = std::ssize(taken) > samples_per_call_ ? std::ssize(taken) : 1;
-    TARE_RETURN_IF_ERROR(card::WithinMemory(divisible, [&] { return consume(batch, own); }));
+    const Status status = card::WithinMemory(divisible, [&] { return consume(batch, own); });
+    if (!status.ok())
+      return layout().shape_groups.empty() ? status : NamingSample(status, batch, own);
     progress.Advance(std::ssize(taken));
   }
   return {};
@@ -136,7 +149,7 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
 std::vector<Array> Feeder::Stack(std::vector<Array> outputs, int64_t samples) const {
   for (size_t i = 0; i < outputs.size(); ++i) {
     auto& [shape, values] = outputs[i];
-    if (!follows_batch_[i]) continue;
+    if (!outputs_[i].follows_batch) continue;
     values.resize(values.size() / (shape[0] * samples_per_call_) * samples);
     shape[1] = shape[1] / samples_per_call_ * samples;
     shape.erase(shape.begin());

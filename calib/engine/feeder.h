@@ -58,12 +58,20 @@ class Feeder {
   // Stacks each output of a batch's calls as the data stacks its samples.
   std::vector<Array> Stack(std::vector<Array> outputs, int64_t samples) const;
 
+  // Whether the output's shape can differ from one sample to the next.
+  bool IsRagged(size_t output) const { return outputs_[output].is_ragged; }
+
  private:
+  struct Output {
+    // One that does not keeps an entry for each call.
+    bool follows_batch = false;
+    bool is_ragged = false;
+  };
+
   Status GroupIntoCalls(const Graph& graph);
 
   std::unique_ptr<Dataset> dataset_;
-  // For each output. One that does not keeps an entry for each call.
-  std::vector<bool> follows_batch_;
+  std::vector<Output> outputs_;
   DimSizes sizes_;
   int64_t samples_per_call_ = 1;
   int64_t batch_size_ = 1;

@@ -38,9 +38,7 @@ Result<std::optional<Fault>> FindFirstFault(Prepared& model, CalibrationData& da
                         search::Trace::Record(model, data, /*experiments=*/1, kMostCalls));
   TARE_ASSIGN_OR_RETURN(const auto layers,
                         LayerProbe(trace, std::move(calibrated)).MeasureAccumulated());
-  // A rule cannot name a layer that Tare has added.
-  std::set<std::string> names;
-  for (const Node& node : model.float_graph().nodes) names.insert(node.name);
+  const std::set<std::string> names = NamesForRules(model);
   std::optional<size_t> worst;
   for (const auto& [index, layer] : layers) {
     if (!names.contains(layer.name)) continue;

@@ -114,4 +114,10 @@ Result<std::map<size_t, LayerError>> LayerProbe::MeasureAll() {
   return layers;
 }
 
+std::set<std::string> NamesForRules(const Prepared& model) {
+  std::set<std::string> names;
+  for (const Node& node : model.float_graph().nodes) names.insert(node.name);
+  return names;
+}
+
 }  // namespace tare::explain

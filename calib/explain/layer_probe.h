@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
+#include <string>
 
 #include "calib/explain/explanation.h"
 #include "calib/search/trace.h"
@@ -35,6 +37,9 @@ class LayerProbe {
   sim::Executor in_float_;
   sim::Executor calibrated_;
 };
+
+// A rule cannot name a layer that Tare has added.
+std::set<std::string> NamesForRules(const Prepared& model);
 
 }  // namespace tare::explain
 

@@ -63,8 +63,7 @@ Result<std::vector<Suggestion>> Suggest(const Prepared& model,
                                         const std::map<size_t, LayerError>& layers,
                                         LayerProbe& probe) {
   std::vector<size_t> worst;
-  std::set<std::string> float_names;
-  for (const Node& node : model.float_graph().nodes) float_names.insert(node.name);
+  const std::set<std::string> float_names = NamesForRules(model);
   for (const auto& [index, layer] : layers) {
     if (float_names.contains(layer.name)) worst.push_back(index);
   }

@@ -40,6 +40,7 @@ cc_library(
     hdrs = ["examples.h"],
     deps = [
         "//calib/data:dataset",
+        "//calib/data:targets",
         "//calib/engine:feeder",
         "//calib/recipe",
         "//calib/report:metrics",

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "calib/data/targets.h"
 #include "calib/report/metrics.h"
 #include "calib/report/progress.h"
 #include "sdk/format/checksum.h"

@@ -14,10 +14,11 @@ std::vector<int64_t> FedSamples::Select(const Selection& selection) const {
     if (selection.Includes(position)) included.push_back(samples_[position]);
   }
   if (std::ssize(included) <= selection.most) return included;
-  // Memory is planned from a single sample, so that must be the largest, whose group is the lowest.
   if (const DataLayout& layout = feeder_.layout();
-      selection.most == 1 && !layout.shape_groups.empty()) {
-    return {std::ranges::min(included, {}, [&](int64_t sample) { return layout.GroupOf(sample); })};
+      selection.largest && !layout.shape_groups.empty()) {
+    std::ranges::stable_sort(included, {}, [&](int64_t sample) { return layout.GroupOf(sample); });
+    included.resize(selection.most);
+    return included;
   }
   std::vector<int64_t> selected = ChooseSamples(std::ssize(included), selection.most, /*seed=*/0);
   for (int64_t& sample : selected) sample = included[sample];

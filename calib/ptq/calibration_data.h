@@ -23,6 +23,8 @@ struct Selection {
   bool held_out = false;
   int64_t most = INT64_MAX;
   Shard shard;
+  // Whether the `most` are the largest samples, and not spread over all.
+  bool largest = false;
 
   // Multiples of the golden ratio spread evenly, and follow no period that the data may have. The
   // first sample is never held out, and with any share the second is.

@@ -36,10 +36,12 @@ Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
     cost.elements[id] = tensor.numel() / tensor.size(0);
     return Status();
   };
-  TARE_RETURN_IF_ERROR(data.ForEach({.most = 1}, "measuring", [&](const Calls& calls) {
-    return At(calls.where,
-              executor.Run(ToFeeds(graph, calls.inputs), ValuesOf(graph.outputs), count).status());
-  }));
+  TARE_RETURN_IF_ERROR(
+      data.ForEach({.most = 1, .largest = true}, "measuring", [&](const Calls& calls) {
+        return At(
+            calls.where,
+            executor.Run(ToFeeds(graph, calls.inputs), ValuesOf(graph.outputs), count).status());
+      }));
   for (const Node& node : graph.nodes) {
     // Passing over an element takes about as long as this many in a matrix product.
     constexpr int64_t kPerElement = 16;

@@ -60,6 +60,7 @@ cc_library(
         "table_reader.cc",
         "table_reader.h",
         "to_toml.cc",
+        "toml.h",
     ],
     hdrs = ["recipe_file.h"],
     deps = [

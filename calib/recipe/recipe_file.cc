@@ -1,7 +1,6 @@
 #include "calib/recipe/recipe_file.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -15,6 +14,7 @@
 #include "calib/recipe/presets.h"
 #include "calib/recipe/spelling.h"
 #include "calib/recipe/table_reader.h"
+#include "calib/recipe/toml.h"
 #include "models/load/file_kind.h"
 
 namespace tare {

@@ -132,6 +132,7 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
     const char* want;
   } cases[] = {
       {"\n[weights", "2: this is not valid TOML"},
+      {"seed = 1 é", "1: this is not valid TOML"},
       {"shiny = 1\nversion = 2", "2: this is a recipe of version 2"},
       {"[trainning]",
        "1: unknown key 'trainning'; the keys there are version, extends, seed, "

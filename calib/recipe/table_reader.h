@@ -1,8 +1,6 @@
 #ifndef TARE_CALIB_RECIPE_TABLE_READER_H_
 #define TARE_CALIB_RECIPE_TABLE_READER_H_
 
-#include <toml++/toml.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +10,7 @@
 #include <vector>
 
 #include "calib/recipe/keys.h"
+#include "calib/recipe/toml.h"
 
 namespace tare {
 

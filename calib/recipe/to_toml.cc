@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cctype>
@@ -11,6 +10,7 @@
 
 #include "calib/recipe/keys.h"
 #include "calib/recipe/recipe_file.h"
+#include "calib/recipe/toml.h"
 
 namespace tare {
 namespace {

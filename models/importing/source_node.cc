@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <utility>
 
@@ -21,7 +22,7 @@ Status WrongKind(const Tensor& tensor, std::string_view kind) {
   return InvalidModel(fmt::format("its input '{}' must hold {}", tensor.name, kind));
 }
 
-Result<ValueId> ToValue(const Tensor& given, bool may_mask, Graph& graph) {
+Result<ValueId> ToValue(const Tensor& given, bool may_mask, Target& target) {
   if (!given.literal) return given.value;
   const Tensor tensor = AsFloats(given);
   const std::vector<float>& floats = *tensor.literal->floats();
@@ -32,7 +33,7 @@ Result<ValueId> ToValue(const Tensor& given, bool may_mask, Graph& graph) {
     return InvalidModel(fmt::format(
         "its constant '{}' holds {}; only finite numbers can be quantized", tensor.name, *bad));
   }
-  return graph.AddConstant(tensor.name, tensor.shape, floats);
+  return target.AddConstant(tensor.name, tensor.shape, floats);
 }
 
 // Floats stand in for integers, but not where they would be averaged or weighed.
@@ -53,6 +54,21 @@ void Target::Learn(ValueId value) {
   for (int32_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis].is_name()) learned_dims.try_emplace(shape[axis].ToString(), Axis{value, axis});
   }
+}
+
+ValueId Target::AddConstant(const std::string& name, const Shape& shape,
+                            const std::vector<float>& floats) {
+  const auto is_same = [&](ValueId id) {
+    const std::span<const float> earlier = graph.values[id].elements<float>();
+    return earlier.size() == floats.size() &&
+           std::memcmp(earlier.data(), floats.data(), earlier.size_bytes()) == 0;
+  };
+  const auto latest = constants.find(name);
+  if (latest == constants.end() || !is_same(latest->second)) {
+    return constants[name] = graph.AddConstant(name, shape, floats);
+  }
+  graph.values.push_back({name, shape, graph.values[latest->second].constant});
+  return static_cast<ValueId>(graph.values.size() - 1);
 }
 
 Tensor AsFloats(const Tensor& x) {
@@ -139,7 +155,7 @@ Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) cons
   std::vector<ValueId> values;
   for (const Tensor& given : operands) {
     TARE_ASSIGN_OR_RETURN(const Tensor operand, EmitNamedSizes(*this, given));
-    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, may_mask, target->graph));
+    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, may_mask, *target));
   }
   TARE_ASSIGN_OR_RETURN(result.value,
                         target->graph.AddNode(name, std::move(op), values, output_name));

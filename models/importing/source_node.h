@@ -49,8 +49,13 @@ struct Target {
   // The names that some tensor has as a whole axis, so that running learns them; and the first
   // such.
   std::map<std::string, Axis> learned_dims;
+  // The latest constant of each name.
+  std::map<std::string, ValueId> constants;
 
   void Learn(ValueId value);
+  // Each reader has a value of its own, but equal ones share their elements.
+  ValueId AddConstant(const std::string& name, const Shape& shape,
+                      const std::vector<float>& floats);
 };
 
 // One node of the source model, as its import function sees it. The required

@@ -24,7 +24,10 @@ cc_library(
         "onnx_node.h",
         "operators.h",
     ],
-    visibility = ["//models/load:__pkg__"],
+    visibility = [
+        "//models/load:__pkg__",
+        "//tests/fuzz/readers:__pkg__",
+    ],
     deps = [
         "//models/graph",
         "//models/graph:expression",
@@ -48,7 +51,10 @@ cc_library(
         "tensor_proto.h",
     ],
     hdrs = ["import.h"],
-    visibility = ["//models/load:__pkg__"],
+    visibility = [
+        "//models/load:__pkg__",
+        "//tests/fuzz/readers:__pkg__",
+    ],
     deps = [
         ":operators",
         "//models/graph",

@@ -34,7 +34,10 @@ cc_library(
         "window.h",
     ],
     hdrs = ["operators.h"],
-    visibility = ["//models/load:__pkg__"],
+    visibility = [
+        "//models/load:__pkg__",
+        "//tests/fuzz/readers:__pkg__",
+    ],
     deps = [
         ":nearest",
         ":schema",
@@ -66,7 +69,10 @@ cc_library(
         "//models/passes:permutation",
         "@host//:fmt",
     ],
-    visibility = ["//models/load:__pkg__"],
+    visibility = [
+        "//models/load:__pkg__",
+        "//tests/fuzz/readers:__pkg__",
+    ],
     deps = [
         "//models/graph",
         "//models/importing:limits",

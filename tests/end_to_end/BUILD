@@ -39,7 +39,7 @@ cc_test(
         name = name,
         srcs = [name + ".cc"],
         copts = ["-O0"],
-        data = ["//calib/data:test_data"],
+        data = ["//calib/data:test_data"] + glob(["testdata/dynamo*"]),
         deps = [
             ":program",
             "//calib/data:npy",

@@ -91,6 +91,21 @@ TEST_F(AccidentsTest, TwoRunsAtOnceBothFinish) {
   EXPECT_EQ(CountFiles(), 2);
 }
 
+TEST_F(AccidentsTest, ASecondTrainingLeavesTheCheckpointOfTheFirstAlone) {
+  const fs::path checkpoint = quantized_.string() + ".checkpoint";
+  Arguments endless = Command("train", quantized_);
+  endless.insert(endless.end(), {"--epochs", "100000"});
+  Outcome second;
+  const Outcome first = Start(kTare, endless, {checkpoint, [&](pid_t process) {
+                                                 second = Tare(Command("train", quantized_));
+                                                 kill(process, SIGINT);
+                                               }});
+  EXPECT_EQ(second.status, 2);
+  EXPECT_THAT(second.err, HasSubstr("another run is using this file"));
+  EXPECT_THAT(first.out, HasSubstr("Stopped after"));
+  EXPECT_TRUE(fs::exists(checkpoint));
+}
+
 TEST_F(AccidentsTest, ABadOutputIsRefusedBeforeTheDataIsRead) {
   fs::create_symlink(model_, folder_ / "link.tare");
   fs::remove(data_);

@@ -62,6 +62,15 @@ TEST_F(LimitsTest, Constants) {
   }
 }
 
+TEST_F(LimitsTest, CopiesOfConstants) {
+  TestModel model;
+  model.Input("x", {1, 2048})
+      .Ints("shape", {2}, {2048, 2048})
+      .Node("ConstantOfShape", {"shape"}, "mask");
+  for (int i = 0; i < 300; ++i) model.Node("Add", {Y(i), "mask"}, Y(i + 1));
+  EXPECT_THAT(RefusalOf(model, 300), HasSubstr("the copies of constants for their readers exceed"));
+}
+
 TEST_F(LimitsTest, AMaskThatManyLayersShareIsWithinThem) {
   TestModel model;
   model.Input("x", {1, 2048})

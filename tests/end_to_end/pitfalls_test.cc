@@ -202,6 +202,24 @@ TEST_F(PitfallsTest, ASoftmaxWithoutAnAxisFollowsItsOpset) {
   }
 }
 
+TEST_F(PitfallsTest, ExternalWeightsAreFoundBesideTheModelAndNowhereElse) {
+  const std::filesystem::path source = "tests/end_to_end/testdata";
+  const std::filesystem::path model = folder_ / "dynamo.onnx";
+  std::string bytes = ReadBytes(source / "dynamo.onnx");
+  WriteBytes(model, bytes);
+  const Arguments run = {"run", model, "--data", source / "dynamo_inputs.npz", "-o", outputs_};
+  EXPECT_THAT(Refusal(run), testing::HasSubstr("dynamo.onnx.data"));
+
+  WriteBytes(folder_ / "dynamo.onnx.data", ReadBytes(source / "dynamo.onnx.data"));
+  const std::string output = TareJson(run)["outputs"][0]["name"];
+  EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, output),
+                     ReadNpzArray(source / "dynamo_outputs.npz", output), 1e-4));
+
+  bytes.replace(bytes.find("dynamo.onnx.data"), 3, "../");
+  WriteBytes(model, bytes);
+  EXPECT_THAT(Refusal(run), testing::HasSubstr("outside the model's folder"));
+}
+
 TEST_F(PitfallsTest, IdsAreNeverRounded) {
   std::vector<float> parities(3000);
   for (size_t id = 1; id < parities.size(); id += 2) parities[id] = 1;

@@ -86,6 +86,13 @@ TEST_F(SavedFilesTest, UnnamedArraysAreSamples) {
   }
 }
 
+TEST_F(SavedFilesTest, AFileOfLabelsInAFolderIsNotTakenForSamples) {
+  fs::create_directories(samples_);
+  for (const char* name : {"a.npy", "labels.npy"}) WriteNpy(samples_ / name, RandomArray({2}));
+  EXPECT_THAT(Refusal({"run", Doubler({1, 2}), "--data", samples_, "-o", outputs_}),
+              HasSubstr("there is a labels.npy"));
+}
+
 TEST_F(SavedFilesTest, ArraysBesideImagesAreSkipped) {
   WritePixel("a.png", 1);
   for (const char* name : {"a.npy", "mean.npy"}) WriteNpy(samples_ / name, {{2}, {1, 2}});
@@ -142,6 +149,28 @@ TEST_F(SavedFilesTest, SamplesOfDifferentLengthsAreCalibratedTrainedAndRun) {
           << command[0] << i;
     }
   }
+}
+
+TEST_F(SavedFilesTest, ASampleThatIsTooShortIsNamed) {
+  const fs::path model = TestModel()
+                             .Input("x", {1, 1, Dim::Named("time")})
+                             .Floats("w", {1, 1, 3}, {1, 1, 1})
+                             .Node("Conv", {"x", "w"}, "y")
+                             .Output("y")
+                             .Write();
+  WriteNpy(samples_ / "a.npy", RandomArray({1, 5}, 0));
+  WriteNpy(samples_ / "b.npy", RandomArray({1, 2}, 1));
+  EXPECT_THAT(Refusal({"run", model, "--data", samples_, "-o", outputs_}),
+              HasSubstr("sample 1 has shape [1, 1, 2]"));
+}
+
+TEST_F(SavedFilesTest, ResultsAreNotWrittenAmongTheSamples) {
+  WriteNpz(samples_ / "part/a.npz", {{"x", {{1, 2}, {0, 1}}}});
+  for (const char* name : {"part/a.npz", "new.npz"}) {
+    EXPECT_THAT(Refusal({"run", Doubler({1, 2}), "--data", samples_, "-o", samples_ / name}),
+                HasSubstr("are read as data"));
+  }
+  EXPECT_THAT(ReadNpzArray(samples_ / "part/a.npz", "x").values, ElementsAre(0, 1));
 }
 
 TEST_F(SavedFilesTest, ArraysTakeTheirLabelsFromAnywhere) {

@@ -13,12 +13,12 @@ cc_library(
         "start.cc",
     ],
     hdrs = [
-        "dice.h",
         "grow.h",
         "mutate.h",
     ],
     copts = ["-O1"],
     deps = [
+        ":dice",
         "//sdk/arith:affine",
         "//sdk/arith:function",
         "//sdk/arith:limits",
@@ -78,4 +78,10 @@ device_test(
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
     ],
+)
+
+cc_library(
+    name = "dice",
+    hdrs = ["dice.h"],
+    visibility = ["//tests/fuzz/readers:__pkg__"],
 )
