@@ -1,8 +1,6 @@
 """ONNX Runtime, as the float reference and as the quantizer to compare with."""
 
-import statistics
 import sys
-import time
 from collections.abc import Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -52,22 +50,12 @@ class Session:
     def logits(self, samples: Floats) -> Floats:
         return np.concatenate([self._run(sample) for sample in samples])
 
-    def median_ms(self, sample: Floats, seconds: float) -> float:
-        """Times warm calls."""
-        self._run(sample)
-        durations: list[float] = []
-        deadline = time.perf_counter() + seconds
-        while (start := time.perf_counter()) < deadline or not durations:
-            self._run(sample)
-            durations.append(time.perf_counter() - start)
-        return 1000 * statistics.median(durations)
-
     def _run(self, sample: Floats) -> Floats:
         output: Floats = self._session.run(None, {self.input_name: sample[np.newaxis]})[0]
         return output
 
 
-class _Reader(CalibrationDataReader):
+class Reader(CalibrationDataReader):
     def __init__(self, input_name: str, samples: Floats) -> None:
         self._input_name = input_name
         self._samples = samples
@@ -129,7 +117,7 @@ def quantize(
             quantize_static(
                 prepared,
                 output,
-                _Reader(input_name, samples),
+                Reader(input_name, samples),
                 quant_format=QuantFormat.QDQ,
                 per_channel=True,
                 reduce_range=reduce_range,

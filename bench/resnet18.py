@@ -1,7 +1,6 @@
-"""Compares Tare with ONNX Runtime on ResNet-18: accuracy, latency and peak memory."""
+"""Compares Tare with ONNX Runtime on ResNet-18: accuracy and peak memory."""
 
 import argparse
-import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -14,7 +13,7 @@ import onnx_runtime
 import tare_tool
 
 CALIBRATION_IMAGES = 100
-PARTS = ("accuracy", "latency", "memory")
+PARTS = ("accuracy", "memory")
 
 
 def calibrate(model: Path, images: list[Path], scratch: Path) -> Path:
@@ -67,33 +66,6 @@ def report_accuracy(model: Path, images: list[Path], seeds: list[int]) -> None:
         print(f"{name:<44} {np.mean(sqnrs):5.1f} dB  {np.mean(agreements):.2%} ({each})")
 
 
-def report_latency(model: Path, images: list[Path], rounds: int, seconds: float) -> None:
-    """Takes turns, so that a change in the machine's load falls on all alike."""
-    calibration, _ = imagenet.split(images, CALIBRATION_IMAGES, seed=0)
-    samples = imagenet.preprocess(calibration)
-    tare_ms = []
-    peer_ms = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        quantized = calibrate(model, calibration, Path(scratch))
-        peers = {"ONNX Runtime float": model}
-        peers |= onnx_runtime.quantize(model, samples, "MinMax", Path(scratch))
-        sessions = {name: onnx_runtime.Session(path) for name, path in peers.items()}
-        for _round in range(rounds):
-            bench = tare_tool.tare_json("bench", quantized, "--threads", 1, "--seconds", seconds)
-            tare_ms.append(bench["median_ms"])
-            for name, session in sessions.items():
-                peer_ms[name].append(session.median_ms(samples[0], seconds))
-
-    print(f"{f'one thread, median of {rounds} rounds':<44} {'latency':>9}  over Tare's (range)")
-    print(f"{'Tare ' + bench['instruction_set']:<44} {statistics.median(tare_ms):6.1f} ms")
-    for name, times in peer_ms.items():
-        ratios = [peer / ours for peer, ours in zip(times, tare_ms, strict=True)]
-        print(
-            f"{name:<44} {statistics.median(times):6.1f} ms  "
-            f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
-        )
-
-
 def report_memory(model: Path, folder: Path, samples: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "resnet18.tare"
@@ -108,8 +80,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder that holds imagenet500/")
     parser.add_argument("--only", choices=PARTS, help="run one part")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="splits to score")
-    parser.add_argument("--rounds", type=int, default=7, help="rounds of timing")
-    parser.add_argument("--seconds", type=float, default=2, help="for each engine in a round")
     args = parser.parse_args()
 
     folder = args.data / "imagenet500"
@@ -118,15 +88,11 @@ def main() -> None:
     images = imagenet.list_images(folder)
     if len(images) <= CALIBRATION_IMAGES:
         parser.error(f"{folder} lists {len(images)} images; more than {CALIBRATION_IMAGES} needed")
-    if args.rounds < 1:
-        parser.error("--rounds must be at least 1")
 
     tare_tool.build()
     parts = [args.only] if args.only else PARTS
     if "accuracy" in parts:
         report_accuracy(args.model, images, args.seeds)
-    if "latency" in parts:
-        report_latency(args.model, images, args.rounds, args.seconds)
     if "memory" in parts:
         report_memory(args.model, folder, len(images) // 10)
 

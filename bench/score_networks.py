@@ -1,6 +1,6 @@
 """Takes well-known networks, from both of PyTorch's exporters, through Tare.
 
-It checks exactness and latency, and compares those with pretrained weights with ONNX Runtime's
+It checks exactness, and compares those with pretrained weights with ONNX Runtime's
 quantizer. It exits 1 if Tare refuses a file or a CPU computes other values.
 """
 
@@ -54,8 +54,7 @@ def check(
     """Calibrates the file and prints its row. Returns whether every CPU gave the same values."""
     network = NETWORKS[file.name]
     samples = network.preprocess(held_out[: args.samples])
-    session = onnx_runtime.Session(file.model)
-    reference = session.logits(samples)
+    reference = onnx_runtime.Session(file.model).logits(samples)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch) / "samples.npy"
         np.save(data, samples)
@@ -69,14 +68,9 @@ def check(
         sqnr_db = agreement.sqnr_db(reference, tare_tool.logits(file.quantized, data, "runtime"))
         passed, differ = tare_tool.validate(file.quantized, "--data", data, "--on", args.on)
     summary = tare_tool.tare_json("inspect", file.quantized)
-    times = ["", ""]
-    if file.exporter == MAIN_EXPORTER:
-        bench = tare_tool.tare_json("bench", file.quantized, "--seconds", args.seconds)
-        peer_ms = session.median_ms(samples[0], args.seconds)
-        times = [f"{bench['median_ms']:.1f} ms", f"{peer_ms:.1f} ms"]
     print_row(
         *(file.name, file.exporter, file.weights, f"{distance:.0e}", f"{sqnr_db:.1f} dB"),
-        *(str(summary["float_ops"]), "yes" if summary["exact"] else "no", differ, *times),
+        *(str(summary["float_ops"]), "yes" if summary["exact"] else "no", differ),
     )
     return passed
 
@@ -127,7 +121,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--samples", type=int, default=1, help="held-out images to validate on")
     parser.add_argument("--calibration-images", type=int, default=100, help="where it scores")
     parser.add_argument("--scored-images", type=int, default=400, help="at most, of the others")
-    parser.add_argument("--seconds", type=float, default=2, help="of timing, for each engine")
     args = parser.parse_args()
     if args.calibration_images < PEER_CHUNK or args.calibration_images % PEER_CHUNK != 0:
         parser.error(f"--calibration-images must be a positive multiple of {PEER_CHUNK}")
@@ -153,7 +146,7 @@ def main() -> None:
     tare_tool.build()
     print_head(
         *("Model", "Exporter", "Weights", "From ONNX Runtime", "SQNR", "Float operators"),
-        *("Exact", "Differ", "Tare", "ONNX Runtime, float"),
+        *("Exact", "Differ"),
     )
     passed = []
     for file in files:
@@ -162,7 +155,7 @@ def main() -> None:
                 passed.append(file)
         except tare_tool.ToolError as error:
             print(error, file=sys.stderr)
-            print_row(file.name, file.exporter, file.weights, "failed", *[""] * 6)
+            print_row(file.name, file.exporter, file.weights, "failed", *[""] * 4)
 
     if scored := [file for file in passed if file.scored]:
         print(f"\nCalibrated on {len(calibration)} images, and scored on {len(held_out)} others:")

@@ -2,8 +2,6 @@
 
 import argparse
 import logging
-import statistics
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -24,13 +22,10 @@ PEERS: dict[str, dict[str, Any]] = {
 }
 DATA = {"minilm": "sentences", "distilbert": "sentences", "distilgpt2": "windows", "vit": "images"}
 _STATIC_SAMPLES = 32
-_ROUNDS = 5
 
 
-def open_session(model: Path, threads: int = 0) -> Callable[[Arrays], Floats]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model, options)
+def open_session(model: Path) -> Callable[[Arrays], Floats]:
+    session = onnxruntime.InferenceSession(model)
     names = [port.name for port in session.get_inputs()]
 
     def run(arrays: Arrays) -> Floats:
@@ -117,50 +112,16 @@ def score_agreement(model: Model) -> None:
         print_row(title, model.size_of(file), f"{agreement:.1%}", f"{sqnr:.1f} dB")
 
 
-def _timer(model: Model, file: Path, tokens: int) -> Callable[[], float]:
-    """Each call of the result gives a median, in milliseconds."""
-    if file.suffix == ".tare":
-        [name] = tare_tool.tare_json("inspect", file)["inputs"][0]["shape"][1:]
-        command = "bench", file, "--threads=1", "--seconds=0.3", f"--dim={name}={tokens}"
-        return lambda: float(tare_tool.tare_json(*command)["median_ms"])
-    run = open_session(file, threads=1)
-    inputs = {name: np.resize(array[0], (1, tokens)) for name, array in model.arrays.items()}
-    inputs["attention_mask"] = np.ones((1, tokens), np.int64)
-
-    def once() -> float:
-        start = time.perf_counter()
-        run(inputs)
-        return 1000 * (time.perf_counter() - start)
-
-    return lambda: statistics.median(once() for _ in range(5))
-
-
-def time_calls(model: Model) -> None:
-    files = dict(model.quantized()) | {"ONNX Runtime, float": model.source}
-    del files["Tare, static"]
-    print_head(model.source.stem, *files)
-    for tokens in 16, 128:
-        timers = [_timer(model, file, tokens) for file in files.values()]
-        rounds = np.array([[timer() for timer in timers] for _ in range(_ROUNDS)])
-        ratios = (rounds / rounds[:, :1]).T[1:]
-        cells = [f"{np.median(each):.2f} ({each.min():.2f} to {each.max():.2f})" for each in ratios]
-        print_row(f"{tokens} tokens", f"{np.median(rounds[:, 0]):.1f} ms", *cells)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="the folder that export_transformers.py wrote")
     parser.add_argument("--models", nargs="+", choices=DATA, default=list(DATA))
-    parser.add_argument("--latency", action="store_true", help="time the text models instead")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     tare_tool.build()
     scores = {"minilm": score_embeddings, "distilgpt2": score_perplexity}
     for name in args.models:
-        if not args.latency:
-            scores.get(name, score_agreement)(Model(args.work, name))
-        elif name != "vit":
-            time_calls(Model(args.work, name))
+        scores.get(name, score_agreement)(Model(args.work, name))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ TOOL = os.environ.get("TARE_TOOL") or str(ROOT / "tare")
 # A child's peak starts at its parent's, so the parent must be a small, new process.
 _PRINT_PEAK_KIB = """
 import resource, subprocess, sys
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+status = subprocess.call(sys.argv[1:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)
 """
@@ -96,11 +96,17 @@ def differing_logits(simulated: Floats, real: Floats) -> str:
     return f"{count} of {real.size:,} logits differ between simulator and runtime"
 
 
+def with_peak_mib(*arguments: Argument) -> tuple[str, float]:
+    """Returns what the command printed, and its largest resident set."""
+    meter = (sys.executable, "-S", "-c", _PRINT_PEAK_KIB)
+    printed, _, kib = tare(*arguments, under=meter).rstrip().rpartition("\n")
+    return printed, int(kib) / 1024
+
+
 def report_peak_memory(samples: int, *calibrate_arguments: Argument) -> None:
     """Prints the largest resident set of `tare calibrate` on N and on 10 N samples."""
-    meter = (sys.executable, "-S", "-c", _PRINT_PEAK_KIB)
     few, many = (
-        int(tare("calibrate", *calibrate_arguments, "--samples", count, under=meter)) / 1024
+        with_peak_mib("calibrate", *calibrate_arguments, "--samples", count)[1]
         for count in (samples, 10 * samples)
     )
     print(

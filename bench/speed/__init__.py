@@ -1,0 +1,1 @@
+"""Times Tare beside its peers. `bench/measure_speed` installs them and runs this."""

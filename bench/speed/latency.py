@@ -1,0 +1,92 @@
+"""The time of a warm call at int8, beside that of each peer's fastest sound file."""
+
+import statistics
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+import tare_tool
+from speed import executorch_peer, litert_peer, onnx_runtime_peer
+from speed.peer import Contender, Peer
+from speed.turns import Schedule, Series, median_ms, ratios, spread, take_turns, typical
+from speed.workloads import NAMES, SAMPLES, Workload, Workloads
+from tables import print_head, print_row
+from tare_tool import Floats
+
+PEERS: dict[str, Peer] = {
+    "LiteRT": litert_peer.contenders,
+    "ONNX Runtime": onnx_runtime_peer.contenders,
+    "ExecuTorch": executorch_peer.contenders,
+}
+# A model whose outputs are less like the float model's is broken.
+LEAST_COSINE = 0.8
+
+
+def _cosine(workload: Workload, outputs: Floats) -> float:
+    """Of what differs between the samples, so that a constant scores 0."""
+    rows = (each.reshape(SAMPLES, -1) for each in (outputs, workload.float_outputs))
+    a, b = ((each - each.mean(0)).ravel() for each in rows)
+    return float(np.nan_to_num(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-30)))
+
+
+def _check(workload: Workload, contender: Contender) -> float:
+    samples = workload.each_sample(contender.channels_last)
+    return _cosine(workload, np.concatenate([contender.run(sample) for sample in samples]))
+
+
+def _cost_of_a_call(trivial: Workload, peer: Peer) -> float:
+    contender = next(peer(trivial, 1))
+    _check(trivial, contender)
+    return min(median_ms(contender.repeat, 0.05) for _ in range(5))
+
+
+def _time_in_tare(workload: Workload, threads: int, seconds: float) -> float:
+    report = tare_tool.tare_json("bench", workload.tare, "--threads", threads, "--seconds", seconds)
+    return float(report["median_ms"])
+
+
+def _race(
+    name: str, workload: Workload, threads: int, schedule: Schedule, broken: list[str]
+) -> dict[str, Series]:
+    """Returns the times of Tare, and of each peer that has a sound file."""
+    if _cosine(workload, tare_tool.logits(workload.tare, workload.data, "runtime")) < LEAST_COSINE:
+        raise SystemExit(f"Tare's {name} is far from the float model")
+    measures: dict[str, Callable[[], float]] = {
+        "Tare": partial(_time_in_tare, workload, threads, schedule.seconds)
+    }
+    for title, peer in PEERS.items():
+        for contender in peer(workload, threads):
+            label = f"{title}, {contender.variant}"
+            if (cosine := _check(workload, contender)) >= LEAST_COSINE:
+                measures[label] = partial(median_ms, contender.repeat, schedule.seconds)
+            else:
+                ms = median_ms(contender.repeat, schedule.seconds)
+                broken.append(f"{name}, {threads}: {label}: cosine {cosine:.2f}, {ms:.3g} ms")
+    times = take_turns(measures, schedule.rounds).items()
+    # The fastest of a peer comes last, and so stays.
+    slowest_first = sorted(times, key=lambda each: -statistics.median(each[1]))
+    return {label.split(",")[0]: series for label, series in slowest_first}
+
+
+def report(workloads: Workloads, schedule: Schedule) -> None:
+    calls = {title: _cost_of_a_call(workloads.trivial(), peer) for title, peer in PEERS.items()}
+    leads: dict[int, Series] = {threads: [] for threads in schedule.threads}
+    broken: list[str] = []
+    print_head("Model", "Threads", "Tare", *PEERS, "Over the fastest")
+    for name, workload in workloads.among(NAMES):
+        for threads in schedule.threads:
+            times = _race(name, workload, threads, schedule, broken)
+            ours = times.pop("Tare")
+            net = {title: [ms - calls[title] for ms in series] for title, series in times.items()}
+            lead = ratios(ours, min(net.values(), key=statistics.median))
+            leads[threads].append(statistics.median(lead))
+            cells = (typical(net[title], "ms") if title in net else "" for title in PEERS)
+            print_row(name, str(threads), typical(ours, "ms"), *cells, spread(lead))
+    print()
+    for threads, each in leads.items():
+        print(f"Geometric mean on {threads}: {statistics.geometric_mean(each):.2f}")
+    for title, ms in calls.items():
+        print(f"Taken off for a call of {title}: {1000 * ms:.1f} µs")
+    for note in broken:
+        print(f"Left out as broken: {note}")

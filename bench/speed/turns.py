@@ -1,0 +1,55 @@
+"""Measures in turns, so that a change in the machine's load falls on all alike."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+Series = list[float]
+
+
+@dataclass
+class Schedule:
+    rounds: int
+    seconds: float
+    threads: list[int]
+
+
+def take_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, Series]:
+    results: dict[str, Series] = {name: [] for name in measures}
+    for _ in range(rounds):
+        for name, measure in measures.items():
+            # The threads of the last one spin for a while.
+            time.sleep(0.06)
+            results[name].append(measure())
+    return results
+
+
+def seconds_of(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def median_ms(call: Callable[[], object], seconds: float) -> float:
+    """Times warm calls, as `tare bench` does."""
+    call()
+    call()
+    times: Series = []
+    deadline = time.perf_counter() + seconds
+    while len(times) < 5 or time.perf_counter() < deadline:
+        times.append(seconds_of(call))
+    return 1000 * statistics.median(times)
+
+
+def ratios(ours: Series, theirs: Series) -> Series:
+    return [a / b for a, b in zip(ours, theirs, strict=True)]
+
+
+def spread(values: Series) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def typical(values: Series, unit: str) -> str:
+    middle = statistics.median(values)
+    return f"{middle:,.0f} {unit}" if middle >= 100 else f"{middle:.3g} {unit}"
