@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import tare_tool
-from speed import calibration, latency, scaling, startup, training
+from speed import arm, calibration, latency, scaling, startup, training
 from speed.turns import Schedule
 from speed.workloads import NAMES, Workloads
 
@@ -15,6 +15,7 @@ PARTS = {
     "simulator": calibration.report_simulator,
     "training": training.report,
     "scaling": scaling.report,
+    "arm": arm.report,
 }
 
 

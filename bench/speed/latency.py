@@ -1,6 +1,7 @@
 """The time of a warm call at int8, beside that of each peer's fastest sound file."""
 
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -9,7 +10,7 @@ import numpy as np
 import tare_tool
 from speed import executorch_peer, litert_peer, onnx_runtime_peer
 from speed.peer import Contender, Peer
-from speed.turns import Schedule, Series, median_ms, ratios, spread, take_turns, typical
+from speed.turns import Schedule, Series, ratios, seconds_of, spread, take_turns, typical
 from speed.workloads import NAMES, SAMPLES, Workload, Workloads
 from tables import print_head, print_row
 from tare_tool import Floats
@@ -35,10 +36,26 @@ def _check(workload: Workload, contender: Contender) -> float:
     return _cosine(workload, np.concatenate([contender.run(sample) for sample in samples]))
 
 
-def _cost_of_a_call(trivial: Workload, peer: Peer) -> float:
+def _trivial_call(trivial: Workload, peer: Peer) -> Callable[[], object]:
     contender = next(peer(trivial, 1))
     _check(trivial, contender)
-    return min(median_ms(contender.repeat, 0.05) for _ in range(5))
+    return contender.repeat
+
+
+def _net_ms(call: Callable[[], object], trivial: Callable[[], object], seconds: float) -> float:
+    """Without Python's share. That drifts, so it is timed in between."""
+    call()
+    call()
+    times: Series = []
+    idle: Series = []
+    deadline = time.perf_counter() + seconds
+    while len(times) < 5 or time.perf_counter() < deadline:
+        # In bursts, so that each finds its caches warm.
+        burst = time.perf_counter() + seconds / 20
+        while time.perf_counter() < burst:
+            times.append(seconds_of(call))
+        idle += [seconds_of(trivial) for _ in range(20)]
+    return 1000 * (statistics.median(times) - statistics.median(idle))
 
 
 def _time_in_tare(workload: Workload, threads: int, seconds: float) -> float:
@@ -47,7 +64,12 @@ def _time_in_tare(workload: Workload, threads: int, seconds: float) -> float:
 
 
 def _race(
-    name: str, workload: Workload, threads: int, schedule: Schedule, broken: list[str]
+    name: str,
+    workload: Workload,
+    trivial: Workload,
+    threads: int,
+    schedule: Schedule,
+    broken: list[str],
 ) -> dict[str, Series]:
     """Returns the times of Tare, and of each peer that has a sound file."""
     if _cosine(workload, tare_tool.logits(workload.tare, workload.data, "runtime")) < LEAST_COSINE:
@@ -56,12 +78,14 @@ def _race(
         "Tare": partial(_time_in_tare, workload, threads, schedule.seconds)
     }
     for title, peer in PEERS.items():
+        idle = _trivial_call(trivial, peer)
         for contender in peer(workload, threads):
+            measure = partial(_net_ms, contender.repeat, idle, schedule.seconds)
             label = f"{title}, {contender.variant}"
             if (cosine := _check(workload, contender)) >= LEAST_COSINE:
-                measures[label] = partial(median_ms, contender.repeat, schedule.seconds)
+                measures[label] = measure
             else:
-                ms = median_ms(contender.repeat, schedule.seconds)
+                ms = measure()
                 broken.append(f"{name}, {threads}: {label}: cosine {cosine:.2f}, {ms:.3g} ms")
     times = take_turns(measures, schedule.rounds).items()
     # The fastest of a peer comes last, and so stays.
@@ -70,23 +94,20 @@ def _race(
 
 
 def report(workloads: Workloads, schedule: Schedule) -> None:
-    calls = {title: _cost_of_a_call(workloads.trivial(), peer) for title, peer in PEERS.items()}
+    trivial = workloads.trivial()
     leads: dict[int, Series] = {threads: [] for threads in schedule.threads}
     broken: list[str] = []
     print_head("Model", "Threads", "Tare", *PEERS, "Over the fastest")
     for name, workload in workloads.among(NAMES):
         for threads in schedule.threads:
-            times = _race(name, workload, threads, schedule, broken)
+            times = _race(name, workload, trivial, threads, schedule, broken)
             ours = times.pop("Tare")
-            net = {title: [ms - calls[title] for ms in series] for title, series in times.items()}
-            lead = ratios(ours, min(net.values(), key=statistics.median))
+            lead = ratios(ours, min(times.values(), key=statistics.median))
             leads[threads].append(statistics.median(lead))
-            cells = (typical(net[title], "ms") if title in net else "" for title in PEERS)
+            cells = (typical(times[title], "ms") if title in times else "" for title in PEERS)
             print_row(name, str(threads), typical(ours, "ms"), *cells, spread(lead))
     print()
     for threads, each in leads.items():
         print(f"Geometric mean on {threads}: {statistics.geometric_mean(each):.2f}")
-    for title, ms in calls.items():
-        print(f"Taken off for a call of {title}: {1000 * ms:.1f} µs")
     for note in broken:
         print(f"Left out as broken: {note}")

@@ -31,17 +31,6 @@ def seconds_of(call: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def median_ms(call: Callable[[], object], seconds: float) -> float:
-    """Times warm calls, as `tare bench` does."""
-    call()
-    call()
-    times: Series = []
-    deadline = time.perf_counter() + seconds
-    while len(times) < 5 or time.perf_counter() < deadline:
-        times.append(seconds_of(call))
-    return 1000 * statistics.median(times)
-
-
 def ratios(ours: Series, theirs: Series) -> Series:
     return [a / b for a, b in zip(ours, theirs, strict=True)]
 

@@ -88,7 +88,7 @@ std::string DrawText(const Site& site, const Site& relative, Dice& dice) {
 
 // Replaces the value, or adds one to its list.
 template <typename T>
-void Put(const Site& site, T value, bool adds, auto set, auto set_repeated, auto add) {
+void Put(const Site& site, const T& value, bool adds, auto set, auto set_repeated, auto add) {
   if (site.index < 0) {
     (site.access().*set)(site.message, site.field, value);
   } else if (adds) {
