@@ -13,7 +13,16 @@ from onnxruntime.quantization import CalibrationMethod, create_calibrator
 import onnx_runtime
 import tare_tool
 from speed.onnx_runtime_peer import open_session
-from speed.turns import Schedule, Series, ratios, seconds_of, spread, take_turns, typical
+from speed.turns import (
+    Schedule,
+    Series,
+    ratios,
+    seconds_of,
+    seconds_of_tare,
+    spread,
+    take_turns,
+    typical,
+)
 from speed.workloads import SAMPLES, Workload, Workloads
 from tables import print_head, print_row
 
@@ -30,10 +39,6 @@ def _running(model: Path, data: Path, engine: str, threads: int) -> Callable[[],
     command = ("run", model, "--data", data, "--engine", engine, "--threads", threads)
     output = data.with_name("outputs.npz")
     return partial(seconds_of, partial(tare_tool.tare, *command, "-o", output))
-
-
-def _calibrating(command: tuple[tare_tool.Argument, ...], peaks: Series) -> float:
-    return seconds_of(lambda: peaks.append(tare_tool.with_peak_mib(*command)[1]))
 
 
 def _peers_inference(workload: Workload, threads: int) -> float:
@@ -75,7 +80,7 @@ def report(workloads: Workloads, schedule: Schedule) -> None:
         output = workload.folder / "calibrated.tare"
         peaks: Series = []
         measures: list[Callable[[], float]] = [
-            partial(_calibrating, (*command, "--observer", "percentile", "-o", output), peaks),
+            partial(seconds_of_tare, (*command, "--observer", "percentile", "-o", output), peaks),
             _running(workload.onnx, data, "float", threads),
             partial(_peers_inference, workload, threads),
             partial(_peers_percentile, workload),

@@ -8,8 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-import tare_tool
-from speed.turns import Schedule, Series, ratios, seconds_of, spread, take_turns, typical
+from speed.turns import Schedule, Series, ratios, seconds_of_tare, spread, take_turns, typical
 from speed.workloads import Workloads
 from tables import print_head, print_row
 
@@ -37,11 +36,6 @@ def _write_chain(nodes: int, path: Path) -> None:
     )
 
 
-def _calibrate(model: Path, data: Path, peaks: Series) -> float:
-    command = ("calibrate", model, "--data", data, "--threads", 1, "-o", model.with_suffix(".tare"))
-    return seconds_of(lambda: peaks.append(tare_tool.with_peak_mib(*command)[1]))
-
-
 def report(_workloads: Workloads, schedule: Schedule) -> None:
     peaks: dict[str, Series] = {}
     measures = {}
@@ -51,7 +45,9 @@ def report(_workloads: Workloads, schedule: Schedule) -> None:
             _write_chain(nodes, model)
             np.save(data, np.random.default_rng(0).random((samples, *SAMPLE), np.float32))
             title = f"{nodes:,} nodes, {samples} samples"
-            measures[title] = partial(_calibrate, model, data, peaks.setdefault(title, []))
+            output = model.with_suffix(".tare")
+            command = ("calibrate", model, "--data", data, "--threads", 1, "-o", output)
+            measures[title] = partial(seconds_of_tare, command, peaks.setdefault(title, []))
         times = take_turns(measures, schedule.rounds)
     print_head("Job", "Calibration", "Over the first", "Peak memory")
     first = next(iter(times.values()))

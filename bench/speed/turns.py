@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import tare_tool
+
 Series = list[float]
 
 
@@ -29,6 +31,11 @@ def seconds_of(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
+
+
+def seconds_of_tare(command: tuple[tare_tool.Argument, ...], peaks: Series) -> float:
+    """Also appends its peak memory, in MiB."""
+    return seconds_of(lambda: peaks.append(tare_tool.with_peak_mib(*command)[1]))
 
 
 def ratios(ours: Series, theirs: Series) -> Series:
