@@ -9,6 +9,7 @@ cc_library(
         "//models/quant:precision",
         "//sdk/format:checksum",
         "//sdk/format:packing",
+        "//sdk/format:preprocessing",
         "//sdk/format:reader",
         "//sdk/format:verify",
     ],

@@ -1,8 +1,7 @@
-#include <algorithm>
-#include <string>
 #include <utility>
 
 #include "models/serialize/serialize.h"
+#include "sdk/format/preprocessing.h"
 #include "sdk/format/verify.h"
 
 namespace tare {
@@ -123,12 +122,7 @@ Port ReadPort(const schema::Port& stored) {
   if (stored.source_type() == schema::ElementType::Int64) port.source_type = SourceType::kInt64;
   port.index_limit = stored.index_limit();
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
-    Preprocessing& read = port.preprocessing.emplace(
-        Preprocessing{static_cast<Fit>(steps->fit()), steps->resize(),
-                      static_cast<Interpolation>(steps->interpolation()), steps->pad_value(),
-                      steps->bgr(), steps->channels_first(), steps->divisor()});
-    std::ranges::copy(format::SpanOf(steps->mean()), read.mean.begin());
-    std::ranges::copy(format::SpanOf(steps->deviation()), read.deviation.begin());
+    port.preprocessing = format::PreprocessingOf(*steps);
   }
   return port;
 }

@@ -54,6 +54,15 @@ device_library(
 )
 
 device_library(
+    name = "preprocessing",
+    hdrs = ["preprocessing.h"],
+    deps = [
+        ":reader",
+        "//sdk/image:preprocessing",
+    ],
+)
+
+device_library(
     name = "shapes",
     srcs = ["shapes.cc"],
     hdrs = ["shapes.h"],

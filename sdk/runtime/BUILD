@@ -72,6 +72,7 @@ device_library(
         ":program",
         ":real_values",
         "//sdk/arith:limits",
+        "//sdk/format:preprocessing",
         "//sdk/format:self_test",
         "//sdk/format:shapes",
         "//sdk/image:fit",

@@ -1,25 +1,12 @@
 #include "sdk/runtime/image_writer.h"
 
-#include <algorithm>
 #include <string>
 
+#include "sdk/format/preprocessing.h"
 #include "sdk/image/normalize.h"
 
 namespace tare::runtime {
 namespace {
-
-Preprocessing PreprocessingOf(const schema::Preprocessing& stored) {
-  Preprocessing read{.fit = static_cast<Fit>(stored.fit()),
-                     .resize = stored.resize(),
-                     .interpolation = static_cast<Interpolation>(stored.interpolation()),
-                     .pad_value = stored.pad_value(),
-                     .bgr = stored.bgr(),
-                     .channels_first = stored.channels_first(),
-                     .divisor = stored.divisor()};
-  std::ranges::copy(format::SpanOf(stored.mean()), read.mean.begin());
-  std::ranges::copy(format::SpanOf(stored.deviation()), read.deviation.begin());
-  return read;
-}
 
 // The last three axes are an image, and any others count images.
 Result<ImageSize> ImageSizeOf(const Sizes& sizes, bool channels_first) {
@@ -59,7 +46,7 @@ Status ImageWriter::Write(const Program& program, const schema::Port& input,
     return InvalidArgument(
         "the model stores no preprocessing for it; pass a tensor, or calibrate with --preprocess");
   }
-  const Preprocessing preprocessing = PreprocessingOf(*input.preprocessing());
+  const Preprocessing preprocessing = format::PreprocessingOf(*input.preprocessing());
   const Operand& operand = program.tensor(input.tensor());
   TARE_ASSIGN_OR_RETURN(const ImageSize size,
                         ImageSizeOf(operand.sizes, preprocessing.channels_first));
