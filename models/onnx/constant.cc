@@ -31,9 +31,7 @@ Result<Tensor> ImportConstant(OnnxNode& node) {
     if (auto literal = attributes.Find<Literal>(name)) return Tensor::Of(*std::move(literal));
   }
   if (const auto ints = attributes.Find<Sizes>("value_ints")) return ListOf(ToShape(*ints));
-  if (const auto number = attributes.Find<int64_t>("value_int")) {
-    return Tensor::Of({{}, std::vector<Dim>{*number}});
-  }
+  if (const auto number = attributes.Find<int64_t>("value_int")) return ScalarOf(*number);
   if (const auto number = attributes.Find<float>("value_float")) {
     return Tensor::Of({{}, std::vector<float>{*number}});
   }
@@ -59,9 +57,7 @@ Result<Tensor> ImportShape(OnnxNode& node) {
   return ListOf({x.shape.begin() + start, x.shape.begin() + end});
 }
 
-Result<Tensor> ImportSize(OnnxNode& node) {
-  return Tensor::Of({{}, std::vector<Dim>{ElementCount(node.input(0).shape)}});
-}
+Result<Tensor> ImportSize(OnnxNode& node) { return ScalarOf(ElementCount(node.input(0).shape)); }
 
 // Transformers count their positions with it.
 Result<Tensor> EmitNamedRange(const OnnxNode& node) {

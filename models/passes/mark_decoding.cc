@@ -57,8 +57,7 @@ std::vector<bool> FindRearranged(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     const bool moves = As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
                        As<Slice>(node.op) != nullptr;
-    const bool mixes = As<Conv>(node.op) != nullptr || As<FullyConnected>(node.op) != nullptr;
-    rearranged[node.output] = moves || (!mixes && rearranged[node.inputs[0]]);
+    rearranged[node.output] = moves || (!IsProduct(node.op) && rearranged[node.inputs[0]]);
   }
   return rearranged;
 }
