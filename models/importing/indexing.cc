@@ -11,7 +11,6 @@
 #include "models/importing/elementwise.h"
 #include "models/importing/movement.h"
 #include "models/importing/sizes.h"
-#include "models/passes/permutation.h"
 
 namespace tare::importing {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <numeric>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "models/importing/constant.h"

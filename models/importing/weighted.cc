@@ -1,7 +1,5 @@
 #include "models/importing/weighted.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <span>
 

@@ -1,7 +1,6 @@
 #include "models/importing/elementwise.h"
 
 #include <array>
-#include <vector>
 
 #include "models/onnx/operators.h"
 
