@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 #include <sstream>
+#include <string>
 #include <vector>
 
 #include "calib/transport/descriptor.h"
@@ -127,7 +128,7 @@ Status CopyAndStart(Channel& channel, std::span<const char> program, millisecond
   return ReadPast(channel, kReadyMarker, patience).status();
 }
 
-Result<RemoteProgram> Start(
+Result<Channel> Start(
     const SshAddress& address,
     const std::function<Result<std::filesystem::path>(std::string_view)>& program_for,
     milliseconds patience) {
@@ -142,16 +143,16 @@ Result<RemoteProgram> Start(
   TARE_ASSIGN_OR_RETURN(
       const std::string description,
       At("cannot log in and run sh", ReadPast(*channel, kDeviceMarker, time_to_log_in)));
-  TARE_ASSIGN_OR_RETURN(std::string architecture, ArchitectureOf(description));
+  TARE_ASSIGN_OR_RETURN(const std::string architecture, ArchitectureOf(description));
   TARE_ASSIGN_OR_RETURN(const std::filesystem::path path, program_for(architecture));
   TARE_ASSIGN_OR_RETURN(const std::vector<char> program, ReadProgram(path));
   TARE_RETURN_IF_ERROR(At("cannot copy the program", CopyAndStart(*channel, program, patience)));
-  return RemoteProgram{*std::move(channel), std::move(architecture)};
+  return channel;
 }
 
 }  // namespace
 
-Result<RemoteProgram> StartOverSsh(
+Result<Channel> StartOverSsh(
     const SshAddress& address,
     const std::function<Result<std::filesystem::path>(std::string_view architecture)>& program_for,
     milliseconds patience) {

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <string>
 #include <string_view>
 
 #include "calib/transport/channel.h"      // IWYU pragma: export
@@ -13,18 +12,14 @@
 
 namespace tare {
 
-struct RemoteProgram {
-  Channel channel;
-  std::string architecture;  // "x86_64", "aarch64" or "armv7"
-};
-
 // Copies the program for the device's architecture there and starts it without
 // arguments, in one connection of the `ssh` on PATH, with the user's configuration.
 // The copy is deleted before it starts, and it is killed when the connection closes.
+// The architecture is "x86_64", "aarch64" or "armv7".
 //
 // `patience` bounds each silence, and is set on the returned channel. At a terminal,
 // logging in may take two minutes more, for ssh's prompts.
-Result<RemoteProgram> StartOverSsh(
+Result<Channel> StartOverSsh(
     const SshAddress& address,
     const std::function<Result<std::filesystem::path>(std::string_view architecture)>& program_for,
     std::chrono::milliseconds patience);

@@ -27,7 +27,7 @@ fs::path WriteProgram(const std::string& name, const std::string& script) {
 
 class SshTest : public testing::Test {
  protected:
-  Result<RemoteProgram> Start(const fs::path& program = "/bin/cat") {
+  Result<Channel> Start(const fs::path& program = "/bin/cat") {
     return StartOverSsh(address, [&](std::string_view) { return program; }, 30s);
   }
 
@@ -43,12 +43,12 @@ class SshTest : public testing::Test {
 
 TEST_F(SshTest, RunsAProgramInOneConnectionAndLeavesNothing) {
   {
-    RemoteProgram remote = Must(Start());
+    Channel remote = Must(Start());
     EXPECT_TRUE(fs::is_empty(sshd.temporary_folder()));
     EXPECT_FALSE(sshd.SessionProcesses().empty());
     // With a terminal, ssh would hang up at "~.".
     const std::string bytes = "\n~.\r\n" + RandomBytes(100'000);
-    EXPECT_TRUE(Must(Exchange(remote.channel, bytes)) == bytes);
+    EXPECT_TRUE(Must(Exchange(remote, bytes)) == bytes);
   }
   EXPECT_EQ(sshd.connections_accepted(), 1);
   EXPECT_TRUE(DeviceBecomesClean());
@@ -57,15 +57,15 @@ TEST_F(SshTest, RunsAProgramInOneConnectionAndLeavesNothing) {
 TEST_F(SshTest, UsesAnAliasAndSkipsWhatLoginScriptsPrint) {
   address = {.host = std::string(LoopbackSshd::kAlias)};
   sshd.SetLoginScript("echo Welcome; echo warning >&2; printf %9000s unfinished");
-  RemoteProgram remote = Must(Start());
-  EXPECT_EQ(Must(Exchange(remote.channel, "ping")), "ping");
+  Channel remote = Must(Start());
+  EXPECT_EQ(Must(Exchange(remote, "ping")), "ping");
 }
 
 TEST_F(SshTest, NamesStayText) {
   const std::string name = "a b;$(touch ran)`touch ran`*";
   sshd.SetLoginScript(fmt::format(R"(cd "$TMPDIR"; TMPDIR=$TMPDIR/'{}'; mkdir "$TMPDIR")", name));
-  RemoteProgram remote = Must(Start(WriteProgram(name + "'\"", "exec cat")));
-  EXPECT_EQ(Must(Exchange(remote.channel, "ping")), "ping");
+  Channel remote = Must(Start(WriteProgram(name + "'\"", "exec cat")));
+  EXPECT_EQ(Must(Exchange(remote, "ping")), "ping");
   EXPECT_TRUE(fs::remove(sshd.temporary_folder() / name));
   EXPECT_TRUE(fs::is_empty(sshd.temporary_folder()));
   EXPECT_FALSE(fs::exists("ran"));
@@ -153,21 +153,21 @@ TEST_F(SshTest, ConnectionLostWhileCopyingLeavesNothing) {
 }
 
 TEST_F(SshTest, ReportsAConnectionLostWhileRunning) {
-  RemoteProgram remote = Must(Start());
+  Channel remote = Must(Start());
   sshd.DropConnections();
-  EXPECT_THAT(ErrorOf(Exchange(remote.channel, "ping")), HasSubstr("ssh exited with status 255"));
+  EXPECT_THAT(ErrorOf(Exchange(remote, "ping")), HasSubstr("ssh exited with status 255"));
   EXPECT_TRUE(DeviceBecomesClean());
 }
 
 TEST_F(SshTest, PassesOnTheProgramsOwnError) {
-  RemoteProgram remote = Must(Start(WriteProgram("failing", "echo bad model >&2; exit 7")));
-  EXPECT_EQ(ErrorOf(Receive(remote.channel, 1)), "ssh exited with status 7:\n  bad model");
+  Channel remote = Must(Start(WriteProgram("failing", "echo bad model >&2; exit 7")));
+  EXPECT_EQ(ErrorOf(Receive(remote, 1)), "ssh exited with status 7:\n  bad model");
 }
 
 TEST_F(SshTest, KillsAHungProgram) {
-  RemoteProgram remote = Must(Start(WriteProgram("hung", "exec sleep 600")));
-  remote.channel.set_patience(100ms);
-  EXPECT_THAT(ErrorOf(Receive(remote.channel, 1)), StartsWith("ssh gave no answer for 0.1 s"));
+  Channel remote = Must(Start(WriteProgram("hung", "exec sleep 600")));
+  remote.set_patience(100ms);
+  EXPECT_THAT(ErrorOf(Receive(remote, 1)), StartsWith("ssh gave no answer for 0.1 s"));
   EXPECT_TRUE(DeviceBecomesClean());
 }
 
@@ -179,10 +179,9 @@ TEST_F(SshTest, GivesUpOnALoginThatNeverEnds) {
 }
 
 TEST_F(SshTest, GivesUpOnADeviceThatStopsAnswering) {
-  RemoteProgram remote =
-      Must(StartOverSsh(address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
+  Channel remote = Must(StartOverSsh(address, [](std::string_view) { return "/bin/cat"; }, 2500ms));
   sshd.FreezeConnections();
-  EXPECT_THAT(ErrorOf(Exchange(remote.channel, "ping")), HasSubstr("gave no answer for 2.5 s"));
+  EXPECT_THAT(ErrorOf(Exchange(remote, "ping")), HasSubstr("gave no answer for 2.5 s"));
 }
 
 }  // namespace

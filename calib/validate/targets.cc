@@ -90,11 +90,7 @@ Result<Channel> StartRunner(const TargetCpu& target, std::chrono::milliseconds p
   const auto runner_for = [](std::string_view architecture) {
     return FindInKit("runner", architecture);
   };
-  if (target.address) {
-    TARE_ASSIGN_OR_RETURN(RemoteProgram remote,
-                          StartOverSsh(*target.address, runner_for, patience));
-    return std::move(remote.channel);
-  }
+  if (target.address) return StartOverSsh(*target.address, runner_for, patience);
   TARE_ASSIGN_OR_RETURN(const std::filesystem::path runner, runner_for(target.architecture));
   if (!target.emulated()) return Channel::Start({runner});
   TARE_ASSIGN_OR_RETURN(const std::filesystem::path emulator,
