@@ -96,7 +96,7 @@ Job::~Job() = default;
 
 Result<std::unique_ptr<Job>> Job::Open(const Options& options, Team& team) {
   TARE_ASSIGN_OR_RETURN(JobFiles files, team.is_leader() ? JobFiles::Create(options) : JobFiles());
-  if ((options.max_size || options.max_drop) && !team.is_solo()) {
+  if (options.searches_widths() && !team.is_solo()) {
     return InvalidArgument("--max-size and --max-drop run on one worker; start it without mpirun");
   }
   TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
@@ -134,7 +134,7 @@ Status Job::Prepare(const Recipe& recipe) {
       model_.graph.inputs[i].preprocessing = prepared_->graph().inputs[i].preprocessing;
     }
   }
-  if ((options_.max_size || options_.max_drop) && IsSimulateOnly(prepared_->graph())) {
+  if (options_.searches_widths() && IsSimulateOnly(prepared_->graph())) {
     return InvalidArgument(
         "a simulate-only file holds float weights, so no width changes its size; search with a "
         "recipe that the device can run");
@@ -171,7 +171,7 @@ Status Job::Prepare(const Recipe& recipe) {
 }
 
 Status Job::Calibrate() {
-  if (options_.max_size || options_.max_drop) return Search();
+  if (options_.searches_widths()) return Search();
   TARE_ASSIGN_OR_RETURN(methods_, bench_->Calibrate(*prepared_));
   return {};
 }

@@ -71,6 +71,8 @@ struct Options {
   bool resume = false;
   bool profile = false;
   bool json = false;
+
+  bool searches_widths() const { return max_size || max_drop; }
 };
 
 }  // namespace tare::cli

@@ -29,8 +29,7 @@ Result<OutputFile> CreateOutput(const Options& options, ResultKind kind) {
 }
 
 Result<JobFiles> JobFiles::Create(const Options& options) {
-  const bool searches = options.max_size || options.max_drop;
-  if (!searches && !options.save_recipe.empty()) {
+  if (!options.searches_widths() && !options.save_recipe.empty()) {
     return InvalidArgument(
         "--save-recipe keeps the widths of a search; add --max-size or --max-drop");
   }
@@ -54,7 +53,7 @@ Result<JobFiles> JobFiles::Create(const Options& options) {
   JobFiles files;
   TARE_RETURN_IF_ERROR(create(files.model, options.output, ResultKind::kTare));
   TARE_RETURN_IF_ERROR(create(files.report, options.report, ResultKind::kHtml));
-  if (!searches) return files;
+  if (!options.searches_widths()) return files;
   const fs::path beside = options.output.string() + ".toml";
   if (std::error_code error; options.save_recipe.empty() && fs::is_regular_file(beside, error) &&
                              !IsUneditedSavedRecipe(beside)) {

@@ -36,8 +36,6 @@ class Workshop {
 struct Budget {
   std::optional<int64_t> bytes;
   std::optional<double> drop;
-
-  bool is_set() const { return bytes || drop; }
 };
 
 struct Found {
