@@ -2,6 +2,7 @@
 #define TARE_CALIB_RECIPE_PLAN_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,9 @@ struct PointPlan {
 // The points of any graph with grids, in the order of execution. Widths are the
 // graph's, and all else is the recipe's.
 std::vector<PointPlan> PlanPoints(const Graph& graph, const Recipe& recipe);
+
+// The one that has the value. There must be one.
+const PointPlan& PlanOf(std::span<const PointPlan> plans, ValueId value);
 
 }  // namespace tare
 

@@ -154,4 +154,9 @@ std::vector<PointPlan> PlanPoints(const Graph& graph, const Recipe& recipe) {
   return plans;
 }
 
+const PointPlan& PlanOf(std::span<const PointPlan> plans, ValueId value) {
+  return *std::ranges::find_if(
+      plans, [&](const PointPlan& plan) { return std::ranges::count(plan.values, value) > 0; });
+}
+
 }  // namespace tare

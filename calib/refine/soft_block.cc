@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "calib/card/transfer.h"
 #include "calib/feed/random.h"
@@ -61,11 +60,6 @@ SoftBlock::SoftBlock(const Graph& graph, const Block& block, std::span<const Poi
   }
 }
 
-const PointPlan& SoftBlock::PlanOf(ValueId id) const {
-  return *std::ranges::find_if(
-      plans_, [&](const PointPlan& plan) { return std::ranges::count(plan.values, id) > 0; });
-}
-
 Result<std::vector<qat::Trainable>> SoftBlock::Start(ActivationCache::Batch batch,
                                                      std::set<ValueId>& settled) {
   const at::NoGradGuard no_gradients;
@@ -88,7 +82,7 @@ Result<std::vector<qat::Trainable>> SoftBlock::Start(ActivationCache::Batch batc
     const Node& node = graph_.nodes[index];
     if (refinable[index]) {
       const SoftWeights weights(start.Fold(node), WeightGridsOf(graph_, node),
-                                PlanOf(node.inputs[Weighted::kWeights]),
+                                PlanOf(plans_, node.inputs[Weighted::kWeights]),
                                 std::sqrt(variances[node.output]), setting_.device);
       std::ranges::copy(weights.Trainables("layer '" + node.name + "'"),
                         std::back_inserter(trainables));
@@ -98,7 +92,7 @@ Result<std::vector<qat::Trainable>> SoftBlock::Start(ActivationCache::Batch batc
       const Value& value = graph_.values[id];
       // Rounding to 8 bits would take time, and teach nothing.
       if (!value.grid || BitsOf(*value.grid) >= kDeviceBits || scales_.contains(id)) continue;
-      const PointPlan& plan = PlanOf(id);
+      const PointPlan& plan = PlanOf(plans_, id);
       Scale scale{&plan};
       for (const ValueId sharer : plan.values) {
         if (scales_.contains(sharer)) scale = scales_.at(sharer);

@@ -44,7 +44,6 @@ class SoftBlock {
     at::Tensor log_factor;
   };
 
-  const PointPlan& PlanOf(ValueId id) const;
   at::Tensor Rounded(ValueId id, const at::Tensor& real) const;
   at::Tensor Mixed(const at::Tensor& real, const at::Tensor& rounded, std::mt19937_64& random);
 

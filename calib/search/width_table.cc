@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
 #include "calib/ptq/bias_correction.h"
 #include "calib/ptq/point.h"
@@ -42,11 +41,9 @@ Status ObserveAt(int32_t bits, Graph& graph, const Node& node, const Recipe& rec
   const ValueId id = node.inputs[Weighted::kWeights];
   std::ranges::fill(graph.values[id].channel_grids,
                     PlacedGrid(Target::kWeights, recipe.weights, bits));
-  std::vector<PointPlan> plans = PlanPoints(graph, recipe);
-  const auto plan =
-      std::ranges::find(plans, id, [](const PointPlan& each) { return each.values[0]; });
+  const std::vector<PointPlan> plans = PlanPoints(graph, recipe);
   TARE_ASSIGN_OR_RETURN(Point point,
-                        Point::Create(std::move(*plan), graph, {}, /*in_parts=*/false));
+                        Point::Create(PlanOf(plans, id), graph, {}, /*in_parts=*/false));
   card::Readback readback(at::kCPU);
   // Calibration has found them finite.
   TARE_RETURN_IF_ERROR(point.Observe(sim::Parameters(graph).Fold(node).weights, readback, {}));
