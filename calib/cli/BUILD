@@ -219,7 +219,6 @@ cc_library(
         "//calib/data:path_claim",
         "//calib/data:sampling",
         "//calib/doctor:checks",
-        "//calib/engine:batch_axis",
         "//calib/engine:runtime_context",
         "//calib/engine:self_test",
         "//calib/engine:tokens",

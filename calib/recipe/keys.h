@@ -25,7 +25,7 @@ struct Limits {
   bool excludes_min = false;
   bool excludes_max = false;
 
-  // The error reads on from the key: "is 9, but must be from 0 to 1".
+  // The error reads on from the key: "is 9, but must be at least 0 and at most 1".
   Status Check(double number) const;
 };
 

@@ -13,7 +13,7 @@ namespace tare {
 // Whether AppendPrivateCopy made the node.
 bool IsPrivateCopy(const Node& node);
 
-// No rule applies to the copies, conversions and smoothing layers that Tare adds.
+// No rule applies to the copies, conversions and rescalings that Tare adds.
 bool Applies(const Rule& rule, const Node& node);
 
 // Empty if no rule says.

@@ -9,7 +9,7 @@
 // Figures and tables for people.
 namespace tare {
 
-// "318 KB", in powers of 1000.
+// "318.0 KB", in powers of 1000.
 std::string FormatBytes(int64_t bytes);
 // "0.243 ms"
 std::string FormatMilliseconds(double milliseconds);
