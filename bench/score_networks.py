@@ -27,7 +27,7 @@ from tare_tool import Floats
 FEW_IMAGES = 8
 # Percentile calibration holds every activation of this many images.
 PEER_CHUNK = 10
-# This file of each network is timed and scored.
+# This file of each network is scored.
 MAIN_EXPORTER = "dynamo"
 FLOAT = "float"
 

@@ -10,6 +10,7 @@ import numpy as np
 import onnxruntime
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+import agreement
 import tare_tool
 from runtimes import Arrays
 from tables import print_head, print_row
@@ -107,9 +108,8 @@ def score_agreement(model: Model) -> None:
     print_head(model.source.stem, "File", "Agreement", "SQNR")
     for title, file in model.quantized():
         found = model.outputs(file)
-        sqnr = 10 * np.log10(np.square(wanted).sum() / np.square(found - wanted).sum())
-        agreement = np.mean(found.argmax(1) == wanted.argmax(1))
-        print_row(title, model.size_of(file), f"{agreement:.1%}", f"{sqnr:.1f} dB")
+        share, sqnr = agreement.top1(wanted, found), agreement.sqnr_db(wanted, found)
+        print_row(title, model.size_of(file), f"{share:.1%}", f"{sqnr:.1f} dB")
 
 
 def main() -> None:
