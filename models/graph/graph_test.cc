@@ -62,6 +62,14 @@ TEST(GraphTest, RefusesInputsThatDoNotFit) {
   EXPECT_TRUE(graph.nodes.empty());
 }
 
+// Visiting each tap of each window would outlast the test.
+TEST(GraphTest, TakesAHugePoolWithoutSlidingIt) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1, 1, 1 << 24, 1});
+  const ValueId y = Must(graph.AddNode("y", MaxPool{{{}, {.size = 1 << 20}}}, {x}));
+  EXPECT_EQ(graph.values[y].shape[2], Dim((1 << 24) - (1 << 20) + 1));
+}
+
 TEST(ExpressionTest, ComposesAndStoresEqualPartsOnce) {
   const Expression x;
   const Expression square_of_tanh = (x * x).Of(Apply(Function::kTanh, x));

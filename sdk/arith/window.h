@@ -36,6 +36,17 @@ struct WindowAxis {
     return taps;
   }
 
+  // Whether some window holds only padding. It visits neither every window nor every tap, which
+  // would take hours for some small files.
+  constexpr bool HasEmptyWindow(int64_t input_size) const {
+    const int64_t count = OutputSize(input_size);
+    for (int64_t i = 0; i < count && Position(i, 0) < 0; ++i) {
+      const int64_t tap = (dilation - 1 - Position(i, 0)) / dilation;
+      if (tap >= size || Position(i, static_cast<int32_t>(tap)) >= input_size) return true;
+    }
+    return count > 0 && Position(count - 1, 0) >= input_size;
+  }
+
   constexpr bool IsValid() const {
     return size >= 1 && stride >= 1 && dilation >= 1 && pad_before >= 0 && pad_after >= 0;
   }

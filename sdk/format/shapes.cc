@@ -61,17 +61,6 @@ Status Unify(const schema::Model& model, const schema::Tensor& tensor, const Siz
                          ToString(declared));
 }
 
-// Whether some window holds only padding. It visits neither every window nor every
-// tap, which would keep the loader busy for hours on a small file.
-bool HasEmptyWindow(const WindowAxis& window, int64_t input) {
-  const int64_t count = window.OutputSize(input);
-  for (int64_t i = 0; i < count && window.Position(i, 0) < 0; ++i) {
-    const int64_t tap = (window.dilation - 1 - window.Position(i, 0)) / window.dilation;
-    if (tap >= window.size || window.Position(i, static_cast<int32_t>(tap)) >= input) return true;
-  }
-  return count > 0 && window.Position(count - 1, 0) >= input;
-}
-
 struct OutputShape {
   std::vector<Sizes> inputs;
   Sizes declared;
@@ -93,8 +82,8 @@ struct OutputShape {
 
   Result<Sizes> Pool(const Window2d& window, bool needs_a_value) const {
     TARE_ASSIGN_OR_RETURN(Sizes output, Slide(window));
-    if (needs_a_value && (HasEmptyWindow(window.height, static_cast<int64_t>(x()[1])) ||
-                          HasEmptyWindow(window.width, static_cast<int64_t>(x()[2])))) {
+    if (needs_a_value && (window.height.HasEmptyWindow(static_cast<int64_t>(x()[1])) ||
+                          window.width.HasEmptyWindow(static_cast<int64_t>(x()[2])))) {
       return InvalidArgument("on an input of shape " + ToString(x()) +
                              ", a window holds only padding");
     }

@@ -12,22 +12,17 @@
 namespace tare {
 namespace {
 
-Status CheckNoWindowIsEmpty(const WindowAxis& window, const Dim& input, const Dim& output) {
-  for (int64_t i = 0; input.is_static() && i < output.factor(); ++i) {
-    if (window.TapsInside(i, input.factor()) == 0) {
-      return Unsupported(
-          "one of its windows holds only padding; pad by less than the window's size");
-    }
-  }
-  return {};
+Status CheckNoWindowIsEmpty(const WindowAxis& window, const Dim& input) {
+  if (!input.is_static() || !window.HasEmptyWindow(input.factor())) return {};
+  return Unsupported("one of its windows holds only padding; pad by less than the window's size");
 }
 
 Result<Shape> Pool(const Window2d& window, InputShapes inputs, bool needs_a_value) {
   TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
   TARE_ASSIGN_OR_RETURN(Shape output, SlideWindow(window, inputs[0]));
   if (needs_a_value) {
-    TARE_RETURN_IF_ERROR(CheckNoWindowIsEmpty(window.height, inputs[0][1], output[1]));
-    TARE_RETURN_IF_ERROR(CheckNoWindowIsEmpty(window.width, inputs[0][2], output[2]));
+    TARE_RETURN_IF_ERROR(CheckNoWindowIsEmpty(window.height, inputs[0][1]));
+    TARE_RETURN_IF_ERROR(CheckNoWindowIsEmpty(window.width, inputs[0][2]));
   }
   return output;
 }
