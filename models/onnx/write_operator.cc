@@ -62,6 +62,12 @@ bool IsOnABorder(const ResizeAxis& axis, NearestRule rule, const Dim& from, cons
   return false;
 }
 
+// ONNX Runtime takes such a resize for a copy.
+bool MovesPixelsAtTheSameSize(const ImageResize& op, const Call& call) {
+  const auto moves = [](const ResizeAxis& axis) { return axis.scale != 0 && axis.scale != 1; };
+  return call.from == call.to && (moves(op.rows) || moves(op.columns));
+}
+
 struct OperatorWriter {
   const Call& call;
   ModelWriter& out;
@@ -200,7 +206,9 @@ struct OperatorWriter {
   Written Gathered(const Op& op, int32_t offset) const {
     std::string y = x();
     for (int32_t axis = 0; axis < std::ssize(call.to); ++axis) {
-      if (call.to[axis] == call.from[axis]) continue;
+      // A resize may move pixels, and yet keep their number.
+      const bool is_resized = As<ResizeNearest>(op) != nullptr && axis > offset;
+      if (call.to[axis] == call.from[axis] && !(is_resized && call.to[axis].is_static())) continue;
       if (!call.to[axis].is_static())
         return Unsupported("ONNX can pick its entries only at fixed sizes; pass --dim");
       const int64_t size = call.to[axis].factor();
@@ -232,7 +240,8 @@ struct OperatorWriter {
     return Plain("Transpose", {{"perm", Sizes(op.permutation.begin(), op.permutation.end())}});
   }
   Written operator()(const ResizeNearest& op) const {
-    if (IsOnABorder(op.rows, op.rule, call.from[2], call.to[2]) ||
+    if (MovesPixelsAtTheSameSize(op, call) ||
+        IsOnABorder(op.rows, op.rule, call.from[2], call.to[2]) ||
         IsOnABorder(op.columns, op.rule, call.from[3], call.to[3])) {
       return Gathered(op, /*offset=*/1);
     }
@@ -241,7 +250,14 @@ struct OperatorWriter {
     return Resized(
         op, {{"mode", "nearest"}, {"nearest_mode", kRules.at(static_cast<size_t>(op.rule))}});
   }
-  Written operator()(const ResizeBilinear& op) const { return Resized(op, {{"mode", "linear"}}); }
+  Written operator()(const ResizeBilinear& op) const {
+    if (MovesPixelsAtTheSameSize(op, call)) {
+      return Unsupported(
+          "its scale moves pixels but keeps the size, which ONNX Runtime would skip; resize by a "
+          "scale of 1, or to another size");
+    }
+    return Resized(op, {{"mode", "linear"}});
+  }
   Written operator()(const Softmax& /*op*/) const { return Plain("Softmax", {{"axis", -1}}); }
   Written operator()(const Convert& /*op*/) const { return x(); }
   Written operator()(const Pairwise& op) const { return Applied(op.function, call.inputs); }

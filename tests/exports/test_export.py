@@ -87,14 +87,17 @@ class ExportTest(unittest.TestCase):
         source = onnx.parser.parse_model("""
             <ir_version: 8, opset_import: ["": 17]>
             edges (float[1, 2, 26, 2] x)
-            => (float[] pooled, float[] picked, float[] swish, float[] silu, float[] gate)
+            => (float[] pooled, float[] picked, float[] moved,
+                float[] swish, float[] silu, float[] gate)
             <int64[8] pads = {0, 0, 2, 2, 0, 0, 2, 2}, int64[4] sizes = {1, 2, 16, 2},
-             float[2, 2, 1, 1] w = {0.1, 0, 0, 0.1},
+             float[4] scales = {1, 1, 1.1, 1.1}, float[2, 2, 1, 1] w = {0.1, 0, 0, 0.1},
              float[2] far = {-80, -1}, float[2] low = {-5, -5}> {
                 padded = Pad(x, pads)
                 pooled = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(padded)
                 picked = Resize<coordinate_transformation_mode = "asymmetric",
                                 nearest_mode = "floor">(x, , , sizes)
+                moved = Resize<coordinate_transformation_mode = "asymmetric",
+                               nearest_mode = "floor">(x, , scales)
                 apart = Conv(x, w, far)
                 swish = HardSwish(apart)
                 negative = Conv(x, w, low)
@@ -108,6 +111,23 @@ class ExportTest(unittest.TestCase):
             x=np.random.default_rng(0).standard_normal((4, 2, 26, 2), np.float32),
         )
         self.check("edges", folder=self.folder, steps=3)
+
+    def test_a_resize_that_moves_pixels_at_the_same_size(self):
+        x = np.random.default_rng(0).standard_normal((4, 2, 5, 5), np.float32)
+        for mode in ("nearest", "linear"):
+            source = onnx.parser.parse_model(f"""
+                <ir_version: 8, opset_import: ["": 17]>
+                still (float[1, 2, 5, 5] x) => (float[] y)
+                <float[4] scales = {{1, 1, 1.13, 1.13}}> {{
+                    y = Resize<coordinate_transformation_mode = "asymmetric", mode = "{mode}",
+                               nearest_mode = "floor">(x, , scales)
+                }}""")
+            onnx.save(source, self.folder / f"{mode}.onnx")
+            np.savez(self.folder / f"{mode}_inputs.npz", x=x)
+        self.check("nearest", folder=self.folder)
+        self.calibrate("linear", folder=self.folder)
+        message = self.tare("export", self.model, "-o", self.folder / "refused.onnx", status=2)
+        self.assertIn("keeps the size", message)
 
     def test_networks(self):
         self.check("folding", batch=2)
