@@ -127,7 +127,7 @@ Result<Score> Workbench::ScoreOf(std::span<const std::byte> file, int64_t most_s
   }
   double lowest = kMostDb;
   for (const Likeness& output : found.outputs) lowest = std::min(lowest, output.closeness.SqnrDb());
-  return Score{"SQNR in dB", std::max(lowest, -kMostDb), {}, found.samples};
+  return Score{"SQNR in dB", lowest, {}, found.samples};
 }
 
 Result<double> Workbench::Drop(const search::Candidate& candidate) {

@@ -61,3 +61,13 @@ cc_library(
         "@host//:fmt",
     ],
 )
+
+cc_test(
+    name = "metrics_test",
+    size = "small",
+    srcs = ["metrics_test.cc"],
+    deps = [
+        ":metrics",
+        "@googletest//:gtest_main",
+    ],
+)

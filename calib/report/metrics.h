@@ -18,7 +18,7 @@ class Closeness {
  public:
   void Add(std::span<const float> references, std::span<const float> values);
 
-  // Infinite if nothing differs.
+  // Infinite if nothing differs, and never NaN or below -kMostDb.
   double SqnrDb() const;
   double Cosine() const;
   double EqualShare() const { return static_cast<double>(equal_) / static_cast<double>(count_); }
