@@ -17,7 +17,9 @@ Result<Recipe> ResolveRecipe(const Options& options) {
   recipe.calibration.samples = options.samples.value_or(recipe.calibration.samples);
   recipe.training.epochs = flags.epochs.value_or(recipe.training.epochs);
   recipe.training.loss = flags.loss.value_or(recipe.training.loss);
-  if (options.batch_size > 0) recipe.training.batch_size = options.batch_size;
+  // A search saves its recipe for training, whose batches are another matter.
+  if (options.batch_size > 0 && !options.searches_widths())
+    recipe.training.batch_size = options.batch_size;
   TARE_RETURN_IF_ERROR(At("with these flags", CheckRecipe(recipe, registry)));
   return recipe;
 }

@@ -61,6 +61,12 @@ TEST_F(BudgetTest, AtTheSizeOfUniformWidthsTheBitsGoWhereTheyCount) {
   EXPECT_GT(mixed["outputs"][0]["sqnr_db"], uniform["outputs"][0]["sqnr_db"].get<double>() + 3);
 }
 
+TEST_F(BudgetTest, TheBatchSizeOfASearchIsNotSavedForTraining) {
+  Calibrate({"--max-size", "9.5KB", "--batch-size", "3"});
+  EXPECT_THAT(ReadBytes(saved_), testing::AllOf(testing::HasSubstr("bits"),
+                                                testing::Not(testing::HasSubstr("batch_size"))));
+}
+
 TEST_F(BudgetTest, TheSavedRecipeGivesTheSameFileAndTrains) {
   Calibrate({"--max-size", "9.5KB"});
   const std::string file = ReadBytes(quantized_);
