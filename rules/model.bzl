@@ -11,19 +11,21 @@ def _float_model(files):
 
 def _quantize_impl(ctx):
     tool = find_tool(ctx)
-    data = stage_data(ctx)
+    data = stage_data(ctx) if ctx.attr.has_data else None
     output = ctx.actions.declare_file("{}/{}".format(ctx.label.name, ctx.attr.file_name))
 
     arguments = ctx.actions.args()
     arguments.add_all(["train" if ctx.attr.train else "calibrate", _float_model(ctx.files.model)])
-    arguments.add_all(["--data", data.path, "-o", output])
+    arguments.add("-o", output)
+    if data:
+        arguments.add("--data", data.path)
     if ctx.file.recipe_file or ctx.attr.preset:
         arguments.add("--recipe", ctx.file.recipe_file or ctx.attr.preset)
     arguments.add_all(ctx.attr.flags)
     ctx.actions.run(
         executable = tool.program,
         arguments = [arguments],
-        inputs = ctx.files.model + ctx.files.recipe_file + data.files,
+        inputs = ctx.files.model + ctx.files.recipe_file + (data.files if data else []),
         outputs = [output],
         tools = tool.libraries,
         mnemonic = "TareTrain" if ctx.attr.train else "TareCalibrate",
@@ -38,6 +40,7 @@ _quantize = rule(
         "data": attr.label_list(allow_files = True),
         "file_name": attr.string(),
         "flags": attr.string_list(),
+        "has_data": attr.bool(),
         "model": attr.label(allow_files = True, mandatory = True),
         "preset": attr.string(),
         "recipe_file": attr.label(allow_single_file = True),
@@ -62,13 +65,13 @@ _tare_model = rule(
 def _is_preset(recipe):
     return type(recipe) == "string" and not any([mark in recipe for mark in ".:/@".elems()])
 
-def tare_model(name, model, data, recipe = None, train = False, flags = [], **kwargs):
+def tare_model(name, model, data = None, recipe = None, train = False, flags = [], **kwargs):
     """Makes NAME.tare from a float model.
 
     Args:
       name: The target's name.
       model: A TFLite or ONNX file, or a filegroup of an ONNX file and its external data.
-      data: One file of samples, or the files of a folder.
+      data: One file of samples, or the files of a folder. A dynamic recipe needs none.
       recipe: A preset's name, or the label of a TOML file.
       train: Fine-tunes the model after calibrating it.
       flags: More flags for `tare calibrate` or `tare train`.
@@ -81,6 +84,7 @@ def tare_model(name, model, data, recipe = None, train = False, flags = [], **kw
         exec_properties = kwargs.get("exec_properties"),
         file_name = name.rpartition("/")[2] + ".tare",
         flags = flags,
+        has_data = data != None,
         model = model,
         preset = recipe if _is_preset(recipe) else None,
         recipe_file = None if _is_preset(recipe) else recipe,

@@ -42,6 +42,12 @@ tare_model(
     recipe = "megengine-low-bit",
 )
 
+tare_model(
+    name = "without_data",
+    model = "//tests/end_to_end:model_with_external_data",
+    recipe = "dynamic",
+)
+
 tare_validate_test(
     name = "trained_test",
     size = "small",
@@ -86,6 +92,7 @@ sh_test(
         ":out_of_reach",
         ":preset",
         ":trained",
+        ":without_data",
         "//calib/cli:tare",
         "//examples/bazel_app:model",
         "//rules/embed",

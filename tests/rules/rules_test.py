@@ -75,6 +75,10 @@ class RulesTest(unittest.TestCase):
         self.assertEqual((trained["precision"], trained["exact"]), ("int8 and float", False))
         self.assertIn("preprocessing", trained["inputs"][0])
 
+    def test_a_dynamic_recipe_needs_no_data(self):
+        layers = self.inspect(HERE / "without_data.tare")["layers"]
+        self.assertTrue(any(layer.get("dynamic") for layer in layers))
+
     def test_accuracy_below_the_floor_fails(self):
         text = self.output(HERE / "out_of_reach.sh", status=1)
         self.assertRegex(text, r"top-1 accuracy is 9[12]\.\d+%, below the floor of 95")
