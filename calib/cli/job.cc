@@ -215,6 +215,8 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
     Tell("note: {}: {}\n", options_.data.string(), note);
   }
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
+  // A step's largest tensors are past any threshold that KeepFreedMemory can set.
+  mallopt(M_MMAP_MAX, 0);
   if (plan.on_start) plan.on_start();
 
   FirstBatches training(*data.training, plan.most_batches);

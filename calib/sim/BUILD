@@ -28,6 +28,18 @@ cc_library(
 )
 
 cc_library(
+    name = "signal",
+    hdrs = ["signal.h"],
+    visibility = ["//calib/sim/ops:__pkg__"],
+    deps = [
+        ":custom_gradient",
+        "//calib/sim/ops:codes",
+        "//sdk/arith:affine",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
     name = "rounding",
     srcs = [
         "card_gradients.cc",
@@ -41,6 +53,7 @@ cc_library(
     copts = VECTORIZE + ["-fopenmp"],
     deps = [
         ":custom_gradient",
+        ":signal",
         ":tensors",
         "//calib/api:extensions",
         "//calib/card:kernels",
@@ -83,13 +96,13 @@ cc_library(
     hdrs = [
         "executor.h",
         "layer.h",
-        "signal.h",
     ],
     deps = [
         ":custom_gradient",
         ":dynamic",
         ":parameters",
         ":rounding",
+        ":signal",
         "//calib/card:transfer",
         "//calib/sim/ops",
         "//calib/sim/ops:codes",

@@ -1,8 +1,9 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/zeros.h>
+#include <ATen/ops/full.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "calib/sim/gradients.h"
 #include "calib/sim/tensors.h"
@@ -22,90 +23,101 @@ StepLimits LimitsOf(const AffineParams& grid, int64_t sharing) {
 }
 
 template <typename T>
-std::vector<float> Repeated(const at::Tensor& by_channel, float otherwise, size_t length) {
+std::vector<float> Repeated(const at::Tensor& by_channel, float otherwise, int64_t length) {
   std::vector<float> repeated(length, otherwise);
   if (!by_channel.defined()) return repeated;
   const auto values = SpanOf<T>(by_channel);
-  for (size_t i = 0; i < length; ++i) repeated[i] = static_cast<float>(values[i % values.size()]);
+  for (auto to = repeated.begin(); to != repeated.end();) to = std::ranges::copy(values, to).out;
   return repeated;
 }
 
-// The backward pass of activations, over runs of whole rows.
+template <typename Total>
+void AddRows(std::span<const float> rows, std::span<Total> totals) {
+  for (; !rows.empty(); rows = rows.subspan(totals.size())) {
+    for (size_t i = 0; i < totals.size(); ++i) totals[i] += rows[i];
+  }
+}
+
+// The backward pass of rounding an activation, whose gradient it is given.
 class ActivationPass {
  public:
-  ActivationPass(const Unrounded& source, const AffineParams& grid, const Quantizer* quantizer)
-      : quantizer_(quantizer),
-        limits_(LimitsOf(grid, source.x.numel() / source.x.size(0))),
-        bounds_{source.bounds.min / grid.scale, source.bounds.max / grid.scale},
-        channels_(source.channels()),
-        run_(std::max<int64_t>(kElementsPerRun / channels_, 1) * channels_),
-        multipliers_(Repeated<float>(source.rescaling.multipliers, 1.0f / grid.scale, run_)),
-        offsets_(Repeated<int32_t>(source.rescaling.bias, 0, run_)) {}
+  // A run has whole rows of that many channels.
+  ActivationPass(const at::Tensor& gradient, int64_t channels, const Bounds& bounds,
+                 const AffineParams& grid, const Quantizer* quantizer)
+      : gradient_(SpanOf<float>(gradient)),
+        run_(std::max<int64_t>(kElementsPerRun / channels, 1) * channels),
+        bounds_{bounds.min / grid.scale, bounds.max / grid.scale},
+        limits_(LimitsOf(grid, gradient.numel() / gradient.size(0))),
+        quantizer_(quantizer),
+        rule_(FindRule(quantizer)),
+        scale_sums_((std::ssize(gradient_) + run_ * kRunsPerTask - 1) / (run_ * kRunsPerTask)) {}
 
-  // The gradients of x, of each channel's steps, and of the scale's logarithm.
-  std::vector<at::Tensor> operator()(const at::Tensor& x, const at::Tensor& gradient) const {
-    const int64_t count = x.numel();
-    const int64_t task_size = run_ * kRunsPerTask;
-    const int64_t tasks = (count + task_size - 1) / task_size;
-    const at::Tensor x_gradient = at::empty(x.sizes(), x.options());
-    const at::Tensor step_sums = at::zeros({tasks, channels_}, at::kDouble);
-    const at::Tensor scale_sums = at::zeros({tasks}, at::kDouble);
-    const auto in = SpanOf<float>(x);
-    const auto from = SpanOf<float>(gradient);
-    const auto to = MutableSpanOf<float>(x_gradient);
-    const auto by_channel = MutableSpanOf<double>(step_sums);
-    const auto by_task = MutableSpanOf<double>(scale_sums);
-    at::parallel_for(0, tasks, 2, [&](int64_t begin, int64_t end) {
-      std::vector<float> steps(run_);
-      std::vector<float> sums(run_);
-      for (int64_t task = begin; task < end; ++task) {
-        std::ranges::fill(sums, 0);
-        for (int64_t i = task * task_size; i < std::min((task + 1) * task_size, count); i += run_) {
-          const int64_t size = std::min(run_, count - i);
-          by_task[task] += WithWideVectors(
-              [&] { return Run(&in[i], &from[i], size, steps.data(), &to[i], sums.data()); });
-        }
-        for (int64_t row = 0; row < run_; row += channels_) {
-          for (int64_t c = 0; c < channels_; ++c) by_channel[task * channels_ + c] += sums[row + c];
-        }
-      }
-    });
-    return {x_gradient, step_sums.sum(0).to(at::kFloat),
-            scale_sums.sum(0, /*keepdim=*/true).to(at::kFloat)};
+  int64_t run() const { return run_; }
+  int64_t tasks() const { return std::ssize(scale_sums_); }
+
+  // step_at(first, i) is an element in steps of the grid, and store(first, i, gradient) takes the
+  // gradient of that. It is element i of the run that starts at `first`.
+  void RunTask(int64_t task, const auto& step_at, const auto& store) {
+    const int64_t end = std::min((task + 1) * kRunsPerTask * run_, std::ssize(gradient_));
+    for (int64_t first = task * kRunsPerTask * run_; first < end; first += run_) {
+      const int64_t size = std::min(run_, end - first);
+      scale_sums_[task] += WithWideVectors([=, this] {
+        return rule_ ? FollowRule(*rule_, first, size, step_at, store)
+                     : AskQuantizer(first, size, step_at, store);
+      });
+    }
+  }
+
+  at::Tensor ScaleGradient() const {
+    return at::full({1}, std::accumulate(scale_sums_.begin(), scale_sums_.end(), 0.0), at::kFloat);
   }
 
  private:
-  float Run(const float* __restrict x, const float* __restrict from, int64_t size,
-            float* __restrict steps, float* __restrict to, float* __restrict sums) const {
-    const float* __restrict multipliers = multipliers_.data();
-    const float* __restrict offsets = offsets_.data();
-    const Bounds bounds = bounds_;
+  // In one loop, so that its reads and writes of memory overlap.
+  float FollowRule(const GradientRule& rule, int64_t first, int64_t size, auto step_at,
+                   auto store) const {
+    const float* const from = &gradient_[first];
+    const float least = bounds_.min;
+    const float most = bounds_.max;
+    const float low = limits_.low;
+    const float high = limits_.high;
+    Inside inside = InsideOf(rule, low, high);
+    float sum = 0;
+    const auto pass = [=](int64_t i) {
+      const float step = ClampSteps(step_at(first, i), least, most);
+      // GCC 12 would keep a const one in memory, and then not vectorize.
+      Slopes slopes = SlopesAt(step, low, high, inside);
+      const float incoming = from[i];
+      store(first, i, slopes.passes & (step > least) & (step < most) ? incoming : 0.0f);
+      return incoming * slopes.by_scale;
+    };
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < size; ++i) sum += pass(i);
+    return quantizer_ == nullptr ? 0 : sum * GradientScale(rule, high, limits_.sharing);
+  }
+
+  float AskQuantizer(int64_t first, int64_t size, auto step_at, auto store) const {
+    std::vector<float> steps(size);
+    std::vector<float> passed(&gradient_[first], &gradient_[first] + size);
     for (int64_t i = 0; i < size; ++i) {
-      float step = (x[i] + offsets[i]) * multipliers[i];
-      step = step > bounds.min ? step : bounds.min;
-      steps[i] = step < bounds.max ? step : bounds.max;
-      to[i] = from[i];
+      steps[i] = ClampSteps(step_at(first, i), bounds_.min, bounds_.max);
     }
-    const auto count = static_cast<size_t>(size);
-    const float scale_gradient =
-        quantizer_ == nullptr ? 0 : quantizer_->Backward({steps, count}, limits_, {to, count});
+    const float scale_gradient = quantizer_->Backward(steps, limits_, passed);
     for (int64_t i = 0; i < size; ++i) {
-      float passed = to[i];
-      passed = steps[i] > bounds.min ? passed : 0;
-      passed = steps[i] < bounds.max ? passed : 0;
-      sums[i] += passed;
-      to[i] = passed * multipliers[i];
+      store(first, i, steps[i] > bounds_.min && steps[i] < bounds_.max ? passed[i] : 0.0f);
     }
     return scale_gradient;
   }
 
-  const Quantizer* quantizer_;
-  StepLimits limits_;
-  Bounds bounds_;
-  int64_t channels_;
+  std::span<const float> gradient_;
   int64_t run_;
-  std::vector<float> multipliers_;
-  std::vector<float> offsets_;
+  // In steps.
+  Bounds bounds_;
+  StepLimits limits_;
+  const Quantizer* quantizer_;
+  std::optional<GradientRule> rule_;
+  // For each task.
+  std::vector<double> scale_sums_;
 };
 
 // For one channel. `gradient` holds that of the centered codes, and then of the weights.
@@ -124,9 +136,59 @@ float WeightPass(std::span<const float> weights, float scale, const StepLimits& 
 std::vector<at::Tensor> ActivationGradients(const Unrounded& source, const AffineParams& grid,
                                             const at::Tensor& gradient,
                                             const Quantizer* quantizer) {
-  std::vector<at::Tensor> gradients = ActivationPass(source, grid, quantizer)(source.x, gradient);
-  gradients[1].div_(grid.scale);
-  return gradients;
+  const int64_t channels = source.channels();
+  ActivationPass pass(gradient, channels, source.bounds, grid, quantizer);
+  const auto multipliers =
+      Repeated<float>(source.rescaling.multipliers, 1.0f / grid.scale, pass.run());
+  const auto offsets = Repeated<int32_t>(source.rescaling.bias, 0, pass.run());
+  const at::Tensor x_gradient = at::empty(gradient.sizes(), at::kFloat);
+  std::vector<float> step_sums(pass.tasks() * channels);
+  const auto step_at = [x = source.x.const_data_ptr<float>(), offset = offsets.data(),
+                        multiplier = multipliers.data()](int64_t first, int64_t i) {
+    return (x[first + i] + offset[i]) * multiplier[i];
+  };
+  at::parallel_for(0, pass.tasks(), 2, [&](int64_t begin, int64_t end) {
+    std::vector<float> sums(pass.run());
+    const auto store = [to = x_gradient.mutable_data_ptr<float>(), sum = sums.data(),
+                        multiplier = multipliers.data()](int64_t first, int64_t i, float passed) {
+      sum[i] += passed;
+      to[first + i] = passed * multiplier[i];
+    };
+    for (int64_t task = begin; task < end; ++task) {
+      std::ranges::fill(sums, 0);
+      pass.RunTask(task, step_at, store);
+      AddRows(sums, std::span(step_sums).subspan(task * channels, channels));
+    }
+  });
+  std::vector<double> bias_gradient(channels);
+  AddRows(step_sums, std::span(bias_gradient));
+  for (double& sum : bias_gradient) sum /= grid.scale;
+  return {x_gradient, ToTensor(bias_gradient).to(at::kFloat), pass.ScaleGradient()};
+}
+
+std::vector<at::Tensor> SumGradients(const UnroundedSum& source, const AffineParams& grid,
+                                     const at::Tensor& gradient, const Quantizer* quantizer) {
+  ActivationPass pass(gradient, /*channels=*/1, source.bounds, grid, quantizer);
+  const at::Tensor a_gradient = at::empty(gradient.sizes(), at::kFloat);
+  const at::Tensor b_gradient = at::empty(gradient.sizes(), at::kFloat);
+  const float a_share = source.a_grid.scale / grid.scale;
+  const float b_share = source.b_grid.scale / grid.scale;
+  const auto step_at = [=, a = source.a.const_data_ptr<int8_t>(), a_zero = source.a_grid.zero_point,
+                        b = source.b.const_data_ptr<int8_t>(),
+                        b_zero = source.b_grid.zero_point](int64_t first, int64_t i) {
+    return static_cast<float>(a[first + i] - a_zero) * a_share +
+           static_cast<float>(b[first + i] - b_zero) * b_share;
+  };
+  const auto store = [=, a = a_gradient.mutable_data_ptr<float>(),
+                      b = b_gradient.mutable_data_ptr<float>()](int64_t first, int64_t i,
+                                                                float passed) {
+    a[first + i] = passed * a_share;
+    b[first + i] = passed * b_share;
+  };
+  at::parallel_for(0, pass.tasks(), 2, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) pass.RunTask(task, step_at, store);
+  });
+  return {a_gradient, b_gradient, pass.ScaleGradient()};
 }
 
 std::vector<at::Tensor> WeightGradients(const UnroundedWeights& source, const at::Tensor& gradient,

@@ -1,5 +1,6 @@
 // The executor's gradients, against the formulas of docs/quantizers.md and the chain rule.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 #include <random>
@@ -137,6 +138,81 @@ TEST_P(LayerGradientTest, ReachesEveryParameterOfAQuantizedLayer) {
 }
 
 INSTANTIATE_TEST_SUITE_P(OutputBits, LayerGradientTest, testing::Values(4, 12));
+
+// Stands for a program's own quantizer, of which the executor knows no rule.
+class Opaque : public Quantizer {
+ public:
+  explicit Opaque(const Quantizer& inner) : inner_(inner) {}
+
+  bool LearnsScale() const override { return true; }
+  float Backward(std::span<const float> steps, const StepLimits& limits,
+                 std::span<float> gradient) const override {
+    return inner_.Backward(steps, limits, gradient);
+  }
+
+ private:
+  const Quantizer& inner_;
+};
+
+// The second sum reads the first, and so passes a gradient to codes that never were floats.
+TEST(GradientTest, PassesThroughResidualSums) {
+  constexpr int64_t kSamples = 9001;
+  constexpr int64_t kChannels = 4;
+  const std::vector<float> as = Uniform(kSamples * kChannels, 2, 1);
+  const std::vector<float> bs = Uniform(kSamples * kChannels, 4, 2);
+  const std::vector<float> dl_dy = Uniform(kSamples * kChannels, 1, 3);
+  Graph graph;
+  const ValueId a = graph.AddInput("a", {kChannels});
+  const ValueId b = graph.AddInput("b", {kChannels});
+  const ValueId sum = Must(graph.AddNode("sum", Add{}, {a, b}));
+  const ValueId y = Must(graph.AddNode("y", Add{{{.min = 0}}}, {sum, b}));
+  // No sum is a tie, which the device would round up.
+  const AffineParams a_grid{0.375f, 1, -8, 7};
+  const AffineParams b_grid{0.75f, -2, -8, 7};
+  const AffineParams sum_grid{0.625f, 0, -8, 7};
+  const AffineParams y_grid{0.875f, -1, -8, 7};
+  graph.values[a].grid = a_grid;
+  graph.values[b].grid = b_grid;
+  graph.values[sum].grid = sum_grid;
+  graph.values[y].grid = y_grid;
+
+  std::vector<float> slopes;
+  std::vector<double> dl_da;
+  std::vector<double> dl_db;
+  double dl_dsum_scale = 0;
+  double dl_dy_scale = 0;
+  for (size_t i = 0; i < as.size(); ++i) {
+    const double right = Rounded(bs[i], b_grid, kChannels).y;
+    const Rounded first(Rounded(as[i], a_grid, kChannels).y + right, sum_grid, kChannels);
+    const Rounded second(std::max(first.y + right, 0.0), y_grid, kChannels);
+    // At 0 itself either slope of the ReLU is right.
+    const double slope = first.y + right == 0 ? 0 : dl_dy[i];
+    const double dl_dsum = first.y + right > 0 ? slope * second.dy_dx : 0;
+    dl_dy_scale += slope * second.dy_dlog_scale;
+    dl_dsum_scale += dl_dsum * first.dy_dlog_scale;
+    dl_da.push_back(dl_dsum * first.dy_dx);
+    dl_db.push_back(dl_dsum * (first.dy_dx + 1));
+    slopes.push_back(static_cast<float>(slope));
+  }
+
+  const auto lsq = Lsq(Target::kActivations);
+  const Opaque opaque(*lsq);
+  for (const Quantizer* quantizer : std::array<const Quantizer*, 2>{lsq.get(), &opaque}) {
+    const at::Tensor sum_scale = Leaf({0}, {1});
+    const at::Tensor y_scale = Leaf({0}, {1});
+    Executor executor(graph);
+    executor.SetLearner(sum, {quantizer, sum_scale});
+    executor.SetLearner(y, {quantizer, y_scale});
+    const at::Tensor fed_a = Leaf(as, {kSamples, kChannels});
+    const at::Tensor fed_b = Leaf(bs, {kSamples, kChannels});
+    Must(executor.Run({{a, fed_a}, {b, fed_b}}, {{y}}))[0].backward(
+        View(slopes, {kSamples, kChannels}));
+    ExpectNear(fed_a.grad(), dl_da, "a");
+    ExpectNear(fed_b.grad(), dl_db, "b");
+    ExpectNear(sum_scale.grad(), {dl_dsum_scale}, "scale of the first sum");
+    ExpectNear(y_scale.grad(), {dl_dy_scale}, "scale of y");
+  }
+}
 
 TEST(GradientTest, OneScaleForAllWeightsGetsTheSumOverAll) {
   const std::vector<float> ws{0.3f, -5, 1.1f, 2};

@@ -3,21 +3,41 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
 #include <vector>
 
 #include "calib/api/extensions.h"
 #include "calib/quantizers/gradient_rule.h"
+#include "calib/quantizers/methods.h"
 #include "calib/sim/rounding.h"
 
-// The backward passes of rounding.h. All tensors are dense. The CPU asks a Quantizer, and a
+// The backward passes of rounding.h. All tensors are dense. The CPU takes any Quantizer, and a
 // card's kernels follow a GradientRule.
 namespace tare::sim {
+
+// Empty for a program's own quantizer.
+inline std::optional<GradientRule> FindRule(const Quantizer* quantizer) {
+  return quantizer == nullptr ? GradientRule() : GradientRuleOf(*quantizer);
+}
 
 // The gradients of x, of the bias, and of the scale's logarithm.
 std::vector<at::Tensor> ActivationGradients(const Unrounded& source, const AffineParams& grid,
                                             const at::Tensor& gradient, const Quantizer* quantizer);
 std::vector<at::Tensor> ActivationGradients(const Unrounded& source, const AffineParams& grid,
                                             const at::Tensor& gradient, const GradientRule& rule);
+
+// Two tensors of codes.
+struct UnroundedSum {
+  at::Tensor a;
+  AffineParams a_grid;
+  at::Tensor b;
+  AffineParams b_grid;
+  Bounds bounds;
+};
+
+// The gradients of their centered codes, and of the scale's logarithm.
+std::vector<at::Tensor> SumGradients(const UnroundedSum& source, const AffineParams& grid,
+                                     const at::Tensor& gradient, const Quantizer* quantizer);
 
 struct UnroundedWeights {
   at::Tensor weights;

@@ -66,10 +66,8 @@ Signal Layer::Run(const Operands& operands, at::Tensor* unrounded) {
   const AffineParams& grid = GridOf(node_.output);
   if (integer && !NeedsGradient(operands)) return Signal::OfCodes(Codes(operands), grid);
   if (moves) return Signal::OfCentered(Moved(operands), grid);
-  return Signal::OfCentered(RuleOf(node_.op) == QuantRule::kWeighted
-                                ? WeightedWithGradient(operands)
-                                : OtherWithGradient(operands),
-                            grid);
+  return RuleOf(node_.op) == QuantRule::kWeighted ? WeightedWithGradient(operands)
+                                                  : OtherWithGradient(operands);
 }
 
 bool Layer::AllOn() const {
@@ -208,36 +206,48 @@ at::Tensor Layer::Moved(const Operands& operands) const {
   return ApplyFloat(op, CallWith(operands, &Signal::centered));
 }
 
-at::Tensor Layer::WeightedWithGradient(const Operands& operands) {
+Signal Layer::WeightedWithGradient(const Operands& operands) {
   const ValueId id = node_.inputs[Weighted::kWeights];
   const at::Tensor channels = parameters_.ChannelGrids(id);
   const AffineParams& input = GridOf(node_.inputs[0]);
   const AffineParams& output = GridOf(node_.output);
   const auto [folded, bias] = parameters_.Fold(node_);
   const at::Tensor weights = RoundWeights(folded, channels, switches_.learners[id]);
-  const auto [exact, sums] = Sums().ForTraining(operands.inputs[0]->centered(), weights, input);
+  const auto [exact, sums] = Sums().ForTraining(*operands.inputs[0], weights);
   Unrounded source{sums, RescalingOf(bias, channels, input.scale, output.scale), bias,
                    *BoundsOf(node_.op)};
   source.rescaling.bias = exact.Offset(source.rescaling.bias);
-  return AsRounded(
-      RequantizeCentered(exact.values, source.rescaling, Bounded(output, source.bounds)), source,
-      output, switches_.learners[node_.output]);
+  const AffineParams bounded = Bounded(output, source.bounds);
+  const Learner& learner = switches_.learners[node_.output];
+  // A card's layers read floats.
+  if (!sums.is_cpu()) {
+    const at::Tensor centered = RequantizeCentered(exact.values, source.rescaling, bounded);
+    return Signal::OfCentered(AsRounded(centered, source, output, learner), output);
+  }
+  const at::Tensor codes = RequantizeChannels(exact.values, source.rescaling, bounded);
+  return Signal::OfCodes(codes, output, AsRounded(StandIn(codes), source, output, learner));
 }
 
-at::Tensor Layer::OtherWithGradient(const Operands& operands) {
+Signal Layer::OtherWithGradient(const Operands& operands) {
   const AffineParams& output = GridOf(node_.output);
+  const Learner& learner = switches_.learners[node_.output];
+  const at::Tensor codes = Codes(operands);
+  if (const auto* add = As<Add>(node_.op);
+      add != nullptr && codes.is_cpu() &&
+      operands.inputs[0]->sizes() == operands.inputs[1]->sizes()) {
+    return Signal::OfCodes(
+        codes, output,
+        TrackRoundedSum(*operands.inputs[0], *operands.inputs[1], add->bounds, output, learner));
+  }
   Unrounded source;
   Op op = node_.op;
   if (Bounds* bounds = BoundsOf(op)) source.bounds = std::exchange(*bounds, {});
   if (const auto* table = As<Table>(op)) {
-    Signal& input = *operands.inputs[0];
-    source.x =
-        ApplyToCodes(table->expression, input.codes(), input.centered(), GridOf(node_.inputs[0]));
+    source.x = ApplyToCodes(table->expression, *operands.inputs[0]);
   } else {
     source.x = ApplyFloat(op, CallWith(operands, &Signal::real));
   }
-  return AsRounded(Center(Codes(operands), output), source, output,
-                   switches_.learners[node_.output]);
+  return Signal::OfCodes(codes, output, AsRounded(StandIn(codes), source, output, learner));
 }
 
 }  // namespace tare::sim

@@ -62,10 +62,10 @@ class Layer {
 
   const ExactSums& Sums();
   at::Tensor Codes(const Operands& operands);
-  // These three give centered codes, with gradients.
+  // Centered codes, with gradients.
   at::Tensor Moved(const Operands& operands) const;
-  at::Tensor WeightedWithGradient(const Operands& operands);
-  at::Tensor OtherWithGradient(const Operands& operands);
+  Signal WeightedWithGradient(const Operands& operands);
+  Signal OtherWithGradient(const Operands& operands);
 
   const Graph& graph_;
   const Node& node_;

@@ -36,7 +36,6 @@ class Parameters {
   // The same with a tensor of the caller's, which may be the result of a computation.
   void SetMaster(ValueId constant, at::Tensor master) { mutable_[constant] = std::move(master); }
   bool HasMutable(const Node& node) const;
-  const std::map<ValueId, at::Tensor>& mutable_masters() const { return mutable_; }
 
   // As PackGrids gives them. Those of all weights go to a card in one copy.
   at::Tensor ChannelGrids(ValueId weights) const;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "calib/card/transfer.h"
-#include "calib/quantizers/methods.h"
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/gradients.h"
 #include "calib/sim/tensors.h"
@@ -15,8 +14,7 @@ namespace {
 
 // Empty where the CPU has to do it: a program's own quantizer has no kernel.
 std::optional<GradientRule> RuleForCard(const Quantizer* quantizer, at::Device device) {
-  if (device.is_cpu()) return std::nullopt;
-  return quantizer == nullptr ? GradientRule() : GradientRuleOf(*quantizer);
+  return device.is_cpu() ? std::nullopt : FindRule(quantizer);
 }
 
 at::Tensor OnHost(const at::Tensor& tensor) { return tensor.defined() ? tensor.cpu() : tensor; }
@@ -42,6 +40,16 @@ at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineP
   return WithGradient(centered, inputs, backward);
 }
 
+at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const AffineParams& grid,
+                           const Learner& learner) {
+  const UnroundedSum source{a.codes().contiguous(), a.grid(), b.codes().contiguous(), b.grid(),
+                            bounds};
+  return WithGradient(StandIn(source.a), {a.tracked(), b.tracked(), learner.log_scale},
+                      [source, grid, quantizer = learner.quantizer](const at::Tensor& gradient) {
+                        return SumGradients(source, grid, gradient.contiguous(), quantizer);
+                      });
+}
+
 at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
                             const Learner& learner) {
   return AsRounded(QuantizeCentered(real.detach(), grid), {real}, grid, learner);
@@ -64,15 +72,16 @@ at::Tensor RoundWeights(const at::Tensor& real, const at::Tensor& channel_grids,
                       backward);
 }
 
-at::Tensor ApplyToCodes(const Expression& function, const at::Tensor& codes,
-                        const at::Tensor& centered, const AffineParams& input) {
+at::Tensor ApplyToCodes(const Expression& function, Signal& x) {
+  const AffineParams& input = x.grid();
+  const at::Tensor& codes = x.codes();
   std::vector<float> results;
   std::vector<float> slopes;
   const double half_step = input.scale / 2;
   for (int32_t code = INT8_MIN; code <= INT8_MAX; ++code) {
-    const double x = tare::Dequantize(code, input);
-    const auto result = static_cast<float>(function(x));
-    const auto slope = static_cast<float>(function(x + half_step) - function(x - half_step));
+    const double real = tare::Dequantize(code, input);
+    const auto result = static_cast<float>(function(real));
+    const auto slope = static_cast<float>(function(real + half_step) - function(real - half_step));
     results.push_back(std::isnan(result) ? 0 : result);
     slopes.push_back(std::isfinite(slope) ? slope : 0);
   }
@@ -80,7 +89,7 @@ at::Tensor ApplyToCodes(const Expression& function, const at::Tensor& codes,
       [codes, table = card::Upload(ToTensor(slopes), codes.device())](const at::Tensor& gradient) {
         return std::vector{LookUp(codes, table).mul_(gradient)};
       };
-  return WithGradient(LookUp(codes, card::Upload(ToTensor(results), codes.device())), {centered},
+  return WithGradient(LookUp(codes, card::Upload(ToTensor(results), codes.device())), {x.tracked()},
                       backward);
 }
 

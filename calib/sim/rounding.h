@@ -7,6 +7,7 @@
 
 #include "calib/api/extensions.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/signal.h"
 #include "models/graph/expression.h"
 #include "sdk/arith/affine.h"
 
@@ -39,9 +40,14 @@ struct Unrounded {
   int64_t channels() const { return rescaling.bias.defined() ? rescaling.bias.numel() : 1; }
 };
 
-// Gives `centered`, which is `source` rounded in any way, the gradient of that.
+// Gives `centered`, which is `source` rounded in any way or a StandIn, the gradient of that.
 at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineParams& grid,
                      const Learner& learner);
+
+// A StandIn with the gradient of clamp(a + b, bounds), rounded. It keeps only the codes of the two,
+// which are on the CPU and have one shape.
+at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const AffineParams& grid,
+                           const Learner& learner);
 
 at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
                             const Learner& learner);
@@ -49,11 +55,9 @@ at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
 at::Tensor RoundWeights(const at::Tensor& real, const at::Tensor& channel_grids,
                         const Learner& learner);
 
-// The real result of a function for each code of `input`. Its gradient, which goes to
-// `centered`, is the slope across the code's whole cell, and so finite even at the
-// foot of a square root.
-at::Tensor ApplyToCodes(const Expression& function, const at::Tensor& codes,
-                        const at::Tensor& centered, const AffineParams& input);
+// The real result of a function for each code. Its gradient is the slope across the code's whole
+// cell, and so finite even at the foot of a square root.
+at::Tensor ApplyToCodes(const Expression& function, Signal& x);
 
 }  // namespace tare::sim
 

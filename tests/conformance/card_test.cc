@@ -64,8 +64,9 @@ class CardTest : public testing::TestWithParam<Row> {
  protected:
   CardTest() {
     SetTorchThreads(1);
-    // Training lets cuDNN round its operands, which would hide a small fault.
+    // Training lets cuDNN and oneDNN round gradients, which would hide a small fault.
     at::globalContext().setAllowTF32CuDNN(false);
+    at::globalContext().setUserEnabledMkldnn(false);
   }
 };
 

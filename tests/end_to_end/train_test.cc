@@ -12,7 +12,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
-  const Arguments narrow{"--weight-bits", "3", "--activation-bits", "4", "--eval-data", data_};
+  const Arguments narrow{"--weight-bits", "2", "--activation-bits", "4", "--eval-data", data_};
   const Json calibrated = TareJson(Command("calibrate", narrow));
   const Json trained = TareJson(Command("train", narrow));
   EXPECT_GT(trained.at("outputs")[0].at("sqnr_db").get<double>(),
@@ -26,7 +26,7 @@ TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
   const std::string first = ReadBytes(quantized_);
   const Outcome again = Tare(Command("train", narrow));
   EXPECT_TRUE(ReadBytes(quantized_) == first);
-  EXPECT_THAT(again.out, ContainsRegex("loss .distill-kl. fell from .*W3A4"));
+  EXPECT_THAT(again.out, ContainsRegex("loss .distill-kl. fell from .*W2A4"));
   EXPECT_THAT(again.err, HasSubstr("epoch 5/5: loss "));
 }
 

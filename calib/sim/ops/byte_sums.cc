@@ -6,11 +6,13 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/ones.h>
-#include <ATen/ops/zeros_like.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
+#include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/cpu_passes.h"
 #include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/sums.h"
@@ -29,6 +31,9 @@ at::Tensor CallOperator(const char* name, std::vector<c10::IValue> arguments) {
   c10::Dispatcher::singleton().findSchemaOrThrow(name, "").callBoxed(arguments);
   return arguments[0].toTensor();
 }
+
+// For all channels: LibTorch would fetch a scale for each with an operator of its own.
+at::Tensor UnitScale() { return at::ones({1}, at::kFloat); }
 
 std::vector<int64_t> Strides(const Window2d& window) {
   return {window.height.stride, window.width.stride};
@@ -54,7 +59,8 @@ bool PassesTrial(int32_t weight_reach, int64_t groups) {
   const at::Tensor x = near(kMaxCentered, {1, 1, 6, 6, kChannels});
   const at::Tensor weights = near(weight_reach, {kChannels, 3, 3, kChannels / groups});
   weights.narrow(0, 0, kChannels / 2).neg_();
-  const auto sums = ByteSums(op, weights, {.zero_point = INT8_MIN}, x.sizes())(x);
+  const AffineParams input{.zero_point = INT8_MIN};
+  const auto sums = ByteSums(op, weights, input, x.sizes())(RoundToGrid(x, input));
   return sums && sums->values.equal(WeightedSums(op, x, weights));
 }
 
@@ -78,16 +84,17 @@ int32_t FindLargestExactProduct() {
 }  // namespace
 
 bool ByteSums::Suits(const Op& op, const at::Tensor& weights, int32_t weight_reach,
-                     const AffineParams& input, const at::Tensor& x) {
+                     const AffineParams& input, at::IntArrayRef sizes) {
   constexpr int64_t kLeastProducts = int64_t{1} << 22;
   const auto* conv = As<Conv>(op);
-  if (conv == nullptr || !x.is_cpu() || !at::globalContext().userEnabledMkldnn()) return false;
+  if (conv == nullptr || !weights.is_cpu() || !at::globalContext().userEnabledMkldnn())
+    return false;
   const auto& [height, width] = conv->window;
   const bool depthwise = weights.size(0) == conv->groups && weights.size(-1) == 1;
   if ((conv->groups > 1 && !depthwise) || height.dilation > 1 || width.dilation > 1) return false;
   // See TorchConv for a single column.
-  const int64_t columns = width.OutputSize(x.size(3));
-  const int64_t pixels = x.size(0) * x.size(1) * height.OutputSize(x.size(2)) * columns;
+  const int64_t columns = width.OutputSize(sizes[3]);
+  const int64_t pixels = sizes[0] * sizes[1] * height.OutputSize(sizes[2]) * columns;
   if (columns < 2 || pixels * weights.numel() < kLeastProducts) return false;
   static const int32_t kLargestExactProduct = FindLargestExactProduct();
   return (input.max - input.min) * weight_reach <= kLargestExactProduct;
@@ -98,23 +105,28 @@ ByteSums::ByteSums(const Conv& op, const at::Tensor& weights, const AffineParams
     : window_(op.window),
       groups_(op.groups),
       depth_(weights.numel() / weights.size(0)),
-      input_(input),
-      ones_(at::ones({weights.size(0)}, at::kFloat)) {
-  const at::Tensor codes = weights.to(at::kChar);
+      input_(input) {
+  const at::Tensor codes =
+      weights.is_floating_point() ? RoundToGrid(weights, {}) : weights.contiguous();
   const std::vector padded{sizes[0] * sizes[1], sizes[4], Padded(window_.height, sizes[2]),
                            Padded(window_.width, sizes[3])};
-  packed_ = CallOperator(
-      kPack, {codes.permute({0, 3, 1, 2}), ones_, /*x_scale=*/1.0, /*x_zp=*/0, Strides(window_),
-              /*padding=*/std::vector<int64_t>{0, 0}, /*dilation=*/std::vector<int64_t>{1, 1},
-              groups_, padded});
-  if (const int32_t zero = input.zero_point - input.min; zero != 0) {
-    excess_ = codes.flatten(1).sum(1, /*keepdim=*/false, at::kInt).mul_(zero);
-  }
+  packed_ = CallOperator(kPack, {codes.permute({0, 3, 1, 2}), UnitScale(), /*x_scale=*/1.0,
+                                 /*x_zp=*/0, Strides(window_),
+                                 /*padding=*/std::vector<int64_t>{0, 0},
+                                 /*dilation=*/std::vector<int64_t>{1, 1}, groups_, padded});
+  const int32_t zero = input.zero_point - input.min;
+  if (zero == 0) return;
+  excess_ = at::empty({codes.size(0)}, at::kInt);
+  ForEachRow(codes.size(0), depth_,
+             [zero, depth = depth_, from = codes.const_data_ptr<int8_t>(),
+              to = excess_.mutable_data_ptr<int32_t>()](int64_t row) {
+               to[row] = zero * std::accumulate(from + row * depth, from + (row + 1) * depth, 0);
+             });
 }
 
 // Counted from the lowest code.
-at::Tensor ByteSums::ToPaddedBytes(const at::Tensor& x) const {
-  const at::Tensor dense = x.contiguous();
+at::Tensor ByteSums::ToPaddedBytes(const at::Tensor& codes) const {
+  const at::Tensor x = codes.contiguous();
   const int64_t height = x.size(2);
   const int64_t channels = x.size(4);
   const int64_t line = x.size(3) * channels;
@@ -124,36 +136,32 @@ at::Tensor ByteSums::ToPaddedBytes(const at::Tensor& x) const {
   const int64_t padded_height = bytes.size(2);
   const int64_t padded_line = bytes.size(3) * channels;
   const int32_t zero = input_.zero_point - input_.min;
-  const auto copy = [&, all = bytes.mutable_data_ptr<uint8_t>()](const auto* values,
-                                                                 int32_t offset) {
-    ForEachRow(bytes.numel() / padded_line, padded_line, [&](int64_t row) {
-      uint8_t* to = all + row * padded_line;
-      uint8_t* const end = to + padded_line;
-      if (const int64_t y = row % padded_height - window_.height.pad_before; y >= 0 && y < height) {
-        to = std::fill_n(to, window_.width.pad_before * channels, zero);
-        Fill(to, 0, line,
-             [offset, from = values + (row / padded_height * height + y) * line](int64_t i) {
-               return static_cast<int32_t>(from[i]) + offset;
-             });
-        to += line;
-      }
-      std::fill(to, end, zero);
-    });
-  };
-  x.is_floating_point() ? copy(dense.const_data_ptr<float>(), zero)
-                        : copy(dense.const_data_ptr<int8_t>(), -input_.min);
+  const int8_t* const values = x.const_data_ptr<int8_t>();
+  uint8_t* const all = bytes.mutable_data_ptr<uint8_t>();
+  ForEachRow(bytes.numel() / padded_line, padded_line, [&](int64_t row) {
+    uint8_t* to = all + row * padded_line;
+    uint8_t* const end = to + padded_line;
+    if (const int64_t y = row % padded_height - window_.height.pad_before; y >= 0 && y < height) {
+      to = std::fill_n(to, window_.width.pad_before * channels, zero);
+      Fill(to, 0, line,
+           [lowest = input_.min, from = values + (row / padded_height * height + y) *
+                                                     line](int64_t i) { return from[i] - lowest; });
+      to += line;
+    }
+    std::fill(to, end, zero);
+  });
   return bytes;
 }
 
-std::optional<OffsetSums> ByteSums::operator()(const at::Tensor& x) const {
+std::optional<OffsetSums> ByteSums::operator()(const at::Tensor& codes) const {
   const at::Tensor images = CallOperator(
       kConvolve,
-      {ToImages(ToPaddedBytes(x)), /*x_scale=*/1.0, /*x_zero_point=*/0, packed_, ones_,
-       at::zeros_like(ones_, at::kLong), /*bias=*/c10::IValue(), Strides(window_),
+      {ToImages(ToPaddedBytes(codes)), /*x_scale=*/1.0, /*x_zero_point=*/0, packed_, UnitScale(),
+       at::zeros({1}, at::kLong), /*bias=*/c10::IValue(), Strides(window_),
        /*padding=*/std::vector<int64_t>{0, 0}, /*dilation=*/std::vector<int64_t>{1, 1}, groups_,
        /*output_scale=*/1.0, /*output_zero_point=*/0, at::kFloat, /*attr=*/"none",
        c10::List<std::optional<at::Scalar>>(), /*algorithm=*/""});
-  const at::Tensor sums = FromImages(images, x.size(0));
+  const at::Tensor sums = FromImages(images, codes.size(0));
   // The kernels add in int32, and round only their result.
   if (depth_ * (input_.max - input_.min) * kMaxWeight >= kLargestExactFloat) {
     const auto [lowest, highest] = sums.aminmax();

@@ -29,23 +29,22 @@ class ByteSums {
   // Whether this CPU is exact for such a layer, and the input large enough to repay the preparing.
   // No centered weight is larger in magnitude than `weight_reach`.
   static bool Suits(const Op& op, const at::Tensor& weights, int32_t weight_reach,
-                    const AffineParams& input, const at::Tensor& x);
+                    const AffineParams& input, at::IntArrayRef sizes);
 
   // `weights` are centered codes. The sums are fastest for inputs of these sizes.
   ByteSums(const Conv& op, const at::Tensor& weights, const AffineParams& input,
            at::IntArrayRef sizes);
 
-  // `x` holds codes as int8, or centered codes as float32. Empty if a sum is too large for float32.
-  std::optional<OffsetSums> operator()(const at::Tensor& x) const;
+  // Empty if a sum is too large for float32.
+  std::optional<OffsetSums> operator()(const at::Tensor& codes) const;
 
  private:
-  at::Tensor ToPaddedBytes(const at::Tensor& x) const;
+  at::Tensor ToPaddedBytes(const at::Tensor& codes) const;
 
   Window2d window_;
   int64_t groups_;
   int64_t depth_;
   AffineParams input_;
-  at::Tensor ones_;
   at::Tensor packed_;
   at::Tensor excess_;
 };

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <mutex>
 #include <random>
-#include <utility>
 
 #include "calib/report/tell.h"
 #include "calib/sim/ops/cpu_sums.h"
@@ -90,12 +89,6 @@ void WarnOfSlowerMethod() {
 }
 
 }  // namespace
-
-CardSums::CardSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids)
-    : op_(std::move(op)),
-      // Observers may move zero points.
-      input_reach_(input.max - input.min),
-      weight_reach_(std::min(channel_grids[0].max - channel_grids[0].min, int32_t{INT8_MAX})) {}
 
 at::Tensor CardSums::Sum(const at::Tensor& x, const at::Tensor& weights) {
   const at::NoGradGuard no_gradients;

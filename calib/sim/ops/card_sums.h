@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
+#include <utility>
 #include <vector>
 
 #include "models/graph/graph.h"
@@ -21,8 +21,9 @@ class CardSums {
  public:
   enum class Method : uint8_t { kFloat32, kFloat64, kOnCpu };
 
-  // Scales do not matter, so one object serves all of a training.
-  CardSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids);
+  // No centered code is larger in magnitude than its reach.
+  CardSums(Op op, int32_t input_reach, int32_t weight_reach)
+      : op_(std::move(op)), input_reach_(input_reach), weight_reach_(weight_reach) {}
 
   // As float32 or int32. It never waits for the card, except in a trial or for kOnCpu.
   at::Tensor Sum(const at::Tensor& x, const at::Tensor& weights);
@@ -32,7 +33,6 @@ class CardSums {
   at::Tensor SumBy(Method method, const at::Tensor& x, const at::Tensor& weights) const;
 
   Op op_;
-  // No centered code is larger in magnitude.
   int32_t input_reach_;
   int32_t weight_reach_;
   // By the sizes of the input.

@@ -8,6 +8,7 @@
 #include "calib/sim/ops/card_sums.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/cpu_sums.h"
+#include "calib/sim/ops/sum_gradients.h"
 #include "calib/sim/ops/sums.h"
 #include "sdk/arith/limits.h"
 
@@ -17,7 +18,7 @@ ExactSums::ExactSums(Op op, const AffineParams& input, std::span<const AffinePar
     : op_(std::move(op)),
       // Observers may move zero points.
       weight_reach_(std::min(channel_grids[0].max - channel_grids[0].min, kMaxWeight)),
-      on_card_(std::make_shared<CardSums>(op_, input, channel_grids)) {}
+      on_card_(std::make_shared<CardSums>(op_, input.max - input.min, weight_reach_)) {}
 
 std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& weights,
                                                              const AffineParams& input) const {
@@ -29,7 +30,7 @@ std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& w
   // Each form of the weights is made when it is first needed.
   return [op = op_, reach = weight_reach_, weights, input, in_bytes = std::optional<ByteSums>(),
           parts = std::vector<at::Tensor>()](const at::Tensor& codes) mutable {
-    if (ByteSums::Suits(op, weights, reach, input, codes)) {
+    if (ByteSums::Suits(op, weights, reach, input, codes.sizes())) {
       if (!in_bytes) in_bytes.emplace(std::get<Conv>(op), weights, input, codes.sizes());
       if (const auto sums = (*in_bytes)(codes)) return *sums;
     }
@@ -39,22 +40,22 @@ std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& w
 }
 
 // Mostly, one convolution serves both.
-ExactSums::Both ExactSums::ForTraining(const at::Tensor& x, const at::Tensor& weights,
-                                       const AffineParams& input) const {
+ExactSums::Both ExactSums::ForTraining(Signal& x, const at::Tensor& weights) const {
+  const AffineParams& input = x.grid();
   const bool one_product = As<ChannelAffine>(op_) != nullptr;
-  if (!x.is_cpu() && !one_product) {
-    const at::Tensor exact = on_card_->Sum(x, weights);
+  if (!weights.is_cpu() && !one_product) {
+    const at::Tensor exact = on_card_->Sum(x.centered(), weights);
     return {{exact}, AsWeightedSums(op_, exact.detach().to(at::kFloat), x, weights)};
   }
-  if (ByteSums::Suits(op_, weights, weight_reach_, input, x)) {
+  if (ByteSums::Suits(op_, weights, weight_reach_, input, x.sizes())) {
     const ByteSums in_bytes(std::get<Conv>(op_), weights.detach(), input, x.sizes());
-    if (const auto exact = in_bytes(x.detach())) {
+    if (const auto exact = in_bytes(x.codes())) {
       return {*exact, AsWeightedSums(op_, exact->values.detach(), x, weights)};
     }
   }
-  const at::Tensor sums = WeightedSums(op_, x, weights);
+  const at::Tensor sums = WeightedSums(op_, x.centered(), weights);
   if (one_product || SumsFitFloat(weights.detach(), input)) return {{sums.detach()}, sums};
-  return {{SumParts(op_, x.detach(), SplitExactly(weights.detach(), input))}, sums};
+  return {{SumParts(op_, x.centered().detach(), SplitExactly(weights.detach(), input))}, sums};
 }
 
 }  // namespace tare::sim

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "calib/sim/ops/byte_sums.h"
+#include "calib/sim/signal.h"
 #include "models/graph/graph.h"
 
 namespace tare::sim {
@@ -30,8 +31,7 @@ class ExactSums {
     // The same as float32, which may round, and with gradients.
     at::Tensor differentiable;
   };
-  // `x` is centered.
-  Both ForTraining(const at::Tensor& x, const at::Tensor& weights, const AffineParams& input) const;
+  Both ForTraining(Signal& x, const at::Tensor& weights) const;
 
  private:
   Op op_;

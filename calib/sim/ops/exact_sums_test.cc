@@ -6,8 +6,10 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 #include <vector>
 
+#include "calib/sim/ops/sum_gradients.h"
 #include "calib/sim/ops/sums.h"
 
 namespace tare::sim {
@@ -26,7 +28,8 @@ void ExpectExact(const Conv& op, const at::Tensor& codes, const AffineParams& in
                                         {.min = -weight_reach, .max = weight_reach});
   const ExactSums sums(op, input, grids);
   EXPECT_TRUE(whole(sums.With(weights, input)(codes)).equal(wanted));
-  EXPECT_TRUE(whole(sums.ForTraining(x, weights.to(at::kFloat), input).exact).equal(wanted));
+  Signal signal = Signal::OfCodes(codes, input);
+  EXPECT_TRUE(whole(sums.ForTraining(signal, weights.to(at::kFloat)).exact).equal(wanted));
 }
 
 TEST(ExactSumsTest, LargeConvolutionsMatchFloat64) {
@@ -78,20 +81,35 @@ TEST(ExactSumsTest, KeepsTheLastBitOfSumsThatFloat32CannotHold) {
 
 TEST(ExactSumsTest, HasTheGradientsOfAFloatConvolution) {
   at::manual_seed(0);
-  Conv op;
-  op.window = {{.size = 3, .stride = 2, .pad_after = 1},
-               {.size = 3, .pad_before = 1, .pad_after = 1}};
   const AffineParams input{.zero_point = 5};
-  const std::vector<AffineParams> grids(32, {.min = -8, .max = 7});
-  const at::Tensor x = at::randint(-9, 9, {2, 1, 32, 32, 24}, at::kFloat).requires_grad_();
-  const at::Tensor weights = at::randint(-8, 8, {32, 3, 3, 24}, at::kFloat).requires_grad_();
-  const at::Tensor slopes = at::randint(-2, 3, {2, 1, 16, 32, 32}, at::kFloat);
-  // Whole numbers, so the two cancel exactly.
-  ExactSums(op, input, grids).ForTraining(x, weights, input).differentiable.backward(slopes);
-  ASSERT_TRUE(x.grad().any().item<bool>() && weights.grad().any().item<bool>());
-  WeightedSums(op, x, weights).backward(slopes.neg());
-  EXPECT_FALSE(x.grad().any().item<bool>());
-  EXPECT_FALSE(weights.grad().any().item<bool>());
+  const WindowAxis same{.size = 3, .pad_before = 1, .pad_after = 1};
+  const struct {
+    const char* why;
+    Window2d window;
+  } cases[] = {
+      {"LibTorch pads", {same, same}},
+      {"uneven padding", {{.size = 3, .stride = 2, .pad_after = 1}, {.size = 3, .pad_before = 2}}},
+      {"one column leaves some unread", {same, {.size = 3, .stride = 40, .pad_before = 1}}},
+  };
+  for (const auto& [why, window] : cases) {
+    SCOPED_TRACE(why);
+    Conv op;
+    op.window = window;
+    const at::Tensor x = at::randint(-9, 9, {2, 1, 32, 32, 24}, at::kFloat).requires_grad_();
+    const at::Tensor weights = at::randint(-8, 8, {32, 3, 3, 24}, at::kFloat).requires_grad_();
+    const at::Tensor sums = WeightedSums(op, x, weights);
+    const at::Tensor slopes = at::randint(-2, 3, sums.sizes(), at::kFloat);
+    sums.backward(slopes);
+    const at::Tensor of_x = std::exchange(x.mutable_grad(), {});
+    const at::Tensor of_weights = std::exchange(weights.mutable_grad(), {});
+    ASSERT_TRUE(of_x.any().item<bool>() && of_weights.any().item<bool>());
+
+    Signal signal = Signal::OfCentered(x, input);
+    AsWeightedSums(op, sums.detach().clone(), signal, weights).backward(slopes);
+    // All are whole numbers, so only a last rounding to bfloat16 can tell them apart.
+    EXPECT_TRUE(x.grad().allclose(of_x, /*rtol=*/0x1p-8, /*atol=*/0));
+    EXPECT_TRUE(weights.grad().allclose(of_weights, /*rtol=*/0x1p-8, /*atol=*/0));
+  }
 }
 
 }  // namespace

@@ -2,18 +2,13 @@
 
 #include <ATen/Context.h>
 #include <ATen/ops/_convolution.h>
-#include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/linear.h>
 
-#include <utility>
-#include <vector>
-
-#include "calib/sim/custom_gradient.h"
 #include "calib/sim/ops/window.h"
 
 namespace tare::sim {
 
-TorchConv::TorchConv(const Conv& op, const at::Tensor& x)
+TorchConv::TorchConv(const Conv& op, const at::Tensor& x, float pad_value)
     : images(ToImages(x)),
       strides(Both(op.window, &WindowAxis::stride)),
       dilation(Both(op.window, &WindowAxis::dilation)),
@@ -22,7 +17,7 @@ TorchConv::TorchConv(const Conv& op, const at::Tensor& x)
   const WindowAxis& width = op.window.width;
   const bool one_column = width.stride > 1 && images.size(3) + width.pad_before + width.pad_after <
                                                   width.Extent() + width.stride;
-  padding = PadImages(images, op.window, 0, /*native=*/!one_column);
+  padding = PadImages(images, op.window, pad_value, /*native=*/!one_column);
   if (one_column) {
     images = images.narrow(3, 0, width.Extent());
     strides[1] = 1;
@@ -50,31 +45,6 @@ at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& wei
   }
   const at::Tensor scaled = x.mul(weights.squeeze(1));
   return bias ? scaled.add_(*bias) : scaled;
-}
-
-at::Tensor AsWeightedSums(const Op& op, const at::Tensor& sums, const at::Tensor& x,
-                          const at::Tensor& weights) {
-  const std::array wanted{NeedsGradient(x), NeedsGradient(weights), false};
-  if (As<FullyConnected>(op) != nullptr) {
-    const auto backward = [wanted, a = x.detach(),
-                           b = weights.detach()](const at::Tensor& gradient) {
-      const at::Tensor rows = gradient.reshape({-1, b.size(0)});
-      return std::vector{wanted[0] ? rows.mm(b).view(a.sizes()) : at::Tensor(),
-                         wanted[1] ? rows.t().mm(a.reshape({-1, b.size(1)})) : at::Tensor()};
-    };
-    return WithGradient(sums, {x, weights}, backward);
-  }
-  // Autograd takes the gradient on through any padding.
-  TorchConv conv(std::get<Conv>(op), x);
-  const at::Tensor images = std::exchange(conv.images, conv.images.detach());
-  const at::Tensor filters = weights.permute({0, 3, 1, 2});
-  const auto backward = [wanted, conv, b = filters.detach()](const at::Tensor& gradient) {
-    const auto [of_images, of_filters, none] = at::convolution_backward(
-        ToImages(gradient), conv.images, b, std::nullopt, conv.strides, conv.padding, conv.dilation,
-        /*transposed=*/false, /*output_padding=*/{0, 0}, conv.groups, wanted);
-    return std::vector{of_images, of_filters};
-  };
-  return WithGradient(sums, {images, filters}, backward);
 }
 
 int64_t GroupsOf(const Op& op, const at::Tensor& weights) {

@@ -16,14 +16,9 @@ namespace tare::sim {
 at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights,
                         const std::optional<at::Tensor>& bias = {});
 
-// Gives float sums, which nothing else refers to, the gradient of a convolution's or a fully
-// connected layer's WeightedSums.
-at::Tensor AsWeightedSums(const Op& op, const at::Tensor& sums, const at::Tensor& x,
-                          const at::Tensor& weights);
-
 // A convolution as LibTorch takes it.
 struct TorchConv {
-  TorchConv(const Conv& op, const at::Tensor& x);
+  TorchConv(const Conv& op, const at::Tensor& x, float pad_value = 0);
 
   // `weights` are in the graph's layout. The result is in LibTorch's.
   at::Tensor Run(const at::Tensor& weights, const std::optional<at::Tensor>& bias,
