@@ -17,7 +17,7 @@ namespace {
 
 using runner::Latency;
 
-constexpr double kSecondsToTime = 0.3;
+constexpr double kSecondsToTime = 0.1;
 
 Result<Latency> TimeFloat(const Graph& graph, const DimSizes& sizes) {
   const std::unique_ptr<Engine> engine = MakeTorchEngine(graph);

@@ -18,6 +18,7 @@ using Tally = std::array<uint32_t, kHistogramBins + kZeroCounters>;
 
 // Finding the bins vectorizes; counting cannot.
 void Count(std::span<const float> values, float bin_width, Tally& tally) {
+  constexpr size_t kPerCacheLine = 16;
   const float bins_per_unit = 1 / bin_width;
   std::array<int32_t, 256> bins{};
   while (!values.empty()) {
@@ -30,10 +31,25 @@ void Count(std::span<const float> values, float bin_width, Tally& tally) {
       const int32_t if_zero = -static_cast<int32_t>(values[i] == 0);
       bins[i] = bin + (if_zero & (kHistogramBins - kZeroBin + i % kZeroCounters));
     }
+    // Later values come from memory while these are counted.
+    for (size_t i = 2 * bins.size(); i < std::min(3 * bins.size(), values.size());
+         i += kPerCacheLine) {
+      __builtin_prefetch(&values[i]);
+    }
 #pragma GCC unroll 8
     for (int32_t i = 0; i < count; ++i) ++tally[bins[i]];
     values = values.subspan(count);
   }
+}
+
+// Only the bins between the extremes can have a count.
+void AddBins(const Range& extremes, float bin_width, const auto* from, uint64_t* to) {
+  const auto bin_of = [&](double x) {
+    return kZeroBin + static_cast<int32_t>(std::floor(x / bin_width));
+  };
+  WithWideVectors([=, first = bin_of(extremes.min), last = bin_of(extremes.max)] {
+    for (int32_t bin = first; bin <= last; ++bin) to[bin] += from[bin];
+  });
 }
 
 }  // namespace
@@ -45,10 +61,11 @@ Histogram::Histogram(const Range& extremes, std::span<const uint64_t> counts, ui
       extremes_(extremes) {}
 
 void Histogram::Cover(const Range& extremes) {
+  const bool is_empty = extremes_.min == 0 && extremes_.max == 0;
   extremes_.Include(extremes);
   const float before = std::exchange(bin_width_, BinWidthFor(extremes_.min, extremes_.max));
   const int doublings = std::ilogb(bin_width_) - std::ilogb(before);
-  if (doublings == 0 || std::ranges::count(counts_, 0) == kBins) return;
+  if (doublings == 0 || is_empty) return;
 
   const int shift = std::min(doublings, 31);
   std::vector<uint64_t> merged(kBins);
@@ -67,7 +84,7 @@ void Histogram::Add(std::span<const float> values, const Range& extremes) {
     Tally tally{};
     const auto run = values.subspan(first, std::min(kRun, values.size() - first));
     WithWideVectors([=, width = bin_width_, &tally] { Count(run, width, tally); });
-    for (int32_t bin = 0; bin < kBins; ++bin) counts_[bin] += tally[bin];
+    AddBins(extremes, bin_width_, tally.data(), counts_.data());
     zeros_ += std::reduce(tally.begin() + kBins, tally.end());
   }
 }
@@ -75,7 +92,7 @@ void Histogram::Add(std::span<const float> values, const Range& extremes) {
 void Histogram::Add(Histogram other) {
   Cover(other.extremes_);
   other.Cover(extremes_);
-  for (int32_t bin = 0; bin < kBins; ++bin) counts_[bin] += other.counts_[bin];
+  AddBins(extremes_, bin_width_, other.counts_.data(), counts_.data());
   zeros_ += other.zeros_;
 }
 

@@ -16,6 +16,7 @@ cc_library(
         "//calib/equalize:equalization",
         "//calib/ptq:calibration_data",
         "//calib/ptq:calibrator",
+        "//calib/ptq:call_cost",
         "//calib/ptq:output_error",
         "//calib/ptq:prepared",
         "//calib/ptq:scales",

@@ -10,6 +10,7 @@
 #include "calib/engine/generated.h"
 #include "calib/equalize/equalization.h"
 #include "calib/ptq/calibrator.h"
+#include "calib/ptq/call_cost.h"
 #include "calib/ptq/output_error.h"
 #include "calib/ptq/scales.h"
 #include "calib/ptq/smoothing.h"
@@ -22,7 +23,6 @@ namespace tare {
 namespace {
 
 constexpr int64_t kFewSamples = 32;
-constexpr int64_t kManySamples = 512;
 
 class Pipeline {
  public:
@@ -73,15 +73,19 @@ class Pipeline {
     TARE_ASSIGN_OR_RETURN(const auto equalizer, equalize::Equalizer::Create(model_));
     if (equalizer.Values().empty()) return {};
     const bool is_judged = recipe_.held_out > 0;
-    std::optional<Graph> equalized;
-    // A few samples tell whether there is anything to gain. It takes many to find the channels that
-    // are seldom loud, and must not be made louder.
-    for (const int64_t samples : {kFewSamples, kManySamples}) {
+    const auto equalize = [&](int64_t samples) -> Result<std::optional<Graph>> {
       TARE_ASSIGN_OR_RETURN(auto statistics,
                             ObserveChannels(equalizer.Values(), samples, "equalizing"));
-      TARE_ASSIGN_OR_RETURN(equalized, equalizer.Equalize(std::move(statistics), is_judged));
-      if (!equalized) return {};
-    }
+      return equalizer.Equalize(std::move(statistics), is_judged);
+    };
+    // A few samples tell whether there is anything to gain.
+    TARE_ASSIGN_OR_RETURN(std::optional<Graph> equalized, equalize(kFewSamples));
+    if (!equalized) return {};
+    // It takes many to find the channels that are seldom loud, and must not be made louder.
+    constexpr double kMultiplyAdds = 4e11;
+    TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model_.graph(), data_));
+    TARE_ASSIGN_OR_RETURN(equalized, equalize(cost.CallsWithin(kMultiplyAdds, 128, 512)));
+    if (!equalized) return {};
     TARE_ASSIGN_OR_RETURN(const Graph without, is_judged ? Sketch(model_.graph()) : Graph());
     TARE_ASSIGN_OR_RETURN(const Graph with, is_judged ? Sketch(*equalized) : Graph());
     TARE_ASSIGN_OR_RETURN(const bool kept, Judge("equalization", without, with));
