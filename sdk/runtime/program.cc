@@ -58,9 +58,12 @@ Status Program::Apply(MemoryPlan plan) {
   for (uint32_t i = 0; i < operands_.size(); ++i) {
     operands_[i] = {format::IsFloat(*model_->root().tensors()->Get(i)), std::move(plan.shapes[i])};
   }
+  active_steps_.assign(steps_.size(), {});
   // After the tensors' blocks comes one for each step's scratch memory.
   for (size_t node = 0; node < steps_.size(); ++node) {
-    for (const std::unique_ptr<Step>& step : StepsOf(node)) {
+    if (tensor(model_->root().nodes()->Get(node)->output()).count() > 0)
+      active_steps_[node] = steps_[node];
+    for (const std::unique_ptr<Step>& step : active_steps_[node]) {
       TARE_ASSIGN_OR_RETURN(const size_t scratch, step->Reshape());
       plan.blocks.push_back({scratch, node, node});
     }
@@ -77,7 +80,7 @@ Status Program::Apply(MemoryPlan plan) {
   PlaceTensors(plan, layout, arena.get());
   size_t block = operands_.size();
   for (size_t node = 0; node < steps_.size(); ++node) {
-    for (const std::unique_ptr<Step>& step : StepsOf(node)) {
+    for (const std::unique_ptr<Step>& step : active_steps_[node]) {
       TARE_RETURN_IF_ERROR(step->Bind(arena.get() + layout.offsets[block++]));
     }
   }
@@ -103,18 +106,14 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
 
 Status Program::RunNode(uint32_t node) {
   guard_.Enter(node);
-  Status status;
-  for (const std::unique_ptr<Step>& step : StepsOf(node)) {
-    if (status.ok()) status = step->Run();
+  for (const std::unique_ptr<Step>& step : active_steps_[node]) {
+    if (const Status status = step->Run(); !status.ok()) {
+      guard_.Leave();
+      return At(Layer(model_->root(), *model_->root().nodes()->Get(node)).Where(), status);
+    }
   }
   guard_.Leave();
-  if (status.ok()) return status;
-  return At(Layer(model_->root(), *model_->root().nodes()->Get(node)).Where(), status);
-}
-
-std::span<const std::unique_ptr<Step>> Program::StepsOf(size_t node) const {
-  const Operand& output = operands_[model_->root().nodes()->Get(node)->output()];
-  return std::span(steps_[node]).first(output.count() == 0 ? 0 : steps_[node].size());
+  return {};
 }
 
 }  // namespace tare::runtime

@@ -62,8 +62,6 @@ class Program {
   Status Apply(MemoryPlan plan);
   void PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std::byte* arena);
   Status RunNode(uint32_t node);
-  // None while its output is empty.
-  std::span<const std::unique_ptr<Step>> StepsOf(size_t node) const;
 
   // First, since the steps use its weights to the end.
   std::shared_ptr<const LoadedModel> model_;
@@ -75,6 +73,8 @@ class Program {
   bool is_brief_ = false;
   // For each node.
   std::vector<Steps> steps_;
+  // The same, or none while the node's output is empty.
+  std::vector<std::span<const std::unique_ptr<Step>>> active_steps_;
   AlignedBytes arena_;
   size_t arena_bytes_ = 0;
   ArenaGuard guard_;

@@ -210,7 +210,7 @@ tare_status tare_context_set_images(tare_context* context, const char* name,
                                     const tare_image* images, size_t count,
                                     tare_placement* placements);
 
-/* An index outside its table gives TARE_INVALID_ARGUMENT. */
+/* A token id, or another index, outside its rows gives TARE_INVALID_ARGUMENT. */
 tare_status tare_context_run(tare_context* context);
 
 /* Reads what the last run computed. */

@@ -34,6 +34,10 @@ class RuntimeTest : public testing::Test {
   Context context_ = Must(Context::Create(Must(Model::LoadMemory(file_))));
 };
 
+TEST(VersionTest, HasThreeNumbers) {
+  EXPECT_THAT(tare_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+}
+
 TEST_F(RuntimeTest, TakesAndGivesFloatsOrCodes) {
   EXPECT_THAT(Compute(context_, {1, 2, 3}), ElementsAre(24, -1));
   EXPECT_THAT(Compute(context_, {INFINITY, 0, -INFINITY}), ElementsAre(-118, -64))

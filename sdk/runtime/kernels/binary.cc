@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/steps.h"
 
@@ -56,31 +57,40 @@ class BinaryStep : public Step {
   Status Run() override {
     constexpr size_t kTile = 16384;
     ParallelFor(output().count(), kTile, [this](size_t first, size_t length) {
-      Block a{};
-      Block b{};
-      for (size_t at = first, count = 0; at < first + length; at += count) {
-        count = std::min({kBlock, run_ - at % run_, first + length - at});
-        Load(0, at, count, a);
-        Load(1, at, count, b);
-        if (function_) {
-          Apply(*function_, a.data(), b.data(), count, a.data());
-        } else {
-          for (size_t i = 0; i < kBlock; ++i) a[i] *= a[i] < 0 ? b[i] : 1.0f;
-        }
-        Store(a, at, count);
-      }
+      WithWideVectors([=, this] { RunTile(first, length); });
     });
     return {};
   }
 
  private:
+  void RunTile(size_t first, size_t length) const {
+    Block a{};
+    Block b{};
+    for (size_t at = first; at < first + length;) {
+      const size_t end = std::min(at - at % run_ + run_, first + length);
+      const std::array starts{SourceOf(0, at), SourceOf(1, at)};
+      for (size_t done = 0; done < end - at; done += kBlock) {
+        const size_t count = std::min(kBlock, end - at - done);
+        Load(0, starts[0], done, count, a);
+        Load(1, starts[1], done, count, b);
+        if (function_) {
+          Apply(*function_, a.data(), b.data(), count, a.data());
+        } else {
+          for (size_t i = 0; i < kBlock; ++i) a[i] *= a[i] < 0 ? b[i] : 1.0f;
+        }
+        Store(a, at + done, count);
+      }
+      at = end;
+    }
+  }
+
   size_t SizeFromEnd(size_t side, size_t back) const {
     const Sizes& sizes = input(side).sizes;
     return back < sizes.size() ? sizes.rbegin()[back] : 1;
   }
 
-  // What one input has for the output's elements from `at` on.
-  void Load(size_t side, size_t at, size_t count, Block& block) const {
+  // Where one input has what goes into the output's element `at`.
+  size_t SourceOf(size_t side, size_t at) const {
     const Operand& x = input(side);
     size_t first = 0;
     size_t stride = 1;
@@ -89,9 +99,16 @@ class BinaryStep : public Step {
       if (x.sizes.rbegin()[back] > 1) first += at % size * std::exchange(stride, stride * size);
       at /= size;
     }
+    return first;
+  }
+
+  // What it has for a run, from `done` elements after its `start` on.
+  void Load(size_t side, size_t start, size_t done, size_t count, Block& block) const {
+    const Operand& x = input(side);
+    const size_t first = start + done;
     const AffineParams grid = input_grids_[side];
     if (repeats_[side]) {
-      block.fill(x.is_float ? x.floats()[first] : Dequantize(x.codes()[first], grid));
+      block.fill(x.is_float ? x.floats()[start] : Dequantize(x.codes()[start], grid));
     } else if (x.is_float) {
       std::copy_n(x.floats() + first, count, block.begin());
     } else {

@@ -71,6 +71,8 @@ class Direct {
 
   static void Run(const Layer& layer, const Images& images, const Block& block,
                   std::byte* scratch) {
+    if (layer.window == Window2d{} && !layer.is_depthwise)
+      return RunPointwise(layer, images, block, scratch);
     const Direct direct(layer, images);
     const size_t height = images.output_size.height;
     // Each image has its own padding.
@@ -78,6 +80,32 @@ class Direct {
       const size_t rows = std::min(end - row, height - row % height);
       direct.RunInOneImage({row, rows, block.first_panel, block.end_panel}, scratch);
       row += rows;
+    }
+  }
+
+  // Its pixels stand in one column. A product with one row is over in less time than the general
+  // case takes to divide.
+  TARE_SIMD static void RunPointwise(const Layer& layer, const Images& images, const Block& block,
+                                     std::byte* scratch) {
+    const size_t depth = layer.input_channels;
+    auto* corners = reinterpret_cast<size_t*>(scratch);
+    std::byte* staged = scratch + RoundUp(block.rows * sizeof(size_t), kCacheLine);
+    Isa::Stage(images.input + block.first_row * depth, block.rows * depth, layer.input_zero_point,
+               reinterpret_cast<Staged*>(staged));
+    for (size_t row = 0; row < block.rows; ++row) corners[row] = row * depth * sizeof(Staged);
+    MultiplyDense(
+        {.staged = staged, .corners = {corners, block.rows}, .first_pixel = block.first_row}, layer,
+        images, block);
+  }
+
+  static void MultiplyDense(const Windows& windows, const Layer& layer, const Images& images,
+                            const Block& block) {
+    for (size_t panel = block.first_panel; panel < block.end_panel; ++panel) {
+      if (images.grids != nullptr) {
+        MultiplyPanel<Isa, false, FloatWriter>(windows, {layer, images, panel});
+      } else {
+        MultiplyPanel<Isa, false, CodeWriter>(windows, {layer, images, panel});
+      }
     }
   }
 
@@ -116,21 +144,15 @@ class Direct {
                           .first_pixel = block.first_row * width,
                           .run_stride = run_lines_ / line_step_ * LineBytes(),
                           .pack_stride = pixel_values_ * sizeof(Staged)};
-    if (layer_.is_depthwise) {
-      std::fill_n(padding, PaddingBytes(), static_cast<int8_t>(layer_.input_zero_point));
-    } else {
+    if (!layer_.is_depthwise) {
       StageDense(band, staged);
+      return MultiplyDense(windows, layer_, images_, block);
     }
+    std::fill_n(padding, PaddingBytes(), static_cast<int8_t>(layer_.input_zero_point));
     for (size_t panel = block.first_panel; panel < block.end_panel; ++panel) {
       const Destination to{layer_, images_, panel};
-      if (layer_.is_depthwise) {
-        StageDepthwise(band, to, padding, staged);
-        MultiplyPanel<Isa, true, CodeWriter>(windows, to);
-      } else if (images_.grids != nullptr) {
-        MultiplyPanel<Isa, false, FloatWriter>(windows, to);
-      } else {
-        MultiplyPanel<Isa, false, CodeWriter>(windows, to);
-      }
+      StageDepthwise(band, to, padding, staged);
+      MultiplyPanel<Isa, true, CodeWriter>(windows, to);
     }
   }
 
@@ -163,9 +185,6 @@ class Direct {
   TARE_SIMD void StageDense(const Band& band, Staged* to) const {
     const int32_t zero_point = layer_.input_zero_point;
     const size_t line = InputLine();
-    if (layer_.window == Window2d{}) {
-      return Isa::Stage(band.image + band.top * line, band.lines * line, zero_point, to);
-    }
     for (size_t i = 0, y = band.top; i < band.lines; ++i, y += line_step_) {
       if (y >= images_.input_size.height) {
         to = Pad(width_, to);

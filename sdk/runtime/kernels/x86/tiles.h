@@ -30,6 +30,24 @@ TARE_SIMD typename Isa::Ints LoadPacks(const std::byte* from, size_t vector) {
   return LoadVector<uint32_t>(from) + Ints{};
 }
 
+// Of the pack that is `at` bytes into each window, and one pack of weights for each channel.
+template <typename Isa, bool kDepthwise, size_t kRows, size_t kVectors>
+TARE_SIMD void AddProducts(const std::byte* const (&corners)[kRows], size_t at, const int8_t* from,
+                           typename Isa::Ints (&sums)[kRows][kVectors]) {
+  typename Isa::Ints weights[kVectors];
+#pragma GCC unroll 4
+  for (size_t v = 0; v < kVectors; ++v)
+    weights[v] = Isa::LoadWeights(from + v * Isa::kLanes * Isa::kPacking.pack);
+#pragma GCC unroll 8
+  for (size_t row = 0; row < kRows; ++row) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) {
+      sums[row][v] = Isa::MultiplyAdd(sums[row][v],
+                                      LoadPacks<Isa, kDepthwise>(corners[row] + at, v), weights[v]);
+    }
+  }
+}
+
 // Computes the pixels from `first` to `end`, kRows at a time, with their sums in registers.
 template <typename Isa, bool kDepthwise, template <typename, size_t> class Writer, size_t kVectors,
           size_t kRows>
@@ -56,19 +74,18 @@ template <typename Isa, bool kDepthwise, template <typename, size_t> class Write
     const int8_t* from = panel;
     size_t at = 0;
     size_t run_end = run_length;
-    do {
-      Ints weights[kVectors];
+    if constexpr (kRows == 1 && !kDepthwise) {
+      // A matrix times a vector. So little is done for a pack that counting it would show.
+      constexpr size_t kPacks = 4;
+      for (; at + kPacks * pack_stride < run_end; at += kPacks * pack_stride) {
 #pragma GCC unroll 4
-      for (size_t v = 0; v < kVectors; ++v)
-        weights[v] = Isa::LoadWeights(from + v * kVectorWeights);
-#pragma GCC unroll 8
-      for (size_t row = 0; row < kRows; ++row) {
-#pragma GCC unroll 4
-        for (size_t v = 0; v < kVectors; ++v) {
-          sums[row][v] = Isa::MultiplyAdd(
-              sums[row][v], LoadPacks<Isa, kDepthwise>(corners[row] + at, v), weights[v]);
+        for (size_t i = 0; i < kPacks; ++i, from += kVectors * kVectorWeights) {
+          AddProducts<Isa, false>(corners, at + i * pack_stride, from, sums);
         }
       }
+    }
+    do {
+      AddProducts<Isa, kDepthwise>(corners, at, from, sums);
       from += kVectors * kVectorWeights;
       at += pack_stride;
       if (at == run_end) {
