@@ -16,9 +16,9 @@ from speed.workloads import Workload, Workloads
 from tables import print_head, print_row
 
 # The batch, and the number of steps.
-RUNS = {"resnet8": (64, 24), "resnet18": (16, 5), "mobilenet_v2": (16, 5)}
+RUNS = {"resnet8": (64, 24), "resnet18": (16, 8), "mobilenet_v2": (16, 8)}
 # As Tare sets them for itself. Without them, page faults take much of PyTorch's step.
-MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
+MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 
 
 def _prepare(workloads: Workloads, name: str, workload: Workload) -> tuple[Path, Path, Path]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy as np
 import timm
@@ -145,7 +146,7 @@ def _minilm(folder: Path) -> Workload:
     import transformer_models
     from export_transformers import MINILM
 
-    text = (tare_tool.ROOT / "docs/architecture.md").read_text()
+    text = topics["assignment"]
     passages = [text[100 * i :] for i in range(SAMPLES)]
     tokens = transformers.AutoTokenizer.from_pretrained(MINILM)(
         passages, padding="max_length", max_length=TOKENS, truncation=True, return_tensors="np"
