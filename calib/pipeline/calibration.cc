@@ -82,7 +82,7 @@ class Pipeline {
     TARE_ASSIGN_OR_RETURN(std::optional<Graph> equalized, equalize(kFewSamples));
     if (!equalized) return {};
     // It takes many to find the channels that are seldom loud, and must not be made louder.
-    constexpr double kMultiplyAdds = 4e11;
+    constexpr double kMultiplyAdds = 3e11;
     TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model_.graph(), data_));
     TARE_ASSIGN_OR_RETURN(equalized, equalize(cost.CallsWithin(kMultiplyAdds, 128, 512)));
     if (!equalized) return {};
