@@ -60,6 +60,7 @@ cc_library(
     ],
     implementation_deps = [
         "//calib/card",
+        "//calib/data:path_claim",
         "//calib/data:result_file",
         "//calib/engine",
         "//calib/engine:feeds",

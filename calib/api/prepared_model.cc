@@ -7,6 +7,7 @@
 
 #include "calib/api/float_model_impl.h"
 #include "calib/card/card.h"
+#include "calib/data/path_claim.h"
 #include "calib/data/result_file.h"
 #include "calib/engine/engine.h"
 #include "calib/engine/generated.h"
@@ -196,6 +197,8 @@ Status PreparedModel::Calibrate(Batches& batches) {
 
 Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,
                                             const TrainingOptions& options) {
+  TARE_ASSIGN_OR_RETURN(const Descriptor claim,
+                        options.checkpoint.empty() ? Descriptor() : ClaimPath(options.checkpoint));
   if (!impl_->model->has_grids()) TARE_RETURN_IF_ERROR(Calibrate(training));
   if (impl_->example.empty() && training.count() > 0) {
     TARE_ASSIGN_OR_RETURN(const TensorBatch batch, training.Get(0, 0));

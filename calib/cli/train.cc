@@ -62,7 +62,8 @@ Result<Answer> Train(const Options& options, Team& team) {
     return InvalidArgument(checkpoint.string() +
                            ": --checkpoint and -o name the same file; choose another");
   }
-  if (team.is_leader()) TARE_RETURN_IF_ERROR(ClaimPath(checkpoint));
+  TARE_ASSIGN_OR_RETURN(const Descriptor claim,
+                        team.is_leader() ? ClaimPath(checkpoint) : Descriptor());
   // A run that wrote its model would have deleted it.
   if (team.is_leader() && !keeps_checkpoint && !options.resume && fs::exists(checkpoint, error) &&
       !IsCheckpointOfNoStep(checkpoint)) {

@@ -436,8 +436,9 @@ cc_library(
     name = "path_claim",
     srcs = ["path_claim.cc"],
     hdrs = ["path_claim.h"],
-    visibility = ["//calib/cli:__pkg__"],
+    visibility = ["//:calib_layer"],
     deps = [
+        "//calib/transport:descriptor",
         "//sdk/base:errors",
     ],
 )

@@ -3,13 +3,14 @@
 
 #include <filesystem>
 
+#include "calib/transport/descriptor.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
-// Tells other processes that a file is being worked on, until this one ends. It leaves no file
+// Tells other runs that a file is being worked on, while the result lives. It leaves no file
 // behind, and claims nothing on a file system without locks.
-Status ClaimPath(const std::filesystem::path& path);
+Result<Descriptor> ClaimPath(const std::filesystem::path& path);
 
 }  // namespace tare
 

@@ -76,7 +76,7 @@ struct CalibrationRecipe {
   // The share of a narrow tensor's values that stay float in each of those steps.
   double activation_drop = 0.5;
   // For the activations that those three methods keep.
-  int64_t cache_megabytes = 2048;
+  int64_t cache_megabytes = 2000;
   // Whether the model's inputs and outputs, and a softmax's, are observed and
   // learned like other tensors. Otherwise their grids span all that was seen.
   bool clip_ends = false;
@@ -84,6 +84,7 @@ struct CalibrationRecipe {
   // the input is not even centred.
   double smoothing = 0.5;
 
+  int64_t cache_bytes() const { return cache_megabytes * 1'000'000; }
   // Whether a method goes on from the calibrated model, with more passes over the data.
   bool refines() const { return scale_search || gptq || reconstruction != Reconstruction::kOff; }
 };

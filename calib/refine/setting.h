@@ -22,7 +22,7 @@ struct Setting {
   Selection samples;
   at::Device device = at::kCPU;
 
-  int64_t cache_bytes() const { return recipe.calibration.cache_megabytes << 20; }
+  int64_t cache_bytes() const { return recipe.calibration.cache_bytes(); }
 };
 
 }  // namespace tare::refine

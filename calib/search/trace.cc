@@ -19,7 +19,7 @@ Result<Trace> Trace::Record(Prepared& model, CalibrationData& data, int64_t expe
   Trace trace(model);
   const Graph& graph = trace.reference_;
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(graph, data));
-  const int64_t fitting = (model.recipe().calibration.cache_megabytes << 20) / cost.bytes();
+  const int64_t fitting = model.recipe().calibration.cache_bytes() / cost.bytes();
   const int64_t calls =
       std::clamp<int64_t>(fitting, 1, cost.CallsWithin(multiply_adds, kFewestCalls, most_calls));
   TARE_ASSIGN_OR_RETURN(

@@ -3,7 +3,10 @@ package(default_visibility = ["//visibility:private"])
 cc_library(
     name = "descriptor",
     hdrs = ["descriptor.h"],
-    visibility = ["//tests/sshd:__pkg__"],
+    visibility = [
+        "//calib/data:__pkg__",
+        "//tests/sshd:__pkg__",
+    ],
 )
 
 cc_library(

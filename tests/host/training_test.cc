@@ -218,6 +218,17 @@ TEST_F(TrainingTest, ResumingRefusesAnotherRun) {
               HasSubstr("a different model"));
 }
 
+TEST_F(TrainingTest, ACheckpointServesOneRunAtATime) {
+  std::string refusal;
+  const auto start_another = [&](const TrainingProgress& /*progress*/) {
+    refusal = ErrorOf(Prepare(kNarrow).Train(training_, held_out_, StoppingAt(1, false)));
+    return false;
+  };
+  Train(kNarrow, {.checkpoint = checkpoint_, .on_step = start_another});
+  EXPECT_THAT(refusal, HasSubstr("another run is using this file"));
+  EXPECT_EQ(Train(kNarrow, StoppingAt(2, true)).steps, 2);
+}
+
 TEST_F(TrainingTest, AFileIsTakenUpExactlyAndTrainedOn) {
   const std::filesystem::path init = folder_ / "init.tare";
   const auto from_file = [&](const std::string& recipe) {
