@@ -49,6 +49,7 @@ cc_library(
         "//calib/recipe:recipe_file",
         "//calib/report:tell",
         "//models/quant:precision",
+        "//sdk/runtime",
         "@host//:cli11",
         "@host//:fmt",
     ],

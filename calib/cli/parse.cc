@@ -15,6 +15,7 @@
 #include "calib/recipe/recipe_file.h"
 #include "calib/report/tell.h"
 #include "models/quant/precision.h"
+#include "sdk/runtime/tare.h"
 
 namespace tare::cli {
 namespace {
@@ -439,6 +440,7 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
   CLI::App app("Tare turns float models into integer ones whose results are exact on the device.",
                "tare");
   app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
+  app.set_version_flag("--version", fmt::format("tare {}", tare_version()), "Print the release");
   app.failure_message(ExplainUsage);
   app.get_formatter()->column_width(36);
   for (const CommandSpec& spec : kCommands) {

@@ -47,6 +47,12 @@ TEST_F(CommandsTest, DemoIsAccurateAndExact) {
   EXPECT_EQ(trained.at("mismatches"), 0);
 }
 
+TEST_F(CommandsTest, VersionNamesTheRelease) {
+  const Outcome outcome = Tare({"--version"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, testing::MatchesRegex("tare [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
 TEST_F(CommandsTest, CalibrateRepeatsItsFileAndEndsWithATable) {
   WriteLabelled(13);
   const fs::path model = WriteClassifier();
