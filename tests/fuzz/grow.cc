@@ -243,10 +243,12 @@ class Grower {
 
   // Now and then one is outside.
   uint32_t AddIndices(int32_t rows) {
+    // An axis may be empty.
+    const int32_t last = std::max(rows - 1, 0);
     const Shape shape{DrawSize(dice_, 5)};
     return AddConstant(ElementType::Float32, shape, DrawElements(shape, [&] {
                          return dice_.OneIn(32) ? DrawReal(dice_) * static_cast<float>(rows)
-                                                : static_cast<float>(dice_.Int(-rows, rows - 1));
+                                                : static_cast<float>(dice_.Int(-rows, last));
                        }));
   }
 
@@ -259,7 +261,7 @@ class Grower {
 
   uint32_t AppendConv() {
     auto op = WithWindow<draft::ConvT>();
-    op.groups = dice_.OneOf({1, 1, channels(), channels() % 2 == 0 ? 2 : 1});
+    op.groups = dice_.OneOf({1, 1, std::max(channels(), 1), channels() % 2 == 0 ? 2 : 1});
     const int32_t per_group = op.groups > 2 ? dice_.OneOf({1, 1, 2}) : DrawSize(dice_, 20);
     const Shape shape{std::min(op.groups, 1 << 20) * per_group, op.window->height().size(),
                       op.window->width().size(), channels() / op.groups};
