@@ -26,16 +26,17 @@ Sizes Declared(const schema::Tensor& tensor, std::span<const size_t> dimensions)
   return sizes;
 }
 
+bool IsEmpty(const Sizes& sizes) { return std::ranges::count(sizes, 0) > 0; }
+
 Status CheckSize(const Sizes& sizes, bool may_be_empty) {
-  size_t count = 1;
-  for (const size_t size : sizes) count = Capped(uint64_t{count} * size);
-  if (count == 0 && !may_be_empty)
+  if (IsEmpty(sizes) && !may_be_empty)
     return InvalidArgument("its shape would be " + ToString(sizes) + ", which is empty");
+  // An empty axis counts as 1, or it would hide another that was capped.
+  size_t count = 1;
+  for (const size_t size : sizes) count = Capped(uint64_t{count} * std::max<size_t>(size, 1));
   if (count > kMaxElements) return InvalidArgument("it would have 2^31 elements or more");
   return {};
 }
-
-bool IsEmpty(const Sizes& sizes) { return std::ranges::count(sizes, 0) > 0; }
 
 // A key-value cache starts empty. These operators bring it to its Concat.
 bool TakesEmptyInputs(const Layer& layer) {

@@ -10,7 +10,7 @@ namespace {
 
 // The last three axes are an image, and any others count images.
 Result<ImageSize> ImageSizeOf(const Sizes& sizes, bool channels_first) {
-  if (sizes.size() < 3) return InvalidModel("its shape is no image: " + format::ToString(sizes));
+  if (sizes.size() < 3) return InvalidArgument("its shape is no image: " + format::ToString(sizes));
   const auto from_end = [&](int n) { return static_cast<int32_t>(sizes.rbegin()[n]); };
   if (channels_first) return ImageSize{from_end(0), from_end(1), from_end(2)};
   return ImageSize{from_end(1), from_end(2), from_end(0)};

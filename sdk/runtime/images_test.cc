@@ -140,7 +140,11 @@ TEST_F(ImagesTest, ExplainsBadImagesAndLeavesTheInputUnset) {
 TEST_F(ImagesTest, RefusesAnInputThatTakesNoImage) {
   const Bytes pixels(1000);
   const auto error = [&](const draft::Draft& model, const char* input = "image") {
-    return ErrorOf(Open(model, {1 << 20}).SetImage(input, {pixels.data(), 1, 1000, 1}));
+    const Status status =
+        Open(model, {1 << 20}).SetImage(input, {pixels.data(), 1, 1000, 1}).status();
+    // It has loaded, and takes tensors.
+    EXPECT_NE(status.code(), StatusCode::kInvalidModel);
+    return ErrorOf(status);
   };
   EXPECT_THAT(error(LinearModel(), "x"), HasSubstr("stores no preprocessing"));
   EXPECT_THAT(error(ImageModel({4, 4}, AffineParams{}, steps_)), HasSubstr("no image: [4, 4]"));

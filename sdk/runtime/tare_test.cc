@@ -219,6 +219,23 @@ TEST(EmptyInputTest, FailsTheSelfTestAndTakesNoImage) {
   EXPECT_THAT(ErrorOf(context.SetImages("t0", images)), HasSubstr("it is empty"));
 }
 
+TEST(EmptyInputTest, KeepsTheLimitOnItsOtherAxes) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({1, 1, 2}, {});
+  model.NameAxis(x, /*axis=*/0, /*default_size=*/0);
+  model.NameAxis(x, /*axis=*/1, /*default_size=*/1);
+  model.AddOutput(x);
+  const std::vector<std::byte> file = model.ToFile();
+  Context context = Must(Context::Create(Must(Model::LoadMemory(file))));
+  const auto resize = [&](size_t size) {
+    return context.Resize({{{model.dimensions[1]->name.c_str(), size}}});
+  };
+
+  Must(resize((1 << 30) - 1));
+  EXPECT_THAT(ErrorOf(resize(1 << 30)), HasSubstr("2^31 elements or more"));
+  EXPECT_THAT(ErrorOf(resize(SIZE_MAX)), HasSubstr("2^31 elements or more"));
+}
+
 TEST(SelfTestTest, PassesForATransformer) {
   Must(Must(Context::Create(Must(Model::LoadFile(kTransformer)))).SelfTest());
 }

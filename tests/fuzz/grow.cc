@@ -383,7 +383,9 @@ class Grower {
     to.shape.assign(dice_.OneIn(2) ? 4 : dice_.Int(1, kMaxRank), 1);
     for (uint32_t axis = 0; axis < rank(); ++axis) {
       const uint32_t target = dice_.Below(to.shape.size());
-      to.shape[target] *= from.shape[axis];
+      // The factor of an empty axis has no limit.
+      to.shape[target] = static_cast<int32_t>(
+          std::min<int64_t>(int64_t{to.shape[target]} * from.shape[axis], INT32_MAX));
       for (const draft::NamedAxis& named : from.named_axes) {
         if (named.axis() == axis) to.named_axes.emplace_back(target, named.dimension());
       }
