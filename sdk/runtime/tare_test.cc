@@ -227,13 +227,10 @@ TEST(EmptyInputTest, KeepsTheLimitOnItsOtherAxes) {
   model.AddOutput(x);
   const std::vector<std::byte> file = model.ToFile();
   Context context = Must(Context::Create(Must(Model::LoadMemory(file))));
-  const auto resize = [&](size_t size) {
-    return context.Resize({{{model.dimensions[1]->name.c_str(), size}}});
-  };
 
-  Must(resize((1 << 30) - 1));
-  EXPECT_THAT(ErrorOf(resize(1 << 30)), HasSubstr("2^31 elements or more"));
-  EXPECT_THAT(ErrorOf(resize(SIZE_MAX)), HasSubstr("2^31 elements or more"));
+  Must(context.Resize("d1", (1 << 30) - 1));
+  EXPECT_THAT(ErrorOf(context.Resize("d1", 1 << 30)), HasSubstr("2^31 elements or more"));
+  EXPECT_THAT(ErrorOf(context.Resize("d1", SIZE_MAX)), HasSubstr("2^31 elements or more"));
 }
 
 TEST(SelfTestTest, PassesForATransformer) {
