@@ -1,6 +1,7 @@
 """Prints "PASSED FAILED" for a `bazel test` run, given its --build_event_json_file.
 
-The events name this run's test.xml files, so stale ones are never counted.
+The events name this run's test.xml files, so stale ones are never counted. Why a case was
+skipped goes to stderr, since that tells which kernels this CPU could not run.
 """
 
 import json
@@ -29,7 +30,10 @@ def count_cases(result: dict[str, Any]) -> tuple[int, int]:
         tags = {child.tag for child in case}
         if tags & {"failure", "error"}:
             failed += 1
-        elif "skipped" not in tags and case.get("status") != "notrun":
+        elif (skipped := case.find("skipped")) is not None:
+            reason = skipped.get("message", "").strip().rpartition("\n")[2]
+            print(f"skipped {case.get('classname')}.{case.get('name')}: {reason}", file=sys.stderr)
+        elif case.get("status") != "notrun":
             passed += 1
     # A test can crash after its last case.
     return passed, max(failed, int(result.get("status") != "PASSED"))

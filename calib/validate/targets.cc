@@ -36,6 +36,15 @@ constexpr std::array kLocalCpus = std::to_array<LocalCpu>({
     // A 32-bit system on a 64-bit core. QEMU has only their identification for it.
     {"armv7", "armv7:cortex-a53", "armv7", "max,midr=0x410fd034"},
     {"armv7", "armv7:cortex-a72", "armv7", "max,midr=0x410fd083"},
+    // Older and rarer CPUs, and 32-bit systems on newer ones.
+    {"more", "x86_64:avx", "x86_64", "SandyBridge-v2"},
+    {"more", "x86_64:ssse3", "x86_64", "core2duo"},
+    {"more", "aarch64:cortex-a35", "aarch64", "cortex-a35"},
+    {"more", "aarch64:cortex-a57", "aarch64", "cortex-a57"},
+    {"more", "armv7:cortex-a35", "armv7", "max,midr=0x411fd040"},
+    {"more", "armv7:cortex-a55", "armv7", "max,midr=0x412fd050"},
+    {"more", "armv7:cortex-a73", "armv7", "max,midr=0x410fd092"},
+    {"more", "armv7:cortex-a76", "armv7", "max,midr=0x414fd0b1"},
 });
 
 Result<std::vector<TargetCpu>> Expand(const std::string& name) {
@@ -52,9 +61,10 @@ Result<std::vector<TargetCpu>> Expand(const std::string& name) {
         {std::string(cpu.name), std::string(cpu.architecture), std::string(cpu.emulated_cpu)});
   }
   if (!targets.empty()) return targets;
-  return InvalidArgument(fmt::format(
-      "'{}' is not a target; use host, aarch64, armv7, ssh://[USER@]HOST[:PORT], or one of {}",
-      name, fmt::join(known, ", ")));
+  return InvalidArgument(
+      fmt::format("'{}' is not a target; use host, aarch64, armv7, more, ssh://[USER@]HOST[:PORT], "
+                  "or one of {}",
+                  name, fmt::join(known, ", ")));
 }
 
 Result<std::filesystem::path> FindInKit(std::string_view kind, std::string_view architecture) {

@@ -27,7 +27,7 @@ struct TargetCpu {
 };
 
 // Takes targets' names, and the groups "host" (this CPU, and older x86 ones),
-// "aarch64" and "armv7". Each target is listed once.
+// "aarch64", "armv7" and "more" (rarer CPUs). Each target is listed once.
 Result<std::vector<TargetCpu>> ParseTargets(std::span<const std::string> names);
 
 // Runners and emulators are in the folder that TARE_KIT names. A remote target

@@ -1,3 +1,5 @@
+load("//tools/cross:kit.bzl", "kit")
+
 cc_library(
     name = "table",
     testonly = True,
@@ -87,15 +89,47 @@ cc_test(
     name = "random_graphs_test",
     size = "large",
     srcs = ["random_graphs_test.cc"],
-    data = ["//tools/cross:kit"],
+    data = [
+        ":posing_kit",
+        "//tools/cross:kit",
+    ],
     env = {"TARE_KIT": "tools/cross/kit"},
     deps = [
         ":table",
+        "//calib/data:test_files",
         "//calib/engine:self_test",
         "//calib/engine:tolerance",
         "//calib/sim:freeze",
         "//calib/validate:validator",
         "//models/serialize",
         "//sdk/base:testing",
+    ],
+)
+
+kit(
+    name = "posing_kit",
+    testonly = True,
+    arm_programs = [
+        ":runner-posing",
+        "//tools/cross:qemu",
+    ],
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+    x86_64_programs = [":runner-posing"],
+)
+
+cc_binary(
+    name = "runner-posing",
+    testonly = True,
+    srcs = [
+        "avx_vnni_emulation.h",
+        "posing_runner.cc",
+    ] + select({
+        "@platforms//cpu:x86_64": ["avx_vnni_emulation.cc"],
+        "//conditions:default": [],
+    }),
+    features = ["fully_static_link"],
+    deps = [
+        "//sdk/runner:main",
+        "@xnnpack",
     ],
 )

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "calib/data/test_files.h"
 #include "calib/engine/self_test.h"
 #include "calib/engine/tolerance.h"
 #include "calib/sim/freeze.h"
@@ -19,6 +22,9 @@
 
 namespace tare::conformance {
 namespace {
+
+using ::testing::IsSupersetOf;
+using ::testing::Pair;
 
 // Emulation is slow.
 bool IsSmall(const Graph& graph) {
@@ -60,36 +66,133 @@ RandomGraph DrawGraph(uint32_t seed) {
   return random;
 }
 
-TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
-  const char* wanted = std::getenv("TARE_GRAPHS");
-  const auto count = static_cast<uint32_t>(wanted == nullptr ? 450 : std::stoul(wanted));
-  SetTorchThreads(1);
-  const std::vector<std::string> groups{"host", "aarch64", "armv7"};
-  Validator validator = Must(Validator::Start(Must(ParseTargets(groups)), {}));
+void Compare(Validator& validator, const Graph& calibrated, const std::vector<Array>& data,
+             int threads) {
+  Graph frozen = Freeze(calibrated);
+  Must(WidenTolerances(frozen, data));
+  // The self-test compares every layer, on a second input.
+  Must(AddSelfTest(frozen));
+  validator.Load(Must(Serialize(frozen)), frozen, threads);
+  Must(validator.Compare(data, {}));
+  for (const Verdict& verdict : validator.verdicts()) {
+    EXPECT_TRUE(verdict.passed()) << verdict.target.name << ": " << verdict.error.message()
+                                  << verdict.self_test_failure << " "
+                                  << verdict.divergence.value_or(Divergence{}).layer;
+  }
+}
 
-  for (uint32_t seed = 0; seed < count && !HasFailure(); ++seed) {
+// Too long for a random graph, and all near one end of the grid, so that a narrow sum overflows.
+void CompareLongMeans(Validator& validator) {
+  for (const int64_t length : {4095, 8191, 16384, 70001}) {
+    for (const int32_t axis : {0, 1}) {
+      SCOPED_TRACE("a mean of " + std::to_string(length) + " along axis " + std::to_string(axis));
+      RandomGraph random(/*seed=*/0);
+      const ValueId x = random.Input({axis == 0 ? length : 2, axis == 0 ? 2 : length});
+      random.graph().outputs.push_back({"y", random.Append(Mean{{axis}}, {x})});
+      std::vector<Array> data = random.DrawData(/*samples=*/1);
+      for (float& value : data[0].values) value = random.Real(0.95f, 1);
+      Compare(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
+    }
+  }
+}
+
+// A window over many channels, with pixels left over after every size of tile.
+void CompareDeepConvolution(Validator& validator) {
+  SCOPED_TRACE("a deep convolution");
+  RandomGraph random(/*seed=*/0);
+  const WindowAxis axis{.size = 3, .pad_before = 1, .pad_after = 1};
+  Conv conv;
+  conv.window = {axis, axis};
+  const ValueId y =
+      random.Append(conv, {random.Input({1, 7, 7, 133}), random.Weights({19, 3, 3, 133}),
+                           random.Constant({19}, -1, 1)});
+  random.graph().outputs.push_back({"y", y});
+  const std::vector<Array> data = random.DrawData(/*samples=*/1);
+  Compare(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
+}
+
+// Returns the instruction set that each target chose.
+std::map<std::string, std::string> CompareGraphs(const std::vector<TargetCpu>& targets,
+                                                 uint32_t usual_count) {
+  const char* wanted = std::getenv("TARE_GRAPHS");
+  const auto count = static_cast<uint32_t>(wanted == nullptr ? usual_count : std::stoul(wanted));
+  SetTorchThreads(1);
+  Validator validator = Must(Validator::Start(targets, {}));
+  CompareLongMeans(validator);
+  CompareDeepConvolution(validator);
+  for (uint32_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomGraph random = DrawGraph(seed);
     const std::vector<Array> data = random.DrawData(/*samples=*/1);
     constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat,
                                  Widths::kFixedOrder, Widths::kDynamic};
-    Graph frozen = Freeze(random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())));
-    Must(WidenTolerances(frozen, data));
-    // The self-test compares every layer, on a second input.
-    Must(AddSelfTest(frozen));
-    validator.Load(Must(Serialize(frozen)), frozen, /*threads=*/seed % 20 == 0 ? 2 : 1);
-    Must(validator.Compare(data, {}));
-    for (const Verdict& verdict : validator.verdicts()) {
-      EXPECT_TRUE(verdict.passed())
-          << verdict.target.name << ": " << verdict.error.message() << verdict.self_test_failure
-          << " " << verdict.divergence.value_or(Divergence{}).layer;
-    }
+    Compare(validator, random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())), data,
+            /*threads=*/seed % 20 == 0 ? 2 : 1);
   }
+  std::map<std::string, std::string> instruction_sets;
   for (const Verdict& verdict : validator.verdicts()) {
     EXPECT_GE(verdict.values, count);
     std::cout << verdict.target.name << " (" << verdict.instruction_set
               << "): " << verdict.mismatches << " of " << verdict.values << " values differ\n";
+    instruction_sets[verdict.target.name] = verdict.instruction_set;
   }
+  return instruction_sets;
+}
+
+TEST(RandomGraphsTest, EveryCpuGivesTheSimulatorsBytes) {
+  CompareGraphs(Must(ParseTargets(std::vector<std::string>{"host", "aarch64", "armv7"})), 450);
+}
+
+TEST(RandomGraphsTest, SoDoTheRarerOnes) {
+  EXPECT_THAT(CompareGraphs(Must(ParseTargets(std::vector<std::string>{"more"})), 150),
+              IsSupersetOf({Pair("x86_64:avx", "avx"), Pair("x86_64:ssse3", "sse2"),
+                            Pair("armv7:cortex-a55", "neon")}));
+}
+
+// Families that no CPU of QEMU's chooses. Those of x86 need a CPU that has at least their base.
+class KernelFamilyTest : public testing::Test {
+ protected:
+  ~KernelFamilyTest() override { UseKit(usual_kit_); }
+
+  static void UseKit(const std::filesystem::path& kit) {
+    setenv("TARE_KIT", kit.c_str(), /*replace=*/1);
+  }
+
+  void Check(const std::string& family, const std::filesystem::path& runner) const {
+    std::filesystem::create_symlink(std::filesystem::absolute(runner), kit_ / ("runner-" + family));
+    UseKit(kit_);
+    EXPECT_EQ(CompareGraphs({{family, family}}, 150)[family], family);
+  }
+
+  const std::filesystem::path usual_kit_ = std::getenv("TARE_KIT");
+  const std::filesystem::path posing_kit_ = "tests/conformance/posing_kit";
+  const std::filesystem::path kit_ = MakeTestFolder();
+};
+
+TEST_F(KernelFamilyTest, DotProductsIn32Bits) {
+  UseKit(posing_kit_);
+  const std::vector<std::string> cores{"armv7:cortex-a55", "armv7:cortex-a76"};
+  EXPECT_THAT(CompareGraphs(Must(ParseTargets(cores)), 150),
+              testing::Each(Pair(testing::_, "neon-dot")));
+}
+
+TEST_F(KernelFamilyTest, AvxVnni) {
+  if (!__builtin_cpu_supports("avx2"))
+    GTEST_SKIP() << "this CPU cannot run the kernels for AVX-VNNI";
+  Check("avx-vnni", posing_kit_ / "runner-x86_64");
+}
+
+TEST_F(KernelFamilyTest, Avx512) {
+  if (!__builtin_cpu_supports("avx512vl"))
+    GTEST_SKIP() << "this CPU cannot run the kernels for AVX-512";
+  Check("avx512", posing_kit_ / "runner-x86_64");
+}
+
+TEST_F(KernelFamilyTest, Avx512Vnni) {
+  if (!__builtin_cpu_supports("avx512vnni")) {
+    GTEST_SKIP() << "this CPU cannot run the kernels for AVX-512 VNNI, XNNPACK's or Tare's";
+  }
+  Check("avx512-vnni", usual_kit_ / "runner-x86_64");
 }
 
 }  // namespace

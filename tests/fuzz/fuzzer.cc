@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   if (std::getenv("TARE_FUZZ_AVX2") != nullptr) {
     auto& cpu = *const_cast<xnn_hardware_config*>(xnn_init_hardware_config());
     cpu.use_x86_avx512f = cpu.use_x86_avx512skx = cpu.use_x86_avx512vbmi = false;
-    cpu.use_x86_avx512vnni = cpu.use_x86_avx512vnnigfni = cpu.use_x86_avx512amx = false;
+    cpu.use_x86_avx512vnni = cpu.use_x86_avx512vnnigfni = false;
     cpu.use_x86_avx256skx = cpu.use_x86_avx256vnni = cpu.use_x86_avx256vnnigfni = false;
     cpu.use_x86_avxvnni = false;
   }

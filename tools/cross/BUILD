@@ -37,7 +37,10 @@ alias(
         "@platforms//cpu:armv7": "@qemu//:qemu-arm",
         "@platforms//cpu:x86_64": "@qemu//:qemu-x86_64",
     }),
-    visibility = ["//bench:__pkg__"],
+    visibility = [
+        "//bench:__pkg__",
+        "//tests/conformance:__pkg__",
+    ],
 )
 
 # Runs a program of the target platform: see --run_under in .bazelrc.

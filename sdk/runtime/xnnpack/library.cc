@@ -28,7 +28,6 @@ const char* InstructionSet() {
   const xnn_hardware_config* cpu = xnn_init_hardware_config();
   if (cpu == nullptr) return "none";
 #if XNN_ARCH_X86_64
-  if (XNN_ENABLE_AVX512AMX && cpu->use_x86_avx512amx) return "amx";
   if (XNN_ENABLE_AVX512VNNI && cpu->use_x86_avx512vnni) return "avx512-vnni";
   if (XNN_ENABLE_AVXVNNI && cpu->use_x86_avxvnni) return "avx-vnni";
   if (XNN_ENABLE_AVX512SKX && cpu->use_x86_avx512skx) return "avx512";

@@ -134,12 +134,8 @@ std::optional<x86::ConvSpec> Describe(const Layer& layer) {
 
 // Empty where XNNPACK has wider instructions for the layer.
 std::optional<x86::InstructionSet> ChooseInstructions(const x86::ConvSpec& spec) {
-  constexpr size_t kAmxTile = 64;
   const std::string_view theirs = xnnpack::InstructionSet();
-  const bool fills_a_tile =
-      !spec.is_depthwise && std::min(spec.input_channels, spec.output_channels) >= kAmxTile;
-  if (theirs == "avx512-vnni" || (theirs == "amx" && !fills_a_tile))
-    return x86::InstructionSet::kAvx512Vnni;
+  if (theirs == "avx512-vnni") return x86::InstructionSet::kAvx512Vnni;
   // XNNPACK's depthwise kernels multiply in 32 bits on all of these.
   if (theirs == "avx2" || (spec.is_depthwise && (theirs == "avx-vnni" || theirs == "avx512"))) {
     return x86::InstructionSet::kAvx2;
