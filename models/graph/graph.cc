@@ -66,6 +66,24 @@ std::vector<std::optional<size_t>> FindProducers(const Graph& graph) {
   return producers;
 }
 
+DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes) {
+  for (const Node& node : graph.nodes) {
+    const Shape& declared = graph.values[node.output].shape;
+    if (Evaluate(declared, sizes)) continue;
+    std::vector<Shape> inputs;
+    for (const ValueId input : node.inputs) {
+      Shape& shape = inputs.emplace_back(graph.values[input].shape);
+      if (const auto actual = Evaluate(shape, sizes)) shape = ToShape(*actual);
+    }
+    const Result<Shape> output =
+        std::visit([&](const auto& op) { return InferShape(op, inputs); }, node.op);
+    if (const auto actual = output.ok() ? Evaluate(*output, sizes) : std::nullopt) {
+      Bind(declared, *actual, sizes);
+    }
+  }
+  return sizes;
+}
+
 int64_t CountActivations(const Graph& graph, const DimSizes& sizes) {
   int64_t count = 0;
   for (const Node& node : graph.nodes) {

@@ -116,6 +116,9 @@ std::vector<int> CountReaders(const Graph& graph);
 // For each value, the index of the node that computes it.
 std::vector<std::optional<size_t>> FindProducers(const Graph& graph);
 
+// Adds the sizes that nodes derive from these.
+DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes);
+
 // The elements of all nodes' outputs in one call. Those with a derived size are left out.
 int64_t CountActivations(const Graph& graph, const DimSizes& sizes);
 

@@ -20,6 +20,9 @@
 namespace tare::importing {
 namespace {
 
+// Added to any integer, it gives an index past every axis, which a run refuses.
+constexpr float kNowhere = 4.0f * kMaxInteger;
+
 // Joins a slice for each run of evenly spaced indices.
 Result<Tensor> GatherBySlices(const SourceNode& node, const Tensor& x, int32_t axis,
                               const Sizes& indices, const Shape& index_shape) {
@@ -64,6 +67,31 @@ Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Te
   Permutation back = IdentityPermutation(y.rank());
   std::rotate(back.begin(), back.begin() + indices.rank(), back.begin() + indices.rank() + axis);
   return node.EmitTranspose(y, back);
+}
+
+// Moves a coordinate that is outside its axis so far that no position with it names an entry.
+Result<Tensor> Confined(const SourceNode& node, const Tensor& coordinate, const Dim& size) {
+  TARE_ASSIGN_OR_RETURN(const Tensor end, EmitNamedSizes(node, ScalarOf(size)));
+  TARE_ASSIGN_OR_RETURN(const Tensor start, EmitNegation(node, end));
+  TARE_ASSIGN_OR_RETURN(const Tensor before, EmitBinary(node, Function::kLess, coordinate, start));
+  TARE_ASSIGN_OR_RETURN(const Tensor past,
+                        EmitBinary(node, Function::kLessOrEqual, end, coordinate));
+  TARE_ASSIGN_OR_RETURN(Tensor outside, EmitBinary(node, Function::kAdd, before, past));
+  if (outside.literal) {
+    if (std::ranges::count(*outside.literal->dims(), 1) == 0) return coordinate;
+    return InvalidModel(fmt::format("an index is outside an axis of size {}", size.ToString()));
+  }
+  TARE_ASSIGN_OR_RETURN(outside, EmitTable(node, Expression() * kNowhere, outside));
+  return EmitBinary(node, Function::kAdd, coordinate, outside);
+}
+
+// The positions along an axis of the indices, which stand for those along the same axis of `x`.
+Result<Tensor> CountWithin(const SourceNode& node, const Tensor& x, const Shape& indices,
+                           int32_t axis) {
+  TARE_ASSIGN_OR_RETURN(
+      Tensor positions,
+      EmitCount(node, indices[axis], static_cast<int32_t>(indices.size()) - 1 - axis));
+  return indices[axis] == x.shape[axis] ? positions : Confined(node, positions, x.shape[axis]);
 }
 
 // The coordinates, which broadcast, are for the first axes of `x`.
@@ -128,11 +156,11 @@ Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const
     return InvalidModel(fmt::format("its indices {} are not for an input of shape {}",
                                     ToString(indices.shape), ToString(x.shape)));
   }
-  std::vector<Tensor> coordinates(x.rank(), indices);
+  std::vector<Tensor> coordinates;
   for (int32_t axis = 0; axis < x.rank(); ++axis) {
-    if (axis == chosen) continue;
-    TARE_ASSIGN_OR_RETURN(coordinates[axis],
-                          EmitCount(node, indices.shape[axis], x.rank() - 1 - axis));
+    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(),
+                          axis == chosen ? Confined(node, indices, x.shape[axis])
+                                         : CountWithin(node, x, indices.shape, axis));
   }
   return GatherAt(node, x, coordinates);
 }
@@ -147,12 +175,14 @@ Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tenso
                                     ToString(indices.shape), ToString(x.shape)));
   }
   std::vector<Tensor> coordinates;
+  const Shape positions(indices.shape.begin(), indices.shape.end() - 1);
   for (int32_t axis = 0; axis < shared_axes; ++axis) {
-    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(),
-                          EmitCount(node, indices.shape[axis], last - 1 - axis));
+    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(), CountWithin(node, x, positions, axis));
   }
   for (int64_t i = 0; i < indices.shape[last].factor(); ++i) {
-    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(), EmitGather(node, indices, ScalarOf(i), last));
+    TARE_ASSIGN_OR_RETURN(const Tensor coordinate, EmitGather(node, indices, ScalarOf(i), last));
+    TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(),
+                          Confined(node, coordinate, x.shape[shared_axes + i]));
   }
   return GatherAt(node, x, coordinates);
 }
@@ -161,7 +191,6 @@ Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t
                                 Dim end) {
   const Dim& size = x.shape[axis];
   if (end.is_static() && end.factor() >= (size.is_static() ? size.factor() : INT32_MAX)) end = size;
-  const bool starts_from_end = start.Terms().front().factor() < 0;
   for (Dim* limit : {&start, &end}) {
     if (limit->Terms().front().factor() < 0) *limit = size + *limit;
   }
@@ -170,10 +199,11 @@ Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t
   if (start != 0) {
     TARE_ASSIGN_OR_RETURN(indices, EmitBinary(node, Function::kAdd, indices, ScalarOf(start)));
   }
-  if (starts_from_end) {
-    // A position before the axis must be refused, and not count from the end once more.
+  if (std::ranges::any_of(start.Terms(), [](const Dim& term) { return term.factor() < 0; })) {
+    // A start before the axis would change the slice's length, so it must be refused, and not
+    // count from the end.
     const Expression is_before = Apply(Function::kLess, Expression(), 0.0f);
-    const Expression outside = Expression() - is_before * static_cast<float>(kMaxInteger);
+    const Expression outside = Expression() + is_before * kNowhere;
     TARE_ASSIGN_OR_RETURN(indices, EmitTable(node, outside, indices));
   }
   return GatherAtRunTime(node, x, indices, axis);

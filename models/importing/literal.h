@@ -18,8 +18,6 @@ using Sizes = std::vector<int64_t>;
 struct Literal {
   Sizes shape;
   std::variant<std::vector<float>, std::vector<Dim>> elements;
-  // Of a constant as it is stored: whether its floats have another width than 32 bits.
-  bool is_converted = false;
 
   // Null if the elements are of the other kind.
   const std::vector<float>* floats() const { return std::get_if<std::vector<float>>(&elements); }

@@ -25,6 +25,8 @@ struct Tensor {
   SourceType type = SourceType::kFloat32;
   // Whether it is computed from integers alone, whatever its type: see FindUnquantizable.
   bool is_index = false;
+  // Named axes that the source model drops in a call where their size is 1.
+  Shape unsure_axes;
 
   static Tensor Of(Literal literal, std::string name = "");
   // A literal that holds `value` everywhere.

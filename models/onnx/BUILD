@@ -16,6 +16,7 @@ cc_library(
         "pool.cc",
         "resize.cc",
         "softmax.cc",
+        "squeeze.cc",
         "weighted.cc",
         "window.cc",
         "window.h",
@@ -23,6 +24,7 @@ cc_library(
     hdrs = [
         "onnx_node.h",
         "operators.h",
+        "squeeze.h",
     ],
     visibility = [
         "//models/load:__pkg__",
@@ -44,6 +46,8 @@ cc_library(
 cc_library(
     name = "import",
     srcs = [
+        "element_types.cc",
+        "element_types.h",
         "import.cc",
         "model_file.cc",
         "model_file.h",

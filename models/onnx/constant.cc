@@ -107,7 +107,9 @@ Result<Tensor> ImportReduceProd(OnnxNode& node) {
   return FoldProduct(node, axes, keep_dims);
 }
 
-Result<Tensor> CastTo(OnnxNode& node, int64_t type) {
+// A CastLike has been given the attribute too.
+Result<Tensor> ImportCast(OnnxNode& node) {
+  const int64_t type = node.attributes.Int("to", 0);
   // These concern only 8-bit floats.
   node.attributes.Ignore("saturate");
   node.attributes.Ignore("round_mode");
@@ -119,18 +121,9 @@ Result<Tensor> CastTo(OnnxNode& node, int64_t type) {
   return EmitCast(node, node.input(0), type == kBool ? NumberKind::kBool : NumberKind::kOther);
 }
 
-Result<Tensor> ImportCast(OnnxNode& node) { return CastTo(node, node.attributes.Int("to", 0)); }
-
-Result<Tensor> ImportCastLike(OnnxNode& node) {
-  const Tensor& like = node.input(1);
-  if (!like.literal) return CastTo(node, like.type == SourceType::kFloat32 ? kFloat : kInt64);
-  if (like.literal->dims() != nullptr) return CastTo(node, kInt64);
-  return CastTo(node, like.literal->is_converted ? kDouble : kFloat);
-}
-
 constexpr auto kOperators = std::to_array<Operator>({
     {"Cast", ImportCast},
-    {"CastLike", ImportCastLike, Variable::kAll},
+    {"CastLike", ImportCast, Variable::kAll},
     {"Constant", ImportConstant, Variable::kNone},
     {"ConstantOfShape", ImportConstantOfShape, Variable::kNone},
     {"Range", ImportRange, Variable::kNone},

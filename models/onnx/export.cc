@@ -258,4 +258,8 @@ Result<exporting::Exported> ExportOnnx(const Graph& frozen, const DimSizes& pinn
   return exporting::Exported{std::move(file), pinned};
 }
 
+bool IsOnnxExport(std::span<const std::byte> file) {
+  return exporting::to_onnx::ModelWriter::Wrote(file);
+}
+
 }  // namespace tare

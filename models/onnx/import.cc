@@ -10,8 +10,10 @@
 #include <utility>
 
 #include "models/importing/source_graph.h"
+#include "models/onnx/element_types.h"
 #include "models/onnx/model_file.h"
 #include "models/onnx/operators.h"
+#include "models/onnx/squeeze.h"
 #include "models/onnx/tensor_proto.h"
 
 namespace tare::importing::from_onnx {
@@ -19,15 +21,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<NodeImporter> Prepare(const onnx::NodeProto& proto, int opset, const fs::path& folder) {
+// `type` is that of the node's outputs.
+Result<NodeImporter> Prepare(const onnx::NodeProto& proto, int opset, const fs::path& folder,
+                             int64_t type) {
   const Operator* op = IsStandardDomain(proto.domain()) ? FindOperator(proto.op_type()) : nullptr;
   if (op == nullptr) return Unsupported("this operator is not supported");
   TARE_ASSIGN_OR_RETURN(Attributes attributes, ReadAttributes(proto, opset, folder));
   TARE_RETURN_IF_ERROR(CheckChoices(op->name, attributes));
+  if (op->name == "CastLike") attributes.Set("to", type);
   auto import = [op, opset,
                  attributes = std::move(attributes)](SourceNode common) -> Result<Tensor> {
     OnnxNode node{std::move(common), opset, attributes};
+    TARE_ASSIGN_OR_RETURN(Shape unsure_axes, FollowUnsureAxes(op->name, node));
     TARE_ASSIGN_OR_RETURN(Tensor output, op->import(node));
+    if (!output.literal) output.unsure_axes = std::move(unsure_axes);
     if (node.attributes.unread().empty()) return output;
     return Unsupported(
         fmt::format("its attribute '{}' is not supported", *node.attributes.unread().begin()));
@@ -35,13 +42,14 @@ Result<NodeImporter> Prepare(const onnx::NodeProto& proto, int opset, const fs::
   return NodeImporter{op->variable, std::move(import), op->splits};
 }
 
-SourceGraph::Node Describe(const onnx::NodeProto& proto, int opset, const fs::path& folder) {
+SourceGraph::Node Describe(const onnx::NodeProto& proto, int opset, const fs::path& folder,
+                           int64_t type) {
   SourceGraph::Node node{
       .name = proto.name().empty() && proto.output_size() > 0 ? proto.output(0) : proto.name(),
       .type = (IsStandardDomain(proto.domain()) ? "" : proto.domain() + ".") + proto.op_type(),
       .inputs = {proto.input().begin(), proto.input().end()},
       .outputs = {proto.output().begin(), proto.output().end()},
-      .prepare = [&proto, opset, &folder] { return Prepare(proto, opset, folder); }};
+      .prepare = [&proto, opset, &folder, type] { return Prepare(proto, opset, folder, type); }};
   if (node.type == "Shape" || node.type == "Size") node.read_inputs = 0;
   if (node.type == "CastLike") node.read_inputs = 1;
   return node;
@@ -62,8 +70,11 @@ SourceGraph Describe(const onnx::GraphProto& proto, int opset, const fs::path& f
     if (!constants.contains(input.name()))
       graph.inputs.push_back({input.name(), ReadInputShape(input), ReadInputType(input)});
   }
-  for (const onnx::NodeProto& node : proto.node())
-    graph.nodes.push_back(Describe(node, opset, folder));
+  ElementTypes types = FindElementTypes(proto);
+  for (const onnx::NodeProto& node : proto.node()) {
+    const int64_t type = node.output_size() > 0 ? types[node.output(0)] : 0;
+    graph.nodes.push_back(Describe(node, opset, folder, type));
+  }
   for (const onnx::ValueInfoProto& output : proto.output()) graph.outputs.push_back(output.name());
   return graph;
 }

@@ -8,6 +8,8 @@
 namespace tare::exporting::to_onnx {
 namespace {
 
+constexpr const char* kProducer = "Tare";
+
 using onnx::TensorProto;
 
 TensorProto::DataType TypeOf(SourceType type) {
@@ -49,11 +51,18 @@ struct SetAttribute {
 
 }  // namespace
 
+bool ModelWriter::Wrote(std::span<const std::byte> file) {
+  onnx::ModelProto model;
+  return file.size() <= INT32_MAX &&
+         model.ParseFromArray(file.data(), static_cast<int>(file.size())) &&
+         model.producer_name() == kProducer;
+}
+
 ModelWriter::ModelWriter(const Graph& graph, int opset)
     : graph_(graph), opset_(opset), model_(std::make_unique<onnx::ModelProto>()) {
   // The oldest that has the opset.
   model_->set_ir_version(opset < 19 ? 7 : 9);
-  model_->set_producer_name("Tare");
+  model_->set_producer_name(kProducer);
   model_->add_opset_import()->set_version(opset);
   model_->mutable_graph()->set_name("main");
   for (const auto& [key, value] : graph.metadata) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -29,6 +30,9 @@ class ModelWriter {
   // With the graph's inputs and metadata.
   ModelWriter(const Graph& graph, int opset);
   ~ModelWriter();
+
+  // Whether the file is the work of such a writer.
+  static bool Wrote(std::span<const std::byte> file);
 
   int opset() const { return opset_; }
   // What follows is named after these.

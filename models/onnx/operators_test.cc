@@ -1,4 +1,6 @@
 // What each operator means. Expected values follow from ONNX's specification.
+#include <onnx/onnx_pb.h>
+
 #include <array>
 #include <cmath>
 #include <limits>
@@ -360,6 +362,64 @@ TEST(OperatorsTest, FoldsArithmeticOnWeights) {
                                  .Node("Mul", {"same", "w"}, "y"));
   EXPECT_EQ(ListOps(graph), "multiply");
   EXPECT_THAT(RunReference(graph, {{1, 2}})[0], Near({5, 20}));
+}
+
+TEST(OperatorsTest, CastLikeTakesTheTypeOfItsSecondInput) {
+  EXPECT_THAT(Counting(TestModel()
+                           .Input("x", {3})
+                           .Floats("two", {}, {2})
+                           .Node("Sub", {"x", "two"}, "offset")
+                           .Node("Less", {"x", "two"}, "truth")
+                           .Node("CastLike", {"offset", "truth"}, "is_nonzero")
+                           .Node("CastLike", {"is_nonzero", "x"}, "y")),
+              Near({1, 0, 1}));
+  for (const auto type : {onnx::TensorProto::UINT8, onnx::TensorProto::FLOAT16}) {
+    TestModel model;
+    model.Input("x", {3}).Node("CastLike", {"x", "like"}, "y").Output("y");
+    onnx::TensorProto& like = *model.proto().mutable_graph()->add_initializer();
+    like.set_name("like");
+    like.set_data_type(type);
+    like.add_int32_data(1);
+    EXPECT_THAT(ErrorOf(ImportOnnx(model.Write())), HasSubstr("it casts 'x' to another type"));
+  }
+}
+
+TEST(OperatorsTest, BatchNormWithOutputsForItsStatisticsIsInTrainingMode) {
+  TestModel model(/*opset=*/13);
+  model.Input("x", {2, 1}).Floats("one", {1}, {1});
+  model.Node("BatchNormalization", {"x", "one", "one", "one", "one"}, "y").Output("y");
+  for (const char* name : {"mean", "variance", "saved_mean", "saved_variance"}) {
+    model.proto().mutable_graph()->mutable_node(0)->add_output(name);
+  }
+  EXPECT_THAT(ErrorOf(ImportOnnx(model.Write())), HasSubstr("it is in training mode"));
+}
+
+TEST(OperatorsTest, NothingCountsAxesThatASqueezeMayHaveDropped) {
+  const auto softmax = [](int axis, const DimSizes& pinned = {}) {
+    return ImportOnnx(TestModel()
+                          .Input("x", {Dim::Named("batch"), 2, 1})
+                          .Node("Squeeze", {"x"}, "squeezed")
+                          .Node("Relu", {"squeezed"}, "scores")
+                          .Node("Softmax", {"scores"}, "y", {{"axis", axis}})
+                          .Output("y")
+                          .Write(),
+                      {.pinned = pinned});
+  };
+  const auto halves = Near({0.5, 0.5});
+  EXPECT_THAT(
+      ErrorOf(softmax(0)),
+      HasSubstr("a Squeeze without axes needs fixed sizes, but has [batch]; pass --dim batch=N"));
+  EXPECT_THAT(RunReference(Must(softmax(0, {{"batch", 1}})), {{3, 3}})[0], halves);
+  EXPECT_THAT(ErrorOf(ImportOnnx(TestModel()
+                                     .Input("x", {1, 3, Dim::Named("width")})
+                                     .Node("Squeeze", {"x"}, "squeezed")
+                                     .Node("Softmax", {"squeezed"}, "y")
+                                     .Output("y")
+                                     .Write())),
+              HasSubstr("pass --dim width=N"));
+  for (const int last : {-1, 1}) {
+    EXPECT_THAT(RunReference(Must(softmax(last)), {{3, 3}}, {{"batch", 1}})[0], halves);
+  }
 }
 
 }  // namespace

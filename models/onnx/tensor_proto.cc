@@ -103,19 +103,15 @@ Result<Literal> Decode(const TensorProto& tensor, const auto& field, const fs::p
 }  // namespace
 
 Result<Literal> ReadTensor(const TensorProto& tensor, const fs::path& folder) {
-  const auto converted = [](Result<Literal> literal) {
-    if (literal.ok()) literal->is_converted = true;
-    return literal;
-  };
   switch (tensor.data_type()) {
     case TensorProto::FLOAT:
       return Decode<float, ToFloat>(tensor, tensor.float_data(), folder);
     case TensorProto::DOUBLE:
-      return converted(Decode<double, ToFloat>(tensor, tensor.double_data(), folder));
+      return Decode<double, ToFloat>(tensor, tensor.double_data(), folder);
     case TensorProto::FLOAT16:
-      return converted(Decode<uint16_t, FromFloat16>(tensor, tensor.int32_data(), folder));
+      return Decode<uint16_t, FromFloat16>(tensor, tensor.int32_data(), folder);
     case TensorProto::BFLOAT16:
-      return converted(Decode<uint16_t, FromBfloat16>(tensor, tensor.int32_data(), folder));
+      return Decode<uint16_t, FromBfloat16>(tensor, tensor.int32_data(), folder);
     case TensorProto::INT64:
       return Decode<int64_t, ToDim>(tensor, tensor.int64_data(), folder);
     case TensorProto::INT32:

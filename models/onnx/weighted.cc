@@ -142,6 +142,10 @@ Result<Tensor> ImportMatMul(OnnxNode& node) {
 }
 
 Result<Tensor> ImportBatchNorm(OnnxNode& node) {
+  // Before opset 14, only the outputs for its statistics say so.
+  if (node.output_count > 1) {
+    return Unsupported("it is in training mode; export the model in evaluation mode");
+  }
   node.attributes.Ignore("momentum");
   const float epsilon = node.attributes.Float("epsilon", 1e-5f);
   TARE_ASSIGN_OR_RETURN(const std::vector<float> variances, node.Floats(4));

@@ -87,6 +87,8 @@ cc_library(
         "export.cc",
         "model_writer.cc",
         "model_writer.h",
+        "versions.cc",
+        "versions.h",
         "write_operator.cc",
         "write_operator.h",
         "write_table.cc",

@@ -124,4 +124,12 @@ Result<exporting::Exported> ExportTflite(const Graph& frozen, const DimSizes& pi
   return exported;
 }
 
+bool IsTfliteExport(std::span<const std::byte> file) {
+  if (file.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return false;
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(file.data()), file.size());
+  return tflite::VerifyModelBuffer(verifier) &&
+         flatbuffers::GetString(tflite::GetModel(file.data())->description()) ==
+             exporting::to_tflite::kDescription;
+}
+
 }  // namespace tare

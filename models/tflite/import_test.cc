@@ -309,5 +309,14 @@ TEST_F(TfliteTest, ADamagedFileIsRefusedOrRuns) {
   EXPECT_THAT(ErrorOf(Import({intact.begin(), intact.begin() + 100})), HasSubstr("cut short"));
 }
 
+TEST_F(TfliteTest, ABackwardSliceThatStartsBeforeItsAxisIsEmpty) {
+  const int32_t begins = AddInts({0, -3});
+  AddNode(Code::STRIDED_SLICE, {kY, begins, AddInts({0, 0}), AddInts({1, -1})}, "z");
+  last_node().builtin_options.Set(tflite::StridedSliceOptionsT{.end_mask = 3});
+  EXPECT_THAT(Output(File()), ElementsAre(21));
+  tensor(begins).buffer = AddBuffer(BytesOf<int32_t>({0, -4}));
+  EXPECT_THAT(Error(), HasSubstr("is empty"));
+}
+
 }  // namespace
 }  // namespace tare

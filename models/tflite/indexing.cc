@@ -41,6 +41,22 @@ Result<Tensor> ImportSlice(const TfliteNode& node) {
   return EmitSlice(node, x, axes);
 }
 
+// A backward slice that starts before its axis is empty, where ONNX and Tare start at the first
+// entry. A forward slice of the reversed axis has no such difference.
+Result<Tensor> EmitSliceAsInPython(const SourceNode& node, const Tensor& x,
+                                   std::vector<SliceAxis> axes) {
+  std::vector<SliceAxis> reversed(axes.size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const auto [start, end, step] = axes[i];
+    const int64_t least_size = x.shape[i].is_static() ? x.shape[i].factor() : 1;
+    if (step > 0 || start >= -least_size) continue;
+    reversed[i] = {-1, INT32_MIN, -1};
+    axes[i] = MakeSliceAxis(~start, ~end, -int64_t{step});
+  }
+  TARE_ASSIGN_OR_RETURN(const Tensor y, EmitSlice(node, x, reversed));
+  return EmitSlice(node, y, axes);
+}
+
 Result<Tensor> ImportStridedSlice(const TfliteNode& node) {
   const auto options = node.Options<tflite::StridedSliceOptions>();
   if (options.offset) return Unsupported("it is supported without offsets");
@@ -81,7 +97,7 @@ Result<Tensor> ImportStridedSlice(const TfliteNode& node) {
   }
   if (axes.size() > x.shape.size()) return misfit;
   axes.resize(x.rank());
-  TARE_ASSIGN_OR_RETURN(Tensor y, EmitSlice(node, x, axes));
+  TARE_ASSIGN_OR_RETURN(Tensor y, EmitSliceAsInPython(node, x, axes));
   if (!dropped.empty()) {
     TARE_ASSIGN_OR_RETURN(y, EmitSqueeze(node, y, dropped));
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "models/exporting/lower.h"
+#include "models/tflite/versions.h"
 
 namespace tare::exporting::to_tflite {
 namespace {
@@ -14,30 +15,6 @@ namespace {
 template <typename T>
 T& Append(std::vector<std::unique_ptr<T>>& items) {
   return *items.emplace_back(std::make_unique<T>());
-}
-
-// The version of an operator that brought int8. Converters for NPUs go by it.
-int32_t Int8Version(Code code) {
-  using enum tflite::BuiltinOperator;
-  switch (code) {
-    case CONV_2D:
-    case DEPTHWISE_CONV_2D:
-    case RESIZE_BILINEAR:
-    case RESIZE_NEAREST_NEIGHBOR:
-      return 3;
-    case FULLY_CONNECTED:
-      return 4;
-    case CAST:
-    case ELU:
-    case HARD_SWISH:
-    case LEAKY_RELU:
-    case PRELU:
-    case QUANTIZE:
-    case RESHAPE:
-      return 1;
-    default:
-      return 2;
-  }
 }
 
 // The importer spells out in digits what is not text.
@@ -58,7 +35,7 @@ std::vector<uint8_t> MetadataBytes(std::string_view text) {
 
 ModelWriter::ModelWriter(const Graph& graph) : graph_(graph) {
   model_.version = 3;
-  model_.description = "Exported by Tare";
+  model_.description = kDescription;
   Append(model_.subgraphs);
   // The first stands for no data.
   Append(model_.buffers);
@@ -120,7 +97,7 @@ Tensor ModelWriter::Scalar(const Form& like, float real) {
 
 Tensor ModelWriter::Emit(Code code, const std::vector<Tensor>& inputs, const Form& output,
                          tflite::BuiltinOptionsUnion options) {
-  const int32_t version = inputs[0].grid ? Int8Version(code) : 1;
+  const int32_t version = VersionOf(code, inputs, output, options);
   auto& codes = model_.operator_codes;
   const size_t index =
       std::ranges::find_if(codes,

@@ -18,6 +18,9 @@ using Code = tflite::BuiltinOperator;
 using Type = tflite::TensorType;
 using Ints = std::vector<int32_t>;
 
+// It marks a file as Tare's own.
+inline constexpr const char* kDescription = "Exported by Tare";
+
 // What a tensor holds. With a grid, that is int8.
 struct Form {
   Shape shape;

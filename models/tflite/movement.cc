@@ -61,6 +61,9 @@ Result<Tensor> ImportReshape(const TfliteNode& node) {
 
 Result<Tensor> ImportSqueeze(const TfliteNode& node) {
   const std::vector<int32_t> axes = node.Options<tflite::SqueezeOptions>().squeeze_dims;
+  if (axes.empty() && !Evaluate(node.input(0).shape)) {
+    return node.NeedsSizes("squeezing without axes", node.input(0).shape);
+  }
   return EmitSqueeze(node, node.input(0), Sizes(axes.begin(), axes.end()));
 }
 

@@ -228,7 +228,31 @@ struct OperatorWriter {
     return out.Emit(Code::CONCATENATION, inputs, output,
                     tflite::ConcatenationOptionsT{.axis = op.axis});
   }
+  // LiteRT's kernels for padding and slicing take no more. `along(axis)` returns the operator's
+  // work on that axis, as work on the middle one of three; or nothing, if it has none.
+  static constexpr size_t kMostAxes = 5;
+  Written AxisByAxis(const auto& along) const {
+    Tensor y = x();
+    Shape shape = y.shape;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto op = along(axis);
+      if (!op) continue;
+      const std::span<const Dim> all = shape;
+      Shape three{ElementCount(all.first(axis)), shape[axis], ElementCount(all.subspan(axis + 1))};
+      const std::vector operands{out.Reshape(y, three)};
+      three[1] = shape[axis] = output.shape[axis];
+      const Node part{node.name, *op};
+      TARE_ASSIGN_OR_RETURN(y, (OperatorWriter{graph, part, operands, LikeInput(three), out}(*op)));
+    }
+    return out.Reshape(y, shape);
+  }
   Written operator()(const Pad& op) const {
+    if (op.before.size() > kMostAxes) {
+      return AxisByAxis([&](size_t axis) -> std::optional<Pad> {
+        if (op.before[axis] == 0 && op.after[axis] == 0) return std::nullopt;
+        return Pad{{0, op.before[axis], 0}, {0, op.after[axis], 0}, op.value, op.mode};
+      });
+    }
     if (op.mode == PadMode::kConstant) return Padded(op);
     const bool reflects = op.mode == PadMode::kReflect;
     bool mirrors = reflects || op.mode == PadMode::kSymmetric;
@@ -241,6 +265,12 @@ struct OperatorWriter {
                                                                : tflite::MirrorPadMode::SYMMETRIC});
   }
   Written operator()(const Slice& op) const {
+    if (op.axes.size() > kMostAxes) {
+      return AxisByAxis([&](size_t axis) -> std::optional<Slice> {
+        if (op.axes[axis] == SliceAxis{}) return std::nullopt;
+        return Slice{{{}, op.axes[axis], {}}};
+      });
+    }
     Ints begins;
     Ints ends;
     Ints strides;

@@ -230,7 +230,7 @@ TEST_F(TransformerTest, ASliceFromBeforeTheSequenceIsRefused) {
               testing::ElementsAre(12, 23, 34));
   WriteNpz(data_, {{"all", {{1, 2}, {1, 2}}}, last});
   EXPECT_THAT(Refusal({"run", model, "--data", data_, "-o", outputs_}),
-              HasSubstr("outside its 2 rows"));
+              HasSubstr("node 'tail_node': an index or the start of a slice is outside its axis"));
 }
 
 TEST_F(TransformerTest, DistilsATiedEmbeddingWithoutItsSmoothing) {

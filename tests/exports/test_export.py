@@ -129,6 +129,51 @@ class ExportTest(unittest.TestCase):
         message = self.tare("export", self.model, "-o", self.folder / "refused.onnx", status=2)
         self.assertIn("keeps the size", message)
 
+    def check_graph(self, signature, body, shape, *flags, **limits):
+        source = onnx.parser.parse_model(
+            f'<ir_version: 8, opset_import: ["": 17]> own {signature} {{ {body} }}'
+        )
+        onnx.save(source, self.folder / "own.onnx")
+        x = np.random.default_rng(0).standard_normal(shape, np.float32)
+        np.savez(self.folder / "own_inputs.npz", x=x)
+        self.check("own", *flags, folder=self.folder, **limits)
+
+    def test_six_axes(self):
+        signature = """(float[N, 2, 3, 2, 3, 2] x)
+            => (float[] padded, float[] mirrored, float[] sliced, float[] clipped, float[] larger,
+                float[] leaky, float[] less, float[] times, float[] soft, float[] mean)
+            <int64[12] pads = {0, 1, 0, 0, 1, 0, 0, 0, 2, 0, 1, 1}, float half = {0.5},
+             int64[2] starts = {1, -1}, int64[2] ends = {3, -9}, int64[2] axes = {2, 4},
+             int64[2] steps = {1, -2}, float[3, 1, 3, 1] c = {1, 0, -1, 0.5, 1, 0.2, -0.3, 1, 0}>"""
+        body = """padded = Pad(x, pads, half)
+            mirrored = Pad<mode = "reflect">(x, pads)
+            sliced = Slice(x, starts, ends, axes, steps)
+            larger = Max(x, c)
+            leaky = PRelu(x, c)
+            less = Sub(x, c)
+            times = Mul(x, c)
+            clipped = Clip(times, , half)
+            soft = Softmax(x)
+            mean = ReduceMean<axes = [2, 4]>(x)"""
+        shape = (4, 2, 3, 2, 3, 2)
+        self.check_graph(signature, body, shape, batch=2, steps=3)
+        in_float = self.recipe('[[rule]]\nop = "*"\nkeep_float = true')
+        self.check_graph(signature, body, shape, *in_float, batch=2, steps=3)
+
+    def test_operators_have_the_versions_that_the_converter_gives_them(self):
+        signature = """(float[1, 4, 3, 3] x) => (float[] grouped, float[] padded, float[] turned)
+            <float[2, 2, 1, 1] w = {1, 2, -1, 0.5}, int64[5] five = {1, 2, 2, 3, 3},
+             int64[10] pads = {0, 0, 0, 1, 1, 0, 0, 0, 1, 1}>"""
+        body = """grouped = Conv<group = 2>(x, w)
+            split = Reshape(x, five)
+            padded = Pad(split, pads)
+            turned = Transpose<perm = [0, 4, 3, 2, 1]>(split)"""
+        self.check_graph(signature, body, (4, 4, 3, 3))
+        model = schema.ModelT.InitFromPackedBuf(self.export(LiteRt)[0].read_bytes())
+        found = {(code.builtinCode, code.version) for code in model.operatorCodes}
+        ops = schema.BuiltinOperator
+        self.assertLessEqual({(ops.CONV_2D, 6), (ops.PAD, 4), (ops.TRANSPOSE, 4)}, found)
+
     def test_networks(self):
         self.check("folding", batch=2)
         self.check("dynamo", batch=4, steps=4)
