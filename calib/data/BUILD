@@ -98,6 +98,7 @@ cc_library(
     srcs = ["number_type.cc"],
     hdrs = ["number_type.h"],
     deps = [
+        "//sdk/arith:limits",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
@@ -173,10 +174,13 @@ cc_library(
     srcs = ["array_dataset.cc"],
     hdrs = ["array_dataset.h"],
     deps = [
+        ":array_labels",
         ":binding",
+        ":image_input",
         ":interface",
+        ":number_type",
+        ":pixel_arrays",
         ":stored_array",
-        "//sdk/arith:limits",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
@@ -197,8 +201,11 @@ cc_library(
     name = "decode",
     srcs = [
         "decode.cc",
+        "decode_bmp.cc",
         "decode_jpeg.cc",
         "decode_png.cc",
+        "decode_tiff.cc",
+        "decode_webp.cc",
     ],
     hdrs = ["decode.h"],
     visibility = ["//tests/fuzz/readers:__pkg__"],
@@ -210,6 +217,9 @@ cc_library(
         "@host//:fmt",
         "@host//:jpeg",
         "@host//:png",
+        "@host//:tiff",
+        "@host//:webp",
+        "@stb//:bmp",
     ],
 )
 
@@ -242,8 +252,12 @@ cc_library(
     hdrs = ["labels_csv.h"],
     visibility = ["//tests/fuzz/readers:__pkg__"],
     deps = [
-        ":byte_source",
+        ":classes",
+        ":csv",
         ":file_list",
+        ":interface",
+        ":label_table",
+        ":names",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
@@ -254,8 +268,13 @@ cc_library(
     srcs = ["folder.cc"],
     hdrs = ["folder.h"],
     deps = [
+        ":classes",
+        ":decode",
         ":file_list",
+        ":interface",
         ":labels_csv",
+        ":names",
+        ":walk",
         "//sdk/base:errors",
         "@host//:fmt",
     ],
@@ -389,6 +408,7 @@ cc_library(
     hdrs = ["joined_dataset.h"],
     deps = [
         ":array_dataset",
+        ":file_list",
         ":interface",
         ":npy",
         "@host//:fmt",
@@ -440,5 +460,101 @@ cc_library(
     deps = [
         "//calib/transport:descriptor",
         "//sdk/base:errors",
+    ],
+)
+
+cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    deps = [
+        ":byte_source",
+        "//sdk/base:errors",
+    ],
+)
+
+cc_library(
+    name = "names",
+    srcs = ["names.cc"],
+    hdrs = ["names.h"],
+    deps = [
+        "@host//:utf8proc",
+    ],
+)
+
+cc_library(
+    name = "classes",
+    srcs = ["classes.cc"],
+    hdrs = ["classes.h"],
+    visibility = ["//:calib_layer"],
+    deps = [
+        ":csv",
+        ":file_list",
+        ":interface",
+        ":names",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "walk",
+    srcs = ["walk.cc"],
+    hdrs = ["walk.h"],
+    deps = [
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "file_finder",
+    srcs = ["file_finder.cc"],
+    hdrs = ["file_finder.h"],
+    deps = [
+        ":file_list",
+        ":names",
+        ":walk",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "label_table",
+    srcs = ["label_table.cc"],
+    hdrs = ["label_table.h"],
+    deps = [
+        ":csv",
+        ":file_finder",
+        ":file_list",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "pixel_arrays",
+    srcs = ["pixel_arrays.cc"],
+    hdrs = ["pixel_arrays.h"],
+    deps = [
+        ":image_input",
+        ":interface",
+        "//sdk/base:errors",
+        "//sdk/image:preprocess",
+        "@host//:fmt",
+    ],
+)
+
+cc_library(
+    name = "array_labels",
+    srcs = ["array_labels.cc"],
+    hdrs = ["array_labels.h"],
+    deps = [
+        ":binding",
+        ":number_type",
+        ":stored_array",
+        "//sdk/base:errors",
+        "@host//:fmt",
     ],
 )

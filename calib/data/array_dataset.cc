@@ -7,13 +7,14 @@
 #include <optional>
 #include <utility>
 
+#include "calib/data/array_labels.h"
 #include "calib/data/binding.h"
-#include "sdk/arith/limits.h"
+#include "calib/data/image_input.h"
+#include "calib/data/number_type.h"
+#include "calib/data/pixel_arrays.h"
 
 namespace tare {
 namespace {
-
-bool IsInteger(float x) { return std::abs(x) < kMaxInteger && x == std::trunc(x); }
 
 Status CheckValue(float x, const DataInput& input) {
   if (!std::isfinite(x) && !(input.is_mask && !input.integers && x < 0)) {
@@ -33,32 +34,6 @@ Status CheckValue(float x, const DataInput& input) {
         input.name, input.index_limit));
   }
   return {};
-}
-
-Status AppendTokenLabels(StoredArray& labels, int64_t sample, std::vector<int64_t>& all) {
-  std::vector<float> row(labels.sample_size());
-  TARE_RETURN_IF_ERROR(labels.Read(sample, row));
-  for (const float label : row) {
-    if (!IsInteger(label)) return InvalidArgument(fmt::format("{} is not a token id", label));
-    all.push_back(static_cast<int64_t>(label));
-  }
-  return {};
-}
-
-// A class number, alone or in a column, or a one-hot row.
-Result<int64_t> ReadLabel(StoredArray& labels, int64_t sample) {
-  std::vector<float> row(labels.sample_size());
-  TARE_RETURN_IF_ERROR(labels.Read(sample, row));
-  if (row.size() == 1) {
-    if (IsInteger(row[0])) return static_cast<int64_t>(row[0]);
-    return Unsupported(fmt::format("{} is not a class number", row[0]));
-  }
-  const auto hot = std::ranges::find(row, 1.0f);
-  if (labels.shape().back() == std::ssize(row) && hot != row.end() &&
-      std::ranges::count(row, 0.0f) == std::ssize(row) - 1) {
-    return hot - row.begin();
-  }
-  return Unsupported("it is neither a class number nor a one-hot row");
 }
 
 // `shape` is that of the result, of rank 4.
@@ -82,10 +57,15 @@ class ArrayDataset final : public Dataset {
     ArrayEntry entry;
     Relayout relayout;
     DataInput input;
+    bool holds_pixels;
+  };
+  // At most one of the two.
+  struct Labels {
+    std::vector<int64_t> classes;
+    std::optional<StoredArray> tokens;
   };
 
-  ArrayDataset(std::string place, DataLayout layout, std::vector<Feed> feeds,
-               std::optional<StoredArray> labels)
+  ArrayDataset(std::string place, DataLayout layout, std::vector<Feed> feeds, Labels labels)
       : place_(std::move(place)),
         layout_(std::move(layout)),
         feeds_(std::move(feeds)),
@@ -113,20 +93,38 @@ class ArrayDataset final : public Dataset {
   Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) override {
     TARE_RETURN_IF_ERROR(CheckIndices(indices));
     std::vector<int64_t> labels;
-    for (size_t i = 0; labels_ && i < indices.size(); ++i) {
-      const Status status = AppendLabels(indices[i], labels);
-      if (!status.ok()) return AtSample(indices[i], "array 'labels'", status);
+    for (const int64_t index : indices) {
+      if (!labels_.classes.empty()) labels.push_back(labels_.classes[index]);
+      if (!labels_.tokens) continue;
+      const Status status = AppendTokenLabels(*labels_.tokens, index, labels);
+      if (!status.ok()) return AtSample(index, "array 'labels'", status);
     }
     return labels;
   }
 
- private:
-  Status AppendLabels(int64_t sample, std::vector<int64_t>& all) {
-    if (layout_.labels_tokens) return AppendTokenLabels(labels_.value(), sample, all);
-    TARE_ASSIGN_OR_RETURN(all.emplace_back(), ReadLabel(labels_.value(), sample));
+  // Whether the arrays that should have been preprocessed were.
+  Status CheckFirstSamples(bool is_stated) {
+    constexpr int64_t kValuesToJudge = 1 << 16;
+    for (size_t input = 0; input < feeds_.size(); ++input) {
+      const Feed& feed = feeds_[input];
+      if (!feed.input.preprocessing || feed.holds_pixels || !AsImageInput(feed.input).ok())
+        continue;
+      const int64_t size = feed.entry.array->sample_size();
+      const int64_t count =
+          std::min(layout_.samples, std::max<int64_t>(kValuesToJudge / (size + 1), 4));
+      std::vector<float> values(count * size);
+      for (int64_t i = 0; i < count; ++i) {
+        // A sample's own fault is reported when it is used.
+        if (!ReadSample(input, i, std::span(values).subspan(i * size, size)).ok()) return {};
+      }
+      TARE_RETURN_IF_ERROR(
+          At(Describe(feed.entry),
+             CheckPreprocessed(feed.input, layout_.sample_shapes[input], values, is_stated)));
+    }
     return {};
   }
 
+ private:
   Status ReadSample(size_t input, int64_t sample, std::span<float> values) {
     Feed& feed = feeds_[input];
     if (feed.relayout == Relayout::kNone) {
@@ -136,6 +134,8 @@ class ArrayDataset final : public Dataset {
       TARE_RETURN_IF_ERROR(feed.entry.array->Read(sample, stored_));
       Transpose(stored_, feed.relayout, layout_.sample_shapes[input], values);
     }
+    if (feed.holds_pixels)
+      return PreprocessPixels(feed.input, layout_.sample_shapes[input], values);
     for (const float x : values) {
       if (feed.input.integers || !std::isfinite(x)) TARE_RETURN_IF_ERROR(CheckValue(x, feed.input));
     }
@@ -149,33 +149,9 @@ class ArrayDataset final : public Dataset {
   std::string place_;
   DataLayout layout_;
   std::vector<Feed> feeds_;
-  std::optional<StoredArray> labels_;
+  Labels labels_;
   std::vector<float> stored_;
 };
-
-// Labels of another kind (boxes, masks, text) must not stop a calibration.
-Result<bool> AcceptLabels(Result<StoredArray>& labels, DataLayout& layout) {
-  const Status status = labels.ok() ? ReadLabel(*labels, 0).status() : labels.status();
-  if (status.code() == StatusCode::kUnsupported) {
-    layout.notes.push_back("array 'labels' is ignored: " + status.message());
-    return false;
-  }
-  TARE_RETURN_IF_ERROR(At("array 'labels'", status));
-  if (labels->shape()[0] != layout.samples) {
-    return InvalidArgument(fmt::format("there are {} samples but {} labels; save one for each",
-                                       layout.samples, labels->shape()[0]));
-  }
-  return true;
-}
-
-Status CheckTokenLabels(const ArrayEntry& labels, const ArrayEntry& ids) {
-  TARE_RETURN_IF_ERROR(At(Describe(labels), labels.array.status()));
-  if (labels.array->shape() == ids.array->shape()) return {};
-  return InvalidArgument(fmt::format(
-      "{} is {}, but {} is {}; a language model has a label for each token, and Tare shifts them",
-      Describe(labels), ToString(ToShape(labels.array->shape())), Describe(ids),
-      ToString(ToShape(ids.array->shape()))));
-}
 
 }  // namespace
 
@@ -186,33 +162,49 @@ Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile f
   DataLayout& layout = binding.layout;
   layout.notes.insert(layout.notes.begin(), file.notes.begin(), file.notes.end());
 
-  std::optional<StoredArray> labels;
+  ArrayDataset::Labels labels;
   const auto entry = std::ranges::find(file.entries, "labels", &ArrayEntry::name);
   if (entry != file.entries.end() &&
       std::ranges::find(inputs, "labels", &DataInput::name) == inputs.end()) {
     const auto text = std::ranges::find_if(inputs, &DataInput::is_text);
     if (text != inputs.end()) {
       const ArrayEntry& ids = file.entries[binding.inputs[text - inputs.begin()].entry];
-      TARE_RETURN_IF_ERROR(CheckTokenLabels(*entry, ids));
-      layout.has_labels = layout.labels_tokens = true;
+      layout.label_problem = CheckTokenLabels(*entry, ids).message();
+      layout.labels_tokens = layout.label_problem.empty();
+      if (layout.labels_tokens) labels.tokens = *std::move(entry->array);
     } else {
-      TARE_ASSIGN_OR_RETURN(layout.has_labels, AcceptLabels(entry->array, layout));
+      Result<std::vector<int64_t>> classes = ReadClassLabels(*entry, layout.samples);
+      layout.label_problem = classes.status().message();
+      if (classes.ok()) labels.classes = *std::move(classes);
     }
-    if (layout.has_labels) labels = *std::move(entry->array);
+    layout.has_labels = layout.label_problem.empty();
   }
 
   std::vector<ArrayDataset::Feed> feeds;
   for (size_t i = 0; i < inputs.size(); ++i) {
     ArrayEntry& bound = file.entries[binding.inputs[i].entry];
-    // Bytes look like pixels, which a stored preprocessing might be thought to reach.
-    if (inputs[i].preprocessing && (options.expects_preprocessing || bound.array->holds_bytes())) {
-      layout.notes.push_back(fmt::format(
-          "{} is used as it is: the preprocessing applies only to image files", Describe(bound)));
+    const bool holds_pixels = inputs[i].preprocessing && bound.array->holds_uint8();
+    const auto has_colour = [](const DataInput& input) {
+      const Result<ImageInput> image = AsImageInput(input);
+      return image.ok() && image->channels == 3;
+    };
+    if (holds_pixels && !has_colour(inputs[i]) && std::ranges::any_of(inputs, has_colour)) {
+      return InvalidArgument(Describe(bound) +
+                             " is of uint8, and may hold grey pixels or a mask; save it as "
+                             "float32, with the values that the model takes");
     }
-    feeds.push_back({std::move(bound), binding.inputs[i].relayout, inputs[i]});
+    if (holds_pixels || (inputs[i].preprocessing && options.expects_preprocessing)) {
+      layout.notes.push_back(Describe(bound) +
+                             (holds_pixels
+                                  ? " holds pixels, and gets the preprocessing"
+                                  : " is not of uint8, and so counts as preprocessed already"));
+    }
+    feeds.push_back({std::move(bound), binding.inputs[i].relayout, inputs[i], holds_pixels});
   }
-  return std::make_unique<ArrayDataset>(std::move(place), std::move(layout), std::move(feeds),
-                                        std::move(labels));
+  auto dataset = std::make_unique<ArrayDataset>(std::move(place), std::move(layout),
+                                                std::move(feeds), std::move(labels));
+  TARE_RETURN_IF_ERROR(dataset->CheckFirstSamples(options.expects_preprocessing));
+  return dataset;
 }
 
 }  // namespace tare

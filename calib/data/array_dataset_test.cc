@@ -107,13 +107,54 @@ TEST(ArrayDatasetTest, ReadsLabelsAsARowAColumnOrOneHot) {
   }
 }
 
-TEST(ArrayDatasetTest, IgnoresLabelsOfAnotherKindAndRefusesBrokenOnes) {
-  const auto boxes = Must(OpenWithLabels(Counting({2, 4})));
-  EXPECT_FALSE(boxes->layout().has_labels);
-  EXPECT_THAT(boxes->layout().notes, ElementsAre(HasSubstr("'labels' is ignored")));
-  EXPECT_THAT(ErrorOf(OpenWithLabels(Counting({3}))), HasSubstr("2 samples but 3 labels"));
-  EXPECT_THAT(ErrorOf(Must(OpenWithLabels({{2}, {1, 0.5}}))->Read(Sizes{1})),
+TEST(ArrayDatasetTest, LabelsThatAreNoClassesStopNothing) {
+  const auto problem = [](const Array& labels) {
+    const auto data = Must(OpenWithLabels(labels));
+    EXPECT_THAT(Must(data->Read(Sizes{0, 1})).labels, ElementsAre());
+    return data->layout().label_problem;
+  };
+  EXPECT_THAT(problem(Counting({2, 4})), HasSubstr("neither a class number nor a one-hot row"));
+  EXPECT_THAT(problem({{2, 2}, {0, 1, 1, 1}}),
+              HasSubstr("sample 1 of array 'labels': it is neither"));
+  EXPECT_THAT(problem(Counting({3})), HasSubstr("2 samples but 3 labels"));
+  EXPECT_THAT(problem({{2}, {1, 0.5}}),
               HasSubstr("sample 1 of array 'labels': 0.5 is not a class number"));
+}
+
+// Two RGB pixels, channels last, for an input that takes blue first, and channels first.
+Result<Batch> ReadPixels(const std::vector<float>& values, const std::string& type,
+                         bool stated = true) {
+  const std::filesystem::path path = MakeTestFolder() / "data.npy";
+  WriteNpy(path, {{1, 1, 2, 3}, values}, type);
+  const DataInput input{
+      "x",
+      {1, 3, 1, 2},
+      Preprocessing{
+          .fit = Fit::kStretch, .bgr = true, .mean = {0.5, 0.5, 0}, .deviation = {0.5, 0.25, 1}}};
+  TARE_ASSIGN_OR_RETURN(const auto data,
+                        OpenDataset(path, {&input, 1}, {.expects_preprocessing = stated}));
+  return data->Read(Sizes{0});
+}
+
+TEST(ArrayDatasetTest, PixelsGetThePreprocessing) {
+  for (const bool stated : {true, false}) {
+    EXPECT_THAT(
+        Must(ReadPixels({51, 0, 255, 102, 255, 0}, "|u1", stated)).inputs[0].values,
+        testing::Pointwise(testing::FloatNear(1e-6), std::vector{1.0, -1.0, -2.0, 2.0, 0.2, 0.4}));
+  }
+}
+
+TEST(ArrayDatasetTest, OtherArraysMustHaveHadIt) {
+  const std::vector<float> pixels{51, 0, 255, 102, 255, 0};
+  const std::vector<float> divided{0.2, 0, 1, 0.41, 1, 0};
+  const auto refused = HasSubstr("which the preprocessing cannot have produced");
+  EXPECT_THAT(ErrorOf(ReadPixels(pixels, "<f4")), refused);
+  EXPECT_THAT(ErrorOf(ReadPixels(pixels, "<i8", /*stated=*/false)), refused);
+  EXPECT_THAT(ErrorOf(ReadPixels(divided, "<f4")), refused);
+  EXPECT_THAT(ErrorOf(ReadPixels({-0.9, 0.3, 0.1, 0.77, -1, 0.9}, "<f4")), refused);
+  Must(ReadPixels(divided, "<f4", /*stated=*/false));
+  EXPECT_THAT(Must(ReadPixels({1, -2, 0.25, -1, 2, 0.5}, "<f4")).inputs[0].values,
+              ElementsAre(1, -1, -2, 2, 0.25, 0.5));
 }
 
 }  // namespace

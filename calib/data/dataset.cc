@@ -27,9 +27,9 @@ Result<std::unique_ptr<Dataset>> OpenFileOfArrays(const fs::path& path,
                                                   const DataOptions& options) {
   std::vector<DataPart> parts = UnnamedParts(path);
   if (parts.empty() || inputs.size() > 1) return OpenByName(path, inputs, options);
-  auto joined =
-      JoinParts(path.string(), std::move(parts),
-                {"its unnamed arrays are all taken as samples, in their order"}, inputs, options);
+  auto joined = JoinParts(
+      path.string(), std::move(parts),
+      {.notes = {"its unnamed arrays are all taken as samples, in their order"}}, inputs, options);
   if (joined.ok()) return joined;
   auto one = OpenByName(path, inputs, options);
   return one.ok() ? std::move(one) : std::move(joined);
@@ -47,15 +47,16 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenIdxSplit(sets, options.split));
     return MakeArrayDataset(path.string(), std::move(file), inputs, options);
   }
-  TARE_ASSIGN_OR_RETURN(FileList list,
-                        ListFolder(path, /*expects_images=*/inputs[0].preprocessing.has_value()));
+  TARE_ASSIGN_OR_RETURN(
+      FileList list,
+      ListFolder(path, /*expects_images=*/inputs[0].preprocessing.has_value(), options));
   if (std::ranges::count(list.files, "labels.npy") > 0) {
     return InvalidArgument(
         "each array of a folder holds samples, but there is a labels.npy; save it with them, as "
         "numpy.savez(file, samples, labels=labels) does");
   }
   if (HasArrayExtension(list.files[0]))
-    return JoinParts(path.string(), PartsOf(list, OpenArrays), list.notes, inputs, options);
+    return JoinParts(path.string(), PartsOf(list, OpenArrays), list, inputs, options);
   return MakeImageDataset(std::move(list), inputs, options.threads);
 }
 

@@ -26,7 +26,7 @@ struct Array {
 struct DataInput {
   std::string name;
   Shape shape;
-  // Required for image folders; arrays are used as they are.
+  // Required for image files. Arrays of uint8 get it too.
   std::optional<Preprocessing> preprocessing;
   // What messages call it. Targets are bound as if outputs were inputs.
   std::string_view role = "input";
@@ -50,6 +50,10 @@ struct DataLayout {
   int64_t samples = 0;
   bool has_labels = false;
   bool labels_tokens = false;
+  // Why labels that are there cannot be used. That stops only a command that needs them.
+  std::string label_problem;
+  // By number, if the labels were names.
+  std::vector<std::string> class_names;
   // True if each sample is one whole input. Otherwise it is one row of the
   // input's axis 0, and its shape below starts with 1.
   bool whole_inputs = false;
@@ -71,6 +75,10 @@ struct DataLayout {
   }
 };
 
+inline constexpr std::string_view kGiveClasses =
+    "list the model's classes in a file, one to a line and in its order, and pass that as "
+    "--classes";
+
 inline constexpr int64_t kMaxSamples = int64_t{1} << 24;
 
 // Samples that stay on disk until they are read.
@@ -88,6 +96,9 @@ class Dataset {
   virtual std::string PlaceOfLabel(int64_t sample) const {
     return "sample " + std::to_string(sample);
   }
+
+  // The file or array that it lies in, if the data has several.
+  virtual std::string SourceOf(int64_t /*sample*/) const { return ""; }
 
   Result<Batch> Read(std::span<const int64_t> indices) {
     Batch batch;
@@ -115,6 +126,10 @@ struct DataOptions {
   int threads = 1;
   // Whether the user has just asked for the preprocessing, and so expects it to act.
   bool expects_preprocessing = false;
+  // The names of the model's classes, in the order of its scores. May be empty.
+  std::vector<std::string> class_list;
+  // With 10.png before 2.png, as the oldest checkpoints have them.
+  bool sorts_images_as_text = false;
 };
 
 // Opens a .npy, .npz, IDX or image file, or a folder of them, and binds it to the inputs.

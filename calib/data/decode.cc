@@ -1,11 +1,10 @@
 #include "calib/data/decode.h"
 
 #include <fmt/format.h>
-#include <turbojpeg.h>
+#include <strings.h>
 
 #include <algorithm>
-#include <cctype>
-#include <memory>
+#include <array>
 
 #include "calib/data/byte_source.h"
 #include "models/load/file_kind.h"
@@ -13,60 +12,53 @@
 namespace tare {
 namespace {
 
-constexpr int64_t kMagicSize = 10;
+using namespace std::string_view_literals;
+using Decoder = Result<Picture> (*)(std::string_view bytes);
+
+constexpr int64_t kMagicSize = 12;
 constexpr int64_t kMaxFileSize = int64_t{1} << 30;
 
-bool IsJpeg(std::string_view start) { return start.starts_with("\xff\xd8\xff"); }
-bool IsPng(std::string_view start) { return start.starts_with("\x89PNG"); }
-// Text may start with "BM" too, but has no reserved zeros.
-bool IsBmp(std::string_view start) {
-  return start.starts_with("BM") && start.ends_with(std::string(4, '\0'));
-}
-
-Result<Picture> DecodeBmp(const std::filesystem::path& path) {
-  const std::unique_ptr<void, decltype(&tj3Destroy)> handle(tj3Init(TJINIT_COMPRESS), tj3Destroy);
-  if (!handle) return Internal(tj3GetErrorStr(nullptr));
-  tj3Set(handle.get(), TJPARAM_MAXPIXELS, kMaxPixels);
-  int width = 0;
-  int height = 0;
-  int format = TJPF_RGB;
-  const std::unique_ptr<uint8_t, decltype(&tj3Free)> pixels(
-      tj3LoadImage8(handle.get(), path.c_str(), &width, 1, &height, &format), tj3Free);
-  if (!pixels) {
-    return InvalidArgument(fmt::format("the BMP image cannot be decoded ({}); save it as PNG",
-                                       tj3GetErrorStr(handle.get())));
+// Null if the file is no image.
+Decoder DecoderFor(std::string_view start) {
+  const auto has = [&](size_t at, std::string_view magic) {
+    return start.size() > at && start.substr(at).starts_with(magic);
+  };
+  if (has(0, "\xff\xd8\xff")) return DecodeJpeg;
+  if (has(0, "\x89PNG")) return DecodePng;
+  if (has(0, "RIFF") && has(8, "WEBP")) return DecodeWebp;
+  if (has(0, "II*\0"sv) || has(0, "MM\0*"sv) || has(0, "II+\0"sv) || has(0, "MM\0+"sv)) {
+    return DecodeTiff;
   }
-  Picture picture;
-  TARE_RETURN_IF_ERROR(Allocate(picture, width, height, 3));
-  std::copy_n(pixels.get(), picture.pixels.size(), picture.pixels.begin());
-  return picture;
+  // Text may start with "BM" too, but has no reserved zeros.
+  return has(0, "BM") && has(6, "\0\0\0\0"sv) ? DecodeBmp : nullptr;
 }
 
 }  // namespace
 
 bool HasImageContent(const std::filesystem::path& path) {
   const Result<std::string> start = ReadStart(path, kMagicSize);
-  return start.ok() && (IsJpeg(*start) || IsPng(*start) || IsBmp(*start));
+  return start.ok() && DecoderFor(*start) != nullptr;
 }
 
 bool HasImageExtension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
-  return extension == ".jpg" || extension == ".jpeg" || extension == ".png" || extension == ".bmp";
+  const std::string extension = path.extension().string();
+  return std::ranges::any_of(
+      std::array{".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"},
+      [&](const char* known) { return strcasecmp(extension.c_str(), known) == 0; });
 }
 
 Result<Picture> DecodeImage(const std::filesystem::path& path) {
   TARE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, kMagicSize));
-  if (IsBmp(start)) return DecodeBmp(path);
-  if (!IsJpeg(start) && !IsPng(start)) {
-    const std::optional<FileKind> kind = RecogniseFile(path);
-    const bool is_known = kind && kind->holds == FileKind::Holds::kNothing;
-    return InvalidArgument(
-        is_known ? fmt::format("this is {}, not an image; {}", kind->name, kind->remedy)
-                 : "the file is not a JPEG, PNG or BMP image; replace or remove it");
+  if (const Decoder decode = DecoderFor(start)) {
+    TARE_ASSIGN_OR_RETURN(const std::string bytes, ReadStart(path, kMaxFileSize));
+    return decode(bytes);
   }
-  TARE_ASSIGN_OR_RETURN(const std::string bytes, ReadStart(path, kMaxFileSize));
-  return IsJpeg(start) ? DecodeJpeg(bytes) : DecodePng(bytes);
+  const std::optional<FileKind> kind = RecogniseFile(path);
+  if (kind && kind->holds == FileKind::Holds::kNothing) {
+    return InvalidArgument(fmt::format("this is {}, not an image; {}", kind->name, kind->remedy));
+  }
+  return InvalidArgument(
+      fmt::format("the file is not a {} image; convert or remove it", kImageFormats));
 }
 
 }  // namespace tare

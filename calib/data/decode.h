@@ -9,7 +9,10 @@
 
 namespace tare {
 
-// Whether the file starts like a JPEG, PNG or BMP image.
+// For messages.
+inline constexpr std::string_view kImageFormats = "JPEG, PNG, WebP, TIFF or BMP";
+
+// Whether the file starts like an image of those formats.
 bool HasImageContent(const std::filesystem::path& path);
 // Whether the name ends like one, in any letter case.
 bool HasImageExtension(const std::filesystem::path& path);
@@ -18,8 +21,11 @@ bool HasImageExtension(const std::filesystem::path& path);
 // profiles and gamma are ignored, as Pillow and OpenCV ignore them.
 Result<Picture> DecodeImage(const std::filesystem::path& path);
 
+Result<Picture> DecodeBmp(std::string_view bytes);
 Result<Picture> DecodeJpeg(std::string_view bytes);
 Result<Picture> DecodePng(std::string_view bytes);
+Result<Picture> DecodeTiff(std::string_view bytes);
+Result<Picture> DecodeWebp(std::string_view bytes);
 
 }  // namespace tare
 

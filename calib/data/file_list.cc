@@ -17,8 +17,8 @@ bool HasArrayExtension(const std::filesystem::path& path) {
   return strcasecmp(extension.c_str(), ".npy") == 0 || strcasecmp(extension.c_str(), ".npz") == 0;
 }
 
-bool IsSampleFile(const std::filesystem::path& path) {
-  return HasImageExtension(path) || HasArrayExtension(path) || HasImageContent(path);
+bool HasSampleExtension(const std::filesystem::path& path) {
+  return HasImageExtension(path) || HasArrayExtension(path);
 }
 
 }  // namespace tare

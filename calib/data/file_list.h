@@ -17,6 +17,9 @@ struct FileList {
   std::vector<int64_t> labels;
   // For each label from a table, its line.
   std::vector<int64_t> label_lines;
+  // As in DataLayout.
+  std::string label_problem;
+  std::vector<std::string> class_names;
   std::vector<std::string> notes;
 
   std::filesystem::path PathOf(size_t file) const { return folder / files[file]; }
@@ -25,8 +28,8 @@ struct FileList {
 
 // .npy or .npz
 bool HasArrayExtension(const std::filesystem::path& path);
-// Whether it is named like an image or like arrays, or holds an image.
-bool IsSampleFile(const std::filesystem::path& path);
+// Whether it is named like an image or like arrays.
+bool HasSampleExtension(const std::filesystem::path& path);
 
 }  // namespace tare
 

@@ -3,14 +3,17 @@
 
 #include <filesystem>
 
+#include "calib/data/dataset.h"
 #include "calib/data/file_list.h"
 #include "sdk/base/errors.h"
 
 namespace tare {
 
 // The files that labels.csv lists, in its order. Without one, all images or all arrays at any
-// depth, sorted by path, and labelled by subfolder if there are class subfolders.
-Result<FileList> ListFolder(const std::filesystem::path& folder, bool expects_images);
+// depth, in the natural order of their paths, and labelled by subfolder if there are class
+// subfolders.
+Result<FileList> ListFolder(const std::filesystem::path& folder, bool expects_images,
+                            const DataOptions& options = {});
 
 }  // namespace tare
 

@@ -64,6 +64,8 @@ class ImageDataset final : public Dataset {
 
   std::string PlaceOfLabel(int64_t sample) const override { return list_.PlaceOfLabel(sample); }
 
+  std::string SourceOf(int64_t sample) const override { return list_.files[sample]; }
+
  private:
   Status ReadImage(int64_t sample, std::span<float> values) const {
     TARE_ASSIGN_OR_RETURN(const Picture picture, DecodeImage(list_.PathOf(sample)));
@@ -114,6 +116,8 @@ Result<std::unique_ptr<Dataset>> MakeImageDataset(FileList list, std::span<const
   if (has_batch_axis) shape.insert(shape.begin(), 1);
   DataLayout layout{.samples = std::ssize(list.files),
                     .has_labels = !list.labels.empty(),
+                    .label_problem = list.label_problem,
+                    .class_names = list.class_names,
                     .whole_inputs = !has_batch_axis,
                     .sample_shapes = {shape},
                     .notes = list.notes};

@@ -29,14 +29,20 @@ class JoinedDataset final : public Dataset {
         inputs_(inputs.begin(), inputs.end()),
         options_(options) {}
 
-  Status Survey(std::vector<std::string> notes) {
+  Status Survey(const FileList& list) {
+    std::string label_problem;
     std::map<Shapes, int32_t> groups;
     for (size_t part = 0; part < parts_.size(); ++part) {
       TARE_ASSIGN_OR_RETURN(const auto data, At(parts_[part].name, OpenAndLearnHolding(part)));
       DataLayout own = data->layout();
       own.has_labels |= parts_[part].label.has_value();
       if (part == 0) layout_ = own;
-      TARE_RETURN_IF_ERROR(At(parts_[part].name, CheckIsLikeFirst(own)));
+      if (own.whole_inputs != layout_.whole_inputs) {
+        return InvalidArgument(
+            fmt::format("{}: it has other axes than {}; stack all parts the same way",
+                        parts_[part].name, parts_[0].name));
+      }
+      if (label_problem.empty()) label_problem = At(parts_[part].name, CheckLabels(own)).message();
       const int32_t group = groups.try_emplace(own.sample_shapes, groups.size()).first->second;
       starts_.push_back(std::ssize(layout_.shape_groups));
       if (starts_.back() + own.samples > kMaxSamples) {
@@ -48,7 +54,11 @@ class JoinedDataset final : public Dataset {
     layout_.samples = std::ssize(layout_.shape_groups);
     NumberBySize(groups);
     if (groups.size() == 1) layout_.shape_groups.clear();
-    layout_.notes.insert(layout_.notes.begin(), notes.begin(), notes.end());
+    layout_.notes.insert(layout_.notes.begin(), list.notes.begin(), list.notes.end());
+    layout_.class_names = list.class_names;
+    if (!label_problem.empty()) layout_.has_labels = layout_.labels_tokens = false;
+    layout_.label_problem =
+        label_problem.empty() && !layout_.has_labels ? list.label_problem : label_problem;
     return {};
   }
 
@@ -95,6 +105,8 @@ class JoinedDataset final : public Dataset {
                       : fmt::format("{}: sample {}", part.name, sample - starts_[PartOf(sample)]);
   }
 
+  std::string SourceOf(int64_t sample) const override { return parts_[PartOf(sample)].name; }
+
  private:
   void NumberBySize(const std::map<Shapes, int32_t>& groups) {
     std::vector<std::pair<Shapes, int32_t>> sorted(groups.begin(), groups.end());
@@ -123,11 +135,8 @@ class JoinedDataset final : public Dataset {
     return several;
   }
 
-  Status CheckIsLikeFirst(const DataLayout& own) const {
-    if (own.whole_inputs != layout_.whole_inputs) {
-      return InvalidArgument(
-          fmt::format("it has other axes than {}; stack all parts the same way", parts_[0].name));
-    }
+  Status CheckLabels(const DataLayout& own) const {
+    if (!own.has_labels && !own.label_problem.empty()) return InvalidArgument(own.label_problem);
     if (own.has_labels == layout_.has_labels && own.labels_tokens == layout_.labels_tokens)
       return {};
     return InvalidArgument(fmt::format("it has {}labels, unlike {}; label all or none",
@@ -164,12 +173,11 @@ class JoinedDataset final : public Dataset {
 }  // namespace
 
 Result<std::unique_ptr<Dataset>> JoinParts(std::string place, std::vector<DataPart> parts,
-                                           std::vector<std::string> notes,
-                                           std::span<const DataInput> inputs,
+                                           const FileList& list, std::span<const DataInput> inputs,
                                            const DataOptions& options) {
   auto joined =
       std::make_unique<JoinedDataset>(std::move(place), std::move(parts), inputs, options);
-  TARE_RETURN_IF_ERROR(joined->Survey(std::move(notes)));
+  TARE_RETURN_IF_ERROR(joined->Survey(list));
   return joined;
 }
 

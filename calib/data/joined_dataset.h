@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
+#include "calib/data/file_list.h"
 #include "calib/data/npy.h"
 
 namespace tare {
@@ -25,10 +26,9 @@ struct DataPart {
 
 // The samples of one part after another, which may differ in the inputs' named dimensions.
 // Only one part is open at a time. `place` names the whole in
-// the errors of Read.
+// the errors of Read. `list` has the notes, and what is known of the parts' labels.
 Result<std::unique_ptr<Dataset>> JoinParts(std::string place, std::vector<DataPart> parts,
-                                           std::vector<std::string> notes,
-                                           std::span<const DataInput> inputs,
+                                           const FileList& list, std::span<const DataInput> inputs,
                                            const DataOptions& options);
 
 }  // namespace tare

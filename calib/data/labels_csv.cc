@@ -3,169 +3,202 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <array>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string_view>
+#include <utility>
 
-#include "calib/data/byte_source.h"
+#include "calib/data/classes.h"
+#include "calib/data/csv.h"
+#include "calib/data/dataset.h"
+#include "calib/data/label_table.h"
+#include "calib/data/names.h"
 
 namespace tare {
 namespace {
 
-namespace fs = std::filesystem;
+using Row = LabelTable::Row;
 
-constexpr int64_t kMaxFileSize = int64_t{1} << 30;
-
-Result<std::string> ToUtf8(std::string text) {
-  if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);
-  const bool big_endian = text.starts_with("\xfe\xff");
-  if (!big_endian && !text.starts_with("\xff\xfe")) return text;
-  std::u16string units;
-  for (size_t i = 2; i + 1 < text.size(); i += 2) {
-    const auto high = static_cast<uint8_t>(text[big_endian ? i : i + 1]);
-    const auto low = static_cast<uint8_t>(text[big_endian ? i + 1 : i]);
-    units += static_cast<char16_t>(high << 8 | low);
-  }
-  // A path is the standard library's one converter that is not deprecated.
-  try {
-    return fs::path(units).string();
-  } catch (const fs::filesystem_error&) {
-    return InvalidArgument("the UTF-16 text is damaged; save the file as UTF-8");
-  }
+Status AtLine(const Row& row, std::string_view what) {
+  return InvalidArgument(fmt::format("labels.csv: line {}: {}", row.line, what));
 }
 
-std::vector<std::string> SplitFields(std::string_view line, char separator) {
-  std::vector<std::string> fields(1);
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (quoted && line.substr(i).starts_with("\"\"")) {
-      fields.back() += line[i++];
-    } else if (line[i] == '"') {
-      quoted = !quoted;
-    } else if (line[i] == separator && !quoted) {
-      fields.emplace_back();
-    } else {
-      fields.back() += line[i];
+// As spreadsheets and pandas write that a value is missing.
+bool IsMissing(std::string_view cell) {
+  constexpr auto kMarks = std::to_array<std::string_view>({"", "#n/a", "n/a", "<na>"});
+  return std::ranges::count(kMarks, Folded(cell).value_or("?")) > 0;
+}
+
+bool HoldsNumbers(const LabelTable& table, size_t column) {
+  const auto is_number = [&](const Row& row) { return ParseNumber(row[column]).has_value(); };
+  return 2 * std::ranges::count_if(table.rows, is_number) >= std::ssize(table.rows);
+}
+
+Result<size_t> ChooseLabelColumn(const LabelTable& table) {
+  const Row& widest =
+      *std::ranges::max_element(table.rows, {}, [](const Row& row) { return row.cells.size(); });
+  std::vector<size_t> headed;
+  std::vector<size_t> others;
+  for (size_t column = 0; column < std::max(widest.cells.size(), table.headings.size()); ++column) {
+    if (column == table.file_column) continue;
+    const bool is_headed = column < table.headings.size() && IsLabelHeading(table.headings[column]);
+    (is_headed ? headed : others).push_back(column);
+  }
+  const auto holds_numbers = [&](size_t column) { return HoldsNumbers(table, column); };
+  if (headed.empty()) {
+    // Beside the four numbers of a box, a name can only be its class.
+    if (std::ranges::count_if(others, holds_numbers) == 4) std::erase_if(others, holds_numbers);
+    if (others.size() == 1) return others[0];
+    return AtLine(widest, fmt::format("it has {} columns; head the one with the classes 'label'",
+                                      widest.cells.size()));
+  }
+  // Numbers are the model's own, and names would have to be numbered.
+  if (std::ranges::any_of(headed, holds_numbers)) std::erase_if(headed, std::not_fn(holds_numbers));
+  for (const size_t column : headed) {
+    for (const Row& row : table.rows) {
+      if (row[column] == row[headed[0]]) continue;
+      return AtLine(row, fmt::format("the columns '{}' and '{}' differ; keep one of them",
+                                     table.headings[headed[0]], table.headings[column]));
     }
   }
-  for (std::string& field : fields) {
-    field.erase(field.find_last_not_of(" \t\r") + 1).erase(0, field.find_first_not_of(" \t"));
-  }
-  return fields;
+  return headed[0];
 }
 
-bool IsBlank(std::string_view line) {
-  return line.find_first_not_of(" \t\r,;") == std::string_view::npos;
-}
-
-bool IsLabelHeading(std::string field) {
-  for (char& c : field) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
-  return field == "label" || field == "labels" || field == "class" || field == "target";
-}
-
-struct Table {
-  size_t first_line;
-  char separator;
-  size_t file_column;
-  size_t label_column;
-};
-
-// The first line that names a file and more shows the table's form. Lines above it are titles, up
-// to a header or a file alone: from there on, they are faulty rows.
-Result<Table> FindTable(const std::vector<std::string_view>& lines, const fs::path& folder) {
-  const auto names_a_file = [&](const std::string& field) { return IsSampleFile(folder / field); };
-  for (size_t line = 0; line < lines.size(); ++line) {
-    for (const char separator : {'\t', ';', ','}) {
-      std::vector<std::string> fields = SplitFields(lines[line], separator);
-      while (fields.size() > 2 && fields.back().empty()) fields.pop_back();
-      const auto file = std::ranges::find_if(fields, names_a_file);
-      if (fields.size() < 2 || file == fields.end()) continue;
-      const size_t column = file - fields.begin();
-      size_t first = line;
-      for (size_t above = line; above-- > 0;) {
-        const std::vector<std::string> headings = SplitFields(lines[above], separator);
-        const auto label = std::ranges::find_if(headings, IsLabelHeading);
-        if (headings.size() > 1 && label != headings.end()) {
-          return Table{above + 1, separator, column, static_cast<size_t>(label - headings.begin())};
-        }
-        if (headings.size() == 1 && names_a_file(headings[0])) first = above;
-      }
-      if (fields.size() == 2) return Table{first, separator, column, 1 - column};
-      return InvalidArgument(
-          fmt::format("line {} has {} columns; head one of them 'label'", line + 1, fields.size()));
-    }
-  }
-  return InvalidArgument("no line has a file and its label; write lines such as 'cat.jpg,3'");
-}
-
-// Accepts "3.00" and "3.0e+00", which spreadsheets and NumPy write.
-std::optional<int64_t> ParseNumber(std::string_view text) {
+Result<int64_t> ClassNumber(const Row& row, std::string_view cell) {
   constexpr double kLargest = 0x1p53;
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number != std::trunc(number) ||
-      std::abs(number) > kLargest) {
-    return std::nullopt;
+  const std::optional<double> number = ParseNumber(cell);
+  if (!number) {
+    return AtLine(row, fmt::format("label '{}' mixes class numbers and names; use one kind", cell));
   }
-  return static_cast<int64_t>(number);
+  if (*number < 0) return AtLine(row, fmt::format("label {} is below 0", cell));
+  // "1,000" is a thousand in some countries, and one in others.
+  const bool is_grouped = cell.size() > 4 && cell[cell.size() - 4] == ',';
+  if (*number != std::trunc(*number) || *number > kLargest || is_grouped) {
+    return AtLine(row, fmt::format("label '{}' is not a class number, such as 3", cell));
+  }
+  return static_cast<int64_t>(*number);
 }
 
-void NumberNames(const std::vector<std::string>& names, FileList& list) {
-  std::vector<std::string> classes = names;
-  std::ranges::sort(classes);
-  classes.erase(std::ranges::unique(classes).begin(), classes.end());
-  for (const std::string& name : names) {
-    list.labels.push_back(std::ranges::lower_bound(classes, name) - classes.begin());
+// Another column may hold the model's own numbers, under a heading that does not say so.
+Status CheckNoOtherNumbering(const LabelTable& table, std::span<const Row* const> listed,
+                             const FileList& list) {
+  for (size_t column = 0; column < listed[0]->cells.size(); ++column) {
+    // pandas leaves its index without a heading.
+    if (column == table.file_column ||
+        (column < table.headings.size() && table.headings[column].empty()))
+      continue;
+    std::set<std::pair<double, int64_t>> pairs;
+    std::set<double> numbers;
+    for (size_t i = 0; i < listed.size(); ++i) {
+      const double number = ParseNumber((*listed[i])[column]).value_or(-1);
+      pairs.emplace(number, list.labels[i]);
+      numbers.insert(number);
+    }
+    const size_t classes = list.class_names.size();
+    const bool numbers_them = pairs.size() == classes && numbers.size() == classes &&
+                              *numbers.begin() == 0 &&
+                              *numbers.rbegin() == static_cast<double>(classes - 1);
+    const auto agrees = [](const auto& pair) {
+      return pair.first == static_cast<double>(pair.second);
+    };
+    if (!numbers_them || std::ranges::all_of(pairs, agrees)) continue;
+    return InvalidArgument(fmt::format(
+        "labels.csv: column {} may number the classes, in another order than their names sort; "
+        "head it 'label' if it does, and otherwise {}",
+        column + 1, kGiveClasses));
   }
-  list.notes.push_back(
-      fmt::format("class names are numbered in sorted order: '{}' is 0, '{}' is {}",
-                  classes.front(), classes.back(), classes.size() - 1));
+  return {};
+}
+
+// A detector's table has a row for each box. A row that differs in its running number at most is a
+// sample that was repeated on purpose.
+bool Repeats(const Row& row, const Row& first) {
+  size_t differences = 0;
+  for (size_t i = 0; i < std::max(row.cells.size(), first.cells.size()); ++i) {
+    differences += row[i] != first[i] ? 1 : 0;
+  }
+  return differences <= 1;
+}
+
+// `owners` has, for each row, the first one with the same file. `listed` are those of `list`.
+Status ReadLabels(const LabelTable& table, std::span<const Row* const> owners,
+                  std::span<const Row* const> listed, std::span<const std::string> class_list,
+                  FileList& list) {
+  TARE_ASSIGN_OR_RETURN(const size_t column, ChooseLabelColumn(table));
+  for (size_t i = 0; i < table.rows.size(); ++i) {
+    const Row& row = table.rows[i];
+    if (IsMissing(row[column])) {
+      return AtLine(row, row[column].empty()
+                             ? "it needs both a file and a label"
+                             : fmt::format("its label is '{}'; label the file, or remove the line",
+                                           row[column]));
+    }
+    if (row[column] == (*owners[i])[column]) continue;
+    return AtLine(row,
+                  fmt::format("its file has another label on line {}; give each file one class",
+                              owners[i]->line));
+  }
+  std::vector<std::string> names;
+  for (const Row* row : listed) names.emplace_back((*row)[column]);
+  const auto is_number = [](const std::string& name) { return ParseNumber(name).has_value(); };
+  // The names in a list may be numbers themselves, as those of digits are.
+  if (std::ranges::any_of(class_list, is_number) ||
+      (!class_list.empty() && !std::ranges::all_of(names, is_number))) {
+    std::map<double, std::string> spellings;
+    for (const std::string& name : class_list) {
+      if (const std::optional<double> number = ParseNumber(name)) spellings.emplace(*number, name);
+    }
+    for (std::string& name : names) {
+      const std::optional<double> number = ParseNumber(name);
+      if (number && spellings.contains(*number)) name = spellings[*number];
+    }
+    return NumberClasses(names, {}, class_list, list);
+  }
+  if (!HoldsNumbers(table, column)) {
+    const auto number = std::ranges::find_if(names, is_number);
+    if (number == names.end()) {
+      TARE_RETURN_IF_ERROR(NumberClasses(names, names, {}, list));
+      return CheckNoOtherNumbering(table, listed, list);
+    }
+    return AtLine(*listed[number - names.begin()],
+                  fmt::format("label {} mixes class numbers and names; use one kind", *number));
+  }
+  std::vector<int64_t> labels;
+  for (size_t i = 0; i < listed.size(); ++i) {
+    TARE_ASSIGN_OR_RETURN(labels.emplace_back(), ClassNumber(*listed[i], names[i]));
+  }
+  list.labels = std::move(labels);
+  return {};
 }
 
 }  // namespace
 
-Result<FileList> ReadLabelsCsv(const fs::path& path) {
-  TARE_ASSIGN_OR_RETURN(std::string bytes, ReadStart(path, kMaxFileSize));
-  TARE_ASSIGN_OR_RETURN(const std::string text, ToUtf8(std::move(bytes)));
-  std::vector<std::string_view> lines;
-  const char newline = text.find('\n') == std::string::npos ? '\r' : '\n';
-  for (size_t begin = 0; begin < text.size(); begin += lines.back().size() + 1) {
-    lines.push_back(std::string_view(text).substr(begin, text.find(newline, begin) - begin));
-  }
-
+Result<FileList> ReadLabelsCsv(const std::filesystem::path& path,
+                               std::span<const std::string> class_list) {
   FileList list{.folder = path.parent_path()};
-  TARE_ASSIGN_OR_RETURN(const Table table, FindTable(lines, list.folder));
-  std::vector<std::string> names;
-  for (size_t line = table.first_line; line < lines.size(); ++line) {
-    if (IsBlank(lines[line])) continue;
-    const auto fail = [&](std::string_view what) {
-      return InvalidArgument(fmt::format("line {}: {}", line + 1, what));
-    };
-    std::vector<std::string> fields = SplitFields(lines[line], table.separator);
-    fields.resize(std::max(table.file_column, table.label_column) + 1);
-    const std::string& file = fields[table.file_column];
-    const std::string& label = fields[table.label_column];
-    if (file.empty() || label.empty()) return fail("it needs both a file and a label");
-    std::error_code error;
-    if (!fs::is_regular_file(list.folder / file, error)) {
-      return fail(fmt::format("there is no file '{}'; paths start at this folder", file));
-    }
-    const std::optional<int64_t> number = ParseNumber(label);
-    if (number && *number < 0) return fail(fmt::format("label {} is below 0", label));
-    if (number ? !names.empty() : !list.labels.empty()) {
-      return fail(fmt::format("label '{}' mixes class numbers and names; use one kind", label));
-    }
-    list.files.push_back(file);
-    list.label_lines.push_back(static_cast<int64_t>(line + 1));
-    if (number) {
-      list.labels.push_back(*number);
-    } else {
-      names.push_back(label);
-    }
+  FileFinder finder(list.folder);
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::string> lines, At("labels.csv", ReadLines(path)));
+  TARE_ASSIGN_OR_RETURN(const LabelTable table, At("labels.csv", FindLabelTable(lines, finder)));
+  std::map<std::string, const Row*> first_rows;
+  std::vector<const Row*> owners;
+  std::vector<const Row*> listed;
+  for (const Row& row : table.rows) {
+    const std::string cell(row[table.file_column]);
+    if (cell.empty()) return AtLine(row, "it needs both a file and a label");
+    const Result<std::string> file = finder.Find(cell);
+    if (!file.ok()) return AtLine(row, file.status().message());
+    const Row* owner = owners.emplace_back(first_rows.try_emplace(*file, &row).first->second);
+    if (!Repeats(row, *owner)) continue;
+    listed.push_back(&row);
+    list.files.push_back(*file);
+    list.label_lines.push_back(row.line);
   }
-  if (!names.empty()) NumberNames(names, list);
+  list.label_problem = ReadLabels(table, owners, listed, class_list, list).message();
+  if (!list.label_problem.empty()) list.labels.clear();
   return list;
 }
 

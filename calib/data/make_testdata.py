@@ -1,5 +1,6 @@
 """Writes testdata/ with NumPy and Pillow, so that the readers meet other writers' bytes."""
 
+import struct
 import zipfile
 from pathlib import Path
 
@@ -29,6 +30,37 @@ def write_arrays() -> None:
                 np.lib.format.write_array(member, array, version)
 
 
+def write_bitmaps(rgba: np.typing.NDArray[np.uint8]) -> None:
+    """Pillow reads these kinds, but does not write them."""
+    height, width, _ = rgba.shape
+
+    def form(size: int, rows: int, bits: int) -> bytes:
+        masks = struct.pack("<4I", 0xFF, 0xFF00, 0xFF0000, 0xFF000000) * (bits == 32)
+        start = struct.pack("<IiiHHI20x", size, width, rows, 1, bits, 3 * (bits == 32))
+        return (start + masks).ljust(size, b"\0")
+
+    bgr = rgba[::-1, :, 2::-1]
+    colours, indices = np.unique(bgr.reshape(-1, 3), axis=0, return_inverse=True)
+    for name, header, pixels in [
+        ("top_down", form(40, -height, 24), bgr[::-1]),
+        ("gap", form(40, height, 24) + bytes(8), bgr),
+        (
+            "os2",
+            struct.pack("<I4H", 12, width, height, 1, 8) + colours.tobytes().rjust(768, b"\0"),
+            (indices + 250).astype("u1"),
+        ),
+        ("v3_masks", form(56, height, 32), rgba[::-1]),
+        ("v4", form(108, height, 24), bgr),
+        ("v5_masks", form(124, height, 32), rgba[::-1]),
+    ]:
+        start = 14 + len(header)
+        path = FOLDER / f"colour_{name}.bmp"
+        path.write_bytes(
+            b"BM" + struct.pack("<I4xI", start + pixels.size, start) + header + pixels.tobytes()
+        )
+        assert np.array_equal(Image.open(path).convert("RGB"), rgba[..., :3])
+
+
 def write_images() -> None:
     # Six flat blocks of 8x8 pixels, which JPEG keeps nearly unchanged.
     levels = np.array([[20, 60, 100], [140, 180, 220]], "u1").repeat(8, 0).repeat(8, 1)
@@ -41,6 +73,14 @@ def write_images() -> None:
     Image.fromarray(levels).save(FOLDER / "grey.jpg", **jpeg)
     Image.fromarray(levels.astype("u2") * 257).save(FOLDER / "grey_16.png")
 
+    see_through = colour.copy()
+    see_through.putalpha(100)
+    see_through.save(FOLDER / "colour_alpha.tiff", compression="tiff_lzw")
+    see_through.save(FOLDER / "colour_alpha.webp", lossless=True)
+    Image.fromarray(levels.astype("u2") * 257).save(FOLDER / "grey_16.tif", compression="tiff_lzw")
+    Image.fromarray(levels > 120).save(FOLDER / "binary.bmp")
+    write_bitmaps(np.asarray(see_through))
+
     turn = Image.Transpose
     undone_by = [turn.FLIP_LEFT_RIGHT, turn.ROTATE_180, turn.FLIP_TOP_BOTTOM, turn.TRANSPOSE]
     undone_by += [turn.ROTATE_90, turn.TRANSVERSE, turn.ROTATE_270]
@@ -51,6 +91,10 @@ def write_images() -> None:
         suffix = "jpg" if orientation == 6 else "png"
         path = FOLDER / f"colour_exif{orientation}.{suffix}"
         colour.transpose(method).save(path, exif=exif, **jpeg)
+        if orientation == 7:
+            colour.transpose(method).save(path.with_suffix(".webp"), exif=exif, lossless=True)
+        if orientation in (3, 6):
+            colour.transpose(method).save(path.with_suffix(".tif"), exif=exif)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,9 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
+
+#include "sdk/arith/limits.h"
 
 namespace tare {
 namespace {
@@ -46,7 +49,7 @@ struct KnownType {
 
 template <typename T>
 constexpr KnownType Known(char kind) {
-  return {kind, {.size = sizeof(T), .cast = Cast<T>}};
+  return {kind, {.size = sizeof(T), .is_uint8 = std::is_same_v<T, uint8_t>, .cast = Cast<T>}};
 }
 
 constexpr std::array kKnownTypes = {
@@ -57,6 +60,8 @@ constexpr std::array kKnownTypes = {
 };
 
 }  // namespace
+
+bool IsInteger(float x) { return std::abs(x) < kMaxInteger && x == std::trunc(x); }
 
 Result<NumberType> ParseNumberType(std::string_view text) {
   const char foreign = std::endian::native == std::endian::little ? '>' : '<';

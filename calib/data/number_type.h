@@ -14,12 +14,16 @@ struct NumberType {
   size_t size = 0;
   // The byte order is not this machine's.
   bool swapped = false;
+  bool is_uint8 = false;
   // Casts `values.size()` elements.
   void (*cast)(const char* bytes, bool swapped, std::span<float> values) = nullptr;
 };
 
 // From NumPy's notation, such as "<f4". An error says what the array holds instead.
 Result<NumberType> ParseNumberType(std::string_view text);
+
+// Whether it is a whole number that a float holds exactly, with its neighbours.
+bool IsInteger(float x);
 
 }  // namespace tare
 

@@ -29,7 +29,7 @@ uint64_t FindOrientation(std::span<const uint8_t> exif) {
 }  // namespace
 
 Status Allocate(Picture& picture, int64_t width, int64_t height, int channels) {
-  if (width * height > kMaxPixels) {
+  if (std::max(width, height) > kMaxPixels || width * height > kMaxPixels) {
     return Unsupported(fmt::format("{}x{} pixels exceed the limit of {}; scale the image down",
                                    width, height, kMaxPixels));
   }
@@ -39,7 +39,10 @@ Status Allocate(Picture& picture, int64_t width, int64_t height, int channels) {
 }
 
 void ApplyExif(std::span<const uint8_t> exif, Picture& picture) {
-  const uint64_t orientation = FindOrientation(exif);
+  Orient(FindOrientation(exif), picture);
+}
+
+void Orient(uint64_t orientation, Picture& picture) {
   if (orientation < 2 || orientation > 8) return;
   const bool transpose = orientation >= 5;
   // Both are axes of the stored picture.

@@ -26,8 +26,11 @@ inline constexpr int64_t kMaxPixels = int64_t{1} << 27;
 // Refuses more than kMaxPixels.
 Status Allocate(Picture& picture, int64_t width, int64_t height, int channels);
 
-// Turns and mirrors the picture as an EXIF block says, given from its byte order
-// mark on. A damaged block says nothing.
+// Turns and mirrors the picture as an orientation of EXIF or TIFF says.
+void Orient(uint64_t orientation, Picture& picture);
+
+// The same for the orientation in an EXIF block, given from its byte order mark on. A damaged block
+// says nothing.
 void ApplyExif(std::span<const uint8_t> exif, Picture& picture);
 
 }  // namespace tare

@@ -50,4 +50,13 @@ Result<OutputFile> CreateResultFile(const std::filesystem::path& path, ResultKin
   return file;
 }
 
+bool MayReplace(const std::filesystem::path& path,
+                bool (*is_tares_own)(std::span<const std::byte> file)) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error) || std::filesystem::is_empty(path, error))
+    return true;
+  const Result<format::MappedFile> file = format::MappedFile::Open(path.string());
+  return file.ok() && is_tares_own(file->bytes());
+}
+
 }  // namespace tare

@@ -29,7 +29,7 @@ class StoredArray {
 
   const std::vector<int64_t>& shape() const { return header_.shape; }
   int64_t sample_size() const { return sample_size_; }
-  bool holds_bytes() const { return header_.type.size == 1; }
+  bool holds_uint8() const { return header_.type.is_uint8; }
 
   // Writes sample_size() values in row-major order.
   Status Read(int64_t sample, std::span<float> values);

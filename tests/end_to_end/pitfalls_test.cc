@@ -248,5 +248,59 @@ TEST_F(PitfallsTest, InputsBindByNameNotByOrder) {
                     {{"y", {{3, 1}, {4, -2, 1}}}});
 }
 
+class NamedInputsTest : public ProgramTest {
+ protected:
+  Arguments RunOn(const std::filesystem::path& model, const std::vector<NamedArray>& arrays) const {
+    WriteNpz(data_, arrays);
+    return {"run", model, "--data", data_, "-o", outputs_};
+  }
+};
+
+TEST_F(NamedInputsTest, ASliceThatStartsBeforeItsAxisIsAnError) {
+  // x[:, n-3:]
+  const auto model = TestModel()
+                         .Input("x", {1, Dim::Named("n")})
+                         .Ints("three", {1}, {3})
+                         .Ints("end", {1}, {INT64_MAX})
+                         .Ints("axis", {1}, {1})
+                         .Node("Shape", {"x"}, "n", {{"start", 1}})
+                         .Node("Sub", {"n", "three"}, "start")
+                         .Node("Slice", {"x", "start", "end", "axis"}, "y")
+                         .Output("y")
+                         .Write();
+  TareJson(RunOn(model, {{"x", {{1, 4}, {1, 2, 3, 4}}}}));
+  EXPECT_EQ(ReadNpzArray(outputs_, "y").values, (std::vector<float>{2, 3, 4}));
+  EXPECT_THAT(Refusal(RunOn(model, {{"x", {{1, 2}, {1, 2}}}})),
+              testing::HasSubstr("the start of a slice is outside its axis"));
+}
+
+TEST_F(NamedInputsTest, ACoordinatePastItsAxisNamesNoOtherEntry) {
+  for (const Dim& columns : {Dim(3), Dim::Named("n")}) {
+    const auto model = TestModel()
+                           .Input("x", {2, columns})
+                           .Integers("at", {1, 2})
+                           .Node("GatherND", {"x", "at"}, "y")
+                           .Output("y")
+                           .Write();
+    const auto pick = [&](float row, float column) {
+      return RunOn(model,
+                   {{"x", {{1, 2, 3}, {1, 2, 3, 4, 5, 6}}}, {"at", {{1, 1, 2}, {row, column}}}});
+    };
+    TareJson(pick(1, -3));
+    EXPECT_EQ(ReadNpzArray(outputs_, "y").values, std::vector<float>{4});
+    EXPECT_THAT(Refusal(pick(0, 3)), testing::HasSubstr("is outside its axis"));
+    EXPECT_THAT(Refusal(pick(1, -4)), testing::HasSubstr("is outside its axis"));
+  }
+}
+
+TEST_F(NamedInputsTest, ANameCannotSteerTheTerminal) {
+  const std::string name = "\x1b[2J\xc2\x9b\n";
+  const auto model = TestModel().Input("x", {1, 2}).Node("Relu", {"x"}, name).Output(name).Write();
+  const std::string printed =
+      Tare({"inspect", model}).out + Refusal({"inspect", model, "--outputs", name + "?"});
+  EXPECT_THAT(printed, testing::HasSubstr(R"(\x1b[2J\x9b\x0a)"));
+  EXPECT_EQ(printed.find_first_of("\x1b\x9b"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace tare

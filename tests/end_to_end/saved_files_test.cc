@@ -137,7 +137,8 @@ TEST_F(SavedFilesTest, SamplesOfDifferentLengthsAreCalibratedTrainedAndRun) {
         {"train", "--epochs", "2", "--batch-size", "2"}}) {
     Arguments arguments = command;
     arguments.insert(arguments.end(), {model, "--data", samples_, "-o", quantized_});
-    EXPECT_EQ(TareJson(arguments)["eval_samples"], 8);
+    // Training holds one out.
+    EXPECT_EQ(TareJson(arguments)["eval_samples"], command[0] == "train" ? 7 : 8);
     TareJson({"run", quantized_, "--data", samples_, "-o", outputs_});
     EXPECT_THAT(ReadNpzArray(outputs_, "mean").shape, ElementsAre(8, 1, 2));
     for (size_t i = 0; i < samples.size(); ++i) {
@@ -194,7 +195,7 @@ TEST_F(SavedFilesTest, EveryKindOfImageGivesItsCleanTwin) {
   for (const fs::path& image : fs::directory_iterator(originals)) {
     if (!image.filename().string().starts_with("colour")) continue;
     // Its extension is wrong, or in capitals.
-    WriteBytes(samples_ / "deep/er" / (image.stem().string() + " 画像.JPG"), ReadBytes(image));
+    WriteBytes(samples_ / "deep/er" / (image.filename().string() + " 画像.JPG"), ReadBytes(image));
     ++images;
   }
   for (const char* stray : {".DS_Store", "deep/._a.png", "Thumbs.db", "notes.txt"})
@@ -205,7 +206,7 @@ TEST_F(SavedFilesTest, EveryKindOfImageGivesItsCleanTwin) {
     const auto level = static_cast<float>(20 + 40 * block);
     want.insert(want.end(), {level, 255 - level, level / 2});
   }
-  EXPECT_EQ(images, 11);
+  EXPECT_EQ(images, 22);
   EXPECT_THAT(Seen(model, samples_, {"--preprocess", "raw"}),
               testing::Pointwise(testing::FloatNear(1), want));
 }
@@ -213,11 +214,12 @@ TEST_F(SavedFilesTest, EveryKindOfImageGivesItsCleanTwin) {
 TEST_F(SavedFilesTest, LabelsAreReadAsSpreadsheetsSaveThem) {
   WritePixel("a, 1.png", 0);
   WritePixel("b.png", 1);
+  WritePixel("c.png", 2);
   std::string utf16 = "\xff\xfe";
-  for (const char c : std::string("b.png\t1\r\na, 1.png\t0\r\n")) utf16 += {c, '\0'};
-  for (const std::string& text :
-       std::vector<std::string>{"\uFEFF1;b.png\r\n;\r\n0;a, 1.png",
-                                "My set\n\nCLASS,File\ndog,b.png\ncat,\"a, 1.png\"\n", utf16}) {
+  for (const char c : std::string("b.png\t1\r\na, 1.png\t0\r\nc.png\t2\r\n")) utf16 += {c, '\0'};
+  for (const std::string& text : std::vector<std::string>{
+           "\uFEFF1;b.png\r\n;\r\n2;c.png\r\n0;a, 1.png",
+           "My set\n\nCLASS,File\ndog,b.png\nfox,c.png\ncat,\"a, 1.png\"\n", utf16}) {
     WriteBytes(samples_ / "Labels.CSV", text);
     EXPECT_EQ(TareJson(ScorePixels())["top1"], 1) << text;
   }
@@ -225,7 +227,8 @@ TEST_F(SavedFilesTest, LabelsAreReadAsSpreadsheetsSaveThem) {
 
 TEST_F(SavedFilesTest, ABadLabelIsNamedWithItsLine) {
   WritePixel("a.png", 0);
-  WriteBytes(samples_ / "labels.csv", "file,label\n\na.png,0\na.png,3\n");
+  WritePixel("c.png", 0);
+  WriteBytes(samples_ / "labels.csv", "file,label\n\na.png,0\nc.png,3\n");
   EXPECT_THAT(Refusal(ScorePixels()),
               HasSubstr("labels.csv: line 4 has label 3, but the model scores 3 classes"));
   WriteBytes(samples_ / "labels.csv", "a.png,0\nb.png,1\n");

@@ -68,6 +68,7 @@ Result<Verdict> ExerciseLabels(const fs::path& file) {
   }
   const Result<FileList> list = ReadLabelsCsv(file);
   if (!list.ok()) return Refused(list.status());
+  if (!list->label_problem.empty()) return Refused(InvalidArgument(list->label_problem));
   if (list->files.empty() || list->labels.size() != list->files.size() ||
       list->label_lines.size() != list->files.size() || std::ranges::min(list->labels) < 0) {
     return Internal("not every file has a label");
