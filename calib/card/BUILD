@@ -23,6 +23,7 @@ cc_library(
         "kernels.h",
     ],
     deps = [
+        ":transfer",
         "//calib/cuda:passes",
         "@host//:libtorch",
     ],
@@ -39,6 +40,17 @@ cc_library(
     deps = [
         "//sdk/base:errors",
         "@host//:fmt",
+        "@host//:libtorch",
+    ],
+)
+
+cc_test(
+    name = "memory_test",
+    size = "small",
+    srcs = ["memory_test.cc"],
+    deps = [
+        ":memory",
+        "@googletest//:gtest_main",
     ],
 )
 
@@ -103,6 +115,7 @@ cc_library(
         ":card",
         ":cuda_driver",
         ":kernels",
+        ":memory",
         "//calib/cuda:launch",
         "@host//:fmt",
         "@host//:libtorch",

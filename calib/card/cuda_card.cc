@@ -12,6 +12,7 @@
 #include "calib/card/card.h"
 #include "calib/card/cuda_driver.h"
 #include "calib/card/kernels.h"
+#include "calib/card/memory.h"
 #include "calib/cuda/launch.h"
 
 namespace tare::card {
@@ -25,6 +26,16 @@ void LaunchOnCurrentStream(const cuda::Pass& pass, float* scratch, at::Device de
   cudaError_t error = cudaSetDevice(device.index());
   if (error == cudaSuccess) error = cuda::Launch(pass, scratch, stream);
   TORCH_CHECK(error == cudaSuccess, "cannot launch a kernel: ", cudaGetErrorString(error));
+}
+
+// It leaves out what LibTorch's allocator holds for reuse.
+int64_t FreeBytes(at::Device device) {
+  size_t free = 0;
+  size_t total = 0;
+  TORCH_CHECK(
+      cudaSetDevice(device.index()) == cudaSuccess && cudaMemGetInfo(&free, &total) == cudaSuccess,
+      "cannot ask the GPU for its free memory");
+  return static_cast<int64_t>(free);
 }
 
 // Runs a kernel of Tare's, and one of each library that loads when it is first used.
@@ -51,7 +62,9 @@ Result<Card> OpenCard(int index) {
     at::accelerator::setDeviceIndex(device.index());
     // So that a run that resumes repeats the same arithmetic.
     at::globalContext().setDeterministicCuDNN(true);
-    SetLauncher(LaunchOnCurrentStream);
+    constexpr int kFirstWithBfloat16 = 80;
+    SetLauncher(LaunchOnCurrentStream, card.architecture >= kFirstWithBfloat16);
+    SetMemoryGauge(FreeBytes);
     TryOut(device);
   } catch (const std::exception& error) {
     const std::string_view what = error.what();

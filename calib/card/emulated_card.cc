@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <set>
 
 #include "calib/card/card.h"
 #include "calib/card/kernels.h"
@@ -94,9 +95,10 @@ bool IsBuiltForCuda() { return true; }
 Result<Card> OpenCard(int index) {
   if (index >= kCards) return Unsupported(fmt::format("there is no card {}", index));
   at::globalContext().lazyInitDevice(at::kPrivateUse1);
-  SetLauncher([](const cuda::Pass& pass, float* scratch, at::Device /*device*/) {
+  const auto emulate = [](const cuda::Pass& pass, float* scratch, at::Device /*device*/) {
     cuda::Emulate(pass, scratch, cuda::Order::kDescending);
-  });
+  };
+  SetLauncher(emulate, /*has_bfloat16=*/true);
   return Card{kDevice, "emulated card"};
 }
 

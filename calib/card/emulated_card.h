@@ -1,11 +1,8 @@
 #ifndef TARE_CALIB_CARD_EMULATED_CARD_H_
 #define TARE_CALIB_CARD_EMULATED_CARD_H_
 
-#include <c10/core/ScalarType.h>
-
 #include <atomic>
 #include <cstdint>
-#include <set>
 
 // A card for tests, which OpenCard opens. To LibTorch it is a device of its own, so a tensor on
 // the wrong side is an error. LibTorch's operators run on the CPU, and Tare's kernels emulated.
@@ -16,8 +13,9 @@ struct Emulation {
   // How often the host would have had to wait for a real card.
   std::atomic<int64_t> waits = 0;
   std::atomic<int64_t> uploads = 0;
-  // Matrix products of these types come out wrong.
-  std::set<c10::ScalarType> faulty;
+  // What cuBLAS does with a product of int8 matrices. Releases of it have had both faults.
+  enum class Products : uint8_t { kExact, kWrong, kRefused };
+  Products products = Products::kExact;
 };
 
 Emulation& TheEmulation();

@@ -4,6 +4,8 @@
 #include <torch/library.h>
 
 #include <cstdlib>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -66,8 +68,16 @@ class Crossing {
   }
 
  private:
-  static c10::IValue Mapped(const c10::IValue& value, const auto& map) {
+  static c10::IValue Mapped(const c10::IValue& value,
+                            const std::function<at::Tensor(const at::Tensor&)>& map) {
     if (value.isTensor() && value.toTensor().defined()) return map(value.toTensor());
+    if (value.isOptionalTensorList()) {
+      c10::List<std::optional<at::Tensor>> indices;
+      for (const c10::IValue& index : value.toListRef()) {
+        indices.push_back(Mapped(index, map).toOptional<at::Tensor>());
+      }
+      return indices;
+    }
     if (!value.isTensorList()) return value;
     std::vector<at::Tensor> tensors = value.toTensorVector();
     for (at::Tensor& tensor : tensors) tensor = map(tensor);
@@ -88,10 +98,6 @@ void RunOnHost(const c10::OperatorHandle& op, c10::Stack* stack) {
   for (c10::IValue& result : std::span(*stack).last(op.schema().returns().size())) {
     // A number, or a size that depends on the data.
     if (result.isScalar() || name == "aten::nonzero") ++TheEmulation().waits;
-    if ((name == "aten::mm" || name == "aten::bmm") &&
-        TheEmulation().faulty.contains(result.toTensor().scalar_type())) {
-      result.toTensor().copy_(result.toTensor().to(at::kBFloat16));
-    }
     result = crossing.ToCard(result);
   }
 }
@@ -103,6 +109,18 @@ at::Tensor Copy(const at::Tensor& from, const at::Tensor& to, bool non_blocking)
   return to;
 }
 
+// With CUDA's limits. The CPU's own saturates without VNNI.
+at::Tensor& MultiplyBytes(const at::Tensor& a, const at::Tensor& b, at::Tensor& result) {
+  using enum Emulation::Products;
+  TORCH_CHECK(a.size(0) > 16 && b.size(0) % 8 == 0 && b.size(1) % 8 == 0 && a.is_contiguous() &&
+                  b.t().is_contiguous() && result.is_contiguous() &&
+                  TheEmulation().products != kRefused,
+              "CUDA error: CUBLAS_STATUS_NOT_SUPPORTED");
+  const at::Tensor exact = OnHost(a).to(at::kDouble).mm(OnHost(b).to(at::kDouble));
+  OnHost(result).copy_(TheEmulation().products == kWrong ? exact.to(at::kBFloat16) : exact);
+  return result;
+}
+
 // NOLINTBEGIN(readability-identifier-naming)
 TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
   library.fallback(torch::CppFunction::makeFromBoxedFunction<&RunOnHost>());
@@ -110,6 +128,7 @@ TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
 
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("_copy_from", Copy);
+  library.impl("_int_mm.out", MultiplyBytes);
   // These have kernels for all devices, which would refuse this one.
   for (const char* name : {"_convolution", "convolution_backward"}) {
     library.impl(name, torch::CppFunction::makeFromBoxedFunction<&RunOnHost>());

@@ -1,5 +1,6 @@
 #include "calib/card/kernels.h"
 
+#include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 
 #include <atomic>
@@ -8,10 +9,20 @@ namespace tare::card {
 namespace {
 
 std::atomic<Launcher> current_launcher = nullptr;
+std::atomic<bool> card_has_bfloat16 = false;
 
 }  // namespace
 
-void SetLauncher(Launcher launcher) { current_launcher = launcher; }
+void SetLauncher(Launcher launcher, bool has_bfloat16) {
+  current_launcher = launcher;
+  card_has_bfloat16 = has_bfloat16;
+}
+
+at::ScalarType GradientType() {
+  return card_has_bfloat16 && at::globalContext().allowTF32CuDNN(at::Float32Op::CONV)
+             ? at::kBFloat16
+             : at::kFloat;
+}
 
 void Launch(const cuda::Pass& pass, at::Device device) {
   const Launcher launcher = current_launcher;

@@ -2,9 +2,12 @@
 #define TARE_CALIB_CARD_KERNELS_H_
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/from_blob.h>
 
 #include <type_traits>
+#include <vector>
 
+#include "calib/card/transfer.h"
 #include "calib/cuda/passes.h"  // IWYU pragma: export
 
 // Tare's own kernels, on LibTorch's tensors.
@@ -13,10 +16,27 @@ namespace tare::card {
 // Queues a pass on LibTorch's current stream. Throws if it cannot.
 using Launcher = void (*)(const cuda::Pass& pass, float* scratch, at::Device device);
 
-// OpenCard sets it, so that only a program for CUDA links the kernels.
-void SetLauncher(Launcher launcher);
+// OpenCard calls it, so that only a program for CUDA links the kernels.
+void SetLauncher(Launcher launcher, bool has_bfloat16);
 
 void Launch(const cuda::Pass& pass, at::Device device);
+
+// Of the gradients between integer layers. It is bfloat16 where tensor cores take that, unless the
+// program has turned TF32 off for cuDNN, and so asked for float32 throughout.
+at::ScalarType GradientType();
+
+// Calls visit.template operator()<Gradient>(), with the kernels' name for a type of gradient.
+auto WithGradientType(at::ScalarType type, const auto& visit) {
+  return type == at::kBFloat16 ? visit.template operator()<cuda::Bfloat16>()
+                               : visit.template operator()<float>();
+}
+
+// Queues a copy of a pass's table, and does not wait for it.
+template <typename Entry>
+at::Tensor UploadTable(const std::vector<Entry>& table, at::Device device) {
+  const auto bytes = static_cast<int64_t>(table.size() * sizeof(Entry));
+  return Upload(at::from_blob(const_cast<Entry*>(table.data()), {bytes}, at::kByte), device);
+}
 
 // Gives a pass its pointers, and sees to it that all are for one device.
 class Addresses {

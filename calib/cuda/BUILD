@@ -6,15 +6,24 @@ cc_library(
     name = "passes",
     srcs = ["passes.cc"],
     hdrs = [
+        "bfloat16.h",
+        "kernels/all.h",
         "kernels/backward.h",
+        "kernels/convolution.h",
         "kernels/forward.h",
         "kernels/kernel.h",
         "kernels/layout.h",
+        "kernels/max_pool.h",
         "kernels/oscillation.h",
         "kernels/packs.h",
+        "kernels/parameters.h",
         "kernels/reduce.h",
+        "kernels/round_layer.h",
         "kernels/statistics.h",
+        "kernels/windows.h",
+        "parameter_passes.h",
         "passes.h",
+        "window_passes.h",
     ],
     # A build for a device skips the whole package.
     target_compatible_with = ["@platforms//cpu:x86_64"],
@@ -26,6 +35,7 @@ cc_library(
         "//models/quant:bias_code",
         "//sdk/arith:affine",
         "//sdk/arith:requantize",
+        "//sdk/arith:window",
     ],
 )
 
@@ -98,6 +108,7 @@ cc_test(
     deps = [
         ":comparison",
         ":emulate",
+        ":passes",
         "//calib/card",
         "//calib/card:emulated_card",
         "//calib/observers:histogram",

@@ -3,10 +3,7 @@
 #include <cstring>
 #include <variant>
 
-#include "calib/cuda/kernels/backward.h"
-#include "calib/cuda/kernels/forward.h"
-#include "calib/cuda/kernels/oscillation.h"
-#include "calib/cuda/kernels/statistics.h"
+#include "calib/cuda/kernels/all.h"
 
 namespace tare::cuda {
 

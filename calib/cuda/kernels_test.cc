@@ -1,10 +1,13 @@
 // The kernels, on the emulated card, against the CPU's own passes.
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/_fused_adamw.h>
+#include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/zeros.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <memory>
 #include <string>
@@ -13,6 +16,7 @@
 #include "calib/card/card.h"
 #include "calib/cuda/check/cases.h"
 #include "calib/cuda/emulate.h"
+#include "calib/cuda/kernels/layout.h"
 #include "calib/observers/histogram.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/rounding.h"
@@ -84,6 +88,7 @@ class KernelsTest : public ::testing::TestWithParam<Shape> {
   at::Tensor Reals() { return Random(sizes_, 600).div(32); }
   at::Tensor Codes() { return Random(sizes_, 128).to(at::kChar); }
   at::Tensor Gradients() { return Random(sizes_, 1000).div(999); }
+  at::Tensor Sums() { return Random(sizes_, 20000).to(at::kInt); }
   at::Tensor Bias() { return Random({columns_}, 3000).to(at::kInt); }
   at::Tensor Multipliers() { return Random({columns_}, 50).add(114).reciprocal(); }
 
@@ -114,27 +119,36 @@ TEST_P(KernelsTest, Quantize) {
 }
 
 TEST_P(KernelsTest, Requantize) {
-  ExpectSameOnCard({Random(sizes_, 20000), Bias(), Multipliers()}, [](const Tensors& in) {
-    Tensors results;
-    for (const at::Tensor& sums : {in[0], in[0].to(at::kInt)}) {
-      results.push_back(sim::RequantizeChannels(sums, {in[1], in[2]}, kGrid));
-      results.push_back(sim::RequantizeCentered(sums, {in[1], in[2]}, kGrid));
-    }
-    return results;
+  ExpectSameOnCard({Sums(), Bias(), Multipliers()}, [](const Tensors& in) {
+    return Tensors{sim::RequantizeChannels(in[0], {in[1], in[2]}, kGrid)};
   });
 }
 
-TEST_P(KernelsTest, Rescaling) {
-  ExpectSameOnCard({Random({columns_}, 9000).div(64), Grids(columns_)}, [](const Tensors& in) {
-    const auto [bias, multipliers] = sim::RescalingOf(in[0], in[1], 0.25f, 0.3f);
-    return Tensors{bias, multipliers};
-  });
+TEST_P(KernelsTest, RoundLayer) {
+  const at::Tensor weights = Reals();
+  const at::Tensor bias = Random({rows_}, 9000).div(64);
+  const at::Tensor grids = Grids(rows_);
+  const at::Tensor codes = weights.new_empty({columns_, rows_}, at::kChar).t();
+  const at::Tensor centered = weights.new_empty(sizes_);
+  const sim::Rescaling found{bias.to(at::kInt), bias.clone()};
+  RunPass(RoundLayerPass<float>{rows_, columns_, Data(weights), Data(bias),
+                                static_cast<const AffineParams*>(grids.const_data_ptr()),
+                                /*input=*/{0.25f, -7}, /*output_scale=*/0.3f,
+                                codes.mutable_data_ptr<int8_t>(), 1, rows_, Data(centered),
+                                found.bias.mutable_data_ptr<int32_t>(), Data(found.multipliers)});
+
+  const at::Tensor rounded = sim::QuantizeCentered(weights, grids);
+  const sim::Rescaling expected = sim::RescalingOf(bias, grids, 0.25f, 0.3f);
+  EXPECT_TRUE(centered.equal(rounded));
+  EXPECT_TRUE(codes.to(at::kFloat).equal(rounded));
+  EXPECT_TRUE(found.multipliers.equal(expected.multipliers));
+  EXPECT_TRUE(found.bias.equal(expected.bias.add(rounded.sum(1).to(at::kInt), 7)));
 }
 
 TEST_P(KernelsTest, PassesOverCodes) {
   ExpectSameOnCard({Codes(), Codes(), Random({256}, 127)}, [](const Tensors& in) {
     return Tensors{
-        sim::Dequantize(in[0], kGrid),
+        sim::Dequantize(in[0], kGrid), sim::Center(in[0], kGrid, at::kBFloat16),
         sim::AddCodes(in[0], -7, in[1], 12,
                       MakeAddParams(0.05f, 0.07f, kGrid.scale, /*subtract=*/true), kGrid),
         sim::LookUp(in[0], in[2]), sim::LookUp(in[0], in[2].to(at::kChar))};
@@ -160,17 +174,10 @@ TEST_P(KernelsTest, RequantizeBackward) {
     SCOPED_TRACE(method.name);
     const auto quantizer = method.Make();
     const auto gradients = [&](const Tensors& in) {
-      const sim::Unrounded source{in[0].requires_grad_(),
-                                  {in[1], in[2]},
-                                  in[0].new_zeros({columns_}).requires_grad_(),
-                                  kBounds};
-      const at::Tensor log_scale = in[0].new_zeros({1}).requires_grad_();
-      sim::AsRounded(in[0].new_zeros(sizes_), source, kGrid, {quantizer.get(), log_scale})
-          .backward(in[3]);
-      return Tensors{source.x.grad(), source.bias.grad(), log_scale.grad()};
+      const at::Tensor sums = in[0].is_cpu() ? in[0].to(at::kFloat) : in[0];
+      return sim::Backward({sums, {in[1], in[2]}, {}, kBounds}, kGrid, quantizer.get(), in[3]);
     };
-    ExpectSameOnCard({Random(sizes_, 20000), Bias(), Multipliers(), Gradients()}, gradients,
-                     /*exact=*/1);
+    ExpectSameOnCard({Sums(), Bias(), Multipliers(), Gradients()}, gradients, /*exact=*/1);
   }
 }
 
@@ -188,6 +195,39 @@ TEST_P(KernelsTest, WeightsBackward) {
       ExpectSameOnCard({Reals(), Grids(rows_), at::zeros({scales}), Gradients()}, gradients,
                        /*exact=*/1);
     }
+  }
+}
+
+TEST_P(KernelsTest, OptimizersTakeLibTorchsStep) {
+  for (const bool adam : {true, false}) {
+    const at::Tensor gradient = Gradients();
+    const Tensors expected{Reals(), Gradients(), Gradients().square()};
+    const Tensors found{expected[0].clone(), expected[1].clone(), expected[2].clone()};
+    if (adam) {
+      at::_fused_adamw_(expected[0], gradient, expected[1], expected[2], {},
+                        /*state_steps=*/gradient.new_full({}, 2), /*lr=*/0.05, 0.9, 0.99,
+                        /*weight_decay=*/0.1, /*eps=*/1e-3, /*amsgrad=*/false, /*maximize=*/false);
+    } else {
+      at::_fused_sgd_(expected[0], gradient, expected[1], /*weight_decay=*/0.1, /*momentum=*/0.9,
+                      /*lr=*/0.05, /*dampening=*/0, /*nesterov=*/false, /*maximize=*/false,
+                      /*is_first_step=*/false);
+    }
+
+    // Each row is a tensor of the table.
+    const int64_t chunks = DivideUp(columns_, OptimizerPass::kChunk);
+    std::vector<OptimizerPass::Tensor> table;
+    for (int64_t row = 0; row < rows_; ++row) {
+      table.push_back({row * chunks, columns_, 0.05f, 0.1f, Data(gradient[row]),
+                       Data(found[0][row]), Data(found[1][row]),
+                       adam ? Data(found[2][row]) : nullptr});
+    }
+    std::vector<float> faults(2 * rows_);
+    RunPass(OptimizerPass{table.data(), static_cast<int32_t>(rows_), rows_ * chunks, 0.9f, 0.99f,
+                          1 - 0.9f * 0.9f, 1 - 0.99f * 0.99f, 1e-3f, faults.data()});
+    for (size_t i = 0; i < found.size(); ++i) {
+      EXPECT_TRUE(found[i].allclose(expected[i], 1e-5, 1e-5)) << "tensor " << i << ", " << adam;
+    }
+    EXPECT_THAT(faults, Each(0.0f));
   }
 }
 
@@ -237,23 +277,42 @@ TEST(EmptyTensorTest, ReductionsGiveZeros) {
   const GradientRule lsq{Mask::kMargin, 0.5f, 0};
   const std::vector<AffineParams> grids(3);
   std::vector<float> sums(9, NAN);
-  RunPass(ActivationGradientPass{.channels = 3,
-                                 .grid = kGrid,
-                                 .rule = lsq,
-                                 .sharing = 0,
-                                 .bias_gradient = &sums[0],
-                                 .log_scale_gradient = &sums[3]});
-  RunPass(ActivationGradientPass{
+  RunPass(ActivationGradientPass<float, float>{.channels = 3,
+                                               .grid = kGrid,
+                                               .rule = lsq,
+                                               .sharing = 0,
+                                               .bias_gradient = &sums[0],
+                                               .log_scale_gradient = &sums[3]});
+  RunPass(ActivationGradientPass<float, float>{
       .rows = 3, .channels = 0, .grid = kGrid, .rule = lsq, .log_scale_gradient = &sums[4]});
-  RunPass(WeightGradientPass{
+  RunPass(WeightGradientPass<float>{
       .rows = 3, .grids = grids.data(), .rule = lsq, .log_scale_gradient = &sums[5]});
-  RunPass(WeightGradientPass{
+  RunPass(WeightGradientPass<float>{
       .depth = 3, .rule = lsq, .one_scale = true, .log_scale_gradient = &sums[8]});
   EXPECT_THAT(sums, Each(0.0f));
 
   std::vector<Extremes> extremes(2, {NAN, NAN});
   RunPass(MinMaxPass{.rows = 2, .extremes = extremes.data()});
   EXPECT_THAT(extremes, Each(FieldsAre(0.0f, 0.0f)));
+}
+
+TEST(Bfloat16Test, RoundsAsLibTorchDoes) {
+  // With each kind of lower half: 0, just under a tie, a tie, just over it, and the largest.
+  for (uint32_t upper = 0; upper <= UINT16_MAX; ++upper) {
+    for (const uint32_t lower : {0U, 0x7fffU, 0x8000U, 0x8001U, 0xffffU}) {
+      const auto x = std::bit_cast<float>(upper << 16 | lower);
+      ASSERT_EQ(Bfloat16(x).bits, at::BFloat16(x).x) << x;
+    }
+  }
+}
+
+TEST(DivisorTest, DividesExactlyNextToEachMultiple) {
+  for (const int32_t divisor : {1, 2, 3, 7, 56, 641, 65537, (1 << 30) + 1, INT32_MAX}) {
+    const int32_t last = INT32_MAX / divisor * divisor;
+    for (const int32_t number : {0, divisor - 1, divisor, last - 1, last, INT32_MAX}) {
+      EXPECT_EQ(Divisor(divisor).Quotient(number), number / divisor) << number << " / " << divisor;
+    }
+  }
 }
 
 TEST(BadValuesTest, MinMaxShowsThem) {

@@ -1,10 +1,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "calib/cuda/kernels/backward.h"
-#include "calib/cuda/kernels/forward.h"
-#include "calib/cuda/kernels/oscillation.h"
-#include "calib/cuda/kernels/statistics.h"
+#include "calib/cuda/kernels/all.h"
 #include "calib/cuda/launch.h"
 
 namespace tare::cuda {

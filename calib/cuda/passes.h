@@ -3,7 +3,7 @@
 //
 // Every pointer is to the memory of the device that runs the pass. Tensors are dense, may be
 // empty, and need only their element's alignment. An output of int8_t holds codes, and one of
-// float holds centered codes.
+// float holds centered codes. A `Gradient` is float or Bfloat16.
 #ifndef TARE_CALIB_CUDA_PASSES_H_
 #define TARE_CALIB_CUDA_PASSES_H_
 
@@ -12,6 +12,9 @@
 #include <type_traits>
 #include <variant>
 
+#include "calib/cuda/bfloat16.h"          // IWYU pragma: export
+#include "calib/cuda/parameter_passes.h"  // IWYU pragma: export
+#include "calib/cuda/window_passes.h"     // IWYU pragma: export
 #include "calib/observers/bins.h"
 #include "calib/quantizers/gradient_rule.h"
 #include "calib/quantizers/oscillation_rule.h"
@@ -46,6 +49,14 @@ struct DequantizePass {
   float* real = nullptr;
 };
 
+// The codes less the zero point.
+struct CenterPass {
+  int64_t count = 0;
+  const int8_t* codes = nullptr;
+  int32_t zero_point = 0;
+  Bfloat16* centered = nullptr;
+};
+
 struct AddPass {
   int64_t count = 0;
   const int8_t* a = nullptr;
@@ -57,19 +68,30 @@ struct AddPass {
   int8_t* codes = nullptr;
 };
 
-// What RequantizePass needs for each channel, from a float bias and the grids of the weights.
-struct ChannelPass {
-  int64_t channels = 0;
+// Rounds a layer's float weights and bias, with a grid for each row, into all that its forward and
+// backward passes read.
+template <typename Gradient>
+struct RoundLayerPass {
+  int64_t rows = 0;
+  int64_t depth = 0;
+  const float* weights = nullptr;
   const float* bias = nullptr;
   const AffineParams* grids = nullptr;
-  float input_scale = 1.0f;
+  AffineParams input;
   float output_scale = 1.0f;
+  // Centered, and with these strides.
+  int8_t* codes = nullptr;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+  // The same numbers, dense.
+  Gradient* centered = nullptr;
+  // For RequantizePass. The bias also takes out what the input's zero point adds to each sum.
   int32_t* bias_codes = nullptr;
   float* multipliers = nullptr;
 };
 
 // Adds each channel's bias in int32, and requantizes. `sums` are whole numbers, channels last.
-template <typename Sum, typename Out>
+template <typename Sum>
 struct RequantizePass {
   int64_t rows = 0;
   int64_t channels = 1;
@@ -77,7 +99,7 @@ struct RequantizePass {
   const int32_t* bias = nullptr;
   const float* multipliers = nullptr;
   AffineParams grid;
-  Out* codes = nullptr;
+  int8_t* codes = nullptr;
 };
 
 // `table` has an entry for each code, from -128 up.
@@ -91,11 +113,12 @@ struct LookUpPass {
 
 // Takes the gradient of centered codes back through
 //   round(clamp((x + bias) * multipliers, bounds / scale)), with channels last.
+template <typename Unrounded, typename Gradient>
 struct ActivationGradientPass {
   int64_t rows = 0;
   int64_t channels = 1;
-  const float* x = nullptr;
-  const float* gradient = nullptr;
+  const Unrounded* x = nullptr;
+  const Gradient* gradient = nullptr;
   // Null stands for 0.
   const int32_t* bias = nullptr;
   // Null stands for 1 / scale, which makes this the backward pass of QuantizePass.
@@ -105,19 +128,38 @@ struct ActivationGradientPass {
   GradientRule rule;
   // How many values one sample has.
   int64_t sharing = 1;
-  float* x_gradient = nullptr;
+  Gradient* x_gradient = nullptr;
   // Of the real numbers that `bias` stands for. May be null.
   float* bias_gradient = nullptr;
   // One element.
   float* log_scale_gradient = nullptr;
 };
 
+// The same through round(clamp(a + b, bounds)), to the centered codes of a and b.
+template <typename Gradient>
+struct AddGradientPass {
+  int64_t count = 0;
+  const int8_t* a = nullptr;
+  AffineParams a_grid;
+  const int8_t* b = nullptr;
+  AffineParams b_grid;
+  const Gradient* gradient = nullptr;
+  AffineParams grid;
+  Bounds bounds;
+  GradientRule rule;
+  int64_t sharing = 1;
+  Gradient* a_gradient = nullptr;
+  Gradient* b_gradient = nullptr;
+  float* log_scale_gradient = nullptr;
+};
+
 // The same for weights, with a grid for each row.
+template <typename Gradient>
 struct WeightGradientPass {
   int64_t rows = 0;
   int64_t depth = 0;
   const float* weights = nullptr;
-  const float* gradient = nullptr;
+  const Gradient* gradient = nullptr;
   const AffineParams* grids = nullptr;
   GradientRule rule;
   // If so, the rows learn one scale together.
@@ -164,11 +206,15 @@ struct HistogramPass {
   uint64_t* counts = nullptr;
 };
 
-using Pass = std::variant<QuantizePass<int8_t>, QuantizePass<float>, DequantizePass, AddPass,
-                          ChannelPass, RequantizePass<float, int8_t>, RequantizePass<float, float>,
-                          RequantizePass<int32_t, int8_t>, RequantizePass<int32_t, float>,
-                          LookUpPass<int8_t>, LookUpPass<float>, ActivationGradientPass,
-                          WeightGradientPass, OscillationPass, MinMaxPass, HistogramPass>;
+using Pass =
+    std::variant<QuantizePass<int8_t>, QuantizePass<float>, DequantizePass, CenterPass, AddPass,
+                 RoundLayerPass<float>, RoundLayerPass<Bfloat16>, PatchPass, ConvolutionPass,
+                 RequantizePass<int32_t>, MaxPoolPass, LookUpPass<int8_t>, LookUpPass<float>,
+                 ActivationGradientPass<float, float>, ActivationGradientPass<int32_t, float>,
+                 ActivationGradientPass<int32_t, Bfloat16>, AddGradientPass<float>,
+                 AddGradientPass<Bfloat16>, WeightGradientPass<float>, WeightGradientPass<Bfloat16>,
+                 MaxPoolGradientPass<float>, MaxPoolGradientPass<Bfloat16>, OptimizerPass,
+                 ChannelSummaryPass, OscillationPass, MinMaxPass, HistogramPass>;
 
 // How many floats of device memory the pass needs for its partial results. Their values on entry
 // do not matter.

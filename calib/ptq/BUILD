@@ -11,6 +11,7 @@ cc_library(
         "scales.h",
     ],
     implementation_deps = [
+        "//calib/card:kernels",
         "//calib/sim:parameters",
         "//models/quant:solver",
         "@host//:fmt",
@@ -59,6 +60,7 @@ cc_library(
         ":scales",
         ":thaw",
         "//calib/api:extensions",
+        "//calib/card:memory",
         "//calib/card:transfer",
         "//calib/engine:feeds",
         "//calib/recipe",

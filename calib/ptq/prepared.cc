@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "calib/card/memory.h"
 #include "calib/engine/feeds.h"
 #include "calib/ptq/scales.h"
 #include "calib/ptq/thaw.h"
@@ -29,7 +30,9 @@ Prepared::Prepared(Graph float_graph, Recipe recipe, Registry registry, const Wo
     : float_graph_(std::move(float_graph)),
       recipe_(std::move(recipe)),
       registry_(std::move(registry)),
-      workplace_(workplace) {}
+      workplace_(workplace),
+      // Workers may share a machine, but never a GPU.
+      memory_(card::AvailableMemory(device()) / (device().is_cpu() ? team().shard().count : 1)) {}
 
 Result<std::unique_ptr<Prepared>> Prepared::Create(Graph float_graph, Recipe recipe,
                                                    Registry registry, const Workplace& workplace) {
@@ -226,7 +229,9 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
   }
   const sim::Executor::Feeds feeds = ToFeeds(graph(), inputs);
   if (inputs.empty()) fetches = {};
-  if (pass.observing == Observing::kNothing) return executor_->Run(feeds, fetches, pass.watcher);
+  if (pass.observing == Observing::kNothing) {
+    return executor_->RunWith(feeds, fetches, {.watcher = pass.watcher, .readback = pass.readback});
+  }
 
   const auto is_observed = [&](ValueId id) {
     const Point* point = observed_by_[id];
@@ -243,10 +248,11 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
   };
   MarkChanged();
   if (pass.observing == Observing::kAll) TARE_RETURN_IF_ERROR(ObserveWeights(readback));
-  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> results,
-                        executor_->Run(feeds, fetches, watcher, [&](ValueId id) {
-                          return pass.watcher || is_observed(id);
-                        }));
+  const auto filter = [&](ValueId id) { return pass.watcher || is_observed(id); };
+  TARE_ASSIGN_OR_RETURN(
+      std::vector<at::Tensor> results,
+      executor_->RunWith(feeds, fetches,
+                         {.watcher = watcher, .filter = filter, .readback = &readback}));
   if (!team().is_solo()) {
     TARE_RETURN_IF_ERROR(readback.Add({}, [this](std::span<const at::Tensor> /*none*/) {
       ShareObservations();

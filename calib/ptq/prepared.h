@@ -71,6 +71,8 @@ class Prepared {
   const Recipe& recipe() const { return recipe_; }
   Team& team() const { return *workplace_.team; }
   at::Device device() const { return workplace_.device; }
+  // The bytes that were free there for this worker when the model was made.
+  int64_t memory() const { return memory_; }
   // Of that file, or 0.
   uint64_t init_checksum() const { return init_checksum_; }
   const Graph& graph() const { return executor_->graph(); }
@@ -122,6 +124,7 @@ class Prepared {
   Recipe recipe_;
   Registry registry_;
   Workplace workplace_;
+  int64_t memory_;
   uint64_t init_checksum_ = 0;
   std::unique_ptr<sim::Executor> executor_;
   // For each value, but those that the solver added.

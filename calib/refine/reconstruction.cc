@@ -38,11 +38,12 @@ Status Fit(SoftBlock& block, std::vector<qat::Trainable> trainables, ActivationC
   const at::AutoGradMode gradients(true);
   qat::Optimizer optimizer(std::move(trainables), {.learning_rate = 1}, kDeviceBits);
   for (int64_t step = 0; step < steps; ++step) {
-    TARE_ASSIGN_OR_RETURN(const at::Tensor loss, block.Loss(cache.Draw(random), random));
-    if (loss.requires_grad()) loss.backward();
     card::Readback readback(setting.device);
+    TARE_ASSIGN_OR_RETURN(const at::Tensor loss, block.Loss(cache.Draw(random), random, readback));
+    if (loss.requires_grad()) loss.backward();
     // The rate falls only to half, since the last free weights have far to go.
     TARE_RETURN_IF_ERROR(optimizer.Step(step, 2 * steps, readback));
+    TARE_RETURN_IF_ERROR(block.FetchScales(readback));
     TARE_RETURN_IF_ERROR(readback.Finish());
     block.Harden(step + 1, steps);
     bar.Advance(1);

@@ -113,10 +113,22 @@ Result<std::vector<qat::Trainable>> SoftBlock::Start(ActivationCache::Batch batc
 }
 
 at::Tensor SoftBlock::Rounded(ValueId id, const at::Tensor& real) const {
-  const at::Tensor& log_factor = scales_.at(id).log_factor;
+  const Scale& scale = scales_.at(id);
   AffineParams grid = graph_.values[id].grid.value();
-  if (log_factor.defined()) grid.scale *= std::exp(log_factor.item<float>());
-  return sim::RoundActivations(real, grid, {quantizer_.get(), log_factor}).mul(grid.scale);
+  grid.scale *= scale.factor;
+  return sim::RoundActivations(real, grid, {quantizer_.get(), scale.log_factor}).mul(grid.scale);
+}
+
+Status SoftBlock::FetchScales(card::Readback& readback) {
+  for (auto& [id, scale] : scales_) {
+    if (!scale.log_factor.defined()) continue;
+    const auto read = [factor = &scale.factor](std::span<const at::Tensor> fetched) {
+      *factor = std::exp(fetched[0].item<float>());
+      return Status();
+    };
+    TARE_RETURN_IF_ERROR(readback.Add({scale.log_factor}, read));
+  }
+  return {};
 }
 
 // Tossing a coin for each value would take longer than the rest of the step.
@@ -137,7 +149,8 @@ at::Tensor SoftBlock::Mixed(const at::Tensor& real, const at::Tensor& rounded,
   return rounded.lerp(real, coins_.narrow(0, first, count).view(rounded.sizes()));
 }
 
-Result<at::Tensor> SoftBlock::Loss(ActivationCache::Batch batch, std::mt19937_64& random) {
+Result<at::Tensor> SoftBlock::Loss(ActivationCache::Batch batch, std::mt19937_64& random,
+                                   card::Readback& readback) {
   for (const auto& [index, weights] : weights_) {
     const Node& node = graph_.nodes[index];
     const auto [current, bias] = weights.Current();
@@ -149,7 +162,7 @@ Result<at::Tensor> SoftBlock::Loss(ActivationCache::Batch batch, std::mt19937_64
   };
   TARE_ASSIGN_OR_RETURN(
       const std::vector<at::Tensor> outputs,
-      executor_.RunWith(batch.inputs, block_.outputs, {{}, {}, round, &batch.sizes}));
+      executor_.RunWith(batch.inputs, block_.outputs, {{}, {}, round, &batch.sizes, &readback}));
   at::Tensor loss = at::zeros({}, setting_.device);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (variances_[i] == 0) continue;
@@ -173,7 +186,7 @@ void SoftBlock::WriteTo(Graph& graph) const {
   std::set<const PointPlan*> done;
   for (const auto& [id, scale] : scales_) {
     if (!scale.log_factor.defined() || !done.insert(scale.plan).second) continue;
-    const std::array factor{std::exp(scale.log_factor.item<float>())};
+    const std::array factor{scale.factor};
     for (const ValueId sharer : scale.plan->values) Rescale(graph.values[sharer], factor);
   }
 }

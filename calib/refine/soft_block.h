@@ -29,9 +29,11 @@ class SoftBlock {
 
   // The squared error of the outputs over their variance, with gradients. Each value of a narrow
   // activation stays unrounded with the recipe's activation_drop as its probability.
-  Result<at::Tensor> Loss(ActivationCache::Batch batch, std::mt19937_64& random);
+  Result<at::Tensor> Loss(ActivationCache::Batch batch, std::mt19937_64& random,
+                          card::Readback& readback);
 
-  // Call this after each step.
+  // Call these two after each step.
+  Status FetchScales(card::Readback& readback);
   void Harden(int64_t steps_done, int64_t total_steps);
 
   // Once the weights are codes.
@@ -42,6 +44,8 @@ class SoftBlock {
     const PointPlan* plan;
     // Undefined if the scale stays.
     at::Tensor log_factor;
+    // Its exponential, on the host.
+    float factor = 1;
   };
 
   at::Tensor Rounded(ValueId id, const at::Tensor& real) const;

@@ -61,8 +61,8 @@ at::Tensor WithGradient(const at::Tensor& fresh, const std::vector<at::Tensor>& 
   return Given::apply(at::TensorList(tracked), saved);
 }
 
-at::Tensor StandIn(const at::Tensor& like) {
-  return like.new_empty_strided(like.sizes(), std::vector<int64_t>(like.dim()), at::kFloat);
+at::Tensor StandIn(const at::Tensor& like, at::ScalarType type) {
+  return like.new_empty_strided(like.sizes(), std::vector<int64_t>(like.dim()), type);
 }
 
 }  // namespace tare::sim

@@ -10,6 +10,7 @@
 #include "calib/card/transfer.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "sdk/arith/limits.h"
 
 namespace tare::sim {
 namespace {
@@ -46,19 +47,33 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   return *std::move(actual);
 }
 
-Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations) {
+// A card goes on before the host knows, which is safe since ToRows wraps every index.
+Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations,
+                    card::Readback& readback) {
   const bool embeds = As<Embedding>(node.op) != nullptr;
   if (!embeds && As<Gather>(node.op) == nullptr) return {};
   const int64_t rows =
       embeds ? graph.values[node.inputs[1]].shape[0].factor() : activations[1]->sizes()[1];
   const auto [lowest, highest] = activations[0]->real().detach().aminmax();
-  for (const auto index : {lowest.item<double>(), highest.item<double>()}) {
-    if (std::abs(index + 0.5) < static_cast<double>(rows)) continue;
-    return InvalidArgument(fmt::format(
-        "the index {} is outside its {} rows; check the token ids and the length of the sequence",
-        index, rows));
-  }
-  return {};
+  const auto check = [name = node.name, rows](std::span<const at::Tensor> extremes) {
+    for (const at::Tensor& extreme : extremes) {
+      const auto index = extreme.item<double>();
+      if (std::abs(index + 0.5) < static_cast<double>(rows)) continue;
+      // The importer moves such a position there.
+      if (index > kMaxInteger) {
+        return InvalidArgument(fmt::format(
+            "node '{}': an index or the start of a slice is outside its axis; check the indices, "
+            "and that the input is not shorter than the model expects",
+            name));
+      }
+      return InvalidArgument(
+          fmt::format("node '{}': the index {} is outside its {} rows; check the token ids and the "
+                      "length of the sequence",
+                      name, index, rows));
+    }
+    return Status();
+  };
+  return readback.Add({lowest, highest}, check);
 }
 
 struct Schedule {
@@ -118,7 +133,8 @@ Graph& Executor::EditGrids() {
 Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
                                                   std::span<const ValueId> fetches,
                                                   const Hooks& hooks) {
-  const auto& [watcher, filter, rewriter, known_sizes] = hooks;
+  const auto& [watcher, filter, rewriter, known_sizes, readback] = hooks;
+  card::Readback own_readback(parameters_.device());
   const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
   std::vector<Signal> signals(graph_.values.size());
@@ -155,8 +171,8 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
     TARE_ASSIGN_OR_RETURN(
         operands.output_sizes,
         At("node '" + node.name + "'", OutputSizes(graph_, node, operands.inputs, sizes)));
-    TARE_RETURN_IF_ERROR(
-        At("node '" + node.name + "'", CheckIndices(graph_, node, operands.inputs)));
+    TARE_RETURN_IF_ERROR(CheckIndices(graph_, node, operands.inputs,
+                                      readback != nullptr ? *readback : own_readback));
     at::Tensor unrounded;
     keep(node.output, layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr));
     if (unrounded.defined()) TARE_RETURN_IF_ERROR(watcher(node.output, unrounded));
@@ -165,6 +181,7 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
     }
   }
 
+  TARE_RETURN_IF_ERROR(own_readback.Finish());
   std::vector<at::Tensor> results;
   for (const ValueId fetch : fetches) results.push_back(signals[fetch].real());
   return results;

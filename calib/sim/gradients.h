@@ -38,12 +38,8 @@ struct UnroundedSum {
 // The gradients of their centered codes, and of the scale's logarithm.
 std::vector<at::Tensor> SumGradients(const UnroundedSum& source, const AffineParams& grid,
                                      const at::Tensor& gradient, const Quantizer* quantizer);
-
-struct UnroundedWeights {
-  at::Tensor weights;
-  at::Tensor channel_grids;
-  bool one_scale = false;
-};
+std::vector<at::Tensor> SumGradients(const UnroundedSum& source, const AffineParams& grid,
+                                     const at::Tensor& gradient, const GradientRule& rule);
 
 // The gradients of the weights, and of each scale's logarithm.
 std::vector<at::Tensor> WeightGradients(const UnroundedWeights& source, const at::Tensor& gradient,

@@ -10,6 +10,8 @@
 
 #include "calib/card/transfer.h"
 #include "calib/sim/dynamic.h"
+#include "calib/sim/ops/card_windows.h"
+#include "calib/sim/ops/exact_sums.h"
 #include "calib/sim/ops/sums.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -64,10 +66,19 @@ Signal Layer::Run(const Operands& operands, at::Tensor* unrounded) {
   if (unrounded != nullptr) *unrounded = InFloat(operands);
 
   const AffineParams& grid = GridOf(node_.output);
+  const bool on_card = !parameters_.device().is_cpu();
+  const bool weighted = RuleOf(node_.op) == QuantRule::kWeighted;
+  // Even without gradients, so that weights which change are not fetched to be rounded.
+  if (on_card && weighted && (parameters_.HasMutable(node_) || NeedsGradient(operands))) {
+    return WeightedOnCard(operands);
+  }
   if (integer && !NeedsGradient(operands)) return Signal::OfCodes(Codes(operands), grid);
+  if (const auto* pool = As<MaxPool>(node_.op);
+      on_card && integer && pool != nullptr && CanTrackMaxPool(pool->window)) {
+    return TrackMaxPoolOnCard(pool->window, *operands.inputs[0]);
+  }
   if (moves) return Signal::OfCentered(Moved(operands), grid);
-  return RuleOf(node_.op) == QuantRule::kWeighted ? WeightedWithGradient(operands)
-                                                  : OtherWithGradient(operands);
+  return weighted ? WeightedOnCpu(operands) : OtherWithGradient(operands);
 }
 
 bool Layer::AllOn() const {
@@ -98,6 +109,7 @@ bool Layer::NeedsGradient(const Operands& operands) const {
 
 at::Tensor Layer::InFloat(const Operands& operands) {
   Call call = CallWith(operands, &Signal::real);
+  call.allows_tf32 = switches_.allows_tf32;
   if (RuleOf(node_.op) == QuantRule::kWeighted) {
     const auto [weights, bias] = FloatWeights();
     const DynamicRule* rule = DynamicRuleOf(node_.op);
@@ -144,12 +156,12 @@ at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
   const ValueId id = node_.inputs[Weighted::kWeights];
   const at::Tensor table = parameters_.Master(id);
   const at::Tensor rows = ToRows(indices, table.size(0));
-  if (!IsOn(id)) return table.index_select(0, rows);
+  if (!IsOn(id)) return Select(table, 0, rows);
   Learner learner = switches_.learners[id];
   if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {
-    learner.log_scale = learner.log_scale.index_select(0, rows);
+    learner.log_scale = Select(learner.log_scale, 0, rows);
   }
-  return OnGrids(table.index_select(0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
+  return OnGrids(Select(table, 0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
                  learner);
 }
 
@@ -171,12 +183,6 @@ at::Tensor Layer::WithLiveBatchNorm(const at::Tensor& x, const at::Tensor& folde
   return normalized.view(sums.sizes()).clamp(op.bounds.min, op.bounds.max);
 }
 
-const ExactSums& Layer::Sums() {
-  if (sums_) return *sums_;
-  return sums_.emplace(node_.op, GridOf(node_.inputs[0]),
-                       graph_.values[node_.inputs[Weighted::kWeights]].channel_grids);
-}
-
 at::Tensor Layer::Codes(const Operands& operands) {
   if (!kernel_ || parameters_.HasMutable(node_)) {
     Frozen frozen{.output_grid = GridOf(node_.output)};
@@ -189,7 +195,6 @@ at::Tensor Layer::Codes(const Operands& operands) {
       const Value& weights = graph_.values[node_.inputs[Weighted::kWeights]];
       frozen.constants[0] = CenteredWeights(frozen.constants[0], weights);
       frozen.channel_grids = weights.channel_grids;
-      frozen.sums = &Sums();
     }
     frozen.constants = card::Upload(frozen.constants, parameters_.device());
     kernel_ = std::visit([&](const auto& op) { return Exact(op, frozen); }, node_.op);
@@ -206,26 +211,30 @@ at::Tensor Layer::Moved(const Operands& operands) const {
   return ApplyFloat(op, CallWith(operands, &Signal::centered));
 }
 
-Signal Layer::WeightedWithGradient(const Operands& operands) {
+Signal Layer::WeightedOnCpu(const Operands& operands) {
   const ValueId id = node_.inputs[Weighted::kWeights];
   const at::Tensor channels = parameters_.ChannelGrids(id);
   const AffineParams& input = GridOf(node_.inputs[0]);
   const AffineParams& output = GridOf(node_.output);
   const auto [folded, bias] = parameters_.Fold(node_);
   const at::Tensor weights = RoundWeights(folded, channels, switches_.learners[id]);
-  const auto [exact, sums] = Sums().ForTraining(*operands.inputs[0], weights);
+  const auto [exact, sums] = ExactSums(node_.op, graph_.values[id].channel_grids)
+                                 .ForTraining(*operands.inputs[0], weights);
   Unrounded source{sums, RescalingOf(bias, channels, input.scale, output.scale), bias,
                    *BoundsOf(node_.op)};
   source.rescaling.bias = exact.Offset(source.rescaling.bias);
   const AffineParams bounded = Bounded(output, source.bounds);
   const Learner& learner = switches_.learners[node_.output];
-  // A card's layers read floats.
-  if (!sums.is_cpu()) {
-    const at::Tensor centered = RequantizeCentered(exact.values, source.rescaling, bounded);
-    return Signal::OfCentered(AsRounded(centered, source, output, learner), output);
-  }
   const at::Tensor codes = RequantizeChannels(exact.values, source.rescaling, bounded);
   return Signal::OfCodes(codes, output, AsRounded(StandIn(codes), source, output, learner));
+}
+
+Signal Layer::WeightedOnCard(const Operands& operands) {
+  const ValueId id = node_.inputs[Weighted::kWeights];
+  if (!on_card_) on_card_.emplace(node_.op);
+  return on_card_->Run(*operands.inputs[0], parameters_.Fold(node_), parameters_.ChannelGrids(id),
+                       switches_.learners[id], GridOf(node_.output),
+                       switches_.learners[node_.output]);
 }
 
 Signal Layer::OtherWithGradient(const Operands& operands) {
@@ -233,8 +242,7 @@ Signal Layer::OtherWithGradient(const Operands& operands) {
   const Learner& learner = switches_.learners[node_.output];
   const at::Tensor codes = Codes(operands);
   if (const auto* add = As<Add>(node_.op);
-      add != nullptr && codes.is_cpu() &&
-      operands.inputs[0]->sizes() == operands.inputs[1]->sizes()) {
+      add != nullptr && operands.inputs[0]->sizes() == operands.inputs[1]->sizes()) {
     return Signal::OfCodes(
         codes, output,
         TrackRoundedSum(*operands.inputs[0], *operands.inputs[1], add->bounds, output, learner));

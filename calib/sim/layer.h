@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "calib/sim/card_layer.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/parameters.h"
 #include "calib/sim/rounding.h"
@@ -23,6 +24,8 @@ struct Switches {
   // Batch norms use each batch's own statistics, and move their stored ones towards
   // them. Those must be mutable.
   bool live_batch_norm = false;
+  // See Call.
+  bool allows_tf32 = false;
 };
 
 // The activations that a node reads, and the sizes of its result.
@@ -60,18 +63,18 @@ class Layer {
   at::Tensor EmbeddedRows(const at::Tensor& indices) const;
   at::Tensor WithLiveBatchNorm(const at::Tensor& x, const at::Tensor& folded_weights) const;
 
-  const ExactSums& Sums();
   at::Tensor Codes(const Operands& operands);
   // Centered codes, with gradients.
   at::Tensor Moved(const Operands& operands) const;
-  Signal WeightedWithGradient(const Operands& operands);
+  Signal WeightedOnCpu(const Operands& operands);
+  Signal WeightedOnCard(const Operands& operands);
   Signal OtherWithGradient(const Operands& operands);
 
   const Graph& graph_;
   const Node& node_;
   const Parameters& parameters_;
   const Switches& switches_;
-  std::optional<ExactSums> sums_;
+  std::optional<CardLayer> on_card_;
   // Derived from the constants, and kept unless those are mutable.
   ExactKernel kernel_;
   std::optional<Folded> folded_;

@@ -78,7 +78,9 @@ at::Tensor Parameters::Gain(const Node& node) const {
   const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
   if (As<Weighted>(node.op)->batch_norm_epsilon)
     return operand(Weighted::kGamma).div(Deviation(node));
-  return operand(Weighted::kBias).new_ones(operand(Weighted::kBias).sizes());
+  at::Tensor& ones = unit_gains_[node.output];
+  if (!ones.defined()) ones = operand(Weighted::kBias).new_ones(operand(Weighted::kBias).sizes());
+  return ones;
 }
 
 Folded Parameters::Fold(const Node& node) const {

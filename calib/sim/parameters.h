@@ -61,9 +61,10 @@ class Parameters {
   const Graph& graph_;
   at::Device device_;
   std::map<ValueId, at::Tensor> mutable_;
-  // Made when first asked for. Deviations are by the output of their node.
+  // Made when first asked for. Deviations and gains are by the output of their node.
   mutable std::map<ValueId, at::Tensor> constant_;
   mutable std::map<ValueId, at::Tensor> deviations_;
+  mutable std::map<ValueId, at::Tensor> unit_gains_;
   mutable std::map<ValueId, at::Tensor> channel_grids_;
 };
 

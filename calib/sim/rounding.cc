@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "calib/card/kernels.h"
 #include "calib/card/transfer.h"
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/gradients.h"
@@ -19,35 +20,63 @@ std::optional<GradientRule> RuleForCard(const Quantizer* quantizer, at::Device d
 
 at::Tensor OnHost(const at::Tensor& tensor) { return tensor.defined() ? tensor.cpu() : tensor; }
 
+at::Tensor AsHostFloats(const at::Tensor& tensor) {
+  return tensor.contiguous().cpu().to(at::kFloat);
+}
+
 }  // namespace
+
+std::vector<at::Tensor> Backward(const Unrounded& source, const AffineParams& grid,
+                                 const Quantizer* quantizer, const at::Tensor& gradient) {
+  const auto& [x, rescaling, bias, bounds] = source;
+  if (const auto rule = RuleForCard(quantizer, x.device())) {
+    return ActivationGradients({x.contiguous(), rescaling, {}, bounds}, grid, gradient.contiguous(),
+                               *rule);
+  }
+  const Unrounded on_host{
+      AsHostFloats(x), {OnHost(rescaling.bias), OnHost(rescaling.multipliers)}, {}, bounds};
+  auto gradients = ActivationGradients(on_host, grid, AsHostFloats(gradient), quantizer);
+  gradients[0] = gradients[0].to(gradient.scalar_type());
+  return card::Upload(gradients, x.device());
+}
+
+std::vector<at::Tensor> Backward(const UnroundedWeights& source, const Quantizer* quantizer,
+                                 const at::Tensor& gradient) {
+  if (const auto rule = RuleForCard(quantizer, gradient.device())) {
+    return WeightGradients(source, gradient.contiguous(), *rule);
+  }
+  UnroundedWeights on_host = source;
+  on_host.weights = source.weights.cpu();
+  on_host.channel_grids = source.channel_grids.cpu();
+  return card::Upload(WeightGradients(on_host, AsHostFloats(gradient), quantizer),
+                      gradient.device());
+}
 
 at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineParams& grid,
                      const Learner& learner) {
   const std::vector<at::Tensor> inputs{source.x, std::exchange(source.bias, {}), learner.log_scale};
   source.x = source.x.detach();
-  const auto backward = [source = std::move(source), grid,
-                         quantizer = learner.quantizer](const at::Tensor& gradient) {
-    const auto& [x, rescaling, bias, bounds] = source;
-    if (const auto rule = RuleForCard(quantizer, x.device())) {
-      return ActivationGradients({x.contiguous(), rescaling, {}, bounds}, grid,
-                                 gradient.contiguous(), *rule);
-    }
-    const Unrounded on_host{
-        x.contiguous().cpu(), {OnHost(rescaling.bias), OnHost(rescaling.multipliers)}, {}, bounds};
-    return card::Upload(ActivationGradients(on_host, grid, gradient.contiguous().cpu(), quantizer),
-                        x.device());
-  };
-  return WithGradient(centered, inputs, backward);
+  return WithGradient(
+      centered, inputs,
+      [source = std::move(source), grid, quantizer = learner.quantizer](
+          const at::Tensor& gradient) { return Backward(source, grid, quantizer, gradient); });
 }
 
 at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const AffineParams& grid,
                            const Learner& learner) {
   const UnroundedSum source{a.codes().contiguous(), a.grid(), b.codes().contiguous(), b.grid(),
                             bounds};
-  return WithGradient(StandIn(source.a), {a.tracked(), b.tracked(), learner.log_scale},
-                      [source, grid, quantizer = learner.quantizer](const at::Tensor& gradient) {
-                        return SumGradients(source, grid, gradient.contiguous(), quantizer);
-                      });
+  const auto backward = [source, grid, quantizer = learner.quantizer](const at::Tensor& gradient) {
+    if (const auto rule = RuleForCard(quantizer, gradient.device())) {
+      return SumGradients(source, grid, gradient.contiguous(), *rule);
+    }
+    const UnroundedSum on_host{source.a.cpu(), source.a_grid, source.b.cpu(), source.b_grid,
+                               source.bounds};
+    return card::Upload(SumGradients(on_host, grid, AsHostFloats(gradient), quantizer),
+                        gradient.device());
+  };
+  return WithGradient(StandIn(source.a, source.a.is_cpu() ? at::kFloat : card::GradientType()),
+                      {a.tracked(), b.tracked(), learner.log_scale}, backward);
 }
 
 at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
@@ -57,19 +86,11 @@ at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
 
 at::Tensor RoundWeights(const at::Tensor& real, const at::Tensor& channel_grids,
                         const Learner& learner) {
-  const UnroundedWeights source{real.detach().contiguous(), channel_grids,
-                                learner.log_scale.defined() && learner.log_scale.numel() == 1};
-  const auto backward = [source, quantizer = learner.quantizer](const at::Tensor& gradient) {
-    if (const auto rule = RuleForCard(quantizer, gradient.device())) {
-      return WeightGradients(source, gradient.contiguous(), *rule);
-    }
-    const UnroundedWeights on_host{source.weights.cpu(), source.channel_grids.cpu(),
-                                   source.one_scale};
-    return card::Upload(WeightGradients(on_host, gradient.contiguous().cpu(), quantizer),
-                        gradient.device());
-  };
+  const UnroundedWeights source(real, channel_grids, learner);
   return WithGradient(QuantizeCentered(source.weights, channel_grids), {real, learner.log_scale},
-                      backward);
+                      [source, quantizer = learner.quantizer](const at::Tensor& gradient) {
+                        return Backward(source, quantizer, gradient);
+                      });
 }
 
 at::Tensor ApplyToCodes(const Expression& function, Signal& x) {

@@ -4,6 +4,8 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "calib/api/extensions.h"
 #include "calib/sim/ops/codes.h"
@@ -45,7 +47,7 @@ at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineP
                      const Learner& learner);
 
 // A StandIn with the gradient of clamp(a + b, bounds), rounded. It keeps only the codes of the two,
-// which are on the CPU and have one shape.
+// which have one shape.
 at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const AffineParams& grid,
                            const Learner& learner);
 
@@ -54,6 +56,25 @@ at::Tensor RoundActivations(const at::Tensor& real, const AffineParams& grid,
 
 at::Tensor RoundWeights(const at::Tensor& real, const at::Tensor& channel_grids,
                         const Learner& learner);
+
+struct UnroundedWeights {
+  UnroundedWeights(const at::Tensor& real, at::Tensor grids, const Learner& learner)
+      : weights(real.detach().contiguous()),
+        channel_grids(std::move(grids)),
+        one_scale(learner.log_scale.defined() && learner.log_scale.numel() == 1) {}
+
+  at::Tensor weights;
+  at::Tensor channel_grids;
+  bool one_scale;
+};
+
+// The backward passes of AsRounded and RoundWeights, for a caller with an autograd node of its own.
+// The first returns the gradients of x, in the type of the one that it is given, of the bias, and
+// of the scale's logarithm. The second returns those of the weights and of the scales' logarithms.
+std::vector<at::Tensor> Backward(const Unrounded& source, const AffineParams& grid,
+                                 const Quantizer* quantizer, const at::Tensor& gradient);
+std::vector<at::Tensor> Backward(const UnroundedWeights& source, const Quantizer* quantizer,
+                                 const at::Tensor& gradient);
 
 // The real result of a function for each code. Its gradient is the slope across the code's whole
 // cell, and so finite even at the foot of a square root.

@@ -1,6 +1,5 @@
-// The exact sums of a card, on an emulated one whose matrix products can be made to round.
+// The exact sums of a card, on an emulated one whose matrix products can be made to fail.
 #include <memory>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -33,7 +32,7 @@ Graph LongSum(const Op& op, const std::vector<int64_t>& input,
   return graph;
 }
 
-TEST(CardSumsTest, AreExactPastFloatPrecisionEvenIfMatrixProductsRound) {
+TEST(CardSumsTest, AreExactPastFloatPrecisionEvenIfMatrixProductsFail) {
   const Graph graphs[] = {
       LongSum(FullyConnected{}, {2709}, {4, 2709}),
       LongSum(Conv{{}, {{3}, {3}}}, {1, 3, 3, 301}, {4, 3, 3, 301}),
@@ -41,23 +40,22 @@ TEST(CardSumsTest, AreExactPastFloatPrecisionEvenIfMatrixProductsRound) {
       LongSum(Conv{{}, {{25}, {25}}, /*groups=*/4}, {1, 25, 25, 4}, {4, 25, 25, 1}),
   };
   testing::internal::CaptureStderr();
-  using Types = std::set<at::ScalarType>;
-  for (const Types& faulty : {Types{at::kFloat, at::kDouble}, Types{at::kFloat}, Types{}}) {
-    card::TheEmulation().faulty = faulty;
+  using enum card::Emulation::Products;
+  for (const auto products : {kWrong, kRefused, kExact}) {
+    SCOPED_TRACE(static_cast<int>(products));
+    card::TheEmulation().products = products;
     for (const Graph& graph : graphs) {
       Array x{{1}};
       for (const Dim& size : graph.values[graph.inputs[0].value].shape)
         x.shape.push_back(size.factor());
       x.values.assign(ElementCount(graph.values[graph.inputs[0].value].shape).factor(), 255);
       const std::unique_ptr<Engine> engine = MakeTorchEngine(graph, Must(card::OpenCard(0)).device);
-      EXPECT_THAT(Must(engine->Run({{x}}))[0].values, testing::Each(5)) << faulty.size();
+      EXPECT_THAT(Must(engine->Run({{x}}))[0].values, testing::Each(5));
 
-      // Only the last resort waits for more than the result.
+      // After the trial, it waits only for the result.
       card::TheEmulation().waits = 0;
       Must(engine->Run({{x}}));
-      if (faulty.size() < 2) {
-        EXPECT_EQ(card::TheEmulation().waits, 1);
-      }
+      EXPECT_EQ(card::TheEmulation().waits, 1);
     }
   }
   EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("a slower method"));

@@ -28,8 +28,10 @@ at::Device Card() {
   return kCard;
 }
 
-bool IsNear(const at::Tensor& found, const at::Tensor& expected) {
-  return found.allclose(expected, 0, 1e-4 * expected.abs().max().item<double>() + 1e-6);
+// Relative to the largest value.
+double Error(const at::Tensor& found, const at::Tensor& expected) {
+  return found.sub(expected).abs().max().item<double>() /
+         (expected.abs().max().item<double>() + 1e-2);
 }
 
 std::vector<float> Simulate(const Graph& graph, const std::vector<Array>& data, at::Device device) {
@@ -50,9 +52,9 @@ std::vector<at::Tensor> Differentiate(const Graph& graph, const std::vector<Arra
     }
   }
   const at::Tensor y = Must(executor.Run(feeds, ValuesOf(graph.outputs)))[0];
-  // An argmax has no gradient.
+  // An argmax has no gradient. That of a bias is a sum, which rounding would swamp if it cancelled.
   if (y.requires_grad())
-    y.backward(at::arange(y.numel(), at::kFloat).sin().view(y.sizes()).to(device));
+    y.backward(at::arange(y.numel(), at::kFloat).sin().add(1).view(y.sizes()).to(device));
   std::vector results{y.detach().cpu()};
   for (const at::Tensor& leaf : leaves) {
     if (leaf.grad().defined()) results.push_back(leaf.grad().cpu());
@@ -64,8 +66,7 @@ class CardTest : public testing::TestWithParam<Row> {
  protected:
   CardTest() {
     SetTorchThreads(1);
-    // Training lets cuDNN and oneDNN round gradients, which would hide a small fault.
-    at::globalContext().setAllowTF32CuDNN(false);
+    // Training lets oneDNN round gradients, which would hide a small fault.
     at::globalContext().setUserEnabledMkldnn(false);
   }
 };
@@ -80,10 +81,20 @@ TEST_P(CardTest, GivesTheCpusBytesAndGradients) {
                                                                                            3 % 4);
     const Graph calibrated = random.Calibrate(data, widths);
     const std::vector<at::Tensor> expected = Differentiate(calibrated, data, at::kCPU);
-    const std::vector<at::Tensor> found = Differentiate(calibrated, data, Card());
-    ASSERT_EQ(found.size(), expected.size());
-    for (size_t i = 0; i < found.size(); ++i) {
-      ASSERT_TRUE(IsNear(found[i], expected[i])) << (i == 0 ? "the output" : "a gradient");
+    const auto on_card = [&](bool rounds_gradients) {
+      at::globalContext().setAllowTF32CuDNN(rounds_gradients);
+      return Differentiate(calibrated, data, Card());
+    };
+    const std::vector<at::Tensor> precise = on_card(false);
+    const std::vector<at::Tensor> found = on_card(true);
+    const std::vector<at::Tensor> again = on_card(true);
+    ASSERT_EQ(precise.size(), expected.size());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      SCOPED_TRACE(i == 0 ? "the output" : "gradient " + std::to_string(i));
+      ASSERT_LE(Error(precise[i], expected[i]), 1e-4);
+      // Bfloat16 has 8 bits, and a sum may cancel some of them.
+      ASSERT_LE(Error(found.at(i), expected[i]), i == 0 ? 1e-4 : 0.1);
+      ASSERT_TRUE(again.at(i).equal(found[i])) << "a resumed run would differ";
     }
     if (widths == Widths::kFloat || FindInexact(calibrated)[calibrated.outputs[0].value]) continue;
 

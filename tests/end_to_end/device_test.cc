@@ -57,8 +57,13 @@ TEST_F(DeviceTest, AutoTakesTheCardAndWhatItTrainsIsWhatRuns) {
 TEST_F(DeviceTest, EachWorkerNeedsACardOfItsOwn) {
   const Arguments train =
       Command("train", {"--weight-bits", "2", "--epochs", "1", "--workers", "2"});
-  const double on_cpu = TareJson(train).at("best_held_out_loss");
-  EXPECT_NEAR(OnCard(train).at("best_held_out_loss"), on_cpu, 0.05 * on_cpu);
+  const Json on_cpu = TareJson(train);
+  const Json on_card = OnCard(train);
+  const double initial = on_cpu.at("initial_held_out_loss");
+  EXPECT_NEAR(on_card.at("initial_held_out_loss"), initial, 1e-3 * initial);
+  // A GPU rounds its gradients, and at 2 bits one flipped weight sends a run another way.
+  const double gain = initial - on_cpu.at("best_held_out_loss").get<double>();
+  EXPECT_LT(on_card.at("best_held_out_loss"), initial - gain / 2);
   ExpectNoCard(kWithEmulatedCard, "1 of 3 cannot have one: worker 2: there is no card 2", "3");
 }
 

@@ -49,6 +49,7 @@ cc_test(
 cc_test(
     name = "card_test",
     srcs = ["card_test.cc"],
+    data = ["//tests/end_to_end:testdata/gpt.onnx"],
     deps = [
         ":fixture",
         "//calib/card:emulated_card",

@@ -1,4 +1,7 @@
 // Calibration and training on the emulated card, through the public header.
+#include <ATen/Context.h>
+#include <ATen/ops/arange.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -75,9 +78,13 @@ class CardTest : public HostTest {
       return losses;
     };
     const std::vector<double> expected = losses_on(at::kCPU);
-    const std::vector<double> found = losses_on(at::kCUDA);
-    EXPECT_NEAR(found[0], expected[0], 1e-6 * expected[0]);
-    EXPECT_NEAR(found[3], expected[3], 1e-2 * expected[3]);
+    // Gradients in bfloat16, the default, flip a few more of the low-bit weights.
+    for (const auto& [rounds_gradients, drift] : {std::pair{false, 0.01}, {true, 0.1}}) {
+      at::globalContext().setAllowTF32CuDNN(rounds_gradients);
+      const std::vector<double> found = losses_on(at::kCUDA);
+      EXPECT_NEAR(found[0], expected[0], 1e-6 * expected[0]);
+      EXPECT_NEAR(found[3], expected[3], drift * expected[3]);
+    }
   }
 
   Registry registry_;
@@ -155,6 +162,43 @@ TEST_F(CardTest, AStepWaitsForTheCardOnce) {
   }
 }
 
+class Tokens : public Batches {
+ public:
+  int64_t count() const override { return 4; }
+  Result<TensorBatch> Get(int64_t /*epoch*/, int64_t index) override {
+    const at::Tensor ids = at::arange(32).roll(index).view({4, 8});
+    return TensorBatch{{ids, ids.new_ones({4, 8})}};
+  }
+};
+
+TEST_F(CardTest, CheckingTokenIdsAddsNoWait) {
+  const FloatModel gpt = Must(FloatModel::Load("tests/end_to_end/testdata/gpt.onnx"));
+  std::vector<int64_t> waits;
+  const auto count = [&](const TrainingProgress& progress) {
+    waits.push_back(card::TheEmulation().waits.exchange(0));
+    return progress.steps < 3;
+  };
+  Tokens tokens;
+  Must(Must(PreparedModel::Prepare(gpt, {.device = at::kCUDA}))
+           .Train(tokens, tokens, {.on_step = count}));
+  EXPECT_THAT(waits, testing::ElementsAre(testing::_, 1, 1));
+}
+
+TEST_F(CardTest, AStepOfReconstructionWaitsOnce) {
+  const auto waits = [&](int steps) {
+    card::TheEmulation().waits = 0;
+    Must(On(at::kCUDA,
+            "weights.bits = 2\nactivations.bits = 4\n[calibration]\nreconstruction = 'layers'\n"
+            "reconstruction_steps = " +
+                std::to_string(steps))
+             .Calibrate(training_));
+    return card::TheEmulation().waits.load();
+  };
+  constexpr int kMoreSteps = 20;
+  constexpr int kLayersWithWeights = 4;
+  EXPECT_LE(waits(2 * kMoreSteps) - waits(kMoreSteps), kMoreSteps * kLayersWithWeights);
+}
+
 TEST_F(CardTest, AStepSendsTheBatchAndAllGridsInOneCopyEach) {
   std::vector<int64_t> uploads;
   const auto count = [&](const TrainingProgress& progress) {
@@ -162,8 +206,9 @@ TEST_F(CardTest, AStepSendsTheBatchAndAllGridsInOneCopyEach) {
     return progress.steps < 3;
   };
   Must(On(at::kCUDA, kRecipes[0]).Train(training_, held_out_, {.on_step = count}));
-  // The network's one table sends its codes, its real results and their slopes.
-  EXPECT_EQ(uploads.back(), 2 + 3);
+  // The optimizer and the solver send a list of tensors each. The network's one table sends its
+  // codes, its real results and their slopes.
+  EXPECT_EQ(uploads.back(), 2 + 2 + 3);
 }
 
 TEST_F(CardTest, TheForwardPassOfTrainingIsTheRuntimes) {

@@ -41,8 +41,6 @@ struct Case {
   Pass (*make)(Workspace& workspace, Shape shape);
   // Far larger than a card's caches.
   Shape timed;
-  // It both reads and writes its large tensors.
-  bool in_place = false;
 };
 
 std::span<const Case> Cases();

@@ -1,13 +1,16 @@
 // Compares each kernel on a card with its emulation, and times it. See docs/gpu-check.md.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
+#include <future>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "calib/cuda/check/card.h"
@@ -18,7 +21,7 @@ namespace tare::cuda {
 namespace {
 
 constexpr size_t kCopiedBytes = size_t{256} << 20;
-constexpr double kTargetShare = 0.7;
+constexpr double kTargetShare = 0.8;
 
 // Stands in for a card, so that the check itself can be tested. Its threads take turns in the
 // opposite order to those of the emulation that it is compared with.
@@ -63,24 +66,45 @@ struct Timing {
 Timing Time(const Case& test, Shape shape, auto& card) {
   Workspace workspace(card, Placement::kAligned);
   const Pass pass = test.make(workspace, shape);
-  const size_t bytes = workspace.bytes() * (test.in_place ? 2 : 1);
+  const size_t bytes = workspace.traffic();
   return {bytes, card.SecondsToRun(pass, workspace.AddBlank<float>(ScratchSize(pass)))};
+}
+
+// For each case. The emulation is slow, so several threads compare, each on a stream of its own.
+template <typename AnyCard>
+std::vector<std::string> FindDifferences(const std::vector<Shape>& shapes) {
+  constexpr unsigned kMostThreads = 12;
+  std::vector<std::string> differences(Cases().size());
+  std::atomic<size_t> next = 0;
+  const auto compare = [&] {
+    AnyCard card;
+    for (size_t i = next++; i < differences.size(); i = next++) {
+      differences[i] = FirstDifference(Cases()[i], shapes, card);
+    }
+  };
+  std::vector<std::future<void>> threads(
+      std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
+  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, compare);
+  for (std::future<void>& thread : threads) thread.get();
+  return differences;
 }
 
 // Prints a Markdown table, and returns whether every kernel is exact. What is timed is `shrink`
 // times smaller than a card needs.
-bool CheckKernels(auto& card, const std::vector<Shape>& shapes, int64_t shrink) {
+template <typename AnyCard>
+bool CheckKernels(AnyCard& card, const std::vector<Shape>& shapes, int64_t shrink) {
   const size_t copied = kCopiedBytes / shrink;
   const double copy = Timing{2 * copied, card.SecondsToCopy(copied)}.GigabytesPerSecond();
   std::printf("%s copies at %.0f GB/s, read and written.\n\n", card.name().c_str(), copy);
   std::printf("| Kernel | Bits | Timed on | ms | GB/s | Of copy |\n|---|---|---|---|---|---|\n");
   bool exact = true;
-  for (const Case& test : Cases()) {
-    // Before it runs, so that a crash shows in which kernel it was.
+  const std::vector<std::string> differences = FindDifferences<AnyCard>(shapes);
+  for (size_t i = 0; i < differences.size(); ++i) {
+    const Case& test = Cases()[i];
     std::printf("| %s | ", test.name);
     std::fflush(stdout);
-    if (const std::string difference = FirstDifference(test, shapes, card); !difference.empty()) {
-      std::printf("FAILED at %s | | | | |\n", difference.c_str());
+    if (!differences[i].empty()) {
+      std::printf("FAILED at %s | | | | |\n", differences[i].c_str());
       exact = false;
       continue;
     }

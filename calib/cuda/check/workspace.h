@@ -28,7 +28,23 @@ class Workspace {
     return static_cast<T*>(AddBytes(std::vector(count * sizeof(T), kBlank), alignof(T)));
   }
 
-  size_t bytes() const { return bytes_; }
+  // For a table of pointers, which Read leaves out since it differs between devices.
+  template <typename T>
+  const T* AddTable(const std::vector<T>& entries) {
+    const size_t bytes = entries.size() * sizeof(T);
+    void* table = tables_.emplace_back(device_.Allocate(bytes + 1)).get();
+    if (bytes > 0) device_.Copy(table, entries.data(), bytes);
+    return static_cast<const T*>(table);
+  }
+  // For a tensor that the pass reads and then writes, so that it counts twice as traffic.
+  template <typename T>
+  T* AddInPlace(const std::vector<T>& values) {
+    rewritten_bytes_ += values.size() * sizeof(T);
+    return Add(values);
+  }
+
+  // The least that the pass must read and write.
+  size_t traffic() const { return bytes_ + rewritten_bytes_; }
   // All tensors, end to end. Throws std::runtime_error if a guard was written to.
   std::vector<std::byte> Read() const;
 
@@ -46,7 +62,9 @@ class Workspace {
   Device& device_;
   Placement placement_;
   std::vector<Tensor> tensors_;
+  std::vector<std::shared_ptr<std::byte>> tables_;
   size_t bytes_ = 0;
+  size_t rewritten_bytes_ = 0;
 };
 
 }  // namespace tare::cuda

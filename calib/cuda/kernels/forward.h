@@ -8,7 +8,6 @@
 #include "calib/cuda/kernels/layout.h"
 #include "calib/cuda/kernels/packs.h"
 #include "calib/cuda/passes.h"
-#include "models/quant/bias_code.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 
@@ -65,8 +64,34 @@ void Schedule(const DequantizePass& pass, float* /*scratch*/, Launch& launch) {
   launch(DequantizeKernel{{}, pass, layout}, layout.blocks());
 }
 
+struct CenterKernel : IndependentThreads {
+  static constexpr int kCodesPerPack = kLanesOf<Bfloat16>;
+
+  CenterPass pass;
+  RowLayout layout;
+
+  TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
+    const Walk walk = layout.WalkOf(thread);
+    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
+      const auto codes = Load<kCodesPerPack>(pass.codes, at, walk.count);
+      Pack<Bfloat16, kCodesPerPack> centered;
+      TARE_UNROLL
+      for (int i = 0; i < kCodesPerPack; ++i) {
+        centered.lane[i] = Bfloat16::OfSmallInteger(codes.lane[i] - pass.zero_point);
+      }
+      Store(centered, pass.centered, at, walk.count);
+    }
+  }
+};
+
+template <typename Launch>
+void Schedule(const CenterPass& pass, float* /*scratch*/, Launch& launch) {
+  const RowLayout layout(1, pass.count, CenterKernel::kCodesPerPack);
+  launch(CenterKernel{{}, pass, layout}, layout.blocks());
+}
+
 struct AddKernel : IndependentThreads {
-  static constexpr int kCodesPerPack = sizeof(Pack<float>);
+  static constexpr int kCodesPerPack = kLanesOf<int8_t>;
 
   AddPass pass;
   RowLayout layout;
@@ -93,32 +118,13 @@ void Schedule(const AddPass& pass, float* /*scratch*/, Launch& launch) {
   launch(AddKernel{{}, pass, layout}, layout.blocks());
 }
 
-struct ChannelKernel : IndependentThreads {
-  ChannelPass pass;
-
-  TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
-    const int64_t c = thread.block * kThreads + thread.index;
-    if (c >= pass.channels) return;
-    const float scale = pass.grids[c].scale;
-    pass.bias_codes[c] = BiasCode(pass.bias[c], pass.input_scale, scale);
-    pass.multipliers[c] = ProductMultiplier(pass.input_scale, scale, pass.output_scale);
-  }
-};
-
-template <typename Launch>
-void Schedule(const ChannelPass& pass, float* /*scratch*/, Launch& launch) {
-  launch(ChannelKernel{{}, pass}, DivideUp(pass.channels, kThreads));
-}
-
-template <typename Sum, typename Out>
 struct RequantizeKernel : IndependentThreads {
-  RequantizePass<Sum, Out> pass;
+  RequantizePass<int32_t> pass;
   ChannelLayout layout;
 
   TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
     const Walk walk = layout.WalkOf(thread);
     if (walk.first >= walk.count) return;
-    const AffineParams grid = OutputGrid<Out>(pass.grid);
     int32_t bias[kLanes];
     float multipliers[kLanes];
     TARE_UNROLL
@@ -128,22 +134,22 @@ struct RequantizeKernel : IndependentThreads {
       multipliers[i] = pass.multipliers[channel];
     }
     for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<Sum> sums = Load(pass.sums, at, walk.count);
-      Pack<Out> codes;
+      const Pack<int32_t> sums = Load(pass.sums, at, walk.count);
+      Pack<int8_t> codes;
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) {
-        const int32_t accumulator = static_cast<int32_t>(sums.lane[i]) + bias[i];
-        codes.lane[i] = static_cast<Out>(Requantize(accumulator, multipliers[i], grid));
+        codes.lane[i] =
+            static_cast<int8_t>(Requantize(sums.lane[i] + bias[i], multipliers[i], pass.grid));
       }
       Store(codes, pass.codes, at, walk.count);
     }
   }
 };
 
-template <typename Sum, typename Out, typename Launch>
-void Schedule(const RequantizePass<Sum, Out>& pass, float* /*scratch*/, Launch& launch) {
+template <typename Launch>
+void Schedule(const RequantizePass<int32_t>& pass, float* /*scratch*/, Launch& launch) {
   const ChannelLayout layout(pass.rows, pass.channels);
-  launch(RequantizeKernel<Sum, Out>{{}, pass, layout}, layout.blocks());
+  launch(RequantizeKernel{{}, pass, layout}, layout.blocks());
 }
 
 template <typename Out>
@@ -153,7 +159,7 @@ struct LookUpKernel {
     Out table[kThreads];
   };
   static constexpr int kPhases = 2;
-  static constexpr int kCodesPerPack = sizeof(Pack<float>) / sizeof(Out);
+  static constexpr int kCodesPerPack = kLanesOf<Out>;
 
   LookUpPass<Out> pass;
   RowLayout layout;

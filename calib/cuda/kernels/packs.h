@@ -10,7 +10,9 @@
 namespace tare::cuda {
 
 // The widest access is of 16 bytes.
-inline constexpr int kLanes = 4;
+template <typename T>
+inline constexpr int kLanesOf = 16 / sizeof(T);
+inline constexpr int kLanes = kLanesOf<float>;
 
 template <typename T, int lanes = kLanes>
 struct alignas(sizeof(T) * lanes) Pack {
@@ -30,7 +32,15 @@ TARE_DEVICE Pack<T, lanes> Load(const T* data, int64_t at, int64_t count) {
   }
   Pack<T, lanes> pack;
   TARE_UNROLL
-  for (int i = 0; i < lanes; ++i) pack.lane[i] = at + i < count ? data[at + i] : T{0};
+  for (int i = 0; i < lanes; ++i) pack.lane[i] = at + i < count ? data[at + i] : T{};
+  return pack;
+}
+
+template <int lanes, typename T>
+TARE_DEVICE Pack<T, lanes> Filled(T value) {
+  Pack<T, lanes> pack;
+  TARE_UNROLL
+  for (int i = 0; i < lanes; ++i) pack.lane[i] = value;
   return pack;
 }
 

@@ -10,7 +10,8 @@
 
 namespace tare::cuda {
 
-// For both, zeros change nothing.
+// For each, zeros change nothing.
+constexpr int32_t Merge(int32_t a, int32_t b) { return a + b; }
 constexpr float Merge(float a, float b) { return a + b; }
 constexpr Extremes Merge(Extremes a, Extremes b) {
   return {b.min < a.min ? b.min : a.min, b.max > a.max ? b.max : a.max};
@@ -24,8 +25,8 @@ TARE_DEVICE void Fold(Value (&values)[size], int distance, Thread thread) {
   }
 }
 
-// Merges what `share` returns for each thread of a block.
-template <typename Value, typename Share>
+// Merges what `share` returns for each thread of a block, and calls finish(block, result).
+template <typename Value, typename Share, typename Finish>
 struct ReduceKernel {
   struct Shared {
     Value values[kThreads];
@@ -33,7 +34,7 @@ struct ReduceKernel {
   static constexpr int kPhases = kLogThreads + 2;
 
   Share share;
-  Value* by_block;
+  Finish finish;
 
   TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
     if (phase == 0) {
@@ -41,10 +42,20 @@ struct ReduceKernel {
     } else if (phase <= kLogThreads) {
       Fold(shared.values, kThreads >> phase, thread);
     } else if (thread.index == 0) {
-      by_block[thread.block] = shared.values[0];
+      finish(thread.block, shared.values[0]);
     }
   }
 };
+
+template <typename Value>
+struct StoreByBlock {
+  Value* results;
+
+  TARE_DEVICE void operator()(int64_t block, Value value) const { results[block] = value; }
+};
+
+template <typename Value, typename Share>
+using StoringKernel = ReduceKernel<Value, Share, StoreByBlock<Value>>;
 
 template <typename Value>
 struct ShareOfParts {
@@ -64,7 +75,7 @@ struct ShareOfParts {
 template <typename Value, typename Launch>
 void ScheduleMerge(const Value* parts, int64_t parts_each, Value* results, int64_t count,
                    Launch& launch) {
-  launch(ReduceKernel<Value, ShareOfParts<Value>>{{parts, parts_each}, results}, count);
+  launch(StoringKernel<Value, ShareOfParts<Value>>{{parts, parts_each}, {results}}, count);
 }
 
 // Each of `count` results merges the shares of `blocks_each` neighbouring blocks.
@@ -72,7 +83,7 @@ template <typename Value, typename Share, typename Launch>
 void ScheduleReduction(const Share& share, int64_t blocks_each, Value* results, int64_t count,
                        float* scratch, Launch& launch) {
   Value* by_block = blocks_each == 1 ? results : reinterpret_cast<Value*>(scratch);
-  launch(ReduceKernel<Value, Share>{share, by_block}, count * blocks_each);
+  launch(StoringKernel<Value, Share>{share, {by_block}}, count * blocks_each);
   if (blocks_each != 1) ScheduleMerge(by_block, blocks_each, results, count, launch);
 }
 

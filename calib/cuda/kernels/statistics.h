@@ -14,25 +14,6 @@
 
 namespace tare::cuda {
 
-template <typename Visit>
-TARE_DEVICE void VisitValues(const float* values, const Walk& walk, const Visit& visit) {
-  // With no stores under way, it takes several loads at once to keep the memory busy.
-  constexpr int kAtOnce = 4;
-  for (int64_t at = walk.first; at < walk.count; at += kAtOnce * walk.stride) {
-    Pack<float> packs[kAtOnce];
-    TARE_UNROLL
-    for (int p = 0; p < kAtOnce; ++p) packs[p] = Load(values, at + p * walk.stride, walk.count);
-    TARE_UNROLL
-    for (int p = 0; p < kAtOnce; ++p) {
-      const int64_t left = walk.count - (at + p * walk.stride);
-      TARE_UNROLL
-      for (int i = 0; i < kLanes; ++i) {
-        if (i < left) visit(packs[p].lane[i]);
-      }
-    }
-  }
-}
-
 struct MinMaxShare {
   MinMaxPass pass;
   RowLayout layout;

@@ -35,6 +35,7 @@ cc_library(
     hdrs = ["ops.h"],
     deps = [
         ":bounds",
+        ":card_windows",
         ":codes",
         ":sums",
         ":window",
@@ -59,11 +60,22 @@ cc_library(
 )
 
 cc_library(
+    name = "card_windows",
+    srcs = ["card_windows.cc"],
+    hdrs = ["card_windows.h"],
+    deps = [
+        "//calib/card:kernels",
+        "//calib/sim:custom_gradient",
+        "//calib/sim:signal",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
     name = "sums",
     srcs = [
         "byte_sums.cc",
         "card_sums.cc",
-        "card_sums.h",
         "cpu_sums.cc",
         "cpu_sums.h",
         "exact_sums.cc",
@@ -72,21 +84,23 @@ cc_library(
     ],
     hdrs = [
         "byte_sums.h",
+        "card_sums.h",
         "exact_sums.h",
         "sum_gradients.h",
         "sums.h",
     ],
     copts = VECTORIZE + ["-fopenmp"],
     deps = [
+        ":card_windows",
         ":codes",
         ":window",
+        "//calib/card:kernels",
         "//calib/report:tell",
         "//calib/sim:custom_gradient",
         "//calib/sim:signal",
         "//calib/sim:tensors",
         "//models/graph",
         "//sdk/arith:limits",
-        "@host//:fmt",
         "@host//:libtorch",
     ],
 )

@@ -1,154 +1,203 @@
 #include "calib/sim/ops/card_sums.h"
 
-#include <ATen/Context.h>
-#include <ATen/core/grad_mode.h>
-#include <ATen/ops/cat.h>
+#include <ATen/ops/_int_mm.h>
 #include <ATen/ops/empty.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>
 #include <random>
+#include <vector>
 
+#include "calib/card/kernels.h"
 #include "calib/report/tell.h"
-#include "calib/sim/ops/cpu_sums.h"
-#include "calib/sim/ops/sums.h"
-#include "calib/sim/ops/window.h"
+#include "calib/sim/ops/card_windows.h"
 #include "calib/sim/tensors.h"
 
 namespace tare::sim {
 namespace {
 
-// Of the patches that are held at a time.
-constexpr int64_t kMostElements = int64_t{1} << 26;
+// What LibTorch and cuBLAS ask of an int8 product. Odd numbers of rows have given wrong results.
+constexpr int64_t kFewestRows = 32;
+constexpr int64_t kSizeMultiple = 8;
 
-// [groups, rows, depth] times [groups, depth, columns]. The depth is cut into runs of at most
-// `run` products, whose sums are added in int32.
-at::Tensor Multiply(const at::Tensor& a, const at::Tensor& b, int64_t run) {
-  const at::NoTF32Guard full_precision;
-  const int64_t depth = a.size(2);
-  if (depth <= run) return a.bmm(b);
-  // Equal runs, which start on the boundaries that cuBLAS prefers.
-  constexpr int64_t kAlignment = 4;
-  const int64_t count = (depth - 1) / (run / kAlignment * kAlignment) + 1;
-  const int64_t length = ((depth - 1) / (count * kAlignment) + 1) * kAlignment;
-  at::Tensor total;
-  for (int64_t first = 0; first < depth; first += length) {
-    const at::Tensor part =
-        a.slice(2, first, first + length).bmm(b.slice(1, first, first + length)).to(at::kInt);
-    total = total.defined() ? total.add_(part) : part;
-  }
-  return total;
+int64_t RoundUp(int64_t size, int64_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
 }
 
-at::Tensor ConvolveByMatrices(const Conv& op, const at::Tensor& x, const at::Tensor& weights,
-                              int64_t run) {
-  at::Tensor windows = ToImages(x);
-  PadImages(windows, op.window, 0, /*native=*/false);
-  int64_t axis = 2;
-  for (const WindowAxis& along : {op.window.height, op.window.width}) {
-    windows = windows.unfold(axis++, along.Extent(), along.stride)
-                  .slice(-1, 0, along.Extent(), along.dilation);
-  }
-  // A view: [groups, images, height, width, and then as one filter].
-  windows = windows.unflatten(1, {op.groups, -1}).permute({1, 0, 3, 4, 5, 6, 2});
-  const at::Tensor filters = weights.flatten(1).unflatten(0, {op.groups, -1}).transpose(1, 2);
+int64_t PaddedRows(int64_t rows) { return std::max(RoundUp(rows, kSizeMultiple), kFewestRows); }
 
-  std::vector<at::Tensor> sums;
-  const int64_t images_at_a_time =
-      std::max<int64_t>(kMostElements / (windows.numel() / windows.size(1)), 1);
-  for (const at::Tensor& some : windows.split(images_at_a_time, 1)) {
-    const at::Tensor patches = some.contiguous().view({op.groups, -1, filters.size(1)});
-    sums.push_back(Multiply(patches, filters, run).transpose(0, 1));
-  }
-  return (sums.size() == 1 ? sums[0] : at::cat(sums))
-      .reshape({x.size(0), x.size(1), windows.size(2), windows.size(3), weights.size(0)});
-}
-
-// Whole numbers up to `reach`. The rows at even positions are all close to it, which makes
-// the largest sums, with their last bits in use.
-at::Tensor TrialValues(at::IntArrayRef sizes, int32_t reach) {
-  at::Tensor values = at::empty(sizes, at::kFloat);
-  const int64_t depth = values.numel() / sizes[0];
-  std::minstd_rand random(reach);
+// The even rows are all close to `extreme`, which makes the largest sums, with their last bits in
+// use. The others are of any size.
+at::Tensor TrialRows(int64_t rows, int64_t depth, int32_t extreme) {
+  at::Tensor values = at::empty({rows, depth}, at::kChar);
+  std::minstd_rand random(rows);
   int64_t position = 0;
-  for (float& value : MutableSpanOf<float>(values)) {
-    const int32_t choices = position++ / depth % 2 == 0 ? 2 : 2 * reach + 1;
-    value = static_cast<float>(reach - static_cast<int32_t>(random() % choices));
+  for (int8_t& value : MutableSpanOf<int8_t>(values)) {
+    const auto noise = static_cast<int32_t>(random() % (position++ / depth % 2 == 0 ? 2 : 255));
+    value = static_cast<int8_t>(extreme < 0 ? extreme + noise : extreme - noise);
   }
   return values;
+}
+
+// cuBLAS chooses its kernel by the sizes, so it gets whole matrices. They repeat a few rows, which
+// are all that the CPU multiplies.
+bool MultipliesExactly(int64_t rows, int64_t depth, int64_t columns, at::Device device) {
+  const auto repeated = [&](const at::Tensor& some, int64_t height, int64_t width) {
+    return card::Upload(some, device)
+        .repeat({height / some.size(0) + 1, (width - 1) / some.size(1) + 1})
+        .narrow(0, 0, height)
+        .narrow(1, 0, width);
+  };
+  const at::Tensor a = TrialRows(7, depth, INT8_MIN);
+  const at::Tensor b = TrialRows(5, depth, INT8_MAX);
+  const at::Tensor expected = a.to(at::kLong).mm(b.to(at::kLong).t()).to(at::kInt);
+  at::Tensor found = at::empty({rows, columns}, at::dtype(at::kInt).device(device));
+  try {
+    at::_int_mm_out(found, repeated(a, rows, depth), repeated(b, columns, depth).t());
+  } catch (const c10::OutOfMemoryError&) {
+    throw;
+  } catch (const c10::Error&) {
+    return false;
+  }
+  return found.equal(repeated(expected, rows, columns));
 }
 
 void WarnOfSlowerMethod() {
   static std::once_flag once;
   std::call_once(once, [] {
-    Tell(
-        "warning: the card's float32 sums are not exact, so some layers use a slower method "
-        "that is\n");
+    Tell("warning: cuBLAS fails on some int8 products, so those layers use a slower method\n");
   });
 }
 
 }  // namespace
 
-at::Tensor CardSums::Sum(const at::Tensor& x, const at::Tensor& weights) {
-  const at::NoGradGuard no_gradients;
-  auto found = methods_.find(x.sizes().vec());
-  if (found == methods_.end()) {
-    found = methods_.emplace(x.sizes().vec(), Try(x, weights)).first;
-    if (found->second != Method::kFloat32) WarnOfSlowerMethod();
+CardSums::CardSums(const Op& op) : by_channel_(As<ChannelAffine>(op) != nullptr) {
+  if (const auto* conv = As<Conv>(op)) {
+    is_convolution_ = true;
+    groups_ = conv->groups;
+    window_ = conv->window;
   }
-  return SumBy(found->second, x, weights);
 }
 
-CardSums::Method CardSums::Try(const at::Tensor& x, const at::Tensor& weights) const {
-  // The card's libraries choose their kernels by size, so it gets the whole batch. That repeats
-  // two samples, which are all that the CPU computes.
-  std::vector<int64_t> sizes = x.sizes().vec();
-  sizes[0] = std::min<int64_t>(sizes[0], 2);
-  const auto repeated = [&](const at::Tensor& samples) {
-    std::vector<int64_t> times(samples.dim(), 1);
-    times[0] = (x.size(0) + 1) / 2;
-    return samples.to(x.device()).repeat(times).narrow(0, 0, x.size(0));
-  };
-  const at::Tensor inputs = TrialValues(sizes, input_reach_);
-  const at::Tensor filters = TrialValues(weights.sizes(), weight_reach_);
-  const at::Tensor expected = repeated(SumBy(Method::kOnCpu, inputs, filters).to(at::kInt));
-  for (const Method method : {Method::kFloat32, Method::kFloat64}) {
-    const at::Tensor found = SumBy(method, repeated(inputs), filters.to(x.device()));
-    // A fraction would be a fault too.
-    if (found.equal(expected.to(found.scalar_type()))) return method;
-  }
-  return Method::kOnCpu;
+// [filters, depth]. A dense layer's is padded, with anything: the patches are 0 there, and the sums
+// of the extra filters are dropped.
+at::Tensor CardSums::NewWeights(const at::Tensor& like) const {
+  const int64_t filters = like.size(0);
+  const int64_t depth = like.numel() / filters;
+  if (!IsDense()) return like.new_empty_strided({filters, depth}, {1, filters}, at::kChar);
+  return like.new_empty(
+      {RoundUp(filters, kSizeMultiple), RoundUp(depth, cuda::PatchPass::kRowAlignment)}, at::kChar);
 }
 
-at::Tensor CardSums::SumBy(Method method, const at::Tensor& x, const at::Tensor& weights) const {
-  if (method == Method::kOnCpu) {
-    const AffineParams widest{.min = -input_reach_, .max = input_reach_};
-    return SumParts(op_, x.cpu(), SplitExactly(weights.cpu(), widest)).to(x.device());
-  }
-  if (As<ChannelAffine>(op_) != nullptr) return WeightedSums(op_, x, weights);
+CardSums::Packed CardSums::Pack(const at::Tensor& weights, const Rescaling& rescaling,
+                                const AffineParams& input) const {
+  const at::Tensor rows = weights.flatten(1);
+  const at::Tensor packed = NewWeights(weights);
+  packed.narrow(0, 0, rows.size(0)).narrow(1, 0, rows.size(1)).copy_(rows);
+  const at::Tensor bias =
+      rescaling.bias.sub(rows.sum(1, /*keepdim=*/false, at::kInt), input.zero_point);
+  return {packed, rows.size(0), input.zero_point, {bias, rescaling.multipliers}};
+}
 
-  const auto* conv = As<Conv>(op_);
-  // LibTorch's own kernel for these adds one product at a time.
-  const bool depthwise = conv != nullptr && conv->groups > 1 && weights.size(-1) == 1;
-  const int64_t depth = weights.numel() / weights.size(0);
-  int64_t run = kLargestExactFloat / (int64_t{input_reach_} * weight_reach_);
-  const bool wide = method == Method::kFloat64 || (depthwise && depth > run);
-  if (wide) run = depth;
-  const at::Tensor a = x.to(wide ? at::kDouble : at::kFloat);
-  const at::Tensor b = weights.to(a.scalar_type());
+CardSums::Packed CardSums::Round(const at::Tensor& weights, const at::Tensor& bias,
+                                 const at::Tensor& channel_grids, const AffineParams& input,
+                                 float output_scale, const at::Tensor& centered) const {
+  const int64_t filters = weights.size(0);
+  Packed layer{NewWeights(weights),
+               filters,
+               input.zero_point,
+               {weights.new_empty({filters}, at::kInt), weights.new_empty({filters})}};
+  const card::Addresses on(weights.device());
+  card::WithGradientType(centered.scalar_type(), [&]<typename Gradient>() {
+    card::Launch(
+        cuda::RoundLayerPass<Gradient>{.rows = filters,
+                                       .depth = weights.numel() / filters,
+                                       .weights = on.Of<float>(weights),
+                                       .bias = on.Of<float>(bias),
+                                       .grids = on.Of<AffineParams>(channel_grids),
+                                       .input = input,
+                                       .output_scale = output_scale,
+                                       .codes = layer.weights.mutable_data_ptr<int8_t>(),
+                                       .row_stride = layer.weights.stride(0),
+                                       .column_stride = layer.weights.stride(1),
+                                       .centered = on.Of<Gradient>(centered),
+                                       .bias_codes = on.Of<int32_t>(layer.rescaling.bias),
+                                       .multipliers = on.Of<float>(layer.rescaling.multipliers)},
+        weights.device());
+  });
+  return layer;
+}
 
-  at::Tensor sums;
-  if (depthwise) {
-    sums = FromImages(TorchConv(*conv, a).Run(b, std::nullopt, /*cudnn=*/false), x.size(0));
-  } else if (conv != nullptr) {
-    sums = ConvolveByMatrices(*conv, a, b, run);
-  } else {
-    std::vector<int64_t> sizes = x.sizes().vec();
-    sizes.back() = weights.size(0);
-    sums = Multiply(a.reshape({1, -1, depth}), b.t().unsqueeze(0), run).view(sizes);
+at::Tensor CardSums::Sum(const at::Tensor& codes, const Packed& layer) {
+  const int64_t channels = codes.size(-1);
+  // Without a window, each row is an image of one pixel.
+  const std::vector<int64_t> images =
+      is_convolution_ ? codes.sizes().vec()
+                      : std::vector<int64_t>{codes.numel() / channels, 1, 1, channels};
+  std::vector<int64_t> sizes = codes.sizes().vec();
+  sizes.back() = layer.filters;
+  if (is_convolution_) {
+    sizes[2] = window_.height.OutputSize(sizes[2]);
+    sizes[3] = window_.width.OutputSize(sizes[3]);
   }
-  return (wide ? sums.to(at::kInt) : sums).contiguous();
+  const at::Tensor dense = codes.contiguous();
+  at::Tensor sums = codes.new_empty(sizes, at::kInt);
+  const int64_t outputs = std::max(layer.filters, IsDense() ? layer.weights.size(1) : 0);
+  ForEachRun(window_, images, outputs, [&](const cuda::Sliding& run, int64_t first) {
+    const int64_t pixels = int64_t{run.height} * run.width;
+    const int64_t rows = run.OutputPixels();
+    const at::Tensor from = dense.as_strided({run.images * pixels, channels}, {channels, 1},
+                                             dense.storage_offset() + first * pixels * channels);
+    const at::Tensor to = sums.as_strided({rows, layer.filters}, {layer.filters, 1},
+                                          first * (rows / run.images) * layer.filters);
+    if (IsDense() && CanMultiply(PaddedRows(rows), layer.weights)) {
+      Multiply(run, from, layer, to);
+    } else {
+      Convolve(run, from, layer, to);
+    }
+  });
+  return sums;
+}
+
+bool CardSums::CanMultiply(int64_t rows, const at::Tensor& weights) {
+  auto trial = trials_.find(rows);
+  if (trial == trials_.end()) {
+    const bool passed = MultipliesExactly(rows, weights.size(1), weights.size(0), weights.device());
+    trial = trials_.emplace(rows, passed).first;
+    if (!passed) WarnOfSlowerMethod();
+  }
+  return trial->second;
+}
+
+void CardSums::Multiply(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
+                        const at::Tensor& sums) const {
+  const int64_t rows = PaddedRows(sums.size(0));
+  const int64_t depth = layer.weights.size(1);
+  const card::Addresses on(codes.device());
+  at::Tensor patches = codes;
+  if (window_ != Window2d{} || codes.size(0) != rows || codes.size(1) != depth ||
+      codes.storage_offset() % cuda::PatchPass::kRowAlignment != 0) {
+    patches = codes.new_empty({rows, depth});
+    card::Launch(cuda::PatchPass{run, layer.zero_point, on.Of<int8_t>(codes),
+                                 static_cast<int32_t>(depth), on.Of<int8_t>(patches)},
+                 codes.device());
+  }
+  const bool fits = sums.size(0) == rows && sums.size(1) == layer.weights.size(0);
+  at::Tensor product = fits ? sums : sums.new_empty({rows, layer.weights.size(0)});
+  at::_int_mm_out(product, patches, layer.weights.t());
+  if (!fits) sums.copy_(product.narrow(0, 0, sums.size(0)).narrow(1, 0, sums.size(1)));
+}
+
+void CardSums::Convolve(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
+                        const at::Tensor& sums) const {
+  const auto filters = static_cast<int32_t>(layer.filters);
+  at::Tensor weights = layer.weights.t();
+  if (IsDense()) weights = weights.narrow(1, 0, filters).contiguous();
+  const card::Addresses on(codes.device());
+  card::Launch(
+      cuda::ConvolutionPass{run, by_channel_ ? filters : groups_, filters, layer.zero_point,
+                            on.Of<int8_t>(codes), on.Of<int8_t>(weights), on.Of<int32_t>(sums)},
+      codes.device());
 }
 
 }  // namespace tare::sim

@@ -5,38 +5,58 @@
 
 #include <cstdint>
 #include <map>
-#include <utility>
-#include <vector>
 
+#include "calib/cuda/passes.h"
+#include "calib/sim/ops/codes.h"
 #include "models/graph/graph.h"
 
 namespace tare::sim {
 
-// WeightedSums of centered codes on a card, exactly. cuDNN may choose Winograd's algorithm or
-// an FFT, which round, so this multiplies matrices instead.
+// One layer's sums of products on a card, from int8 codes and weights to int32.
 //
-// No setting guarantees that a library adds exactly. So the first input of each shape is
-// preceded by a trial against the CPU, which chooses the fastest method that passes.
+// A dense layer is a product of matrices on the tensor cores, by cuBLAS. Releases of that library
+// have refused some shapes and got others wrong, so each shape is first tried against the CPU.
+// Tare's own kernel serves one that fails, and all grouped layers.
 class CardSums {
  public:
-  enum class Method : uint8_t { kFloat32, kFloat64, kOnCpu };
+  struct Packed {
+    // Centered codes, in the layout that the kernels read.
+    at::Tensor weights;
+    int64_t filters = 0;
+    // Of the input. The sums include it, and the bias takes it out again.
+    int32_t zero_point = 0;
+    Rescaling rescaling;
+  };
 
-  // No centered code is larger in magnitude than its reach.
-  CardSums(Op op, int32_t input_reach, int32_t weight_reach)
-      : op_(std::move(op)), input_reach_(input_reach), weight_reach_(weight_reach) {}
+  explicit CardSums(const Op& op);
 
-  // As float32 or int32. It never waits for the card, except in a trial or for kOnCpu.
-  at::Tensor Sum(const at::Tensor& x, const at::Tensor& weights);
+  // From centered codes as int8, which are rounded already.
+  Packed Pack(const at::Tensor& weights, const Rescaling& rescaling,
+              const AffineParams& input) const;
+  // Rounds float weights and a bias, and writes the weights' centered codes into `centered` too.
+  Packed Round(const at::Tensor& weights, const at::Tensor& bias, const at::Tensor& channel_grids,
+               const AffineParams& input, float output_scale, const at::Tensor& centered) const;
+
+  // It waits for the card only in a trial.
+  at::Tensor Sum(const at::Tensor& codes, const Packed& layer);
 
  private:
-  Method Try(const at::Tensor& x, const at::Tensor& weights) const;
-  at::Tensor SumBy(Method method, const at::Tensor& x, const at::Tensor& weights) const;
+  bool IsDense() const { return !by_channel_ && groups_ == 1; }
+  at::Tensor NewWeights(const at::Tensor& like) const;
+  bool CanMultiply(int64_t rows, const at::Tensor& weights);
+  // These two take one run of images, and write its rows of the sums.
+  void Multiply(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
+                const at::Tensor& sums) const;
+  void Convolve(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
+                const at::Tensor& sums) const;
 
-  Op op_;
-  int32_t input_reach_;
-  int32_t weight_reach_;
-  // By the sizes of the input.
-  std::map<std::vector<int64_t>, Method> methods_;
+  bool is_convolution_ = false;
+  // Each channel is a group.
+  bool by_channel_ = false;
+  int32_t groups_ = 1;
+  Window2d window_;
+  // For each number of rows, whether cuBLAS passed its trial.
+  std::map<int64_t, bool> trials_;
 };
 
 }  // namespace tare::sim

@@ -4,6 +4,7 @@
 
 #include "calib/card/kernels.h"
 #include "calib/sim/ops/cpu_passes.h"
+#include "models/quant/bias_code.h"
 
 namespace tare::sim {
 namespace {
@@ -29,24 +30,6 @@ at::Tensor QuantizeAs(const at::Tensor& real, const AffineParams& grid,
   Run(cuda::QuantizePass<Out>{rows, dense.numel() / rows, on.Of<float>(dense), grid,
                               on.Of<AffineParams>(row_grids), on.Of<Out>(codes)},
       dense.device());
-  return codes;
-}
-
-template <typename Out>
-at::Tensor RequantizeAs(const at::Tensor& sums, const Rescaling& rescaling,
-                        const AffineParams& grid) {
-  const at::Tensor dense = sums.contiguous();
-  at::Tensor codes = Like<Out>(dense);
-  const int64_t channels = dense.size(-1);
-  const Addresses on(dense.device());
-  const auto run = [&]<typename Sum>(const Sum* in) {
-    Run(cuda::RequantizePass<Sum, Out>{dense.numel() / channels, channels, in,
-                                       on.Of<int32_t>(rescaling.bias),
-                                       on.Of<float>(rescaling.multipliers), grid,
-                                       on.Of<Out>(codes)},
-        dense.device());
-  };
-  dense.is_floating_point() ? run(on.Of<float>(dense)) : run(on.Of<int32_t>(dense));
   return codes;
 }
 
@@ -80,8 +63,15 @@ at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid) {
   return real;
 }
 
-at::Tensor Center(const at::Tensor& codes, const AffineParams& grid) {
-  return Dequantize(codes, {.scale = 1.0f, .zero_point = grid.zero_point});
+at::Tensor Center(const at::Tensor& codes, const AffineParams& grid, at::ScalarType type) {
+  if (type == at::kFloat) return Dequantize(codes, {.scale = 1.0f, .zero_point = grid.zero_point});
+  const at::Tensor dense = codes.contiguous();
+  at::Tensor centered = Like<at::BFloat16>(dense);
+  const Addresses on(dense.device());
+  Run(cuda::CenterPass{dense.numel(), on.Of<int8_t>(dense), grid.zero_point,
+                       on.Of<cuda::Bfloat16>(centered)},
+      dense.device());
+  return centered;
 }
 
 at::Tensor QuantizeCentered(const at::Tensor& real, const AffineParams& grid) {
@@ -95,22 +85,39 @@ at::Tensor QuantizeCentered(const at::Tensor& real, const at::Tensor& channel_gr
 Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, float input_scale,
                       float output_scale) {
   Rescaling rescaling{Like<int32_t>(bias), Like<float>(bias)};
-  const Addresses on(bias.device());
-  Run(cuda::ChannelPass{bias.numel(), on.Of<float>(bias), on.Of<AffineParams>(channel_grids),
-                        input_scale, output_scale, on.Of<int32_t>(rescaling.bias),
-                        on.Of<float>(rescaling.multipliers)},
-      bias.device());
+  const Addresses on(at::kCPU);
+  const auto* grids = on.Of<AffineParams>(channel_grids);
+  const auto* real = on.Of<float>(bias);
+  auto* codes = on.Of<int32_t>(rescaling.bias);
+  auto* multipliers = on.Of<float>(rescaling.multipliers);
+  for (int64_t c = 0; c < bias.numel(); ++c) {
+    codes[c] = BiasCode(real[c], input_scale, grids[c].scale);
+    multipliers[c] = ProductMultiplier(input_scale, grids[c].scale, output_scale);
+  }
   return rescaling;
 }
 
 at::Tensor RequantizeChannels(const at::Tensor& sums, const Rescaling& rescaling,
                               const AffineParams& grid) {
-  return RequantizeAs<int8_t>(sums, rescaling, grid);
-}
-
-at::Tensor RequantizeCentered(const at::Tensor& sums, const Rescaling& rescaling,
-                              const AffineParams& grid) {
-  return RequantizeAs<float>(sums, rescaling, grid);
+  const at::Tensor dense = sums.contiguous();
+  at::Tensor codes = Like<int8_t>(dense);
+  const int64_t channels = dense.size(-1);
+  const Addresses on(dense.device());
+  const auto pass = [&]<typename Sum>(const Sum* in) {
+    return cuda::RequantizePass<Sum>{dense.numel() / channels,
+                                     channels,
+                                     in,
+                                     on.Of<int32_t>(rescaling.bias),
+                                     on.Of<float>(rescaling.multipliers),
+                                     grid,
+                                     on.Of<int8_t>(codes)};
+  };
+  if (dense.is_cpu() && dense.is_floating_point()) {
+    RunOnCpu(pass(on.Of<float>(dense)));
+  } else {
+    Run(pass(on.Of<int32_t>(dense)), dense.device());
+  }
+  return codes;
 }
 
 at::Tensor AddCodes(const at::Tensor& a, int32_t a_zero_point, const at::Tensor& b,

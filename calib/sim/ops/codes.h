@@ -14,8 +14,9 @@ at::Tensor RoundToGrid(const at::Tensor& steps, const AffineParams& grid);
 at::Tensor Quantize(const at::Tensor& real, const AffineParams& grid);
 at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid);
 
-// The codes less the zero point, as floats.
-at::Tensor Center(const at::Tensor& codes, const AffineParams& grid);
+// The codes less the zero point, as float32 or bfloat16, which holds them exactly too.
+at::Tensor Center(const at::Tensor& codes, const AffineParams& grid,
+                  at::ScalarType type = at::kFloat);
 
 // The same as Center of Quantize, for a grid of any width.
 at::Tensor QuantizeCentered(const at::Tensor& real, const AffineParams& grid);
@@ -28,15 +29,13 @@ struct Rescaling {
   at::Tensor multipliers;
 };
 
+// On the CPU only. A card makes it with the weights' codes: see CardSums.
 Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, float input_scale,
                       float output_scale);
 
-// Adds each channel's bias in int32, and requantizes. `sums` are whole numbers,
-// as float32 or int32, with channels on the last axis.
+// Adds each channel's bias in int32, and requantizes. `sums` have channels on the last axis,
+// and are int32 or, on the CPU, whole numbers as float32.
 at::Tensor RequantizeChannels(const at::Tensor& sums, const Rescaling& rescaling,
-                              const AffineParams& grid);
-// The same, centered.
-at::Tensor RequantizeCentered(const at::Tensor& sums, const Rescaling& rescaling,
                               const AffineParams& grid);
 
 // The two must have one shape.

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "calib/cuda/passes.h"
-#include "models/quant/bias_code.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/wide_vectors.h"
@@ -61,6 +60,13 @@ inline void RunOnCpu(const cuda::DequantizePass& pass) {
                  [pass](int64_t i) { return tare::Dequantize(pass.codes[i], pass.grid); });
 }
 
+inline void RunOnCpu(const cuda::CenterPass& pass) {
+  // As plain integers, which GCC vectorizes.
+  FillInParallel(reinterpret_cast<uint16_t*>(pass.centered), pass.count, [pass](int64_t i) {
+    return cuda::Bfloat16::OfSmallInteger(pass.codes[i] - pass.zero_point).bits;
+  });
+}
+
 inline void RunOnCpu(const cuda::AddPass& pass) {
   FillInParallel(pass.codes, pass.count, [pass](int64_t i) {
     return AddCentered(pass.a[i] - pass.a_zero_point, pass.b[i] - pass.b_zero_point, pass.params,
@@ -68,17 +74,9 @@ inline void RunOnCpu(const cuda::AddPass& pass) {
   });
 }
 
-inline void RunOnCpu(const cuda::ChannelPass& pass) {
-  for (int64_t c = 0; c < pass.channels; ++c) {
-    const float scale = pass.grids[c].scale;
-    pass.bias_codes[c] = BiasCode(pass.bias[c], pass.input_scale, scale);
-    pass.multipliers[c] = ProductMultiplier(pass.input_scale, scale, pass.output_scale);
-  }
-}
-
-template <typename Sum, typename Out>
-void RunOnCpu(const cuda::RequantizePass<Sum, Out>& pass) {
-  const AffineParams grid = cuda::OutputGrid<Out>(pass.grid);
+template <typename Sum>
+void RunOnCpu(const cuda::RequantizePass<Sum>& pass) {
+  const AffineParams grid = pass.grid;
   // Short rows are joined, so that they fill the vectors.
   constexpr int64_t kLongRow = 512;
   const int64_t count = pass.rows * pass.channels;

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "calib/sim/ops/card_sums.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/sum_gradients.h"
@@ -14,19 +13,13 @@
 
 namespace tare::sim {
 
-ExactSums::ExactSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids)
+ExactSums::ExactSums(Op op, std::span<const AffineParams> channel_grids)
     : op_(std::move(op)),
       // Observers may move zero points.
-      weight_reach_(std::min(channel_grids[0].max - channel_grids[0].min, kMaxWeight)),
-      on_card_(std::make_shared<CardSums>(op_, input.max - input.min, weight_reach_)) {}
+      weight_reach_(std::min(channel_grids[0].max - channel_grids[0].min, kMaxWeight)) {}
 
 std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& weights,
                                                              const AffineParams& input) const {
-  if (!weights.is_cpu()) {
-    return [sums = on_card_, floats = weights.to(at::kFloat), input](const at::Tensor& codes) {
-      return OffsetSums{sums->Sum(Center(codes, input), floats)};
-    };
-  }
   // Each form of the weights is made when it is first needed.
   return [op = op_, reach = weight_reach_, weights, input, in_bytes = std::optional<ByteSums>(),
           parts = std::vector<at::Tensor>()](const at::Tensor& codes) mutable {
@@ -43,14 +36,10 @@ std::function<OffsetSums(const at::Tensor&)> ExactSums::With(const at::Tensor& w
 ExactSums::Both ExactSums::ForTraining(Signal& x, const at::Tensor& weights) const {
   const AffineParams& input = x.grid();
   const bool one_product = As<ChannelAffine>(op_) != nullptr;
-  if (!weights.is_cpu() && !one_product) {
-    const at::Tensor exact = on_card_->Sum(x.centered(), weights);
-    return {{exact}, AsWeightedSums(op_, exact.detach().to(at::kFloat), x, weights)};
-  }
   if (ByteSums::Suits(op_, weights, weight_reach_, input, x.sizes())) {
     const ByteSums in_bytes(std::get<Conv>(op_), weights.detach(), input, x.sizes());
     if (const auto exact = in_bytes(x.codes())) {
-      return {*exact, AsWeightedSums(op_, exact->values.detach(), x, weights)};
+      return {*exact, AsWeightedSums(std::get<Conv>(op_), exact->values.detach(), x, weights)};
     }
   }
   const at::Tensor sums = WeightedSums(op_, x.centered(), weights);

@@ -4,7 +4,6 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
-#include <memory>
 #include <span>
 
 #include "calib/sim/ops/byte_sums.h"
@@ -13,14 +12,12 @@
 
 namespace tare::sim {
 
-class CardSums;
-
-// One layer's sums of products of centered codes, without any rounding, on the CPU or a card.
+// One layer's sums of products of centered codes, without any rounding, on the CPU.
 // Exact sums are of float32 or int32.
 class ExactSums {
  public:
   // Scales do not matter, so one object serves all of a training.
-  ExactSums(Op op, const AffineParams& input, std::span<const AffineParams> channel_grids);
+  ExactSums(Op op, std::span<const AffineParams> channel_grids);
 
   // For weights that stay as they are. The function takes codes.
   std::function<OffsetSums(const at::Tensor&)> With(const at::Tensor& weights,
@@ -36,7 +33,6 @@ class ExactSums {
  private:
   Op op_;
   int32_t weight_reach_;
-  std::shared_ptr<CardSums> on_card_;
 };
 
 }  // namespace tare::sim

@@ -26,7 +26,7 @@ void ExpectExact(const Conv& op, const at::Tensor& codes, const AffineParams& in
   };
   const std::vector<AffineParams> grids(weights.size(0),
                                         {.min = -weight_reach, .max = weight_reach});
-  const ExactSums sums(op, input, grids);
+  const ExactSums sums(op, grids);
   EXPECT_TRUE(whole(sums.With(weights, input)(codes)).equal(wanted));
   Signal signal = Signal::OfCodes(codes, input);
   EXPECT_TRUE(whole(sums.ForTraining(signal, weights.to(at::kFloat)).exact).equal(wanted));

@@ -1,6 +1,7 @@
 // The operators that pick their results from their inputs, and the resize that blends four.
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/index.h>
 
 #include <functional>
 
@@ -40,14 +41,23 @@ at::Tensor Blend(const ImageResize& op, const Call& call, at::Tensor x, int32_t 
     };
     at::Tensor weights = each(weight).unsqueeze(1);
     if (axis == 2) weights = weights.unsqueeze(1);
-    x = x.index_select(axis, each(&Neighbours::first))
+    x = Select(x, axis, each(&Neighbours::first))
             .mul(weights.neg().add_(one))
-            .add_(x.index_select(axis, each(&Neighbours::second)).mul(weights));
+            .add_(Select(x, axis, each(&Neighbours::second)).mul(weights));
   }
   return x;
 }
 
 }  // namespace
+
+at::Tensor Select(const at::Tensor& x, int64_t axis, const at::Tensor& indices) {
+  if (x.is_cpu() || !x.requires_grad()) return x.index_select(axis, indices);
+  // On CUDA, the gradient of index_select uses atomic additions, and that of indexing sorts.
+  c10::List<std::optional<at::Tensor>> by_axis;
+  by_axis.resize(axis);
+  by_axis.push_back(indices);
+  return at::index(x, by_axis);
+}
 
 at::Tensor Float(const Concat& op, const Call& call) { return at::cat(call.inputs, op.axis + 1); }
 
@@ -56,9 +66,9 @@ at::Tensor Float(const Pad& op, const Call& call) {
     at::Tensor x = call.inputs[0];
     for (int64_t axis = 1; axis < x.dim(); ++axis) {
       if (x.size(axis) == call.output_sizes[axis]) continue;
-      x = x.index_select(axis, Tabulate(call, axis, [&](int64_t i) {
-                           return PadSource(op.mode, i - op.before[axis - 1], x.size(axis));
-                         }));
+      x = Select(x, axis, Tabulate(call, axis, [&](int64_t i) {
+                   return PadSource(op.mode, i - op.before[axis - 1], x.size(axis));
+                 }));
     }
     return x;
   }
@@ -85,9 +95,9 @@ at::Tensor Float(const Slice& op, const Call& call) {
 at::Tensor Float(const ResizeNearest& op, const Call& call) {
   at::Tensor x = call.inputs[0];
   for (const int64_t axis : {3, 2}) {
-    x = x.index_select(axis, Tabulate(call, axis, [&](int64_t i) {
-                         return Around(op, call, axis, i).Nearest(op.rule);
-                       }));
+    x = Select(x, axis, Tabulate(call, axis, [&](int64_t i) {
+                 return Around(op, call, axis, i).Nearest(op.rule);
+               }));
   }
   return x;
 }

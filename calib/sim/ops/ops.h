@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <vector>
 
-#include "calib/sim/ops/exact_sums.h"
 #include "models/graph/graph.h"
 
 // Each operator on LibTorch, twice: in float, differentiable, and in the
@@ -24,6 +23,8 @@ struct Call {
   std::vector<at::Tensor> inputs;
   // With the sample axis.
   std::vector<int64_t> output_sizes;
+  // Lets a card round the operands of a float convolution to TF32, for its tensor cores.
+  bool allows_tf32 = false;
 };
 
 // What the integer arithmetic of a node depends on, apart from its activations.
@@ -32,9 +33,8 @@ struct Frozen {
   AffineParams output_grid;
   // Weights, less their zero points, and bias; or a table.
   std::vector<at::Tensor> constants;
-  // These two are for an operator with weights.
+  // For an operator with weights.
   std::span<const AffineParams> channel_grids;
-  const ExactSums* sums = nullptr;
 };
 
 // From int8 codes to int8 codes. It holds all that can be worked out once.
@@ -109,6 +109,9 @@ ExactKernel Exact(const FloatOp& /*op*/, const Frozen& /*frozen*/) {
 
 // Indices as int64, along one axis, with the negative ones counted from the end.
 at::Tensor ToRows(const at::Tensor& indices, int64_t rows);
+
+// As index_select. Its gradient adds up repeated entries in the same order on every run.
+at::Tensor Select(const at::Tensor& x, int64_t axis, const at::Tensor& indices);
 
 // One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);

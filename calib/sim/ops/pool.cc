@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "calib/card/transfer.h"
+#include "calib/sim/ops/card_windows.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/window.h"
@@ -92,6 +93,7 @@ ExactKernel Exact(const ArgMax& op, const Frozen& /*frozen*/) {
 
 ExactKernel Exact(const MaxPool& op, const Frozen& /*frozen*/) {
   return [op](const Call& call) {
+    if (!call.inputs[0].is_cpu()) return MaxPoolOnCard(op.window, call.inputs[0]);
     return Float(op, {{call.inputs[0].to(at::kFloat)}, call.output_sizes}).to(at::kChar);
   };
 }

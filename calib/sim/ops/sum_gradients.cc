@@ -4,11 +4,10 @@
 #include <ATen/ops/convolution_backward.h>
 
 #include <array>
-#include <bit>
 #include <vector>
 
 #include "calib/sim/custom_gradient.h"
-#include "calib/sim/ops/cpu_passes.h"
+#include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/ops/window.h"
 
@@ -39,16 +38,6 @@ bool SuitsBfloat16(const Conv& op, const at::Tensor& weights) {
   return kHasKernels && op.groups == 1 && weights.numel() >= kLeastProductsPerValue * values;
 }
 
-at::Tensor CenterAsBfloat16(const at::Tensor& codes, int32_t zero_point) {
-  const at::Tensor dense = codes.contiguous();
-  at::Tensor centered = dense.new_empty(dense.sizes(), at::kBFloat16);
-  FillInParallel(static_cast<uint16_t*>(centered.mutable_data_ptr()), dense.numel(),
-                 [zero_point, from = dense.const_data_ptr<int8_t>()](int64_t i) {
-                   return std::bit_cast<uint32_t>(static_cast<float>(from[i] - zero_point)) >> 16;
-                 });
-  return centered;
-}
-
 // From the gradient of a convolution's images, which may have been padded or cut, to that of `x`.
 at::Tensor GradientOfInput(at::Tensor gradient, const TorchConv& conv, const Window2d& window,
                            const at::Tensor& x) {
@@ -60,44 +49,91 @@ at::Tensor GradientOfInput(at::Tensor gradient, const TorchConv& conv, const Win
   return FromImages(gradient.narrow(2, top, x.size(2)).narrow(3, left, x.size(3)), x.size(0));
 }
 
-// `x` holds codes as int8, or centered codes as float32.
-BackwardPass BackwardOf(const Conv& op, const at::Tensor& x, const AffineParams& grid,
-                        const at::Tensor& weights, std::array<bool, 3> wanted) {
-  return [=](const at::Tensor& gradient) {
-    const bool is_centered = x.is_floating_point();
-    TorchConv conv(op, x, is_centered ? 0 : static_cast<float>(grid.zero_point));
-    if (!is_centered) {
-      const at::Tensor codes = FromImages(conv.images, 1);
-      conv.images = ToImages(SuitsBfloat16(op, weights) ? CenterAsBfloat16(codes, grid.zero_point)
-                                                        : Center(codes, grid));
-    }
-    const at::ScalarType type = conv.images.scalar_type();
-    const auto [of_images, of_filters, none] = at::convolution_backward(
-        ToImages(gradient.to(type)), conv.images, weights.to(type).permute({0, 3, 1, 2}),
-        std::nullopt, conv.strides, conv.padding, conv.dilation, /*transposed=*/false,
-        /*output_padding=*/{0, 0}, conv.groups, wanted);
-    return std::vector{
-        wanted[0] ? GradientOfInput(of_images, conv, op.window, x).to(at::kFloat) : at::Tensor(),
-        wanted[1] ? of_filters.permute({0, 2, 3, 1}).to(at::kFloat) : at::Tensor()};
+Gradients OfImages(const TorchConv& conv, const at::Tensor& filters, const at::Tensor& gradient,
+                   std::array<bool, 2> wanted) {
+  const auto [of_images, of_filters, none] = at::convolution_backward(
+      gradient, conv.images, filters, std::nullopt, conv.strides, conv.padding, conv.dilation,
+      /*transposed=*/false, /*output_padding=*/{0, 0}, conv.groups, {wanted[0], wanted[1], false});
+  return {of_images, of_filters};
+}
+
+// With a stride of 1, a dilated convolution is a plain one on each of several interleaved images.
+// That keeps clear of cuDNN's deterministic kernels for dilation, which are reported to be slow.
+Gradients OfDilatedImages(TorchConv conv, const at::Tensor& filters, const at::Tensor& gradient,
+                          std::array<bool, 2> wanted) {
+  const at::Tensor images = conv.images;
+  const int64_t down = conv.dilation[0];
+  const int64_t across = conv.dilation[1];
+  const auto [top, left] = conv.padding;
+  const auto take_apart = [&](const at::Tensor& whole, int64_t rows, int64_t columns) {
+    const auto rest = [](int64_t size, int64_t step) { return (step - size % step) % step; };
+    const at::Tensor padded =
+        at::constant_pad_nd(whole, {columns, columns + rest(whole.size(3) + 2 * columns, across),
+                                    rows, rows + rest(whole.size(2) + 2 * rows, down)});
+    const at::Tensor split = padded.unflatten(3, {-1, across}).unflatten(2, {-1, down});
+    return split.permute({0, 3, 5, 2, 4, 1}).flatten(0, 2).permute({0, 3, 1, 2});
   };
+  conv.images = take_apart(images, top, left);
+  conv.padding = {0, 0};
+  conv.dilation = {1, 1};
+  Gradients gradients = OfImages(conv, filters, take_apart(gradient, 0, 0), wanted);
+  if (!wanted[0]) return gradients;
+  const at::Tensor joined = gradients[0]
+                                .unflatten(0, {-1, down, across})
+                                .permute({0, 4, 1, 5, 2, 3})
+                                .flatten(3, 4)
+                                .flatten(1, 2);
+  gradients[0] =
+      joined.narrow(1, top, images.size(2)).narrow(2, left, images.size(3)).permute({0, 3, 1, 2});
+  return gradients;
+}
+
+Gradients OfConvolution(const Conv& op, const LayerInputs& inputs, const at::Tensor& gradient) {
+  const auto& [codes, grid, weights, wanted] = inputs;
+  TorchConv conv(op, codes, static_cast<float>(grid.zero_point));
+  conv.images = ToImages(Center(FromImages(conv.images, 1), grid, weights.scalar_type()));
+  const at::Tensor filters = weights.permute({0, 3, 1, 2});
+  constexpr std::array<int64_t, 2> kOnes{1, 1};
+  const auto [of_images, of_filters] =
+      !codes.is_cpu() && conv.dilation != kOnes && conv.strides == kOnes
+          ? OfDilatedImages(conv, filters, ToImages(gradient), wanted)
+          : OfImages(conv, filters, ToImages(gradient), wanted);
+  return {wanted[0] ? GradientOfInput(of_images, conv, op.window, codes) : at::Tensor(),
+          wanted[1] ? of_filters.permute({0, 2, 3, 1}) : at::Tensor()};
 }
 
 }  // namespace
 
-at::Tensor AsWeightedSums(const Op& op, const at::Tensor& sums, Signal& x,
-                          const at::Tensor& weights) {
-  const std::array wanted{NeedsGradient(x.tracked()), NeedsGradient(weights), false};
-  if (const auto* conv = As<Conv>(op)) {
-    // The CPU waits for its memory, and a card for the launch of each kernel.
-    const at::Tensor kept = weights.is_cpu() ? x.codes() : x.centered().detach();
-    return WithGradient(sums, {x.tracked(), weights},
-                        BackwardOf(*conv, kept, x.grid(), weights.detach(), wanted));
+Gradients GradientsOfSums(const Op& op, const LayerInputs& inputs, const at::Tensor& gradient) {
+  const auto* conv = As<Conv>(op);
+  if (conv != nullptr && (conv->groups > 1 || conv->window != Window2d{})) {
+    return OfConvolution(*conv, inputs, gradient);
   }
-  const auto backward = [wanted, a = x.centered().detach(),
-                         b = weights.detach()](const at::Tensor& gradient) {
-    const at::Tensor rows = gradient.reshape({-1, b.size(0)});
-    return std::vector{wanted[0] ? rows.mm(b).view(a.sizes()) : at::Tensor(),
-                       wanted[1] ? rows.t().mm(a.reshape({-1, b.size(1)})) : at::Tensor()};
+  const auto& [codes, grid, weights, wanted] = inputs;
+  const at::Tensor rows = gradient.reshape({-1, weights.size(0)});
+  const at::Tensor filters = weights.flatten(1);
+  const bool by_channel = As<ChannelAffine>(op) != nullptr;
+  Gradients gradients;
+  if (wanted[0]) {
+    gradients[0] = (by_channel ? rows.mul(filters.t()) : rows.mm(filters)).view(codes.sizes());
+  }
+  if (wanted[1]) {
+    const at::Tensor x = Center(codes, grid, weights.scalar_type()).view({rows.size(0), -1});
+    gradients[1] = (by_channel ? rows.mul(x).sum(0) : rows.t().mm(x)).view(weights.sizes());
+  }
+  return gradients;
+}
+
+at::Tensor AsWeightedSums(const Conv& op, const at::Tensor& sums, Signal& x,
+                          const at::Tensor& weights) {
+  const auto backward = [op, codes = x.codes(), grid = x.grid(), filters = weights.detach(),
+                         wanted = std::array{NeedsGradient(x.tracked()), NeedsGradient(weights)}](
+                            const at::Tensor& gradient) {
+    const at::ScalarType type = SuitsBfloat16(op, filters) ? at::kBFloat16 : at::kFloat;
+    const auto [of_input, of_weights] =
+        OfConvolution(op, {codes, grid, filters.to(type), wanted}, gradient.to(type));
+    // Autograd converts them to the types of the inputs.
+    return std::vector{of_input, of_weights};
   };
   return WithGradient(sums, {x.tracked(), weights}, backward);
 }

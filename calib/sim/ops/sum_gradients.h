@@ -3,14 +3,31 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <array>
+
 #include "calib/sim/signal.h"
 #include "models/graph/graph.h"
 
 namespace tare::sim {
 
-// Gives float sums, which nothing else refers to, the gradient of a convolution's or a fully
-// connected layer's WeightedSums of centered codes.
-at::Tensor AsWeightedSums(const Op& op, const at::Tensor& sums, Signal& x,
+struct LayerInputs {
+  at::Tensor codes;
+  AffineParams grid;
+  // Centered codes, as float32 or bfloat16.
+  at::Tensor weights;
+  // Whether each of the two needs its gradient.
+  std::array<bool, 2> wanted;
+};
+
+// Of the centered codes, and of the weights. One that is not wanted is undefined.
+using Gradients = std::array<at::Tensor, 2>;
+
+// The backward pass of WeightedSums, in the type of the weights, which `gradient` must have too.
+Gradients GradientsOfSums(const Op& op, const LayerInputs& inputs, const at::Tensor& gradient);
+
+// On the CPU: gives float sums, which nothing else refers to, the gradient of a convolution's
+// WeightedSums of centered codes.
+at::Tensor AsWeightedSums(const Conv& op, const at::Tensor& sums, Signal& x,
                           const at::Tensor& weights);
 
 }  // namespace tare::sim

@@ -25,23 +25,25 @@ TorchConv::TorchConv(const Conv& op, const at::Tensor& x, float pad_value)
 }
 
 at::Tensor TorchConv::Run(const at::Tensor& weights, const std::optional<at::Tensor>& bias,
-                          bool cudnn) const {
+                          bool allows_tf32) const {
   // NNPACK's Winograd kernels round, even on whole numbers.
   [[maybe_unused]] static const bool kNnpackOff =
       (at::globalContext().setUserEnabledNNPACK(false), true);
   return at::_convolution(images, weights.permute({0, 3, 1, 2}), bias, strides, padding, dilation,
                           /*transposed=*/false, /*output_padding=*/{0, 0}, groups,
-                          /*benchmark=*/false, /*deterministic=*/true, cudnn, /*allow_tf32=*/false);
+                          /*benchmark=*/false, /*deterministic=*/true, /*cudnn_enabled=*/true,
+                          allows_tf32);
 }
 
 at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights,
-                        const std::optional<at::Tensor>& bias) {
+                        const std::optional<at::Tensor>& bias, bool allows_tf32) {
   if (const auto* conv = As<Conv>(op)) {
-    return FromImages(TorchConv(*conv, x).Run(weights, bias, /*cudnn=*/true), x.size(0));
+    return FromImages(TorchConv(*conv, x).Run(weights, bias, allows_tf32), x.size(0));
   }
   if (As<FullyConnected>(op) != nullptr) {
     const at::NoTF32Guard full_precision;
-    return at::linear(x, weights, bias);
+    // The guard does not reach the kernel of cuBLASLt that would add the bias too.
+    return bias && !x.is_cpu() ? at::linear(x, weights).add(*bias) : at::linear(x, weights, bias);
   }
   const at::Tensor scaled = x.mul(weights.squeeze(1));
   return bias ? scaled.add_(*bias) : scaled;

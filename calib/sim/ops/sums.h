@@ -14,7 +14,7 @@ namespace tare::sim {
 
 // By LibTorch's usual kernels, which on a card may round even whole numbers.
 at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights,
-                        const std::optional<at::Tensor>& bias = {});
+                        const std::optional<at::Tensor>& bias = {}, bool allows_tf32 = false);
 
 // A convolution as LibTorch takes it.
 struct TorchConv {
@@ -22,7 +22,7 @@ struct TorchConv {
 
   // `weights` are in the graph's layout. The result is in LibTorch's.
   at::Tensor Run(const at::Tensor& weights, const std::optional<at::Tensor>& bias,
-                 bool cudnn) const;
+                 bool allows_tf32) const;
 
   at::Tensor images;
   std::array<int64_t, 2> strides;

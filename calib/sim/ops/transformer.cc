@@ -33,7 +33,7 @@ at::Tensor Float(const Gather& /*op*/, const Call& call) {
   const int64_t samples = data.size(0);
   const at::Tensor rows = ToRows(call.inputs[0], data.size(1)).view({samples, -1});
   const at::Tensor firsts = at::arange(samples, rows.options()).mul_(data.size(1)).unsqueeze(1);
-  return data.flatten(0, 1).index_select(0, rows.add(firsts).flatten()).reshape(call.output_sizes);
+  return Select(data.flatten(0, 1), 0, rows.add(firsts).flatten()).reshape(call.output_sizes);
 }
 
 at::Tensor Float(const Embedding& /*op*/, const Call& call) {

@@ -1,6 +1,10 @@
+#include <memory>
+
 #include "calib/card/transfer.h"
 #include "calib/sim/ops/bounds.h"
+#include "calib/sim/ops/card_sums.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/exact_sums.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"
@@ -10,20 +14,27 @@ namespace {
 
 at::Tensor FloatWeighted(const auto& op, const Call& call) {
   return Clamped(WeightedSums(op, call.inputs[0], call.inputs[Weighted::kWeights],
-                              call.inputs[Weighted::kBias]),
+                              call.inputs[Weighted::kBias], call.allows_tf32),
                  op.bounds);
 }
 
-ExactKernel ExactWeighted(const Weighted& op, const Frozen& frozen) {
+ExactKernel ExactWeighted(const auto& op, const Frozen& frozen) {
   const AffineParams input = frozen.input_grids[0];
   const AffineParams output = Bounded(frozen.output_grid, op.bounds);
   std::vector<float> multipliers;
   for (const AffineParams& channel : frozen.channel_grids) {
     multipliers.push_back(ProductMultiplier(input.scale, channel.scale, output.scale));
   }
+  const at::Tensor& weights = frozen.constants[0];
   const at::Tensor& bias = frozen.constants[1];
   const Rescaling rescaling{bias, card::Upload(ToTensor(multipliers), bias.device())};
-  return [=, sums = frozen.sums->With(frozen.constants[0], input)](const Call& call) {
+  if (!weights.is_cpu()) {
+    const auto sums = std::make_shared<CardSums>(op);
+    return [=, layer = sums->Pack(weights, rescaling, input)](const Call& call) {
+      return RequantizeChannels(sums->Sum(call.inputs[0], layer), layer.rescaling, output);
+    };
+  }
+  return [=, sums = ExactSums(op, frozen.channel_grids).With(weights, input)](const Call& call) {
     const OffsetSums exact = sums(call.inputs[0]);
     return RequantizeChannels(exact.values, {exact.Offset(rescaling.bias), rescaling.multipliers},
                               output);
