@@ -99,6 +99,10 @@ Result<const schema::Header*> HeaderOf(Bytes file) {
   return VerifyHeader(contents.header);
 }
 
+Origin OriginOf(const schema::Header& header) {
+  return {header.model()->str(), header.data()->str(), header.recipe()->str()};
+}
+
 Status CheckMayBeReplaced(Bytes file) {
   TARE_ASSIGN_OR_RETURN(const schema::Header* header, HeaderOf(file));
   if (header->finished() || header->steps() == 0) return {};
@@ -113,10 +117,7 @@ Result<Checkpoint> Read(const fs::path& path, const Origin& expected) {
   TARE_ASSIGN_OR_RETURN(envelope::Contents contents, envelope::Open(file.bytes()));
   TARE_ASSIGN_OR_RETURN(const schema::Header* verified, VerifyHeader(contents.header));
   const schema::Header& header = *verified;
-  Checkpoint checkpoint{{header.model()->str(), header.data()->str(), header.recipe()->str()},
-                        header.steps(),
-                        {},
-                        header.finished()};
+  Checkpoint checkpoint{OriginOf(header), header.steps(), {}, header.finished()};
   TARE_RETURN_IF_ERROR(CheckOrigin(checkpoint.origin, expected));
   for (const schema::Tensor* entry : *header.tensors()) {
     const std::string name = entry->name()->str();
@@ -165,6 +166,13 @@ Status WriteCheckpoint(const Checkpoint& checkpoint, const fs::path& path) {
 
 Result<Checkpoint> ReadCheckpoint(const fs::path& path, const Origin& expected) {
   return At(path.string(), Read(path, expected));
+}
+
+std::optional<Origin> ReadCheckpointOrigin(const fs::path& path) {
+  const Result<format::MappedFile> file = format::MappedFile::Open(path.string());
+  if (!file.ok()) return std::nullopt;
+  const Result<const schema::Header*> header = HeaderOf(file->bytes());
+  return header.ok() ? std::optional(OriginOf(**header)) : std::nullopt;
 }
 
 bool IsCheckpointOfNoStep(const fs::path& path) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "sdk/base/errors.h"
@@ -37,6 +38,9 @@ Status WriteCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path
 
 // Refuses one of another origin, and says what differs.
 Result<Checkpoint> ReadCheckpoint(const std::filesystem::path& path, const Origin& expected);
+
+// Empty if the file is no checkpoint.
+std::optional<Origin> ReadCheckpointOrigin(const std::filesystem::path& path);
 
 // Such a one holds no work, so a new run may replace it.
 bool IsCheckpointOfNoStep(const std::filesystem::path& path);

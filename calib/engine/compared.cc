@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "calib/engine/batch_axis.h"
 #include "calib/recipe/equalized.h"
@@ -54,10 +56,52 @@ bool IsClassifier(const Graph& graph) {
   return name.find("logit") != std::string::npos || name.find("class") != std::string::npos;
 }
 
+bool EndsInSigmoid(const Graph& graph) {
+  const Node* last = LastComputing(graph);
+  const Table* table = last != nullptr ? As<Table>(last->op) : nullptr;
+  return table != nullptr && table->expression == Apply(Function::kSigmoid, Expression());
+}
+
+bool HidesLogits(const Graph& graph) {
+  std::vector<bool> reaches(graph.values.size());
+  reaches[LogitsOf(graph)] = true;
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (!reaches[node.output] || (HasWeights(node.op) && As<ChannelAffine>(node.op) == nullptr))
+      continue;
+    if (As<Softmax>(node.op) != nullptr) return true;
+    if (const auto* table = As<Table>(node.op)) {
+      const auto has = [&](Function function) {
+        return std::ranges::count(table->expression.terms(), function, &Term::function) > 0;
+      };
+      // The logarithms of probabilities are logits again. A SiLU has a sigmoid, but no limit.
+      if (has(Function::kLog)) continue;
+      if (has(Function::kSigmoid) && std::abs(table->expression(1e3)) <= 1) return true;
+    }
+    // A product with a sigmoid is a gate.
+    if (As<Multiply>(node.op) != nullptr) continue;
+    for (const ValueId input : node.inputs) reaches[input] = true;
+  }
+  return false;
+}
+
+std::optional<float> ThresholdOf(const Graph& graph) {
+  const Node* last = LastComputing(graph);
+  if (last == nullptr) return std::nullopt;
+  if (const auto* table = As<Table>(last->op)) {
+    const bool is_probability = table->expression.terms().back().function == Function::kSigmoid;
+    return is_probability ? std::optional(0.5f) : std::nullopt;
+  }
+  const Bounds* bounds = BoundsOf(last->op);
+  const bool is_unbounded =
+      As<Mean>(last->op) != nullptr || (bounds != nullptr && *bounds == Bounds{});
+  return is_unbounded && !HidesLogits(graph) ? std::optional(0.0f) : std::nullopt;
+}
+
 ValueId LogitsOf(const Graph& graph) {
   const Node* last = LastComputing(graph);
   const bool softmax = last != nullptr && As<Softmax>(last->op) != nullptr;
-  return softmax ? last->inputs[0] : BeforeArgMax(graph, graph.outputs[0].value);
+  return softmax || EndsInSigmoid(graph) ? last->inputs[0]
+                                         : BeforeArgMax(graph, graph.outputs[0].value);
 }
 
 std::vector<ValueId> ImitatedTensors(const Graph& graph) {

@@ -18,7 +18,17 @@ bool GivesScores(const Graph& graph);
 // softmax loss would not notice the outputs of a regression all drifting together.
 bool IsClassifier(const Graph& graph);
 
-// The input of the softmax or argmax that the model ends in, or else its first output.
+// Whether its first output is that of a sigmoid, whose input is LogitsOf.
+bool EndsInSigmoid(const Graph& graph);
+
+// Whether LogitsOf is made of probabilities after all, such as by a mean of sigmoids.
+bool HidesLogits(const Graph& graph);
+
+// For a model that gives one number for each sample: above what that means class 1 of two. Empty
+// unless the number is a logit or a sigmoid's probability.
+std::optional<float> ThresholdOf(const Graph& graph);
+
+// The input of the softmax, sigmoid or argmax that the model ends in, or else its first output.
 ValueId LogitsOf(const Graph& graph);
 
 // The parts of all outputs.

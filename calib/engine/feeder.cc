@@ -24,9 +24,8 @@ Status NamingSample(const Status& status, const Batch& batch, std::span<const in
                                      indices[0], ToString(ToShape(shape)))};
 }
 
-int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
-  constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
-  constexpr int64_t kLargestBatch = 32;
+// In elements, for one call.
+int64_t LargestTensor(const Graph& graph, const DimSizes& sizes) {
   // A size that the graph derives is not known yet, so allow for a usual CNN's.
   constexpr int64_t kUsualGrowth = 8;
   const int64_t input =
@@ -36,7 +35,7 @@ int64_t ChooseBatchSize(const Graph& graph, const DimSizes& sizes) {
     const Dim count = ElementCount(graph.values[node.output].shape);
     largest = std::max(largest, count.Evaluate(sizes).value_or(kUsualGrowth * input));
   }
-  return std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
+  return largest;
 }
 
 // From [samples, 1, ...] to [calls, per_call, ...].
@@ -85,10 +84,16 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
                                                   !Evaluate(shape.subspan(follows_batch ? 1 : 0))});
   }
 
-  const int64_t usual = ChooseBatchSize(graph, feeder.sizes_);
+  constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
+  constexpr int64_t kLargestBatch = 32;
+  // Of the largest tensor, since several like it are alive at once.
+  constexpr int64_t kBytesPerElement = 64;
+  const int64_t largest = LargestTensor(graph, feeder.sizes_);
+  const int64_t usual = std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
   int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
-  // Training takes a transformer's batch in parts, so it may be larger than memory.
-  if (HasAttention(graph)) calls = std::min(calls, usual);
+  // Training takes a batch in parts, so it may be larger than memory.
+  const int64_t fitting = card::AvailableHostMemory() / kBytesPerElement / largest;
+  calls = std::min(calls, HasAttention(graph) ? usual : std::max(usual, fitting));
   feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
   return feeder;
 }

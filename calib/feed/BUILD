@@ -4,6 +4,7 @@ cc_library(
     name = "training_data",
     srcs = ["training_data.cc"],
     hdrs = ["training_data.h"],
+    copts = ["-fopenmp"],
     implementation_deps = [
         ":augmentation",
         ":examples",

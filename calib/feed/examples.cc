@@ -16,16 +16,16 @@
 namespace tare::feed {
 namespace {
 
-// 0 unless the model gives one vector of scores for each sample.
+// 0 unless the model scores the classes of each sample.
 int64_t ClassesOf(const Graph& graph, const Feeder& feeder) {
   std::vector<Array> outputs;
   for (const Port& port : graph.outputs) {
     auto shape = Evaluate(graph.values[port.value].shape, feeder.sizes());
-    if (!shape || shape->empty()) return 0;
+    if (!shape || (shape->empty() && feeder.samples_per_call() > 1)) return 0;
     if (feeder.samples_per_call() == 1) shape->insert(shape->begin(), 1);
     outputs.push_back({*std::move(shape)});
   }
-  return CountClasses(graph, outputs, feeder.samples_per_call());
+  return Scoring::Of(graph, outputs, feeder.samples_per_call(), /*with_labels=*/true).classes;
 }
 
 std::vector<DataInput> OutputsOfOneCall(const Graph& graph, const DimSizes& sizes) {
@@ -86,6 +86,10 @@ Result<Examples> Examples::Open(Feeder& feeder, const std::filesystem::path& pat
     TARE_ASSIGN_OR_RETURN(examples.labels_, feeder.dataset().ReadLabels(feeder.AllSamples()));
     TARE_RETURN_IF_ERROR(At(path.string(), examples.CheckLabels(graph)));
   }
+  if (const std::string& problem = feeder.layout().label_problem;
+      loss == TrainingRecipe::Loss::kCausalLm && !problem.empty()) {
+    return At(path.string(), InvalidArgument(problem));
+  }
   if (loss != TrainingRecipe::Loss::kMse) return examples;
 
   const std::vector<DataInput> outputs =
@@ -107,15 +111,13 @@ Status Examples::CheckLabels(const Graph& graph) const {
   const int64_t classes = ClassesOf(graph, *feeder_);
   if (classes == 0) {
     return InvalidArgument(
-        fmt::format("cross-entropy needs a model whose only output is one vector of class scores "
+        fmt::format("cross-entropy needs a model whose only output is one vector of class scores, "
+                    "or one logit or probability, "
                     "for each sample, but this one gives {}; use --loss distill, mse or causal-lm",
                     DescribeOutputs(graph)));
   }
-  if (labels_.empty()) {
-    return InvalidArgument(
-        "cross-entropy needs labels, but the data has none; add an array 'labels', class "
-        "subfolders or a labels.csv, or use --loss distill");
-  }
+  TARE_RETURN_IF_ERROR(
+      At("cross-entropy needs labels", RequireLabels(layout(), "use --loss distill")));
   return tare::CheckLabels(labels_, feeder_->AllSamples(), classes, feeder_->dataset());
 }
 

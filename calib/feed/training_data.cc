@@ -1,5 +1,6 @@
 #include "calib/feed/training_data.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
@@ -22,6 +23,8 @@ namespace {
 
 // More would slow every evaluation, and hardly change which model is the best.
 constexpr int64_t kMostHeldOut = 1000;
+// Fewer are copied before another thread has woken.
+constexpr size_t kValuesPerThread = 1 << 16;
 
 struct Part {
   // Ascending.
@@ -142,12 +145,16 @@ class WindowedBatches final : public Batches {
     if (per_call_ > 1) shape[1] *= per_call_;
     at::Tensor tensor = at::empty(shape, at::kFloat);
     const size_t size = array.values.size() / window_.samples.size();
-    for (size_t i = 0; i < samples.size(); ++i) {
-      const size_t row =
-          std::ranges::lower_bound(window_.samples, samples[i]) - window_.samples.begin();
-      copy(i, std::span(array.values).subspan(row * size, size),
-           std::span(tensor.data_ptr<float>() + i * size, size));
-    }
+    float* const values = tensor.data_ptr<float>();
+    const auto grain = static_cast<int64_t>(kValuesPerThread / (size + 1) + 1);
+    at::parallel_for(0, std::ssize(samples), grain, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const size_t row =
+            std::ranges::lower_bound(window_.samples, samples[i]) - window_.samples.begin();
+        copy(i, std::span(array.values).subspan(row * size, size),
+             std::span(values + i * size, size));
+      }
+    });
     return tensor;
   }
 
@@ -201,7 +208,7 @@ Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::pat
       training.augmentation,
       feed::Augmentation::Create(examples->inputs(), settings.crop, settings.flip));
 
-  TrainingData data{.training_samples = std::ssize(training.samples),
+  TrainingData data{.training_samples = training.samples,
                     .held_out_samples = std::ssize(held_out.samples),
                     .notes = examples->notes()};
   if (examples->has_targets() && (settings.crop != 0 || settings.flip)) {

@@ -23,7 +23,8 @@ struct TrainingData {
   std::unique_ptr<Batches> training;
   // Always the same, and never trained on.
   std::unique_ptr<Batches> held_out;
-  int64_t training_samples = 0;
+  // Ascending.
+  std::vector<int64_t> training_samples;
   int64_t held_out_samples = 0;
   // Choices that were made for the user, to be shown once.
   std::vector<std::string> notes;

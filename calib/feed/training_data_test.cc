@@ -95,7 +95,7 @@ TEST_F(TrainingDataTest, HoldsOutAShareWithinLimits) {
     recipe_.training.held_out = c.share;
     const TrainingData data = Must(OpenArrays({{"x", Numbered({c.samples, 1})}}));
     EXPECT_EQ(data.held_out_samples, c.want) << c.why;
-    EXPECT_EQ(data.training_samples, c.samples - c.want) << c.why;
+    EXPECT_EQ(data.training_samples.size(), c.samples - c.want) << c.why;
   }
   EXPECT_THAT(ErrorOf(OpenArrays({{"x", Numbered({1, 1})}})),
               HasSubstr("data.npz: there is only 1 sample, but training needs at least 2"));
@@ -176,7 +176,7 @@ TEST_F(TrainingDataTest, OnlyCrossEntropyMindsTheLabels) {
 
   recipe_.training.loss = LossKind::kCrossEntropy;
   EXPECT_THAT(ErrorOf(Open()), HasSubstr("sample 7 of array 'labels'"));
-  EXPECT_THAT(ErrorOf(OpenArrays({{"x", Numbered({10, 1})}})), HasSubstr("the data has none"));
+  EXPECT_THAT(ErrorOf(OpenArrays({{"x", Numbered({10, 1})}})), HasSubstr("the data has no labels"));
   EXPECT_THAT(ErrorOf(OpenArrays({{"x", Numbered({10, 1})}, {"labels", Numbered({10}, 91)}})),
               HasSubstr("sample 9 has label 100, but the model scores 100 classes"));
   SetModel({kBatch, 1}, {kBatch, 100, 4});

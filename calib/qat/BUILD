@@ -51,6 +51,7 @@ cc_library(
     ],
     visibility = ["//calib:__subpackages__"],
     deps = [
+        "//calib/card:kernels",
         "//calib/card:transfer",
         "//calib/checkpoint",
         "//calib/recipe",

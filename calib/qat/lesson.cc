@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -14,8 +15,9 @@ namespace tare::qat {
 namespace {
 
 int64_t CallsInAPart(const Prepared& model, const Lesson& lesson) {
-  // With what autograd keeps of them, these take about 1.5 GB.
-  constexpr int64_t kMostActivations = int64_t{1} << 27;
+  // With what autograd keeps of it.
+  constexpr int64_t kBytesPerActivation = 12;
+  constexpr int64_t kMostWithAttention = int64_t{1} << 27;
   const Graph& graph = model.graph();
   DimSizes sizes;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
@@ -24,7 +26,12 @@ int64_t CallsInAPart(const Prepared& model, const Lesson& lesson) {
   if (const std::optional<int64_t> samples = model.recipe().training.micro_batch_size) {
     return *samples / (lesson.calls[0].dim() > 1 ? lesson.calls[0].size(1) : 1);
   }
-  return HasAttention(graph) ? kMostActivations / (CountActivations(graph, sizes) + 1) : INT64_MAX;
+  const int64_t activations = CountActivations(graph, WithDerivedSizes(graph, sizes)) + 1;
+  // The other half is for the data and the weights. A power of two seldom changes with the
+  // machine's load, and the last bits of the gradients depend on it.
+  const auto fitting = static_cast<int64_t>(std::bit_floor(
+      static_cast<uint64_t>(model.memory() / 2 / kBytesPerActivation / activations)));
+  return HasAttention(graph) ? std::min(fitting, kMostWithAttention / activations) : fitting;
 }
 
 }  // namespace

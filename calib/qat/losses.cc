@@ -1,9 +1,12 @@
 #include "calib/qat/losses.h"
 
 #include <ATen/core/Reduction.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "calib/card/transfer.h"
@@ -26,6 +29,23 @@ at::Tensor MeanError(const std::vector<at::Tensor>& outputs, const std::vector<a
     sum = sum.add(errors.square().mean().div(variances[i]));
   }
   return sum.div(std::ssize(outputs));
+}
+
+// As a column.
+Result<at::Tensor> LabelsFor(const TensorBatch& batch, int64_t samples, int64_t classes) {
+  const at::Tensor& given = batch.labels;
+  if (!given.defined() || given.numel() != samples || given.is_floating_point()) {
+    return InvalidArgument(fmt::format(
+        "cross-entropy needs one integer label for each of the batch's {} samples", samples));
+  }
+  at::Tensor labels = given.to(at::kLong).reshape({-1, 1});
+  for (const at::Tensor& extreme : {labels.min(), labels.max()}) {
+    const auto label = extreme.item<int64_t>();
+    if (label >= 0 && label < classes) continue;
+    return InvalidArgument(
+        fmt::format("a label is {}, but the model's classes are 0 to {}", label, classes - 1));
+  }
+  return labels;
 }
 
 }  // namespace
@@ -86,20 +106,19 @@ Loss DistillTokens(const LanguageModel& model, double temperature) {
 
 Result<at::Tensor> CrossEntropy(const LossInputs& inputs) {
   const at::Tensor scores = LogProbabilities(inputs.outputs[0], 1);
-  const at::Tensor& given = inputs.batch.labels;
-  if (!given.defined() || given.numel() != scores.size(0) || given.is_floating_point()) {
-    return InvalidArgument(
-        fmt::format("cross-entropy needs one integer label for each of the batch's {} samples",
-                    scores.size(0)));
-  }
-  const at::Tensor labels = given.to(at::kLong).reshape({-1, 1});
-  for (const at::Tensor& extreme : {labels.min(), labels.max()}) {
-    const auto label = extreme.item<int64_t>();
-    if (label >= 0 && label < scores.size(1)) continue;
-    return InvalidArgument(fmt::format("a label is {}, but the model's classes are 0 to {}", label,
-                                       scores.size(1) - 1));
-  }
+  TARE_ASSIGN_OR_RETURN(const at::Tensor labels,
+                        LabelsFor(inputs.batch, scores.size(0), scores.size(1)));
   return scores.gather(1, card::Upload(labels, scores.device())).mean().neg();
+}
+
+Result<at::Tensor> BinaryCrossEntropy(const LossInputs& inputs) {
+  const at::Tensor logits = inputs.outputs[0].reshape({inputs.outputs[0].size(0), -1});
+  const int64_t count = logits.size(1);
+  TARE_ASSIGN_OR_RETURN(const at::Tensor labels,
+                        LabelsFor(inputs.batch, logits.size(0), std::max<int64_t>(count, 2)));
+  const at::Tensor holds = count == 1 ? labels : labels.eq(at::arange(count));
+  return at::binary_cross_entropy_with_logits(logits,
+                                              card::Upload(holds.to(at::kFloat), logits.device()));
 }
 
 Result<at::Tensor> MeanSquaredError(const LossInputs& inputs) {

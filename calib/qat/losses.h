@@ -29,6 +29,10 @@ Loss DistillTokens(const LanguageModel& model, double temperature);
 // For one output of logits.
 Result<at::Tensor> CrossEntropy(const LossInputs& inputs);
 
+// The same for logits that each meet a sigmoid: one for two classes, or else one for each class.
+// It is the mean over them.
+Result<at::Tensor> BinaryCrossEntropy(const LossInputs& inputs);
+
 // The mean over the outputs. Without targets, the float model's outputs stand in.
 Result<at::Tensor> MeanSquaredError(const LossInputs& inputs);
 

@@ -21,7 +21,10 @@ using Kind = TrainingRecipe::Loss;
 Objective::Objective(Prepared& model)
     : model_(&model),
       teacher_(std::make_unique<sim::Executor>(model.float_graph(), model.device())),
-      compared_{ValuesOf(model.float_graph().outputs), ValuesOf(model.graph().outputs)} {}
+      compared_{ValuesOf(model.float_graph().outputs), ValuesOf(model.graph().outputs)} {
+  // It rounds far less than any quantizer that the student has.
+  teacher_->AllowTf32(true);
+}
 
 Result<Objective> Objective::Create(Prepared& model, Loss own, Batches& held_out) {
   Objective objective(model);
@@ -62,6 +65,19 @@ Status Objective::ChooseLoss(Batches& held_out) {
     TARE_ASSIGN_OR_RETURN(std::vector<double> variances, MeasureVariances(held_out));
     loss_ = DistillMse(std::move(variances));
     return {};
+  }
+  if (kind == Kind::kCrossEntropy && float_graph.outputs.size() == 1) {
+    if (HidesLogits(float_graph)) {
+      return InvalidArgument(
+          "cross-entropy needs logits, but the model goes on computing after its last sigmoid or "
+          "softmax; end it before that with --outputs, or use distill");
+    }
+    if (EndsInSigmoid(float_graph) ||
+        (ThresholdOf(float_graph) == 0 && !GivesScores(float_graph))) {
+      compared_ = {{LogitsOf(float_graph)}, {LogitsOf(model_->graph())}};
+      loss_ = BinaryCrossEntropy;
+      return {};
+    }
   }
   if (!GivesScores(float_graph)) {
     return InvalidArgument(
@@ -108,12 +124,13 @@ Result<double> Objective::WeightOf(const Lesson& lesson) const {
   return next.ne(kIgnoredLabel).sum().item<double>();
 }
 
-Status Objective::Teach(Lesson& lesson) {
+Status Objective::Teach(Lesson& lesson, card::Readback* readback) {
   if (lesson.float_outputs) return {};
   const at::NoGradGuard no_gradients;
   const Graph& graph = teacher_->graph();
-  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs,
-                        teacher_->Run(ToFeeds(graph, lesson.calls), compared_.in_float));
+  TARE_ASSIGN_OR_RETURN(
+      std::vector<at::Tensor> outputs,
+      teacher_->RunWith(ToFeeds(graph, lesson.calls), compared_.in_float, {.readback = readback}));
   lesson.float_outputs = ToSamples(graph, compared_.in_float, std::move(outputs));
   return {};
 }
@@ -165,7 +182,7 @@ Result<at::Tensor> Objective::Score(Lesson& lesson, const PassOptions& pass) {
   outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
   const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {
-    taught = Teach(lesson);
+    taught = Teach(lesson, pass.readback);
     return taught.ok() ? lesson.float_outputs.value() : outputs;
   };
   TARE_ASSIGN_OR_RETURN(const at::Tensor loss, loss_({lesson.batch, outputs, float_outputs}));

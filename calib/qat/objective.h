@@ -43,7 +43,7 @@ class Objective {
 
   Status ChooseLoss(Batches& held_out);
   Status ChooseTokenLoss(TrainingRecipe::Loss kind);
-  Status Teach(Lesson& lesson);
+  Status Teach(Lesson& lesson, card::Readback* readback = nullptr);
   Result<std::vector<double>> MeasureVariances(Batches& batches);
 
   Prepared* model_;

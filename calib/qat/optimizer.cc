@@ -9,11 +9,12 @@
 #include <ATen/ops/zeros_like.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <utility>
 
+#include "calib/card/kernels.h"
 #include "calib/sim/tensors.h"
 
 namespace tare::qat {
@@ -35,19 +36,6 @@ constexpr double kAdamMeanDecay = 0.9;
 constexpr double kAdamSquareDecay = 0.999;
 // Far below the usual, since gradients of a small loss over many weights are tiny.
 constexpr double kAdamEpsilon = 1e-12;
-
-// Reads one number for each trainable.
-card::Readback::Reader RequireFinite(const std::vector<const Trainable*>& trainables,
-                                     fmt::format_string<const std::string&> complaint) {
-  return [=](std::span<const at::Tensor> fetched) {
-    const auto norms = sim::SpanOf<float>(fetched[0]);
-    for (size_t i = 0; i < norms.size(); ++i) {
-      if (!std::isfinite(norms[i]))
-        return InvalidArgument(fmt::format(complaint, trainables[i]->name));
-    }
-    return Status();
-  };
-}
 
 }  // namespace
 
@@ -86,64 +74,97 @@ double Optimizer::RateOf(const Trainable& trainable) const {
   return recipe_.relative_rate ? rate * std::pow(trainable.size, adam ? 1 : 2) : rate;
 }
 
-void Optimizer::Move(std::span<const Slot* const> slots, double rate, const at::Tensor& count,
-                     const at::Tensor& skip) const {
+double Optimizer::DecayOf(const Trainable& trainable) const {
+  return trainable.kind == Trainable::Kind::kWeights ? recipe_.weight_decay : 0;
+}
+
+at::Tensor Optimizer::MoveOnCpu(std::span<const Slot* const> slots, int64_t step,
+                                double share) const {
   std::vector<at::Tensor> tensors;
   std::vector<at::Tensor> gradients;
-  std::vector<at::Tensor> means;
-  std::vector<at::Tensor> squares;
   for (const Slot* slot : slots) {
     tensors.push_back(slot->trainable.tensor);
-    gradients.push_back(std::exchange(slot->trainable.tensor.mutable_grad(), {}));
-    means.push_back(slot->mean);
-    squares.push_back(slot->mean_square);
+    gradients.push_back(slot->trainable.tensor.grad());
   }
-  const double decay =
-      slots[0]->trainable.kind == Trainable::Kind::kWeights ? recipe_.weight_decay : 0;
-  if (recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW) {
-    at::_fused_adamw_(tensors, gradients, means, squares, {}, std::vector(slots.size(), count),
-                      rate, kAdamMeanDecay, kAdamSquareDecay, decay, kAdamEpsilon,
-                      /*amsgrad=*/false,
-                      /*maximize=*/false, /*grad_scale=*/{}, skip);
-  } else {
-    at::_fused_sgd_(tensors, gradients,
-                    recipe_.momentum > 0 ? at::TensorList(means) : at::TensorList(), decay,
-                    recipe_.momentum, rate, /*dampening=*/0, /*nesterov=*/false,
-                    /*maximize=*/false, /*is_first_step=*/false, /*grad_scale=*/{}, skip);
+  const at::Tensor gradient_norms = at::stack(at::_foreach_norm(gradients));
+  const at::Tensor count = at::scalar_tensor(step + 1, at::kFloat);
+  for (const Slot* slot : slots) {
+    const auto& [trainable, mean, mean_square] = *slot;
+    const at::Tensor& tensor = trainable.tensor;
+    const double rate = share * RateOf(trainable);
+    if (recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW) {
+      at::_fused_adamw_(tensor, tensor.grad(), mean, mean_square, {}, count, rate, kAdamMeanDecay,
+                        kAdamSquareDecay, DecayOf(trainable), kAdamEpsilon, /*amsgrad=*/false,
+                        /*maximize=*/false);
+    } else {
+      at::_fused_sgd_(tensor, tensor.grad(),
+                      recipe_.momentum > 0 ? at::TensorList(mean) : at::TensorList(),
+                      DecayOf(trainable), recipe_.momentum, rate, /*dampening=*/0,
+                      /*nesterov=*/false, /*maximize=*/false, /*is_first_step=*/false);
+    }
   }
+  return at::stack({gradient_norms, at::stack(at::_foreach_norm(tensors))});
+}
+
+at::Tensor Optimizer::MoveOnCard(std::span<const Slot* const> slots, int64_t step,
+                                 double share) const {
+  const at::Device device = slots[0]->mean.device();
+  const card::Addresses on(device);
+  std::vector<cuda::OptimizerPass::Tensor> table;
+  int64_t chunks = 0;
+  for (const Slot* slot : slots) {
+    const auto& [trainable, mean, mean_square] = *slot;
+    table.push_back({chunks, mean.numel(), static_cast<float>(share * RateOf(trainable)),
+                     static_cast<float>(DecayOf(trainable)), on.Of<float>(trainable.tensor.grad()),
+                     on.Of<float>(trainable.tensor), on.Of<float>(mean),
+                     on.Of<float>(mean_square)});
+    chunks += (mean.numel() + cuda::OptimizerPass::kChunk - 1) / cuda::OptimizerPass::kChunk;
+  }
+  const at::Tensor uploaded = card::UploadTable(table, device);
+  at::Tensor faults = slots[0]->mean.new_zeros({2, std::ssize(slots)});
+  const bool adam = recipe_.optimizer == TrainingRecipe::Optimizer::kAdamW;
+  const auto correction = [&](double decay) {
+    return static_cast<float>(1 - std::pow(decay, step + 1));
+  };
+  card::Launch(cuda::OptimizerPass{.tensors = on.Of<cuda::OptimizerPass::Tensor>(uploaded),
+                                   .tensor_count = static_cast<int32_t>(table.size()),
+                                   .chunks = chunks,
+                                   .mean_decay =
+                                       static_cast<float>(adam ? kAdamMeanDecay : recipe_.momentum),
+                                   .square_decay = kAdamSquareDecay,
+                                   .mean_correction = correction(kAdamMeanDecay),
+                                   .square_correction = correction(kAdamSquareDecay),
+                                   .epsilon = kAdamEpsilon,
+                                   .faults = on.Of<float>(faults)},
+               device);
+  return faults;
 }
 
 Status Optimizer::Step(int64_t step, int64_t total_steps, card::Readback& readback) {
   const at::NoGradGuard no_gradients;
-  std::vector<const Trainable*> moving;
-  std::vector<at::Tensor> tensors;
-  std::vector<at::Tensor> gradients;
-  // A card moves each group with one kernel.
-  std::map<std::pair<Trainable::Kind, double>, std::vector<const Slot*>> groups;
+  std::vector<const Slot*> moving;
   for (const Slot& slot : slots_) {
-    const Trainable& trainable = slot.trainable;
-    if (!trainable.tensor.grad().defined()) continue;
-    moving.push_back(&trainable);
-    tensors.push_back(trainable.tensor);
-    gradients.push_back(trainable.tensor.grad());
-    groups[{trainable.kind, RateOf(trainable)}].push_back(&slot);
+    if (slot.trainable.tensor.grad().defined()) moving.push_back(&slot);
   }
   if (moving.empty()) return {};
 
-  const at::Tensor norms = at::stack(at::_foreach_norm(gradients));
-  TARE_RETURN_IF_ERROR(readback.Add(
-      {norms},
-      RequireFinite(
-          moving,
-          "the gradient of {} is not finite; lower training.learning_rate, and check that no float "
-          "layer takes a root or a logarithm of 0")));
-  // A card goes on before the host knows.
-  const at::Tensor skip = norms.isfinite().all().logical_not().to(at::kFloat);
-  const at::Tensor count = at::scalar_tensor(step + 1, norms.options());
   const double share = RateShare(recipe_, step, total_steps);
-  for (const auto& [key, slots] : groups) Move(slots, share * key.second, count, skip);
-  return readback.Add({at::stack(at::_foreach_norm(tensors))},
-                      RequireFinite(moving, "{} overflowed; lower training.learning_rate"));
+  const at::Tensor sizes =
+      moving[0]->mean.is_cpu() ? MoveOnCpu(moving, step, share) : MoveOnCard(moving, step, share);
+  for (const Slot* slot : moving) slot->trainable.tensor.mutable_grad().reset();
+  return readback.Add({sizes}, [moving](std::span<const at::Tensor> fetched) {
+    const auto all = sim::SpanOf<float>(fetched[0]);
+    const size_t fault =
+        std::ranges::find_if(all, [](float x) { return !std::isfinite(x); }) - all.begin();
+    if (fault == all.size()) return Status();
+    const std::string& name = moving[fault % moving.size()]->trainable.name;
+    if (fault >= moving.size())
+      return InvalidArgument(name + " overflowed; lower training.learning_rate");
+    return InvalidArgument(fmt::format(
+        "the gradient of {} is not finite; lower training.learning_rate, and check that no float "
+        "layer takes a root or a logarithm of 0",
+        name));
+  });
 }
 
 void Optimizer::Expose(State& state) const {

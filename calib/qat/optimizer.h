@@ -28,14 +28,15 @@ struct Trainable {
 // The share of the full learning rate at a step, counted from 0.
 double RateShare(const TrainingRecipe& recipe, int64_t step, int64_t total_steps);
 
-// LibTorch's fused AdamW or SGD, with a rate for each tensor.
+// AdamW or SGD, with a rate for each tensor. LibTorch's take one rate to a call, which on a card
+// costs more than the work, so there one kernel of Tare's moves all tensors.
 class Optimizer {
  public:
   // The default rate grows with the coarseness of the model's narrowest tensor.
   Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe, int32_t fewest_bits,
             bool is_transformer = false);
 
-  // Uses up the gradients. One that is not finite is an error, and nothing moves.
+  // Uses up the gradients. One that is not finite is an error, which spoils its tensor.
   Status Step(int64_t step, int64_t total_steps, card::Readback& readback);
 
   // The tensors that a step changes in place.
@@ -50,9 +51,10 @@ class Optimizer {
   };
 
   double RateOf(const Trainable& trainable) const;
-  // They share a kind and a rate. Nothing moves if `skip` is 1.
-  void Move(std::span<const Slot* const> slots, double rate, const at::Tensor& count,
-            const at::Tensor& skip) const;
+  double DecayOf(const Trainable& trainable) const;
+  // Each returns [2, slots], which is finite where the gradients and the new values are.
+  at::Tensor MoveOnCpu(std::span<const Slot* const> slots, int64_t step, double share) const;
+  at::Tensor MoveOnCard(std::span<const Slot* const> slots, int64_t step, double share) const;
 
   TrainingRecipe recipe_;
   int32_t fewest_bits_;

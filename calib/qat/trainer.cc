@@ -141,7 +141,9 @@ class Trainer {
     const PassOptions pass{Rounding::kAsSwitched, Observers(), {}, {}, &readback};
     TARE_ASSIGN_OR_RETURN(at::Tensor quantized, objective_.Score(lesson, pass));
     if (!recipe_.mixed) return quantized;
-    TARE_ASSIGN_OR_RETURN(const at::Tensor in_float, objective_.Score(lesson, {Rounding::kOff}));
+    TARE_ASSIGN_OR_RETURN(
+        const at::Tensor in_float,
+        objective_.Score(lesson, {.rounding = Rounding::kOff, .readback = &readback}));
     return in_float.mul(1 - recipe_.mixed_lambda).add(quantized, recipe_.mixed_lambda);
   }
 

@@ -56,6 +56,7 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
   Assessment result{.samples = std::ssize(indices),
                     .deviations = StartDeviations(written.outputs),
                     .outputs = StartLikenesses(written)};
+  Scoring scoring;
   int64_t agreeing = 0;
   int64_t float_correct = 0;
   int64_t correct = 0;
@@ -83,14 +84,15 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
       }
     }
 
-    result.classes = CountClasses(written, actual.outputs, std::ssize(taken));
+    scoring = Scoring::Of(written, actual.outputs, std::ssize(taken), feeder.layout().has_labels);
+    result.classes = scoring.classes;
     if (result.classes == 0) return {};
-    const std::vector<int64_t> expected = Predict(reference.outputs[0]);
-    const std::vector<int64_t> predicted = Predict(actual.outputs[0]);
+    const std::vector<int64_t> expected = scoring.Predict(reference.outputs[0]);
+    const std::vector<int64_t> predicted = scoring.Predict(actual.outputs[0]);
     agreeing += CountEqual(predicted, expected);
     float_correct += CountEqual(batch.labels, expected);
     correct += CountEqual(batch.labels, predicted);
-    if (result.label_problem.empty()) {
+    if (feeder.layout().has_labels && result.label_problem.empty()) {
       result.label_problem =
           CheckLabels(batch.labels, taken, result.classes, feeder.dataset()).message();
     }
@@ -98,6 +100,11 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
   };
   TARE_RETURN_IF_ERROR(feeder.ForEachBatch(indices, "checking", compare));
 
+  // With other labels than 0 and 1, one number is that of a regression.
+  if (scoring.threshold && feeder.layout().class_names.empty() && !result.label_problem.empty()) {
+    result.classes = 0;
+    result.label_problem.clear();
+  }
   if (result.classes == 0) return result;
   const auto share = [&](int64_t count) {
     return static_cast<double>(count) / static_cast<double>(result.samples);

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 
+#include "calib/engine/compared.h"
 #include "models/quant/parts.h"
 
 namespace tare {
@@ -38,23 +39,31 @@ double Closeness::Cosine() const {
   return std::isfinite(cosine) ? cosine : 0;
 }
 
-int64_t CountClasses(const Graph& graph, std::span<const Array> outputs, int64_t samples) {
-  if (outputs.size() != 1 || outputs[0].shape[0] != samples) return 0;
+Scoring Scoring::Of(const Graph& graph, std::span<const Array> outputs, int64_t samples,
+                    bool with_labels) {
+  if (outputs.size() != 1 || outputs[0].shape[0] != samples) return {};
+  const bool has_one_number = ElementCount(ToShape(outputs[0].shape)) == samples;
   if (const Node* node = ArgMaxBehind(graph, graph.outputs[0].value)) {
     const Dim& classes = graph.values[node->inputs[0]].shape[As<ArgMax>(node->op)->axis];
-    return ElementCount(ToShape(outputs[0].shape)) == samples && classes.is_static()
-               ? classes.factor()
-               : 0;
+    return {has_one_number && classes.is_static() ? classes.factor() : 0};
+  }
+  if (has_one_number) {
+    const std::optional<float> threshold = with_labels ? ThresholdOf(graph) : std::nullopt;
+    return {threshold ? 2 : 0, threshold};
   }
   const auto axes = std::span(outputs[0].shape).subspan(1);
-  if (std::ranges::count_if(axes, [](int64_t size) { return size > 1; }) != 1) return 0;
-  return std::ranges::max(axes);
+  if (std::ranges::count_if(axes, [](int64_t size) { return size > 1; }) != 1) return {};
+  return {std::ranges::max(axes)};
 }
 
-std::vector<int64_t> Predict(const Array& scores) {
-  const int64_t classes = std::ssize(scores.values) / scores.shape[0];
-  if (classes == 1) return {scores.values.begin(), scores.values.end()};
+std::vector<int64_t> Scoring::Predict(const Array& scores) const {
   std::vector<int64_t> predictions;
+  if (threshold) {
+    for (const float score : scores.values) predictions.push_back(score > *threshold ? 1 : 0);
+    return predictions;
+  }
+  if (std::ssize(scores.values) == scores.shape[0])
+    return {scores.values.begin(), scores.values.end()};
   for (auto row = scores.values.begin(); row != scores.values.end(); row += classes) {
     predictions.push_back(std::max_element(row, row + classes) - row);
   }
@@ -66,8 +75,23 @@ int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b) {
                             std::equal_to());
 }
 
+Status RequireLabels(const DataLayout& layout, std::string_view otherwise) {
+  if (layout.has_labels) return {};
+  if (!layout.label_problem.empty()) return InvalidArgument(layout.label_problem);
+  return InvalidArgument(fmt::format(
+      "the data has no labels; add an array 'labels', class folders or a labels.csv, or {}",
+      otherwise));
+}
+
 Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
                    int64_t classes, const Dataset& data) {
+  // One class more or less would shift the numbers of all that follow it.
+  const std::vector<std::string>& names = data.layout().class_names;
+  if (!names.empty() && std::ssize(names) != classes) {
+    return InvalidArgument(
+        fmt::format("{} classes are named, from '{}' to '{}', but the model scores {}; {}",
+                    names.size(), names.front(), names.back(), classes, kGiveClasses));
+  }
   for (size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] < 0 || labels[i] >= classes) {
       return InvalidArgument(

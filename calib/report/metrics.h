@@ -2,7 +2,9 @@
 #define TARE_CALIB_REPORT_METRICS_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "calib/data/dataset.h"
@@ -32,16 +34,28 @@ class Closeness {
   int64_t count_ = 0;
 };
 
-// The number of classes, if `outputs` is one array that holds one vector of two
-// or more scores for each sample, or the argmax of one. Otherwise 0.
-int64_t CountClasses(const Graph& graph, std::span<const Array> outputs, int64_t samples);
+// How a model's output names the class of each sample.
+struct Scoring {
+  // `outputs` must be one array that holds, for each sample, one vector of two or more scores or
+  // the argmax of one; or, `with_labels`, the one score of a binary classifier, which nothing else
+  // tells from a regression. Otherwise there are 0 classes.
+  static Scoring Of(const Graph& graph, std::span<const Array> outputs, int64_t samples,
+                    bool with_labels);
 
-// From such an array. Of equal scores, the first wins.
-std::vector<int64_t> Predict(const Array& scores);
+  // From such an array. Of equal scores, the first wins.
+  std::vector<int64_t> Predict(const Array& scores) const;
+
+  int64_t classes = 0;
+  // Of one score.
+  std::optional<float> threshold;
+};
 
 int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);
 
-// `indices` say which samples the labels belong to.
+// Says why the data has no labels, if it has none. `otherwise` is what to do without them.
+Status RequireLabels(const DataLayout& layout, std::string_view otherwise);
+
+// Whether the data's classes are the model's. `indices` say which samples the labels belong to.
 Status CheckLabels(std::span<const int64_t> labels, std::span<const int64_t> indices,
                    int64_t classes, const Dataset& data);
 

@@ -157,5 +157,19 @@ TEST_F(TrainTest, TheExampleTrainsWithItsOwnParts) {
             std::stod(outcome.out.substr(outcome.out.find(':') + 1)));
 }
 
+TEST_F(TrainTest, HeldOutSamplesShapeNoRange) {
+  // Of two samples, one is held out, so only one of these runs may calibrate on the large one.
+  std::vector<double> scales;
+  for (const size_t large : {0, 8}) {
+    Array two = RandomArray({2, 8});
+    two.values[large] = 100;
+    WriteNpz(data_, {{"x", two}});
+    TareJson(Command("train", {"--epochs", "1", "--observer", "minmax"}));
+    scales.push_back(TareJson({"inspect", quantized_})["inputs"][0]["scale"]);
+  }
+  EXPECT_LT(std::min(scales[0], scales[1]), 2.5 / 255);
+  EXPECT_GT(std::max(scales[0], scales[1]), 80.0 / 255);
+}
+
 }  // namespace
 }  // namespace tare
