@@ -22,6 +22,7 @@ cc_library(
         "//calib/card:memory",
         "//calib/engine",
         "//calib/report:tell",
+        "//calib/report:text",
         "//calib/workers:launch",
         "//calib/workers:mpi_team",
         "@host//:fmt",
@@ -62,6 +63,7 @@ cc_library(
     deps = [
         ":device",
         ":options",
+        "//calib/data:classes",
         "//calib/engine",
         "//calib/engine:feeder",
         "//calib/report:tell",
@@ -84,6 +86,7 @@ cc_library(
         ":options",
         ":saved_recipe",
         "//calib/data:result_file",
+        "//calib/page",
         "@host//:fmt",
     ],
 )
@@ -216,8 +219,8 @@ cc_library(
         ":warnings",
         "//calib/checkpoint",
         "//calib/data:npz_writer",
-        "//calib/data:output_file",
         "//calib/data:path_claim",
+        "//calib/data:result_file",
         "//calib/data:sampling",
         "//calib/doctor:checks",
         "//calib/engine:runtime_context",

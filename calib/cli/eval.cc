@@ -18,6 +18,9 @@ Result<Answer> ScoreText(const Options& options, const LanguageModel& model,
   if (options.min_top1 > 0) {
     return InvalidArgument("--min-top1 is for classifiers, and this is a language model");
   }
+  if (const std::string& problem = feeder.layout().label_problem; !problem.empty()) {
+    return At(options.data.string(), InvalidArgument(problem));
+  }
   Perplexity perplexity;
   const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
     // The last call may have been filled up.
@@ -73,26 +76,25 @@ Result<Answer> Eval(const Options& options) {
   if (const auto language_model = AsLanguageModel(model.graph)) {
     return ScoreText(options, *language_model, opened, feeder);
   }
-  if (!feeder.layout().has_labels) {
-    return InvalidArgument(options.data.string() +
-                           ": the data has no labels; add an array 'labels', class folders or a "
-                           "labels.csv, or get the outputs with `tare run`");
-  }
+  TARE_RETURN_IF_ERROR(
+      At(options.data.string(), RequireLabels(feeder.layout(), "get the outputs with `tare run`")));
 
   int64_t correct = 0;
   const auto score = [&](const Batch& batch, std::span<const int64_t> indices) -> Status {
     TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
                           At(options.data.string(), opened.engine->Run(batch.inputs)));
     outputs = feeder.Stack(std::move(outputs), std::ssize(indices));
-    const int64_t classes = CountClasses(model.graph, outputs, std::ssize(indices));
-    if (classes == 0) {
+    const auto scoring =
+        Scoring::Of(model.graph, outputs, std::ssize(indices), /*with_labels=*/true);
+    if (scoring.classes == 0) {
       return Unsupported(options.model.string() +
                          ": eval needs a model with one output, which scores the classes of each "
                          "sample, or a language model that gives logits; score this one with "
                          "--metric-command, or get its outputs with `tare run`");
     }
-    correct += CountEqual(batch.labels, Predict(outputs[0]));
-    return At(options.data.string(), CheckLabels(batch.labels, indices, classes, feeder.dataset()));
+    correct += CountEqual(batch.labels, scoring.Predict(outputs[0]));
+    return At(options.data.string(),
+              CheckLabels(batch.labels, indices, scoring.classes, feeder.dataset()));
   };
   opened.device.Announce();
   TARE_RETURN_IF_ERROR(feeder.ForEachBatch(feeder.AllSamples(), "evaluating", score));

@@ -6,7 +6,7 @@
 
 #include "calib/cli/commands.h"
 #include "calib/cli/inputs.h"
-#include "calib/data/output_file.h"
+#include "calib/data/result_file.h"
 #include "calib/report/precision.h"
 #include "calib/report/tell.h"
 #include "calib/report/text.h"
@@ -27,6 +27,13 @@ Result<Answer> Export(const Options& options) {
   TARE_ASSIGN_OR_RETURN(const exporting::Exported exported,
                         At(options.model.string(),
                            (is_onnx ? ExportOnnx : ExportTflite)(model.graph, options.dimensions)));
+  if (!MayReplace(options.output, is_onnx ? IsOnnxExport : IsTfliteExport)) {
+    const std::filesystem::path& path = options.output;
+    return InvalidArgument(fmt::format(
+        "cannot write '{}': it holds a model that Tare did not export, which would be lost; "
+        "choose another name, such as '{}_int8{}'",
+        path.string(), (path.parent_path() / path.stem()).string(), path.extension().string()));
+  }
   TARE_RETURN_IF_ERROR(file.Write(exported.file));
   TARE_RETURN_IF_ERROR(file.Commit());
 

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "calib/data/classes.h"
 #include "calib/report/tell.h"
 #include "models/load/load.h"
 #include "models/serialize/serialize.h"
@@ -89,12 +90,25 @@ Result<ModelFile> OpenTareModel(const Options& options) {
 Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,
                         DataOptions::Split split, const Options& options) {
   // The importer has already fixed a float model's dimensions.
-  const FeedOptions feed{{split, options.threads, !options.preprocess.empty()},
-                         options.batch_size,
-                         model.is_tare() ? options.dimensions : DimSizes()};
+  FeedOptions feed{
+      {split, options.threads, !options.preprocess.empty(), {}, options.resumes_old_run},
+      options.batch_size,
+      model.is_tare() ? options.dimensions : DimSizes()};
+  if (!options.classes.empty()) {
+    TARE_ASSIGN_OR_RETURN(feed.data.class_list,
+                          At(options.classes.string(), ReadClassList(options.classes)));
+  }
   TARE_ASSIGN_OR_RETURN(Feeder feeder, Feeder::Open(model.graph, path, feed));
   for (const std::string& note : feeder.layout().notes) {
     Tell("note: {}: {}\n", path.string(), note);
+  }
+  if (!options.classes.empty() && feeder.layout().has_labels &&
+      feeder.layout().class_names.empty()) {
+    Tell("note: {}: the labels are class numbers already, so --classes is not used\n",
+         path.string());
+  }
+  if (const std::string& problem = feeder.layout().label_problem; !problem.empty()) {
+    Tell("note: {}: the labels cannot be used: {}\n", path.string(), problem);
   }
   return feeder;
 }

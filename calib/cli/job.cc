@@ -31,6 +31,9 @@
 namespace tare::cli {
 namespace {
 
+// In a checkpoint's origin. See Options::resumes_old_run.
+constexpr std::string_view kNewRunMark = " (calibrated apart)";
+
 // Each batch frees what the next needs again. Handing that back to the system costs a page
 // fault for every 4 KB.
 void KeepFreedMemory() {
@@ -47,15 +50,21 @@ bool HasWeightsOf(int32_t bits, const Graph& graph) {
 
 class FirstBatches : public Batches {
  public:
-  FirstBatches(Batches& all, int64_t most) : all_(all), most_(most) {}
+  // `mark` is added to the fingerprint.
+  FirstBatches(Batches& all, int64_t most, std::string_view mark)
+      : all_(all), most_(most), mark_(mark) {}
 
   int64_t count() const override { return std::min(all_.count(), most_); }
   Result<TensorBatch> Get(int64_t epoch, int64_t index) override { return all_.Get(epoch, index); }
-  Result<std::string> Fingerprint() override { return all_.Fingerprint(); }
+  Result<std::string> Fingerprint() override {
+    TARE_ASSIGN_OR_RETURN(const std::string fingerprint, all_.Fingerprint());
+    return fingerprint + mark_;
+  }
 
  private:
   Batches& all_;
   int64_t most_;
+  std::string mark_;
 };
 
 // A bar for each epoch, and then a line.
@@ -88,6 +97,11 @@ class EpochLog {
 };
 
 }  // namespace
+
+bool IsCheckpointOfOldRun(const std::filesystem::path& path) {
+  const std::optional<Origin> origin = ReadCheckpointOrigin(path);
+  return origin && origin->data.find(kNewRunMark) == std::string::npos;
+}
 
 Job::Job(Options options, ModelFile model, Team& team)
     : options_(std::move(options)), model_(std::move(model)), team_(team) {}
@@ -208,18 +222,23 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
     TARE_RETURN_IF_ERROR(CheckCheckpointPath(plan.checkpoint, options_.resume));
   }
   const Recipe& recipe = prepared_->recipe();
+  // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
+  const int64_t window_bytes =
+      std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : card::AvailableHostMemory() / 4);
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
                         OpenTrainingData(bench_->data(), options_.data, model_.graph, recipe,
-                                         kWindowBytes, team_.shard()));
+                                         window_bytes, team_.shard()));
   for (const std::string& note : data.notes) {
     Tell("note: {}: {}\n", options_.data.string(), note);
   }
+  if (!options_.resumes_old_run) bench_->ChooseAmong(data.training_samples, recipe);
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
   // A step's largest tensors are past any threshold that KeepFreedMemory can set.
   mallopt(M_MMAP_MAX, 0);
   if (plan.on_start) plan.on_start();
 
-  FirstBatches training(*data.training, plan.most_batches);
+  FirstBatches training(*data.training, plan.most_batches,
+                        options_.resumes_old_run ? "" : kNewRunMark);
   EpochLog log(training.count(), plan.prints_epochs);
   const auto on_step = [&](const TrainingProgress& progress) {
     log.Add(progress);
@@ -237,8 +256,9 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
   for (qat::EpochScores& epoch : history) {
     if (epoch.merit) epoch.merit = bench_->Signed(*epoch.merit);
   }
-  return TrainingOutcome{std::move(report), recipe.training.epochs, data.training_samples,
-                         data.held_out_samples, std::move(history)};
+  return TrainingOutcome{std::move(report), recipe.training.epochs,
+                         std::ssize(data.training_samples), data.held_out_samples,
+                         std::move(history)};
 }
 
 Result<ReportOutcome> Job::Explain(std::span<const std::byte> file) {

@@ -69,6 +69,9 @@ class Job {
   std::optional<SearchOutcome> search_;
 };
 
+// For Options::resumes_old_run.
+bool IsCheckpointOfOldRun(const std::filesystem::path& path);
+
 }  // namespace tare::cli
 
 #endif  // TARE_CALIB_CLI_JOB_H_

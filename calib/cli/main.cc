@@ -19,6 +19,7 @@
 #include "calib/cli/parse.h"
 #include "calib/engine/engine.h"
 #include "calib/report/tell.h"
+#include "calib/report/text.h"
 #include "calib/workers/launch.h"
 #include "calib/workers/mpi_team.h"
 
@@ -77,7 +78,7 @@ int Report(const Invocation& invocation, const Result<Answer>& answer) {
       invocation.options.json
           ? answer->json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) +
                 '\n'
-          : answer->text;
+          : Printable(answer->text);
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     return Fail(IoError("cannot write the result to standard output"));
   }

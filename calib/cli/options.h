@@ -38,6 +38,7 @@ struct Options {
   std::filesystem::path model;
   std::filesystem::path data;
   std::filesystem::path eval_data;
+  std::filesystem::path classes;
   std::filesystem::path output;
   std::filesystem::path init;
   std::filesystem::path checkpoint;
@@ -69,6 +70,9 @@ struct Options {
   double min_top1 = 0;
   bool simulate_only = false;
   bool resume = false;
+  // No flag: the checkpoint is from when images were sorted as text, and calibration saw the
+  // held-out samples. It is exact only if it goes on that way.
+  bool resumes_old_run = false;
   bool profile = false;
   bool json = false;
 

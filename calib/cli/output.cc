@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "calib/cli/saved_recipe.h"
+#include "calib/page/page.h"
 
 namespace tare::cli {
 namespace {
@@ -14,11 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> InputsOf(const Options& options) {
-  return {options.model,
-          options.data,
-          options.eval_data,
-          options.init,
-          options.recipe.name.value_or(""),
+  return {options.model,         options.data, options.eval_data,
+          options.classes,       options.init, options.recipe.name.value_or(""),
           options.metric_command};
 }
 
@@ -53,17 +51,19 @@ Result<JobFiles> JobFiles::Create(const Options& options) {
   JobFiles files;
   TARE_RETURN_IF_ERROR(create(files.model, options.output, ResultKind::kTare));
   TARE_RETURN_IF_ERROR(create(files.report, options.report, ResultKind::kHtml));
-  if (!options.searches_widths()) return files;
-  const fs::path beside = options.output.string() + ".toml";
-  if (std::error_code error; options.save_recipe.empty() && fs::is_regular_file(beside, error) &&
-                             !IsUneditedSavedRecipe(beside)) {
-    return InvalidArgument(beside.string() +
-                           ": the search would replace this file, which it did not write; move it, "
-                           "or name another with --save-recipe");
+  if (files.report && !MayReplace(options.report, page::IsReport)) {
+    return InvalidArgument(
+        options.report.string() +
+        ": --report would replace this page, which Tare did not write; choose another name");
   }
-  TARE_RETURN_IF_ERROR(create(
-      files.recipe, options.save_recipe.empty() ? beside : options.save_recipe, ResultKind::kToml));
-  return files;
+  if (!options.searches_widths()) return files;
+  const fs::path recipe = options.save_recipe.empty() ? fs::path(options.output.string() + ".toml")
+                                                      : options.save_recipe;
+  TARE_RETURN_IF_ERROR(create(files.recipe, recipe, ResultKind::kToml));
+  if (MayReplace(recipe, IsUneditedSavedRecipe)) return files;
+  return InvalidArgument(recipe.string() +
+                         ": the search would replace this file, which it did not write; move it, "
+                         "or name another with --save-recipe");
 }
 
 }  // namespace tare::cli

@@ -21,7 +21,7 @@ namespace tare::cli {
 namespace {
 
 constexpr const char* kDataHelp =
-    "A .npy or .npz file, an IDX file or folder, or a folder of JPEG, PNG or BMP images";
+    "A .npy or .npz file, an IDX file or folder, or a folder of images";
 
 int CountCores() {
   cpu_set_t allowed;
@@ -132,7 +132,7 @@ class Flags {
   void Export(CLI::App& command) {
     Model(command, "A .tare file");
     Output(command, "The .onnx or .tflite file to write")->required();
-    command.footer("Example: tare export model.tare -o model.tflite");
+    command.footer("Example: tare export model.tare -o model_int8.tflite");
   }
 
   void Doctor(CLI::App& command) { Threads(command, "all cores"); }
@@ -165,7 +165,8 @@ class Flags {
     Model(command, "A .tare file");
     command
         .add_option("--on", options_.targets,
-                    "host (this CPU and older x86 ones), aarch64, armv7, one row's name, or "
+                    "host (this CPU and older x86 ones), aarch64, armv7, more (rarer CPUs), one "
+                    "row's name, or "
                     "ssh://[USER@]HOST[:PORT] (default: host,aarch64,armv7)")
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -343,7 +344,7 @@ class Flags {
     AddChoice<DeviceChoice>(
         command, "--device", options_.device,
         {{"auto", DeviceChoice::kAuto}, {"cpu", DeviceChoice::kCpu}, {"cuda", DeviceChoice::kCuda}},
-        "Where LibTorch computes (default: auto, which takes a usable card)");
+        "Where LibTorch computes (default: auto, which takes a usable GPU)");
   }
 
   void Samples(CLI::App& command, const std::string& help) {
@@ -363,6 +364,8 @@ class Flags {
 
   CLI::Option* Data(CLI::App& command) {
     CLI::Option* data = Path(command, "--data", options_.data, kDataHelp);
+    Path(command, "--classes", options_.classes,
+         "A text file with the model's class names in its order, for labels that are names");
     command
         .add_option("--batch-size", options_.batch_size,
                     "Samples to hold at a time (default: by the model's size)")

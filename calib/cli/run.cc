@@ -75,6 +75,12 @@ Result<Answer> Run(const Options& options) {
                                ToString(ToShape(shapes[i])));
     answer.json["outputs"].push_back({{"name", ports[i].name}, {"shape", shapes[i]}});
   }
+  if (feeder.dataset().SourceOf(0).empty()) return answer;
+  for (const int64_t sample : feeder.AllSamples()) {
+    answer.json["files"].push_back(feeder.dataset().SourceOf(sample));
+  }
+  answer.text += fmt::format("The first sample is from '{}'; --json lists the file of each.\n",
+                             feeder.dataset().SourceOf(0));
   return answer;
 }
 

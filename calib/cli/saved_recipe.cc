@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <iterator>
-#include <span>
 #include <sstream>
+#include <string_view>
 
 #include "calib/recipe/recipe_file.h"
 #include "sdk/format/checksum.h"
@@ -13,7 +11,7 @@
 namespace tare::cli {
 namespace {
 
-std::string HeadingFor(const std::string& keys) {
+std::string HeadingFor(std::string_view keys) {
   return fmt::format("# The widths that `tare calibrate` chose ({:016x}).",
                      format::Xxh64(std::as_bytes(std::span(keys)), /*seed=*/0));
 }
@@ -31,11 +29,10 @@ std::string SavedRecipeText(const Recipe& recipe) {
   return HeadingFor(keys) + '\n' + keys;
 }
 
-bool IsUneditedSavedRecipe(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  std::string heading;
-  std::getline(file, heading);
-  return heading == HeadingFor({std::istreambuf_iterator(file), {}});
+bool IsUneditedSavedRecipe(std::span<const std::byte> file) {
+  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  const size_t end = text.find('\n');
+  return end != std::string_view::npos && text.substr(0, end) == HeadingFor(text.substr(end + 1));
 }
 
 }  // namespace tare::cli

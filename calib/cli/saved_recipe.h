@@ -1,7 +1,8 @@
 #ifndef TARE_CALIB_CLI_SAVED_RECIPE_H_
 #define TARE_CALIB_CLI_SAVED_RECIPE_H_
 
-#include <filesystem>
+#include <cstddef>
+#include <span>
 #include <string>
 
 #include "calib/recipe/recipe.h"
@@ -13,7 +14,7 @@ namespace tare::cli {
 std::string SavedRecipeText(const Recipe& recipe);
 
 // Whether the file is such a text, as it was written.
-bool IsUneditedSavedRecipe(const std::filesystem::path& path);
+bool IsUneditedSavedRecipe(std::span<const std::byte> file);
 
 }  // namespace tare::cli
 

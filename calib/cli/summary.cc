@@ -222,7 +222,14 @@ Answer Present(const Outcome& outcome) {
 Result<Answer> Present(const Outcome& outcome, std::optional<OutputFile>& report) {
   Answer answer = Present(outcome);
   if (!report) return answer;
-  const std::string html = page::RenderReport(answer.json);
+  // People share the page, and a label's fault is told with the names of their files.
+  Outcome shared = outcome;
+  if (std::string& problem = shared.assessment.label_problem; !problem.empty()) {
+    problem = "the labels do not fit the model's classes";
+  }
+  Json page = answer.json;
+  page["warnings"] = FindWarnings(shared);
+  const std::string html = page::RenderReport(page);
   TARE_RETURN_IF_ERROR(report->Write(std::as_bytes(std::span(html))));
   TARE_RETURN_IF_ERROR(report->Commit());
   answer.text += fmt::format("Wrote {}\n", report->path().string());

@@ -71,7 +71,9 @@ Result<Answer> Train(const Options& options, Team& team) {
                            ": an earlier run left this checkpoint; pass --resume to go on with it, "
                            "or delete it to start over");
   }
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, team));
+  Options completed = options;
+  completed.resumes_old_run = options.resume && IsCheckpointOfOldRun(checkpoint);
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(completed, team));
   TARE_ASSIGN_OR_RETURN(
       TrainingOutcome training,
       job->Train({.checkpoint = checkpoint, .on_start = CatchSignals, .should_stop = [] {

@@ -22,12 +22,16 @@ Result<std::unique_ptr<Workbench>> Workbench::Open(const Options& options, const
                                                    const Workplace& workplace) {
   std::unique_ptr<Workbench> bench(new Workbench(options, model, workplace));
   TARE_RETURN_IF_ERROR(bench->OpenSamples());
-  bench->chosen_ =
-      ChooseSamples(bench->data_.layout().samples, recipe.calibration.samples, recipe.seed);
+  bench->ChooseAmong(bench->data_.AllSamples(), recipe);
   if (!options.metric_command.empty() && workplace.team->is_leader()) {
     TARE_RETURN_IF_ERROR(At("with the float model", bench->MeasureFloatMetric()));
   }
   return bench;
+}
+
+void Workbench::ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe) {
+  chosen_ = ChooseSamples(std::ssize(samples), recipe.calibration.samples, recipe.seed);
+  for (int64_t& index : chosen_) index = samples[index];
 }
 
 Status Workbench::OpenSamples() {

@@ -43,6 +43,9 @@ class Workbench : public search::Workshop {
   Feeder& data() { return data_; }
   FedSamples CalibrationSamples() { return {data_, chosen_, options_.data.string()}; }
 
+  // Draws them from these alone, which ascend.
+  void ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe);
+
   Result<std::vector<MethodOutcome>> Calibrate(Prepared& model);
   Result<std::vector<std::byte>> MakeFile(const Graph& calibrated);
 

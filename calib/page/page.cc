@@ -14,6 +14,13 @@
 namespace tare::page {
 namespace {
 
+// Earlier reports are known by it.
+constexpr std::string_view kPageStart = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+)";
+
 std::string Text(const Json& text) { return Escape(text.get<std::string>()); }
 
 std::string Section(std::string_view title, std::string_view note, const std::string& body) {
@@ -201,11 +208,7 @@ std::string RenderReport(const Json& given) {
     warnings += fmt::format("<p class=\"warning\">{}</p>\n", Text(warning));
   }
   return fmt::format(
-      R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{0}, {1}</title><style>{2}</style></head>
+      R"({4}<title>{0}, {1}</title><style>{2}</style></head>
 <body><h1>{0}, {1}</h1>
 {3}</body></html>
 )",
@@ -213,7 +216,13 @@ std::string RenderReport(const Json& given) {
       warnings + Columns(Summary(result) + Methods(result["methods"])) +
           Suggestions(report["suggestions"]) + Curves(report) + Training(result) +
           (report["layers"].empty() ? "" : LayerTable(report["layers"])) + Ranges(report) +
-          FloatLayers(report["float_layers"]));
+          FloatLayers(report["float_layers"]),
+      kPageStart);
+}
+
+bool IsReport(std::span<const std::byte> file) {
+  const std::string_view page(reinterpret_cast<const char*>(file.data()), file.size());
+  return page.starts_with(kPageStart);
 }
 
 }  // namespace tare::page

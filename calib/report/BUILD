@@ -19,6 +19,7 @@ cc_library(
     hdrs = ["metrics.h"],
     deps = [
         "//calib/data:dataset",
+        "//calib/engine:compared",
         "//models/graph",
         "//models/quant:parts",
         "@host//:fmt",
@@ -58,6 +59,7 @@ cc_library(
     name = "tell",
     hdrs = ["tell.h"],
     deps = [
+        ":text",
         "@host//:fmt",
     ],
 )

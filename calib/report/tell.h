@@ -6,13 +6,15 @@
 #include <cstdio>
 #include <utility>
 
+#include "calib/report/text.h"
+
 namespace tare {
 
 // Writes to stderr. Where fmt::print would throw, at a closed pipe or a full disk, the work goes
 // on.
 template <typename... Arguments>
 void Tell(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  std::fputs(fmt::format(format, std::forward<Arguments>(arguments)...).c_str(), stderr);
+  std::fputs(Printable(fmt::format(format, std::forward<Arguments>(arguments)...)).c_str(), stderr);
 }
 
 }  // namespace tare

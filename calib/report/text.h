@@ -18,10 +18,14 @@ std::string FormatShare(double share);
 // "1 sample", "10,000 samples"
 std::string FormatCount(int64_t count, std::string_view noun);
 
+// With each control character but those of `kept` spelled out, as in "\x1b". Names come from files,
+// and a terminal would obey them.
+std::string Printable(std::string_view text, std::string_view kept = "\n\t");
+
 using TextTable = std::vector<std::vector<std::string>>;
 
 // Left-aligned columns, two spaces apart.
-std::string FormatTable(const TextTable& rows);
+std::string FormatTable(TextTable rows);
 
 }  // namespace tare
 

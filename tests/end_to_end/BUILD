@@ -50,6 +50,7 @@ cc_test(
         "accidents_test",
         "commands_test",
         "errors_test",
+        "labels_test",
         "limits_test",
         "pitfalls_test",
         "saved_files_test",
@@ -212,3 +213,11 @@ cc_test(
         "report_test",
     ]
 ]
+
+cc_test(
+    name = "stored_files_test",
+    srcs = ["stored_files_test.cc"],
+    copts = ["-O0"],
+    data = glob(["stored/**"]),
+    deps = [":program"],
+)

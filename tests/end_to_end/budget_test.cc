@@ -205,5 +205,37 @@ TEST_F(BudgetTest, BadFlagsAreExplained) {
   EXPECT_THAT(refusal({"--max-drop", "1"}), HasSubstr("pass --metric-command"));
 }
 
+class OwnFilesTest : public TrainTest {
+ protected:
+  // The command writes `path` again and again, but not once a person has put `theirs` there.
+  void ExpectOnlyTaresOwnIsReplaced(const Arguments& command, const std::filesystem::path& path,
+                                    const std::string& theirs) {
+    WriteBytes(path, "");
+    TareJson(command);
+    TareJson(command);
+    WriteBytes(path, theirs);
+    EXPECT_THAT(Refusal(command), testing::ContainsRegex("did not (write|export)"));
+    EXPECT_TRUE(ReadBytes(path) == theirs);
+  }
+};
+
+TEST_F(OwnFilesTest, ExportReplacesNoOtherModel) {
+  TareJson(Command("calibrate", {}));
+  const auto onnx = folder_ / "model.onnx";
+  const auto tflite = folder_ / "model.tflite";
+  ExpectOnlyTaresOwnIsReplaced({"export", quantized_, "-o", onnx}, onnx, ReadBytes(model_));
+  ExpectOnlyTaresOwnIsReplaced({"export", quantized_, "-o", tflite}, tflite,
+                               ReadBytes("tests/end_to_end/testdata/litert_keras.tflite"));
+}
+
+TEST_F(OwnFilesTest, NoRecipeOrPageOfAPersonsIsReplaced) {
+  const auto recipe = folder_ / "mine.toml";
+  const auto page = folder_ / "index.html";
+  ExpectOnlyTaresOwnIsReplaced(Command("calibrate", {"--max-size", "1MB", "--save-recipe", recipe}),
+                               recipe, "weights.bits = 4\n");
+  ExpectOnlyTaresOwnIsReplaced(Command("calibrate", {"--report", page}), page,
+                               "<!DOCTYPE html>\n<p>Mine</p>\n");
+}
+
 }  // namespace
 }  // namespace tare

@@ -152,7 +152,7 @@ TEST_F(CommandsTest, WarnsWhenTheFloatModelIsNearChance) {
   EXPECT_THAT(outcome.err, HasSubstr("warning: the float model itself scores only 35.00%"));
 }
 
-TEST_F(CommandsTest, StoredPreprocessingIsReusedForImagesOnly) {
+TEST_F(CommandsTest, StoredPreprocessingIsReusedForPixelsOnly) {
   const fs::path model =
       TestModel().Input("x", {1, 3, 1, 1}).Node("Flatten", {"x"}, "y").Output("y").Write();
   const fs::path images = folder_ / "images";
@@ -164,14 +164,17 @@ TEST_F(CommandsTest, StoredPreprocessingIsReusedForImagesOnly) {
             "0.5,0.25,0.2"});
 
   const Outcome reused = Tare({"run", quantized_, "--data", images, "-o", outputs_});
-  EXPECT_THAT(reused.err, HasSubstr("note: " + images.string() + ": subfolders are classes"));
+  EXPECT_THAT(reused.err, HasSubstr("note: " + images.string() + ": classes are numbered"));
   EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "y"), {{2, 3}, {1, -2, 1, -1, 2, 2}}, 0.01));
 
+  const Arguments on_arrays{"run", quantized_, "--data", data_, "-o", outputs_, "--bgr"};
   WriteNpz(data_, {{"x", {{1, 3, 1, 1}, {1, -1, 2}}}});
-  EXPECT_THAT(Tare({"run", quantized_, "--data", data_, "-o", outputs_, "--bgr"}).err,
+  EXPECT_THAT(Refusal(on_arrays), HasSubstr("which the preprocessing cannot have produced"));
+  WriteNpz(data_, {{"x", {{1, 3, 1, 1}, {1, 0, 0.4}}}});
+  EXPECT_THAT(Tare(on_arrays).err,
               AllOf(HasSubstr("the flags replace the stored preprocessing"),
-                    HasSubstr("data.npz: array 'x' is used as it is")));
-  EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "y"), {{1, 3}, {1, -1, 2}}, 0.01));
+                    HasSubstr("array 'x' is not of uint8, and so counts as preprocessed")));
+  EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "y"), {{1, 3}, {1, 0, 0.4}}, 0.01));
 }
 
 TEST_F(CommandsTest, RunsAtAnotherSizeThanItWasCalibratedAt) {
