@@ -18,17 +18,20 @@ SAMPLES = {"train": 1024, "t10k": 200}
 GLIBC = {"libc", "libdl", "libm", "libpthread", "librt", "libutil"}
 
 # No step can be this fast, so the target is always missed.
-PYTORCH_TIMES = """
+IN_PYTORCH = """
 import json, sys
 times = {"forward": 2.0, "backward": 4.0}
 scales = {"fixed": times, "learned": times}
-print(json.dumps([1e-6] if sys.argv[2] == "step" else {"tensor": scales, "rows": scales}))
+steps = [dict.fromkeys(("float", "qat", "folded qat"), 1e-6)]
+print(json.dumps(steps if sys.argv[2] == "step" else {"tensor": scales, "rows": scales}))
 """
 
 # Runs the real tool, then a fault that may change `answer` or the file `output`.
 FAULTY_TARE = """#!{python}
-import json, pathlib, subprocess, sys, zipfile
+import json, os, pathlib, subprocess, sys, zipfile
 words = sys.argv[1:]
+if {only_with!r} not in words:
+    os.execv(sys.argv[0] + ".real", sys.argv)
 answer = json.loads(subprocess.check_output([sys.argv[0] + ".real", *words]))
 output = pathlib.Path(words[words.index("-o") + 1])
 {fault}
@@ -101,7 +104,7 @@ class CheckTest(unittest.TestCase):
     def setUp(self):
         self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
         self.folder = shutil.copytree(packed, self.home / "a copy")
-        (self.folder / "pytorch_times.py").write_text(PYTORCH_TIMES)
+        (self.folder / "in_pytorch.py").write_text(IN_PYTORCH)
         self.torch = self.home / "site/torch"
         self.torch.mkdir(parents=True)
         (self.torch / "__init__.py").touch()
@@ -118,11 +121,14 @@ class CheckTest(unittest.TestCase):
         path.write_text(script)
         path.chmod(0o755)
 
-    def plant(self, fault):
-        self.wrap("tare", FAULTY_TARE.format(python=sys.executable, fault=fault))
+    def plant(self, fault, only_with="-o"):
+        script = FAULTY_TARE.format(python=sys.executable, fault=fault, only_with=only_with)
+        self.wrap("tare", script)
 
     def check(self, status, *flags, device="cpu"):
-        quick = ["--device", device, "--epochs", "1", "--batch-sizes", "32"]
+        # The other stages make their models in PyTorch.
+        quick = ["--stages", "operators", "kernels", "demo", "--epochs", "1", "--batch-sizes", "32"]
+        quick += ["--device", device]
         done = subprocess.run(
             [sys.executable, self.folder / "check.py", *quick, *flags, "--", "--threads", "1"],
             cwd=self.home,
@@ -137,18 +143,32 @@ class CheckTest(unittest.TestCase):
         self.plant("print('warning: a slower method', file=sys.stderr)")
         table = self.check(0).stdout
         self.assertEqual(table.count("**warning: a slower method**"), 1)
-        self.assertRegex(table, r"All \d\d+ operators give")
+        self.assertRegex(table, r"All \d\d+ tests of operators give")
         self.assertIn("| histogram | exact |", table)
         shares = re.findall(r"\| (\d+)%(.*) \|", table)
         self.assertEqual(len(shares), table.count("| exact |"))
         for share, mark in shares:
-            if share != "70":
-                self.assertEqual(mark, ", misses the target" if int(share) < 70 else "")
+            if share != "80":
+                self.assertEqual(mark, ", misses the target" if int(share) < 80 else "")
         self.assertRegex(table, r"\| weights backward \| [\d.]+ \| 4.0000 \| 4.0000 \|")
         self.assertRegex(table, r"\| calibrate \| int8 \| top-1 .* \| 0 of 2,000 \|")
         self.assertRegex(table, r"\| train, distill, batch 32 \| W4A4 .* \| 0 of 2,000 \|")
         self.assertRegex(table, r"\| cross-entropy \| 32 .*, misses the target \|")
         self.assertRegex(table, r"\| distill \| 32 .*\d \|\n")
+
+    def test_a_stage_that_hangs_is_ended_and_the_next_one_runs(self):
+        self.wrap("operator_check", "#!/bin/sh\necho so far\nexec sleep 600\n")
+        self.wrap("kernel_check", "#!/bin/sh\nexit 3\n")
+        errors = self.check(1, "--stages", "operators", "kernels", "--time-limit", "2").stderr
+        self.assertRegex(errors, "FAILED: operators: .* at the stage's limit of 2 s; .*\nso far")
+        self.assertIn("FAILED: kernels: kernel_check exited with 3", errors)
+
+    def test_a_resumed_run_must_give_the_same_file(self):
+        resume = ("--stages", "resume", "--epochs", "3")
+        self.assertIn("has the bytes of an unbroken run", self.check(0, *resume).stdout)
+        # The signal must reach the real tool, so only the last run goes through the fault.
+        self.plant("output.write_bytes(output.read_bytes() + b'!')", only_with="--resume")
+        self.assertIn("the resumed run wrote another file", self.check(1, *resume).stderr)
 
     def test_each_wrong_result_fails(self):
         self.plant(THREE_FAULTS)
@@ -165,9 +185,10 @@ class CheckTest(unittest.TestCase):
         shutil.copy(packed / "model.onnx", self.home / "mine.onnx")
         shutil.copy(packed / "data/t10k-images-idx3-ubyte.gz", self.home)
         self.plant("if words[0] == 'train': answer['device'] = 'cuda'")
-        done = self.check(1, "--model", "mine.onnx", "--data", "t10k-images-idx3-ubyte.gz")
+        own = ("--model", "mine.onnx", "--data", "t10k-images-idx3-ubyte.gz")
+        done = self.check(1, *own, "--stages", "operators")
         self.assertRegex(done.stdout, r"\| calibrate \| int8 \| cosine (0.99|1.00)")
-        self.assertIn("FAILED: train, distill, batch 32. It took", done.stdout)
+        self.assertIn("FAILED: mine.onnx: train, distill, batch 32. It took", done.stdout)
         self.assertIn("tare train ran on cuda, not cpu", done.stderr)
 
     def test_bad_input_stops_it_at_once(self):
@@ -176,7 +197,10 @@ class CheckTest(unittest.TestCase):
         self.assertEqual(done.stdout, "")
 
     def test_without_a_card_it_says_why(self):
-        self.assertRegex(self.check(2, device="cuda").stderr, "no usable card: .+; (install|check)")
+        self.assertRegex(
+            self.check(2, device="cuda").stderr,
+            "(?s)cannot start: .+--device cuda: .+; see `tare doctor`",
+        )
 
     def test_another_pytorch_or_none_is_refused(self):
         self.set_pytorch("2.10.0", "13.0")

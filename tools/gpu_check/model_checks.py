@@ -1,12 +1,13 @@
 """Calibrates and trains a model on the device, and checks the files against the runtime."""
 
+import time
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from programs import Argument, Tare
-from report import BadSetupError, CheckFailedError, Report
+from programs import Argument, Programs
+from report import CheckFailedError, Report
 
 # Below this share of the float model's top-1, or without labels this cosine, it has collapsed.
 LEAST_SCORE = 0.9
@@ -17,9 +18,12 @@ class Job:
     model: Path
     data: Path
     eval_data: Path
-    weight_bits: int
-    activation_bits: int
-    epochs: int
+    # For every command that makes a file.
+    flags: tuple[Argument, ...] = ()
+
+    def command(self, name: str, output: Path, *flags: Argument) -> list[Argument]:
+        data = ("--data", self.data, "--eval-data", self.eval_data)
+        return [name, self.model, *data, "-o", output, *self.flags, *flags]
 
 
 def read_arrays(npz: Path) -> dict[str, tuple[bytes, bytes]]:
@@ -45,68 +49,59 @@ def count_differences(first: Path, second: Path) -> tuple[int, int]:
 
 
 class ModelChecks:
-    def __init__(self, tare: Tare, device: str, job: Job, scratch: Path) -> None:
-        self._tare, self._device, self._job, self._scratch = tare, device, job, scratch
+    """Prints a table, with a row for each run."""
+
+    def __init__(self, programs: Programs, job: Job, scratch: Path, report: Report) -> None:
+        self._programs, self._job, self._scratch, self._report = programs, job, scratch, report
         self._file = scratch / "model.tare"
-        # The device must not be its own judge. This also finds bad input before the long part.
-        try:
-            self._float_top1: float | None = self._make("cpu", "calibrate")["float"].get("top1")
-        except CheckFailedError as error:
-            raise BadSetupError(f"the model cannot be calibrated on the CPU: {error}") from None
-
-    def run(self, report: Report, batch_sizes: list[int]) -> dict[tuple[str, int], float]:
-        """Returns the milliseconds of a step, by loss and batch size, for the runs that passed."""
-        top1 = self._float_top1
-        score = "" if top1 is None else f", whose top-1 in float on the CPU is {top1:.2%}"
-        report.text(f"Calibration and training of `{self._job.model.name}`{score}.")
-        report.table("Run", "Widths", "Score", "Held-out loss", "Simulator differs from runtime")
-        with report.checking("calibrate"):
-            self._judge("calibrate", self._make(self._device, "calibrate"), report)
-
-        step_ms = {}
-        losses = ["distill"] if top1 is None else ["distill", "cross-entropy"]
-        for loss, batch_size in [(loss, size) for loss in losses for size in batch_sizes]:
-            name = f"train, {loss}, batch {batch_size}"
-            with report.checking(name):
-                answer = self._train(loss, batch_size)
-                self._judge(name, answer, report)
-                step_ms[loss, batch_size] = answer["median_step_ms"]
-        return step_ms
-
-    def _make(self, device: str, command: str, *flags: Argument) -> dict[str, Any]:
-        job = self._job
-        data = ("--data", job.data, "--eval-data", job.eval_data)
-        return self._tare(device, command, job.model, *data, "-o", self._file, *flags)
-
-    def _train(self, loss: str, batch_size: int) -> dict[str, Any]:
-        job = self._job
-        return self._make(
-            *(self._device, "train", "--loss", loss, "--batch-size", batch_size),
-            *("--weight-bits", job.weight_bits, "--activation-bits", job.activation_bits),
-            *("--epochs", job.epochs),
+        # The device must not be its own judge.
+        on_cpu = programs.tare("cpu", *job.command("calibrate", self._file, "--samples", 8))
+        self.float_top1: float | None = on_cpu["float"].get("top1")
+        score = "" if self.float_top1 is None else f", whose top-1 is {self.float_top1:.2%}"
+        report.text(f"From the float model `{job.model.name}`{score}:")
+        report.table(
+            "Run", "Bits", "Score", "Held-out loss", "Simulator differs from runtime", "Seconds"
         )
+
+    def calibrate(self, name: str, *flags: Argument) -> None:
+        self._run(name, "calibrate", *flags)
+
+    def train(self, loss: str, batch_size: int, *flags: Argument) -> float | None:
+        """Returns the milliseconds of a step, unless the run failed."""
+        name = f"train, {loss}, batch {batch_size}"
+        answer = self._run(name, "train", "--loss", loss, "--batch-size", batch_size, *flags)
+        return None if answer is None else float(answer["median_step_ms"])
+
+    def _run(self, name: str, command: str, *flags: Argument) -> dict[str, Any] | None:
+        with self._report.checking(name):
+            start = time.monotonic()
+            words = self._job.command(command, self._file, *flags)
+            answer = self._programs.tare(self._programs.device, *words)
+            self._judge(name, answer, time.monotonic() - start)
+            return answer
+        return None
 
     def _outputs(self, device: str, engine: str) -> Path:
         npz = self._scratch / f"{engine}.npz"
-        data = self._job.eval_data
-        self._tare(device, "run", self._file, "--data", data, "--engine", engine, "-o", npz)
+        flags = ("--data", self._job.eval_data, "--engine", engine, "-o", npz)
+        self._programs.tare(device, "run", self._file, *flags)
         return npz
 
-    def _judge(self, name: str, answer: dict[str, Any], report: Report) -> None:
+    def _judge(self, name: str, answer: dict[str, Any], seconds: float) -> None:
         faults = []
         differing, total = count_differences(
-            self._outputs(self._device, "sim"), self._outputs("cpu", "runtime")
+            self._outputs(self._programs.device, "sim"), self._outputs("cpu", "runtime")
         )
         # Float layers may differ, within a tolerance that Tare has checked itself.
         if total == 0 or (differing > 0 and answer["exact"]):
             faults.append(f"the simulator differs from the runtime in {differing} of {total}")
 
-        if self._float_top1 is None:
+        if self.float_top1 is None:
             cosine = min(output["cosine"] or 0 for output in answer["outputs"])
             score, collapsed = f"cosine {cosine:.4f}", cosine < LEAST_SCORE
         else:
             top1 = answer["quantized"]["top1"]
-            score, collapsed = f"top-1 {top1:.2%}", top1 < LEAST_SCORE * self._float_top1
+            score, collapsed = f"top-1 {top1:.2%}", top1 < LEAST_SCORE * self.float_top1
         if collapsed:
             faults.append(f"the model has collapsed, to {score}")
 
@@ -120,6 +115,6 @@ class ModelChecks:
 
         differences = f"{differing:,} of {total:,}" + ("" if answer["exact"] else ", with floats")
         title = f"{name}: FAILED" if faults else name
-        report.row(title, answer["precision"], score, losses, differences)
+        self._report.row(title, answer["precision"], score, losses, differences, f"{seconds:.1f}")
         if faults:
             raise CheckFailedError("; ".join(faults))

@@ -1,4 +1,4 @@
-"""Runs the packed programs, with the libraries of this Python's PyTorch."""
+"""Runs the packed programs within a time limit, with the libraries of this Python's PyTorch."""
 
 import importlib.util
 import json
@@ -7,6 +7,9 @@ import runpy
 import shlex
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +37,6 @@ def find_pytorch() -> tuple[Path, str]:
     return folder, version
 
 
-# What the programs warned of. A fall back to a slower path is no failure, but explains a time.
-WARNINGS: set[str] = set()
-
-
-def json_of(command: list[Argument], environment: dict[str, str] | None = None) -> Any:
-    words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, env=environment, check=False)
-    if done.returncode != 0:
-        raise CheckFailedError(f"{shlex.join(words)} exited with {done.returncode}:\n{done.stderr}")
-    WARNINGS.update(line for line in done.stderr.splitlines() if line.startswith("warning: "))
-    return json.loads(done.stdout)
-
-
 def environment_with(pytorch: Path) -> dict[str, str]:
     # PyTorch takes NVIDIA's wheels from anywhere on Python's path.
     nvidia = [lib for entry in sys.path for lib in sorted(Path(entry).glob("nvidia/*/lib"))]
@@ -54,19 +44,66 @@ def environment_with(pytorch: Path) -> dict[str, str]:
     return os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
 
 
-class Tare:
-    def __init__(self, pytorch: Path, flags: list[str]) -> None:
-        self._environment = environment_with(pytorch)
-        self._flags = flags
+class Programs:
+    """The programs of one stage, which share its time limit."""
 
-    def __call__(self, device: str, *arguments: Argument) -> dict[str, Any]:
-        command = [FOLDER / "bin/tare", *arguments, *self._flags, "--device", device, "--json"]
-        answer: dict[str, Any] = json_of(command, self._environment)
+    def __init__(self, pytorch: Path, device: str, tare_flags: list[str], seconds: float) -> None:
+        self.device = device
+        # A fall back to a slower path is no failure, but explains a time.
+        self.warnings: set[str] = set()
+        self._environment = environment_with(pytorch)
+        if device == "cpu":
+            self._environment["TARE_CHECK_ON_CPU"] = "1"
+        self._tare_flags = tare_flags
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+
+    def run(
+        self, *command: Argument, stop_when: Callable[[], bool] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Sends the program SIGTERM as soon as `stop_when` holds."""
+        words = [str(word) for word in command]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            words, stdout=pipe, stderr=pipe, text=True, env=self._environment
+        ) as process:
+            if stop_when:
+                threading.Thread(target=terminate_when, args=(process, stop_when)).start()
+            try:
+                output, errors = process.communicate(timeout=self._deadline - time.monotonic())
+            except subprocess.TimeoutExpired as late:
+                process.kill()
+                printed = b"".join(filter(None, (late.stdout, late.stderr)))
+                raise CheckFailedError(
+                    f"{shlex.join(words)} was ended at the stage's limit of {self._seconds:g} s; "
+                    f"raise --time-limit if it was only slow\n{printed.decode(errors='replace')}"
+                ) from None
+        self.warnings.update(line for line in errors.splitlines() if line.startswith("warning: "))
+        return subprocess.CompletedProcess(words, process.returncode, output, errors)
+
+    def tare(self, device: str, *arguments: Argument) -> dict[str, Any]:
+        answer: dict[str, Any] = json_of(self.run(*self.tare_command(device, *arguments)))
         if answer["device"] != device:
             raise CheckFailedError(f"tare {arguments[0]} ran on {answer['device']}, not {device}")
         return answer
 
+    def tare_command(self, device: str, *arguments: Argument) -> list[Argument]:
+        return [FOLDER / "bin/tare", *arguments, *self._tare_flags, "--device", device, "--json"]
 
-def time_pytorch(device: str, *arguments: Argument) -> Any:
-    """In a process of its own, so that it never holds the card while Tare runs."""
-    return json_of([sys.executable, FOLDER / "pytorch_times.py", device, *arguments])
+    def pytorch(self, *arguments: Argument) -> Any:
+        """In a process of its own, so that it never holds the GPU while Tare runs."""
+        return json_of(self.run(sys.executable, FOLDER / "in_pytorch.py", self.device, *arguments))
+
+
+def terminate_when(process: subprocess.Popen[str], condition: Callable[[], bool]) -> None:
+    while process.poll() is None and not condition():
+        time.sleep(0.001)
+    process.terminate()
+
+
+def json_of(done: subprocess.CompletedProcess[str]) -> Any:
+    if done.returncode != 0:
+        raise CheckFailedError(
+            f"{shlex.join(done.args)} exited with {done.returncode}:\n{done.stderr}"
+        )
+    return json.loads(done.stdout)

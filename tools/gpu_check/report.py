@@ -18,6 +18,7 @@ class Report:
 
     def __init__(self) -> None:
         self.failures: list[str] = []
+        self._within: list[str] = []
 
     def text(self, text: str) -> None:
         print(f"\n{text}", flush=True)
@@ -33,8 +34,11 @@ class Report:
     @contextmanager
     def checking(self, name: str) -> Iterator[None]:
         """Records a failure of the enclosed check, and goes on."""
+        self._within.append(name)
         try:
             yield
         except CheckFailedError as error:
-            self.failures.append(name)
-            print(f"FAILED: {name}: {error}", file=sys.stderr, flush=True)
+            self.failures.append(": ".join(self._within))
+            print(f"FAILED: {self.failures[-1]}: {error}", file=sys.stderr, flush=True)
+        finally:
+            self._within.pop()

@@ -1,7 +1,8 @@
-"""Times PyTorch's own fake-quantize, or its QAT step, and prints milliseconds as JSON.
+"""Does the check's work in PyTorch, and prints the result as JSON. Times are in milliseconds.
 
-Usage: pytorch_times.py DEVICE fake-quantize ELEMENTS ROWS COLUMNS
-       pytorch_times.py DEVICE step BATCH_SIZE...
+Usage: in_pytorch.py DEVICE fake-quantize ELEMENTS ROWS COLUMNS
+       in_pytorch.py DEVICE step NETWORK BATCH_SIZE...
+       in_pytorch.py DEVICE export NETWORK FOLDER
 """
 
 import json
@@ -10,8 +11,9 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
-# It warns of a missing NumPy, and that its quantization is moving to another package.
+# It warns that its quantization is moving to another package.
 warnings.simplefilter("ignore")
 
 import torch  # noqa: E402
@@ -20,11 +22,11 @@ from torch.ao import quantization  # noqa: E402
 from torch.ao.quantization.quantize_fx import prepare_qat_fx  # noqa: E402
 from torch.fx.experimental.optimization import fuse  # noqa: E402
 
-from classifier import Classifier  # noqa: E402
+import networks  # noqa: E402
 
 
 def median_ms(work: Callable[[], object], device: str, rounds: int, calls: int) -> float:
-    """The time of one call. A round waits for the card only at its end; the first is a warm-up."""
+    """The time of one call. A round waits for the GPU only at its end; the first is a warm-up."""
     times = []
     for _ in range(rounds + 1):
         start = time.perf_counter()
@@ -71,13 +73,16 @@ def time_fake_quantize(device: str, shape: tuple[int, ...]) -> dict[str, dict[st
     return {"fixed": time_both_ways(fixed, x), "learned": time_both_ways(learned, x, scale)}
 
 
-def time_step(device: str, batch_size: int, layout: torch.memory_format) -> float:
-    images = torch.rand(batch_size, 1, 28, 28) * 255
-    labels = torch.randint(10, (batch_size,))
-    # The ONNX file has its batch norms folded too.
-    folded = fuse(Classifier().eval()).train()
-    model = prepare_qat_fx(folded, quantization.get_default_qat_qconfig_mapping("x86"), (images,))
-    model.to(device, memory_format=layout)
+def time_step(device: str, network: str, batch_size: int, kind: str) -> float:
+    model, shape = networks.image_network(network, device)
+    images = torch.rand(batch_size, *shape).mul(255).contiguous(memory_format=torch.channels_last)
+    labels = torch.randint(networks.CLASSES, (batch_size,))
+    if kind == "folded qat":
+        model = fuse(model.eval()).train()
+    if kind != "float":
+        settings = quantization.get_default_qat_qconfig_mapping("x86")
+        model = prepare_qat_fx(model, settings, (images,))
+    model.to(device, memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
     if device == "cuda":
         images, labels = images.pin_memory(), labels.pin_memory()
@@ -90,26 +95,29 @@ def time_step(device: str, batch_size: int, layout: torch.memory_format) -> floa
         optimizer.step()
         return float(loss.item())
 
-    median_ms(step, device, rounds=5, calls=1)
-    # Tare's observers rest while it trains.
-    model.apply(quantization.disable_observer)
-    return median_ms(step, device, rounds=200 if device == "cuda" else 20, calls=1)
+    median_ms(step, device, rounds=2, calls=1)
+    if kind == "folded qat":
+        # Tare's observers rest while it trains.
+        model.apply(quantization.disable_observer)
+    return median_ms(step, device, rounds=40 if device == "cuda" else 3, calls=1)
 
 
-def main() -> None:
+def main() -> object:
     device, what, *words = sys.argv[1:]
-    sizes = [int(word) for word in words]
     torch.manual_seed(0)
+    if what == "export":
+        return networks.export(words[0], device, Path(words[1]))
     torch.backends.cudnn.benchmark = True
     if what == "step":
-        layouts = (torch.contiguous_format, torch.channels_last)
-        print(
-            json.dumps([min(time_step(device, size, each) for each in layouts) for size in sizes])
-        )
-    else:
-        shapes = {"tensor": tuple(sizes[:1]), "rows": tuple(sizes[1:])}
-        print(json.dumps({name: time_fake_quantize(device, shapes[name]) for name in shapes}))
+        kinds = ("float", "qat", "folded qat")
+        return [
+            {kind: time_step(device, words[0], int(size), kind) for kind in kinds}
+            for size in words[1:]
+        ]
+    sizes = [int(word) for word in words]
+    shapes = {"tensor": tuple(sizes[:1]), "rows": tuple(sizes[1:])}
+    return {name: time_fake_quantize(device, shapes[name]) for name in shapes}
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(main()))
