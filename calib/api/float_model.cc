@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "calib/api/float_model_impl.h"
-#include "calib/engine/feeds.h"
-#include "calib/engine/samples.h"
+#include "calib/sim/feeds.h"
+#include "calib/sim/samples.h"
 #include "models/load/load.h"
 
 namespace tare {

@@ -6,17 +6,17 @@
 #include <utility>
 
 #include "calib/api/float_model_impl.h"
-#include "calib/card/card.h"
-#include "calib/data/path_claim.h"
-#include "calib/data/result_file.h"
-#include "calib/engine/engine.h"
-#include "calib/engine/generated.h"
-#include "calib/engine/publish.h"
-#include "calib/engine/samples.h"
-#include "calib/engine/tolerance.h"
-#include "calib/pipeline/calibration.h"
+#include "calib/sim/gpu/gpu.h"
+#include "calib/base/path_claim.h"
+#include "calib/base/result_file.h"
+#include "calib/verify/engine.h"
+#include "calib/data/generated.h"
+#include "calib/verify/publish.h"
+#include "calib/sim/samples.h"
+#include "calib/verify/tolerance.h"
+#include "calib/ptq/calibration.h"
 #include "calib/qat/trainer.h"
-#include "calib/recipe/recipe_file.h"
+#include "calib/scheme/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
@@ -37,9 +37,9 @@ Result<at::Device> Open(at::Device device) {
   if (device.is_cpu()) return device;
   const std::string where = fmt::format("device '{}'", device.str());
   if (!device.is_cuda()) return Unsupported(where + ": Tare runs on the CPU or on CUDA");
-  TARE_ASSIGN_OR_RETURN(const card::Card card,
-                        At(where, card::OpenCard(device.has_index() ? device.index() : 0)));
-  return card.device;
+  TARE_ASSIGN_OR_RETURN(const gpu::Gpu gpu,
+                        At(where, gpu::OpenGpu(device.has_index() ? device.index() : 0)));
+  return gpu.device;
 }
 
 Result<std::unique_ptr<Prepared>> Start(const Graph& graph, const PrepareOptions& options) {
@@ -59,7 +59,7 @@ Status Switch(Prepared& model, void (Point::*set)(bool), bool on, std::string_vi
   const auto matches = [&](const std::string& name) { return Matches(pattern, name); };
   bool found = false;
   for (Point& point : model.points()) {
-    const PointPlan& plan = point.plan();
+    const QuantizerPlan& plan = point.plan();
     if (target.value_or(plan.target) != plan.target) continue;
     if (!matches(plan.name) && std::ranges::none_of(plan.layers, matches)) continue;
     (point.*set)(on);
@@ -154,7 +154,7 @@ Result<std::vector<PointInfo>> PreparedModel::Points() {
   if (has_grids) TARE_RETURN_IF_ERROR(model.Solve());
   std::vector<PointInfo> infos;
   for (const Point& point : model.points()) {
-    const PointPlan& plan = point.plan();
+    const QuantizerPlan& plan = point.plan();
     const Value& value = model.graph().values[plan.values[0]];
     infos.push_back({plan.name,
                      plan.target,

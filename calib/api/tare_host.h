@@ -17,9 +17,9 @@
 #include <string_view>
 #include <vector>
 
-#include "calib/api/batches.h"     // IWYU pragma: export
-#include "calib/api/extensions.h"  // IWYU pragma: export
-#include "calib/api/training.h"    // IWYU pragma: export
+#include "calib/base/interface/batches.h"     // IWYU pragma: export
+#include "calib/base/interface/extensions.h"  // IWYU pragma: export
+#include "calib/base/interface/training.h"    // IWYU pragma: export
 #include "sdk/base/status.h"       // IWYU pragma: export
 
 namespace tare {
@@ -69,7 +69,7 @@ struct PrepareOptions {
   bool simulate_only = false;
   // A .tare file of the same model to start from. It takes the place of calibration.
   std::filesystem::path init;
-  // The CPU, or a CUDA card. Tensors come and go on the CPU either way, except that a Loss gets
+  // The CPU, or a CUDA GPU. Tensors come and go on the CPU either way, except that a Loss gets
   // its outputs on this device.
   at::Device device = at::kCPU;
 };

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
-#include "calib/engine/runtime_context.h"
-#include "calib/report/text.h"
-#include "calib/validate/device.h"
+#include "calib/api/model_file.h"
+#include "calib/verify/runtime_context.h"
+#include "calib/base/text.h"
+#include "calib/verify/devices/device.h"
 
 namespace tare::cli {
 namespace {

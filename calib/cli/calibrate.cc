@@ -1,14 +1,14 @@
 #include "calib/cli/commands.h"
-#include "calib/cli/job.h"
+#include "calib/api/job.h"
 #include "calib/cli/summary.h"
 
 namespace tare::cli {
 
-Result<Answer> Calibrate(const Options& options, Team& team) {
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, team));
+Result<Answer> Calibrate(const Options& options, WorkerGroup& workers) {
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options, workers));
   TARE_RETURN_IF_ERROR(job->Calibrate());
-  team.Leave();
-  if (!team.is_leader()) return Answer();
+  workers.Leave();
+  if (!workers.is_leader()) return Answer();
   TARE_ASSIGN_OR_RETURN(const Outcome outcome, job->Finish());
   return Present(outcome, job->report_file());
 }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "calib/cli/options.h"
-#include "calib/workers/team.h"
+#include "calib/base/interface/worker_group.h"
 #include "sdk/base/errors.h"
 
 namespace tare::cli {
@@ -24,8 +24,8 @@ struct Answer {
 
 Result<Answer> Demo(const Options& options);
 Result<Answer> Inspect(const Options& options);
-Result<Answer> Calibrate(const Options& options, Team& team);
-Result<Answer> Train(const Options& options, Team& team);
+Result<Answer> Calibrate(const Options& options, WorkerGroup& workers);
+Result<Answer> Train(const Options& options, WorkerGroup& workers);
 Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
 Result<Answer> Validate(const Options& options);

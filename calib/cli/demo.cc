@@ -4,9 +4,9 @@
 #include <string>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/job.h"
+#include "calib/api/job.h"
 #include "calib/cli/summary.h"
-#include "calib/report/text.h"
+#include "calib/base/text.h"
 #include "tools/cpp/runfiles/runfiles.h"
 
 namespace tare::cli {

@@ -1,6 +1,6 @@
 #include "calib/cli/commands.h"
-#include "calib/doctor/checks.h"
-#include "calib/report/text.h"
+#include "calib/api/doctor.h"
+#include "calib/base/text.h"
 
 namespace tare::cli {
 

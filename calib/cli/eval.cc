@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
-#include "calib/cli/metric_command.h"
-#include "calib/engine/tokens.h"
-#include "calib/report/metrics.h"
-#include "calib/report/text.h"
+#include "calib/api/model_file.h"
+#include "calib/api/metric_command.h"
+#include "calib/data/tokens.h"
+#include "calib/verify/metrics.h"
+#include "calib/base/text.h"
 
 namespace tare::cli {
 

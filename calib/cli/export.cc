@@ -5,11 +5,11 @@
 #include <array>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
-#include "calib/data/result_file.h"
-#include "calib/report/precision.h"
-#include "calib/report/tell.h"
-#include "calib/report/text.h"
+#include "calib/api/model_file.h"
+#include "calib/base/result_file.h"
+#include "calib/verify/precision.h"
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
 #include "models/tflite/export.h"
 
 namespace tare::cli {

@@ -5,15 +5,15 @@
 #include <string>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
+#include "calib/api/model_file.h"
 #include "calib/cli/plan_listing.h"
-#include "calib/cli/recipe_flags.h"
-#include "calib/data/npz_writer.h"
-#include "calib/engine/runtime_context.h"
-#include "calib/recipe/plan.h"
-#include "calib/report/precision.h"
-#include "calib/report/tell.h"
-#include "calib/report/text.h"
+#include "calib/api/recipe_options.h"
+#include "calib/data/arrays/npz_writer.h"
+#include "calib/verify/runtime_context.h"
+#include "calib/scheme/recipe/plan.h"
+#include "calib/verify/precision.h"
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 
@@ -175,7 +175,7 @@ Result<Answer> Inspect(const Options& options) {
   if (planned) {
     TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
     TARE_ASSIGN_OR_RETURN(model.graph, Place(model.graph, recipe));
-    points = ListPoints(PlanPoints(model.graph, recipe));
+    points = ListPoints(PlanQuantizers(model.graph, recipe));
   }
   const Graph& graph = model.graph;
   Listing listing(graph, model.is_tare() || planned, model.is_tare());

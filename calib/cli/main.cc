@@ -14,28 +14,28 @@
 #include <thread>
 #include <utility>
 
-#include "calib/card/memory.h"
+#include "calib/sim/gpu/memory.h"
 #include "calib/cli/commands.h"
 #include "calib/cli/parse.h"
-#include "calib/engine/engine.h"
-#include "calib/report/tell.h"
-#include "calib/report/text.h"
-#include "calib/workers/launch.h"
-#include "calib/workers/mpi_team.h"
+#include "calib/verify/engine.h"
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
+#include "calib/base/workers/launch.h"
+#include "calib/base/workers/mpi_group.h"
 
 namespace tare::cli {
 namespace {
 
-Result<Answer> Dispatch(const Invocation& invocation, Team& team) {
+Result<Answer> Dispatch(const Invocation& invocation, WorkerGroup& workers) {
   switch (invocation.command) {
     case Command::kDemo:
       return Demo(invocation.options);
     case Command::kInspect:
       return Inspect(invocation.options);
     case Command::kCalibrate:
-      return Calibrate(invocation.options, team);
+      return Calibrate(invocation.options, workers);
     case Command::kTrain:
-      return Train(invocation.options, team);
+      return Train(invocation.options, workers);
     case Command::kRun:
       return Run(invocation.options);
     case Command::kEval:
@@ -53,12 +53,12 @@ Result<Answer> Dispatch(const Invocation& invocation, Team& team) {
 }
 
 // LibTorch reports by exception, with a stack trace after the first line.
-Result<Answer> Execute(const Invocation& invocation, Team& team) {
+Result<Answer> Execute(const Invocation& invocation, WorkerGroup& workers) {
   try {
     SetTorchThreads(invocation.options.threads);
-    return Dispatch(invocation, team);
+    return Dispatch(invocation, workers);
   } catch (const std::exception& error) {
-    if (const auto status = card::ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
+    if (const auto status = gpu::ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
     const std::string_view what = error.what();
     return Internal(fmt::format("{}; this is a fault in Tare, please report it",
                                 what.substr(0, what.find('\n'))));
@@ -96,26 +96,26 @@ int RunAsWorker(Invocation invocation, const Launch& launch) {
   }
   const int errors = dup(STDERR_FILENO);
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  std::unique_ptr<MpiTeam> team;
+  std::unique_ptr<MpiGroup> workers;
   const auto end_all = [&](const Status& status) {
     // Most errors strike every worker, and the leader's message is enough.
-    if (!team->is_leader()) std::this_thread::sleep_for(2s);
+    if (!workers->is_leader()) std::this_thread::sleep_for(2s);
     dup2(errors, STDERR_FILENO);
     const ExitStatus exit_status = Fail(
-        team->is_leader() ? status : At(fmt::format("worker {}", team->shard().index), status));
+        workers->is_leader() ? status : At(fmt::format("worker {}", workers->shard().index), status));
     // mpirun must pass the message on first, and MPI's own adds nothing.
     std::this_thread::sleep_for(200ms);
     dup2(nowhere, STDERR_FILENO);
-    team->Abort(exit_status);
+    workers->Abort(exit_status);
   };
-  auto joined = MpiTeam::Join(options.worker_timeout, end_all);
+  auto joined = MpiGroup::Join(options.worker_timeout, end_all);
   if (!joined.ok()) return Fail(joined.status());
-  team = *std::move(joined);
-  if (!team->is_leader()) dup2(nowhere, STDERR_FILENO);
+  workers = *std::move(joined);
+  if (!workers->is_leader()) dup2(nowhere, STDERR_FILENO);
 
-  const Result<Answer> answer = Execute(invocation, *team);
+  const Result<Answer> answer = Execute(invocation, *workers);
   if (!answer.ok()) end_all(answer.status());
-  return team->is_leader() ? Report(invocation, answer) : kDone;
+  return workers->is_leader() ? Report(invocation, answer) : kDone;
 }
 
 // A write then fails with an error. A handler, unlike SIG_IGN, does not pass to other programs.
@@ -139,7 +139,7 @@ int Main(int argc, const char* const* argv) {
     if (!launch.ok()) return Fail(launch.status());
     if (launch->workers > 1) return RunAsWorker(invocation, *launch);
   }
-  if (invocation.options.workers == 1) return Report(invocation, Execute(invocation, Team::Solo()));
+  if (invocation.options.workers == 1) return Report(invocation, Execute(invocation, WorkerGroup::Solo()));
   const Result<int> status = RunWorkers(invocation.options.workers, invocation.options.arguments);
   if (status.ok()) return *status;
   const bool resumable = trains && status.status().code() == StatusCode::kInternal;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "calib/data/preprocess_options.h"
-#include "calib/recipe/recipe.h"
+#include "calib/data/images/preprocess_options.h"
+#include "calib/scheme/recipe/recipe.h"
 #include "models/graph/shape.h"
 
 namespace tare::cli {

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "calib/recipe/recipe_file.h"
-#include "calib/report/tell.h"
+#include "calib/scheme/recipe/recipe_file.h"
+#include "calib/base/messages.h"
 #include "models/quant/precision.h"
 #include "sdk/runtime/tare.h"
 

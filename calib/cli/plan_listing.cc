@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "calib/quantizers/names.h"
-#include "calib/report/text.h"
+#include "calib/scheme/quantizers/names.h"
+#include "calib/base/text.h"
 #include "models/quant/precision.h"
 
 namespace tare::cli {
@@ -18,10 +18,10 @@ std::string WithSettings(std::string name, const Settings& settings) {
 
 }  // namespace
 
-Answer ListPoints(std::span<const PointPlan> plans) {
+Answer ListPoints(std::span<const QuantizerPlan> plans) {
   TextTable rows{{"point", "name", "bits", "grid", "observer", "method"}};
   Json json = Json::array();
-  for (const PointPlan& plan : plans) {
+  for (const QuantizerPlan& plan : plans) {
     const int32_t bits = BitsOf({.min = plan.format.min, .max = plan.format.max});
     rows.push_back(
         {std::string(NameOf(plan.target)), plan.name,

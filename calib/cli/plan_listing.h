@@ -4,12 +4,12 @@
 #include <span>
 
 #include "calib/cli/commands.h"
-#include "calib/recipe/plan.h"
+#include "calib/scheme/recipe/plan.h"
 
 namespace tare::cli {
 
 // What a recipe gives each quantization point: a table, and an array.
-Answer ListPoints(std::span<const PointPlan> plans);
+Answer ListPoints(std::span<const QuantizerPlan> plans);
 
 }  // namespace tare::cli
 

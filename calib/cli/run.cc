@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
-#include "calib/cli/output.h"
-#include "calib/data/npz_writer.h"
-#include "calib/report/text.h"
+#include "calib/api/model_file.h"
+#include "calib/api/job_files.h"
+#include "calib/data/arrays/npz_writer.h"
+#include "calib/base/text.h"
 
 namespace tare::cli {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <map>
 
-#include "calib/cli/report_json.h"
-#include "calib/cli/warnings.h"
-#include "calib/page/page.h"
-#include "calib/report/tell.h"
-#include "calib/report/text.h"
+#include "calib/report/json.h"
+#include "calib/report/warnings.h"
+#include "calib/report/page/page.h"
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
 #include "sdk/runtime/tare.h"
 
 namespace tare::cli {

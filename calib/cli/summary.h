@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/outcome.h"
-#include "calib/data/output_file.h"
+#include "calib/base/interface/outcome.h"
+#include "calib/base/output_file.h"
 
 namespace tare::cli {
 

@@ -8,12 +8,12 @@
 #include <tuple>
 #include <utility>
 
-#include "calib/checkpoint/checkpoint.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/cli/commands.h"
-#include "calib/cli/job.h"
+#include "calib/api/job.h"
 #include "calib/cli/summary.h"
-#include "calib/data/path_claim.h"
-#include "calib/report/text.h"
+#include "calib/base/path_claim.h"
+#include "calib/base/text.h"
 
 namespace tare::cli {
 namespace {
@@ -51,7 +51,7 @@ Answer Stopped(const TrainingReport& report, const fs::path& checkpoint) {
 
 }  // namespace
 
-Result<Answer> Train(const Options& options, Team& team) {
+Result<Answer> Train(const Options& options, WorkerGroup& workers) {
   const bool keeps_checkpoint = !options.checkpoint.empty();
   const fs::path checkpoint =
       keeps_checkpoint ? options.checkpoint : fs::path(options.output.string() + ".checkpoint");
@@ -63,9 +63,9 @@ Result<Answer> Train(const Options& options, Team& team) {
                            ": --checkpoint and -o name the same file; choose another");
   }
   TARE_ASSIGN_OR_RETURN(const Descriptor claim,
-                        team.is_leader() ? ClaimPath(checkpoint) : Descriptor());
+                        workers.is_leader() ? ClaimPath(checkpoint) : Descriptor());
   // A run that wrote its model would have deleted it.
-  if (team.is_leader() && !keeps_checkpoint && !options.resume && fs::exists(checkpoint, error) &&
+  if (workers.is_leader() && !keeps_checkpoint && !options.resume && fs::exists(checkpoint, error) &&
       !IsCheckpointOfNoStep(checkpoint)) {
     return InvalidArgument(checkpoint.string() +
                            ": an earlier run left this checkpoint; pass --resume to go on with it, "
@@ -73,14 +73,14 @@ Result<Answer> Train(const Options& options, Team& team) {
   }
   Options completed = options;
   completed.resumes_old_run = options.resume && IsCheckpointOfOldRun(checkpoint);
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(completed, team));
+  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(completed, workers));
   TARE_ASSIGN_OR_RETURN(
       TrainingOutcome training,
       job->Train({.checkpoint = checkpoint, .on_start = CatchSignals, .should_stop = [] {
                     return received_signal != 0;
                   }}));
-  team.Leave();
-  if (!team.is_leader()) return Answer();
+  workers.Leave();
+  if (!workers.is_leader()) return Answer();
   if (training.report.stopped) return Stopped(training.report, checkpoint);
 
   // The last checkpoint is on disk.

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "calib/cli/commands.h"
-#include "calib/cli/inputs.h"
+#include "calib/api/model_file.h"
 #include "calib/data/sampling.h"
-#include "calib/engine/runtime_context.h"
-#include "calib/engine/self_test.h"
-#include "calib/report/text.h"
-#include "calib/validate/validator.h"
+#include "calib/verify/runtime_context.h"
+#include "calib/verify/self_test.h"
+#include "calib/base/text.h"
+#include "calib/verify/devices/validator.h"
 
 namespace tare::cli {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/data/array_dataset.h"
-#include "calib/data/array_files.h"
-#include "calib/data/decode.h"
-#include "calib/data/folder.h"
-#include "calib/data/idx.h"
-#include "calib/data/image_dataset.h"
-#include "calib/data/joined_dataset.h"
+#include "calib/data/arrays/array_dataset.h"
+#include "calib/data/arrays/array_files.h"
+#include "calib/data/images/decode.h"
+#include "calib/data/folders/folder.h"
+#include "calib/data/arrays/idx.h"
+#include "calib/data/images/image_dataset.h"
+#include "calib/data/folders/joined_dataset.h"
 
 namespace tare {
 namespace {

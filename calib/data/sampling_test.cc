@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/data/array_dataset.h"
-#include "calib/data/array_files.h"
-#include "calib/data/decode.h"
-#include "calib/data/folder.h"
+#include "calib/data/arrays/array_dataset.h"
+#include "calib/data/arrays/array_files.h"
+#include "calib/data/images/decode.h"
+#include "calib/data/folders/folder.h"
 
 namespace tare {
 namespace {

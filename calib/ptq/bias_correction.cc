@@ -40,7 +40,7 @@ void BiasCorrection::Observe(ValueId value, const at::Tensor& batch) {
   const auto found = inputs_.find(value);
   if (found == inputs_.end() || batch.numel() == 0) return;
   Input& input = found->second;
-  // Sample by sample, so that the batch size changes nothing. That would keep a card waiting
+  // Sample by sample, so that the batch size changes nothing. That would keep a GPU waiting
   // for its next kernel.
   const at::Tensor calls = ChannelSums(batch);
   for (const at::Tensor& sums : batch.is_cpu() ? calls.unbind(0) : std::vector{calls.sum(0)}) {
@@ -51,16 +51,16 @@ void BiasCorrection::Observe(ValueId value, const at::Tensor& batch) {
   input.sizes[0] = 1;
 }
 
-void BiasCorrection::Share(Team& team) {
+void BiasCorrection::Share(WorkerGroup& workers) {
   for (auto& [id, input] : inputs_) {
     // The leader has a part in every batch.
-    const std::vector<double> sizes = team.Gather({input.sizes.begin(), input.sizes.end()})[0];
+    const std::vector<double> sizes = workers.Gather({input.sizes.begin(), input.sizes.end()})[0];
     if (sizes.empty()) continue;
     input.sizes.assign(sizes.begin(), sizes.end());
     std::vector<double> sums = input.rows == 0 ? std::vector<double>(input.sizes.back())
                                                : sim::ToVector<double>(input.channel_sums);
     sums.push_back(static_cast<double>(input.rows));
-    sums = team.Sum(sums);
+    sums = workers.Sum(sums);
     input.rows = static_cast<int64_t>(sums.back());
     sums.pop_back();
     input.channel_sums = sim::ToTensor(sums);

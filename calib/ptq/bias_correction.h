@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "calib/sim/parameters.h"
-#include "calib/workers/team.h"
+#include "calib/base/interface/worker_group.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -29,7 +29,7 @@ class BiasCorrection {
   void Observe(ValueId value, const at::Tensor& batch);
 
   // Adds what the other workers have seen.
-  void Share(Team& team);
+  void Share(WorkerGroup& workers);
 
   // `graph` is the same as before, with grids.
   void Apply(Graph& graph) const;

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "calib/ptq/scales.h"
+#include "calib/model/scales.h"
 
 namespace tare {
 
@@ -17,8 +17,8 @@ Calibrator::Calibrator(Prepared& model) : model_(model), readback_(model.device(
 
 Status Calibrator::Observe(std::span<const at::Tensor> inputs,
                            std::span<const int64_t> first_samples, std::string where) {
-  // Before the wait, so that the card finds the batch there.
-  const std::vector<at::Tensor> uploaded = card::Upload(inputs, model_.device());
+  // Before the wait, so that the GPU finds the batch there.
+  const std::vector<at::Tensor> uploaded = gpu::Upload(inputs, model_.device());
   TARE_RETURN_IF_ERROR(At(std::exchange(where_, std::move(where)), readback_.Finish()));
   const at::NoGradGuard no_gradients;
   const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
@@ -36,7 +36,7 @@ Status Calibrator::Finish() {
   TARE_ASSIGN_OR_RETURN(Graph graph, model_.Unsolved());
   TARE_RETURN_IF_ERROR(SolveForMasters(graph));
   if (bias_correction_) {
-    bias_correction_->Share(model_.team());
+    bias_correction_->Share(model_.workers());
     bias_correction_->Apply(graph);
     // The limits depend on the biases.
     TARE_RETURN_IF_ERROR(SolveForMasters(graph));

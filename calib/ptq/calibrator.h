@@ -9,7 +9,7 @@
 #include <string>
 
 #include "calib/ptq/bias_correction.h"
-#include "calib/ptq/prepared.h"
+#include "calib/model/prepared.h"
 
 namespace tare {
 
@@ -19,7 +19,7 @@ class Calibrator {
  public:
   explicit Calibrator(Prepared& model);
 
-  // `inputs` and `first_samples` are as for Prepared::Run. A card works on the batch while the
+  // `inputs` and `first_samples` are as for Prepared::Run. A GPU works on the batch while the
   // caller reads the next, so an error may come with the next call. It starts with `where`.
   Status Observe(std::span<const at::Tensor> inputs, std::span<const int64_t> first_samples = {},
                  std::string where = "data");
@@ -28,7 +28,7 @@ class Calibrator {
  private:
   Prepared& model_;
   // Of the last batch.
-  card::Readback readback_;
+  gpu::Readback readback_;
   std::string where_;
   std::optional<BiasCorrection> bias_correction_;
 };

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "calib/engine/engine.h"
-#include "calib/engine/feeds.h"
-#include "calib/ptq/testing.h"
+#include "calib/verify/engine.h"
+#include "calib/sim/feeds.h"
+#include "tests/support/calibration.h"
 #include "calib/sim/freeze.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

@@ -7,7 +7,7 @@
 #include <map>
 #include <numeric>
 
-#include "calib/engine/feeds.h"
+#include "calib/sim/feeds.h"
 #include "calib/sim/executor.h"
 
 namespace tare {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "calib/ptq/calibration_data.h"
+#include "calib/data/calibration_data.h"
 #include "models/graph/graph.h"
 
 namespace tare {

@@ -35,7 +35,7 @@ std::map<ValueId, ChannelStatistics> ChannelObserver::Finish() {
   std::map<ValueId, ChannelStatistics> statistics;
   for (const auto& [id, sums] : sums_) {
     const at::Tensor table =
-        sim::ToTensor(model_.team().Gather(sim::ToVector<double>(sums.table))[0]).view({4, -1});
+        sim::ToTensor(model_.workers().Gather(sim::ToVector<double>(sums.table))[0]).view({4, -1});
     if (!table.isfinite().all().item<bool>()) continue;
     const at::Tensor mean = table[2].div(sums.count);
     statistics[id] = {table[0], table[1], mean,

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "calib/ptq/prepared.h"
+#include "calib/model/prepared.h"
 
 namespace tare {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "calib/engine/compared.h"
-#include "calib/engine/feeds.h"
-#include "calib/engine/tokens.h"
+#include "calib/data/compared.h"
+#include "calib/sim/feeds.h"
+#include "calib/data/tokens.h"
 
 namespace tare {
 namespace {

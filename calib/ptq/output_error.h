@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "calib/ptq/calibration_data.h"
+#include "calib/data/calibration_data.h"
 #include "models/graph/graph.h"
 
 namespace tare {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "calib/recipe/smoothing_layers.h"
+#include "calib/scheme/recipe/smoothing_layers.h"
 #include "calib/sim/tensors.h"
 
 namespace tare {

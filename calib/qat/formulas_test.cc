@@ -4,10 +4,10 @@
 
 #include "calib/ptq/calibrator.h"
 #include "calib/qat/losses.h"
-#include "calib/qat/optimizer.h"
+#include "calib/model/optimizer.h"
 #include "calib/qat/oscillation.h"
 #include "calib/sim/tensors.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::qat {
 namespace {
@@ -78,7 +78,7 @@ Result<float> AfterTwoSteps(TrainingRecipe recipe, Trainable::Kind kind, float l
   recipe.schedule = TrainingRecipe::Schedule::kConstant;
   const at::Tensor weight = Rows({1}, 1).clone().set_requires_grad(true);
   Optimizer optimizer({{"w", weight, kind, 2}}, recipe, /*fewest_bits=*/2);
-  card::Readback readback(at::kCPU);
+  gpu::Readback readback(at::kCPU);
   int64_t step = 0;
   for (const float gradient : {3.0f, last}) {
     weight.mul(gradient).sum().backward();

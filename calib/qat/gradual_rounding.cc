@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "calib/ptq/call_cost.h"
-#include "calib/refine/layer_weights.h"
+#include "calib/ptq/refine/layer_weights.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -20,16 +20,16 @@ GradualRounding::GradualRounding(Prepared& model) : model_(&model) {
     if (!refinable[i]) continue;
     const ValueId id = graph.nodes[i].inputs[Weighted::kWeights];
     const Value& weights = graph.values[id];
-    Point& point = *std::ranges::find(model.points(), id,
-                                      [](const Point& each) { return each.plan().values[0]; });
-    if (!point.quantizer_on() || BitsOf(weights.channel_grids[0]) >= kDeviceBits) continue;
-    points_.push_back(&point);
+    TensorQuantizer& quantizer = *std::ranges::find(model.quantizers(), id,
+                                      [](const TensorQuantizer& each) { return each.plan().values[0]; });
+    if (!quantizer.quantizer_on() || BitsOf(weights.channel_grids[0]) >= kDeviceBits) continue;
+    quantizers_.push_back(&quantizer);
     layers_.try_emplace(i, weights.channel_grids, DepthOf(graph, graph.nodes[i]), model.device());
   }
 }
 
 void GradualRounding::SetQuantizers(bool on) {
-  for (Point* point : points_) point->SetQuantizer(on);
+  for (TensorQuantizer* quantizer : quantizers_) quantizer->SetQuantizer(on);
 }
 
 void GradualRounding::Update(int64_t steps_done, int64_t total_steps) {

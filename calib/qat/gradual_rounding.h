@@ -6,9 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "calib/checkpoint/checkpoint.h"
-#include "calib/ptq/prepared.h"
-#include "calib/qat/hardening.h"
+#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/model/prepared.h"
+#include "calib/model/hardening.h"
 
 namespace tare::qat {
 
@@ -30,7 +30,7 @@ class GradualRounding {
 
  private:
   Prepared* model_;
-  std::vector<Point*> points_;
+  std::vector<TensorQuantizer*> quantizers_;
   // By the index of their node.
   std::map<size_t, Hardening> layers_;
 };

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/tensors.h"
 #include "sdk/base/errors.h"
 
@@ -25,7 +25,7 @@ at::Tensor MeanError(const std::vector<at::Tensor>& outputs, const std::vector<a
   at::Tensor sum = outputs[0].new_zeros({});
   for (size_t i = 0; i < outputs.size(); ++i) {
     const at::Tensor errors =
-        outputs[i].sub(card::Upload(targets[i], sum.device()).reshape(outputs[i].sizes()));
+        outputs[i].sub(gpu::Upload(targets[i], sum.device()).reshape(outputs[i].sizes()));
     sum = sum.add(errors.square().mean().div(variances[i]));
   }
   return sum.div(std::ssize(outputs));
@@ -86,7 +86,7 @@ Loss CausalLm(const LanguageModel& model) {
   return [model](const LossInputs& inputs) -> Result<at::Tensor> {
     TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(inputs.batch, model));
     const at::Tensor logits = inputs.outputs[0].flatten(0, -2);
-    return at::cross_entropy_loss(logits, card::Upload(next, logits.device()), {},
+    return at::cross_entropy_loss(logits, gpu::Upload(next, logits.device()), {},
                                   at::Reduction::Sum, kIgnoredLabel)
         .div(next.ne(kIgnoredLabel).sum().clamp_min(1).item());
   };
@@ -100,7 +100,7 @@ Loss DistillTokens(const LanguageModel& model, double temperature) {
         LogProbabilities(inputs.float_outputs()[0].flatten(0, -2), temperature);
     const at::Tensor actual = LogProbabilities(inputs.outputs[0].flatten(0, -2), temperature);
     const at::Tensor shares = scored.mul(temperature * temperature).div(scored.sum().clamp_min(1));
-    return wanted.exp().mul(wanted.sub(actual)).sum(1).dot(card::Upload(shares, actual.device()));
+    return wanted.exp().mul(wanted.sub(actual)).sum(1).dot(gpu::Upload(shares, actual.device()));
   };
 }
 
@@ -108,7 +108,7 @@ Result<at::Tensor> CrossEntropy(const LossInputs& inputs) {
   const at::Tensor scores = LogProbabilities(inputs.outputs[0], 1);
   TARE_ASSIGN_OR_RETURN(const at::Tensor labels,
                         LabelsFor(inputs.batch, scores.size(0), scores.size(1)));
-  return scores.gather(1, card::Upload(labels, scores.device())).mean().neg();
+  return scores.gather(1, gpu::Upload(labels, scores.device())).mean().neg();
 }
 
 Result<at::Tensor> BinaryCrossEntropy(const LossInputs& inputs) {
@@ -118,7 +118,7 @@ Result<at::Tensor> BinaryCrossEntropy(const LossInputs& inputs) {
                         LabelsFor(inputs.batch, logits.size(0), std::max<int64_t>(count, 2)));
   const at::Tensor holds = count == 1 ? labels : labels.eq(at::arange(count));
   return at::binary_cross_entropy_with_logits(logits,
-                                              card::Upload(holds.to(at::kFloat), logits.device()));
+                                              gpu::Upload(holds.to(at::kFloat), logits.device()));
 }
 
 Result<at::Tensor> MeanSquaredError(const LossInputs& inputs) {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "calib/api/batches.h"
-#include "calib/engine/tokens.h"
+#include "calib/base/interface/batches.h"
+#include "calib/data/tokens.h"
 
 // Tare's own losses. Each is a mean over the batch.
 namespace tare::qat {

@@ -8,10 +8,10 @@
 #include <cmath>
 #include <utility>
 
-#include "calib/engine/feeds.h"
-#include "calib/engine/samples.h"
+#include "calib/sim/feeds.h"
+#include "calib/sim/samples.h"
 #include "calib/qat/losses.h"
-#include "calib/recipe/recipe_file.h"
+#include "calib/scheme/recipe/recipe_file.h"
 #include "models/graph/roles.h"
 
 namespace tare::qat {
@@ -118,20 +118,20 @@ Status Objective::ChooseTokenLoss(Kind kind) {
   return {};
 }
 
-Result<double> Objective::WeightOf(const Lesson& lesson) const {
-  if (!language_model_ || lesson.calls.empty()) return static_cast<double>(lesson.call_count());
-  TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(lesson.batch, *language_model_));
+Result<double> Objective::WeightOf(const TrainingBatch& batch) const {
+  if (!language_model_ || batch.calls.empty()) return static_cast<double>(batch.call_count());
+  TARE_ASSIGN_OR_RETURN(const at::Tensor next, NextTokensOf(batch.given, *language_model_));
   return next.ne(kIgnoredLabel).sum().item<double>();
 }
 
-Status Objective::Teach(Lesson& lesson, card::Readback* readback) {
-  if (lesson.float_outputs) return {};
+Status Objective::Teach(TrainingBatch& batch, gpu::Readback* readback) {
+  if (batch.float_outputs) return {};
   const at::NoGradGuard no_gradients;
   const Graph& graph = teacher_->graph();
   TARE_ASSIGN_OR_RETURN(
       std::vector<at::Tensor> outputs,
-      teacher_->RunWith(ToFeeds(graph, lesson.calls), compared_.in_float, {.readback = readback}));
-  lesson.float_outputs = ToSamples(graph, compared_.in_float, std::move(outputs));
+      teacher_->RunWith(ToFeeds(graph, batch.calls), compared_.in_float, {.readback = readback}));
+  batch.float_outputs = ToSamples(graph, compared_.in_float, std::move(outputs));
   return {};
 }
 
@@ -144,22 +144,22 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
   };
   std::vector<Moments> moments(compared_.in_float.size());
   for (int64_t index = 0; index < batches.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(const Lesson whole, ReadLesson(*model_, batches, 0, index));
+    TARE_ASSIGN_OR_RETURN(const TrainingBatch whole, ReadBatch(*model_, batches, 0, index));
     if (whole.calls.empty()) continue;
-    for (Lesson& lesson : SplitLesson(*model_, whole)) {
-      TARE_RETURN_IF_ERROR(Teach(lesson));
+    for (TrainingBatch& batch : SplitBatch(*model_, whole)) {
+      TARE_RETURN_IF_ERROR(Teach(batch));
       for (size_t i = 0; i < moments.size(); ++i) {
-        const at::Tensor values = lesson.float_outputs.value()[i].to(at::kDouble);
+        const at::Tensor values = batch.float_outputs.value()[i].to(at::kDouble);
         moments[i].count += static_cast<double>(values.numel());
         moments[i].sum += values.sum().item<double>();
         moments[i].squares += values.square().sum().item<double>();
       }
-      lesson = {};
+      batch = {};
     }
   }
   std::vector<double> variances;
   for (const Moments& own : moments) {
-    const std::vector<double> all = model_->team().Sum({own.count, own.sum, own.squares});
+    const std::vector<double> all = model_->workers().Sum({own.count, own.sum, own.squares});
     const auto [count, sum, squares] = Moments{all[0], all[1], all[2]};
     // A tensor that hardly varies is measured against its size.
     constexpr double kLeastShare = 1e-4;
@@ -170,31 +170,31 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
   return variances;
 }
 
-Result<at::Tensor> Objective::Score(Lesson& lesson, const PassOptions& pass) {
+Result<at::Tensor> Objective::Score(TrainingBatch& batch, const PassOptions& pass) {
   std::vector<ValueId> fetches = compared_.in_placed;
   // For their observers.
   if (pass.observing != Observing::kNothing) {
     for (const Port& output : model_->graph().outputs) fetches.push_back(output.value);
   }
-  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(lesson.calls, fetches, pass));
-  if (lesson.calls.empty()) return at::zeros({});
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(batch.calls, fetches, pass));
+  if (batch.calls.empty()) return at::zeros({});
   outputs.resize(compared_.in_placed.size());
   outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
   const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {
-    taught = Teach(lesson, pass.readback);
-    return taught.ok() ? lesson.float_outputs.value() : outputs;
+    taught = Teach(batch, pass.readback);
+    return taught.ok() ? batch.float_outputs.value() : outputs;
   };
-  TARE_ASSIGN_OR_RETURN(const at::Tensor loss, loss_({lesson.batch, outputs, float_outputs}));
+  TARE_ASSIGN_OR_RETURN(const at::Tensor loss, loss_({batch.given, outputs, float_outputs}));
   TARE_RETURN_IF_ERROR(taught);
   if (loss.defined() && loss.numel() == 1) return loss.reshape({});
   return InvalidArgument(fmt::format("the loss must be one number, but has {}; take their mean",
                                      loss.defined() ? loss.numel() : 0));
 }
 
-std::string Objective::ExplainNonFinite(Lesson& lesson) {
-  if (!AllFinite(lesson.batch.targets)) return "a target is not finite; check the data";
-  if (lesson.float_outputs && !AllFinite(*lesson.float_outputs)) {
+std::string Objective::ExplainNonFinite(TrainingBatch& batch) {
+  if (!AllFinite(batch.given.targets)) return "a target is not finite; check the data";
+  if (batch.float_outputs && !AllFinite(*batch.float_outputs)) {
     return "the float model's own output is not finite; check the data and its preprocessing";
   }
   const at::NoGradGuard no_gradients;
@@ -204,7 +204,7 @@ std::string Objective::ExplainNonFinite(Lesson& lesson) {
                                             : InvalidArgument(model_->graph().values[id].name);
   };
   const Status run = model_
-                         ->Run(lesson.calls, compared_.in_placed,
+                         ->Run(batch.calls, compared_.in_placed,
                                {Rounding::kAsSwitched, Observing::kNothing, {}, watcher})
                          .status();
   if (run.ok()) {
@@ -219,20 +219,20 @@ Result<double> Objective::Evaluate(Batches& held_out) {
   double sum = 0;
   double weights = 0;
   for (int64_t index = 0; index < held_out.count(); ++index) {
-    TARE_ASSIGN_OR_RETURN(const Lesson whole, ReadLesson(*model_, held_out, 0, index));
-    for (Lesson& lesson : SplitLesson(*model_, whole)) {
-      TARE_ASSIGN_OR_RETURN(const double weight, WeightOf(lesson));
-      TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(lesson, {Rounding::kAll}));
+    TARE_ASSIGN_OR_RETURN(const TrainingBatch whole, ReadBatch(*model_, held_out, 0, index));
+    for (TrainingBatch& batch : SplitBatch(*model_, whole)) {
+      TARE_ASSIGN_OR_RETURN(const double weight, WeightOf(batch));
+      TARE_ASSIGN_OR_RETURN(const at::Tensor loss, Score(batch, {Rounding::kAll}));
       if (!std::isfinite(loss.item<double>())) {
         return InvalidArgument(fmt::format("batch {}: the loss is {}: {}", index,
-                                           loss.item<double>(), ExplainNonFinite(lesson)));
+                                           loss.item<double>(), ExplainNonFinite(batch)));
       }
       sum += weight * loss.item<double>();
       weights += weight;
-      lesson = {};
+      batch = {};
     }
   }
-  const std::vector<double> all = model_->team().Sum({sum, weights});
+  const std::vector<double> all = model_->workers().Sum({sum, weights});
   if (all[1] == 0) return InvalidArgument("no token is left to predict; check the labels");
   return all[0] / all[1];
 }

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "calib/api/batches.h"
-#include "calib/engine/compared.h"
-#include "calib/engine/tokens.h"
-#include "calib/ptq/prepared.h"
-#include "calib/qat/lesson.h"
+#include "calib/base/interface/batches.h"
+#include "calib/data/compared.h"
+#include "calib/data/tokens.h"
+#include "calib/model/prepared.h"
+#include "calib/qat/training_batch.h"
 #include "calib/sim/executor.h"
 
 namespace tare::qat {
@@ -28,12 +28,12 @@ class Objective {
   // Otherwise the outputs may have to leave the range that they had in float.
   bool imitates_float() const { return imitates_float_; }
 
-  // What the lesson's score is a mean over: its calls, or the tokens that are predicted.
-  Result<double> WeightOf(const Lesson& lesson) const;
-  // Runs the model. The result may not be finite, and is 0 for an empty lesson.
-  Result<at::Tensor> Score(Lesson& lesson, const PassOptions& pass);
-  // Why the score of this lesson is not finite, and what to do.
-  std::string ExplainNonFinite(Lesson& lesson);
+  // What the batch's score is a mean over: its calls, or the tokens that are predicted.
+  Result<double> WeightOf(const TrainingBatch& batch) const;
+  // Runs the model. The result may not be finite, and is 0 for an empty batch.
+  Result<at::Tensor> Score(TrainingBatch& batch, const PassOptions& pass);
+  // Why the score of this batch is not finite, and what to do.
+  std::string ExplainNonFinite(TrainingBatch& batch);
 
   // The mean score of the model that would be written.
   Result<double> Evaluate(Batches& held_out);
@@ -43,7 +43,7 @@ class Objective {
 
   Status ChooseLoss(Batches& held_out);
   Status ChooseTokenLoss(TrainingRecipe::Loss kind);
-  Status Teach(Lesson& lesson, card::Readback* readback = nullptr);
+  Status Teach(TrainingBatch& batch, gpu::Readback* readback = nullptr);
   Result<std::vector<double>> MeasureVariances(Batches& batches);
 
   Prepared* model_;

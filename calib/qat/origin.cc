@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "calib/recipe/recipe_file.h"
+#include "calib/scheme/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
@@ -23,14 +23,14 @@ Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out) {
       fingerprint,
       fmt::format("{} {} {} {}", training.count(), trained_on, held_out.count(), chosen_on),
       ToToml(model.recipe())};
-  for (const Point& point : model.points()) {
-    const PointPlan& plan = point.plan();
-    if (point.observer_on() == (plan.observer != kNone) &&
-        point.quantizer_on() == (plan.method != kNone)) {
+  for (const TensorQuantizer& quantizer : model.quantizers()) {
+    const QuantizerPlan& plan = quantizer.plan();
+    if (quantizer.observer_on() == (plan.observer != kNone) &&
+        quantizer.quantizer_on() == (plan.method != kNone)) {
       continue;
     }
     origin.recipe += fmt::format("# '{}': observer {}, quantizer {}\n", plan.name,
-                                 point.observer_on(), point.quantizer_on());
+                                 quantizer.observer_on(), quantizer.quantizer_on());
   }
   return origin;
 }

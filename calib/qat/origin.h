@@ -1,9 +1,9 @@
 #ifndef TARE_CALIB_QAT_ORIGIN_H_
 #define TARE_CALIB_QAT_ORIGIN_H_
 
-#include "calib/api/batches.h"
-#include "calib/checkpoint/checkpoint.h"
-#include "calib/ptq/prepared.h"
+#include "calib/base/interface/batches.h"
+#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/model/prepared.h"
 
 namespace tare::qat {
 

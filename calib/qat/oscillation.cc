@@ -8,7 +8,7 @@
 #include <cmath>
 #include <set>
 
-#include "calib/card/kernels.h"
+#include "calib/sim/gpu/kernels.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -48,9 +48,9 @@ OscillationFreezer::OscillationFreezer(Prepared& model) : model_(&model) {
     return;
   const Graph& graph = model.graph();
   std::set<ValueId> narrow;
-  for (const Point& point : model.points()) {
-    const ValueId id = point.plan().values[0];
-    if (point.quantizer_on() && BitsOf(*AnyGridOf(graph.values[id])) < kDeviceBits)
+  for (const TensorQuantizer& quantizer : model.quantizers()) {
+    const ValueId id = quantizer.plan().values[0];
+    if (quantizer.quantizer_on() && BitsOf(*AnyGridOf(graph.values[id])) < kDeviceBits)
       narrow.insert(id);
   }
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -76,13 +76,13 @@ Status OscillationFreezer::Update(int64_t step, int64_t total_steps) {
     const ValueId id = node.inputs[Weighted::kWeights];
     const at::Tensor gains = parameters.Gain(node);
     const at::Tensor masters = parameters.Master(id);
-    const card::Addresses on(masters.device());
+    const gpu::Addresses on(masters.device());
     const cuda::OscillationPass pass{
         gains.numel(),       masters.numel() / gains.numel(),
         on.Of<float>(gains), on.Of<AffineParams>(parameters.ChannelGrids(id)),
         criterion,           on.Of<float>(masters),
         on.Of<Track>(tensor)};
-    masters.is_cpu() ? RunOnCpu(pass) : card::Launch(pass, masters.device());
+    masters.is_cpu() ? RunOnCpu(pass) : gpu::Launch(pass, masters.device());
   }
   return {};
 }

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <map>
 
-#include "calib/checkpoint/checkpoint.h"
-#include "calib/ptq/prepared.h"
+#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/model/prepared.h"
 
 namespace tare::qat {
 

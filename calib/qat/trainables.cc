@@ -11,8 +11,8 @@
 #include <map>
 #include <set>
 
-#include "calib/card/transfer.h"
-#include "calib/recipe/equalized.h"
+#include "calib/sim/gpu/transfer.h"
+#include "calib/scheme/recipe/equalized.h"
 
 namespace tare::qat {
 namespace {
@@ -23,7 +23,7 @@ double RootMeanSquare(const at::Tensor& tensor) {
 }
 
 // A few large messages cost less than one for each tensor, and less memory than one for all.
-void AverageInBuckets(Team& team, std::span<const at::Tensor> tensors, double share) {
+void AverageInBuckets(WorkerGroup& workers, std::span<const at::Tensor> tensors, double share) {
   constexpr int64_t kBucketSize = int64_t{1} << 22;
   const at::NoGradGuard no_gradients;
   while (!tensors.empty()) {
@@ -33,14 +33,14 @@ void AverageInBuckets(Team& team, std::span<const at::Tensor> tensors, double sh
       parts.push_back(tensors[0].view({-1}));
       total += sizes.emplace_back(parts.back().numel());
     }
-    // MPI need not know of cards.
-    const at::Tensor bucket = card::Download(at::cat(parts).mul_(share));
-    team.AddUp(sim::MutableSpanOf<float>(bucket));
-    at::_foreach_copy_(parts, card::Upload(bucket, parts[0].device()).split_with_sizes(sizes));
+    // MPI need not know of GPUs.
+    const at::Tensor bucket = gpu::Download(at::cat(parts).mul_(share));
+    workers.AddUp(sim::MutableSpanOf<float>(bucket));
+    at::_foreach_copy_(parts, gpu::Upload(bucket, parts[0].device()).split_with_sizes(sizes));
   }
 }
 
-std::string KeyOf(const Point& point) { return fmt::format("grids of '{}'", point.plan().name); }
+std::string KeyOf(const TensorQuantizer& quantizer) { return fmt::format("grids of '{}'", quantizer.plan().name); }
 
 Status Unfit(const std::string& name) {
   return InvalidArgument(fmt::format(
@@ -71,14 +71,14 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
     const Node& node = graph.nodes[i];
     if (!HasWeights(node.op) || IsRescaling(node)) continue;
     const std::vector<double> all =
-        model.team().Sum({weight * std::pow(sizes[node.output], 2), weight});
+        model.workers().Sum({weight * std::pow(sizes[node.output], 2), weight});
     trainables.AddLayer(i,
-                        model.team().is_solo() ? sizes[node.output] : std::sqrt(all[0] / all[1]));
+                        model.workers().is_solo() ? sizes[node.output] : std::sqrt(all[0] / all[1]));
   }
-  for (Point& point : model.points()) {
-    const at::Tensor log_scale = point.StartLearning(model.device());
+  for (TensorQuantizer& quantizer : model.quantizers()) {
+    const at::Tensor log_scale = quantizer.StartLearning(model.device());
     if (!log_scale.defined()) continue;
-    trainables.learned_.push_back({fmt::format("the scale of '{}'", point.plan().name), log_scale,
+    trainables.learned_.push_back({fmt::format("the scale of '{}'", quantizer.plan().name), log_scale,
                                    Trainable::Kind::kLogScale});
   }
   for (const Trainable& each : trainables.learned_) trainables.tensors_[each.name] = each.tensor;
@@ -121,7 +121,7 @@ void Trainables::AddLayer(size_t index, double output_size) {
 }
 
 void Trainables::Average(double share) const {
-  if (model_->team().is_solo()) return;
+  if (model_->workers().is_solo()) return;
   std::vector<at::Tensor> averaged;
   for (const auto& [name, tensor] : tensors_) {
     if (tensor.requires_grad() && !tensor.grad().defined()) {
@@ -129,7 +129,7 @@ void Trainables::Average(double share) const {
     }
     averaged.push_back(tensor.requires_grad() ? tensor.grad() : tensor);
   }
-  AverageInBuckets(model_->team(), averaged, share);
+  AverageInBuckets(model_->workers(), averaged, share);
 }
 
 State Trainables::Save(bool with_observers) const {
@@ -137,8 +137,8 @@ State Trainables::Save(bool with_observers) const {
   for (const auto& [name, tensor] : tensors_)
     saved[name] =
         tensor.detach().to(at::kCPU, tensor.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
-  for (Point& point : model_->points()) {
-    saved[KeyOf(point)] = sim::ToTensor(point.Save(with_observers));
+  for (TensorQuantizer& quantizer : model_->quantizers()) {
+    saved[KeyOf(quantizer)] = sim::ToTensor(quantizer.Save(with_observers));
   }
   return saved;
 }
@@ -146,11 +146,11 @@ State Trainables::Save(bool with_observers) const {
 Status Trainables::Restore(const State& saved) {
   model_->MarkChanged();
   TARE_RETURN_IF_ERROR(CopyState(saved, tensors_));
-  for (Point& point : model_->points()) {
-    const auto found = saved.find(KeyOf(point));
+  for (TensorQuantizer& quantizer : model_->quantizers()) {
+    const auto found = saved.find(KeyOf(quantizer));
     if (found == saved.end() || found->second.scalar_type() != at::kDouble ||
-        !point.Restore(sim::SpanOf<double>(found->second))) {
-      return Unfit(KeyOf(point));
+        !quantizer.Restore(sim::SpanOf<double>(found->second))) {
+      return Unfit(KeyOf(quantizer));
     }
   }
   return {};

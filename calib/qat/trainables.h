@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "calib/checkpoint/checkpoint.h"
-#include "calib/ptq/prepared.h"
-#include "calib/qat/optimizer.h"
+#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/model/prepared.h"
+#include "calib/model/optimizer.h"
 
 namespace tare::qat {
 

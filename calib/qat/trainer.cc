@@ -10,14 +10,14 @@
 #include <optional>
 #include <utility>
 
-#include "calib/checkpoint/checkpoint.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/gradual_rounding.h"
 #include "calib/qat/objective.h"
-#include "calib/qat/optimizer.h"
+#include "calib/model/optimizer.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
 #include "calib/qat/trainables.h"
-#include "calib/workers/agreement.h"
+#include "calib/base/workers/agreement.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -103,7 +103,7 @@ class Trainer {
     } else {
       TARE_RETURN_IF_ERROR(Evaluate());
       // When a worker dies, the others are ended without warning.
-      if (!model_.team().is_solo()) TARE_RETURN_IF_ERROR(Save());
+      if (!model_.workers().is_solo()) TARE_RETURN_IF_ERROR(Save());
     }
     while (report_.steps < total_steps_ && !report_.stopped) {
       TrainingProgress progress{.total_steps = total_steps_};
@@ -118,7 +118,7 @@ class Trainer {
         TARE_ASSIGN_OR_RETURN(progress.held_out_loss, EndEpoch());
       }
       const double stops = options_.on_step && !options_.on_step(progress) ? 1 : 0;
-      report_.stopped = model_.team().Sum({stops})[0] > 0 && report_.steps < total_steps_;
+      report_.stopped = model_.workers().Sum({stops})[0] > 0 && report_.steps < total_steps_;
       if (progress.held_out_loss || report_.stopped) TARE_RETURN_IF_ERROR(Save());
     }
     return {};
@@ -137,63 +137,63 @@ class Trainer {
     return objective_.imitates_float() ? Observing::kNothing : Observing::kResults;
   }
 
-  Result<at::Tensor> Forward(Lesson& lesson, card::Readback& readback) {
+  Result<at::Tensor> Forward(TrainingBatch& batch, gpu::Readback& readback) {
     const PassOptions pass{Rounding::kAsSwitched, Observers(), {}, {}, &readback};
-    TARE_ASSIGN_OR_RETURN(at::Tensor quantized, objective_.Score(lesson, pass));
+    TARE_ASSIGN_OR_RETURN(at::Tensor quantized, objective_.Score(batch, pass));
     if (!recipe_.mixed) return quantized;
     TARE_ASSIGN_OR_RETURN(
         const at::Tensor in_float,
-        objective_.Score(lesson, {.rounding = Rounding::kOff, .readback = &readback}));
+        objective_.Score(batch, {.rounding = Rounding::kOff, .readback = &readback}));
     return in_float.mul(1 - recipe_.mixed_lambda).add(quantized, recipe_.mixed_lambda);
   }
 
-  Result<Lesson> Read(int64_t step) {
-    return ReadLesson(model_, training_, step / training_.count(), step % training_.count());
+  Result<TrainingBatch> Read(int64_t step) {
+    return ReadBatch(model_, training_, step / training_.count(), step % training_.count());
   }
 
   // Adds that share of the gradients to the trainables', and has the readback add it to the loss.
-  Status Differentiate(Lesson& lesson, double share, card::Readback& readback, double& total) {
+  Status Differentiate(TrainingBatch& batch, double share, gpu::Readback& readback, double& total) {
     const at::AutoGradMode gradients(true);
     model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
                                        IsBefore(recipe_.freeze_batch_norm_at));
     gradual_.SetQuantizers(Hardening::IsOver(report_.steps, total_steps_));
-    const Result<at::Tensor> loss = Forward(lesson, readback);
+    const Result<at::Tensor> loss = Forward(batch, readback);
     gradual_.SetQuantizers(true);
     model_.executor().SetLiveBatchNorm(false);
     if (!loss.ok()) return loss.status();
-    const auto read = [this, &lesson, share, &total](std::span<const at::Tensor> fetched) {
+    const auto read = [this, &batch, share, &total](std::span<const at::Tensor> fetched) {
       const auto value = fetched[0].item<double>();
       total += share * value;
       if (std::isfinite(value)) return Status();
       return InvalidArgument(
-          fmt::format("the loss is {}: {}", value, objective_.ExplainNonFinite(lesson)));
+          fmt::format("the loss is {}: {}", value, objective_.ExplainNonFinite(batch)));
     };
     TARE_RETURN_IF_ERROR(readback.Add({loss->detach().to(at::kDouble)}, read));
-    if (lesson.calls.empty()) return {};
+    if (batch.calls.empty()) return {};
     if (!loss->requires_grad()) {
       return InvalidArgument(
           "the loss depends on no weight or learned scale, so nothing can train; calibrate "
           "instead");
     }
     (share == 1 ? *loss : loss->mul(share)).backward();
-    lesson.float_outputs.reset();
+    batch.float_outputs.reset();
     return {};
   }
 
-  // The host queues all of a step on a card, and waits for it once, at the end.
+  // The host queues all of a step on a GPU, and waits for it once, at the end.
   Result<double> Step() {
     // The freezer needs the grids that the last step ended with.
     if (report_.steps % training_.count() != 0) TARE_RETURN_IF_ERROR(FreezeOscillating());
-    TARE_ASSIGN_OR_RETURN(Lesson lesson, next_ ? *std::exchange(next_, {}) : Read(report_.steps));
-    card::Readback readback(model_.device());
+    TARE_ASSIGN_OR_RETURN(TrainingBatch batch, next_ ? *std::exchange(next_, {}) : Read(report_.steps));
+    gpu::Readback readback(model_.device());
     double loss = 0;
-    TARE_ASSIGN_OR_RETURN(const double own, objective_.WeightOf(lesson));
-    std::vector<Lesson> parts = SplitLesson(model_, std::move(lesson));
-    for (Lesson& part : parts) {
+    TARE_ASSIGN_OR_RETURN(const double own, objective_.WeightOf(batch));
+    std::vector<TrainingBatch> parts = SplitBatch(model_, std::move(batch));
+    for (TrainingBatch& part : parts) {
       TARE_ASSIGN_OR_RETURN(const double weight, objective_.WeightOf(part));
       TARE_RETURN_IF_ERROR(Differentiate(part, weight / std::max(own, 1.0), readback, loss));
     }
-    const double weight = std::max(model_.team().Sum({own})[0], 1.0);
+    const double weight = std::max(model_.workers().Sum({own})[0], 1.0);
     trainables_.Average(own / weight);
     model_.MarkChanged();
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_, readback));
@@ -202,7 +202,7 @@ class Trainer {
     if (!model_.device().is_cpu() && report_.steps + 1 < total_steps_)
       next_ = Read(report_.steps + 1);
     TARE_RETURN_IF_ERROR(readback.Finish());
-    return model_.team().Sum({own * loss})[0] / weight;
+    return model_.workers().Sum({own * loss})[0] / weight;
   }
 
   Status FreezeOscillating() { return freezer_.Update(report_.steps - 1, total_steps_); }
@@ -212,8 +212,8 @@ class Trainer {
                           At("held-out data", objective_.Evaluate(held_out_)));
     if (!supervision_.merit) return {};
     TARE_ASSIGN_OR_RETURN(const double merit,
-                          model_.team().is_leader() ? supervision_.merit() : 0.0);
-    merits_[EpochsDone()] = model_.team().Sum({merit})[0];
+                          model_.workers().is_leader() ? supervision_.merit() : 0.0);
+    merits_[EpochsDone()] = model_.workers().Sum({merit})[0];
     return {};
   }
 
@@ -252,7 +252,7 @@ class Trainer {
   }
 
   Status Save() {
-    if (options_.checkpoint.empty() || !model_.team().is_leader()) return {};
+    if (options_.checkpoint.empty() || !model_.workers().is_leader()) return {};
     Checkpoint checkpoint{origin_, report_.steps, OwnState(),
                           report_.steps == total_steps_ && !AwaitsScore()};
     Insert(checkpoint.state, kNow, trainables_.Save(Observers() != Observing::kNothing));
@@ -299,8 +299,8 @@ class Trainer {
   std::vector<double> merits_;
   TrainingReport report_;
   State best_;
-  // Read while a card was busy.
-  std::optional<Result<Lesson>> next_;
+  // Read while a GPU was busy.
+  std::optional<Result<TrainingBatch>> next_;
   std::vector<double> step_ms_;
 };
 
@@ -319,18 +319,18 @@ Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_o
   TARE_RETURN_IF_ERROR(model.Solve());
   Origin origin;
   if (!options.checkpoint.empty()) {
-    if (model.team().is_leader()) {
+    if (model.workers().is_leader()) {
       TARE_RETURN_IF_ERROR(CheckCheckpointPath(options.checkpoint, options.resume));
     }
     TARE_ASSIGN_OR_RETURN(origin, OriginOf(model, training, held_out));
-    TARE_RETURN_IF_ERROR(CheckAllHave(model.team(), "data", origin.data));
+    TARE_RETURN_IF_ERROR(CheckAllHave(model.workers(), "data", origin.data));
   }
   TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
-  TARE_ASSIGN_OR_RETURN(const Lesson first, ReadLesson(model, training, 0, 0));
+  TARE_ASSIGN_OR_RETURN(const TrainingBatch first, ReadBatch(model, training, 0, 0));
   // With their quantizers off, those weights learn no scales.
   GradualRounding gradual(model);
   gradual.SetQuantizers(false);
-  Result<Trainables> created = Trainables::Create(model, SplitLesson(model, first)[0].calls);
+  Result<Trainables> created = Trainables::Create(model, SplitBatch(model, first)[0].calls);
   gradual.SetQuantizers(true);
   TARE_ASSIGN_OR_RETURN(Trainables trainables, std::move(created));
   return Trainer(model, training, held_out, options, supervision, std::move(objective),

@@ -1,9 +1,9 @@
 #ifndef TARE_CALIB_QAT_TRAINER_H_
 #define TARE_CALIB_QAT_TRAINER_H_
 
-#include "calib/api/batches.h"
-#include "calib/api/training.h"
-#include "calib/ptq/prepared.h"
+#include "calib/base/interface/batches.h"
+#include "calib/base/interface/training.h"
+#include "calib/model/prepared.h"
 #include "calib/qat/supervision.h"
 
 namespace tare::qat {

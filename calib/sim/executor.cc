@@ -7,7 +7,7 @@
 #include <ranges>
 #include <utility>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
@@ -47,9 +47,9 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   return *std::move(actual);
 }
 
-// A card goes on before the host knows, which is safe since ToRows wraps every index.
+// A GPU goes on before the host knows, which is safe since ToRows wraps every index.
 Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations,
-                    card::Readback& readback) {
+                    gpu::Readback& readback) {
   const bool embeds = As<Embedding>(node.op) != nullptr;
   if (!embeds && As<Gather>(node.op) == nullptr) return {};
   const int64_t rows =
@@ -134,7 +134,7 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
                                                   std::span<const ValueId> fetches,
                                                   const Hooks& hooks) {
   const auto& [watcher, filter, rewriter, known_sizes, readback] = hooks;
-  card::Readback own_readback(parameters_.device());
+  gpu::Readback own_readback(parameters_.device());
   const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
   std::vector<Signal> signals(graph_.values.size());
@@ -146,7 +146,7 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   DimSizes& sizes = known_sizes != nullptr ? *known_sizes : own_sizes;
   const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
   for (const auto& [id, given] : feeds) {
-    const at::Tensor tensor = card::Upload(given, parameters_.device());
+    const at::Tensor tensor = gpu::Upload(given, parameters_.device());
     const Value& value = graph_.values[id];
     if (tensor.size(0) != samples || !Bind(value.shape, SampleSizes(tensor.sizes()), sizes)) {
       return InvalidArgument(fmt::format("'{}' is {}, but was given {}", value.name,

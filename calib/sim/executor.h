@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/layer.h"       // IWYU pragma: export
 #include "calib/sim/parameters.h"  // IWYU pragma: export
 #include "models/graph/graph.h"
@@ -40,8 +40,8 @@ class Executor {
     // Of named dimensions: those that are known, to which the run adds. A run that starts in the
     // middle of the graph needs those of the run that led there.
     DimSizes* sizes = nullptr;
-    // Takes the checks of indices, so that a run on a card need not wait for them.
-    card::Readback* readback = nullptr;
+    // Takes the checks of indices, so that a run on a GPU need not wait for them.
+    gpu::Readback* readback = nullptr;
   };
 
   explicit Executor(Graph graph, at::Device device = at::kCPU);
@@ -56,7 +56,7 @@ class Executor {
   void SetQuantizers(bool on);
   void SetLearner(ValueId value, Learner learner);
   void SetLiveBatchNorm(bool live) { switches_.live_batch_norm = live; }
-  // Faster on a card, for results that need only three digits.
+  // Faster on a GPU, for results that need only three digits.
   void AllowTf32(bool allowed) { switches_.allows_tf32 = allowed; }
   // The graph, of which the caller may change scales and zero points before the next run.
   Graph& EditGrids();

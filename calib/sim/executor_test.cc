@@ -4,7 +4,7 @@
 
 #include "calib/sim/dynamic.h"
 #include "calib/sim/freeze.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::sim {
 namespace {

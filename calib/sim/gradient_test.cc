@@ -6,7 +6,7 @@
 #include <random>
 
 #include "calib/sim/executor.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::sim {
 namespace {

@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include "calib/api/extensions.h"
-#include "calib/quantizers/gradient_rule.h"
-#include "calib/quantizers/methods.h"
+#include "calib/base/interface/extensions.h"
+#include "calib/scheme/quantizers/gradient_rule.h"
+#include "calib/scheme/quantizers/methods.h"
 #include "calib/sim/rounding.h"
 
 // The backward passes of rounding.h. All tensors are dense. The CPU takes any Quantizer, and a
-// card's kernels follow a GradientRule.
+// GPU's kernels follow a GradientRule.
 namespace tare::sim {
 
 // Empty for a program's own quantizer.

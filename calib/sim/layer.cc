@@ -8,9 +8,9 @@
 #include <functional>
 #include <numeric>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/dynamic.h"
-#include "calib/sim/ops/card_windows.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/exact_sums.h"
 #include "calib/sim/ops/sums.h"
 #include "models/quant/placement.h"
@@ -66,16 +66,16 @@ Signal Layer::Run(const Operands& operands, at::Tensor* unrounded) {
   if (unrounded != nullptr) *unrounded = InFloat(operands);
 
   const AffineParams& grid = GridOf(node_.output);
-  const bool on_card = !parameters_.device().is_cpu();
+  const bool on_gpu = !parameters_.device().is_cpu();
   const bool weighted = RuleOf(node_.op) == QuantRule::kWeighted;
   // Even without gradients, so that weights which change are not fetched to be rounded.
-  if (on_card && weighted && (parameters_.HasMutable(node_) || NeedsGradient(operands))) {
-    return WeightedOnCard(operands);
+  if (on_gpu && weighted && (parameters_.HasMutable(node_) || NeedsGradient(operands))) {
+    return WeightedOnGpu(operands);
   }
   if (integer && !NeedsGradient(operands)) return Signal::OfCodes(Codes(operands), grid);
   if (const auto* pool = As<MaxPool>(node_.op);
-      on_card && integer && pool != nullptr && CanTrackMaxPool(pool->window)) {
-    return TrackMaxPoolOnCard(pool->window, *operands.inputs[0]);
+      on_gpu && integer && pool != nullptr && CanTrackMaxPool(pool->window)) {
+    return TrackMaxPoolOnGpu(pool->window, *operands.inputs[0]);
   }
   if (moves) return Signal::OfCentered(Moved(operands), grid);
   return weighted ? WeightedOnCpu(operands) : OtherWithGradient(operands);
@@ -196,7 +196,7 @@ at::Tensor Layer::Codes(const Operands& operands) {
       frozen.constants[0] = CenteredWeights(frozen.constants[0], weights);
       frozen.channel_grids = weights.channel_grids;
     }
-    frozen.constants = card::Upload(frozen.constants, parameters_.device());
+    frozen.constants = gpu::Upload(frozen.constants, parameters_.device());
     kernel_ = std::visit([&](const auto& op) { return Exact(op, frozen); }, node_.op);
   }
   return kernel_(CallWith(operands, &Signal::codes));
@@ -229,10 +229,10 @@ Signal Layer::WeightedOnCpu(const Operands& operands) {
   return Signal::OfCodes(codes, output, AsRounded(StandIn(codes), source, output, learner));
 }
 
-Signal Layer::WeightedOnCard(const Operands& operands) {
+Signal Layer::WeightedOnGpu(const Operands& operands) {
   const ValueId id = node_.inputs[Weighted::kWeights];
-  if (!on_card_) on_card_.emplace(node_.op);
-  return on_card_->Run(*operands.inputs[0], parameters_.Fold(node_), parameters_.ChannelGrids(id),
+  if (!on_gpu_) on_gpu_.emplace(node_.op);
+  return on_gpu_->Run(*operands.inputs[0], parameters_.Fold(node_), parameters_.ChannelGrids(id),
                        switches_.learners[id], GridOf(node_.output),
                        switches_.learners[node_.output]);
 }

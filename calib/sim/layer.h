@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "calib/sim/card_layer.h"
+#include "calib/sim/gpu_layer.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/parameters.h"
 #include "calib/sim/rounding.h"
@@ -67,14 +67,14 @@ class Layer {
   // Centered codes, with gradients.
   at::Tensor Moved(const Operands& operands) const;
   Signal WeightedOnCpu(const Operands& operands);
-  Signal WeightedOnCard(const Operands& operands);
+  Signal WeightedOnGpu(const Operands& operands);
   Signal OtherWithGradient(const Operands& operands);
 
   const Graph& graph_;
   const Node& node_;
   const Parameters& parameters_;
   const Switches& switches_;
-  std::optional<CardLayer> on_card_;
+  std::optional<GpuLayer> on_gpu_;
   // Derived from the constants, and kept unless those are mutable.
   ExactKernel kernel_;
   std::optional<Folded> folded_;

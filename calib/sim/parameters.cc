@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
 
@@ -48,7 +48,7 @@ at::Tensor Parameters::ChannelGrids(ValueId weights) const {
   for (const Value& value : graph_.values) {
     all.insert(all.end(), value.channel_grids.begin(), value.channel_grids.end());
   }
-  const at::Tensor packed = card::Upload(PackGrids(all), device_);
+  const at::Tensor packed = gpu::Upload(PackGrids(all), device_);
   int64_t first = 0;
   for (ValueId id = 0; id < graph_.values.size(); ++id) {
     const int64_t count = std::ssize(graph_.values[id].channel_grids);

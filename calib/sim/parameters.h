@@ -37,7 +37,7 @@ class Parameters {
   void SetMaster(ValueId constant, at::Tensor master) { mutable_[constant] = std::move(master); }
   bool HasMutable(const Node& node) const;
 
-  // As PackGrids gives them. Those of all weights go to a card in one copy.
+  // As PackGrids gives them. Those of all weights go to a GPU in one copy.
   at::Tensor ChannelGrids(ValueId weights) const;
   // Call this when a grid has changed.
   void ForgetGrids() { channel_grids_.clear(); }

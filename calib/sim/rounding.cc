@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "calib/card/kernels.h"
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/kernels.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/gradients.h"
 #include "calib/sim/tensors.h"
@@ -14,7 +14,7 @@ namespace tare::sim {
 namespace {
 
 // Empty where the CPU has to do it: a program's own quantizer has no kernel.
-std::optional<GradientRule> RuleForCard(const Quantizer* quantizer, at::Device device) {
+std::optional<GradientRule> RuleForGpu(const Quantizer* quantizer, at::Device device) {
   return device.is_cpu() ? std::nullopt : FindRule(quantizer);
 }
 
@@ -29,7 +29,7 @@ at::Tensor AsHostFloats(const at::Tensor& tensor) {
 std::vector<at::Tensor> Backward(const Unrounded& source, const AffineParams& grid,
                                  const Quantizer* quantizer, const at::Tensor& gradient) {
   const auto& [x, rescaling, bias, bounds] = source;
-  if (const auto rule = RuleForCard(quantizer, x.device())) {
+  if (const auto rule = RuleForGpu(quantizer, x.device())) {
     return ActivationGradients({x.contiguous(), rescaling, {}, bounds}, grid, gradient.contiguous(),
                                *rule);
   }
@@ -37,18 +37,18 @@ std::vector<at::Tensor> Backward(const Unrounded& source, const AffineParams& gr
       AsHostFloats(x), {OnHost(rescaling.bias), OnHost(rescaling.multipliers)}, {}, bounds};
   auto gradients = ActivationGradients(on_host, grid, AsHostFloats(gradient), quantizer);
   gradients[0] = gradients[0].to(gradient.scalar_type());
-  return card::Upload(gradients, x.device());
+  return gpu::Upload(gradients, x.device());
 }
 
 std::vector<at::Tensor> Backward(const UnroundedWeights& source, const Quantizer* quantizer,
                                  const at::Tensor& gradient) {
-  if (const auto rule = RuleForCard(quantizer, gradient.device())) {
+  if (const auto rule = RuleForGpu(quantizer, gradient.device())) {
     return WeightGradients(source, gradient.contiguous(), *rule);
   }
   UnroundedWeights on_host = source;
   on_host.weights = source.weights.cpu();
   on_host.channel_grids = source.channel_grids.cpu();
-  return card::Upload(WeightGradients(on_host, AsHostFloats(gradient), quantizer),
+  return gpu::Upload(WeightGradients(on_host, AsHostFloats(gradient), quantizer),
                       gradient.device());
 }
 
@@ -67,15 +67,15 @@ at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const Aff
   const UnroundedSum source{a.codes().contiguous(), a.grid(), b.codes().contiguous(), b.grid(),
                             bounds};
   const auto backward = [source, grid, quantizer = learner.quantizer](const at::Tensor& gradient) {
-    if (const auto rule = RuleForCard(quantizer, gradient.device())) {
+    if (const auto rule = RuleForGpu(quantizer, gradient.device())) {
       return SumGradients(source, grid, gradient.contiguous(), *rule);
     }
     const UnroundedSum on_host{source.a.cpu(), source.a_grid, source.b.cpu(), source.b_grid,
                                source.bounds};
-    return card::Upload(SumGradients(on_host, grid, AsHostFloats(gradient), quantizer),
+    return gpu::Upload(SumGradients(on_host, grid, AsHostFloats(gradient), quantizer),
                         gradient.device());
   };
-  return WithGradient(StandIn(source.a, source.a.is_cpu() ? at::kFloat : card::GradientType()),
+  return WithGradient(StandIn(source.a, source.a.is_cpu() ? at::kFloat : gpu::GradientType()),
                       {a.tracked(), b.tracked(), learner.log_scale}, backward);
 }
 
@@ -107,10 +107,10 @@ at::Tensor ApplyToCodes(const Expression& function, Signal& x) {
     slopes.push_back(std::isfinite(slope) ? slope : 0);
   }
   const auto backward =
-      [codes, table = card::Upload(ToTensor(slopes), codes.device())](const at::Tensor& gradient) {
+      [codes, table = gpu::Upload(ToTensor(slopes), codes.device())](const at::Tensor& gradient) {
         return std::vector{LookUp(codes, table).mul_(gradient)};
       };
-  return WithGradient(LookUp(codes, card::Upload(ToTensor(results), codes.device())), {x.tracked()},
+  return WithGradient(LookUp(codes, gpu::Upload(ToTensor(results), codes.device())), {x.tracked()},
                       backward);
 }
 

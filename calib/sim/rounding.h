@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "calib/api/extensions.h"
+#include "calib/base/interface/extensions.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/signal.h"
 #include "models/graph/expression.h"

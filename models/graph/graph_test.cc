@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

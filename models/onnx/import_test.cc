@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "models/passes/reference.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

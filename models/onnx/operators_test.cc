@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "models/onnx/import.h"
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "models/passes/reference.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

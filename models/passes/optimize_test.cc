@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/passes/test_graph.h"
-#include "sdk/base/testing.h"
+#include "tests/support/graph_builder.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

@@ -3,7 +3,7 @@
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
 #include "models/quant/solver.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "models/quant/precision.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare {

@@ -11,7 +11,7 @@
 
 #include "models/passes/reference.h"
 #include "models/tflite/tflite_generated.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

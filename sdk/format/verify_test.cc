@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/draft.h"
 #include "sdk/format/mapped_file.h"

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/image/fit.h"
 
 namespace tare {

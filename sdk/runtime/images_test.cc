@@ -1,8 +1,8 @@
 #include <array>
 #include <vector>
 
-#include "sdk/base/testing.h"
-#include "sdk/runtime/test_models.h"
+#include "tests/support/results.h"
+#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
 
 namespace tare::test {

@@ -3,9 +3,9 @@
 #include <new>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/runtime/heap_watch.h"
-#include "sdk/runtime/test_models.h"
+#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
 
 namespace tare::test {

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
-#include "sdk/runtime/test_models.h"
+#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
 
 namespace tare::test {

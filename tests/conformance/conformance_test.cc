@@ -9,15 +9,15 @@
 #include <variant>
 #include <vector>
 
-#include "calib/engine/engine.h"
-#include "calib/engine/feeds.h"
-#include "calib/engine/tolerance.h"
+#include "calib/verify/engine.h"
+#include "calib/sim/feeds.h"
+#include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
 #include "models/graph/roles.h"
 #include "models/passes/reference.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "tests/conformance/table.h"
 
 namespace tare::conformance {

@@ -5,11 +5,11 @@
 #include <string>
 #include <utility>
 
-#include "calib/ptq/scales.h"
-#include "calib/ptq/testing.h"
+#include "calib/model/scales.h"
+#include "tests/support/calibration.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::conformance {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
-#include "calib/recipe/recipe.h"
+#include "calib/scheme/recipe/recipe.h"
 #include "models/graph/graph.h"
 
 namespace tare::conformance {

@@ -11,13 +11,13 @@
 #include <string>
 #include <vector>
 
-#include "calib/data/test_files.h"
-#include "calib/engine/self_test.h"
-#include "calib/engine/tolerance.h"
+#include "tests/support/test_files.h"
+#include "calib/verify/self_test.h"
+#include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
-#include "calib/validate/validator.h"
+#include "calib/verify/devices/validator.h"
 #include "models/serialize/serialize.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "tests/conformance/table.h"
 
 namespace tare::conformance {

@@ -11,7 +11,7 @@
 #include "models/importing/conv_transpose.h"
 #include "models/importing/movement.h"
 #include "models/importing/reduction.h"
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::conformance {
 namespace {

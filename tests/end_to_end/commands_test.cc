@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <iterator>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

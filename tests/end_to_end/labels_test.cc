@@ -1,7 +1,7 @@
 // Labels and classes: those that are in doubt stop the commands that need them, and no others.
 #include <cmath>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

@@ -1,6 +1,6 @@
 // Small files that ask for all memory are refused by name, and large ordinary ones work.
-#include "calib/data/npy.h"
-#include "models/onnx/test_model.h"
+#include "calib/data/arrays/npy.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "calib/data/test_files.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 

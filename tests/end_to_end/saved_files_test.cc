@@ -1,7 +1,7 @@
 // Data, labels and recipes as people save them, and the files that they pass by mistake.
 #include <numeric>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

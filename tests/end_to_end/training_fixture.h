@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"  // IWYU pragma: export
 
 namespace tare {

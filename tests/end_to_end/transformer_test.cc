@@ -7,7 +7,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 
 namespace tare {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 #include "tests/sshd/loopback_sshd.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
 #include "tests/fuzz/exercise.h"

@@ -6,9 +6,9 @@
 #include <random>
 #include <stdexcept>
 
-#include "calib/engine/engine.h"
+#include "calib/verify/engine.h"
 #include "calib/sim/tensors.h"
-#include "models/onnx/test_model.h"
+#include "tests/support/onnx_model.h"
 #include "tare/tare_cc.h"
 
 namespace tare {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "calib/api/tare_host.h"
-#include "calib/data/test_files.h"
-#include "sdk/base/testing.h"
+#include "tests/support/test_files.h"
+#include "tests/support/results.h"
 
 namespace tare {
 

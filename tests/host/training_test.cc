@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "calib/recipe/recipe_file.h"
+#include "calib/scheme/recipe/recipe_file.h"
 #include "tests/host/fixture.h"
 
 namespace tare {

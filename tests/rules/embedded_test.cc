@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
 #include "tests/rules/embedded_preset.h"
 #include "tests/rules/embedded_trained.h"

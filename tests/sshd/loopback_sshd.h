@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "calib/transport/descriptor.h"
+#include "calib/base/descriptor.h"
 #include "tests/sshd/relay.h"
 
 namespace tare {

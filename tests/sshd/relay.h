@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "calib/transport/descriptor.h"
+#include "calib/base/descriptor.h"
 
 namespace tare {
 

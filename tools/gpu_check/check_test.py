@@ -196,7 +196,7 @@ class CheckTest(unittest.TestCase):
         self.assertRegex(done.stderr, r"exited with 2:\n.*absent.onnx")
         self.assertEqual(done.stdout, "")
 
-    def test_without_a_card_it_says_why(self):
+    def test_without_a_gpu_it_says_why(self):
         self.assertRegex(
             self.check(2, device="cuda").stderr,
             "(?s)cannot start: .+--device cuda: .+; see `tare doctor`",

@@ -19,7 +19,7 @@ SAMPLES = {"train": 8192, "t10k": 2000}
 
 # Among Bazel's runfiles.
 TARE = Path("calib/cli/tare")
-KERNEL_CHECK = Path("calib/cuda/kernel_check")
+KERNEL_CHECK = Path("calib/sim/gpu/cuda/kernel_check")
 OPERATOR_CHECK = Path("tests/conformance/operator_check")
 DEMO = Path("examples/fashion_mnist")
 DATA = Path("../fashion_mnist")

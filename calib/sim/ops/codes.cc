@@ -2,14 +2,14 @@
 
 #include <ATen/ops/empty.h>
 
-#include "calib/card/kernels.h"
+#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/cpu_passes.h"
 #include "models/quant/bias_code.h"
 
 namespace tare::sim {
 namespace {
 
-using card::Addresses;
+using gpu::Addresses;
 
 template <typename T>
 at::Tensor Like(const at::Tensor& tensor) {
@@ -17,7 +17,7 @@ at::Tensor Like(const at::Tensor& tensor) {
 }
 
 void Run(const auto& pass, at::Device device) {
-  device.is_cpu() ? RunOnCpu(pass) : card::Launch(pass, device);
+  device.is_cpu() ? RunOnCpu(pass) : gpu::Launch(pass, device);
 }
 
 template <typename Out>

@@ -6,7 +6,7 @@
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 
-// The scalar formulas of sdk/arith, each as one pass over a tensor, on the CPU or a card.
+// The scalar formulas of sdk/arith, each as one pass over a tensor, on the CPU or a GPU.
 // Codes are int8. `channel_grids` is what PackGrids makes, with a grid for each entry of axis 0.
 namespace tare::sim {
 
@@ -29,7 +29,7 @@ struct Rescaling {
   at::Tensor multipliers;
 };
 
-// On the CPU only. A card makes it with the weights' codes: see CardSums.
+// On the CPU only. A GPU makes it with the weights' codes: see GpuSums.
 Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, float input_scale,
                       float output_scale);
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "calib/cuda/passes.h"
+#include "calib/sim/gpu/cuda/passes.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/wide_vectors.h"

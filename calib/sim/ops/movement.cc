@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/tensors.h"
@@ -22,7 +22,7 @@ ExactKernel SameAsFloat(const auto& op) {
 at::Tensor Tabulate(const Call& call, int64_t axis, const auto& of) {
   std::vector<decltype(of(0))> entries;
   for (int64_t i = 0; i < call.output_sizes[axis]; ++i) entries.push_back(of(i));
-  return card::Upload(ToTensor(entries), call.inputs[0].device());
+  return gpu::Upload(ToTensor(entries), call.inputs[0].device());
 }
 
 // Axes 2 and 3 are the height and the width.

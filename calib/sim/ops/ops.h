@@ -23,7 +23,7 @@ struct Call {
   std::vector<at::Tensor> inputs;
   // With the sample axis.
   std::vector<int64_t> output_sizes;
-  // Lets a card round the operands of a float convolution to TF32, for its tensor cores.
+  // Lets a GPU round the operands of a float convolution to TF32, for its tensor cores.
   bool allows_tf32 = false;
 };
 

@@ -4,8 +4,8 @@
 
 #include <limits>
 
-#include "calib/card/transfer.h"
-#include "calib/sim/ops/card_windows.h"
+#include "calib/sim/gpu/transfer.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/window.h"
@@ -46,7 +46,7 @@ at::Tensor PerPixel(const AveragePool& op, const Call& call, const auto& factor)
                        taps(op.window.width, column, x.size(3)));
     }
   }
-  return card::Upload(factors, x.device());
+  return gpu::Upload(factors, x.device());
 }
 
 std::vector<int64_t> AxesAfterSamples(const Mean& op) {
@@ -93,7 +93,7 @@ ExactKernel Exact(const ArgMax& op, const Frozen& /*frozen*/) {
 
 ExactKernel Exact(const MaxPool& op, const Frozen& /*frozen*/) {
   return [op](const Call& call) {
-    if (!call.inputs[0].is_cpu()) return MaxPoolOnCard(op.window, call.inputs[0]);
+    if (!call.inputs[0].is_cpu()) return MaxPoolOnGpu(op.window, call.inputs[0]);
     return Float(op, {{call.inputs[0].to(at::kFloat)}, call.output_sizes}).to(at::kChar);
   };
 }

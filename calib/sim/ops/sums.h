@@ -12,7 +12,7 @@
 // The sums of products of an operator with weights, without its bounds.
 namespace tare::sim {
 
-// By LibTorch's usual kernels, which on a card may round even whole numbers.
+// By LibTorch's usual kernels, which on a GPU may round even whole numbers.
 at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& weights,
                         const std::optional<at::Tensor>& bias = {}, bool allows_tf32 = false);
 

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "calib/card/transfer.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/bounds.h"
-#include "calib/sim/ops/card_sums.h"
+#include "calib/sim/ops/gpu_sums.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/exact_sums.h"
 #include "calib/sim/ops/ops.h"
@@ -27,9 +27,9 @@ ExactKernel ExactWeighted(const auto& op, const Frozen& frozen) {
   }
   const at::Tensor& weights = frozen.constants[0];
   const at::Tensor& bias = frozen.constants[1];
-  const Rescaling rescaling{bias, card::Upload(ToTensor(multipliers), bias.device())};
+  const Rescaling rescaling{bias, gpu::Upload(ToTensor(multipliers), bias.device())};
   if (!weights.is_cpu()) {
-    const auto sums = std::make_shared<CardSums>(op);
+    const auto sums = std::make_shared<GpuSums>(op);
     return [=, layer = sums->Pack(weights, rescaling, input)](const Call& call) {
       return RequantizeChannels(sums->Sum(call.inputs[0], layer), layer.rescaling, output);
     };

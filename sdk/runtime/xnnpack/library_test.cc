@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 
 namespace tare::runtime::xnnpack {
 namespace {

@@ -1,4 +1,4 @@
-#include "calib/checkpoint/checkpoint.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 
 #include "tests/fuzz/readers/readers.h"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "calib/recipe/plan.h"
+#include "calib/scheme/recipe/plan.h"
 #include "models/onnx/import.h"
 #include "models/passes/optimize.h"
 #include "models/passes/reference.h"

@@ -1,6 +1,6 @@
 #include <string>
 
-#include "calib/recipe/recipe_file.h"
+#include "calib/scheme/recipe/recipe_file.h"
 #include "tests/fuzz/readers/readers.h"
 
 namespace tare::fuzz {

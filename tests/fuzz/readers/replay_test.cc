@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sdk/base/testing.h"
+#include "tests/support/results.h"
 #include "tests/fuzz/readers/mutate_onnx.h"
 #include "tests/fuzz/readers/readers.h"
 

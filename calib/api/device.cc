@@ -1,0 +1,50 @@
+#include "calib/api/device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "calib/sim/gpu/gpu.h"
+#include "calib/base/messages.h"
+
+namespace tare::cli {
+namespace {
+
+std::vector<std::string> GatherText(WorkerGroup& workers, const std::string& own) {
+  std::vector<std::string> texts;
+  for (const std::vector<double>& characters : workers.Gather({own.begin(), own.end()})) {
+    texts.emplace_back(characters.begin(), characters.end());
+  }
+  return texts;
+}
+
+}  // namespace
+
+void ChosenDevice::Announce() const {
+  if (!remark.empty()) Tell("device: {} ({})\n", name(), remark);
+}
+
+Result<ChosenDevice> ChooseDevice(const Options& options, WorkerGroup& workers) {
+  const Result<gpu::Gpu> gpu = options.device == DeviceChoice::kCpu
+                                      ? Unsupported("--device cpu")
+                                      : gpu::OpenGpu(options.worker_index);
+  const std::vector<std::string> refusals = GatherText(workers, gpu.status().message());
+  const auto is_refusal = [](const std::string& text) { return !text.empty(); };
+  const auto first = std::ranges::find_if(refusals, is_refusal);
+  const bool automatic = options.device == DeviceChoice::kAuto;
+  if (first == refusals.end()) return ChosenDevice{gpu->device, automatic ? gpu->name : ""};
+
+  const std::string why =
+      first == refusals.begin()
+          ? *first
+          : fmt::format(
+                "each worker needs a GPU of its own, and {} of {} cannot have one: worker {}: {}",
+                std::ranges::count_if(refusals, is_refusal), refusals.size(),
+                first - refusals.begin(), *first);
+  if (options.device != DeviceChoice::kCuda) return ChosenDevice{c10::kCPU, automatic ? why : ""};
+  return Unsupported(fmt::format("--device cuda: {}; see `tare doctor`, or use --device cpu", why));
+}
+
+}  // namespace tare::cli

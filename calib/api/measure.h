@@ -1,0 +1,25 @@
+#ifndef TARE_CALIB_API_MEASURE_H_
+#define TARE_CALIB_API_MEASURE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "calib/api/model_file.h"
+#include "calib/base/interface/outcome.h"
+
+namespace tare::cli {
+
+// Runs a .tare file, whose graph is `frozen`, beside its simulation and its float parent. It is an
+// error if the runtime and the simulator differ.
+Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
+                           const Graph& parent, Feeder& feeder, std::span<const int64_t> samples,
+                           c10::Device device);
+
+// Reloads the file, compares it so, and times it beside its parent.
+Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
+                        std::span<const int64_t> samples, c10::Device device);
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_API_MEASURE_H_

@@ -1,0 +1,88 @@
+#ifndef TARE_CALIB_API_MODEL_BUILDER_H_
+#define TARE_CALIB_API_MODEL_BUILDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "calib/api/model_file.h"
+#include "calib/base/interface/outcome.h"
+#include "calib/data/samples_view.h"
+#include "calib/ptq/search/width_search.h"
+
+namespace tare::cli {
+
+// A file's accuracy in the best terms that there are: the user's metric, top-1 accuracy, agreement
+// with the float model, or else the lowest SQNR of the outputs.
+struct Score {
+  std::string measure;
+  // Shares are in points.
+  double value = 0;
+  // The float model's, where it has one.
+  std::optional<double> of_float;
+  // Empty for the user's metric.
+  std::optional<int64_t> samples;
+};
+
+inline constexpr std::string_view kDropNeedsAMeasure =
+    "--max-drop needs a classifier and --data, or else a measure of your own; pass "
+    "--metric-command, or use --max-size";
+
+// A float model with its data. It makes any number of files of it, and measures them.
+class ModelBuilder : public search::CandidateBuilder {
+ public:
+  // The options and the model must outlive it.
+  static Result<std::unique_ptr<ModelBuilder>> Open(const Options& options, const ModelFile& model,
+                                                 const Recipe& recipe, const Workplace& workplace);
+
+  Feeder& data() { return data_; }
+  CalibrationData CalibrationSamples() { return {data_, chosen_, options_.data.string()}; }
+
+  // Draws them from these alone, which ascend.
+  void ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe);
+
+  Result<std::vector<MethodOutcome>> Calibrate(Prepared& model);
+  Result<std::vector<std::byte>> MakeFile(const Graph& calibrated);
+
+  // These three use --eval-data, or else the calibration samples.
+  Result<Outcome> Measure(std::span<const std::byte> file);
+  Result<Score> ScoreOf(std::span<const std::byte> file, int64_t most_samples = INT64_MAX);
+  Result<double> Drop(const search::Candidate& candidate) override;
+
+  Result<search::Candidate> Build(const Recipe& recipe) override;
+  Result<double> Merit(search::Candidate& candidate) override;
+
+  // If there is a --metric-command.
+  Status AddMetric(std::span<const std::byte> file, Outcome& outcome) const;
+  // Turns the user's metric into a number of which more is better, and back.
+  double Signed(double metric) const { return options_.lower_is_better ? -metric : metric; }
+
+ private:
+  ModelBuilder(const Options& options, const ModelFile& model, const Workplace& workplace)
+      : options_(options), model_(model), workplace_(workplace) {}
+
+  Status OpenSamples();
+  Status MeasureFloatMetric();
+  bool is_generated() const { return options_.data.empty() && options_.eval_data.empty(); }
+  Feeder& MeasuredData() { return eval_data_ ? *eval_data_ : data_; }
+  std::vector<int64_t> MeasuredSamples(int64_t most);
+
+  const Options& options_;
+  const ModelFile& model_;
+  Workplace workplace_;
+  Feeder data_;
+  std::optional<Feeder> eval_data_;
+  // The calibration samples.
+  std::vector<int64_t> chosen_;
+  // With --metric-command, and for the leader.
+  std::optional<double> float_metric_;
+};
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_API_MODEL_BUILDER_H_

@@ -1,0 +1,101 @@
+#ifndef TARE_CALIB_BASE_INTERFACE_OUTCOME_H_
+#define TARE_CALIB_BASE_INTERFACE_OUTCOME_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calib/base/interface/training_report.h"
+#include "calib/base/interface/explanation.h"
+#include "calib/base/interface/method_outcome.h"
+#include "calib/qat/supervision.h"
+#include "calib/verify/assessment.h"
+
+namespace tare::cli {
+
+struct TrainingOutcome {
+  TrainingReport report;
+  int64_t epochs = 0;
+  int64_t samples = 0;
+  int64_t held_out_samples = 0;
+  // Each merit is the metric as it was printed.
+  std::vector<qat::EpochScores> history;
+};
+
+struct SearchOutcome {
+  struct Layer {
+    std::string name;
+    int32_t weight_bits = 0;
+  };
+
+  std::vector<Layer> layers;
+  int64_t candidates = 0;
+  // With --max-drop: the points that were lost.
+  std::optional<double> drop;
+  std::filesystem::path recipe;
+};
+
+// Accuracy at several sizes.
+struct SizeCurve {
+  struct Point {
+    int64_t bytes = 0;
+    double score = 0;
+  };
+
+  std::string measure;
+  // Empty for the user's metric.
+  std::optional<int64_t> samples;
+  std::optional<double> float_score;
+  Point model;
+  std::vector<Point> points;
+};
+
+struct ReportOutcome {
+  std::string model;
+  explain::Explanation explanation;
+  std::optional<SizeCurve> curve;
+};
+
+// A model before and after quantization.
+struct Outcome {
+  struct Cost {
+    int64_t bytes = 0;
+    // Empty for what no runtime can run.
+    std::optional<double> median_ms;
+    // What --metric-command printed.
+    std::optional<double> metric;
+  };
+
+  // Empty if the model was not kept.
+  std::filesystem::path output;
+  // The file that it started from, in place of a calibration.
+  std::filesystem::path init;
+  // "cpu" or "cuda"
+  std::string device;
+  int64_t calibration_samples = 0;
+  // Whether the assessment was on other data than calibration's.
+  bool held_out = false;
+  // Whether it was on generated inputs, for want of data.
+  bool generated = false;
+  // "int8", "W4A4"
+  std::string precision;
+  bool is_narrow = false;
+  // Whether the device widens some weights to 8 bits as it loads them.
+  bool has_narrow_static_weights = false;
+  bool simulate_only = false;
+  Cost before;
+  Cost after;
+  std::vector<MethodOutcome> methods;
+  Assessment assessment;
+  // If it is far from float.
+  std::optional<explain::Fault> fault;
+  std::optional<TrainingOutcome> training;
+  std::optional<SearchOutcome> search;
+  std::optional<ReportOutcome> report;
+};
+
+}  // namespace tare::cli
+
+#endif  // TARE_CALIB_BASE_INTERFACE_OUTCOME_H_

@@ -1,0 +1,38 @@
+// How a program steers training. Public; include tare_host.h.
+#ifndef TARE_CALIB_BASE_INTERFACE_TRAINING_H_
+#define TARE_CALIB_BASE_INTERFACE_TRAINING_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "calib/base/interface/batches.h"
+#include "calib/base/interface/training_report.h"  // IWYU pragma: export
+
+namespace tare {
+
+struct TrainingProgress {
+  // Done so far, and in all.
+  int64_t steps = 0;
+  int64_t total_steps = 0;
+  // On the last batch.
+  double loss = 0;
+  // At the end of an epoch.
+  std::optional<double> held_out_loss;
+};
+
+struct TrainingOptions {
+  // In place of the recipe's.
+  Loss loss;
+  // Written after each epoch, and on stopping. If empty, none is.
+  std::filesystem::path checkpoint;
+  // Goes on from the checkpoint.
+  bool resume = false;
+  // Called after each step. Returning false stops the training.
+  std::function<bool(const TrainingProgress&)> on_step;
+};
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_BASE_INTERFACE_TRAINING_H_

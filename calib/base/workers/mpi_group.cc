@@ -1,0 +1,91 @@
+#include "calib/base/workers/mpi_group.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <numeric>
+#include <thread>
+#include <utility>
+
+namespace tare {
+
+MpiGroup::MpiGroup(const MpiLibrary& mpi, std::chrono::seconds patience, LossHandler on_loss)
+    : mpi_(mpi), patience_(patience), on_loss_(std::move(on_loss)) {
+  int rank = 0;
+  int size = 1;
+  mpi_.comm_rank(MPI_COMM_WORLD, &rank);
+  mpi_.comm_size(MPI_COMM_WORLD, &size);
+  mpi_.comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  shard_ = {rank, size};
+}
+
+Result<std::unique_ptr<MpiGroup>> MpiGroup::Join(std::chrono::seconds patience, LossHandler on_loss) {
+  TARE_ASSIGN_OR_RETURN(const MpiLibrary mpi, LoadMpi());
+  int provided = 0;
+  if (mpi.init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) {
+    return IoError("MPI could not start; check the network between the workers");
+  }
+  return std::unique_ptr<MpiGroup>(new MpiGroup(mpi, patience, std::move(on_loss)));
+}
+
+// MPI's own waiting would spin for ever on a machine that has gone silent.
+void MpiGroup::Await(int started, MPI_Request& request) const {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  int done = 0;
+  while (started == MPI_SUCCESS && mpi_.test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS) {
+    if (done != 0) return;
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > patience_) {
+      on_loss_(Internal(fmt::format(
+          "another worker has been silent for {} s; if it is only slow, raise --timeout",
+          patience_.count())));
+    }
+    // The worker that is late may need this core.
+    if (waited > 1ms) std::this_thread::sleep_for(50us);
+  }
+  on_loss_(Internal("the connection to another worker is lost"));
+}
+
+std::vector<std::vector<double>> MpiGroup::Gather(const std::vector<double>& own) {
+  const auto length = static_cast<int>(own.size());
+  std::vector<int> lengths(shard_.count);
+  MPI_Request request{};
+  Await(mpi_.iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD, &request),
+        request);
+  std::vector<int> starts(lengths.size());
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  // MPI takes no null pointers.
+  std::vector<double> all(starts.back() + lengths.back() + 1);
+  std::ranges::copy(own, all.begin() + starts[shard_.index]);
+  Await(mpi_.iallgatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, all.data(), lengths.data(), starts.data(),
+                         MPI_DOUBLE, MPI_COMM_WORLD, &request),
+        request);
+  std::vector<std::vector<double>> parts;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    parts.emplace_back(all.begin() + starts[i], all.begin() + starts[i] + lengths[i]);
+  }
+  return parts;
+}
+
+void MpiGroup::AddUp(std::span<float> values) {
+  MPI_Request request{};
+  Await(mpi_.iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT,
+                        MPI_SUM, MPI_COMM_WORLD, &request),
+        request);
+}
+
+void MpiGroup::Leave() {
+  if (has_left_) return;
+  // Finalizing would wait without a limit.
+  Gather({});
+  mpi_.finalize();
+  has_left_ = true;
+}
+
+void MpiGroup::Abort(int exit_status) const {
+  if (!has_left_) mpi_.abort(MPI_COMM_WORLD, exit_status);
+  std::_Exit(exit_status);
+}
+
+}  // namespace tare

@@ -1,0 +1,165 @@
+#include "calib/data/feeder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "calib/sim/gpu/memory.h"
+#include "calib/data/batch_axis.h"
+#include "calib/data/tokens.h"
+#include "calib/base/progress.h"
+#include "models/graph/roles.h"
+
+namespace tare {
+namespace {
+
+// Among samples of different shapes, a node may take only some. Those of one batch are alike.
+Status NamingSample(const Status& status, const Batch& batch, std::span<const int64_t> indices) {
+  const std::string_view message = status.message();
+  if (indices.empty() || message.find("node '") == std::string_view::npos) return status;
+  const auto shape = std::span(batch.inputs[0].shape).subspan(1);
+  return {status.code(), fmt::format("{}; sample {} has shape {}, so pad it or remove it", message,
+                                     indices[0], ToString(ToShape(shape)))};
+}
+
+// In elements, for one call.
+int64_t LargestTensor(const Graph& graph, const DimSizes& sizes) {
+  // A size that the graph derives is not known yet, so allow for a usual CNN's.
+  constexpr int64_t kUsualGrowth = 8;
+  const int64_t input =
+      ElementCount(graph.values[graph.inputs[0].value].shape).Evaluate(sizes).value();
+  int64_t largest = std::max<int64_t>(input, 1);
+  for (const Node& node : graph.nodes) {
+    const Dim count = ElementCount(graph.values[node.output].shape);
+    largest = std::max(largest, count.Evaluate(sizes).value_or(kUsualGrowth * input));
+  }
+  return largest;
+}
+
+// From [samples, 1, ...] to [calls, per_call, ...].
+void Regroup(Array& input, int64_t per_call) {
+  const int64_t samples = input.shape[0];
+  const int64_t length = std::ssize(input.values) / samples;
+  input.shape[0] = (samples + per_call - 1) / per_call;
+  input.shape[1] = per_call;
+  input.values.resize(input.shape[0] * per_call * length);
+  for (int64_t i = samples * length; i < std::ssize(input.values); ++i) {
+    input.values[i] = input.values[i - length];
+  }
+}
+
+}  // namespace
+
+Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& path,
+                            const FeedOptions& options) {
+  const std::vector<bool> masks = FindMasks(graph);
+  std::vector<DataInput> inputs;
+  for (const Port& port : graph.inputs) {
+    inputs.push_back({port.name, graph.values[port.value].shape, port.preprocessing});
+    inputs.back().integers = port.holds_integers();
+    inputs.back().index_limit = port.index_limit;
+    inputs.back().is_mask = masks[port.value];
+    for (Dim& dim : inputs.back().shape) {
+      if (const auto size = dim.Evaluate(options.dimensions)) dim = *size;
+    }
+  }
+  if (const auto language_model = AsLanguageModel(graph))
+    inputs[language_model->ids].is_text = true;
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Dataset> dataset, OpenDataset(path, inputs, options.data));
+  return At(path.string(), Of(graph, std::move(dataset), options));
+}
+
+Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
+                          const FeedOptions& options) {
+  Feeder feeder;
+  feeder.dataset_ = std::move(dataset);
+  feeder.sizes_ = options.dimensions;
+  TARE_RETURN_IF_ERROR(feeder.GroupIntoCalls(graph));
+  for (const Port& port : graph.outputs) {
+    const bool follows_batch = !feeder.layout().whole_inputs && HasBatchAxis(graph, port.value);
+    const std::span<const Dim> shape = graph.values[port.value].shape;
+    feeder.outputs_.push_back({follows_batch, !feeder.layout().shape_groups.empty() &&
+                                                  !Evaluate(shape.subspan(follows_batch ? 1 : 0))});
+  }
+
+  constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
+  constexpr int64_t kLargestBatch = 32;
+  // Of the largest tensor, since several like it are alive at once.
+  constexpr int64_t kBytesPerElement = 64;
+  const int64_t largest = LargestTensor(graph, feeder.sizes_);
+  const int64_t usual = std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
+  int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
+  // Training takes a batch in parts, so it may be larger than memory.
+  const int64_t fitting = gpu::AvailableHostMemory() / kBytesPerElement / largest;
+  calls = std::min(calls, HasAttention(graph) ? usual : std::max(usual, fitting));
+  feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
+  return feeder;
+}
+
+Status Feeder::GroupIntoCalls(const Graph& graph) {
+  const bool rows = !layout().whole_inputs;
+  if (rows) {
+    samples_per_call_ = graph.values[graph.inputs[0].value].shape[0].Evaluate(sizes_).value_or(1);
+  }
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const Shape& shape = graph.values[graph.inputs[i].value].shape;
+    std::vector<int64_t> call = layout().sample_shapes[i];
+    if (rows) call[0] = samples_per_call_;
+    if (!Bind(shape, call, sizes_)) {
+      return InvalidArgument(fmt::format(
+          "input '{}' is {}, so its axis 0 does not count the same samples as the other axes 0; "
+          "give each array one more leading axis, with one whole input to an entry",
+          graph.inputs[i].name, ToString(shape)));
+    }
+  }
+  return {};
+}
+
+std::vector<int64_t> Feeder::AllSamples() const {
+  std::vector<int64_t> indices(layout().samples);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+std::vector<int64_t> Feeder::FirstOfEachCall(std::span<const int64_t> indices) const {
+  std::vector<int64_t> firsts;
+  for (size_t i = 0; i < indices.size(); i += samples_per_call_) firsts.push_back(indices[i]);
+  return firsts;
+}
+
+Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
+                            const Consumer& consume, const Shard& shard) {
+  ProgressMeter progress(activity, std::ssize(indices));
+  while (!indices.empty()) {
+    const auto taken =
+        layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size())));
+    indices = indices.subspan(taken.size());
+    const auto own = shard.Of(taken, samples_per_call_);
+    TARE_ASSIGN_OR_RETURN(Batch batch, own.empty() ? Batch() : dataset_->Read(own));
+    if (samples_per_call_ > 1) {
+      for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
+    }
+    // One call cannot be made smaller.
+    const int64_t divisible = std::ssize(taken) > samples_per_call_ ? std::ssize(taken) : 1;
+    const Status status = gpu::WithinMemory(divisible, [&] { return consume(batch, own); });
+    if (!status.ok())
+      return layout().shape_groups.empty() ? status : NamingSample(status, batch, own);
+    progress.Advance(std::ssize(taken));
+  }
+  return {};
+}
+
+std::vector<Array> Feeder::Stack(std::vector<Array> outputs, int64_t samples) const {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    auto& [shape, values] = outputs[i];
+    if (!outputs_[i].follows_batch) continue;
+    values.resize(values.size() / (shape[0] * samples_per_call_) * samples);
+    shape[1] = shape[1] / samples_per_call_ * samples;
+    shape.erase(shape.begin());
+  }
+  return outputs;
+}
+
+}  // namespace tare

@@ -1,0 +1,226 @@
+#include "calib/data/training/training_data.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/empty.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "calib/data/sampling.h"
+#include "calib/data/training/augmentation.h"
+#include "calib/data/training/examples.h"
+#include "calib/data/training/random.h"
+
+namespace tare {
+namespace feed {
+namespace {
+
+// More would slow every evaluation, and hardly change which model is the best.
+constexpr int64_t kMostHeldOut = 1000;
+// Fewer are copied before another thread has woken.
+constexpr size_t kValuesPerThread = 1 << 16;
+
+struct Part {
+  // Ascending.
+  std::vector<int64_t> samples;
+  // Without one, the samples stay in order.
+  std::optional<uint64_t> seed;
+  Augmentation augmentation;
+  Shard shard;
+};
+
+// Serves batches from a window: the samples of several consecutive batches, which are
+// read in the file's order because compressed data cannot go backwards.
+class WindowedBatches final : public Batches {
+ public:
+  WindowedBatches(std::shared_ptr<Examples> examples, Part part, int64_t batch_size,
+                  int64_t window_bytes)
+      : examples_(std::move(examples)),
+        part_(std::move(part)),
+        per_call_(examples_->samples_per_call()),
+        batch_size_(std::max<int64_t>(batch_size / per_call_, 1) * per_call_),
+        batches_in_window_(std::max<int64_t>(examples_->SamplesIn(window_bytes) / batch_size_, 1)),
+        batches_(CutIntoBatches(part_.samples)) {}
+
+  int64_t count() const override { return std::ssize(batches_); }
+
+  Result<TensorBatch> Get(int64_t epoch, int64_t index) override {
+    if (index < 0 || index >= count()) {
+      return InvalidArgument(fmt::format("there is no batch {}: an epoch has {}", index, count()));
+    }
+    TARE_RETURN_IF_ERROR(MoveWindow(epoch, index / batches_in_window_));
+    std::vector<int64_t> samples = batches_[index];
+    std::mt19937_64 random =
+        RandomFor(Purpose::kAugmentation, part_.seed.value_or(0), epoch, index);
+    std::vector<Motion> motions(samples.size());
+    for (Motion& motion : motions) motion = part_.augmentation.Draw(random);
+    samples = OwnPart(samples);
+    motions = OwnPart(motions);
+    if (samples.empty()) return TensorBatch();
+    while (samples.size() % per_call_ != 0) {
+      samples.push_back(samples.back());
+      motions.push_back(motions.back());
+    }
+
+    TensorBatch batch;
+    for (size_t input = 0; input < window_.inputs.size(); ++input) {
+      batch.inputs.push_back(
+          Gather(window_.inputs[input], samples, [&](size_t i, auto from, auto to) {
+            part_.augmentation.CopySample(input, motions[i], from, to);
+          }));
+    }
+    const auto copy = [](size_t, auto from, auto to) { std::ranges::copy(from, to.begin()); };
+    for (const Array& target : window_.targets)
+      batch.targets.push_back(Gather(target, samples, copy));
+    if (!window_.token_labels.values.empty()) {
+      batch.labels = Gather(window_.token_labels, samples, copy).to(at::kLong);
+    }
+    if (!examples_->labels().empty()) {
+      batch.labels = at::empty({std::ssize(samples)}, at::kLong);
+      std::ranges::transform(samples, batch.labels.data_ptr<int64_t>(),
+                             [&](int64_t sample) { return examples_->labels()[sample]; });
+    }
+    return batch;
+  }
+
+  Result<std::string> Fingerprint() override { return examples_->Fingerprint(); }
+
+ private:
+  template <typename T>
+  std::vector<T> OwnPart(const std::vector<T>& batch) const {
+    const auto own = part_.shard.Of(std::span(batch), per_call_);
+    return {own.begin(), own.end()};
+  }
+
+  // Each sample joins the last batch of its shapes, so any order gives as many batches.
+  std::vector<std::vector<int64_t>> CutIntoBatches(std::span<const int64_t> order) const {
+    std::vector<std::vector<int64_t>> batches;
+    std::map<int32_t, size_t> unfilled;
+    for (const int64_t sample : order) {
+      const auto [last, is_new] =
+          unfilled.try_emplace(examples_->layout().GroupOf(sample), batches.size());
+      std::vector<int64_t>& batch = is_new ? batches.emplace_back() : batches[last->second];
+      batch.push_back(sample);
+      if (std::ssize(batch) == batch_size_) unfilled.erase(last);
+    }
+    return batches;
+  }
+
+  Status MoveWindow(int64_t epoch, int64_t index) {
+    if (epoch != epoch_) {
+      std::vector<int64_t> order = part_.samples;
+      if (part_.seed) Shuffle(order, RandomFor(Purpose::kOrder, *part_.seed, epoch));
+      batches_ = CutIntoBatches(order);
+      epoch_ = epoch;
+      window_index_.reset();
+    }
+    if (index == window_index_) return {};
+    window_index_.reset();
+    std::vector<int64_t> samples;
+    const int64_t first = index * batches_in_window_;
+    for (int64_t batch = first; batch < std::min(first + batches_in_window_, count()); ++batch) {
+      std::ranges::copy(OwnPart(batches_[batch]), std::back_inserter(samples));
+    }
+    std::ranges::sort(samples);
+    // Data that fits one window is read only once.
+    if (samples != window_.samples && !samples.empty()) {
+      // Never hold two.
+      window_ = {};
+      TARE_ASSIGN_OR_RETURN(window_, examples_->Read(std::move(samples)));
+    }
+    window_index_ = index;
+    return {};
+  }
+
+  // From an array of the window to [calls, ...the shape of one call].
+  at::Tensor Gather(const Array& array, std::span<const int64_t> samples, const auto& copy) const {
+    std::vector<int64_t> shape = array.shape;
+    shape[0] = std::ssize(samples) / per_call_;
+    if (per_call_ > 1) shape[1] *= per_call_;
+    at::Tensor tensor = at::empty(shape, at::kFloat);
+    const size_t size = array.values.size() / window_.samples.size();
+    float* const values = tensor.data_ptr<float>();
+    const auto grain = static_cast<int64_t>(kValuesPerThread / (size + 1) + 1);
+    at::parallel_for(0, std::ssize(samples), grain, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const size_t row =
+            std::ranges::lower_bound(window_.samples, samples[i]) - window_.samples.begin();
+        copy(i, std::span(array.values).subspan(row * size, size),
+             std::span(values + i * size, size));
+      }
+    });
+    return tensor;
+  }
+
+  std::shared_ptr<Examples> examples_;
+  Part part_;
+  // These two count samples, and the first divides the second.
+  int64_t per_call_;
+  int64_t batch_size_;
+  int64_t batches_in_window_;
+
+  std::optional<int64_t> epoch_;
+  std::vector<std::vector<int64_t>> batches_;
+  std::optional<int64_t> window_index_;
+  Window window_;
+};
+
+Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) {
+  if (total < 2) {
+    return InvalidArgument(
+        "there is only 1 sample, but training needs at least 2: one to train on, and one held out "
+        "to choose the best model; give more data");
+  }
+  const int64_t count = std::clamp<int64_t>(std::llround(recipe.training.held_out * total), 1,
+                                            std::min(kMostHeldOut, total - 1));
+  // The recipe's own seed would tend to choose calibration's samples.
+  return ChooseSamples(total, count, RandomFor(Purpose::kHeldOut, recipe.seed)());
+}
+
+}  // namespace
+}  // namespace feed
+
+Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::path& path,
+                                      const Graph& graph, const Recipe& recipe,
+                                      int64_t window_bytes, const Shard& shard) {
+  const TrainingRecipe& settings = recipe.training;
+  feed::Part held_out{.shard = shard};
+  TARE_ASSIGN_OR_RETURN(held_out.samples,
+                        At(path.string(), feed::ChooseHeldOut(feeder.layout().samples, recipe)));
+  feed::Part training{.seed = recipe.seed, .shard = shard};
+  std::ranges::set_difference(feeder.AllSamples(), held_out.samples,
+                              std::back_inserter(training.samples));
+
+  const auto examples = std::make_shared<feed::Examples>();
+  TARE_ASSIGN_OR_RETURN(*examples, feed::Examples::Open(feeder, path, graph, settings.loss));
+  if ((settings.crop != 0 || settings.flip) && !feeder.layout().shape_groups.empty()) {
+    return InvalidArgument(
+        path.string() +
+        ": training.crop and training.flip need samples of one size; turn them off in the recipe");
+  }
+  TARE_ASSIGN_OR_RETURN(
+      training.augmentation,
+      feed::Augmentation::Create(examples->inputs(), settings.crop, settings.flip));
+
+  TrainingData data{.training_samples = training.samples,
+                    .held_out_samples = std::ssize(held_out.samples),
+                    .notes = examples->notes()};
+  if (examples->has_targets() && (settings.crop != 0 || settings.flip)) {
+    data.notes.emplace_back(
+        "crop and flip move the images but not their targets; turn them off if the targets "
+        "depend on position");
+  }
+  data.training = std::make_unique<feed::WindowedBatches>(examples, std::move(training),
+                                                          settings.batch_size, window_bytes);
+  data.held_out = std::make_unique<feed::WindowedBatches>(examples, std::move(held_out),
+                                                          settings.batch_size, window_bytes);
+  return data;
+}
+
+}  // namespace tare

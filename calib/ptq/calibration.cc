@@ -1,0 +1,195 @@
+#include "calib/ptq/calibration.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "calib/sim/feeds.h"
+#include "calib/data/generated.h"
+#include "calib/ptq/equalize/equalization.h"
+#include "calib/ptq/calibrator.h"
+#include "calib/ptq/call_cost.h"
+#include "calib/ptq/output_error.h"
+#include "calib/model/scales.h"
+#include "calib/ptq/smoothing.h"
+#include "calib/ptq/refine/gptq.h"
+#include "calib/ptq/refine/layer_weights.h"
+#include "calib/ptq/refine/reconstruction.h"
+#include "calib/ptq/refine/scale_search.h"
+
+namespace tare {
+namespace {
+
+constexpr int64_t kFewSamples = 32;
+
+class Pipeline {
+ public:
+  Pipeline(Prepared& model, CalibrationData& data)
+      : model_(model),
+        data_(data),
+        recipe_(model.recipe().calibration),
+        fitted_{.share = recipe_.held_out} {}
+
+  Result<std::vector<MethodOutcome>> Run() {
+    if (model_.has_grids()) {
+      TARE_RETURN_IF_ERROR(Observe(model_, fitted_));
+      return outcomes_;
+    }
+    TARE_RETURN_IF_ERROR(Smooth());
+    if (recipe_.equalization) TARE_RETURN_IF_ERROR(Equalize());
+    TARE_RETURN_IF_ERROR(Observe(model_, fitted_));
+    if (recipe_.bias_correction && !model_.recipe().dynamic.is_on()) {
+      TARE_RETURN_IF_ERROR(JudgeBiasCorrection());
+    }
+    if (recipe_.scale_search) TARE_RETURN_IF_ERROR(Refine("scale_search", refine::SearchScales));
+    if (recipe_.gptq) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
+    if (recipe_.reconstruction != CalibrationRecipe::Reconstruction::kOff) {
+      TARE_RETURN_IF_ERROR(Refine("reconstruction", refine::Reconstruct));
+    }
+    return outcomes_;
+  }
+
+ private:
+  Result<std::map<ValueId, ChannelStatistics>> ObserveChannels(std::vector<ValueId> values,
+                                                               int64_t samples,
+                                                               const std::string& activity) {
+    ChannelObserver observer(model_, std::move(values));
+    TARE_RETURN_IF_ERROR(data_.ForEach(fitted_.AtMost(samples), activity, [&](const Calls& calls) {
+      return At(calls.where, observer.Observe(calls.inputs));
+    }));
+    return observer.Finish();
+  }
+
+  Status Smooth() {
+    const std::vector<ValueId> values = ValuesToSmooth(model_.graph());
+    if (values.empty()) return {};
+    TARE_ASSIGN_OR_RETURN(const auto statistics, ObserveChannels(values, kFewSamples, "smoothing"));
+    return model_.Adopt(tare::Smooth(model_.graph(), statistics, recipe_.smoothing));
+  }
+
+  Status Equalize() {
+    TARE_ASSIGN_OR_RETURN(const auto equalizer, equalize::Equalizer::Create(model_));
+    if (equalizer.Values().empty()) return {};
+    const bool is_judged = recipe_.held_out > 0;
+    const auto equalize = [&](int64_t samples) -> Result<std::optional<Graph>> {
+      TARE_ASSIGN_OR_RETURN(auto statistics,
+                            ObserveChannels(equalizer.Values(), samples, "equalizing"));
+      return equalizer.Equalize(std::move(statistics), is_judged);
+    };
+    // A few samples tell whether there is anything to gain.
+    TARE_ASSIGN_OR_RETURN(std::optional<Graph> equalized, equalize(kFewSamples));
+    if (!equalized) return {};
+    // It takes many to find the channels that are seldom loud, and must not be made louder.
+    constexpr double kMultiplyAdds = 3e11;
+    TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model_.graph(), data_));
+    TARE_ASSIGN_OR_RETURN(equalized, equalize(cost.CallsWithin(kMultiplyAdds, 128, 512)));
+    if (!equalized) return {};
+    TARE_ASSIGN_OR_RETURN(const Graph without, is_judged ? Sketch(model_.graph()) : Graph());
+    TARE_ASSIGN_OR_RETURN(const Graph with, is_judged ? Sketch(*equalized) : Graph());
+    TARE_ASSIGN_OR_RETURN(const bool kept, Judge("equalization", without, with));
+    error_.reset();
+    return kept ? model_.Adopt(*std::move(equalized)) : Status();
+  }
+
+  // A calibration on a few samples, beside the model.
+  Result<Graph> Sketch(const Graph& placed) {
+    constexpr int64_t kSamples = 128;
+    TARE_ASSIGN_OR_RETURN(const std::unique_ptr<Prepared> sibling, model_.With(placed));
+    TARE_RETURN_IF_ERROR(Observe(*sibling, fitted_.AtMost(kSamples)));
+    return sibling->Calibrated();
+  }
+
+  Status Observe(Prepared& model, Selection samples) {
+    Calibrator calibrator(model);
+    samples.shard = model.workers().shard();
+    const auto observe = [&](const Calls& calls) {
+      return calibrator.Observe(calls.inputs, calls.first_samples, calls.where);
+    };
+    // Only its weights have grids.
+    const bool is_dynamic = model.recipe().dynamic.is_on();
+    TARE_RETURN_IF_ERROR(is_dynamic ? calibrator.Observe({})
+                                    : data_.ForEach(samples, "calibrating", observe));
+    return calibrator.Finish();
+  }
+
+  // Empty if no sample is held out.
+  Result<std::optional<double>> HeldOutError(const Graph& calibrated) {
+    if (recipe_.held_out == 0) return std::optional<double>();
+    TARE_ASSIGN_OR_RETURN(
+        const std::optional<double> error,
+        MeasureOutputError(model_.float_graph(), calibrated, data_,
+                           {recipe_.held_out, /*held_out=*/true}, model_.device()));
+    // All workers must decide alike.
+    return error ? std::optional(model_.workers().Gather({*error})[0][0]) : error;
+  }
+
+  // Notes the outcome, and returns whether the second graph is to be kept.
+  Result<bool> Judge(std::string method, const Graph& without, const Graph& with) {
+    if (!error_) {
+      TARE_ASSIGN_OR_RETURN(error_, HeldOutError(without));
+    }
+    TARE_ASSIGN_OR_RETURN(const std::optional<double> error, HeldOutError(with));
+    const bool kept = !error || error < error_;
+    outcomes_.push_back({std::move(method), error_, error, kept});
+    if (kept) error_ = error;
+    return kept;
+  }
+
+  Status JudgeBiasCorrection() {
+    TARE_ASSIGN_OR_RETURN(const Graph corrected, model_.Calibrated());
+    Graph plain = model_.Reference();
+    if (recipe_.held_out > 0) TARE_RETURN_IF_ERROR(refine::FitGrids(plain));
+    TARE_ASSIGN_OR_RETURN(const bool kept, Judge("bias_correction", plain, corrected));
+    return kept ? Status() : model_.ContinueFrom(std::move(plain));
+  }
+
+  Status Refine(const std::string& name, Result<Graph> (*method)(Graph, const refine::Setting&)) {
+    TARE_ASSIGN_OR_RETURN(const Graph before, model_.Calibrated());
+    const Graph reference = model_.Reference();
+    TARE_ASSIGN_OR_RETURN(
+        Graph after, At("calibration." + name, method(before, {reference, model_.recipe(), data_,
+                                                               fitted_, model_.device()})));
+    TARE_RETURN_IF_ERROR(SolveForMasters(after));
+    TARE_ASSIGN_OR_RETURN(const bool kept, Judge(name, before, after));
+    return kept ? model_.ContinueFrom(std::move(after)) : Status();
+  }
+
+  Prepared& model_;
+  CalibrationData& data_;
+  const CalibrationRecipe& recipe_;
+  Selection fitted_;
+  // Of the model as it is, once that has been measured.
+  std::optional<double> error_;
+  std::vector<MethodOutcome> outcomes_;
+};
+
+}  // namespace
+
+Result<std::vector<MethodOutcome>> Calibrate(Prepared& model, CalibrationData& data) {
+  if (model.recipe().calibration.refines() && !model.workers().is_solo()) {
+    return InvalidArgument(
+        "scale_search, gptq and reconstruction run on one worker; calibrate without --workers, and "
+        "give that file to `tare train` as --init");
+  }
+  return Pipeline(model, data).Run();
+}
+
+bool NeedsData(const Recipe& recipe) {
+  return !recipe.dynamic.is_on() || recipe.calibration.refines();
+}
+
+Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes) {
+  constexpr uint64_t kCalls = 8;
+  constexpr uint64_t kSeedsApart = 1 << 16;
+  std::vector<std::vector<at::Tensor>> batches;
+  for (uint64_t call = 1; call <= kCalls; ++call) {
+    const std::vector<Array> arrays = GenerateCall(model.graph(), sizes, call * kSeedsApart);
+    for (at::Tensor& input : batches.emplace_back(ToTensors(arrays))) input = input.clone();
+  }
+  StoredCalls generated(std::move(batches));
+  return Calibrate(model, generated).status();
+}
+
+}  // namespace tare

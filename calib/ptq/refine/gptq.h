@@ -1,0 +1,25 @@
+#ifndef TARE_CALIB_PTQ_REFINE_GPTQ_H_
+#define TARE_CALIB_PTQ_REFINE_GPTQ_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+
+#include "calib/ptq/refine/setting.h"
+
+namespace tare::refine {
+
+// GPTQ (Frantar et al., 2023), for matrix products and for convolutions without groups. A layer
+// whose covariance does not fit the cache keeps its codes.
+Result<Graph> RoundWithGptq(Graph graph, const Setting& setting);
+
+// Rounds one column of `weights` after another, those with the largest inputs first, and moves the
+// others so as to make up for it in the layer's result. It takes a row and a grid for each output,
+// and the covariance of the inputs in float64, all on the host. Returns the real numbers of the
+// codes.
+at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
+                       const at::Tensor& covariance);
+
+}  // namespace tare::refine
+
+#endif  // TARE_CALIB_PTQ_REFINE_GPTQ_H_

@@ -1,0 +1,98 @@
+#include "calib/report/warnings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "calib/scheme/recipe/pattern.h"
+#include "calib/scheme/recipe/recipe_file.h"
+#include "calib/base/text.h"
+#include "models/quant/precision.h"
+
+namespace tare::cli {
+namespace {
+
+using explain::kPoorSqnrDb;
+
+std::vector<std::string> FindSignsOfCollapse(const Outcome& outcome) {
+  const Assessment& found = outcome.assessment;
+  // A model that learns from labels is meant to differ from float, as long as it scores.
+  constexpr double kHarmlessLoss = 0.05;
+  if (outcome.training && !outcome.training->report.loss_name.starts_with("distill") &&
+      found.top1 && found.float_top1 && *found.top1 >= *found.float_top1 - kHarmlessLoss) {
+    return {};
+  }
+  std::vector<std::string> signs;
+  // SQNR misses scores that are close together, as after a saturated sigmoid.
+  constexpr double kPoorAgreement = 0.85;
+  if (found.agreement && *found.agreement < kPoorAgreement) {
+    signs.push_back(fmt::format("only {} of the predictions are the float model's",
+                                FormatShare(*found.agreement)));
+  }
+  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
+    if (holds_positions ? found.agreement || closeness.EqualShare() >= kPoorAgreement
+                        : closeness.SqnrDb() >= kPoorSqnrDb)
+      continue;
+    signs.push_back(fmt::format("output '{}' is far from float ({})", name,
+                                holds_positions ? FormatShare(closeness.EqualShare()) + " equal"
+                                                : fmt::format("{:.1f} dB", closeness.SqnrDb())));
+  }
+  return signs;
+}
+
+std::string Blame(const explain::Fault& fault) {
+  const explain::LayerError& layer = fault.layer;
+  const auto is_narrow = [](int32_t bits) { return bits > 0 && bits < kDeviceBits; };
+  Rule rule{.name = PatternFor(layer.name)};
+  if (is_narrow(layer.weight_bits)) rule.weights.bits = kDeviceBits;
+  if (is_narrow(layer.input_bits)) rule.activations.bits = kDeviceBits;
+  const bool widens = rule.weights.bits || rule.activations.bits;
+  if (!widens) rule.keep_float = true;
+  std::string lines = ToToml(rule);
+  // An integer layer would still round its input.
+  for (const std::string& source : widens ? std::vector<std::string>() : fault.sources) {
+    lines += ToToml(Rule{.name = PatternFor(source), .keep_float = true});
+  }
+  lines.erase(lines.find_last_not_of('\n') + 1).erase(0, lines.find_first_not_of('\n'));
+  return fmt::format("The {} layer is '{}' ({}), at {:.1f} dB. In a --recipe, this {}:\n{}",
+                     layer.accumulated_db < kPoorSqnrDb ? "first bad" : "worst", layer.name,
+                     layer.op, layer.accumulated_db,
+                     widens ? "gives it 8 bits" : "keeps it and its input in float", lines);
+}
+
+std::string_view Advise(const Outcome& outcome) {
+  if (outcome.training) return "Use more bits, train for longer, or lower training.learning_rate";
+  if (outcome.is_narrow) return "Use more bits, --recipe best, or `tare train`";
+  return "Calibrate on more data like what the model will see, or try --recipe best; if the model "
+         "ends in a sigmoid or the like, export the logits before it";
+}
+
+}  // namespace
+
+bool IsFarFromFloat(const Outcome& outcome) { return !FindSignsOfCollapse(outcome).empty(); }
+
+std::vector<std::string> FindWarnings(const Outcome& outcome) {
+  // On fewer, a good model too may score near chance.
+  constexpr int64_t kSamplesToJudge = 10;
+  const Assessment& found = outcome.assessment;
+  std::vector<std::string> warnings;
+  if (!found.label_problem.empty()) {
+    warnings.push_back("accuracy is left out: " + found.label_problem);
+  }
+  if (found.float_top1 && found.samples >= kSamplesToJudge) {
+    const double chance = 1 / static_cast<double>(found.classes);
+    if (*found.float_top1 < chance + 0.1 * (1 - chance)) {
+      warnings.push_back(fmt::format(
+          "the float model itself scores only {}, and chance is {}; check the labels, and that the "
+          "data is scaled as in training",
+          FormatShare(*found.float_top1), FormatShare(chance)));
+    }
+  }
+  if (const std::vector<std::string> signs = FindSignsOfCollapse(outcome); !signs.empty()) {
+    warnings.push_back(fmt::format("{}.\n{}. --report measures every layer.",
+                                   fmt::join(signs, ", and "), Advise(outcome)));
+    if (outcome.fault) warnings.back() += "\n" + Blame(*outcome.fault);
+  }
+  return warnings;
+}
+
+}  // namespace tare::cli

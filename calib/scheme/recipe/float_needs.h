@@ -1,0 +1,25 @@
+#ifndef TARE_CALIB_SCHEME_RECIPE_FLOAT_NEEDS_H_
+#define TARE_CALIB_SCHEME_RECIPE_FLOAT_NEEDS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+namespace tare {
+
+enum class FloatNeed : uint8_t {
+  kAbsent,
+  // Its result is float unless a recipe says otherwise: it comes after an operator that has no
+  // integer form, with no convolution between, or only such nodes read it.
+  kPreferred,
+  // It has no integer form, or works on indices or masks.
+  kRequired,
+};
+
+// For each node.
+std::vector<FloatNeed> FindFloatNeeds(const Graph& graph);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_SCHEME_RECIPE_FLOAT_NEEDS_H_

@@ -1,0 +1,98 @@
+#include "calib/scheme/recipe/layers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+
+#include "calib/scheme/recipe/equalized.h"
+#include "calib/scheme/recipe/pattern.h"
+#include "calib/scheme/recipe/spelling.h"
+
+namespace tare {
+namespace {
+
+bool Weighs(const Node& node) { return IsProduct(node.op) || As<Embedding>(node.op) != nullptr; }
+
+Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
+  std::vector<std::string> names;
+  // Of the layers whose names match.
+  std::vector<std::string> ops;
+  bool applies = false;
+  bool has_weights = false;
+  for (const Node& node : graph.nodes) {
+    names.push_back(node.name);
+    const std::string op(NameOf(node.op));
+    if (Matches(rule.name, node.name) && std::ranges::count(ops, op) == 0) ops.push_back(op);
+    if (!Applies(rule, node)) continue;
+    applies = true;
+    has_weights |= HasWeights(node.op);
+  }
+  if (ops.empty()) {
+    return InvalidArgument(fmt::format("no layer's name matches '{}'; the layers are {}", rule.name,
+                                       ListChoices(names, rule.name)));
+  }
+  if (!applies) {
+    return InvalidArgument(fmt::format("no layer named '{}' has the op '{}'; their ops are {}",
+                                       rule.name, rule.op, ListChoices(ops, rule.op)));
+  }
+  if (!has_weights && rule.weights != QuantizerRecipe{} && rule.activations == QuantizerRecipe{} &&
+      !rule.keep_float) {
+    return InvalidArgument(fmt::format(
+        "the rule is only about weights, and no layer with the name '{}' and the op '{}' has any; "
+        "`tare inspect` lists the layers",
+        rule.name, rule.op));
+  }
+  return {};
+}
+
+}  // namespace
+
+bool IsPrivateCopy(const Node& node) {
+  const auto* table = As<Table>(node.op);
+  return table != nullptr && node.name.ends_with("/requantize") &&
+         table->expression == Expression{};
+}
+
+bool Applies(const Rule& rule, const Node& node) {
+  return !IsPrivateCopy(node) && !IsRescaling(node) && As<Convert>(node.op) == nullptr &&
+         Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
+}
+
+std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node) {
+  std::optional<bool> keeps;
+  for (const Rule& rule : recipe.rules) {
+    if (rule.keep_float && Applies(rule, node)) keeps = rule.keep_float;
+  }
+  return keeps;
+}
+
+Status CheckRulesApply(const Graph& graph, const Recipe& recipe) {
+  for (size_t i = 0; i < recipe.rules.size(); ++i) {
+    const Rule& rule = recipe.rules[i];
+    TARE_RETURN_IF_ERROR(At(rule.origin.empty() ? fmt::format("rule[{}]", i) : rule.origin,
+                            CheckRuleApplies(graph, rule)));
+  }
+  return {};
+}
+
+std::vector<bool> FindInnerLayers(const Graph& graph) {
+  std::vector<bool> follows_product(graph.values.size());
+  std::vector<bool> inner;
+  for (const Node& node : graph.nodes) {
+    const bool follows =
+        std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return follows_product[id]; });
+    follows_product[node.output] = follows || Weighs(node);
+    inner.push_back(follows && Weighs(node));
+  }
+  std::vector<bool> precedes_product(graph.values.size());
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    const Node& node = graph.nodes[i];
+    if (!precedes_product[node.output]) inner[i] = false;
+    if (!precedes_product[node.output] && !Weighs(node)) continue;
+    for (const ValueId input : node.inputs) precedes_product[input] = true;
+  }
+  return inner;
+}
+
+}  // namespace tare

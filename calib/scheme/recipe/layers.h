@@ -1,0 +1,31 @@
+#ifndef TARE_CALIB_SCHEME_RECIPE_LAYERS_H_
+#define TARE_CALIB_SCHEME_RECIPE_LAYERS_H_
+
+#include <optional>
+#include <vector>
+
+#include "calib/scheme/recipe/recipe.h"
+#include "models/graph/graph.h"
+
+// Which layers the parts of a recipe speak of.
+namespace tare {
+
+// Whether AppendPrivateCopy made the node.
+bool IsPrivateCopy(const Node& node);
+
+// No rule applies to the copies, conversions and rescalings that Tare adds.
+bool Applies(const Rule& rule, const Node& node);
+
+// Empty if no rule says.
+std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node);
+
+// A rule that can change nothing is a mistake.
+Status CheckRulesApply(const Graph& graph, const Recipe& recipe);
+
+// For each node, whether a recipe's top-level bits narrow it: a convolution, a matrix
+// product or an embedding with another somewhere before it, and another after.
+std::vector<bool> FindInnerLayers(const Graph& graph);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_SCHEME_RECIPE_LAYERS_H_

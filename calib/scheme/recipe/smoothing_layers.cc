@@ -1,0 +1,62 @@
+#include "calib/scheme/recipe/smoothing_layers.h"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tare {
+namespace {
+
+constexpr std::string_view kBeforeProduct = "/smooth";
+constexpr std::string_view kAfterEmbedding = "/unsmooth";
+
+Result<ValueId> AppendIdentity(Graph& graph, const Node& beside, ValueId x) {
+  const std::string name =
+      beside.name +
+      std::string(As<Embedding>(beside.op) != nullptr ? kAfterEmbedding : kBeforeProduct);
+  const int64_t channels = graph.values[beside.inputs[Weighted::kWeights]].shape[1].factor();
+  const ValueId ones = graph.AddConstant(name, {channels, 1}, std::vector<float>(channels, 1));
+  const ValueId zeros = graph.AddConstant(name, {channels}, std::vector<float>(channels));
+  return graph.AddNode(name, ChannelAffine{}, {x, ones, zeros});
+}
+
+}  // namespace
+
+Status AddSmoothingLayers(Graph& graph, const std::set<ValueId>& outputs) {
+  std::set<ValueId> smoothed_weights;
+  for (const Node& node : graph.nodes) {
+    if (outputs.contains(node.output)) smoothed_weights.insert(node.inputs[Weighted::kWeights]);
+  }
+  std::map<ValueId, ValueId> smoothed;
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (outputs.contains(node.output)) {
+      ValueId& input = node.inputs[0];
+      if (!smoothed.contains(input)) {
+        TARE_ASSIGN_OR_RETURN(smoothed[input], AppendIdentity(graph, node, input));
+      }
+      input = smoothed[input];
+    }
+    if (As<Embedding>(node.op) == nullptr ||
+        !smoothed_weights.contains(node.inputs[Weighted::kWeights])) {
+      graph.nodes.push_back(std::move(node));
+      continue;
+    }
+    TARE_ASSIGN_OR_RETURN(const ValueId rows, graph.AddNode(node.name, node.op, node.inputs));
+    TARE_RETURN_IF_ERROR(AppendIdentity(graph, node, rows).status());
+    graph.nodes.back().output = node.output;
+  }
+  return {};
+}
+
+bool IsSmoothing(const Node& node) {
+  return UndoesSmoothing(node) ||
+         (As<ChannelAffine>(node.op) != nullptr && node.name.ends_with(kBeforeProduct));
+}
+
+bool UndoesSmoothing(const Node& node) {
+  return As<ChannelAffine>(node.op) != nullptr && node.name.ends_with(kAfterEmbedding);
+}
+
+}  // namespace tare

@@ -1,0 +1,363 @@
+#include "calib/sim/gpu/cuda/check/cases.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+namespace tare::cuda {
+namespace {
+
+using Mask = GradientRule::Mask;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// Whole numbers from -most to most, times `unit`.
+template <typename T>
+std::vector<T> Random(int64_t count, int32_t most, T unit = 1) {
+  std::minstd_rand random(most);
+  // Drawing all of a large tensor would take most of the check's time.
+  constexpr int64_t kPeriod = 1'000'003;
+  std::vector<T> values(count);
+  for (int64_t i = 0; i < count; ++i) {
+    values[i] =
+        i >= kPeriod
+            ? values[i - kPeriod]
+            : static_cast<T>((static_cast<int32_t>(random() % (2 * most + 1)) - most) * unit);
+  }
+  return values;
+}
+
+// With ties, values beyond the grids, and one of each kind that hardware treats specially.
+std::vector<float> Reals(int64_t count) {
+  std::vector<float> reals = Random(count, 700, 1.0f / 32);
+  size_t at = 7;
+  for (const float special : {-0.0f, -1e-40f, 3e38f, kInfinity, -kInfinity, std::nanf("")}) {
+    if (at < reals.size()) reals[at] = special;
+    at += 9;
+  }
+  return reals;
+}
+
+// Their products and sums round, so another order or a fused multiply-add shows.
+template <typename Gradient = float>
+std::vector<Gradient> Gradients(int64_t count) {
+  std::vector<Gradient> gradients;
+  gradients.reserve(count);
+  for (const float x : Random(count, 10007, 1e-4f)) gradients.push_back(static_cast<Gradient>(x));
+  return gradients;
+}
+
+constexpr AffineParams kGrids[] = {{0.1f, -3}, {0.125f, 0, -127, 127}, {1.7f, 1, -8, 7}};
+
+std::vector<AffineParams> Grids(int64_t count) {
+  std::vector<AffineParams> grids(count);
+  for (int64_t i = 0; i < count; ++i) grids[i] = kGrids[i % 3];
+  return grids;
+}
+
+std::vector<float> Multipliers(int64_t count) {
+  std::vector<float> multipliers = Random(count, 50, 1e-4f);
+  for (float& multiplier : multipliers) multiplier += 0.0078125f;
+  return multipliers;
+}
+
+template <Pass (*make)(Workspace&, Shape)>
+Pass AsOneRow(Workspace& space, Shape shape) {
+  return make(space, {1, shape.count()});
+}
+
+template <typename Out>
+Pass MakeQuantize(Workspace& space, Shape shape) {
+  return QuantizePass<Out>{shape.rows,
+                           shape.columns,
+                           space.Add(Reals(shape.count())),
+                           kGrids[0],
+                           shape.rows == 1 ? nullptr : space.Add(Grids(shape.rows)),
+                           space.AddBlank<Out>(shape.count())};
+}
+
+Pass MakeDequantize(Workspace& space, Shape shape) {
+  return DequantizePass{shape.count(), space.Add(Random<int8_t>(shape.count(), 128)), kGrids[0],
+                        space.AddBlank<float>(shape.count())};
+}
+
+Pass MakeCenter(Workspace& space, Shape shape) {
+  return CenterPass{shape.count(), space.Add(Random<int8_t>(shape.count(), 128)), -128,
+                    space.AddBlank<Bfloat16>(shape.count())};
+}
+
+Pass MakeAdd(Workspace& space, Shape shape) {
+  return AddPass{shape.count(),
+                 space.Add(Random<int8_t>(shape.count(), 128)),
+                 -7,
+                 space.Add(Random<int8_t>(shape.count(), 127)),
+                 20,
+                 MakeAddParams(0.05f, 0.07f, kGrids[0].scale, /*subtract=*/true),
+                 kGrids[0],
+                 space.AddBlank<int8_t>(shape.count())};
+}
+
+template <typename Gradient, bool transposed>
+Pass MakeRoundLayer(Workspace& space, Shape shape) {
+  return RoundLayerPass<Gradient>{.rows = shape.rows,
+                                  .depth = shape.columns,
+                                  .weights = space.Add(Reals(shape.count())),
+                                  .bias = space.Add(Random(shape.rows, 9000, 1.0f / 64)),
+                                  .grids = space.Add(Grids(shape.rows)),
+                                  .input = {0.25f, -7},
+                                  .output_scale = 0.3f,
+                                  .codes = space.AddBlank<int8_t>(shape.count()),
+                                  .row_stride = transposed ? 1 : shape.columns,
+                                  .column_stride = transposed ? shape.rows : 1,
+                                  .centered = space.AddBlank<Gradient>(shape.count()),
+                                  .bias_codes = space.AddBlank<int32_t>(shape.rows),
+                                  .multipliers = space.AddBlank<float>(shape.rows)};
+}
+
+// Images with at most as many pixels as the shape has rows, and its columns as their channels.
+Sliding ImagesOf(Shape shape, int32_t stride) {
+  const auto side = static_cast<int32_t>(std::clamp(std::sqrt(shape.rows), 1.0, 56.0));
+  const WindowAxis axis{.size = 3, .stride = stride, .pad_before = 1, .pad_after = 1};
+  return {static_cast<int32_t>(shape.rows / side / side),
+          side,
+          side,
+          static_cast<int32_t>(std::max<int64_t>(shape.columns, 1)),
+          {axis, axis}};
+}
+
+int64_t CountOf(const Sliding& input) {
+  return int64_t{input.images} * input.height * input.width * input.channels;
+}
+
+Pass MakePatches(Workspace& space, Shape shape) {
+  const Sliding input = ImagesOf(shape, /*stride=*/1);
+  const auto length = static_cast<int32_t>(input.Taps() * input.channels + 15) / 16 * 16;
+  return PatchPass{input, -7, space.Add(Random<int8_t>(CountOf(input), 128)), length,
+                   space.AddBlank<int8_t>(input.OutputPixels() * length)};
+}
+
+template <int32_t group_size>
+Pass MakeConvolution(Workspace& space, Shape shape) {
+  shape.columns = (std::max<int64_t>(shape.columns, 1) + group_size - 1) / group_size * group_size;
+  const Sliding input = ImagesOf(shape, /*stride=*/1);
+  return ConvolutionPass{input,
+                         input.channels / group_size,
+                         input.channels,
+                         -7,
+                         space.Add(Random<int8_t>(CountOf(input), 128)),
+                         space.Add(Random<int8_t>(input.Taps() * group_size * input.channels, 127)),
+                         space.AddBlank<int32_t>(input.OutputPixels() * input.channels)};
+}
+
+Pass MakeMaxPool(Workspace& space, Shape shape) {
+  const Sliding input = ImagesOf(shape, /*stride=*/2);
+  const int64_t outputs = input.OutputPixels() * input.channels;
+  return MaxPoolPass{input, space.Add(Random<int8_t>(CountOf(input), 128)),
+                     space.AddBlank<int8_t>(outputs), space.AddBlank<uint8_t>(outputs)};
+}
+
+template <typename Gradient>
+Pass MakeMaxPoolGradient(Workspace& space, Shape shape) {
+  const Sliding input = ImagesOf(shape, /*stride=*/2);
+  const int64_t outputs = input.OutputPixels() * input.channels;
+  std::vector<uint8_t> winners = Random<uint8_t>(outputs, 4);
+  for (uint8_t& winner : winners) winner += 4;
+  return MaxPoolGradientPass<Gradient>{input, space.Add(winners),
+                                       space.Add(Gradients<Gradient>(outputs)),
+                                       space.AddBlank<Gradient>(CountOf(input))};
+}
+
+Pass MakeRequantize(Workspace& space, Shape shape) {
+  return RequantizePass<int32_t>{.rows = shape.rows,
+                                 .channels = shape.columns,
+                                 .sums = space.Add(Random<int32_t>(shape.count(), 20000)),
+                                 .bias = space.Add(Random<int32_t>(shape.columns, 3000)),
+                                 .multipliers = space.Add(Multipliers(shape.columns)),
+                                 .grid = Bounded(kGrids[0], {.min = -6}),
+                                 .codes = space.AddBlank<int8_t>(shape.count())};
+}
+
+// Each row is a tensor.
+template <bool adam>
+Pass MakeOptimizer(Workspace& space, Shape shape) {
+  const int64_t count = shape.count();
+  const float* gradient = space.Add(Gradients(count));
+  float* values = space.AddInPlace(Random(count, 700, 1.0f / 32));
+  float* mean = space.AddInPlace(Random(count, 99, 1e-2f));
+  float* square = adam ? space.AddInPlace(std::vector(count, 0.3f)) : nullptr;
+  const int64_t chunks = (shape.columns + OptimizerPass::kChunk - 1) / OptimizerPass::kChunk;
+  std::vector<OptimizerPass::Tensor> table;
+  for (int64_t row = 0; row < shape.rows; ++row) {
+    const int64_t at = row * shape.columns;
+    table.push_back({row * chunks, shape.columns, 1e-3f * static_cast<float>(row % 5), 0.01f,
+                     gradient + at, values + at, mean + at, adam ? square + at : nullptr});
+  }
+  return OptimizerPass{space.AddTable(table),
+                       static_cast<int32_t>(shape.rows),
+                       shape.rows * chunks,
+                       0.9f,
+                       0.999f,
+                       0.19f,
+                       0.002f,
+                       1e-12f,
+                       space.AddBlank<float>(2 * shape.rows)};
+}
+
+Pass MakeChannelSummary(Workspace& space, Shape shape) {
+  constexpr int64_t kRowsOfLayer = 60;
+  const float* weights = space.Add(Gradients(shape.count()));
+  const float* bias = space.Add(Gradients(shape.rows));
+  std::vector<ChannelSummaryPass::Layer> table;
+  for (int64_t row = 0; row < shape.rows; row += kRowsOfLayer) {
+    table.push_back({row, shape.columns, weights + row * shape.columns, bias + row});
+  }
+  return ChannelSummaryPass{space.AddTable(table), static_cast<int32_t>(table.size()), shape.rows,
+                            space.AddBlank<float>(shape.rows), space.AddBlank<float>(shape.rows)};
+}
+
+template <typename Out>
+Pass MakeLookUp(Workspace& space, Shape shape) {
+  return LookUpPass<Out>{shape.count(), space.Add(Random<int8_t>(shape.count(), 128)),
+                         space.Add(Random<Out>(256, 127)), space.AddBlank<Out>(shape.count())};
+}
+
+Pass MakeQuantizeGradient(Workspace& space, Shape shape) {
+  return ActivationGradientPass<float, float>{.rows = shape.count(),
+                                              .x = space.Add(Reals(shape.count())),
+                                              .gradient = space.Add(Gradients(shape.count())),
+                                              .grid = kGrids[0],
+                                              .rule = {Mask::kRounded},
+                                              .x_gradient = space.AddBlank<float>(shape.count()),
+                                              .log_scale_gradient = space.AddBlank<float>(1)};
+}
+
+template <typename Gradient>
+Pass MakeRequantizeGradient(Workspace& space, Shape shape) {
+  return ActivationGradientPass<int32_t, Gradient>{
+      .rows = shape.rows,
+      .channels = shape.columns,
+      .x = space.Add(Random<int32_t>(shape.count(), 20000)),
+      .gradient = space.Add(Gradients<Gradient>(shape.count())),
+      .bias = space.Add(Random<int32_t>(shape.columns, 3000)),
+      .multipliers = space.Add(Multipliers(shape.columns)),
+      .grid = kGrids[0],
+      .bounds = {.min = -6},
+      .rule = {Mask::kMargin, 0.5f, 0, 255},
+      .sharing = shape.columns,
+      .x_gradient = space.AddBlank<Gradient>(shape.count()),
+      .bias_gradient = space.AddBlank<float>(shape.columns),
+      .log_scale_gradient = space.AddBlank<float>(1)};
+}
+
+template <typename Gradient>
+Pass MakeAddGradient(Workspace& space, Shape shape) {
+  return AddGradientPass<Gradient>{.count = shape.count(),
+                                   .a = space.Add(Random<int8_t>(shape.count(), 128)),
+                                   .a_grid = {0.05f, -7},
+                                   .b = space.Add(Random<int8_t>(shape.count(), 127)),
+                                   .b_grid = {0.07f, 20},
+                                   .gradient = space.Add(Gradients<Gradient>(shape.count())),
+                                   .grid = kGrids[0],
+                                   .bounds = {.min = -6},
+                                   .rule = {Mask::kRounded},
+                                   .a_gradient = space.AddBlank<Gradient>(shape.count()),
+                                   .b_gradient = space.AddBlank<Gradient>(shape.count()),
+                                   .log_scale_gradient = space.AddBlank<float>(1)};
+}
+
+template <typename Gradient, bool one_scale>
+Pass MakeWeightGradient(Workspace& space, Shape shape) {
+  return WeightGradientPass<Gradient>{
+      .rows = shape.rows,
+      .depth = shape.columns,
+      .weights = space.Add(Reals(shape.count())),
+      .gradient = space.Add(Gradients<Gradient>(shape.count())),
+      .grids = space.Add(Grids(shape.rows)),
+      .rule = {.mask = one_scale ? Mask::kNothing : Mask::kRounded, .gradient_scale = 0},
+      .one_scale = one_scale,
+      .weight_gradient = space.AddBlank<float>(shape.count()),
+      .log_scale_gradient = space.AddBlank<float>(one_scale ? 1 : shape.rows)};
+}
+
+Pass MakeOscillation(Workspace& space, Shape shape) {
+  std::vector<Track> tracks;
+  // New, free and frozen ones, on both sides of the limit.
+  for (const float x : Random(shape.count(), 9, 1.0f)) {
+    tracks.push_back(
+        {x, 0.3f * x, -x, std::abs(x) / 20, x == 3 ? 1.0f : 0.0f, x == 0 ? 0.0f : 1.0f});
+  }
+  return OscillationPass{shape.rows,
+                         shape.columns,
+                         space.Add(Random(shape.rows, 5, 0.3f)),
+                         space.Add(Grids(shape.rows)),
+                         {.limit = 0.3f, .weight = 0.01f},
+                         space.AddInPlace(Gradients(shape.count())),
+                         space.AddInPlace(tracks)};
+}
+
+template <bool finite>
+Pass MakeMinMax(Workspace& space, Shape shape) {
+  return MinMaxPass{shape.rows, shape.columns,
+                    space.Add(finite ? Gradients(shape.count()) : Reals(shape.count())),
+                    space.AddBlank<Extremes>(shape.rows)};
+}
+
+Pass MakeHistogram(Workspace& space, Shape shape) {
+  // Counts that carry into their upper half.
+  const std::vector<uint64_t> counts(kHistogramBins + 1, UINT32_MAX);
+  return HistogramPass{shape.count(), space.Add(Reals(shape.count())),
+                       space.Add(std::vector{Extremes{-22, 22}}), space.Add(counts)};
+}
+
+constexpr Shape kActivations{1 << 20, 64};
+constexpr Shape kWeights{4096, 16384};
+// For passes with 28 bytes to an element.
+constexpr Shape kFewerWeights{4096, 4096};
+
+constexpr Case kCases[] = {
+    {"quantize to int8", AsOneRow<MakeQuantize<int8_t>>, kActivations},
+    {"quantize, centered", AsOneRow<MakeQuantize<float>>, kActivations},
+    {"quantize rows, centered", MakeQuantize<float>, kWeights},
+    {"dequantize", MakeDequantize, kActivations},
+    {"center to bfloat16", MakeCenter, kActivations},
+    {"add", MakeAdd, kActivations},
+    {"round a layer", MakeRoundLayer<Bfloat16, false>, kWeights},
+    {"round a grouped layer, float32", MakeRoundLayer<float, true>, {4096, 36}},
+    {"patches, 3 x 3", MakePatches, {1 << 19, 64}},
+    {"depthwise convolution, 3 x 3", MakeConvolution<1>, kActivations},
+    {"convolution in groups of 4, 3 x 3", MakeConvolution<4>, kActivations},
+    {"requantize", MakeRequantize, kActivations},
+    {"max pool, 3 x 3", MakeMaxPool, {1 << 22, 64}},
+    {"look up int8", MakeLookUp<int8_t>, kActivations},
+    {"look up float", MakeLookUp<float>, kActivations},
+    {"quantize backward", MakeQuantizeGradient, kActivations},
+    {"requantize backward", MakeRequantizeGradient<Bfloat16>, kActivations},
+    {"requantize backward, float32", MakeRequantizeGradient<float>, kActivations},
+    {"add backward", MakeAddGradient<Bfloat16>, kActivations},
+    {"add backward, float32", MakeAddGradient<float>, kActivations},
+    {"max pool backward", MakeMaxPoolGradient<Bfloat16>, kActivations},
+    {"max pool backward, float32", MakeMaxPoolGradient<float>, kActivations},
+    {"weights backward", MakeWeightGradient<Bfloat16, false>, kWeights},
+    {"weights backward, one scale, float32", MakeWeightGradient<float, true>, kWeights},
+    {"AdamW", MakeOptimizer<true>, {256, 65536}},
+    {"SGD", MakeOptimizer<false>, {256, 65536}},
+    {"channel summary", MakeChannelSummary, kWeights},
+    {"oscillation", MakeOscillation, kFewerWeights},
+    {"min-max", AsOneRow<MakeMinMax<true>>, kActivations},
+    {"min-max of rows", MakeMinMax<false>, kWeights},
+    {"histogram", MakeHistogram, kActivations},
+};
+
+}  // namespace
+
+std::span<const Case> Cases() { return kCases; }
+
+std::vector<std::byte> RunCase(const Case& test, Shape shape, Placement placement, Device& device) {
+  Workspace workspace(device, placement);
+  const Pass pass = test.make(workspace, shape);
+  device.Run(pass, workspace.AddBlank<float>(ScratchSize(pass)));
+  return workspace.Read();
+}
+
+}  // namespace tare::cuda

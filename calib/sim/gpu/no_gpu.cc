@@ -1,0 +1,15 @@
+// For a LibTorch without CUDA.
+#include "calib/sim/gpu/gpu.h"
+#include "calib/sim/gpu/cuda_driver.h"
+
+namespace tare::gpu {
+
+bool IsBuiltForCuda() { return false; }
+
+Result<Gpu> OpenGpu(int index) {
+  TARE_ASSIGN_OR_RETURN(const CudaGpu gpu, FindUsableGpu(index));
+  return Unsupported("this build has a LibTorch without CUDA; to use the " + gpu.name +
+                     ", run it through ./tare, or see docs/cuda.md");
+}
+
+}  // namespace tare::GPU

@@ -1,0 +1,44 @@
+#include "calib/sim/samples.h"
+
+#include <fmt/format.h>
+
+#include "calib/data/batch_axis.h"
+
+namespace tare {
+
+Result<std::vector<at::Tensor>> ToCalls(const Graph& graph, std::span<const at::Tensor> inputs) {
+  if (inputs.size() != graph.inputs.size()) {
+    return InvalidArgument(fmt::format("the model has {} inputs, but was given {} tensors",
+                                       graph.inputs.size(), inputs.size()));
+  }
+  std::vector<at::Tensor> calls;
+  for (const Port& port : graph.inputs) {
+    const at::Tensor& given = inputs[calls.size()];
+    const Shape& shape = graph.values[port.value].shape;
+    if (!given.defined() || given.dim() == 0 || given.size(0) == 0 || !given.is_cpu()) {
+      return InvalidArgument(fmt::format(
+          "input '{}' was given an empty tensor, or one that is not on the CPU", port.name));
+    }
+    const int64_t batch = shape.empty() ? 1 : shape[0].Evaluate({}).value_or(1);
+    if (given.dim() == std::ssize(shape) + 1) {
+      calls.push_back(given.to(at::kFloat));
+    } else if (given.dim() == std::ssize(shape) && !shape.empty() && given.size(0) % batch == 0) {
+      calls.push_back(given.to(at::kFloat).unflatten(0, {-1, batch}));
+    } else {
+      return InvalidArgument(fmt::format(
+          "input '{}' is {}, but was given {}; stack whole inputs on axis 0, or on a new one",
+          port.name, ToString(shape), ToString(ToShape(given.sizes().vec()))));
+    }
+  }
+  return calls;
+}
+
+std::vector<at::Tensor> ToSamples(const Graph& graph, std::span<const ValueId> values,
+                                  std::vector<at::Tensor> tensors) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (HasBatchAxis(graph, values[i])) tensors[i] = tensors[i].flatten(0, 1);
+  }
+  return tensors;
+}
+
+}  // namespace tare

@@ -1,0 +1,24 @@
+#ifndef TARE_CALIB_SIM_SAMPLES_H_
+#define TARE_CALIB_SIM_SAMPLES_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+#include <vector>
+
+#include "models/graph/graph.h"
+
+// Between a program's tensors, with samples on axis 0, and the executor's, which have one
+// more axis for the calls of the model.
+namespace tare {
+
+// One for each input, with its rank or with that axis already.
+Result<std::vector<at::Tensor>> ToCalls(const Graph& graph, std::span<const at::Tensor> inputs);
+
+// Merges the calls with axis 0, in each tensor whose value has the batch there.
+std::vector<at::Tensor> ToSamples(const Graph& graph, std::span<const ValueId> values,
+                                  std::vector<at::Tensor> tensors);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_SIM_SAMPLES_H_

@@ -1,0 +1,110 @@
+#include "calib/verify/devices/validator.h"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "calib/verify/node_outputs.h"
+#include "calib/verify/self_test.h"
+
+namespace tare {
+namespace {
+
+std::vector<float> Join(std::span<const Array> arrays) {
+  std::vector<float> joined;
+  for (const Array& array : arrays)
+    joined.insert(joined.end(), array.values.begin(), array.values.end());
+  return joined;
+}
+
+Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const float> actual,
+                                std::span<Deviation> deviations) {
+  size_t length = 0;
+  for (const Array& output : expected) length += output.values.size();
+  if (actual.size() != length) return IoError("the runner's answer has the wrong length");
+  int64_t mismatches = 0;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const std::vector<float>& values = expected[i].values;
+    mismatches += deviations[i].Add(values, actual.first(values.size()));
+    actual = actual.subspan(values.size());
+  }
+  return mismatches;
+}
+
+}  // namespace
+
+Result<Validator> Validator::Start(std::span<const TargetCpu> targets,
+                                   std::chrono::milliseconds patience) {
+  Validator validator;
+  for (const TargetCpu& target : targets) {
+    TARE_ASSIGN_OR_RETURN(Device device, At(target.name, Device::Start(target, patience)));
+    validator.verdicts_.push_back({target, device.instruction_set()});
+    validator.devices_.push_back(std::move(device));
+  }
+  return validator;
+}
+
+template <typename Work>
+void Validator::OnEachTarget(const Work& work) {
+  std::vector<std::future<void>> running;
+  for (size_t i = 0; i < devices_.size(); ++i) {
+    if (!verdicts_[i].error.ok()) continue;
+    running.push_back(std::async(std::launch::async,
+                                 [&, i] { verdicts_[i].error = work(devices_[i], verdicts_[i]); }));
+  }
+  for (std::future<void>& done : running) done.get();
+}
+
+Status Validator::CheckLayers(Device& device, std::span<const Array> call,
+                              std::optional<int64_t> sample, Verdict& verdict) {
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> trace, device.Trace(Join(call)));
+  TARE_ASSIGN_OR_RETURN(std::optional<Divergence> found, layers_->Check(call, trace));
+  if (!found) return {};
+  found->sample = sample;
+  verdict.divergence = std::move(found);
+  return {};
+}
+
+void Validator::Load(std::span<const std::byte> file, const Graph& graph, int threads) {
+  graph_ = graph;
+  simulator_ = MakeTorchEngine(graph);
+  layers_ = std::make_unique<LayerChecker>(graph);
+  OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
+    verdict.deviations = StartDeviations(graph.outputs);
+    TARE_RETURN_IF_ERROR(device.Load(file, threads));
+    Status status = device.SelfTest();
+    if (status.code() != StatusCode::kSelfTestFailed) return status;
+    verdict.self_test_failure = status.message();
+    return CheckLayers(device, SelfTestInputs(graph_, graph_.self_test->seed), std::nullopt,
+                       verdict);
+  });
+}
+
+Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t> samples) {
+  TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, simulator_->Run(inputs));
+  TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
+  // A tolerance could hide a faulty layer.
+  const bool has_tolerance = std::ranges::any_of(
+      graph_.outputs, [](const Port& port) { return port.tolerance.has_value(); });
+  OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
+    TARE_RETURN_IF_ERROR(device.Resize(sizes));
+    for (int64_t i = 0; i < inputs[0].shape[0]; ++i) {
+      const std::vector<Array> call = OneCall(inputs, i);
+      TARE_ASSIGN_OR_RETURN(const std::vector<float> actual, device.Run(Join(call)));
+      TARE_ASSIGN_OR_RETURN(const int64_t mismatches,
+                            CountMismatches(OneCall(outputs, i), actual, verdict.deviations));
+      // The user's own sample says more than the self-test's input.
+      const bool located = verdict.divergence && verdict.divergence->sample;
+      if (has_tolerance ? !located : mismatches > 0 && verdict.mismatches == 0) {
+        const auto sample = samples.empty() ? std::nullopt : std::optional(samples[i]);
+        TARE_RETURN_IF_ERROR(CheckLayers(device, call, sample, verdict));
+      }
+      verdict.values += std::ssize(actual);
+      verdict.mismatches += mismatches;
+    }
+    return {};
+  });
+  return {};
+}
+
+}  // namespace tare

@@ -1,0 +1,22 @@
+#ifndef TARE_CALIB_VERIFY_NODE_OUTPUTS_H_
+#define TARE_CALIB_VERIFY_NODE_OUTPUTS_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "calib/verify/engine.h"
+
+// Looking inside one call of a frozen graph.
+namespace tare {
+
+// The simulator, with one output for each node.
+std::unique_ptr<Engine> MakeNodeSimulator(Graph frozen);
+
+// Call number `call` of each array.
+std::vector<Array> OneCall(std::span<const Array> arrays, int64_t call);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_VERIFY_NODE_OUTPUTS_H_

@@ -1,0 +1,63 @@
+#include "calib/verify/self_test.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "calib/data/generated.h"
+#include "calib/verify/node_outputs.h"
+#include "calib/verify/tolerance.h"
+#include "models/quant/precision.h"
+#include "sdk/format/self_test.h"
+
+namespace tare {
+namespace {
+
+uint64_t DigestOf(const Value& value, std::span<const float> real) {
+  // The bits of a NaN differ between CPUs.
+  if (std::ranges::any_of(real, [](float x) { return std::isnan(x); })) return format::kNoDigest;
+  if (!value.grid) return format::Digest(std::as_bytes(real));
+  std::vector<int8_t> codes;
+  for (const float x : real) codes.push_back(static_cast<int8_t>(Quantize(x, *value.grid)));
+  return format::Digest(std::as_bytes(std::span(codes)));
+}
+
+std::vector<float> SamplesOf(std::span<const float> values) {
+  constexpr size_t kMostSamples = 64;
+  std::vector<float> samples(std::min(values.size(), kMostSamples));
+  for (size_t i = 0; i < samples.size(); ++i) {
+    samples[i] = values[format::SampleIndex(i, samples.size(), values.size())];
+  }
+  return samples;
+}
+
+}  // namespace
+
+std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
+  return GenerateCall(frozen, frozen.default_sizes, seed);
+}
+
+Status AddSelfTest(Graph& frozen) {
+  if (IsSimulateOnly(frozen)) return {};
+  SelfTest test{.seed = 1};
+  const std::vector<Array> inputs = SelfTestInputs(frozen, test.seed);
+  TARE_RETURN_IF_ERROR(WidenTolerances(frozen, inputs));
+  TARE_ASSIGN_OR_RETURN(const std::vector<Array> nodes, MakeNodeSimulator(frozen)->Run(inputs));
+  const std::vector<bool> inexact = FindInexact(frozen);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const ValueId id = frozen.nodes[i].output;
+    test.digests.push_back(inexact[id] ? format::kNoDigest
+                                       : DigestOf(frozen.values[id], nodes[i].values));
+  }
+  const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
+  for (size_t i = 0; i < frozen.outputs.size(); ++i) {
+    if (!frozen.outputs[i].tolerance) continue;
+    test.output_samples.resize(frozen.outputs.size());
+    test.output_samples[i] = SamplesOf(nodes[producers[frozen.outputs[i].value].value()].values);
+  }
+  frozen.self_test = std::move(test);
+  return {};
+}
+
+}  // namespace tare

@@ -1,0 +1,39 @@
+#ifndef TARE_TESTS_SUPPORT_DEVICE_MODELS_H_
+#define TARE_TESTS_SUPPORT_DEVICE_MODELS_H_
+
+#include <cstdint>
+
+#include "sdk/format/draft.h"
+
+namespace tare::test {
+
+// It has the operators of a classifier, from "image", [batch, 3, height, 8], to "scores".
+inline constexpr const char* kVersion1 = "sdk/format/testdata/v1.tare";
+// Narrow layers lead from "codes" to "exact", and float and narrow ones from "real" to "near".
+inline constexpr const char* kNarrowAndFloat = "sdk/format/testdata/v1_narrow_and_float.tare";
+// Resizing, slicing, the other later operators, and decoding in fixed order.
+inline constexpr const char* kSamplingAndDecoding =
+    "sdk/format/testdata/v1_sampling_and_decoding.tare";
+// A decoder with a key-value cache: embeddings, attention, and dynamic layers of 8 and 4 bits.
+inline constexpr const char* kTransformer = "sdk/format/testdata/v1_transformer.tare";
+
+// y = [x0 + 2 x1 + 3 x2 + 10, -x0], for x of shape [batch, 3]. x has a scale of
+// 0.5, and y a scale of 1 and a zero point of 5.
+draft::Draft LinearModel();
+
+// Stretches an image, and keeps its grey levels and its layout.
+draft::PreprocessingT PlainPreprocessing();
+
+// Copies "image" to "copy", so that a test can see what the preprocessing made.
+draft::Draft ImageModel(const draft::Shape& shape, const draft::Grid& grid,
+                        const draft::PreprocessingT& preprocessing);
+
+// Both add a layer with zero biases, weights of 1 and a scale of 1, and return its output.
+// It is in float if `x` is.
+uint32_t AddFullyConnected(draft::Draft& model, uint32_t x, int32_t inputs, int32_t outputs);
+// Keeps the number of channels, and the size for an odd `side`.
+uint32_t AddConv(draft::Draft& model, uint32_t x, int32_t channels, int32_t groups, int32_t side);
+
+}  // namespace tare::test
+
+#endif  // TARE_TESTS_SUPPORT_DEVICE_MODELS_H_

@@ -1,0 +1,36 @@
+// Writes the models of model_test.py into the given folder.
+#include <filesystem>
+#include <fstream>
+
+#include "tests/support/device_models.h"
+
+namespace {
+
+void Write(const tare::draft::Draft& model, const std::filesystem::path& path) {
+  const std::vector<std::byte> file = model.ToFile();
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(file.data()), static_cast<std::streamsize>(file.size()));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::filesystem::path folder = argv[argc - 1];
+  tare::draft::Draft model = tare::test::LinearModel();
+  Write(model, folder / "linear.tare");
+
+  tare::draft::Draft pair = tare::test::LinearModel();
+  const uint32_t other = pair.AddInput({1}, std::nullopt);
+  pair.tensors[other]->named_axes = pair.tensors[0]->named_axes;
+  pair.inputs.back()->name = "other";
+  Write(pair, folder / "two_inputs.tare");
+
+  model.tensors[0]->named_axes.clear();
+  Write(model, folder / "fixed_batch.tare");
+
+  tare::draft::MeanT mean;
+  mean.axes = {0};
+  model.AddOutput(model.AddNode(mean, {0}, /*rank=*/1, tare::AffineParams{}));
+  model.outputs.back()->name = "mean";
+  Write(model, folder / "no_batch_axis.tare");
+}
