@@ -23,7 +23,7 @@ std::vector<std::string> GatherText(WorkerGroup& workers, const std::string& own
 }  // namespace
 
 void ChosenDevice::Announce() const {
-  if (!remark.empty()) Tell("device: {} ({})\n", name(), remark);
+  if (!remark.empty()) LogInfo("device: {} ({})", name(), remark);
 }
 
 Result<ChosenDevice> ChooseDevice(const Options& options, WorkerGroup& workers) {

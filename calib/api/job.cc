@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/sim/gpu/memory.h"
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/api/recipe_options.h"
 #include "calib/api/saved_recipe.h"
@@ -27,6 +26,7 @@
 #include "calib/base/workers/agreement.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
+#include "calib/base/memory.h"
 
 namespace tare::cli {
 namespace {
@@ -83,7 +83,7 @@ class EpochLog {
     if (!progress.held_out_loss) return;
     bar_.reset();
     if (prints_) {
-      Tell("{}: loss {:.4g}, held out {:.4g}\n", epoch, losses_ / steps_, *progress.held_out_loss);
+      LogInfo("{}: loss {:.4g}, held out {:.4g}", epoch, losses_ / steps_, *progress.held_out_loss);
     }
     losses_ = steps_ = 0;
   }
@@ -159,13 +159,12 @@ Status Job::Prepare(const Recipe& recipe) {
   const int32_t asked = std::min(recipe.weights.bits.value_or(kDeviceBits),
                                  recipe.activations.bits.value_or(kDeviceBits));
   if (asked < kDeviceBits && FewestBits(prepared_->graph()) >= kDeviceBits) {
-    Tell(
-        "warning: no layer is narrowed, since the first and the last stay at 8 bits; a "
-        "[[rule]] in a recipe can set theirs\n");
+    LogWarning("no layer is narrowed, since the first and the last stay at 8 bits; a "
+        "[[rule]] in a recipe can set theirs");
   }
   const auto& flagged = options_.recipe.weight_bits;
   if (flagged && !recipe.rules.empty() && !HasWeightsOf(*flagged, prepared_->graph())) {
-    Tell("warning: no layer gets --weight-bits {}: the recipe's rules win\n", *flagged);
+    LogWarning("no layer gets --weight-bits {}: the recipe's rules win", *flagged);
   }
   if (options_.max_drop && options_.metric_command.empty() && !GivesScores(model_.graph)) {
     return InvalidArgument(std::string(kDropNeedsAMeasure));
@@ -224,12 +223,12 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
   const Recipe& recipe = prepared_->recipe();
   // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
   const int64_t window_bytes =
-      std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : gpu::AvailableHostMemory() / 4);
+      std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
                         OpenTrainingData(bench_->data(), options_.data, model_.graph, recipe,
                                          window_bytes, workers_.shard()));
   for (const std::string& note : data.notes) {
-    Tell("note: {}: {}\n", options_.data.string(), note);
+    LogNote("{}: {}", options_.data.string(), note);
   }
   if (!options_.resumes_old_run) bench_->ChooseAmong(data.training_samples, recipe);
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
@@ -244,7 +243,7 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
     log.Add(progress);
     return !plan.should_stop || !plan.should_stop();
   };
-  std::vector<qat::EpochScores> history;
+  std::vector<EpochScores> history;
   qat::Supervision supervision{.history = &history};
   if (!options_.metric_command.empty()) supervision.merit = [this] { return Merit(); };
   const auto train = [&] {
@@ -252,8 +251,8 @@ Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
                       {{}, plan.checkpoint, options_.resume, on_step}, supervision);
   };
   TARE_ASSIGN_OR_RETURN(TrainingReport report,
-                        gpu::WithinMemory(recipe.training.batch_size, train));
-  for (qat::EpochScores& epoch : history) {
+                        WithinMemory(recipe.training.batch_size, train));
+  for (EpochScores& epoch : history) {
     if (epoch.merit) epoch.merit = bench_->Signed(*epoch.merit);
   }
   return TrainingOutcome{std::move(report), recipe.training.epochs,

@@ -12,7 +12,7 @@
 
 #include "calib/api/model_file.h"
 #include "calib/base/interface/outcome.h"
-#include "calib/data/samples_view.h"
+#include "calib/data/calibration_data.h"
 #include "calib/ptq/search/width_search.h"
 
 namespace tare::cli {

@@ -50,7 +50,7 @@ Status SetPreprocessing(const Options& options, Graph& graph) {
         const Preprocessing stated,
         ResolvePreprocessing(options.preprocess, {input.name, graph.values[input.value].shape}));
     if (input.preprocessing && Describe(*input.preprocessing) != Describe(stated)) {
-      Tell("note: {}: the flags replace the stored preprocessing ({}) with: {}\n",
+      LogNote("{}: the flags replace the stored preprocessing ({}) with: {}",
            options.model.string(), Describe(*input.preprocessing), Describe(stated));
     }
     input.preprocessing = stated;
@@ -100,15 +100,15 @@ Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& pat
   }
   TARE_ASSIGN_OR_RETURN(Feeder feeder, Feeder::Open(model.graph, path, feed));
   for (const std::string& note : feeder.layout().notes) {
-    Tell("note: {}: {}\n", path.string(), note);
+    LogNote("{}: {}", path.string(), note);
   }
   if (!options.classes.empty() && feeder.layout().has_labels &&
       feeder.layout().class_names.empty()) {
-    Tell("note: {}: the labels are class numbers already, so --classes is not used\n",
+    LogNote("{}: the labels are class numbers already, so --classes is not used",
          path.string());
   }
   if (const std::string& problem = feeder.layout().label_problem; !problem.empty()) {
-    Tell("note: {}: the labels cannot be used: {}\n", path.string(), problem);
+    LogNote("{}: the labels cannot be used: {}", path.string(), problem);
   }
   return feeder;
 }

@@ -1,33 +1,31 @@
 #ifndef TARE_CALIB_BASE_PROGRESS_H_
 #define TARE_CALIB_BASE_PROGRESS_H_
 
-#include <chrono>
 #include <cstdint>
 #include <string>
+#include <utility>
+
+#include "calib/base/messages.h"
 
 namespace tare {
 
-// A bar on stderr, if that is a terminal. It erases itself at the end.
+// Reports an activity's progress for as long as it lives.
 class ProgressMeter {
  public:
-  ProgressMeter(std::string activity, int64_t total);
+  ProgressMeter(std::string activity, int64_t total)
+      : activity_(std::move(activity)), total_(total) {
+    Advance(0);
+  }
   ProgressMeter(const ProgressMeter&) = delete;
   ProgressMeter& operator=(const ProgressMeter&) = delete;
-  ~ProgressMeter();
+  ~ProgressMeter() { SendProgress({activity_, done_, total_, /*ended=*/true}); }
 
-  void Advance(int64_t count);
+  void Advance(int64_t count) { SendProgress({activity_, done_ += count, total_}); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  void Draw();
-
   std::string activity_;
   int64_t total_;
   int64_t done_ = 0;
-  bool visible_;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point drawn_;
 };
 
 }  // namespace tare

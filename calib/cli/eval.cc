@@ -6,8 +6,9 @@
 #include "calib/api/model_file.h"
 #include "calib/api/metric_command.h"
 #include "calib/data/tokens.h"
-#include "calib/verify/metrics.h"
 #include "calib/base/text.h"
+#include "calib/verify/scoring.h"
+#include "calib/data/label_checks.h"
 
 namespace tare::cli {
 

@@ -39,11 +39,11 @@ Result<Answer> Export(const Options& options) {
 
   for (const auto& [name, size] : exported.fixed) {
     if (options.dimensions.contains(name)) continue;
-    Tell("note: dimension '{0}' is fixed at {1}; --dim {0}=N sets another size\n", name, size);
+    LogNote("dimension '{0}' is fixed at {1}; --dim {0}=N sets another size", name, size);
   }
   for (const Port& input : model.graph.inputs) {
     if (!input.preprocessing) continue;
-    Tell("note: the app must prepare input '{}' itself: {}\n", input.name,
+    LogNote("the app must prepare input '{}' itself: {}", input.name,
          Describe(*input.preprocessing));
   }
   const int64_t float_ops = CountFloatOps(model.graph);

@@ -169,7 +169,7 @@ Result<Answer> Inspect(const Options& options) {
                            "float model");
   }
   if (model.is_tare() && !options.dimensions.empty()) {
-    Tell("note: --dim is ignored: a .tare file is listed as it was written\n");
+    LogNote("--dim is ignored: a .tare file is listed as it was written");
   }
   Answer points;
   if (planned) {
@@ -185,7 +185,7 @@ Result<Answer> Inspect(const Options& options) {
   for (const auto& [key, text] : graph.metadata) listing.facts.push_back({"metadata " + key, text});
   if (model.is_tare() && !IsSimulateOnly(graph)) {
     if (const Status added = AddMemory(model, listing); !added.ok()) {
-      Tell("note: its memory is left out: {}\n", added.message());
+      LogNote("its memory is left out: {}", added.message());
     }
   }
 

@@ -14,7 +14,6 @@
 #include <thread>
 #include <utility>
 
-#include "calib/sim/gpu/memory.h"
 #include "calib/cli/commands.h"
 #include "calib/cli/parse.h"
 #include "calib/verify/engine.h"
@@ -22,6 +21,7 @@
 #include "calib/base/text.h"
 #include "calib/base/workers/launch.h"
 #include "calib/base/workers/mpi_group.h"
+#include "calib/base/memory.h"
 
 namespace tare::cli {
 namespace {
@@ -58,7 +58,7 @@ Result<Answer> Execute(const Invocation& invocation, WorkerGroup& workers) {
     SetTorchThreads(invocation.options.threads);
     return Dispatch(invocation, workers);
   } catch (const std::exception& error) {
-    if (const auto status = gpu::ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
+    if (const auto status = ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
     const std::string_view what = error.what();
     return Internal(fmt::format("{}; this is a fault in Tare, please report it",
                                 what.substr(0, what.find('\n'))));

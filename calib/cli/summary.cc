@@ -58,10 +58,10 @@ std::string DescribeSearch(const SearchOutcome& search) {
 
 std::string DescribeBestEpoch(const TrainingOutcome& training) {
   const TrainingReport& report = training.report;
-  if (const std::optional<double> initial = training.history.at(0).merit) {
+  if (const std::optional<double> initial = training.history.at(0).metric) {
     return report.best_epoch > 0
                ? fmt::format("Your metric went from {:.5g} to {:.5g}, in epoch {}.\n", *initial,
-                             training.history.at(report.best_epoch).merit.value(),
+                             training.history.at(report.best_epoch).metric.value(),
                              report.best_epoch)
                : fmt::format("Your metric never beat {:.5g}, so the untrained model was kept.\n",
                              *initial);
@@ -214,7 +214,7 @@ Json AsJson(const Outcome& outcome) {
 
 Answer Present(const Outcome& outcome) {
   for (const std::string& warning : FindWarnings(outcome)) {
-    Tell("warning: {}\n", warning);
+    LogWarning("{}", warning);
   }
   return {AsText(outcome), AsJson(outcome)};
 }

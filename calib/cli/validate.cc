@@ -40,8 +40,8 @@ std::string Explain(const Verdict& verdict) {
 }
 
 Json AsJson(const Verdict& verdict) {
-  Json json{{"name", verdict.target.name},
-            {"emulated", verdict.target.emulated()},
+  Json json{{"name", verdict.target},
+            {"emulated", verdict.emulated},
             {"instruction_set", verdict.instruction_set},
             {"values", verdict.values},
             {"mismatches", verdict.mismatches},
@@ -76,14 +76,14 @@ Answer Present(std::span<const Verdict> verdicts, std::optional<int64_t> samples
   TextTable rows{{"target", "CPU", "kernels", "values", "differ", "result"}};
   std::vector<std::string> failures;
   for (const Verdict& verdict : verdicts) {
-    rows.push_back({verdict.target.name, verdict.target.emulated() ? "emulated" : "real",
+    rows.push_back({verdict.target, verdict.emulated ? "emulated" : "real",
                     verdict.instruction_set, std::to_string(verdict.values),
                     std::to_string(verdict.mismatches), verdict.passed() ? passed : "FAILED"});
     for (size_t i = 0; i < worst.size(); ++i) {
       worst[i].largest = std::max(worst[i].largest, verdict.deviations[i].largest);
     }
     answer.json["targets"].push_back(AsJson(verdict));
-    if (!verdict.passed()) failures.push_back(verdict.target.name + ": " + Explain(verdict));
+    if (!verdict.passed()) failures.push_back(verdict.target + ": " + Explain(verdict));
   }
   answer.json["passed"] = failures.empty();
   answer.text = FormatTable(rows);

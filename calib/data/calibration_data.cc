@@ -1,32 +1,36 @@
 #include "calib/data/calibration_data.h"
 
-#include <utility>
+#include <algorithm>
 
-#include "calib/sim/tensors.h"
+#include "calib/data/sampling.h"
 
 namespace tare {
 
-Status StoredCalls::ForEach(const Selection& selection, const std::string& /*activity*/,
-                            const Consumer& consume) {
-  CallPicker picker(selection);
-  for (const auto& batch : batches_) TARE_RETURN_IF_ERROR(picker.Pick(batch, "data", consume));
-  return {};
+Result<CalibrationData> CalibrationData::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
+                                            int64_t batch_size, std::string where, Few few) {
+  TARE_ASSIGN_OR_RETURN(Feeder feeder,
+                        At(where, Feeder::Of(graph, std::move(dataset), {.batch_size = batch_size})));
+  std::vector<int64_t> samples = feeder.AllSamples();
+  return CalibrationData(std::make_shared<Feeder>(std::move(feeder)), std::move(samples),
+                         std::move(where), few);
 }
 
-Status CallPicker::Pick(std::span<const at::Tensor> batch, std::string where,
-                        const CalibrationData::Consumer& consume) {
-  std::vector<int64_t> chosen;
-  for (int64_t call = 0; call < batch[0].size(0) && !has_enough(); ++call) {
-    if (!selection_.Includes(position_++)) continue;
-    chosen.push_back(call);
-    ++picked_;
+std::vector<int64_t> CalibrationData::Select(const Selection& selection) const {
+  std::vector<int64_t> included;
+  for (int64_t position = 0; position < std::ssize(samples_); ++position) {
+    if (selection.Includes(position)) included.push_back(samples_[position]);
   }
-  if (chosen.empty()) return {};
-  Calls calls{{batch.begin(), batch.end()}, chosen, std::move(where)};
-  if (std::ssize(chosen) < batch[0].size(0)) {
-    for (at::Tensor& input : calls.inputs) input = input.index_select(0, sim::ToTensor(chosen));
+  if (std::ssize(included) <= selection.most) return included;
+  if (const DataLayout& layout = feeder_->layout();
+      selection.largest && !layout.shape_groups.empty()) {
+    std::ranges::stable_sort(included, {}, [&](int64_t sample) { return layout.GroupOf(sample); });
+  } else if (few_ == Few::kSpread) {
+    std::vector<int64_t> spread = ChooseSamples(std::ssize(included), selection.most, /*seed=*/0);
+    for (int64_t& sample : spread) sample = included[sample];
+    return spread;
   }
-  return consume(calls);
+  included.resize(selection.most);
+  return included;
 }
 
 }  // namespace tare

@@ -1,18 +1,16 @@
 #ifndef TARE_CALIB_DATA_CALIBRATION_DATA_H_
 #define TARE_CALIB_DATA_CALIBRATION_DATA_H_
 
-#include <ATen/core/Tensor.h>
-
 #include <cmath>
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <numbers>
-#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "calib/base/interface/worker_group.h"
-#include "sdk/base/errors.h"
+#include "calib/data/feeder.h"
 
 namespace tare {
 
@@ -36,53 +34,38 @@ struct Selection {
   Selection AtMost(int64_t samples) const { return {share, held_out, samples, shard}; }
 };
 
-// A batch, as Prepared::Run takes it.
-struct Calls {
-  std::vector<at::Tensor> inputs;
-  std::vector<int64_t> first_samples;
-  // Starts an error about the batch.
-  std::string where;
-};
 
-// Samples that can be read any number of times, a batch at a time.
+// The samples of a data set that calibration uses. They can be read any number of times.
 class CalibrationData {
  public:
-  using Consumer = std::function<Status(const Calls&)>;
+  // Which samples a method gets that needs only a few.
+  enum class Few : uint8_t { kSpread, kFirst };
 
-  virtual ~CalibrationData() = default;
+  // `where` names the data in errors.
+  CalibrationData(std::shared_ptr<Feeder> feeder, std::vector<int64_t> samples, std::string where,
+                  Few few = Few::kSpread)
+      : feeder_(std::move(feeder)), samples_(std::move(samples)), where_(std::move(where)), few_(few) {}
 
-  // The tensors are valid during the consumer's call. `activity` may label a progress bar.
-  virtual Status ForEach(const Selection& selection, const std::string& activity,
-                         const Consumer& consume) = 0;
-};
+  // The whole of a data set that is bound to the graph's inputs, `batch_size` samples at a time.
+  static Result<CalibrationData> Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
+                                    int64_t batch_size, std::string where, Few few = Few::kSpread);
 
-// Batches that are in memory.
-class StoredCalls : public CalibrationData {
- public:
-  explicit StoredCalls(std::vector<std::vector<at::Tensor>> batches)
-      : batches_(std::move(batches)) {}
+  Feeder& feeder() const { return *feeder_; }
+  const std::vector<int64_t>& samples() const { return samples_; }
+  const std::string& where() const { return where_; }
 
+  std::vector<int64_t> Select(const Selection& selection) const;
+  // `activity` names the progress.
   Status ForEach(const Selection& selection, const std::string& activity,
-                 const Consumer& consume) override;
+                 const Feeder::Consumer& consume) {
+    return feeder_->ForEachBatch(Select(selection), activity, consume, selection.shard);
+  }
 
  private:
-  std::vector<std::vector<at::Tensor>> batches_;
-};
-
-// Takes a selection from batches that can only be read in order.
-class CallPicker {
- public:
-  explicit CallPicker(const Selection& selection) : selection_(selection) {}
-
-  bool has_enough() const { return picked_ >= selection_.most; }
-  // Shows the consumer the selected calls of the next batch, if it has any.
-  Status Pick(std::span<const at::Tensor> batch, std::string where,
-              const CalibrationData::Consumer& consume);
-
- private:
-  Selection selection_;
-  int64_t position_ = 0;
-  int64_t picked_ = 0;
+  std::shared_ptr<Feeder> feeder_;
+  std::vector<int64_t> samples_;
+  std::string where_;
+  Few few_;
 };
 
 }  // namespace tare

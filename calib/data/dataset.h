@@ -22,6 +22,9 @@ struct Array {
   std::vector<float> values;
 };
 
+// Each has one array for each input, with samples on axis 0. `stack` may be empty.
+void AppendSample(std::span<const Array> sample, std::vector<Array>& stack);
+
 // What the model expects of one input.
 struct DataInput {
   std::string name;
@@ -40,10 +43,14 @@ struct DataInput {
 };
 
 struct Batch {
+  // Their indices in the data set.
+  std::vector<int64_t> samples;
   // One for each input: [samples, ...DataLayout::sample_shapes[input]].
   std::vector<Array> inputs;
   // One for each sample or each token, or none.
   std::vector<int64_t> labels;
+  // For training on mean squared error: one for each output.
+  std::vector<Array> targets;
 };
 
 struct DataLayout {
@@ -101,7 +108,7 @@ class Dataset {
   virtual std::string SourceOf(int64_t /*sample*/) const { return ""; }
 
   Result<Batch> Read(std::span<const int64_t> indices) {
-    Batch batch;
+    Batch batch{{indices.begin(), indices.end()}};
     TARE_ASSIGN_OR_RETURN(batch.inputs, ReadInputs(indices));
     TARE_ASSIGN_OR_RETURN(batch.labels, ReadLabels(indices));
     return batch;

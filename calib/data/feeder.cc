@@ -6,22 +6,23 @@
 #include <numeric>
 #include <utility>
 
-#include "calib/sim/gpu/memory.h"
 #include "calib/data/batch_axis.h"
 #include "calib/data/tokens.h"
 #include "calib/base/progress.h"
 #include "models/graph/roles.h"
+#include "calib/base/memory.h"
 
 namespace tare {
 namespace {
 
 // Among samples of different shapes, a node may take only some. Those of one batch are alike.
-Status NamingSample(const Status& status, const Batch& batch, std::span<const int64_t> indices) {
-  const std::string_view message = status.message();
-  if (indices.empty() || message.find("node '") == std::string_view::npos) return status;
+Status NamingSample(const Status& status, const Batch& batch) {
+  if (batch.samples.empty() || status.code() == StatusCode::kOutOfMemory) return status;
   const auto shape = std::span(batch.inputs[0].shape).subspan(1);
-  return {status.code(), fmt::format("{}; sample {} has shape {}, so pad it or remove it", message,
-                                     indices[0], ToString(ToShape(shape)))};
+  return {status.code(),
+          fmt::format("{}\nThe samples differ in shape, and sample {} has shape {}; if that is the "
+                      "cause, pad it or remove it",
+                      status.message(), batch.samples[0], ToString(ToShape(shape)))};
 }
 
 // In elements, for one call.
@@ -92,7 +93,7 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   const int64_t usual = std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
   int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
   // Training takes a batch in parts, so it may be larger than memory.
-  const int64_t fitting = gpu::AvailableHostMemory() / kBytesPerElement / largest;
+  const int64_t fitting = AvailableHostMemory() / kBytesPerElement / largest;
   calls = std::min(calls, HasAttention(graph) ? usual : std::max(usual, fitting));
   feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
   return feeder;
@@ -143,9 +144,9 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
     }
     // One call cannot be made smaller.
     const int64_t divisible = std::ssize(taken) > samples_per_call_ ? std::ssize(taken) : 1;
-    const Status status = gpu::WithinMemory(divisible, [&] { return consume(batch, own); });
+    const Status status = WithinMemory(divisible, [&] { return consume(batch); });
     if (!status.ok())
-      return layout().shape_groups.empty() ? status : NamingSample(status, batch, own);
+      return layout().shape_groups.empty() ? status : NamingSample(status, batch);
     progress.Advance(std::ssize(taken));
   }
   return {};

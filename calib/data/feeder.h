@@ -29,8 +29,8 @@ struct FeedOptions {
 // that many, and the last call is filled up by repeating its last sample.
 class Feeder {
  public:
-  // Inputs are [calls, ...the input's shape]; labels and indices are by sample.
-  using Consumer = std::function<Status(const Batch&, std::span<const int64_t> indices)>;
+  // Inputs are [calls, ...the input's shape]; labels and samples are by sample.
+  using Consumer = std::function<Status(const Batch&)>;
 
   static Result<Feeder> Open(const Graph& graph, const std::filesystem::path& path,
                              const FeedOptions& options);
@@ -50,7 +50,7 @@ class Feeder {
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
 
-  // Reads the samples in order, in batches of one shape, under a progress bar. Of each it reads
+  // Reads the samples in order, in batches of one shape, and reports its progress. Of each it reads
   // only the shard's part; if that is empty, so is the batch.
   Status ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
                       const Consumer& consume, const Shard& shard = {});

@@ -14,14 +14,9 @@ namespace tare {
 // One call, as a self-test with this seed makes it. Token ids are valid, and masks are 1.
 std::vector<Array> GenerateCall(const Graph& graph, const DimSizes& sizes, uint64_t seed);
 
-// Small sizes for the named dimensions, at which the float model runs.
-Result<DimSizes> FindWorkingSizes(const Graph& float_graph);
-
-// What a file starts with: the sizes of the data, unless there was none, or one is 0.
-Result<DimSizes> ChooseDefaultSizes(const Graph& float_graph, const DimSizes& of_data);
-
-// A few such calls, none of which a self-test or a smoothing makes.
-std::unique_ptr<Dataset> MakeGeneratedData(const Graph& graph, const DimSizes& sizes);
+// That many such calls, whose seeds are the first multiples of `seeds_apart`.
+std::unique_ptr<Dataset> MakeGeneratedData(const Graph& graph, const DimSizes& sizes, int64_t calls,
+                                           uint64_t seeds_apart);
 
 }  // namespace tare
 

@@ -10,7 +10,7 @@
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/tensors.h"
 
-namespace tare::qat {
+namespace tare {
 namespace {
 
 constexpr int64_t kRounds = 100;
@@ -55,4 +55,4 @@ void Hardening::Update(const at::Tensor& weights, int64_t steps_done, int64_t to
   weights.clamp_(bounds_[0], bounds_[1]);
 }
 
-}  // namespace tare::qat
+}  // namespace tare

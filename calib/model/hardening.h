@@ -8,7 +8,7 @@
 
 #include "sdk/arith/affine.h"
 
-namespace tare::qat {
+namespace tare {
 
 // Leads real numbers to the codes of their grids while gradients move them. AdaRound pulls all
 // towards codes by a penalty, whose weight must suit the loss. Here a few at a time are fixed, and
@@ -32,6 +32,6 @@ class Hardening {
   at::Tensor bounds_;
 };
 
-}  // namespace tare::qat
+}  // namespace tare
 
 #endif  // TARE_CALIB_MODEL_HARDENING_H_

@@ -16,10 +16,10 @@
 #include "calib/scheme/quantizers/names.h"
 #include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/plan.h"
-#include "calib/verify/metrics.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "calib/base/interface/closeness.h"
 
 namespace tare {
 namespace {

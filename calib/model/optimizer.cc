@@ -17,7 +17,7 @@
 #include "calib/sim/gpu/kernels.h"
 #include "calib/sim/tensors.h"
 
-namespace tare::qat {
+namespace tare {
 namespace {
 
 struct Rates {
@@ -175,4 +175,4 @@ void Optimizer::Expose(State& state) const {
   }
 }
 
-}  // namespace tare::qat
+}  // namespace tare

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "calib/sim/gpu/transfer.h"
-#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/model/state.h"
 #include "calib/scheme/recipe/recipe.h"
 
-namespace tare::qat {
+namespace tare {
 
 struct Trainable {
   enum class Kind : uint8_t { kWeights, kPerChannel, kLogScale };
@@ -62,6 +62,6 @@ class Optimizer {
   std::vector<Slot> slots_;
 };
 
-}  // namespace tare::qat
+}  // namespace tare
 
 #endif  // TARE_CALIB_MODEL_OPTIMIZER_H_

@@ -53,7 +53,7 @@ struct Workplace {
   at::Device device = at::kCPU;
 };
 
-// A model between float and integer: float master weights, and quantization quantizers.
+// A model between float and integer: float master weights, and their quantizers.
 class Prepared {
  public:
   // Without grids yet.

@@ -20,8 +20,8 @@
 
 namespace tare {
 
-// A quantization quantizer: a grid, or one for each channel of weights, with the observer
-// that chooses it and the quantizer that training sees it through.
+// The quantization parameters of a tensor, or of each channel of weights, with the observer that
+// chooses them and the method that training sees them through.
 class TensorQuantizer {
  public:
   // With `in_parts`, activations reach the observer only through AddParts.

@@ -56,8 +56,8 @@ class Pipeline {
                                                                int64_t samples,
                                                                const std::string& activity) {
     ChannelObserver observer(model_, std::move(values));
-    TARE_RETURN_IF_ERROR(data_.ForEach(fitted_.AtMost(samples), activity, [&](const Calls& calls) {
-      return At(calls.where, observer.Observe(calls.inputs));
+    TARE_RETURN_IF_ERROR(data_.ForEach(fitted_.AtMost(samples), activity, [&](const Batch& batch) {
+      return At(data_.where(), observer.Observe(ToTensors(batch.inputs)));
     }));
     return observer.Finish();
   }
@@ -102,10 +102,10 @@ class Pipeline {
   }
 
   Status Observe(Prepared& model, Selection samples) {
-    Calibrator calibrator(model);
+    Calibrator calibrator(model, data_.where());
     samples.shard = model.workers().shard();
-    const auto observe = [&](const Calls& calls) {
-      return calibrator.Observe(calls.inputs, calls.first_samples, calls.where);
+    const auto observe = [&](const Batch& batch) {
+      return calibrator.Observe(ToTensors(batch.inputs), data_.feeder().FirstOfEachCall(batch.samples));
     };
     // Only its weights have grids.
     const bool is_dynamic = model.recipe().dynamic.is_on();
@@ -181,14 +181,9 @@ bool NeedsData(const Recipe& recipe) {
 }
 
 Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes) {
-  constexpr uint64_t kCalls = 8;
+  constexpr int64_t kCalls = 8;
   constexpr uint64_t kSeedsApart = 1 << 16;
-  std::vector<std::vector<at::Tensor>> batches;
-  for (uint64_t call = 1; call <= kCalls; ++call) {
-    const std::vector<Array> arrays = GenerateCall(model.graph(), sizes, call * kSeedsApart);
-    for (at::Tensor& input : batches.emplace_back(ToTensors(arrays))) input = input.clone();
-  }
-  StoredCalls generated(std::move(batches));
+  TARE_ASSIGN_OR_RETURN(CalibrationData generated, CalibrationData::Of(model.graph(), MakeGeneratedData(model.graph(), sizes, kCalls, kSeedsApart), /*batch_size=*/1, "data"));
   return Calibrate(model, generated).status();
 }
 

@@ -8,7 +8,7 @@
 
 namespace tare {
 
-Calibrator::Calibrator(Prepared& model) : model_(model), readback_(model.device()) {
+Calibrator::Calibrator(Prepared& model, std::string where) : model_(model), readback_(model.device()), where_(std::move(where)) {
   // A model with grids has had its biases corrected or trained.
   if (model.recipe().calibration.bias_correction && !model.has_grids()) {
     bias_correction_.emplace(model.graph());
@@ -16,10 +16,10 @@ Calibrator::Calibrator(Prepared& model) : model_(model), readback_(model.device(
 }
 
 Status Calibrator::Observe(std::span<const at::Tensor> inputs,
-                           std::span<const int64_t> first_samples, std::string where) {
+                           std::span<const int64_t> first_samples) {
   // Before the wait, so that the GPU finds the batch there.
   const std::vector<at::Tensor> uploaded = gpu::Upload(inputs, model_.device());
-  TARE_RETURN_IF_ERROR(At(std::exchange(where_, std::move(where)), readback_.Finish()));
+  TARE_RETURN_IF_ERROR(At(where_, readback_.Finish()));
   const at::NoGradGuard no_gradients;
   const auto watcher = [&](ValueId id, const at::Tensor& tensor) {
     if (bias_correction_) bias_correction_->Observe(id, tensor);

@@ -17,12 +17,12 @@ namespace tare {
 // that does not grow with the data, then settles its grids.
 class Calibrator {
  public:
-  explicit Calibrator(Prepared& model);
+  // Errors start with `where`.
+  explicit Calibrator(Prepared& model, std::string where = "data");
 
   // `inputs` and `first_samples` are as for Prepared::Run. A GPU works on the batch while the
-  // caller reads the next, so an error may come with the next call. It starts with `where`.
-  Status Observe(std::span<const at::Tensor> inputs, std::span<const int64_t> first_samples = {},
-                 std::string where = "data");
+  // caller reads the next, so an error may come with the next call.
+  Status Observe(std::span<const at::Tensor> inputs, std::span<const int64_t> first_samples = {});
   Status Finish();
 
  private:

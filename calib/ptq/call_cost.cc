@@ -37,10 +37,10 @@ Result<CallCost> MeasureCall(const Graph& graph, CalibrationData& data) {
     return Status();
   };
   TARE_RETURN_IF_ERROR(
-      data.ForEach({.most = 1, .largest = true}, "measuring", [&](const Calls& calls) {
+      data.ForEach({.most = 1, .largest = true}, "measuring", [&](const Batch& batch) {
         return At(
-            calls.where,
-            executor.Run(ToFeeds(graph, calls.inputs), ValuesOf(graph.outputs), count).status());
+            data.where(),
+            executor.Run(ToFeeds(graph, batch.inputs), ValuesOf(graph.outputs), count).status());
       }));
   for (const Node& node : graph.nodes) {
     // Passing over an element takes about as long as this many in a matrix product.
@@ -57,14 +57,15 @@ Result<std::vector<at::Tensor>> ReadOneBatch(CalibrationData& data, const Select
     std::vector<std::vector<at::Tensor>> parts;
   };
   std::map<std::vector<std::vector<int64_t>>, Group> groups;
-  TARE_RETURN_IF_ERROR(data.ForEach(selection, "reading", [&](const Calls& calls) {
+  TARE_RETURN_IF_ERROR(data.ForEach(selection, "reading", [&](const Batch& batch) {
+    const std::vector<at::Tensor> inputs = ToTensors(batch.inputs);
     std::vector<std::vector<int64_t>> shapes;
-    for (const at::Tensor& input : calls.inputs) shapes.push_back(input.sizes().slice(1).vec());
+    for (const at::Tensor& input : inputs) shapes.push_back(input.sizes().slice(1).vec());
     Group& group = groups[shapes];
-    group.parts.resize(calls.inputs.size());
-    for (size_t i = 0; i < calls.inputs.size(); ++i) {
-      group.values += calls.inputs[i].numel();
-      group.parts[i].push_back(calls.inputs[i].clone());
+    group.parts.resize(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      group.values += inputs[i].numel();
+      group.parts[i].push_back(inputs[i].clone());
     }
     return Status();
   }));

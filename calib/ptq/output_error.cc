@@ -72,10 +72,10 @@ Result<std::optional<double>> MeasureOutputError(const Graph& float_graph, const
   sim::Executor in_float(float_graph, device);
   sim::Executor exact(calibrated, device);
   OutputError error(float_graph);
-  TARE_RETURN_IF_ERROR(data.ForEach(samples, "judging", [&](const Calls& calls) -> Status {
+  TARE_RETURN_IF_ERROR(data.ForEach(samples, "judging", [&](const Batch& batch) -> Status {
     const auto run = [&](sim::Executor& executor) {
       const Graph& graph = executor.graph();
-      return At(calls.where, executor.Run(ToFeeds(graph, calls.inputs), error.TensorsOf(graph)));
+      return At(data.where(), executor.Run(ToFeeds(graph, batch.inputs), error.TensorsOf(graph)));
     };
     TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> wanted, run(in_float));
     TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> actual, run(exact));

@@ -6,21 +6,15 @@
 #include <vector>
 
 #include "sdk/base/status.h"
+#include "calib/base/interface/training_report.h"
 
 namespace tare::qat {
 
-struct EpochScores {
-  // The mean over its steps. The first entry of a history is from before training, and has none.
-  std::optional<double> loss;
-  double held_out_loss = 0;
-  std::optional<double> merit;
-};
-
-// What the command line adds to a program's options.
+// What the driver adds to a program's options.
 struct Supervision {
   // Of the model as it is; higher is better. If given, it chooses the best model in place of the
   // held-out loss. Only the leader calls it.
-  std::function<Result<double>()> merit;
+  std::function<Result<double>()> metric;
   // Receives an entry for the start and for each epoch, with those before a checkpoint.
   std::vector<EpochScores>* history = nullptr;
 };

@@ -29,7 +29,7 @@ constexpr std::string_view kBest = "best/";
 constexpr const char* kBestEpoch = "best epoch";
 constexpr const char* kLosses = "losses";
 constexpr const char* kHeldOutLosses = "held-out losses";
-constexpr const char* kMerits = "scores of --metric-command";
+constexpr const char* kMetrics = "scores of --metric-command";
 constexpr double kNotScored = -std::numeric_limits<double>::infinity();
 
 void Insert(State& state, std::string_view prefix, const State& part) {
@@ -72,7 +72,7 @@ class Trainer {
         total_steps_(recipe_.epochs * training.count()),
         losses_(recipe_.epochs + 1),
         held_out_losses_(recipe_.epochs + 1),
-        merits_(supervision.merit ? recipe_.epochs + 1 : 0),
+        metrics_(supervision.metric ? recipe_.epochs + 1 : 0),
         report_{.loss_name = objective_.name()},
         best_(trainables_.Save(/*with_observers=*/false)) {}
 
@@ -87,7 +87,7 @@ class Trainer {
       EpochScores& scores = supervision_.history->emplace_back();
       scores.held_out_loss = held_out_losses_[i];
       if (i > 0) scores.loss = losses_[i];
-      if (supervision_.merit) scores.merit = merits_[i];
+      if (supervision_.metric) scores.metric = metrics_[i];
     }
     return report_;
   }
@@ -125,7 +125,7 @@ class Trainer {
   }
 
   int64_t EpochsDone() const { return report_.steps / training_.count(); }
-  bool AwaitsScore() const { return supervision_.merit && merits_[EpochsDone()] == kNotScored; }
+  bool AwaitsScore() const { return supervision_.metric && metrics_[EpochsDone()] == kNotScored; }
 
   // Whether the next step is before that share of all.
   bool IsBefore(double share) const {
@@ -210,10 +210,10 @@ class Trainer {
   Status Evaluate() {
     TARE_ASSIGN_OR_RETURN(held_out_losses_[EpochsDone()],
                           At("held-out data", objective_.Evaluate(held_out_)));
-    if (!supervision_.merit) return {};
-    TARE_ASSIGN_OR_RETURN(const double merit,
-                          model_.workers().is_leader() ? supervision_.merit() : 0.0);
-    merits_[EpochsDone()] = model_.workers().Sum({merit})[0];
+    if (!supervision_.metric) return {};
+    TARE_ASSIGN_OR_RETURN(const double metric,
+                          model_.workers().is_leader() ? supervision_.metric() : 0.0);
+    metrics_[EpochsDone()] = model_.workers().Sum({metric})[0];
     return {};
   }
 
@@ -221,8 +221,8 @@ class Trainer {
     TARE_RETURN_IF_ERROR(FreezeOscillating());
     model_.MarkChanged();
     // The user's metric may fail or be interrupted, which must not cost the epoch.
-    if (supervision_.merit) {
-      merits_[EpochsDone()] = kNotScored;
+    if (supervision_.metric) {
+      metrics_[EpochsDone()] = kNotScored;
       TARE_RETURN_IF_ERROR(Save());
     }
     return ScoreEpoch();
@@ -231,7 +231,7 @@ class Trainer {
   Result<double> ScoreEpoch() {
     TARE_RETURN_IF_ERROR(Evaluate());
     const int64_t epoch = EpochsDone();
-    if (supervision_.merit ? merits_[epoch] > merits_[report_.best_epoch]
+    if (supervision_.metric ? metrics_[epoch] > metrics_[report_.best_epoch]
                            : held_out_losses_[epoch] < held_out_losses_[report_.best_epoch]) {
       report_.best_epoch = epoch;
       best_ = trainables_.Save(/*with_observers=*/false);
@@ -244,7 +244,7 @@ class Trainer {
     State state{{kBestEpoch, sim::ToTensor(std::vector{static_cast<double>(report_.best_epoch)})},
                 {kLosses, sim::ToTensor(losses_)},
                 {kHeldOutLosses, sim::ToTensor(held_out_losses_)}};
-    if (supervision_.merit) state[kMerits] = sim::ToTensor(merits_);
+    if (supervision_.metric) state[kMetrics] = sim::ToTensor(metrics_);
     optimizer_.Expose(state);
     freezer_.Expose(state);
     gradual_.Expose(state);
@@ -276,7 +276,7 @@ class Trainer {
     report_.best_epoch = std::clamp<int64_t>(own.at(kBestEpoch).item<int64_t>(), 0, recipe_.epochs);
     losses_ = sim::ToVector<double>(own.at(kLosses));
     held_out_losses_ = sim::ToVector<double>(own.at(kHeldOutLosses));
-    if (supervision_.merit) merits_ = sim::ToVector<double>(own.at(kMerits));
+    if (supervision_.metric) metrics_ = sim::ToVector<double>(own.at(kMetrics));
     return {};
   }
 
@@ -296,7 +296,7 @@ class Trainer {
   // These three have an entry for the start, and for each epoch.
   std::vector<double> losses_;
   std::vector<double> held_out_losses_;
-  std::vector<double> merits_;
+  std::vector<double> metrics_;
   TrainingReport report_;
   State best_;
   // Read while a GPU was busy.

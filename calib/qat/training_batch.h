@@ -11,9 +11,9 @@
 
 namespace tare::qat {
 
-// A batch, ready to be run.
+// A program's batch, ready to be run.
 struct TrainingBatch {
-  TensorBatch batch;
+  TensorBatch given;
   // The inputs, on the model's device and with the executor's sample axis. Empty if this worker has
   // no part in it.
   std::vector<at::Tensor> calls;

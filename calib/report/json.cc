@@ -37,10 +37,10 @@ Json AsJson(const SizeCurve::Point& point) {
   return {{"bytes", point.bytes}, {"score", point.score}};
 }
 
-Json AsJson(const qat::EpochScores& epoch) {
+Json AsJson(const EpochScores& epoch) {
   Json json{{"held_out_loss", epoch.held_out_loss}};
   if (epoch.loss) json["loss"] = *epoch.loss;
-  if (epoch.merit) json["metric"] = *epoch.merit;
+  if (epoch.metric) json["metric"] = *epoch.metric;
   return json;
 }
 

@@ -16,6 +16,12 @@ inline std::vector<at::Tensor> ToTensors(std::span<const Array> arrays) {
   return tensors;
 }
 
+inline std::vector<Array> ToArrays(std::span<const at::Tensor> tensors) {
+  std::vector<Array> arrays;
+  for (const at::Tensor& tensor : tensors) arrays.push_back({tensor.sizes().vec(), sim::ToVector<float>(tensor)});
+  return arrays;
+}
+
 // One tensor for each input.
 inline sim::Executor::Feeds ToFeeds(const Graph& graph, std::span<const at::Tensor> inputs) {
   sim::Executor::Feeds feeds;

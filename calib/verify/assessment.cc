@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "models/quant/parts.h"
+#include "calib/verify/scoring.h"
+#include "calib/data/label_checks.h"
 
 namespace tare {
 namespace {
@@ -31,18 +33,6 @@ struct Results {
 
 }  // namespace
 
-std::vector<Likeness> FinestParts(const Assessment& found) {
-  std::vector<Likeness> finest;
-  for (const Likeness& output : found.outputs) {
-    if (output.parts.empty()) finest.push_back(output);
-    for (const Likeness& part : output.parts) {
-      finest.push_back(part);
-      finest.back().name = output.name + ", part " + part.name;
-    }
-  }
-  return finest;
-}
-
 Graph WithParts(Graph graph) {
   for (size_t i = 0, count = graph.outputs.size(); i < count; ++i) {
     for (const ValueId part : SeveralParts(graph, graph.outputs[i]))
@@ -61,12 +51,12 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
   int64_t float_correct = 0;
   int64_t correct = 0;
 
-  const auto compare = [&](const Batch& batch, std::span<const int64_t> taken) -> Status {
+  const auto compare = [&](const Batch& batch) -> Status {
     const auto run = [&](Engine& engine) -> Result<Results> {
       TARE_ASSIGN_OR_RETURN(std::vector<Array> calls, engine.Run(batch.inputs));
       std::vector<Array> parts(calls.begin() + std::ssize(written.outputs), calls.end());
       calls.resize(written.outputs.size());
-      return Results{feeder.Stack(std::move(calls), std::ssize(taken)), std::move(parts)};
+      return Results{feeder.Stack(std::move(calls), std::ssize(batch.samples)), std::move(parts)};
     };
     TARE_ASSIGN_OR_RETURN(const Results reference, run(engines.reference));
     TARE_ASSIGN_OR_RETURN(const Results simulated, run(engines.simulator));
@@ -77,14 +67,14 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
       const std::vector<float>& values = actual.outputs[i].values;
       result.outputs[i].closeness.Add(reference.outputs[i].values, values);
       result.values += std::ssize(values);
-      result.mismatches += result.deviations[i].Add(simulated.outputs[i].values, values);
+      result.mismatches += AddToDeviation(result.deviations[i], simulated.outputs[i].values, values);
       for (Likeness& part : result.outputs[i].parts) {
         part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
         ++next;
       }
     }
 
-    scoring = Scoring::Of(written, actual.outputs, std::ssize(taken), feeder.layout().has_labels);
+    scoring = Scoring::Of(written, actual.outputs, std::ssize(batch.samples), feeder.layout().has_labels);
     result.classes = scoring.classes;
     if (result.classes == 0) return {};
     const std::vector<int64_t> expected = scoring.Predict(reference.outputs[0]);
@@ -94,7 +84,7 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
     correct += CountEqual(batch.labels, predicted);
     if (feeder.layout().has_labels && result.label_problem.empty()) {
       result.label_problem =
-          CheckLabels(batch.labels, taken, result.classes, feeder.dataset()).message();
+          CheckLabels(batch.labels, batch.samples, result.classes, feeder.dataset()).message();
     }
     return {};
   };

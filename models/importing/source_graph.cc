@@ -277,10 +277,7 @@ class Importer {
   // tensors that feed it.
   std::string SuggestCut() const {
     // Fixed sizes may be all that the model lacks.
-    const auto asks_for_sizes = [](const std::string& refusal) {
-      return refusal.find("--dim") != std::string::npos;
-    };
-    if (std::ranges::any_of(refusals_, asks_for_sizes)) return "";
+    if (target_.lacks_fixed_sizes) return "";
     std::vector<std::string> cut;
     const auto add = [&](const std::string& name) {
       const auto entry = entries_.find(name);

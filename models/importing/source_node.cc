@@ -209,6 +209,7 @@ Status SourceNode::NeedsSizes(std::string_view what, const Shape& dims) const {
       if (dim.is_name() && mentions(dim.ToString())) flags.insert("--dim " + dim.ToString() + "=N");
     }
   }
+  target->lacks_fixed_sizes = true;
   return Unsupported(fmt::format("{} needs fixed sizes, but has {}; pass {}", what, ToString(dims),
                                  fmt::join(flags, " ")));
 }

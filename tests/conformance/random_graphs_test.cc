@@ -75,7 +75,7 @@ void Compare(Validator& validator, const Graph& calibrated, const std::vector<Ar
   validator.Load(Must(Serialize(frozen)), frozen, threads);
   Must(validator.Compare(data, {}));
   for (const Verdict& verdict : validator.verdicts()) {
-    EXPECT_TRUE(verdict.passed()) << verdict.target.name << ": " << verdict.error.message()
+    EXPECT_TRUE(verdict.passed()) << verdict.target << ": " << verdict.error.message()
                                   << verdict.self_test_failure << " "
                                   << verdict.divergence.value_or(Divergence{}).layer;
   }
@@ -132,9 +132,9 @@ std::map<std::string, std::string> CompareGraphs(const std::vector<TargetCpu>& t
   std::map<std::string, std::string> instruction_sets;
   for (const Verdict& verdict : validator.verdicts()) {
     EXPECT_GE(verdict.values, count);
-    std::cout << verdict.target.name << " (" << verdict.instruction_set
+    std::cout << verdict.target << " (" << verdict.instruction_set
               << "): " << verdict.mismatches << " of " << verdict.values << " values differ\n";
-    instruction_sets[verdict.target.name] = verdict.instruction_set;
+    instruction_sets[verdict.target] = verdict.instruction_set;
   }
   return instruction_sets;
 }

@@ -259,7 +259,7 @@ TEST_F(GpuTest, ValuesThatAreNotFiniteGetTheCpusErrors) {
 
   training_.batches[2].inputs[0].select(0, 7).mul_(2e38);
   const std::string error = ErrorOf(Prepare("").Calibrate(training_));
-  EXPECT_THAT(error, HasSubstr("batch 2: sample 7"));
+  EXPECT_THAT(error, HasSubstr("the batches: sample " + std::to_string(2 * training_.batches[0].inputs[0].size(0) + 7)));
   EXPECT_EQ(ErrorOf(On(at::kCUDA, "").Calibrate(training_)), error);
 }
 

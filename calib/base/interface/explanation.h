@@ -1,3 +1,4 @@
+// Public; include tare_host.h.
 #ifndef TARE_CALIB_BASE_INTERFACE_EXPLANATION_H_
 #define TARE_CALIB_BASE_INTERFACE_EXPLANATION_H_
 

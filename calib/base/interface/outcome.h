@@ -21,7 +21,7 @@ struct TrainingOutcome {
   int64_t samples = 0;
   int64_t held_out_samples = 0;
   // Each merit is the metric as it was printed.
-  std::vector<qat::EpochScores> history;
+  std::vector<EpochScores> history;
 };
 
 struct SearchOutcome {

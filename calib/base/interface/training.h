@@ -31,6 +31,11 @@ struct TrainingOptions {
   bool resume = false;
   // Called after each step. Returning false stops the training.
   std::function<bool(const TrainingProgress&)> on_step;
+  // Called once the model is calibrated, and once the last checkpoint is on disk.
+  std::function<void()> on_start;
+  std::function<void()> on_end;
+  // Cuts each epoch short.
+  int64_t most_steps_per_epoch = INT64_MAX;
 };
 
 }  // namespace tare

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <optional>
 
 namespace tare {
 
@@ -20,6 +21,14 @@ struct TrainingReport {
   double best_held_out_loss = 0;
   // Counted from 1. It is 0 if no epoch gave a better model than there was.
   int64_t best_epoch = 0;
+};
+
+struct EpochScores {
+  // The mean over its steps. The first entry of a history is from before training, and has none.
+  std::optional<double> loss;
+  double held_out_loss = 0;
+  // What the metric command printed.
+  std::optional<double> metric;
 };
 
 }  // namespace tare

@@ -1,3 +1,4 @@
+// Public; include tare_host.h.
 #ifndef TARE_CALIB_BASE_INTERFACE_WORKER_GROUP_H_
 #define TARE_CALIB_BASE_INTERFACE_WORKER_GROUP_H_
 
@@ -5,6 +6,12 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <chrono>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <string>
+#include "sdk/base/status.h"
 
 namespace tare {
 
@@ -38,6 +45,8 @@ class WorkerGroup {
   }
 
   virtual Shard shard() const { return {}; }
+  // The same among the workers on this machine.
+  virtual Shard local_shard() const { return {}; }
   bool is_solo() const { return shard().count == 1; }
   // It alone reports and writes.
   bool is_leader() const { return shard().index == 0; }
@@ -49,6 +58,8 @@ class WorkerGroup {
 
   // Waits for the others, and ends the shared part of the job.
   virtual void Leave() {}
+  // Ends every worker; after Leave, only this one. Call it on an error, since the others may wait.
+  [[noreturn]] virtual void Abort(int exit_status) const { std::_Exit(exit_status); }
 
   // AddUp, for a few numbers.
   std::vector<double> Sum(const std::vector<double>& own) {
@@ -59,6 +70,16 @@ class WorkerGroup {
     return sums;
   }
 };
+
+// Runs this program again as that many workers on this machine, passes Ctrl-C on to them, and
+// returns their exit status. It is an error if one is killed.
+Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments);
+
+// The group that RunWorkers or mpirun started this process in, or else a group of one. A worker that
+// keeps the others waiting for longer than `patience` counts as dead. `on_loss` gets the reason why
+// the others cannot be reached, and must call Abort.
+Result<std::unique_ptr<WorkerGroup>> JoinWorkers(std::chrono::seconds patience,
+                                                 std::function<void(const Status&)> on_loss);
 
 }  // namespace tare
 

@@ -1,5 +1,3 @@
-#include "calib/base/workers/launch.h"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -15,18 +13,14 @@
 #include <vector>
 
 #include "calib/base/workers/mpi_library.h"
+#include "calib/base/interface/worker_group.h"
+#include "sdk/base/errors.h"
 
 namespace tare {
 namespace {
 
 std::atomic<pid_t> launcher = 0;
 std::atomic<int> received_signal = 0;
-
-int NumberIn(const char* variable, int least) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? least
-                         : std::max(static_cast<int>(std::strtol(text, nullptr, 10)), least);
-}
 
 // As SIGTERM, which mpirun hands on without a remark on standard output.
 void PassOn(int signal) {
@@ -45,15 +39,6 @@ void PassOn(int signal) {
 }
 
 }  // namespace
-
-Result<Launch> FindLaunch() {
-  if (NumberIn("OMPI_COMM_WORLD_SIZE", 1) > 1) {
-    return InvalidArgument(fmt::format("Open MPI started this program, but it uses MPICH; use {}",
-                                       MpirunPath().string()));
-  }
-  return Launch{NumberIn("PMI_SIZE", 1), NumberIn("MPI_LOCALNRANKS", 1),
-                NumberIn("MPI_LOCALRANKID", 0)};
-}
 
 Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments) {
   if (access(MpirunPath().c_str(), X_OK) != 0) {

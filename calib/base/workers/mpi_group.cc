@@ -1,13 +1,46 @@
-#include "calib/base/workers/mpi_group.h"
-
 #include <fmt/format.h>
 
 #include <cstdlib>
 #include <numeric>
 #include <thread>
 #include <utility>
+#include "calib/base/interface/worker_group.h"
+#include "calib/base/workers/mpi_library.h"
 
 namespace tare {
+namespace {
+
+int NumberIn(const char* variable, int least) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? least
+                         : std::max(static_cast<int>(std::strtol(text, nullptr, 10)), least);
+}
+
+// The processes that one mpirun started.
+class MpiGroup : public WorkerGroup {
+ public:
+  using LossHandler = std::function<void(const Status&)>;
+  MpiGroup(const MpiLibrary& mpi, std::chrono::seconds patience, LossHandler on_loss);
+
+  Shard shard() const override { return shard_; }
+  Shard local_shard() const override {
+    return {NumberIn("MPI_LOCALRANKID", 0), NumberIn("MPI_LOCALNRANKS", 1)};
+  }
+  std::vector<std::vector<double>> Gather(const std::vector<double>& own) override;
+  void AddUp(std::span<float> values) override;
+  void Leave() override;
+  [[noreturn]] void Abort(int exit_status) const override;
+
+ private:
+  // `started` is what the call that made the request returned.
+  void Await(int started, MPI_Request& request) const;
+
+  MpiLibrary mpi_;
+  std::chrono::seconds patience_;
+  LossHandler on_loss_;
+  Shard shard_;
+  bool has_left_ = false;
+};
 
 MpiGroup::MpiGroup(const MpiLibrary& mpi, std::chrono::seconds patience, LossHandler on_loss)
     : mpi_(mpi), patience_(patience), on_loss_(std::move(on_loss)) {
@@ -17,15 +50,6 @@ MpiGroup::MpiGroup(const MpiLibrary& mpi, std::chrono::seconds patience, LossHan
   mpi_.comm_size(MPI_COMM_WORLD, &size);
   mpi_.comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   shard_ = {rank, size};
-}
-
-Result<std::unique_ptr<MpiGroup>> MpiGroup::Join(std::chrono::seconds patience, LossHandler on_loss) {
-  TARE_ASSIGN_OR_RETURN(const MpiLibrary mpi, LoadMpi());
-  int provided = 0;
-  if (mpi.init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) {
-    return IoError("MPI could not start; check the network between the workers");
-  }
-  return std::unique_ptr<MpiGroup>(new MpiGroup(mpi, patience, std::move(on_loss)));
 }
 
 // MPI's own waiting would spin for ever on a machine that has gone silent.
@@ -86,6 +110,24 @@ void MpiGroup::Leave() {
 void MpiGroup::Abort(int exit_status) const {
   if (!has_left_) mpi_.abort(MPI_COMM_WORLD, exit_status);
   std::_Exit(exit_status);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<WorkerGroup>> JoinWorkers(std::chrono::seconds patience,
+                                                 std::function<void(const Status&)> on_loss) {
+  // The processes of another MPI would not find each other.
+  if (NumberIn("OMPI_COMM_WORLD_SIZE", 1) > 1) {
+    return InvalidArgument(fmt::format("Open MPI started this program, but it uses MPICH; use {}",
+                                       MpirunPath().string()));
+  }
+  if (NumberIn("PMI_SIZE", 1) == 1) return std::make_unique<WorkerGroup>();
+  TARE_ASSIGN_OR_RETURN(const MpiLibrary mpi, LoadMpi());
+  int provided = 0;
+  if (mpi.init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) {
+    return IoError("MPI could not start; check the network between the workers");
+  }
+  return std::make_unique<MpiGroup>(mpi, patience, std::move(on_loss));
 }
 
 }  // namespace tare

@@ -3,22 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "calib/data/arrays/array_dataset.h"
+#include "calib/data/shape_groups.h"
 
 namespace tare {
 namespace {
-
-using Shapes = std::vector<std::vector<int64_t>>;
-
-double CountValues(const Shapes& shapes) {
-  double count = 0;
-  for (const auto& shape : shapes)
-    count += static_cast<double>(ElementCount(ToShape(shape)).factor());
-  return count;
-}
 
 class JoinedDataset final : public Dataset {
  public:
@@ -31,7 +22,7 @@ class JoinedDataset final : public Dataset {
 
   Status Survey(const FileList& list) {
     std::string label_problem;
-    std::map<Shapes, int32_t> groups;
+    ShapeGroups groups;
     for (size_t part = 0; part < parts_.size(); ++part) {
       TARE_ASSIGN_OR_RETURN(const auto data, At(parts_[part].name, OpenAndLearnHolding(part)));
       DataLayout own = data->layout();
@@ -43,17 +34,14 @@ class JoinedDataset final : public Dataset {
                         parts_[part].name, parts_[0].name));
       }
       if (label_problem.empty()) label_problem = At(parts_[part].name, CheckLabels(own)).message();
-      const int32_t group = groups.try_emplace(own.sample_shapes, groups.size()).first->second;
-      starts_.push_back(std::ssize(layout_.shape_groups));
+      starts_.push_back(groups.samples());
       if (starts_.back() + own.samples > kMaxSamples) {
         return Unsupported(
             fmt::format("its samples exceed the limit of {}; give fewer", kMaxSamples));
       }
-      layout_.shape_groups.resize(starts_.back() + own.samples, group);
+      groups.Add(own.sample_shapes, own.samples);
     }
-    layout_.samples = std::ssize(layout_.shape_groups);
-    NumberBySize(groups);
-    if (groups.size() == 1) layout_.shape_groups.clear();
+    groups.Describe(layout_);
     layout_.notes.insert(layout_.notes.begin(), list.notes.begin(), list.notes.end());
     layout_.class_names = list.class_names;
     if (!label_problem.empty()) layout_.has_labels = layout_.labels_tokens = false;
@@ -68,16 +56,11 @@ class JoinedDataset final : public Dataset {
     TARE_RETURN_IF_ERROR(CheckIndices(indices));
     if (layout_.FirstAlike(indices).size() < indices.size())
       return Internal("samples of different shapes are in one batch");
-    std::vector<Array> inputs(inputs_.size());
+    std::vector<Array> inputs;
     for (const int64_t index : indices) {
       TARE_ASSIGN_OR_RETURN(const int64_t row, MoveTo(index));
       TARE_ASSIGN_OR_RETURN(const std::vector<Array> sample, open_->ReadInputs({&row, 1}));
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        inputs[i].shape = sample[i].shape;
-        inputs[i].shape[0] = std::ssize(indices);
-        inputs[i].values.insert(inputs[i].values.end(), sample[i].values.begin(),
-                                sample[i].values.end());
-      }
+      AppendSample(sample, inputs);
     }
     return inputs;
   }
@@ -108,16 +91,6 @@ class JoinedDataset final : public Dataset {
   std::string SourceOf(int64_t sample) const override { return parts_[PartOf(sample)].name; }
 
  private:
-  void NumberBySize(const std::map<Shapes, int32_t>& groups) {
-    std::vector<std::pair<Shapes, int32_t>> sorted(groups.begin(), groups.end());
-    std::ranges::stable_sort(sorted, std::greater(),
-                             [](const auto& group) { return CountValues(group.first); });
-    std::vector<int32_t> numbers(sorted.size());
-    for (int32_t i = 0; i < std::ssize(sorted); ++i) numbers[sorted[i].second] = i;
-    for (int32_t& group : layout_.shape_groups) group = numbers[group];
-    layout_.sample_shapes = sorted[0].first;
-  }
-
   Result<std::unique_ptr<Dataset>> OpenAs(size_t part, Holding holding) const {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, parts_[part].open(holding));
     return MakeArrayDataset(fmt::format("{}: {}", place_, parts_[part].name), std::move(file),

@@ -105,7 +105,7 @@ Result<size_t> ChooseFileColumn(const LabelTable& table, FileFinder& files) {
   const std::span rows = std::span(table.rows).first(std::min(table.rows.size(), kRowsToJudge));
   size_t columns = 0;
   for (const LabelTable::Row& row : rows) columns = std::max(columns, row.cells.size());
-  std::vector<std::tuple<bool, bool, bool, size_t, bool>> merits;
+  std::vector<std::tuple<bool, bool, bool, size_t, bool>> ranks;
   for (size_t column = 0; column < columns; ++column) {
     const std::string heading = column < table.headings.size() ? table.headings[column] : "";
     std::set<std::string> named;
@@ -113,23 +113,23 @@ Result<size_t> ChooseFileColumn(const LabelTable& table, FileFinder& files) {
       if (std::string cell(row[column]); NamesAFile(cell, files)) named.insert(std::move(cell));
     }
     const bool has_extensions = std::ranges::any_of(named, HasSampleExtension);
-    merits.emplace_back(
+    ranks.emplace_back(
         has_extensions, !named.empty() && !IsLabelHeading(heading),
         !named.empty() && (heading.starts_with("file") || heading.starts_with("im")), named.size(),
         !heading.empty());
   }
-  const auto best = std::ranges::max_element(merits);
-  const auto rival = std::find(best + 1, merits.end(), *best);
-  const size_t column = best - merits.begin();
+  const auto best = std::ranges::max_element(ranks);
+  const auto rival = std::find(best + 1, ranks.end(), *best);
+  const size_t column = best - ranks.begin();
   const auto differs = [&](const LabelTable::Row& row) {
-    return row[column] != row[rival - merits.begin()];
+    return row[column] != row[rival - ranks.begin()];
   };
-  if (std::get<0>(*best) || rival == merits.end() || std::ranges::none_of(rows, differs)) {
+  if (std::get<0>(*best) || rival == ranks.end() || std::ranges::none_of(rows, differs)) {
     return column;
   }
   return Unsupported(fmt::format(
       "columns {} and {} could both be the ids of files; write the files' extensions too",
-      column + 1, rival - merits.begin() + 1));
+      column + 1, rival - ranks.begin() + 1));
 }
 
 }  // namespace

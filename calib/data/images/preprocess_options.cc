@@ -148,11 +148,6 @@ std::string DescribeStatistic(const std::array<float, 3>& values) {
 
 }  // namespace
 
-bool PreprocessOptions::empty() const {
-  return preset.empty() && !resize && fit.empty() && !pad_value && mean.empty() &&
-         deviation.empty() && !bgr && interpolation.empty();
-}
-
 Result<Preprocessing> ResolvePreprocessing(const PreprocessOptions& options,
                                            const DataInput& input) {
   Preprocessing result;

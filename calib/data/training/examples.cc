@@ -9,9 +9,10 @@
 #include <utility>
 
 #include "calib/data/targets.h"
-#include "calib/verify/metrics.h"
 #include "calib/base/progress.h"
 #include "sdk/format/checksum.h"
+#include "calib/verify/scoring.h"
+#include "calib/data/label_checks.h"
 
 namespace tare::feed {
 namespace {
@@ -151,16 +152,19 @@ int64_t Examples::SamplesIn(int64_t bytes) const {
   return bytes / (values * int64_t{sizeof(float)});
 }
 
-Result<Window> Examples::Read(std::vector<int64_t> samples) {
-  Window window{std::move(samples)};
+Array TokenLabelsOf(const Batch& batch) {
+  const int64_t count = std::ssize(batch.samples);
+  return {{count, std::ssize(batch.labels) / count}, {batch.labels.begin(), batch.labels.end()}};
+}
+
+Result<Batch> Examples::Read(std::vector<int64_t> samples) {
+  Batch window{std::move(samples)};
   TARE_ASSIGN_OR_RETURN(window.inputs, feeder_->dataset().ReadInputs(window.samples));
   if (targets_) {
     TARE_ASSIGN_OR_RETURN(window.targets, targets_->ReadInputs(window.samples));
   }
   if (feeder_->layout().labels_tokens) {
-    TARE_ASSIGN_OR_RETURN(const auto labels, feeder_->dataset().ReadLabels(window.samples));
-    const int64_t count = std::ssize(window.samples);
-    window.token_labels = {{count, std::ssize(labels) / count}, {labels.begin(), labels.end()}};
+    TARE_ASSIGN_OR_RETURN(window.labels, feeder_->dataset().ReadLabels(window.samples));
   }
   return window;
 }
@@ -179,10 +183,10 @@ Result<std::string> Examples::Fingerprint() {
   for (int64_t first = 0; first < total; first += step) {
     std::vector<int64_t> samples(std::min(step, total - first));
     std::iota(samples.begin(), samples.end(), first);
-    TARE_ASSIGN_OR_RETURN(const Window window, Read(std::move(samples)));
+    TARE_ASSIGN_OR_RETURN(const Batch window, Read(std::move(samples)));
     for (const Array& input : window.inputs) AddToHash(input.values, hash);
     for (const Array& target : window.targets) AddToHash(target.values, hash);
-    if (!window.token_labels.values.empty()) AddToHash(window.token_labels.values, hash);
+    if (!window.labels.empty()) AddToHash(TokenLabelsOf(window).values, hash);
     progress.Advance(std::ssize(window.samples));
   }
   fingerprint_ = fmt::format("{} samples, hash {:016x}", total, hash);

@@ -15,17 +15,6 @@
 
 namespace tare::feed {
 
-// The values of some samples.
-struct Window {
-  // Ascending.
-  std::vector<int64_t> samples;
-  // Each is [samples, ...the shape of one sample].
-  std::vector<Array> inputs;
-  std::vector<Array> targets;
-  // [samples, tokens], if the data has labels for those.
-  Array token_labels;
-};
-
 // The samples of a data set, with what a loss compares the model's outputs to.
 class Examples {
  public:
@@ -44,8 +33,8 @@ class Examples {
 
   // How many samples a window of that size holds. One, if their shapes differ.
   int64_t SamplesIn(int64_t bytes) const;
-  // `samples` ascend, and have the same shapes.
-  Result<Window> Read(std::vector<int64_t> samples);
+  // `samples` ascend, and have the same shapes. The batch has labels only if they are for tokens.
+  Result<Batch> Read(std::vector<int64_t> samples);
   // The first call reads all samples.
   Result<std::string> Fingerprint();
 
@@ -60,6 +49,9 @@ class Examples {
   std::vector<std::string> notes_;
   std::string fingerprint_;
 };
+
+// [samples, tokens]. Empty without labels.
+Array TokenLabelsOf(const Batch& batch);
 
 }  // namespace tare::feed
 

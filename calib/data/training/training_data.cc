@@ -78,8 +78,8 @@ class WindowedBatches final : public Batches {
     const auto copy = [](size_t, auto from, auto to) { std::ranges::copy(from, to.begin()); };
     for (const Array& target : window_.targets)
       batch.targets.push_back(Gather(target, samples, copy));
-    if (!window_.token_labels.values.empty()) {
-      batch.labels = Gather(window_.token_labels, samples, copy).to(at::kLong);
+    if (!token_labels_.values.empty()) {
+      batch.labels = Gather(token_labels_, samples, copy).to(at::kLong);
     }
     if (!examples_->labels().empty()) {
       batch.labels = at::empty({std::ssize(samples)}, at::kLong);
@@ -133,6 +133,7 @@ class WindowedBatches final : public Batches {
       // Never hold two.
       window_ = {};
       TARE_ASSIGN_OR_RETURN(window_, examples_->Read(std::move(samples)));
+      token_labels_ = TokenLabelsOf(window_);
     }
     window_index_ = index;
     return {};
@@ -168,7 +169,8 @@ class WindowedBatches final : public Batches {
   std::optional<int64_t> epoch_;
   std::vector<std::vector<int64_t>> batches_;
   std::optional<int64_t> window_index_;
-  Window window_;
+  Batch window_;
+  Array token_labels_;
 };
 
 Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) {

@@ -13,6 +13,7 @@
 #include "calib/ptq/calibration.h"
 #include "calib/scheme/recipe/equalized.h"
 #include "tests/support/results.h"
+#include "tests/support/calibration.h"
 
 namespace tare {
 namespace {
@@ -58,7 +59,7 @@ class EqualizationTest : public testing::Test {
 
   std::unique_ptr<Prepared> Calibrated(const Recipe& recipe) {
     std::unique_ptr<Prepared> model = Must(Prepared::Create(graph_, recipe));
-    StoredCalls data({{images_}});
+    CalibrationData data = OneBatch(graph_, ToArrays(std::vector{images_}));
     Must(Calibrate(*model, data));
     return model;
   }

@@ -9,6 +9,7 @@
 #include "calib/sim/gpu/transfer.h"
 #include "calib/data/training/random.h"
 #include "calib/ptq/refine/shifted_copies.h"
+#include "calib/sim/feeds.h"
 
 namespace tare::refine {
 namespace {
@@ -48,8 +49,8 @@ Result<ActivationCache> ActivationCache::Read(const Setting& setting, int64_t ca
                                               int64_t batch_size) {
   ActivationCache cache(batch_size, setting.device);
   TARE_RETURN_IF_ERROR(
-      setting.data.ForEach(setting.samples.AtMost(calls), "reading", [&](const Calls& batch) {
-        return At(batch.where, cache.Add(setting.reference, batch.inputs));
+      setting.data.ForEach(setting.samples.AtMost(calls), "reading", [&](const Batch& batch) {
+        return At(setting.data.where(), cache.Add(setting.reference, ToTensors(batch.inputs)));
       }));
   return cache;
 }
@@ -134,7 +135,7 @@ Status ActivationCache::Leave(const Graph& calibrated) {
   return Extend(&Call::simulated, exact);
 }
 
-ActivationCache::Batch ActivationCache::Draw(std::mt19937_64& random) {
+ActivationCache::Drawn ActivationCache::Draw(std::mt19937_64& random) {
   if (upcoming_.empty()) {
     decltype(upcoming_) batches;
     for (size_t group = 0; group < groups_.size(); ++group) {
@@ -152,7 +153,7 @@ ActivationCache::Batch ActivationCache::Draw(std::mt19937_64& random) {
   const auto stacked = [&](auto side, ValueId id) {
     return gpu::Upload(Stacked(groups_[group].calls, indices, side, id), device_);
   };
-  Batch batch{groups_[group].sizes};
+  Drawn batch{groups_[group].sizes};
   for (const ValueId id : block_->inputs) batch.inputs[id] = stacked(&Call::simulated, id);
   for (const ValueId id : block_->outputs) batch.wanted.push_back(stacked(&Call::in_float, id));
   return batch;

@@ -21,7 +21,7 @@ namespace tare::refine {
 // simulator has them before it rounds them. It moves through the model a block at a time.
 class ActivationCache {
  public:
-  struct Batch {
+  struct Drawn {
     DimSizes sizes;
     // The simulator's.
     sim::Executor::Feeds inputs;
@@ -41,7 +41,7 @@ class ActivationCache {
   // Works out what the block should give. It must outlive Leave.
   Status Enter(const Block& block, sim::Executor& in_float);
   // The next calls of a shuffled order.
-  Batch Draw(std::mt19937_64& random);
+  Drawn Draw(std::mt19937_64& random);
   // Moves on, with what the block gives in this graph.
   Status Leave(const Graph& calibrated);
 

@@ -65,13 +65,13 @@ Status Observe(std::span<Layer> layers, const Setting& setting) {
     }
     return Status();
   };
-  return setting.data.ForEach(setting.samples, "second-order rounding", [&](const Calls& calls) {
+  return setting.data.ForEach(setting.samples, "second-order rounding", [&](const Batch& batch) {
     std::vector<ValueId> fetches;
     for (const auto& [node, moments] : layers) {
       if (!moments.has_enough()) fetches.push_back(node->inputs[0]);
     }
-    return At(calls.where,
-              executor.Run(ToFeeds(setting.reference, calls.inputs), fetches, show).status());
+    return At(setting.data.where(),
+              executor.Run(ToFeeds(setting.reference, batch.inputs), fetches, show).status());
   });
 }
 

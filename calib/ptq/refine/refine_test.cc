@@ -17,6 +17,8 @@
 #include "calib/ptq/refine/shifted_copies.h"
 #include "calib/sim/ops/sums.h"
 #include "tests/support/results.h"
+#include "tests/support/calibration.h"
+#include "calib/sim/feeds.h"
 
 namespace tare::refine {
 namespace {
@@ -106,7 +108,7 @@ TEST_F(RefineTest, TheScaleSearchFindsTheStepThatTheWeightsAreOn) {
   graph_.outputs.push_back({"y", Product(input_, weights)});
   const Recipe recipe{.rules = {{.weights = {.bits = 4}}}};
   const auto model = Must(Prepared::Create(graph_, recipe));
-  StoredCalls data({{at::randn({64, 3, 4})}});
+  CalibrationData data = OneBatch(graph_, ToArrays(std::vector{at::randn({64, 3, 4})}));
   Must(Calibrate(*model, data));
   Graph graph = model->Reference();
   const ValueId id = graph.nodes[0].inputs[Weighted::kWeights];

@@ -60,7 +60,7 @@ SoftBlock::SoftBlock(const Graph& graph, const Block& block, std::span<const Qua
   }
 }
 
-Result<std::vector<Trainable>> SoftBlock::Start(ActivationCache::Batch batch,
+Result<std::vector<Trainable>> SoftBlock::Start(ActivationCache::Drawn batch,
                                                      std::set<ValueId>& settled) {
   const at::NoGradGuard no_gradients;
   std::map<ValueId, double> variances;
@@ -149,7 +149,7 @@ at::Tensor SoftBlock::Mixed(const at::Tensor& real, const at::Tensor& rounded,
   return rounded.lerp(real, coins_.narrow(0, first, count).view(rounded.sizes()));
 }
 
-Result<at::Tensor> SoftBlock::Loss(ActivationCache::Batch batch, std::mt19937_64& random,
+Result<at::Tensor> SoftBlock::Loss(ActivationCache::Drawn batch, std::mt19937_64& random,
                                    gpu::Readback& readback) {
   for (const auto& [index, weights] : weights_) {
     const Node& node = graph_.nodes[index];

@@ -119,10 +119,10 @@ class Search {
     const int64_t size = std::ssize(candidate.file);
     if (size > bytes) return size;
     ++finalists_;
-    TARE_ASSIGN_OR_RETURN(const double merit, builder_.Merit(candidate));
-    if (!best_ || merit > best_merit_) {
+    TARE_ASSIGN_OR_RETURN(const double score, builder_.Score(candidate));
+    if (!best_ || score > best_score_) {
       best_ = std::move(candidate);
-      best_merit_ = merit;
+      best_score_ = score;
     }
     return size;
   }
@@ -142,7 +142,7 @@ class Search {
   int64_t built_ = 0;
   size_t finalists_ = 0;
   std::optional<Candidate> best_;
-  double best_merit_ = 0;
+  double best_score_ = 0;
 };
 
 Assignment Widest(const std::vector<Choice>& choices) { return Uniform(choices, kMostBits); }

@@ -28,7 +28,7 @@ class CandidateBuilder {
 
   virtual Result<Candidate> Build(const Recipe& recipe) = 0;
   // Higher is better. It ranks candidates of about one size.
-  virtual Result<double> Merit(Candidate& candidate) = 0;
+  virtual Result<double> Score(Candidate& candidate) = 0;
   // The points of accuracy that it loses against the float model.
   virtual Result<double> Drop(const Candidate& candidate) = 0;
 };

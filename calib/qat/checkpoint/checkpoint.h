@@ -10,11 +10,9 @@
 #include <string>
 
 #include "sdk/base/errors.h"
+#include "calib/model/state.h"
 
 namespace tare {
-
-// Dense tensors of float32, float64, int8, int32, int64 or bool, by name.
-using State = std::map<std::string, at::Tensor>;
 
 // What a run was started with. Another run can resume it only with the same.
 struct Origin {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "calib/scheme/recipe/layers.h"
-#include "calib/verify/metrics.h"
 #include "calib/base/progress.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "calib/base/interface/closeness.h"
 
 namespace tare::explain {
 namespace {

@@ -65,7 +65,7 @@ bool MultipliesExactly(int64_t rows, int64_t depth, int64_t columns, at::Device 
 void WarnOfSlowerMethod() {
   static std::once_flag once;
   std::call_once(once, [] {
-    Tell("warning: cuBLAS fails on some int8 products, so those layers use a slower method\n");
+    LogWarning("cuBLAS fails on some int8 products, so those layers use a slower method");
   });
 }
 

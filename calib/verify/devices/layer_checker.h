@@ -12,23 +12,9 @@
 
 #include "calib/verify/engine.h"
 #include "models/graph/graph.h"
+#include "calib/base/interface/verdict.h"
 
 namespace tare {
-
-// The first element of the first node where a device departs from the simulator.
-struct Divergence {
-  // Empty for the input of the self-test.
-  std::optional<int64_t> sample;
-  std::string layer;
-  std::string op;
-  // In the node's output, whose layout `tare inspect` shows.
-  std::vector<int64_t> index;
-  // Codes, or real numbers if the output is float.
-  float expected = 0;
-  float actual = 0;
-  // For a float output: how far apart they may be.
-  std::optional<float> allowed;
-};
 
 // Simulates each layer on the inputs that the device gave it, so that no layer is
 // blamed for the float rounding of an earlier one.

@@ -38,7 +38,7 @@ Result<Validator> Validator::Start(std::span<const TargetCpu> targets,
   Validator validator;
   for (const TargetCpu& target : targets) {
     TARE_ASSIGN_OR_RETURN(Device device, At(target.name, Device::Start(target, patience)));
-    validator.verdicts_.push_back({target, device.instruction_set()});
+    validator.verdicts_.push_back({target.name, target.emulated(), device.instruction_set()});
     validator.devices_.push_back(std::move(device));
   }
   return validator;

@@ -15,29 +15,9 @@
 #include "calib/verify/devices/device.h"
 #include "calib/verify/devices/layer_checker.h"
 #include "models/graph/graph.h"
+#include "calib/base/interface/verdict.h"
 
 namespace tare {
-
-// What is known of one target so far.
-struct Verdict {
-  TargetCpu target;
-  std::string instruction_set;
-  // Output values that were compared, and those that differed: at all, or by more
-  // than the output's tolerance.
-  int64_t values = 0;
-  int64_t mismatches = 0;
-  // For each output of the model that was loaded last.
-  std::vector<Deviation> deviations;
-  // The device's own message, if its self-test failed.
-  std::string self_test_failure;
-  std::optional<Divergence> divergence;
-  // What kept the target from going on, such as a crash.
-  Status error;
-
-  bool passed() const {
-    return mismatches == 0 && !divergence && self_test_failure.empty() && error.ok();
-  }
-};
 
 // Compares the runtime with the simulator, on several targets at once.
 class Validator {

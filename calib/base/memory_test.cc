@@ -1,4 +1,4 @@
-#include "calib/sim/gpu/memory.h"
+#include "calib/base/memory.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace tare::gpu {
+namespace tare {
 namespace {
 
 using ::testing::AllOf;

@@ -1,4 +1,4 @@
-#include "calib/verify/metrics.h"
+#include "calib/base/interface/closeness.h"
 
 #include <gtest/gtest.h>
 

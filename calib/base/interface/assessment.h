@@ -1,0 +1,62 @@
+// How a quantized model compares with float, and with its simulation.
+// Public; include tare_host.h.
+#ifndef TARE_CALIB_BASE_INTERFACE_ASSESSMENT_H_
+#define TARE_CALIB_BASE_INTERFACE_ASSESSMENT_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "calib/base/interface/closeness.h"
+
+namespace tare {
+
+// How far the runtime has been from the simulator, in one output.
+struct Deviation {
+  std::string output;
+  // Without one, the output is exact.
+  std::optional<float> tolerance;
+  float largest = 0;
+};
+
+// A line for each output that has a tolerance. Empty if all are exact.
+std::string DescribeTolerances(std::span<const Deviation> deviations);
+
+// An output, or a part of one, beside the float model's.
+struct Likeness {
+  std::string name;
+  // Positions are equal or not: their distance means nothing.
+  bool holds_positions = false;
+  Closeness closeness;
+  // Of an output that has several.
+  std::vector<Likeness> parts;
+};
+
+// How a written model compares with its float parent, and with its simulation.
+struct Assessment {
+  int64_t samples = 0;
+  // Output values, and those where the runtime and the simulator differ: at all, or
+  // by more than the output's tolerance.
+  int64_t values = 0;
+  int64_t mismatches = 0;
+  // Of the runtime from the simulator, for each output.
+  std::vector<Deviation> deviations;
+  // Of the runtime to float, for each output. Its parts are the simulator's.
+  std::vector<Likeness> outputs;
+  // 0 unless the model is a classifier, for which the shares below are.
+  int64_t classes = 0;
+  std::optional<double> agreement;
+  std::optional<double> float_top1;
+  std::optional<double> top1;
+  // Why labels were there, but could not be used.
+  std::string label_problem;
+};
+
+// Each output, or else its parts, which are then named after both.
+std::vector<Likeness> FinestParts(const Assessment& found);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_BASE_INTERFACE_ASSESSMENT_H_

@@ -1,0 +1,49 @@
+#include "calib/verify/scoring.h"
+
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "calib/data/compared.h"
+#include "models/quant/parts.h"
+
+namespace tare {
+
+Scoring Scoring::Of(const Graph& graph, std::span<const Array> outputs, int64_t samples,
+                    bool with_labels) {
+  if (outputs.size() != 1 || outputs[0].shape[0] != samples) return {};
+  const bool has_one_number = ElementCount(ToShape(outputs[0].shape)) == samples;
+  if (const Node* node = ArgMaxBehind(graph, graph.outputs[0].value)) {
+    const Dim& classes = graph.values[node->inputs[0]].shape[As<ArgMax>(node->op)->axis];
+    return {has_one_number && classes.is_static() ? classes.factor() : 0};
+  }
+  if (has_one_number) {
+    const std::optional<float> threshold = with_labels ? ThresholdOf(graph) : std::nullopt;
+    return {threshold ? 2 : 0, threshold};
+  }
+  const auto axes = std::span(outputs[0].shape).subspan(1);
+  if (std::ranges::count_if(axes, [](int64_t size) { return size > 1; }) != 1) return {};
+  return {std::ranges::max(axes)};
+}
+
+std::vector<int64_t> Scoring::Predict(const Array& scores) const {
+  std::vector<int64_t> predictions;
+  if (threshold) {
+    for (const float score : scores.values) predictions.push_back(score > *threshold ? 1 : 0);
+    return predictions;
+  }
+  if (std::ssize(scores.values) == scores.shape[0])
+    return {scores.values.begin(), scores.values.end()};
+  for (auto row = scores.values.begin(); row != scores.values.end(); row += classes) {
+    predictions.push_back(std::max_element(row, row + classes) - row);
+  }
+  return predictions;
+}
+
+int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), int64_t{0}, std::plus(),
+                            std::equal_to());
+}
+
+}  // namespace tare
