@@ -6,13 +6,35 @@ exports_files(
     ],
 )
 
-# Dependencies point one way: calib -> models -> sdk. These groups name who may
-# look down into a layer.
+# Dependencies point one way: calib -> models -> sdk. Inside calib, each folder may use only those
+# before it in this list, and the command line only api and base.
+CALIB = [
+    "base",
+    "scheme",
+    "data",
+    "sim",
+    "model",
+    "verify",
+    "ptq",
+    "qat",
+    "report",
+    "api",
+]
+
+[
+    package_group(
+        name = folder + "_users",
+        packages = ["//calib/{}/...".format(user) for user in CALIB[index:]] + ["//tests/..."] +
+                   (["//calib/cli"] if folder in ("base", "api") else []),
+    )
+    for index, folder in enumerate(CALIB)
+]
 
 package_group(
     name = "calib_layer",
     packages = [
         "//calib/...",
+        "-//calib/cli",
         "//tests/...",
     ],
 )

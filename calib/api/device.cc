@@ -9,7 +9,7 @@
 #include "calib/sim/gpu/gpu.h"
 #include "calib/base/messages.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 std::vector<std::string> GatherText(WorkerGroup& workers, const std::string& own) {
@@ -26,14 +26,14 @@ void ChosenDevice::Announce() const {
   if (!remark.empty()) LogInfo("device: {} ({})", name(), remark);
 }
 
-Result<ChosenDevice> ChooseDevice(const Options& options, WorkerGroup& workers) {
-  const Result<gpu::Gpu> gpu = options.device == DeviceChoice::kCpu
+Result<ChosenDevice> ChooseDevice(DeviceChoice choice, WorkerGroup& workers) {
+  const Result<gpu::Gpu> gpu = choice == DeviceChoice::kCpu
                                       ? Unsupported("--device cpu")
-                                      : gpu::OpenGpu(options.worker_index);
+                                      : gpu::OpenGpu(static_cast<int>(workers.local_shard().index));
   const std::vector<std::string> refusals = GatherText(workers, gpu.status().message());
   const auto is_refusal = [](const std::string& text) { return !text.empty(); };
   const auto first = std::ranges::find_if(refusals, is_refusal);
-  const bool automatic = options.device == DeviceChoice::kAuto;
+  const bool automatic = choice == DeviceChoice::kAuto;
   if (first == refusals.end()) return ChosenDevice{gpu->device, automatic ? gpu->name : ""};
 
   const std::string why =
@@ -43,8 +43,8 @@ Result<ChosenDevice> ChooseDevice(const Options& options, WorkerGroup& workers) 
                 "each worker needs a GPU of its own, and {} of {} cannot have one: worker {}: {}",
                 std::ranges::count_if(refusals, is_refusal), refusals.size(),
                 first - refusals.begin(), *first);
-  if (options.device != DeviceChoice::kCuda) return ChosenDevice{c10::kCPU, automatic ? why : ""};
+  if (choice != DeviceChoice::kCuda) return ChosenDevice{c10::kCPU, automatic ? why : ""};
   return Unsupported(fmt::format("--device cuda: {}; see `tare doctor`, or use --device cpu", why));
 }
 
-}  // namespace tare::cli
+}  // namespace tare

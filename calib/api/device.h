@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "calib/cli/options.h"
 #include "calib/base/interface/worker_group.h"
 #include "sdk/base/errors.h"
+#include "calib/api/options.h"
 
-namespace tare::cli {
+namespace tare {
 
 // Where LibTorch computes.
 struct ChosenDevice {
@@ -23,8 +23,8 @@ struct ChosenDevice {
 };
 
 // Each worker gets a GPU of its own, or all get the CPU.
-Result<ChosenDevice> ChooseDevice(const Options& options, WorkerGroup& workers = WorkerGroup::Solo());
+Result<ChosenDevice> ChooseDevice(DeviceChoice choice, WorkerGroup& workers = WorkerGroup::Solo());
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_DEVICE_H_

@@ -1,5 +1,3 @@
-#include "calib/api/doctor.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <torch/headeronly/version.h>
@@ -15,6 +13,8 @@
 #include "calib/sim/gpu/cuda_driver.h"
 #include "calib/base/workers/mpi_library.h"
 #include "sdk/runtime/tare.h"
+#include "calib/api/commands.h"
+#include "calib/api/call.h"
 
 namespace tare {
 namespace {
@@ -89,7 +89,8 @@ Finding InKit(const char* name, const char* prefix, const char* there) {
 
 }  // namespace
 
-std::vector<Finding> ExamineMachine(int threads) {
+std::vector<Finding> ExamineMachine(const CallOptions& call) {
+  const int threads = call.threads > 0 ? call.threads : CountCores();
   const Result<CudaDriver> driver = gpu::FindCudaDriver();
   return {Cpu(threads),
           LibTorch(),

@@ -4,12 +4,13 @@
 #include "calib/api/float_model_impl.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/samples.h"
-#include "models/load/load.h"
+#include "calib/api/call.h"
+#include "calib/api/program_batches.h"
 
 namespace tare {
 namespace {
 
-std::vector<PortInfo> Describe(const Graph& graph, std::span<const Port> ports) {
+std::vector<PortInfo> DescribePorts(const Graph& graph, std::span<const Port> ports) {
   std::vector<PortInfo> infos;
   for (const Port& port : ports) {
     PortInfo& info = infos.emplace_back(PortInfo{port.name});
@@ -26,17 +27,21 @@ FloatModel::FloatModel(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)
 
 Result<FloatModel> FloatModel::Load(const std::filesystem::path& path,
                                     const FloatModelOptions& options) {
-  const DimSizes pinned(options.dimensions.begin(), options.dimensions.end());
-  TARE_ASSIGN_OR_RETURN(FloatFile file, LoadFloatFile(path, {pinned, options.outputs}));
-  return FloatModel(std::make_shared<const Impl>(Impl{path, std::move(file.graph)}));
+  TARE_ASSIGN_OR_RETURN(ModelFile file, OpenFloatModel({path, options.dimensions, options.outputs, options.preprocess}));
+  return FloatModel(std::make_shared<const Impl>(Impl{std::move(file)}));
+}
+
+Result<std::unique_ptr<Batches>> FloatModel::OpenData(const DataSource& data) const {
+  TARE_ASSIGN_OR_RETURN(Feeder feeder, tare::OpenData(*impl_, data, {.threads = CountCores()}));
+  return ToBatches(std::move(feeder));
 }
 
 std::vector<PortInfo> FloatModel::inputs() const {
-  return Describe(impl_->graph, impl_->graph.inputs);
+  return DescribePorts(impl_->graph, impl_->graph.inputs);
 }
 
 std::vector<PortInfo> FloatModel::outputs() const {
-  return Describe(impl_->graph, impl_->graph.outputs);
+  return DescribePorts(impl_->graph, impl_->graph.outputs);
 }
 
 Result<std::vector<at::Tensor>> FloatModel::Run(const std::vector<at::Tensor>& inputs) const {

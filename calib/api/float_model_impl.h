@@ -1,17 +1,12 @@
 #ifndef TARE_CALIB_API_FLOAT_MODEL_IMPL_H_
 #define TARE_CALIB_API_FLOAT_MODEL_IMPL_H_
 
-#include <filesystem>
-
-#include "calib/api/tare_host.h"
-#include "models/graph/graph.h"
+#include "calib/api/model_file.h"
+#include "calib/api/models.h"
 
 namespace tare {
 
-struct FloatModel::Impl {
-  std::filesystem::path path;
-  Graph graph;
-};
+struct FloatModel::Impl : ModelFile {};
 
 }  // namespace tare
 

@@ -1,7 +1,6 @@
 #include "calib/api/job.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <utility>
@@ -18,29 +17,21 @@
 #include "calib/data/training/training_data.h"
 #include "calib/ptq/calibration.h"
 #include "calib/qat/origin.h"
-#include "calib/qat/trainer.h"
 #include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/recipe_file.h"
 #include "calib/base/progress.h"
 #include "calib/base/messages.h"
 #include "calib/base/workers/agreement.h"
 #include "models/quant/precision.h"
-#include "sdk/format/mapped_file.h"
 #include "calib/base/memory.h"
+#include "calib/api/steps.h"
+#include "calib/report/page/page.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
-// In a checkpoint's origin. See Options::resumes_old_run.
+// In a checkpoint's origin. See JobOptions::resumes_old_run.
 constexpr std::string_view kNewRunMark = " (calibrated apart)";
-
-// Each batch frees what the next needs again. Handing that back to the system costs a page
-// fault for every 4 KB.
-void KeepFreedMemory() {
-  constexpr int kLargestFromHeap = 32 << 20;
-  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
-  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
-}
 
 bool HasWeightsOf(int32_t bits, const Graph& graph) {
   return std::ranges::any_of(graph.values, [&](const Value& value) {
@@ -48,50 +39,28 @@ bool HasWeightsOf(int32_t bits, const Graph& graph) {
   });
 }
 
-class FirstBatches : public Batches {
- public:
-  // `mark` is added to the fingerprint.
-  FirstBatches(Batches& all, int64_t most, std::string_view mark)
-      : all_(all), most_(most), mark_(mark) {}
-
-  int64_t count() const override { return std::min(all_.count(), most_); }
-  Result<TensorBatch> Get(int64_t epoch, int64_t index) override { return all_.Get(epoch, index); }
-  Result<std::string> Fingerprint() override {
-    TARE_ASSIGN_OR_RETURN(const std::string fingerprint, all_.Fingerprint());
-    return fingerprint + mark_;
-  }
-
- private:
-  Batches& all_;
-  int64_t most_;
-  std::string mark_;
-};
-
-// A bar for each epoch, and then a line.
+// Progress for each epoch, and then a message.
 class EpochLog {
  public:
-  EpochLog(int64_t steps_per_epoch, bool prints) : length_(steps_per_epoch), prints_(prints) {}
+  explicit EpochLog(int64_t steps_per_epoch) : length_(steps_per_epoch) {}
 
   void Add(const TrainingProgress& progress) {
     const int64_t earlier = (progress.steps - 1) % length_;
     const std::string epoch = fmt::format("epoch {}/{}", (progress.steps - 1) / length_ + 1,
                                           progress.total_steps / length_);
-    if (!bar_) bar_.emplace(epoch, length_ - earlier);
-    bar_->Advance(1);
+    if (!meter_) meter_.emplace(epoch, length_ - earlier);
+    meter_->Advance(1);
     losses_ += progress.loss;
     ++steps_;
     if (!progress.held_out_loss) return;
-    bar_.reset();
-    if (prints_) {
+    meter_.reset();
       LogInfo("{}: loss {:.4g}, held out {:.4g}", epoch, losses_ / steps_, *progress.held_out_loss);
-    }
     losses_ = steps_ = 0;
   }
 
  private:
   int64_t length_;
-  bool prints_;
-  std::optional<ProgressMeter> bar_;
+  std::optional<ProgressMeter> meter_;
   double losses_ = 0;
   double steps_ = 0;
 };
@@ -103,52 +72,44 @@ bool IsCheckpointOfOldRun(const std::filesystem::path& path) {
   return origin && origin->data.find(kNewRunMark) == std::string::npos;
 }
 
-Job::Job(Options options, ModelFile model, WorkerGroup& workers)
-    : options_(std::move(options)), model_(std::move(model)), workers_(workers) {}
+Job::Job(JobOptions options, ModelFile model)
+    : options_(std::move(options)), model_(std::move(model)), workers_(*options_.workers) {}
 
 Job::~Job() = default;
 
-Result<std::unique_ptr<Job>> Job::Open(const Options& options, WorkerGroup& workers) {
+Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
+  WorkerGroup& workers = *options.workers;
   TARE_ASSIGN_OR_RETURN(JobFiles files, workers.is_leader() ? JobFiles::Create(options) : JobFiles());
-  if (options.searches_widths() && !workers.is_solo()) {
+  if (options.search.is_on() && !workers.is_solo()) {
     return InvalidArgument("--max-size and --max-drop run on one worker; start it without mpirun");
   }
-  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
-  if (options.data.empty() && NeedsData(recipe)) {
+  // A search saves its recipe for training, whose batches are another matter.
+  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options.recipe, options.search.is_on() ? 0 : options.data.batch_size));
+  if (options.data.path.empty() && NeedsData(recipe)) {
     return InvalidArgument(recipe.dynamic.is_on()
                                ? "--data is required for scale_search, gptq and reconstruction"
                                : "--data is required, unless the recipe is dynamic");
   }
-  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
-  if (model.is_tare()) {
-    return InvalidArgument(options.model.string() +
-                           ": this is a .tare file; pass the float model that it was made from "
-                           "(`tare train` takes this one as --init)");
-  }
-  KeepFreedMemory();
-  std::unique_ptr<Job> job(new Job(options, std::move(model), workers));
+  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenFloatModel(options.model));
+  std::unique_ptr<Job> job(new Job(options, std::move(model)));
   job->files_ = std::move(files);
-  TARE_ASSIGN_OR_RETURN(job->device_, ChooseDevice(options, workers));
+  TARE_ASSIGN_OR_RETURN(job->device_, ChooseDevice(options.call.device, workers));
   TARE_RETURN_IF_ERROR(job->Prepare(recipe));
   job->device_.Announce();
   return job;
 }
 
 Status Job::Prepare(const Recipe& recipe) {
-  const std::string where = (options_.init.empty() ? options_.model : options_.init).string();
+  const std::string where = (options_.init.empty() ? options_.model.path : options_.init).string();
   const Workplace workplace{&workers_, device_.device};
-  if (options_.init.empty()) {
-    TARE_ASSIGN_OR_RETURN(prepared_, Prepared::Create(model_.graph, recipe, {}, workplace));
-  } else {
-    TARE_ASSIGN_OR_RETURN(const auto file, At(where, format::MappedFile::Open(where)));
-    TARE_ASSIGN_OR_RETURN(prepared_, At(where, Prepared::CreateFrom(file.bytes(), model_.graph,
-                                                                    recipe, {}, workplace)));
+  TARE_ASSIGN_OR_RETURN(prepared_, PrepareModel(model_.graph, recipe, options_.recipe.registry, options_.init, workplace));
+  if (!options_.init.empty()) {
     // With the preprocessing that the file has stored.
     for (size_t i = 0; i < model_.graph.inputs.size(); ++i) {
       model_.graph.inputs[i].preprocessing = prepared_->graph().inputs[i].preprocessing;
     }
   }
-  if (options_.searches_widths() && IsSimulateOnly(prepared_->graph())) {
+  if (options_.search.is_on() && IsSimulateOnly(prepared_->graph())) {
     return InvalidArgument(
         "a simulate-only file holds float weights, so no width changes its size; search with a "
         "recipe that the device can run");
@@ -166,7 +127,7 @@ Status Job::Prepare(const Recipe& recipe) {
   if (flagged && !recipe.rules.empty() && !HasWeightsOf(*flagged, prepared_->graph())) {
     LogWarning("no layer gets --weight-bits {}: the recipe's rules win", *flagged);
   }
-  if (options_.max_drop && options_.metric_command.empty() && !GivesScores(model_.graph)) {
+  if (options_.search.max_drop && options_.metric_command.empty() && !GivesScores(model_.graph)) {
     return InvalidArgument(std::string(kDropNeedsAMeasure));
   }
   if (recipe.dynamic.is_on() && prepared_->quantizers().empty()) {
@@ -175,26 +136,25 @@ Status Job::Prepare(const Recipe& recipe) {
         ": a dynamic recipe quantizes matrix products and embeddings, and none is "
         "left to quantize; calibrate it on data, with another recipe");
   }
-  TARE_ASSIGN_OR_RETURN(bench_, ModelBuilder::Open(options_, model_, recipe, workplace));
+  TARE_ASSIGN_OR_RETURN(builder_, ModelBuilder::Open(options_, model_, recipe, workplace));
   if (workers_.is_solo()) return {};
   TARE_ASSIGN_OR_RETURN(const std::string fingerprint, qat::FingerprintOf(*prepared_));
   TARE_RETURN_IF_ERROR(CheckAllHave(workers_, "model", fingerprint));
   TARE_RETURN_IF_ERROR(CheckAllHave(workers_, "recipe", ToToml(recipe)));
-  return CheckAllHave(workers_, "number of samples", std::to_string(bench_->data().layout().samples));
+  return CheckAllHave(workers_, "number of samples", std::to_string(builder_->data().feeder().layout().samples));
 }
 
 Status Job::Calibrate() {
-  if (options_.searches_widths()) return Search();
-  TARE_ASSIGN_OR_RETURN(methods_, bench_->Calibrate(*prepared_));
+  if (options_.search.is_on()) return Search();
+  TARE_ASSIGN_OR_RETURN(methods_, CalibrateModel(*prepared_, builder_->data()));
   return {};
 }
 
 Status Job::Search() {
-  CalibrationData samples = bench_->CalibrationSamples();
   TARE_ASSIGN_OR_RETURN(
       search::Found found,
       search::SearchWidths(model_.graph, prepared_->recipe(),
-                           {options_.max_size, options_.max_drop}, samples, *bench_));
+                           {options_.search.max_size, options_.search.max_drop}, builder_->data(), *builder_));
   prepared_ = std::move(found.candidate.model);
   methods_ = std::move(found.candidate.methods);
   search_ = {.candidates = found.candidates_built,
@@ -209,69 +169,63 @@ Status Job::Search() {
   return {};
 }
 
-Result<double> Job::Merit() {
+Result<double> Job::ScoreEpoch() {
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, bench_->MakeFile(calibrated));
-  TARE_ASSIGN_OR_RETURN(const Score score, bench_->ScoreOf(file));
-  return bench_->Signed(score.value);
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, builder_->FileOf(calibrated));
+  TARE_ASSIGN_OR_RETURN(const Accuracy score, builder_->AccuracyOf(file));
+  return builder_->Signed(score.value);
 }
 
-Result<TrainingOutcome> Job::Train(const TrainingPlan& plan) {
-  if (!plan.checkpoint.empty() && workers_.is_leader()) {
-    TARE_RETURN_IF_ERROR(CheckCheckpointPath(plan.checkpoint, options_.resume));
+Result<TrainingOutcome> Job::Train(TrainingOptions training) {
+  if (!training.checkpoint.empty() && workers_.is_leader()) {
+    TARE_RETURN_IF_ERROR(CheckCheckpointPath(training.checkpoint, training.resume));
   }
   const Recipe& recipe = prepared_->recipe();
   // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
   const int64_t window_bytes =
       std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
-                        OpenTrainingData(bench_->data(), options_.data, model_.graph, recipe,
+                        OpenTrainingData(builder_->data().feeder(), options_.data.path, model_.graph, recipe,
                                          window_bytes, workers_.shard()));
   for (const std::string& note : data.notes) {
-    LogNote("{}: {}", options_.data.string(), note);
+    LogNote("{}: {}", options_.data.path.string(), note);
   }
-  if (!options_.resumes_old_run) bench_->ChooseAmong(data.training_samples, recipe);
+  if (!options_.resumes_old_run) builder_->ChooseAmong(data.training_samples, recipe);
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
-  // A step's largest tensors are past any threshold that KeepFreedMemory can set.
-  mallopt(M_MMAP_MAX, 0);
-  if (plan.on_start) plan.on_start();
-
-  FirstBatches training(*data.training, plan.most_batches,
-                        options_.resumes_old_run ? "" : kNewRunMark);
-  EpochLog log(training.count(), plan.prints_epochs);
-  const auto on_step = [&](const TrainingProgress& progress) {
+  EpochLog log(std::min(data.training->count(), training.most_steps_per_epoch));
+  training.on_step = [&log, on_step = std::move(training.on_step)](const TrainingProgress& progress) {
     log.Add(progress);
-    return !plan.should_stop || !plan.should_stop();
+    return !on_step || on_step(progress);
   };
   std::vector<EpochScores> history;
   qat::Supervision supervision{.history = &history};
-  if (!options_.metric_command.empty()) supervision.merit = [this] { return Merit(); };
+  if (!options_.metric_command.empty()) supervision.metric = [this] { return ScoreEpoch(); };
   const auto train = [&] {
-    return qat::Train(*prepared_, training, *data.held_out,
-                      {{}, plan.checkpoint, options_.resume, on_step}, supervision);
+    return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision, options_.resumes_old_run ? "" : kNewRunMark);
   };
   TARE_ASSIGN_OR_RETURN(TrainingReport report,
                         WithinMemory(recipe.training.batch_size, train));
   for (EpochScores& epoch : history) {
-    if (epoch.merit) epoch.merit = bench_->Signed(*epoch.merit);
+    if (epoch.metric) epoch.metric = builder_->Signed(*epoch.metric);
   }
   return TrainingOutcome{std::move(report), recipe.training.epochs,
                          std::ssize(data.training_samples), data.held_out_samples,
-                         std::move(history)};
+                         std::move(history), training.checkpoint};
 }
 
-Result<ReportOutcome> Job::Explain(std::span<const std::byte> file) {
-  ReportOutcome report{options_.model.filename().string()};
-  CalibrationData samples = bench_->CalibrationSamples();
-  TARE_ASSIGN_OR_RETURN(report.explanation, explain::Explain(*prepared_, samples));
-  TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *bench_));
-  return report;
+Status Job::WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome) {
+  ReportOutcome& report = outcome.report.emplace(ReportOutcome{options_.report, options_.model.path.filename().string()});
+  TARE_ASSIGN_OR_RETURN(report.explanation, explain::Explain(*prepared_, builder_->data()));
+  TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *builder_));
+  const std::string html = page::RenderReport(outcome);
+  TARE_RETURN_IF_ERROR(files_.report->Write(std::as_bytes(std::span(html))));
+  return files_.report->Commit();
 }
 
-Result<Outcome> Job::Finish(std::optional<TrainingOutcome> training) {
+Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training) {
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, bench_->MakeFile(calibrated));
-  TARE_ASSIGN_OR_RETURN(Outcome outcome, bench_->Measure(file));
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, builder_->FileOf(calibrated));
+  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, builder_->Measure(file));
   outcome.output = options_.output;
   outcome.device = device_.name();
   outcome.init = options_.init;
@@ -289,18 +243,18 @@ Result<Outcome> Job::Finish(std::optional<TrainingOutcome> training) {
     TARE_RETURN_IF_ERROR(files_.recipe->Commit());
   }
   TARE_RETURN_IF_ERROR(
-      At("the model is written, but not scored", bench_->AddMetric(file, outcome)));
+      At("the model is written, but not scored", builder_->AddMetric(file, outcome)));
   if (IsFarFromFloat(outcome)) {
-    CalibrationData samples = bench_->CalibrationSamples();
     // The warning is worth more than an error, even without a layer.
-    const auto fault = explain::FindFirstFault(*prepared_, samples);
+    const auto fault = explain::FindFirstFault(*prepared_, builder_->data());
     if (fault.ok()) outcome.fault = *fault;
   }
   if (files_.report) {
-    TARE_ASSIGN_OR_RETURN(outcome.report,
-                          At("the model is written, but not its report", Explain(file)));
+    TARE_RETURN_IF_ERROR(At("the model is written, but not its report", WriteReport(file, outcome)));
   }
+  outcome.warnings = FindWarnings(outcome);
+  for (const std::string& warning : outcome.warnings) LogWarning("{}", warning);
   return outcome;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

@@ -11,67 +11,57 @@
 
 #include "calib/api/device.h"
 #include "calib/api/model_file.h"
-#include "calib/cli/options.h"
 #include "calib/base/interface/outcome.h"
 #include "calib/api/job_files.h"
+#include "calib/api/job_options.h"
+#include "calib/base/interface/training.h"
 
 namespace tare {
 class Prepared;
 }  // namespace tare
 
-namespace tare::cli {
+namespace tare {
 
 class ModelBuilder;
 
-// The way from a float model to a checked .tare file, which calibrate, train and demo share.
+// The way from a float model to a checked .tare file, for Calibrate and Train.
 class Job {
  public:
   // Opens all that the options name, and refuses what cannot work before any work starts.
-  static Result<std::unique_ptr<Job>> Open(const Options& options, WorkerGroup& workers = WorkerGroup::Solo());
+  static Result<std::unique_ptr<Job>> Open(const JobOptions& options);
   ~Job();
 
   // With a budget, it chooses the widths too.
   Status Calibrate();
 
-  struct TrainingPlan {
-    std::filesystem::path checkpoint;
-    // Cuts each epoch short.
-    int64_t most_batches = INT64_MAX;
-    // Called once the model is calibrated.
-    std::function<void()> on_start;
-    // Asked after each step.
-    std::function<bool()> should_stop;
-    bool prints_epochs = true;
-  };
   // Calibrates first, unless that is done or --init is given.
-  Result<TrainingOutcome> Train(const TrainingPlan& plan);
+  Result<TrainingOutcome> Train(TrainingOptions training);
 
   // Makes the file, measures it, and writes it if the options name one. For the leader only.
-  Result<Outcome> Finish(std::optional<TrainingOutcome> training = {});
-  std::optional<OutputFile>& report_file() { return files_.report; }
+  Result<QuantizationOutcome> Finish(std::optional<TrainingOutcome> training = {});
 
  private:
-  Job(Options options, ModelFile model, WorkerGroup& workers);
+  Job(JobOptions options, ModelFile model);
 
   Status Prepare(const Recipe& recipe);
   Status Search();
-  Result<double> Merit();
-  Result<ReportOutcome> Explain(std::span<const std::byte> file);
+  Result<double> ScoreEpoch();
+  Status WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome);
 
-  Options options_;
+  JobOptions options_;
   ModelFile model_;
   WorkerGroup& workers_;
   ChosenDevice device_;
   JobFiles files_;
   std::unique_ptr<Prepared> prepared_;
-  std::unique_ptr<ModelBuilder> bench_;
+  std::unique_ptr<ModelBuilder> builder_;
   std::vector<MethodOutcome> methods_;
   std::optional<SearchOutcome> search_;
 };
 
-// For Options::resumes_old_run.
+// For JobOptions::resumes_old_run.
 bool IsCheckpointOfOldRun(const std::filesystem::path& path);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_JOB_H_

@@ -9,25 +9,21 @@
 #include "calib/api/saved_recipe.h"
 #include "calib/report/page/page.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> InputsOf(const Options& options) {
-  return {options.model,         options.data, options.eval_data,
-          options.classes,       options.init, options.recipe.name.value_or(""),
+std::vector<fs::path> InputsOf(const JobOptions& options) {
+  return {options.model.path,         options.data.path, options.eval_data,
+          options.data.classes,       options.init, options.recipe.name,
           options.metric_command};
 }
 
 }  // namespace
 
-Result<OutputFile> CreateOutput(const Options& options, ResultKind kind) {
-  return CreateResultFile(options.output, kind, InputsOf(options));
-}
-
-Result<JobFiles> JobFiles::Create(const Options& options) {
-  if (!options.searches_widths() && !options.save_recipe.empty()) {
+Result<JobFiles> JobFiles::Create(const JobOptions& options) {
+  if (!options.search.is_on() && !options.search.save_recipe.empty()) {
     return InvalidArgument(
         "--save-recipe keeps the widths of a search; add --max-size or --max-drop");
   }
@@ -56,9 +52,9 @@ Result<JobFiles> JobFiles::Create(const Options& options) {
         options.report.string() +
         ": --report would replace this page, which Tare did not write; choose another name");
   }
-  if (!options.searches_widths()) return files;
-  const fs::path recipe = options.save_recipe.empty() ? fs::path(options.output.string() + ".toml")
-                                                      : options.save_recipe;
+  if (!options.search.is_on()) return files;
+  const fs::path recipe = options.search.save_recipe.empty() ? fs::path(options.output.string() + ".toml")
+                                                      : options.search.save_recipe;
   TARE_RETURN_IF_ERROR(create(files.recipe, recipe, ResultKind::kToml));
   if (MayReplace(recipe, IsUneditedSavedRecipe)) return files;
   return InvalidArgument(recipe.string() +
@@ -66,4 +62,4 @@ Result<JobFiles> JobFiles::Create(const Options& options) {
                          "or name another with --save-recipe");
 }
 
-}  // namespace tare::cli
+}  // namespace tare

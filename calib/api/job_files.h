@@ -3,17 +3,14 @@
 
 #include <optional>
 
-#include "calib/cli/options.h"
 #include "calib/base/result_file.h"
+#include "calib/api/job_options.h"
 
-namespace tare::cli {
-
-// Prepares the file that -o names.
-Result<OutputFile> CreateOutput(const Options& options, ResultKind kind);
+namespace tare {
 
 // The files that calibrate and train write, as far as the options ask for them.
 struct JobFiles {
-  static Result<JobFiles> Create(const Options& options);
+  static Result<JobFiles> Create(const JobOptions& options);
 
   std::optional<OutputFile> model;
   std::optional<OutputFile> report;
@@ -21,6 +18,6 @@ struct JobFiles {
   std::optional<OutputFile> recipe;
 };
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_JOB_FILES_H_

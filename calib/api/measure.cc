@@ -12,7 +12,7 @@
 #include "models/serialize/serialize.h"
 #include "sdk/runner/latency.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 using runner::Latency;
@@ -59,10 +59,11 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                   assessment.mismatches, assessment.values));
 }
 
-Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
+Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
                         std::span<const int64_t> samples, c10::Device device) {
   TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
-  Outcome outcome{.precision = DescribePrecision(frozen),
+  QuantizationOutcome outcome{.precision = DescribePrecision(frozen),
+.instruction_set = tare_instruction_set(),
                   .is_narrow = FewestBits(frozen) < kDeviceBits,
                   .has_narrow_static_weights = HasNarrowStaticWeights(frozen),
                   .simulate_only = IsSimulateOnly(frozen),
@@ -79,4 +80,4 @@ Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent
   return outcome;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

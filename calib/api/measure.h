@@ -8,7 +8,7 @@
 #include "calib/api/model_file.h"
 #include "calib/base/interface/outcome.h"
 
-namespace tare::cli {
+namespace tare {
 
 // Runs a .tare file, whose graph is `frozen`, beside its simulation and its float parent. It is an
 // error if the runtime and the simulator differ.
@@ -17,9 +17,9 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                            c10::Device device);
 
 // Reloads the file, compares it so, and times it beside its parent.
-Result<Outcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
+Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
                         std::span<const int64_t> samples, c10::Device device);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_MEASURE_H_

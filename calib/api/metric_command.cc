@@ -12,7 +12,7 @@
 #include "calib/base/output_file.h"
 #include "calib/base/channel.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
@@ -62,4 +62,4 @@ Result<double> RunMetric(const std::string& program, std::span<const std::byte> 
   return metric;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

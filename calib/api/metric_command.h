@@ -8,7 +8,7 @@
 
 #include "sdk/base/errors.h"
 
-namespace tare::cli {
+namespace tare {
 
 // Starts the program, without a shell, with the path as its one argument. Returns the number that
 // it prints.
@@ -17,6 +17,6 @@ Result<double> RunMetric(const std::string& program, const std::filesystem::path
 // The same for a .tare file that is in memory.
 Result<double> RunMetric(const std::string& program, std::span<const std::byte> file);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_METRIC_COMMAND_H_

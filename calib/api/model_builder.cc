@@ -6,100 +6,75 @@
 
 #include "calib/api/measure.h"
 #include "calib/api/metric_command.h"
-#include "calib/data/sampling.h"
-#include "calib/data/generated.h"
-#include "calib/verify/publish.h"
-#include "calib/verify/tolerance.h"
-#include "calib/ptq/calibration.h"
 #include "calib/ptq/output_error.h"
-#include "calib/sim/freeze.h"
 #include "models/serialize/serialize.h"
+#include "calib/api/steps.h"
 
-namespace tare::cli {
+namespace tare {
 
-Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const Options& options, const ModelFile& model,
+Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const JobOptions& options, const ModelFile& model,
                                                    const Recipe& recipe,
                                                    const Workplace& workplace) {
-  std::unique_ptr<ModelBuilder> bench(new ModelBuilder(options, model, workplace));
-  TARE_RETURN_IF_ERROR(bench->OpenSamples());
-  bench->ChooseAmong(bench->data_.AllSamples(), recipe);
+  std::unique_ptr<ModelBuilder> builder(new ModelBuilder(options, model, workplace));
+  TARE_RETURN_IF_ERROR(builder->OpenSamples(recipe));
   if (!options.metric_command.empty() && workplace.workers->is_leader()) {
-    TARE_RETURN_IF_ERROR(At("with the float model", bench->MeasureFloatMetric()));
+    TARE_RETURN_IF_ERROR(At("with the float model", builder->MeasureFloatMetric()));
   }
-  return bench;
+  return builder;
 }
 
 void ModelBuilder::ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe) {
-  chosen_ = ChooseSamples(std::ssize(samples), recipe.calibration.samples, recipe.seed);
-  for (int64_t& index : chosen_) index = samples[index];
+  data_ = DrawCalibrationData(feeder_, samples, recipe, options_.data.path.string());
 }
 
-Status ModelBuilder::OpenSamples() {
-  using Split = DataOptions::Split;
-  if (!options_.eval_data.empty() && workplace_.workers->is_leader()) {
-    TARE_ASSIGN_OR_RETURN(eval_data_, OpenData(model_, options_.eval_data, Split::kTest, options_));
-  }
-  if (!options_.data.empty() || !options_.eval_data.empty()) {
-    const auto& path = options_.data.empty() ? options_.eval_data : options_.data;
-    TARE_ASSIGN_OR_RETURN(data_, OpenData(model_, path, Split::kTrain, options_));
+Status ModelBuilder::OpenSamples(const Recipe& recipe) {
+  const auto open = [&](const std::filesystem::path& path,
+                        DataOptions::Split split) -> Result<std::shared_ptr<Feeder>> {
+    DataSource source = options_.data;
+    source.path = path;
+    TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model_, source,
+                                                  {.split = split,
+                                                   .threads = options_.call.threads,
+                                                   .sorts_images_as_text = options_.resumes_old_run}));
+    return std::make_shared<Feeder>(std::move(feeder));
+  };
+  if (is_generated()) {
+    TARE_ASSIGN_OR_RETURN(data_, At(model_.name(), GenerateData(model_.graph)));
     return {};
   }
-  TARE_ASSIGN_OR_RETURN(const DimSizes sizes,
-                        At(options_.model.string(), FindWorkingSizes(model_.graph)));
-  TARE_ASSIGN_OR_RETURN(data_,
-                        Feeder::Of(model_.graph, MakeGeneratedData(model_.graph, sizes), {}));
+  if (!options_.eval_data.empty() && workplace_.workers->is_leader()) {
+    TARE_ASSIGN_OR_RETURN(const auto feeder, open(options_.eval_data, DataOptions::Split::kTest));
+    eval_data_.emplace(feeder, feeder->AllSamples(), options_.eval_data.string());
+  }
+  const auto& path = options_.data.path.empty() ? options_.eval_data : options_.data.path;
+  TARE_ASSIGN_OR_RETURN(feeder_, open(path, DataOptions::Split::kTrain));
+  ChooseAmong(feeder_->AllSamples(), recipe);
   return {};
 }
 
 // As a .tare file, so that the user's program need read only one format.
 Status ModelBuilder::MeasureFloatMetric() {
   TARE_ASSIGN_OR_RETURN(const Graph placed, Place(model_.graph, {.rules = {{.keep_float = true}}}));
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, MakeFile(placed));
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, FileOf(placed));
   TARE_ASSIGN_OR_RETURN(float_metric_, RunMetric(options_.metric_command, file));
   return {};
 }
 
-std::vector<int64_t> ModelBuilder::MeasuredSamples(int64_t most) {
-  return CalibrationData(MeasuredData(), eval_data_ ? eval_data_->AllSamples() : chosen_, "")
-      .Select({.most = most});
+Result<std::vector<std::byte>> ModelBuilder::FileOf(const Graph& calibrated) {
+  TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model_.graph, data_->feeder().sizes()));
+  return MakeFile(std::move(frozen), *data_);
 }
 
-Result<std::vector<MethodOutcome>> ModelBuilder::Calibrate(Prepared& model) {
-  if (NeedsData(model.recipe())) {
-    CalibrationData samples = CalibrationSamples();
-    return tare::Calibrate(model, samples);
-  }
-  const Result<DimSizes> usual = is_generated() ? data_.sizes() : FindWorkingSizes(model_.graph);
-  TARE_RETURN_IF_ERROR(CalibrateWithoutData(model, usual.ok() ? *usual : data_.sizes()));
-  return std::vector<MethodOutcome>();
-}
-
-Result<std::vector<std::byte>> ModelBuilder::MakeFile(const Graph& calibrated) {
-  Graph frozen = Freeze(calibrated);
-  TARE_ASSIGN_OR_RETURN(frozen.default_sizes, ChooseDefaultSizes(model_.graph, data_.sizes()));
-  if (std::ranges::count(FindInexact(frozen), true) > 0) {
-    const int64_t per_call = data_.samples_per_call();
-    const std::vector<int64_t> samples =
-        CalibrationSamples().Select({.most = CountToleranceCalls(frozen) * per_call});
-    TARE_RETURN_IF_ERROR(
-        data_.ForEachBatch(samples, "measuring tolerances", [&](const Batch& batch, auto) {
-          return WidenTolerances(frozen, batch.inputs, (std::ssize(samples) - 1) / per_call + 1);
-        }));
-  }
-  return Publish(std::move(frozen));
-}
-
-Result<Outcome> ModelBuilder::Measure(std::span<const std::byte> file) {
+Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> file) {
   // Three engines run each sample, which for all of many large ones takes longer than calibrating.
   constexpr int64_t kMostValues = int64_t{1} << 23;
   constexpr int64_t kLeastSamples = 64;
   const Shape& input = model_.graph.values[model_.graph.inputs[0].value].shape;
   const int64_t values =
-      std::max<int64_t>(ElementCount(input).Evaluate(data_.sizes()).value_or(1), 1);
+      std::max<int64_t>(ElementCount(input).Evaluate(data_->feeder().sizes()).value_or(1), 1);
   const int64_t most = eval_data_ ? INT64_MAX : std::max(kLeastSamples, kMostValues / values);
-  TARE_ASSIGN_OR_RETURN(Outcome outcome, cli::Measure(file, model_, MeasuredData(),
-                                                      MeasuredSamples(most), workplace_.device));
-  outcome.calibration_samples = std::ssize(chosen_);
+  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, tare::Measure(file, model_, MeasuredData().feeder(), MeasuredData().Select({.most = most}), workplace_.device));
+  outcome.calibration_samples = std::ssize(data_->samples());
   outcome.generated = is_generated();
   // Noise has no class.
   if (outcome.generated) outcome.assessment.agreement.reset();
@@ -107,35 +82,34 @@ Result<Outcome> ModelBuilder::Measure(std::span<const std::byte> file) {
   return outcome;
 }
 
-Status ModelBuilder::AddMetric(std::span<const std::byte> file, Outcome& outcome) const {
+Status ModelBuilder::AddMetric(std::span<const std::byte> file, QuantizationOutcome& outcome) const {
   if (!float_metric_) return {};
   outcome.before.metric = float_metric_;
   TARE_ASSIGN_OR_RETURN(outcome.after.metric, RunMetric(options_.metric_command, file));
   return {};
 }
 
-Result<Score> ModelBuilder::ScoreOf(std::span<const std::byte> file, int64_t most_samples) {
+Result<Accuracy> ModelBuilder::AccuracyOf(std::span<const std::byte> file, int64_t most_samples) {
   if (float_metric_) {
     TARE_ASSIGN_OR_RETURN(const double metric, RunMetric(options_.metric_command, file));
-    return Score{"your metric", metric, float_metric_};
+    return Accuracy{"your metric", metric, float_metric_};
   }
   TARE_ASSIGN_OR_RETURN(const Graph frozen, Deserialize(file));
   TARE_ASSIGN_OR_RETURN(const Assessment found,
-                        Compare(file, frozen, model_.graph, MeasuredData(),
-                                MeasuredSamples(most_samples), workplace_.device));
+                        Compare(file, frozen, model_.graph, MeasuredData().feeder(), MeasuredData().Select({.most = most_samples}), workplace_.device));
   if (found.top1 && found.float_top1) {
-    return Score{"top-1 accuracy", 100 * *found.top1, 100 * *found.float_top1, found.samples};
+    return Accuracy{"top-1 accuracy", 100 * *found.top1, 100 * *found.float_top1, found.samples};
   }
   if (found.agreement && !is_generated()) {
-    return Score{"agreement with float", 100 * *found.agreement, 100, found.samples};
+    return Accuracy{"agreement with float", 100 * *found.agreement, 100, found.samples};
   }
   double lowest = kMostDb;
   for (const Likeness& output : found.outputs) lowest = std::min(lowest, output.closeness.SqnrDb());
-  return Score{"SQNR in dB", lowest, {}, found.samples};
+  return Accuracy{"SQNR in dB", lowest, {}, found.samples};
 }
 
 Result<double> ModelBuilder::Drop(const search::Candidate& candidate) {
-  TARE_ASSIGN_OR_RETURN(const Score score, ScoreOf(candidate.file));
+  TARE_ASSIGN_OR_RETURN(const Accuracy score, AccuracyOf(candidate.file));
   if (!score.of_float) return InvalidArgument(std::string(kDropNeedsAMeasure));
   // Without the last bits, so that 87.2 - 86.7 is within 0.5.
   constexpr double kUnit = 1e9;
@@ -144,28 +118,27 @@ Result<double> ModelBuilder::Drop(const search::Candidate& candidate) {
 
 Result<search::Candidate> ModelBuilder::Build(const Recipe& recipe) {
   search::Candidate candidate;
-  TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe, {}, workplace_));
+  TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe, options_.recipe.registry, workplace_));
   TARE_RETURN_IF_ERROR(CheckRunsOnDevice(candidate.model->graph()));
-  TARE_ASSIGN_OR_RETURN(candidate.methods, Calibrate(*candidate.model));
+  TARE_ASSIGN_OR_RETURN(candidate.methods, CalibrateModel(*candidate.model, *data_));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());
-  TARE_ASSIGN_OR_RETURN(candidate.file, MakeFile(calibrated));
+  TARE_ASSIGN_OR_RETURN(candidate.file, FileOf(calibrated));
   return candidate;
 }
 
 // The error of the outputs tells candidates apart on far fewer samples than accuracy does.
-Result<double> ModelBuilder::Merit(search::Candidate& candidate) {
+Result<double> ModelBuilder::Score(search::Candidate& candidate) {
   if (float_metric_) {
-    TARE_ASSIGN_OR_RETURN(const Score score, ScoreOf(candidate.file));
+    TARE_ASSIGN_OR_RETURN(const Accuracy score, AccuracyOf(candidate.file));
     return Signed(score.value);
   }
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());
   const double share = candidate.model->recipe().calibration.held_out;
-  CalibrationData samples = CalibrationSamples();
   TARE_ASSIGN_OR_RETURN(
       const std::optional<double> error,
-      MeasureOutputError(model_.graph, calibrated, samples, {.share = share, .held_out = share > 0},
+      MeasureOutputError(model_.graph, calibrated, *data_, {.share = share, .held_out = share > 0},
                          workplace_.device));
   return -error.value_or(0);
 }
 
-}  // namespace tare::cli
+}  // namespace tare

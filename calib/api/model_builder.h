@@ -14,12 +14,13 @@
 #include "calib/base/interface/outcome.h"
 #include "calib/data/calibration_data.h"
 #include "calib/ptq/search/width_search.h"
+#include "calib/api/job_options.h"
 
-namespace tare::cli {
+namespace tare {
 
 // A file's accuracy in the best terms that there are: the user's metric, top-1 accuracy, agreement
 // with the float model, or else the lowest SQNR of the outputs.
-struct Score {
+struct Accuracy {
   std::string measure;
   // Shares are in points.
   double value = 0;
@@ -37,52 +38,48 @@ inline constexpr std::string_view kDropNeedsAMeasure =
 class ModelBuilder : public search::CandidateBuilder {
  public:
   // The options and the model must outlive it.
-  static Result<std::unique_ptr<ModelBuilder>> Open(const Options& options, const ModelFile& model,
+  static Result<std::unique_ptr<ModelBuilder>> Open(const JobOptions& options, const ModelFile& model,
                                                  const Recipe& recipe, const Workplace& workplace);
 
-  Feeder& data() { return data_; }
-  CalibrationData CalibrationSamples() { return {data_, chosen_, options_.data.string()}; }
-
-  // Draws them from these alone, which ascend.
+  CalibrationData& data() { return *data_; }
+  // Draws the calibration samples from these alone, which ascend.
   void ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe);
 
-  Result<std::vector<MethodOutcome>> Calibrate(Prepared& model);
-  Result<std::vector<std::byte>> MakeFile(const Graph& calibrated);
+  Result<std::vector<std::byte>> FileOf(const Graph& calibrated);
 
   // These three use --eval-data, or else the calibration samples.
-  Result<Outcome> Measure(std::span<const std::byte> file);
-  Result<Score> ScoreOf(std::span<const std::byte> file, int64_t most_samples = INT64_MAX);
+  Result<QuantizationOutcome> Measure(std::span<const std::byte> file);
+  Result<Accuracy> AccuracyOf(std::span<const std::byte> file, int64_t most_samples = INT64_MAX);
   Result<double> Drop(const search::Candidate& candidate) override;
 
   Result<search::Candidate> Build(const Recipe& recipe) override;
-  Result<double> Merit(search::Candidate& candidate) override;
+  Result<double> Score(search::Candidate& candidate) override;
 
   // If there is a --metric-command.
-  Status AddMetric(std::span<const std::byte> file, Outcome& outcome) const;
+  Status AddMetric(std::span<const std::byte> file, QuantizationOutcome& outcome) const;
   // Turns the user's metric into a number of which more is better, and back.
   double Signed(double metric) const { return options_.lower_is_better ? -metric : metric; }
 
  private:
-  ModelBuilder(const Options& options, const ModelFile& model, const Workplace& workplace)
+  ModelBuilder(const JobOptions& options, const ModelFile& model, const Workplace& workplace)
       : options_(options), model_(model), workplace_(workplace) {}
 
-  Status OpenSamples();
+  Status OpenSamples(const Recipe& recipe);
   Status MeasureFloatMetric();
-  bool is_generated() const { return options_.data.empty() && options_.eval_data.empty(); }
-  Feeder& MeasuredData() { return eval_data_ ? *eval_data_ : data_; }
-  std::vector<int64_t> MeasuredSamples(int64_t most);
+  bool is_generated() const { return options_.data.path.empty() && options_.eval_data.empty(); }
+  CalibrationData& MeasuredData() { return eval_data_ ? *eval_data_ : *data_; }
 
-  const Options& options_;
+  const JobOptions& options_;
   const ModelFile& model_;
   Workplace workplace_;
-  Feeder data_;
-  std::optional<Feeder> eval_data_;
-  // The calibration samples.
-  std::vector<int64_t> chosen_;
+  // Null without data.
+  std::shared_ptr<Feeder> feeder_;
+  std::optional<CalibrationData> data_;
+  std::optional<CalibrationData> eval_data_;
   // With --metric-command, and for the leader.
   std::optional<double> float_metric_;
 };
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_MODEL_BUILDER_H_

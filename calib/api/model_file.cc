@@ -13,7 +13,7 @@
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 Status CheckDimensions(const Graph& graph, const DimSizes& wanted) {
@@ -26,32 +26,35 @@ Status CheckDimensions(const Graph& graph, const DimSizes& wanted) {
   return {};
 }
 
-Status ReadTare(std::span<const std::byte> bytes, const Options& options, ModelFile& model) {
-  if (!options.outputs.empty()) {
+Status ReadTare(std::span<const std::byte> bytes, ModelFile& model) {
+  if (!model.source.outputs.empty()) {
     return InvalidArgument(
         "--outputs cuts a float model; pass it to `tare calibrate` or `tare train`");
   }
   model.size = std::ssize(bytes);
   model.tare.assign(bytes.begin(), bytes.end());
   TARE_ASSIGN_OR_RETURN(model.graph, Deserialize(model.tare));
-  return CheckDimensions(model.graph, options.dimensions);
+  return CheckDimensions(model.graph, model.dimensions());
 }
 
-Status ReadFloat(const Options& options, ModelFile& model) {
+Status ReadFloat(ModelFile& model) {
   TARE_ASSIGN_OR_RETURN(FloatFile file,
-                        LoadFloatFile(options.model, {options.dimensions, options.outputs}));
-  model = {.graph = std::move(file.graph), .format = file.format, .size = file.bytes};
+                        LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs}));
+  model.graph = std::move(file.graph);
+  model.format = file.format;
+  model.size = file.bytes;
   return {};
 }
 
-Status SetPreprocessing(const Options& options, Graph& graph) {
+Status SetPreprocessing(ModelFile& model) {
+  Graph& graph = model.graph;
   for (Port& input : graph.inputs) {
     TARE_ASSIGN_OR_RETURN(
         const Preprocessing stated,
-        ResolvePreprocessing(options.preprocess, {input.name, graph.values[input.value].shape}));
+        ResolvePreprocessing(model.source.preprocess, {input.name, graph.values[input.value].shape}));
     if (input.preprocessing && Describe(*input.preprocessing) != Describe(stated)) {
       LogNote("{}: the flags replace the stored preprocessing ({}) with: {}",
-           options.model.string(), Describe(*input.preprocessing), Describe(stated));
+           model.name(), Describe(*input.preprocessing), Describe(stated));
     }
     input.preprocessing = stated;
   }
@@ -65,44 +68,52 @@ std::string_view NameOf(EngineKind kind) {
 
 }  // namespace
 
-Result<ModelFile> OpenModel(const Options& options) {
-  ModelFile model;
-  const auto file = format::MappedFile::Open(options.model.string());
-  if (file.ok() && (format::HasIdentifier(file->bytes()) || options.model.extension() == ".tare")) {
-    const Status status = At(options.model.string(), ReadTare(file->bytes(), options, model));
-    if (!status.ok()) return ExplainRefusedModel(options.model, status);
+Result<ModelFile> OpenModel(const ModelSource& source) {
+  ModelFile model{source};
+  const auto file = format::MappedFile::Open(model.name());
+  if (file.ok() && (format::HasIdentifier(file->bytes()) || source.path.extension() == ".tare")) {
+    const Status status = At(model.name(), ReadTare(file->bytes(), model));
+    if (!status.ok()) return ExplainRefusedModel(source.path, status);
   } else {
-    TARE_RETURN_IF_ERROR(ReadFloat(options, model));
+    TARE_RETURN_IF_ERROR(ReadFloat(model));
   }
-  if (!options.preprocess.empty()) TARE_RETURN_IF_ERROR(SetPreprocessing(options, model.graph));
+  if (!source.preprocess.empty()) TARE_RETURN_IF_ERROR(SetPreprocessing(model));
   return model;
 }
 
-Result<ModelFile> OpenTareModel(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
+Result<ModelFile> OpenFloatModel(const ModelSource& source) {
+  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(source));
+  if (!model.is_tare()) return model;
+  return InvalidArgument(model.name() +
+                         ": this is a .tare file; pass the float model that it was made from "
+                         "(`tare train` takes this one as --init)");
+}
+
+Result<ModelFile> OpenTareModel(const ModelSource& source) {
+  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(source));
   if (model.is_tare()) return model;
   return InvalidArgument(
-      options.model.string() +
+      model.name() +
       ": this is a float model, and the command needs a .tare file; make one with "
       "`tare calibrate`");
 }
 
-Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& path,
-                        DataOptions::Split split, const Options& options) {
+Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options) {
+  const std::filesystem::path& path = data.path;
+  if (path.empty()) return InvalidArgument("no data is named; set the path of its file or folder");
+  options.expects_preprocessing = !model.source.preprocess.empty();
   // The importer has already fixed a float model's dimensions.
-  FeedOptions feed{
-      {split, options.threads, !options.preprocess.empty(), {}, options.resumes_old_run},
-      options.batch_size,
-      model.is_tare() ? options.dimensions : DimSizes()};
-  if (!options.classes.empty()) {
+  FeedOptions feed{std::move(options), data.batch_size,
+                   model.is_tare() ? model.dimensions() : DimSizes()};
+  if (!data.classes.empty()) {
     TARE_ASSIGN_OR_RETURN(feed.data.class_list,
-                          At(options.classes.string(), ReadClassList(options.classes)));
+                          At(data.classes.string(), ReadClassList(data.classes)));
   }
   TARE_ASSIGN_OR_RETURN(Feeder feeder, Feeder::Open(model.graph, path, feed));
   for (const std::string& note : feeder.layout().notes) {
     LogNote("{}: {}", path.string(), note);
   }
-  if (!options.classes.empty() && feeder.layout().has_labels &&
+  if (!data.classes.empty() && feeder.layout().has_labels &&
       feeder.layout().class_names.empty()) {
     LogNote("{}: the labels are class numbers already, so --classes is not used",
          path.string());
@@ -113,34 +124,34 @@ Result<Feeder> OpenData(const ModelFile& model, const std::filesystem::path& pat
   return feeder;
 }
 
-Result<OpenedEngine> OpenEngine(const ModelFile& model, const Options& options) {
+Result<OpenedEngine> OpenEngine(const ModelFile& model, std::optional<EngineKind> asked, const CallOptions& call) {
   const EngineKind kind =
-      options.engine.value_or(model.is_tare() ? EngineKind::kRuntime : EngineKind::kFloat);
+      asked.value_or(model.is_tare() ? EngineKind::kRuntime : EngineKind::kFloat);
   if (kind == EngineKind::kFloat && model.is_tare()) {
     return InvalidArgument(
         fmt::format("{}: a .tare file holds no float weights; for --engine float, pass the model "
                     "it was made from",
-                    options.model.string()));
+                    model.name()));
   }
   if (kind != EngineKind::kFloat && !model.is_tare()) {
     return InvalidArgument(
         fmt::format("{}: this is a float model, and --engine {} needs a .tare file; make one with "
                     "`tare calibrate`",
-                    options.model.string(), NameOf(kind)));
+                    model.name(), NameOf(kind)));
   }
   OpenedEngine opened{.name = NameOf(kind)};
-  if (kind != EngineKind::kRuntime || options.device == DeviceChoice::kCuda) {
-    TARE_ASSIGN_OR_RETURN(opened.device, ChooseDevice(options));
+  if (kind != EngineKind::kRuntime || call.device == DeviceChoice::kCuda) {
+    TARE_ASSIGN_OR_RETURN(opened.device, ChooseDevice(call.device));
   }
   if (kind != EngineKind::kRuntime) {
     opened.engine = MakeTorchEngine(model.graph, opened.device.device);
     return opened;
   }
-  if (options.device == DeviceChoice::kCuda) {
+  if (call.device == DeviceChoice::kCuda) {
     opened.device = {c10::kCPU, "the runtime uses no GPU; --engine sim does"};
   }
-  TARE_ASSIGN_OR_RETURN(opened.engine, MakeRuntimeEngine(model.tare, model.graph, options.threads));
+  TARE_ASSIGN_OR_RETURN(opened.engine, MakeRuntimeEngine(model.tare, model.graph, call.threads));
   return opened;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

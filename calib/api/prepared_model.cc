@@ -10,30 +10,22 @@
 #include "calib/base/path_claim.h"
 #include "calib/base/result_file.h"
 #include "calib/verify/engine.h"
-#include "calib/data/generated.h"
 #include "calib/verify/publish.h"
 #include "calib/sim/samples.h"
-#include "calib/verify/tolerance.h"
 #include "calib/ptq/calibration.h"
-#include "calib/qat/trainer.h"
-#include "calib/scheme/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
 #include "models/quant/precision.h"
-#include "sdk/format/mapped_file.h"
+#include "calib/api/call.h"
+#include "calib/api/program_batches.h"
+#include "calib/api/recipe_options.h"
+#include "calib/api/steps.h"
+#include "calib/data/call_dataset.h"
+#include "calib/sim/feeds.h"
 
 namespace tare {
 namespace {
 
-Result<Recipe> RecipeOf(const PrepareOptions& options) {
-  if (options.recipe.empty())
-    return ParseRecipe(options.recipe_text, "recipe_text", options.registry);
-  if (options.recipe_text.empty()) return LoadRecipe(options.recipe, options.registry);
-  return InvalidArgument(
-      "both `recipe` and `recipe_text` are set; keep one: the text can name a preset with "
-      "`extends`");
-}
-
-Result<at::Device> Open(at::Device device) {
+Result<at::Device> OpenDevice(at::Device device) {
   if (device.is_cpu()) return device;
   const std::string where = fmt::format("device '{}'", device.str());
   if (!device.is_cuda()) return Unsupported(where + ": Tare runs on the CPU or on CUDA");
@@ -42,27 +34,15 @@ Result<at::Device> Open(at::Device device) {
   return gpu.device;
 }
 
-Result<std::unique_ptr<Prepared>> Start(const Graph& graph, const PrepareOptions& options) {
-  TARE_ASSIGN_OR_RETURN(Recipe recipe, RecipeOf(options));
-  Workplace workplace;
-  TARE_ASSIGN_OR_RETURN(workplace.device, Open(options.device));
-  if (options.init.empty())
-    return Prepared::Create(graph, std::move(recipe), options.registry, workplace);
-  const std::string path = options.init.string();
-  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, At(path, format::MappedFile::Open(path)));
-  return At(path, Prepared::CreateFrom(file.bytes(), graph, std::move(recipe), options.registry,
-                                       workplace));
-}
-
-Status Switch(Prepared& model, void (Point::*set)(bool), bool on, std::string_view pattern,
+Status Switch(Prepared& model, void (TensorQuantizer::*set)(bool), bool on, std::string_view pattern,
               std::optional<Target> target) {
   const auto matches = [&](const std::string& name) { return Matches(pattern, name); };
   bool found = false;
-  for (Point& point : model.points()) {
-    const QuantizerPlan& plan = point.plan();
+  for (TensorQuantizer& quantizer : model.quantizers()) {
+    const QuantizerPlan& plan = quantizer.plan();
     if (target.value_or(plan.target) != plan.target) continue;
     if (!matches(plan.name) && std::ranges::none_of(plan.layers, matches)) continue;
-    (point.*set)(on);
+    (quantizer.*set)(on);
     found = true;
   }
   if (found) return {};
@@ -75,48 +55,59 @@ Status Switch(Prepared& model, void (Point::*set)(bool), bool on, std::string_vi
 struct PreparedModel::Impl {
   FloatModel float_model;
   std::unique_ptr<Prepared> model;
-  // The first batch that was learned from. It gives the file its sizes and tolerances.
-  std::vector<Array> example;
+  Callbacks callbacks;
+  // What the file takes from the first data that was learned from: the sizes of its named
+  // dimensions, and the calls that its tolerances are measured on.
+  std::optional<CalibrationData> example;
+  DimSizes sizes;
+
+  Status KeepExample(std::span<const std::vector<Array>> batches) {
+    TARE_ASSIGN_OR_RETURN(example, CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches), batches[0][0].shape[0], "the batches"));
+    sizes = example->feeder().sizes();
+    return {};
+  }
+
+  // A program's data may be gone by the time of Save.
+  Status KeepExampleOf(const CalibrationData& data) {
+    std::vector<int64_t> samples;
+    if (model->has_grids()) {
+      TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
+      TARE_ASSIGN_OR_RETURN(const Graph frozen, FreezeAt(calibrated, model->float_graph(), data.feeder().sizes()));
+      samples = ToleranceSamples(frozen, data);
+    }
+    if (samples.empty()) samples = {data.samples()[0]};
+    std::vector<std::vector<Array>> batches;
+    for (const std::span<const int64_t> taken : data.feeder().CutIntoBatches(samples)) {
+      TARE_ASSIGN_OR_RETURN(Batch batch, data.feeder().Read(taken));
+      batches.push_back(std::move(batch.inputs));
+    }
+    TARE_RETURN_IF_ERROR(KeepExample(batches));
+    sizes = data.feeder().sizes();
+    return {};
+  }
+
+  Status Calibrate(CalibrationData& data) {
+    // A recipe that needs no data is calibrated already.
+    if (NeedsData(model->recipe())) TARE_RETURN_IF_ERROR(CalibrateModel(*model, data).status());
+    return example ? Status() : KeepExampleOf(data);
+  }
 
   Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {
-    TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, ToCalls(model->graph(), inputs));
-    for (size_t i = 0; i < calls.size(); ++i) {
-      if (!calls[i].isnan().any().item<bool>()) continue;
-      return InvalidArgument(
-          fmt::format("input '{}' holds a NaN; check the data", model->graph().inputs[i].name));
-    }
-    if (!learns || !example.empty()) return calls;
-    std::vector<Array> arrays;
-    for (const at::Tensor& call : calls)
-      arrays.push_back({call.sizes().vec(), sim::ToVector<float>(call)});
-    if (SizesOfCall(model->graph(), arrays).ok()) example = std::move(arrays);
+    TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, AdmitInputs(model->graph(), inputs));
+    if (!learns || example) return calls;
+    const std::vector<std::vector<Array>> batches{ToArrays(calls)};
+    if (SizesOfCall(model->graph(), batches[0]).ok()) TARE_RETURN_IF_ERROR(KeepExample(batches));
     return calls;
   }
 
-  // The first batches, until there have been as many samples as the recipe asks for.
-  class FirstBatches : public CalibrationData {
-   public:
-    FirstBatches(Impl& impl, Batches& batches) : impl_(impl), batches_(batches) {}
-
-    Status ForEach(const Selection& selection, const std::string& /*activity*/,
-                   const Consumer& consume) override {
-      CallPicker picker(selection);
-      int64_t left = impl_.model->recipe().calibration.samples;
-      for (int64_t i = 0; i < batches_.count() && left > 0 && !picker.has_enough(); ++i) {
-        const std::string where = fmt::format("batch {}", i);
-        TARE_ASSIGN_OR_RETURN(const TensorBatch batch, batches_.Get(0, i));
-        TARE_ASSIGN_OR_RETURN(const auto calls,
-                              At(where, impl_.Admit(batch.inputs, /*learns=*/true)));
-        TARE_RETURN_IF_ERROR(picker.Pick(calls, where, consume));
-        left -= batch.inputs[0].size(0);
-      }
-      return {};
-    }
-
-   private:
-    Impl& impl_;
-    Batches& batches_;
-  };
+  Result<std::vector<std::byte>> File() {
+    TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
+    // A file that it started from has its own sizes and tolerances.
+    if (!example && model->init_checksum() != 0) return Publish(Freeze(calibrated));
+    TARE_ASSIGN_OR_RETURN(const CalibrationData data, example ? *example : GenerateData(model->float_graph()));
+    TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model->float_graph(), example ? sizes : data.feeder().sizes()));
+    return MakeFile(std::move(frozen), data);
+  }
 
   Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, Observing observing) {
     const at::NoGradGuard no_gradients;
@@ -137,13 +128,17 @@ PreparedModel::~PreparedModel() = default;
 
 Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
                                              const PrepareOptions& options) {
-  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, Start(model.impl_->graph, options));
+  const ScopedCallbacks listening(options.callbacks);
+  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe({.name = options.recipe, .text = options.recipe_text, .registry = options.registry}));
+  Workplace workplace;
+  TARE_ASSIGN_OR_RETURN(workplace.device, OpenDevice(options.device));
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, PrepareModel(model.impl_->graph, recipe, options.registry, options.init, workplace));
   if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
   if (!NeedsData(prepared->recipe()) && !prepared->has_grids()) {
-    TARE_ASSIGN_OR_RETURN(const DimSizes sizes, FindWorkingSizes(prepared->float_graph()));
-    TARE_RETURN_IF_ERROR(CalibrateWithoutData(*prepared, sizes));
+    TARE_ASSIGN_OR_RETURN(CalibrationData generated, GenerateData(prepared->float_graph()));
+    TARE_RETURN_IF_ERROR(CalibrateModel(*prepared, generated).status());
   }
-  return PreparedModel(std::make_unique<Impl>(Impl{model, std::move(prepared)}));
+  return PreparedModel(std::make_unique<Impl>(Impl{model, std::move(prepared), options.callbacks}));
 }
 
 const FloatModel& PreparedModel::float_model() const { return impl_->float_model; }
@@ -153,8 +148,8 @@ Result<std::vector<PointInfo>> PreparedModel::Points() {
   const bool has_grids = model.has_grids();
   if (has_grids) TARE_RETURN_IF_ERROR(model.Solve());
   std::vector<PointInfo> infos;
-  for (const Point& point : model.points()) {
-    const QuantizerPlan& plan = point.plan();
+  for (const TensorQuantizer& quantizer : model.quantizers()) {
+    const QuantizerPlan& plan = quantizer.plan();
     const Value& value = model.graph().values[plan.values[0]];
     infos.push_back({plan.name,
                      plan.target,
@@ -164,8 +159,8 @@ Result<std::vector<PointInfo>> PreparedModel::Points() {
                      {},
                      plan.observer,
                      plan.method,
-                     point.observer_on(),
-                     point.quantizer_on()});
+                     quantizer.observer_on(),
+                     quantizer.quantizer_on()});
     if (has_grids) infos.back().grids = value.grid ? std::vector{*value.grid} : value.channel_grids;
   }
   return infos;
@@ -173,12 +168,12 @@ Result<std::vector<PointInfo>> PreparedModel::Points() {
 
 Status PreparedModel::SetObservers(bool on, std::string_view pattern,
                                    std::optional<Target> target) {
-  return Switch(*impl_->model, &Point::SetObserver, on, pattern, target);
+  return Switch(*impl_->model, &TensorQuantizer::SetObserver, on, pattern, target);
 }
 
 Status PreparedModel::SetQuantizers(bool on, std::string_view pattern,
                                     std::optional<Target> target) {
-  return Switch(*impl_->model, &Point::SetQuantizer, on, pattern, target);
+  return Switch(*impl_->model, &TensorQuantizer::SetQuantizer, on, pattern, target);
 }
 
 Result<std::vector<at::Tensor>> PreparedModel::Run(const std::vector<at::Tensor>& inputs) {
@@ -190,36 +185,39 @@ Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Ten
 }
 
 Status PreparedModel::Calibrate(Batches& batches) {
-  if (batches.count() < 1) return InvalidArgument("there is no batch to calibrate on");
-  Impl::FirstBatches data(*impl_, batches);
-  return tare::Calibrate(*impl_->model, data).status();
+  const ScopedCallbacks listening(impl_->callbacks);
+  const Prepared& model = *impl_->model;
+  TARE_ASSIGN_OR_RETURN(CalibrationData data, FromBatches(model.float_graph(), batches, model.recipe().calibration.samples));
+  return impl_->Calibrate(data);
+}
+
+Status PreparedModel::Calibrate(const DataSource& data) {
+  const ScopedCallbacks listening(impl_->callbacks);
+  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(*impl_->float_model.impl_, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
+  const std::vector<int64_t> all = feeder.AllSamples();
+  CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all, impl_->model->recipe(), data.path.string());
+  return impl_->Calibrate(drawn);
 }
 
 Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,
                                             const TrainingOptions& options) {
+  const ScopedCallbacks listening(impl_->callbacks);
   TARE_ASSIGN_OR_RETURN(const Descriptor claim,
                         options.checkpoint.empty() ? Descriptor() : ClaimPath(options.checkpoint));
   if (!impl_->model->has_grids()) TARE_RETURN_IF_ERROR(Calibrate(training));
-  if (impl_->example.empty() && training.count() > 0) {
+  if (!impl_->example && training.count() > 0) {
     TARE_ASSIGN_OR_RETURN(const TensorBatch batch, training.Get(0, 0));
     TARE_RETURN_IF_ERROR(At("batch 0", impl_->Admit(batch.inputs, /*learns=*/true)).status());
   }
-  return qat::Train(*impl_->model, training, held_out, options);
+  return TrainModel(*impl_->model, training, held_out, options);
 }
 
 Status PreparedModel::Save(const std::filesystem::path& path) {
+  const ScopedCallbacks listening(impl_->callbacks);
   TARE_ASSIGN_OR_RETURN(
       OutputFile output,
-      CreateResultFile(path, ResultKind::kTare, std::array{impl_->float_model.impl_->path}));
-  TARE_ASSIGN_OR_RETURN(const Graph calibrated, impl_->model->Calibrated());
-  Graph frozen = Freeze(calibrated);
-  TARE_ASSIGN_OR_RETURN(DimSizes sizes, SizesOfCall(frozen, impl_->example));
-  // A file that it started from has its own.
-  sizes.merge(frozen.default_sizes);
-  TARE_ASSIGN_OR_RETURN(frozen.default_sizes,
-                        ChooseDefaultSizes(impl_->model->float_graph(), sizes));
-  if (!impl_->example.empty()) TARE_RETURN_IF_ERROR(WidenTolerances(frozen, impl_->example));
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
+      CreateResultFile(path, ResultKind::kTare, std::array{impl_->float_model.impl_->source.path}));
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, impl_->File());
   TARE_RETURN_IF_ERROR(output.Write(file));
   return output.Commit();
 }

@@ -1,15 +1,17 @@
 #ifndef TARE_CALIB_API_RECIPE_OPTIONS_H_
 #define TARE_CALIB_API_RECIPE_OPTIONS_H_
 
-#include "calib/cli/options.h"
+#include <cstdint>
+
+#include "calib/api/options.h"
 #include "calib/scheme/recipe/recipe.h"
 #include "sdk/base/errors.h"
 
-namespace tare::cli {
+namespace tare {
 
-// The recipe that the command line names, with its flags laid over it.
-Result<Recipe> ResolveRecipe(const Options& options);
+// The recipe that the options name, with the rest laid over it. `batch_size` is training's, or 0.
+Result<Recipe> ResolveRecipe(const RecipeOptions& options, int64_t batch_size = 0);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_API_RECIPE_OPTIONS_H_

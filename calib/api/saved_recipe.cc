@@ -8,7 +8,7 @@
 #include "calib/scheme/recipe/recipe_file.h"
 #include "sdk/format/checksum.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 std::string HeadingFor(std::string_view keys) {
@@ -35,4 +35,4 @@ bool IsUneditedSavedRecipe(std::span<const std::byte> file) {
   return end != std::string_view::npos && text.substr(0, end) == HeadingFor(text.substr(end + 1));
 }
 
-}  // namespace tare::cli
+}  // namespace tare

@@ -8,10 +8,10 @@
 #include "calib/ptq/search/width_table.h"
 #include "models/quant/precision.h"
 
-namespace tare::cli {
+namespace tare {
 
 Result<std::optional<SizeCurve>> MeasureSizeCurve(Prepared& model, std::span<const std::byte> file,
-                                                  ModelBuilder& bench) {
+                                                  ModelBuilder& builder) {
   constexpr int kSteps = 6;
   constexpr double kMultiplyAddsPerPoint = 1e11;
   Recipe open = model.recipe();
@@ -24,12 +24,12 @@ Result<std::optional<SizeCurve>> MeasureSizeCurve(Prepared& model, std::span<con
       search::FindChoices(model.graph(), open).empty()) {
     return std::optional<SizeCurve>();
   }
-  CalibrationData data = bench.CalibrationSamples();
+  CalibrationData& data = builder.data();
   TARE_ASSIGN_OR_RETURN(const auto table,
                         search::WidthTable::Measure(model, std::ssize(file), open, data));
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model.float_graph(), data));
   const int64_t samples = cost.CallsWithin(kMultiplyAddsPerPoint, 32, 2000);
-  TARE_ASSIGN_OR_RETURN(const Score own, bench.ScoreOf(file, samples));
+  TARE_ASSIGN_OR_RETURN(const Accuracy own, builder.AccuracyOf(file, samples));
   SizeCurve curve{own.measure, own.samples, own.of_float, {std::ssize(file), own.value}};
 
   const auto smallest =
@@ -43,11 +43,11 @@ Result<std::optional<SizeCurve>> MeasureSizeCurve(Prepared& model, std::span<con
     TARE_ASSIGN_OR_RETURN(const auto assignment, table.BestWithin(std::llround(bytes)));
     if (!assignment || std::exchange(previous, assignment) == assignment) continue;
     TARE_ASSIGN_OR_RETURN(const Graph sketch, table.Sketch(*assignment));
-    TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> other, bench.MakeFile(sketch));
-    TARE_ASSIGN_OR_RETURN(const Score score, bench.ScoreOf(other, samples));
+    TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> other, builder.FileOf(sketch));
+    TARE_ASSIGN_OR_RETURN(const Accuracy score, builder.AccuracyOf(other, samples));
     curve.points.push_back({std::ssize(other), score.value});
   }
   return std::optional(std::move(curve));
 }
 
-}  // namespace tare::cli
+}  // namespace tare

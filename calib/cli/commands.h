@@ -2,10 +2,11 @@
 #define TARE_CALIB_CLI_COMMANDS_H_
 
 #include <nlohmann/json.hpp>
+
 #include <string>
 
+#include "calib/api/commands.h"
 #include "calib/cli/options.h"
-#include "calib/base/interface/worker_group.h"
 #include "sdk/base/errors.h"
 
 namespace tare::cli {
@@ -24,8 +25,8 @@ struct Answer {
 
 Result<Answer> Demo(const Options& options);
 Result<Answer> Inspect(const Options& options);
-Result<Answer> Calibrate(const Options& options, WorkerGroup& workers);
-Result<Answer> Train(const Options& options, WorkerGroup& workers);
+Result<Answer> Calibrate(const Options& options);
+Result<Answer> Train(const Options& options);
 Result<Answer> Run(const Options& options);
 Result<Answer> Eval(const Options& options);
 Result<Answer> Validate(const Options& options);

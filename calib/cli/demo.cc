@@ -4,26 +4,28 @@
 #include <string>
 
 #include "calib/cli/commands.h"
-#include "calib/api/job.h"
 #include "calib/cli/summary.h"
 #include "calib/base/text.h"
 #include "tools/cpp/runfiles/runfiles.h"
+#include "calib/base/messages.h"
+#include "calib/cli/allocator.h"
 
 namespace tare::cli {
 namespace {
 
 constexpr int64_t kTrainingSteps = 400;
 
-Result<Outcome> TrainAtFourBits(Options options) {
+Result<QuantizationOutcome> TrainAtFourBits(Options options) {
   options.output.clear();
   options.recipe = {.weight_bits = 4, .activation_bits = 4, .epochs = 1};
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
-  TARE_ASSIGN_OR_RETURN(const TrainingOutcome training,
-                        job->Train({.most_batches = kTrainingSteps, .prints_epochs = false}));
-  return job->Finish(training);
+  // The device has been named, and one epoch needs no log.
+  options.call.callbacks.on_message = [](MessageKind kind, std::string_view text) {
+    if (kind != MessageKind::kInfo) PrintMessage(kind, text);
+  };
+  return tare::Train(options, {.on_start = KeepAllFreedMemory, .most_steps_per_epoch = kTrainingSteps}, options.call);
 }
 
-std::vector<std::string> Row(const std::string& name, const Outcome& outcome) {
+std::vector<std::string> Row(const std::string& name, const QuantizationOutcome& outcome) {
   const Assessment& found = outcome.assessment;
   return {name,
           FormatBytes(outcome.after.bytes),
@@ -43,16 +45,13 @@ Result<Answer> Demo(const Options& options) {
         "the demo's model and data are not beside this program; run `./tare demo` in a checkout");
   }
   Options demo = options;
-  demo.model = files->Rlocation("tare/examples/fashion_mnist/model.onnx");
-  demo.data = files->Rlocation("fashion_mnist/train-images-idx3-ubyte.gz");
+  demo.model.path = files->Rlocation("tare/examples/fashion_mnist/model.onnx");
+  demo.data.path = files->Rlocation("fashion_mnist/train-images-idx3-ubyte.gz");
   demo.eval_data = files->Rlocation("fashion_mnist/t10k-images-idx3-ubyte.gz");
 
-  TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(demo));
-  TARE_RETURN_IF_ERROR(job->Calibrate());
-  TARE_ASSIGN_OR_RETURN(const Outcome int8, job->Finish());
-  // Announced once.
-  demo.device = int8.device == "cpu" ? DeviceChoice::kCpu : DeviceChoice::kCuda;
-  TARE_ASSIGN_OR_RETURN(const Outcome trained, TrainAtFourBits(demo));
+  KeepFreedMemory();
+  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome int8, tare::Calibrate(demo, {}, demo.call));
+  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome trained, TrainAtFourBits(demo));
 
   Answer answer = Present(int8);
   answer.json["qat"] = Present(trained).json;

@@ -1,5 +1,4 @@
 #include "calib/cli/commands.h"
-#include "calib/api/doctor.h"
 #include "calib/base/text.h"
 
 namespace tare::cli {
@@ -7,7 +6,7 @@ namespace tare::cli {
 Result<Answer> Doctor(const Options& options) {
   TextTable rows;
   Json checks = Json::array();
-  for (const auto& [name, found, remedy] : ExamineMachine(options.threads)) {
+  for (const auto& [name, found, remedy] : ExamineMachine(options.call)) {
     rows.push_back({remedy.empty() ? "ok" : "--", name, found});
     checks.push_back({{"name", name}, {"ok", remedy.empty()}, {"found", found}});
     if (remedy.empty()) continue;

@@ -1,215 +1,150 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
-#include <set>
-#include <string>
+#include <optional>
+#include <variant>
 
-#include "calib/cli/commands.h"
-#include "calib/api/model_file.h"
-#include "calib/cli/plan_listing.h"
-#include "calib/api/recipe_options.h"
-#include "calib/data/arrays/npz_writer.h"
-#include "calib/verify/runtime_context.h"
-#include "calib/scheme/recipe/plan.h"
-#include "calib/verify/precision.h"
-#include "calib/base/messages.h"
 #include "calib/base/text.h"
-#include "models/quant/precision.h"
-#include "sdk/format/reader.h"
+#include "calib/cli/commands.h"
 
 namespace tare::cli {
 namespace {
 
-std::string WidthOf(const Value& value) {
-  const AffineParams* grid = AnyGridOf(value);
-  return grid == nullptr ? "float" : std::to_string(BitsOf(*grid));
-}
+std::string BitsOrFloat(std::optional<int32_t> bits) { return bits ? std::to_string(*bits) : "float"; }
 
-// "conv 3x3, max(x, 0)"
-std::string Summarize(const Op& op) {
-  std::string text(tare::NameOf(op));
-  if (const auto* conv = As<Conv>(op)) {
-    text += fmt::format(" {}x{}", conv->window.height.size, conv->window.width.size);
-    if (conv->groups > 1) text += fmt::format(" in {} groups", conv->groups);
+Json TensorAsJson(const TensorInfo& tensor) {
+  Json entry{{"name", tensor.name}, {"type", tensor.type}, {"shape", Json::array()}};
+  for (const auto& size : tensor.shape) {
+    std::visit([&](const auto& each) { entry["shape"].push_back(each); }, size);
   }
-  if (const auto* table = As<Table>(op)) text += ": " + table->expression.ToString();
-  const Bounds* bounds = BoundsOf(op);
-  if (bounds == nullptr || *bounds == Bounds{}) return text;
-  return text + (*bounds == Bounds{.min = 0}
-                     ? ", relu"
-                     : fmt::format(", clip {:g} to {:g}", bounds->min, bounds->max));
+  if (tensor.bits) entry["bits"] = *tensor.bits;
+  if (const auto& params = tensor.quantization) {
+    entry.update({{"scale", params->scale}, {"zero_point", params->zero_point}});
+  }
+  return entry;
 }
 
-// The inputs, layers and outputs of a graph, for people and for programs.
+// The inputs, layers and outputs of a model, for people and for programs.
 class Listing {
  public:
-  // A graph that is only placed has widths, but no scales yet.
-  Listing(const Graph& graph, bool has_widths, bool has_scales)
-      : graph_(graph), has_widths_(has_widths), has_scales_(has_scales) {
+  explicit Listing(const ModelInfo& model) : has_widths_(model.version || model.quantizers) {
     auto& heading = rows.emplace_back(std::vector<std::string>{"layer", "name", "output"});
-    if (has_widths) heading.insert(heading.end(), {"bits in", "weights", "out"});
-    if (has_scales) heading.insert(heading.end(), {"scale", "zero point"});
-    for (const Port& port : graph.inputs) json["inputs"].push_back(AddPort("input", port));
+    if (has_widths_) heading.insert(heading.end(), {"bits in", "weights", "out"});
+    if (model.version) heading.insert(heading.end(), {"scale", "zero point"});
+    for (const PortDetails& port : model.inputs) json["inputs"].push_back(AddPort("input", port));
     json["layers"] = Json::array();
-    for (const Node& node : graph.nodes) json["layers"].push_back(AddNode(node));
-    for (const Port& port : graph.outputs) json["outputs"].push_back(AddPort("output", port));
+    for (const LayerInfo& layer : model.layers) json["layers"].push_back(AddLayer(layer));
+    for (const PortDetails& port : model.outputs) json["outputs"].push_back(AddPort("output", port));
+
+    for (const auto& [name, size] : model.dimensions) {
+      facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
+    }
+    for (const auto& [key, text] : model.metadata) facts.push_back({"metadata " + key, text});
+    if (!model.memory) return;
+    const auto& [packed, arena, instruction_set] = *model.memory;
+    facts.push_back({"file", FormatBytes(model.bytes)});
+    facts.push_back({"packed weights", fmt::format("{} on {}, shared by all contexts", FormatBytes(packed), instruction_set)});
+    facts.push_back({"arena", FormatBytes(arena) + " for each context"});
+    json.update({{"packed_weight_bytes", packed}, {"arena_bytes", arena}});
   }
 
   TextTable rows;
   TextTable facts;
   Json json;
-  int64_t weights = 0;
 
  private:
-  // Sizes are numbers, or strings where they depend on named dimensions.
-  Json Describe(const std::string& name, const Value& value) const {
-    const bool stored_as_codes = has_scales_ && value.grid && !IsSimulateOnly(graph_);
-    Json entry{
-        {"name", name}, {"type", stored_as_codes ? "int8" : "float32"}, {"shape", Json::array()}};
-    for (const Dim& dim : value.shape) {
-      entry["shape"].push_back(dim.is_static() ? Json(dim.factor()) : Json(dim.ToString()));
-    }
-    if (!value.grid) return entry;
-    entry["bits"] = BitsOf(*value.grid);
-    if (has_scales_)
-      entry.update({{"scale", value.grid->scale}, {"zero_point", value.grid->zero_point}});
-    return entry;
-  }
-
   void AddRow(std::vector<std::string> row, const std::string& input_bits,
-              const std::string& weight_bits, const Value& value) {
-    row.push_back(ToString(value.shape));
-    if (has_widths_) row.insert(row.end(), {input_bits, weight_bits, WidthOf(value)});
-    if (has_scales_ && value.grid) {
-      row.insert(row.end(), {fmt::format("{:.4g}", value.grid->scale),
-                             std::to_string(value.grid->zero_point)});
+              const std::string& weight_bits, const TensorInfo& tensor) {
+    std::vector<std::string> sizes;
+    for (const auto& size : tensor.shape) {
+      std::visit([&](const auto& each) { sizes.push_back(fmt::to_string(each)); }, size);
+    }
+    row.push_back(fmt::format("[{}]", fmt::join(sizes, ", ")));
+    if (has_widths_) row.insert(row.end(), {input_bits, weight_bits, BitsOrFloat(tensor.bits)});
+    if (const auto& params = tensor.quantization) {
+      row.insert(row.end(), {fmt::format("{:.4g}", params->scale), std::to_string(params->zero_point)});
     }
     rows.push_back(std::move(row));
   }
 
-  Json AddPort(const std::string& kind, const Port& port) {
-    AddRow({kind, port.name}, "", "", graph_.values[port.value]);
-    Json entry = Describe(port.name, graph_.values[port.value]);
-    if (port.source_type != SourceType::kFloat32) entry["source_type"] = NameOf(port.source_type);
+  Json AddPort(const std::string& kind, const PortDetails& port) {
+    const std::string& name = port.tensor.name;
+    AddRow({kind, name}, "", "", port.tensor);
+    Json entry = TensorAsJson(port.tensor);
+    if (port.source_type != "float32") entry["source_type"] = port.source_type;
     if (port.index_limit > 0) entry["index_limit"] = port.index_limit;
-    if (port.preprocessing) {
-      facts.push_back({"preprocessing of " + port.name, tare::Describe(*port.preprocessing)});
-      entry["preprocessing"] = facts.back()[1];
+    if (!port.preprocessing.empty()) {
+      facts.push_back({"preprocessing of " + name, port.preprocessing});
+      entry["preprocessing"] = port.preprocessing;
     }
     if (port.tolerance) {
-      facts.push_back({"tolerance of " + port.name, fmt::format("{:.3g}", *port.tolerance)});
+      facts.push_back({"tolerance of " + name, fmt::format("{:.3g}", *port.tolerance)});
       entry["tolerance"] = *port.tolerance;
     }
     return entry;
   }
 
-  Json AddNode(const Node& node) {
-    const Value& input = graph_.values[node.inputs[0]];
-    const Value& output = graph_.values[node.output];
-    Json entry{{"name", node.name},
-               {"op", tare::NameOf(node.op)},
-               {"float", !output.grid && !IsHybrid(graph_, node)}};
-    if (input.grid) entry["activation_bits"] = BitsOf(*input.grid);
-    std::string weight_bits;
-    if (HasWeights(node.op)) {
-      const Value& own = graph_.values[node.inputs[Weighted::kWeights]];
-      if (counted_.insert(&own).second) weights += ElementCount(own.shape).factor();
-      weight_bits = WidthOf(own);
-      if (const AffineParams* grid = AnyGridOf(own)) entry["weight_bits"] = BitsOf(*grid);
-    }
-    const bool is_dynamic = DynamicRuleOf(node.op) != nullptr;
-    if (is_dynamic) entry["dynamic"] = true;
-    if (node.fixed_order) entry["fixed_order"] = true;
-    AddRow({Summarize(node.op) + (node.fixed_order ? ", in fixed order" : ""), node.name},
-           is_dynamic ? "dynamic" : WidthOf(input), weight_bits, output);
-    entry["output"] = Describe(output.name, output);
+  Json AddLayer(const LayerInfo& layer) {
+    Json entry{{"name", layer.name}, {"op", layer.op}, {"float", layer.is_float}};
+    if (layer.activation_bits) entry["activation_bits"] = *layer.activation_bits;
+    if (layer.weight_bits) entry["weight_bits"] = *layer.weight_bits;
+    if (layer.is_dynamic) entry["dynamic"] = true;
+    if (layer.fixed_order) entry["fixed_order"] = true;
+    entry["output"] = TensorAsJson(layer.output);
+    AddRow({layer.summary + (layer.fixed_order ? ", in fixed order" : ""), layer.name},
+           layer.is_dynamic ? "dynamic" : BitsOrFloat(layer.activation_bits),
+           layer.has_weights ? BitsOrFloat(layer.weight_bits) : "", layer.output);
     return entry;
   }
 
-  const Graph& graph_;
   bool has_widths_;
-  bool has_scales_;
-  // Tied weights count once.
-  std::set<const Value*> counted_;
 };
 
-std::string DescribeKind(const Graph& graph, bool is_tare, bool planned, bool exact) {
-  if (!is_tare && !planned) return "float, as Tare imports it";
-  const std::string precision = DescribePrecision(graph);
-  const char* limit = IsSimulateOnly(graph) ? ", simulate-only" : "";
-  if (planned) return fmt::format("float, planned as {}{}", precision, limit);
-  if (IsSimulateOnly(graph)) return precision + limit;
-  return precision + (exact ? ", exact" : ", within tolerances");
+// "percentile percentile=99"
+std::string WithSettings(std::string name, const Settings& settings) {
+  for (const auto& [key, value] : settings) name += fmt::format(" {}={:g}", key, value);
+  return name;
 }
 
-// What the runtime allocates besides the file, for one thread at the default sizes.
-Status AddMemory(const ModelFile& file, Listing& listing) {
-  TARE_ASSIGN_OR_RETURN(const Model model, LoadRuntimeModel(file.tare));
-  TARE_ASSIGN_OR_RETURN(const Context context, Context::Create(model));
-  const auto packed = static_cast<int64_t>(model.packed_weight_bytes());
-  const auto arena = static_cast<int64_t>(context.arena_bytes());
-  listing.facts.push_back({"file", FormatBytes(file.size)});
-  listing.facts.push_back(
-      {"packed weights", fmt::format("{} on {}, shared by all contexts", FormatBytes(packed),
-                                     tare_instruction_set())});
-  listing.facts.push_back({"arena", FormatBytes(arena) + " for each context"});
-  listing.json.update({{"packed_weight_bytes", packed}, {"arena_bytes", arena}});
-  return {};
+void AddQuantizers(const std::vector<QuantizerInfo>& quantizers, Answer& answer) {
+  TextTable rows{{"point", "name", "bits", "grid", "observer", "method"}};
+  Json& list = answer.json["points"] = Json::array();
+  for (const QuantizerInfo& each : quantizers) {
+    rows.push_back({each.target, each.name,
+                    each.candidates.size() > 1 ? fmt::format("{} of {}", each.bits, each.candidates) : std::to_string(each.bits),
+                    each.grid + (each.per_channel ? ", per channel" : ""),
+                    WithSettings(each.observer, each.observer_settings), WithSettings(each.method, each.method_settings)});
+    list.push_back({{"name", each.name}, {"target", each.target}, {"layers", each.layers}, {"bits", each.bits}, {"candidates", each.candidates},
+                    {"grid", each.grid}, {"per_channel", each.per_channel}, {"observer", each.observer}, {"observer_settings", each.observer_settings},
+                    {"method", each.method}, {"method_settings", each.method_settings}});
+  }
+  answer.text += "\n" + FormatTable(rows);
+}
+
+std::string DescribeKind(const ModelInfo& model) {
+  const char* limit = model.simulate_only ? ", simulate-only" : "";
+  if (model.quantizers) return fmt::format("float, planned as {}{}", model.precision, limit);
+  if (!model.version) return "float, as Tare imports it";
+  if (model.simulate_only) return model.precision + limit;
+  return model.precision + (model.exact ? ", exact" : ", within tolerances");
 }
 
 }  // namespace
 
 Result<Answer> Inspect(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(options));
-  const RecipeFlags& flags = options.recipe;
-  const bool planned = flags.name || flags.weight_bits || flags.activation_bits;
-  if (model.is_tare() && planned) {
-    return InvalidArgument(options.model.string() +
-                           ": a .tare file has its widths already; to see a recipe's, inspect the "
-                           "float model");
-  }
-  if (model.is_tare() && !options.dimensions.empty()) {
-    LogNote("--dim is ignored: a .tare file is listed as it was written");
-  }
-  Answer points;
-  if (planned) {
-    TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options));
-    TARE_ASSIGN_OR_RETURN(model.graph, Place(model.graph, recipe));
-    points = ListPoints(PlanQuantizers(model.graph, recipe));
-  }
-  const Graph& graph = model.graph;
-  Listing listing(graph, model.is_tare() || planned, model.is_tare());
-  for (const auto& [name, size] : graph.default_sizes) {
-    listing.facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
-  }
-  for (const auto& [key, text] : graph.metadata) listing.facts.push_back({"metadata " + key, text});
-  if (model.is_tare() && !IsSimulateOnly(graph)) {
-    if (const Status added = AddMemory(model, listing); !added.ok()) {
-      LogNote("its memory is left out: {}", added.message());
-    }
-  }
-
-  const bool exact = model.is_tare() && !IsSimulateOnly(graph) &&
-                     std::ranges::none_of(graph.outputs, [](const Port& port) {
-                       return port.tolerance.has_value();
-                     });
-  Json json{{"format", model.format}, {"bytes", model.size}};
-  if (model.is_tare()) json["version"] = format::kVersion;
-  json.update({{"exact", exact},
-               {"simulate_only", IsSimulateOnly(graph)},
-               {"precision", DescribePrecision(graph)},
-               {"float_ops", CountFloatOps(graph)},
-               {"weights", listing.weights},
-               {"dimensions", graph.default_sizes},
-               {"metadata", graph.metadata}});
-  json.update(listing.json);
-  if (planned) json["points"] = points.json;
-  return Answer{fmt::format("{}: {}, {}, {}, {}\n{}\n{}{}{}", options.model.string(),
-                            DescribeKind(graph, model.is_tare(), planned, exact),
-                            FormatBytes(model.size), FormatCount(std::ssize(graph.nodes), "layer"),
-                            FormatCount(listing.weights, "weight"), FormatTable(listing.facts),
-                            FormatTable(listing.rows), planned ? "\n" : "", points.text),
-                json};
+  const RecipeOptions& recipe = options.recipe;
+  const bool planned = !recipe.name.empty() || recipe.weight_bits || recipe.activation_bits;
+  TARE_ASSIGN_OR_RETURN(const ModelInfo model, tare::Inspect(options.model, planned ? std::optional(recipe) : std::nullopt, options.call));
+  const Listing listing(model);
+  Answer answer{fmt::format("{}: {}, {}, {}, {}\n{}\n{}", options.model.path.string(), DescribeKind(model), FormatBytes(model.bytes),
+                            FormatCount(std::ssize(model.layers), "layer"), FormatCount(model.weights, "weight"), FormatTable(listing.facts), FormatTable(listing.rows)),
+                {{"format", model.format}, {"bytes", model.bytes}}};
+  if (model.version) answer.json["version"] = *model.version;
+  answer.json.update({{"exact", model.exact}, {"simulate_only", model.simulate_only}, {"precision", model.precision}, {"float_ops", model.float_ops},
+                      {"weights", model.weights}, {"dimensions", model.dimensions}, {"metadata", model.metadata}});
+  answer.json.update(listing.json);
+  if (model.quantizers) AddQuantizers(*model.quantizers, answer);
+  return answer;
 }
 
 }  // namespace tare::cli

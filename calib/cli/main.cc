@@ -2,40 +2,30 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <chrono>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
-#include <exception>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <thread>
-#include <utility>
 
-#include "calib/cli/commands.h"
-#include "calib/cli/parse.h"
-#include "calib/verify/engine.h"
 #include "calib/base/messages.h"
 #include "calib/base/text.h"
-#include "calib/base/workers/launch.h"
-#include "calib/base/workers/mpi_group.h"
-#include "calib/base/memory.h"
+#include "calib/cli/commands.h"
+#include "calib/cli/parse.h"
+#include "calib/cli/progress_bar.h"
 
 namespace tare::cli {
 namespace {
 
-Result<Answer> Dispatch(const Invocation& invocation, WorkerGroup& workers) {
+Result<Answer> Dispatch(const Invocation& invocation) {
   switch (invocation.command) {
     case Command::kDemo:
       return Demo(invocation.options);
     case Command::kInspect:
       return Inspect(invocation.options);
     case Command::kCalibrate:
-      return Calibrate(invocation.options, workers);
+      return Calibrate(invocation.options);
     case Command::kTrain:
-      return Train(invocation.options, workers);
+      return Train(invocation.options);
     case Command::kRun:
       return Run(invocation.options);
     case Command::kEval:
@@ -52,21 +42,8 @@ Result<Answer> Dispatch(const Invocation& invocation, WorkerGroup& workers) {
   std::abort();
 }
 
-// LibTorch reports by exception, with a stack trace after the first line.
-Result<Answer> Execute(const Invocation& invocation, WorkerGroup& workers) {
-  try {
-    SetTorchThreads(invocation.options.threads);
-    return Dispatch(invocation, workers);
-  } catch (const std::exception& error) {
-    if (const auto status = ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
-    const std::string_view what = error.what();
-    return Internal(fmt::format("{}; this is a fault in Tare, please report it",
-                                what.substr(0, what.find('\n'))));
-  }
-}
-
 ExitStatus Fail(const Status& status) {
-  Tell("error: {}\n", status.message());
+  WriteToStderr("error: " + status.message() + "\n");
   const bool check =
       status.code() == StatusCode::kInternal || status.code() == StatusCode::kSelfTestFailed;
   return check ? kCheckFailed : kBadInput;
@@ -87,16 +64,22 @@ int Report(const Invocation& invocation, const Result<Answer>& answer) {
   return answer->failed_check.empty() ? kDone : Fail(Internal(answer->failed_check));
 }
 
-int RunAsWorker(Invocation invocation, const Launch& launch) {
+int StartWorkers(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const Result<int> status = RunWorkers(options.worker_count, options.arguments);
+  if (status.ok()) return *status;
+  const bool resumable = invocation.command == Command::kTrain && status.status().code() == StatusCode::kInternal;
+  return Fail({status.status().code(),
+               status.status().message() +
+                   (resumable ? "; add --resume to go on from the last checkpoint" : "")});
+}
+
+// For the commands that workers can share.
+int RunInGroup(Invocation invocation) {
   using namespace std::chrono_literals;
-  Options& options = invocation.options;
-  options.worker_index = launch.local_index;
-  if (!options.threads_given) {
-    options.threads = std::max(options.threads / static_cast<int>(launch.local_workers), 1);
-  }
-  const int errors = dup(STDERR_FILENO);
+  const int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  std::unique_ptr<MpiGroup> workers;
+  std::unique_ptr<WorkerGroup> workers;
   const auto end_all = [&](const Status& status) {
     // Most errors strike every worker, and the leader's message is enough.
     if (!workers->is_leader()) std::this_thread::sleep_for(2s);
@@ -108,13 +91,14 @@ int RunAsWorker(Invocation invocation, const Launch& launch) {
     dup2(nowhere, STDERR_FILENO);
     workers->Abort(exit_status);
   };
-  auto joined = MpiGroup::Join(options.worker_timeout, end_all);
+  auto joined = JoinWorkers(invocation.options.worker_timeout, end_all);
   if (!joined.ok()) return Fail(joined.status());
   workers = *std::move(joined);
+  if (workers->is_solo() && invocation.options.worker_count > 1) return StartWorkers(invocation);
   if (!workers->is_leader()) dup2(nowhere, STDERR_FILENO);
-
-  const Result<Answer> answer = Execute(invocation, *workers);
-  if (!answer.ok()) end_all(answer.status());
+  invocation.options.workers = workers.get();
+  const Result<Answer> answer = Dispatch(invocation);
+  if (!answer.ok() && !workers->is_solo()) end_all(answer.status());
   return workers->is_leader() ? Report(invocation, answer) : kDone;
 }
 
@@ -129,26 +113,18 @@ void SurviveFailedWrites() {
 
 int Main(int argc, const char* const* argv) {
   SurviveFailedWrites();
-  const auto parsed = Parse(argc, argv);
+  auto parsed = Parse(argc, argv);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-  const auto& invocation = std::get<Invocation>(parsed);
-
-  const bool trains = invocation.command == Command::kTrain;
-  if (trains || invocation.command == Command::kCalibrate) {
-    const Result<Launch> launch = FindLaunch();
-    if (!launch.ok()) return Fail(launch.status());
-    if (launch->workers > 1) return RunAsWorker(invocation, *launch);
+  auto& invocation = std::get<Invocation>(parsed);
+  if (isatty(STDERR_FILENO) != 0) invocation.options.call.callbacks.on_progress = ProgressBar();
+  if (invocation.command == Command::kCalibrate || invocation.command == Command::kTrain) {
+    return RunInGroup(std::move(invocation));
   }
-  if (invocation.options.workers == 1) return Report(invocation, Execute(invocation, WorkerGroup::Solo()));
-  const Result<int> status = RunWorkers(invocation.options.workers, invocation.options.arguments);
-  if (status.ok()) return *status;
-  const bool resumable = trains && status.status().code() == StatusCode::kInternal;
-  return Fail({status.status().code(),
-               status.status().message() +
-                   (resumable ? "; add --resume to go on from the last checkpoint" : "")});
+  return Report(invocation, Dispatch(invocation));
 }
 
 }  // namespace
+
 }  // namespace tare::cli
 
 int main(int argc, char** argv) { return tare::cli::Main(argc, argv); }

@@ -1,8 +1,9 @@
 #include "calib/cli/parse.h"
+#include "calib/api/commands.h"
+#include "calib/base/messages.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -12,21 +13,12 @@
 #include <string>
 #include <vector>
 
-#include "calib/scheme/recipe/recipe_file.h"
-#include "calib/base/messages.h"
-#include "models/quant/precision.h"
-#include "sdk/runtime/tare.h"
 
 namespace tare::cli {
 namespace {
 
 constexpr const char* kDataHelp =
     "A .npy or .npz file, an IDX file or folder, or a folder of images";
-
-int CountCores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 CLI::Validator Between(int64_t min, int64_t max) { return CLI::Range(min, max).description(""); }
 
@@ -45,7 +37,7 @@ void AddChoice(CLI::App& command, const std::string& flag, Target& target,
       ->type_name(fmt::format("{}", fmt::join(std::views::keys(choices), "|")));
 }
 
-void AddDimension(const std::string& text, DimSizes& dimensions) {
+void AddDimension(const std::string& text, std::map<std::string, int64_t>& dimensions) {
   const size_t equals = text.rfind('=');
   const char* end = text.data() + text.size();
   int32_t size = 0;
@@ -107,19 +99,17 @@ class Flags {
 
   void Train(CLI::App& command) {
     Quantize(command);
-    const TrainingRecipe usual;
     command.get_option("--batch-size")
-        ->description(fmt::format("Samples in each step (default: {})", usual.batch_size));
+        ->description(fmt::format("Samples in each step (default: {})", known_.default_batch_size));
     command.get_option("--seed")->description(
         "Chooses the calibration samples, the held-out ones, and the order (default: 0)");
     command
         .add_option("--epochs", options_.recipe.epochs,
-                    fmt::format("Passes over the data (default: {})", usual.epochs))
+                    fmt::format("Passes over the data (default: {})", known_.default_epochs))
         ->check(Between(1, 1 << 20));
-    const auto losses = LossNames();
-    AddChoice<TrainingRecipe::Loss>(command, "--loss", options_.recipe.loss,
-                                    {losses.begin(), losses.end()},
-                                    "The default, distill, needs no labels");
+    std::map<std::string, std::string> losses;
+    for (const std::string& loss : known_.losses) losses[loss] = loss;
+    AddChoice<std::string>(command, "--loss", options_.recipe.loss, losses, "The default, distill, needs no labels");
     Path(command, "--init", options_.init, "Start from this .tare file, not from a calibration");
     Path(command, "--checkpoint", options_.checkpoint,
          "Written after each epoch and on Ctrl-C (default: OUTPUT.checkpoint, until the end)");
@@ -176,9 +166,6 @@ class Flags {
     Threads(command, "1");
     Data(command);
     Samples(command, "Use only this many of --data (default: all)");
-    command.final_callback([this] {
-      if (options_.targets.empty()) options_.targets = {"host", "aarch64", "armv7"};
-    });
     command.footer(
         "Without --data, it uses the input of the model's self-test.\n"
         "Example: tare validate model.tare --on ssh://pi@board");
@@ -192,9 +179,6 @@ class Flags {
             "host (default), or ssh://[USER@]HOST[:PORT]")
         ->type_name("TARGET");
     Timeout(command, options_.timeout, "device");
-    command.final_callback([this] {
-      if (options_.targets.empty()) options_.targets = {"host"};
-    });
     Threads(command, "1");
     command.add_option("--seconds", options_.seconds, "How long to measure")
         ->check(CLI::Range(0.0, 3600.0).description(""))
@@ -227,18 +211,18 @@ class Flags {
   }
 
   void Recipe(CLI::App& command) {
-    RecipeFlags& flags = options_.recipe;
+    RecipeOptions& flags = options_.recipe;
     command
         .add_option("--recipe", flags.name,
-                    fmt::format("A TOML file, or one of {}", fmt::join(PresetNames(), ", ")))
+                    fmt::format("A TOML file, or one of {}", fmt::join(known_.presets, ", ")))
         ->check(NotEmpty())
         ->type_name("NAME|FILE");
     command
         .add_option("--weight-bits", flags.weight_bits,
                     "Of all but the first and last layers: 2 to 8 (default: 8)")
-        ->check(Between(kFewestBits, kMostBits));
+        ->check(Between(known_.fewest_bits, known_.most_bits));
     command.add_option("--activation-bits", flags.activation_bits, "Of what those layers read")
-        ->check(Between(kFewestBits, kMostBits));
+        ->check(Between(known_.fewest_bits, known_.most_bits));
   }
 
   void Quantize(CLI::App& command) {
@@ -249,13 +233,13 @@ class Flags {
     Threads(command, "all cores, shared among the workers");
     Device(command);
     command
-        .add_option("--workers", options_.workers, "Processes that share each batch (default: 1)")
+        .add_option("--workers", options_.worker_count, "Processes that share each batch (default: 1)")
         ->check(Between(1, 1024));
     Timeout(command, options_.worker_timeout, "worker");
     Path(command, "--eval-data", options_.eval_data,
          "Measure the result on all of this, not on the calibration samples");
     Samples(command,
-            fmt::format("Calibrate on this many (default: {})", CalibrationRecipe().samples));
+            fmt::format("Calibrate on this many (default: {})", known_.default_samples));
     Recipe(command);
     command.add_flag("--simulate-only", options_.simulate_only,
                      "Allow what the device cannot run, such as 9 to 16 bits");
@@ -264,7 +248,7 @@ class Flags {
     CLI::Option* metric = Metric(command, "Your own measure of accuracy");
     command.add_flag("--lower-is-better", options_.lower_is_better, "Of that metric")
         ->needs(metric);
-    RecipeFlags& flags = options_.recipe;
+    RecipeOptions& flags = options_.recipe;
     command
         .add_option("--observer", flags.observer,
                     "How the range of each activation is chosen (default: mse)")
@@ -292,7 +276,7 @@ class Flags {
         "the memory in use)";
     command
         .add_option_function<std::string>(
-            "--max-size", [this](const std::string& text) { options_.max_size = ParseSize(text); },
+            "--max-size", [this](const std::string& text) { options_.search.max_size = ParseSize(text); },
             "Choose each layer's weight bits for the best file of at most this size, such as 48KB")
         ->type_name("SIZE")
         ->excludes("--weight-bits", "--workers")
@@ -301,7 +285,7 @@ class Flags {
       if (!(points >= 0 && std::isfinite(points))) {
         throw CLI::ValidationError("--max-drop", fmt::format("{} is not 0 or more", points));
       }
-      options_.max_drop = points;
+      options_.search.max_drop = points;
     };
     command
         .add_option_function<double>("--max-drop", set_drop,
@@ -310,7 +294,7 @@ class Flags {
         ->type_name("POINTS")
         ->excludes("--weight-bits", "--workers")
         ->group(kGroup);
-    Path(command, "--save-recipe", options_.save_recipe,
+    Path(command, "--save-recipe", options_.search.save_recipe,
          "Where the recipe with the chosen widths goes (default: OUTPUT.toml)")
         ->group(kGroup);
   }
@@ -320,15 +304,15 @@ class Flags {
   }
 
   void Model(CLI::App& command, const std::string& help) {
-    Path(command, "MODEL", options_.model, help)->required();
+    Path(command, "MODEL", options_.model.path, help)->required();
     command.add_option("--dim", "Sets a named dimension of the inputs; may be repeated")
-        ->each([this](const std::string& text) { AddDimension(text, options_.dimensions); })
+        ->each([this](const std::string& text) { AddDimension(text, options_.model.dimensions); })
         ->take_all()
         ->type_name("NAME=N");
   }
 
   void Cut(CLI::App& command) {
-    command.add_option("--outputs", options_.outputs, "End a float model at these tensors")
+    command.add_option("--outputs", options_.model.outputs, "End a float model at these tensors")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(NotEmpty())
@@ -336,20 +320,20 @@ class Flags {
   }
 
   void Threads(CLI::App& command, const std::string& usual) {
-    command.add_option("--threads", options_.threads, "Threads to use (default: " + usual + ")")
+    command.add_option("--threads", options_.call.threads, "Threads to use (default: " + usual + ")")
         ->check(Between(1, 1024));
   }
 
   void Device(CLI::App& command) {
     AddChoice<DeviceChoice>(
-        command, "--device", options_.device,
+        command, "--device", options_.call.device,
         {{"auto", DeviceChoice::kAuto}, {"cpu", DeviceChoice::kCpu}, {"cuda", DeviceChoice::kCuda}},
         "Where LibTorch computes (default: auto, which takes a usable GPU)");
   }
 
   void Samples(CLI::App& command, const std::string& help) {
-    command.add_option("--samples", options_.samples, help)->check(Between(1, INT32_MAX));
-    command.add_option("--seed", options_.seed,
+    command.add_option("--samples", options_.recipe.samples, help)->check(Between(1, INT32_MAX));
+    command.add_option("--seed", options_.recipe.seed,
                        "Chooses the samples, which are spread over the data (default: 0)");
   }
 
@@ -363,15 +347,15 @@ class Flags {
   }
 
   CLI::Option* Data(CLI::App& command) {
-    CLI::Option* data = Path(command, "--data", options_.data, kDataHelp);
-    Path(command, "--classes", options_.classes,
+    CLI::Option* data = Path(command, "--data", options_.data.path, kDataHelp);
+    Path(command, "--classes", options_.data.classes,
          "A text file with the model's class names in its order, for labels that are names");
     command
-        .add_option("--batch-size", options_.batch_size,
+        .add_option("--batch-size", options_.data.batch_size,
                     "Samples to hold at a time (default: by the model's size)")
         ->check(Between(1, 1 << 20));
 
-    PreprocessOptions& flags = options_.preprocess;
+    PreprocessOptions& flags = options_.model.preprocess;
     const auto add = [&](const char* flag, auto& target, const char* values, const char* help) {
       return command.add_option(flag, target, help)->type_name(values)->group(kImages);
     };
@@ -392,6 +376,7 @@ class Flags {
       "IMAGES (calibrate and train store these in the .tare file)";
 
   Options& options_;
+  const Capabilities known_ = GetCapabilities();
 };
 
 struct CommandSpec {
@@ -438,12 +423,14 @@ std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
 }  // namespace
 
 std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
-  Options options{.program = argv[0], .arguments = {argv + 1, argv + argc}, .threads = 0};
+  Options options;
+  options.program = argv[0];
+  options.arguments = {argv + 1, argv + argc};
   Flags flags(options);
   CLI::App app("Tare turns float models into integer ones whose results are exact on the device.",
                "tare");
   app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
-  app.set_version_flag("--version", fmt::format("tare {}", tare_version()), "Print the release");
+  app.set_version_flag("--version", fmt::format("tare {}", GetCapabilities().version), "Print the release");
   app.failure_message(ExplainUsage);
   app.get_formatter()->column_width(36);
   for (const CommandSpec& spec : kCommands) {
@@ -458,14 +445,9 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
   for (const CommandSpec& spec : kCommands) {
-    if (!app.got_subcommand(spec.name)) continue;
-    const bool as_on_a_device =
-        spec.command == Command::kBench || spec.command == Command::kValidate;
-    options.threads_given = options.threads != 0;
-    if (options.threads == 0) options.threads = as_on_a_device ? 1 : CountCores();
-    return Invocation{spec.command, options};
+    if (app.got_subcommand(spec.name)) return Invocation{spec.command, options};
   }
-  Tell("{}", app.help());
+  WriteToStderr(app.help());
   return kBadInput;
 }
 

@@ -4,34 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <map>
+#include <span>
 
-#include "calib/report/json.h"
-#include "calib/report/warnings.h"
-#include "calib/report/page/page.h"
-#include "calib/base/messages.h"
 #include "calib/base/text.h"
-#include "sdk/runtime/tare.h"
 
 namespace tare::cli {
 namespace {
-
-Json Describe(const Likeness& likeness) {
-  const Closeness& closeness = likeness.closeness;
-  Json json{
-      {"name", likeness.name}, {"sqnr_db", closeness.SqnrDb()}, {"cosine", closeness.Cosine()}};
-  if (likeness.holds_positions) json["agreement"] = closeness.EqualShare();
-  for (const Likeness& part : likeness.parts) json["parts"].push_back(Describe(part));
-  return json;
-}
-
-Json Describe(const SearchOutcome& search) {
-  Json json{{"recipe", search.recipe.string()}, {"candidates", search.candidates}};
-  if (search.drop) json["drop"] = *search.drop;
-  for (const auto& [name, bits] : search.layers) {
-    json["layers"].push_back({{"name", name}, {"weight_bits", bits}});
-  }
-  return json;
-}
 
 std::string DescribeMethods(std::span<const MethodOutcome> methods) {
   TextTable rows;
@@ -77,7 +55,7 @@ std::string DescribeBestEpoch(const TrainingOutcome& training) {
                            subject, report.initial_held_out_loss);
 }
 
-std::string DescribeWork(const Outcome& outcome) {
+std::string DescribeWork(const QuantizationOutcome& outcome) {
   std::string text =
       outcome.init.empty()
           ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
@@ -86,7 +64,7 @@ std::string DescribeWork(const Outcome& outcome) {
   text += DescribeMethods(outcome.methods);
   if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history] = *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] = *outcome.training;
     text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
                         FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
@@ -104,7 +82,7 @@ std::string DescribeWork(const Outcome& outcome) {
                                    FormatCount(samples, "sample")));
 }
 
-std::string DescribeCheck(const Outcome& outcome) {
+std::string DescribeCheck(const QuantizationOutcome& outcome) {
   if (outcome.simulate_only) {
     return "Both ran on LibTorch. The file is simulate-only: no device runs it, but --engine sim "
            "does.\n";
@@ -114,13 +92,13 @@ std::string DescribeCheck(const Outcome& outcome) {
   return fmt::format(
       "Float ran on LibTorch, and {} on the device runtime ({}).\n"
       "The runtime and the simulator differ{} in {} of {}.\n{}",
-      outcome.precision, tare_instruction_set(), tolerances.empty() ? "" : " beyond tolerance",
+      outcome.precision, outcome.instruction_set, tolerances.empty() ? "" : " beyond tolerance",
       found.mismatches, FormatCount(found.values, "output value"), tolerances);
 }
 
-std::string AsText(const Outcome& outcome) {
+std::string AsText(const QuantizationOutcome& outcome) {
   const Assessment& found = outcome.assessment;
-  const auto latency = [](const Outcome::Cost& cost) {
+  const auto latency = [](const QuantizationOutcome::Cost& cost) {
     return cost.median_ms ? FormatMilliseconds(*cost.median_ms) : "";
   };
   TextTable rows{
@@ -157,83 +135,12 @@ std::string AsText(const Outcome& outcome) {
     text += fmt::format("Wrote {}, which `tare train` takes as --recipe\n",
                         outcome.search->recipe.string());
   }
+  if (outcome.report) text += fmt::format("Wrote {}\n", outcome.report->page.string());
   return text;
-}
-
-Json AsJson(const Outcome& outcome) {
-  const Assessment& found = outcome.assessment;
-  const auto side = [](const Outcome::Cost& cost, const std::optional<double>& top1) {
-    Json json{{"bytes", cost.bytes}};
-    if (cost.median_ms) json["median_ms"] = *cost.median_ms;
-    if (top1) json["top1"] = *top1;
-    if (cost.metric) json["metric"] = *cost.metric;
-    return json;
-  };
-  Json json{{"samples", outcome.calibration_samples},
-            {"eval_samples", found.samples},
-            {"device", outcome.device},
-            {"float", side(outcome.before, found.float_top1)},
-            {"quantized", side(outcome.after, found.top1)},
-            {"precision", outcome.precision},
-            {"simulate_only", outcome.simulate_only},
-            {"exact", !outcome.simulate_only && DescribeTolerances(found.deviations).empty()}};
-  if (!outcome.simulate_only)
-    json.update({{"values", found.values}, {"mismatches", found.mismatches}});
-  if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history] = *outcome.training;
-    json.update({{"stopped", false},
-                 {"steps", report.steps},
-                 {"median_step_ms", report.median_step_ms},
-                 {"epochs", epochs},
-                 {"training_samples", samples},
-                 {"held_out_samples", held_out_samples},
-                 {"loss", report.loss_name},
-                 {"initial_held_out_loss", report.initial_held_out_loss},
-                 {"best_held_out_loss", report.best_held_out_loss},
-                 {"best_epoch", report.best_epoch}});
-  }
-  json["methods"] = Json::array();
-  for (const auto& [name, before, after, kept] : outcome.methods) {
-    Json& method = json["methods"].emplace_back(Json{{"name", name}, {"kept", kept}});
-    if (before && after) method.update({{"error_before", *before}, {"error_after", *after}});
-  }
-  if (outcome.search) json["search"] = Describe(*outcome.search);
-  if (!outcome.output.empty()) json["output"] = outcome.output.string();
-  if (found.agreement) json["agreement"] = *found.agreement;
-  for (size_t i = 0; i < found.outputs.size(); ++i) {
-    json["outputs"].push_back(Describe(found.outputs[i]));
-    const std::optional<float>& tolerance = found.deviations[i].tolerance;
-    if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
-  }
-  json["warnings"] = FindWarnings(outcome);
-  if (outcome.report) json["report"] = ReportAsJson(outcome);
-  return json;
 }
 
 }  // namespace
 
-Answer Present(const Outcome& outcome) {
-  for (const std::string& warning : FindWarnings(outcome)) {
-    LogWarning("{}", warning);
-  }
-  return {AsText(outcome), AsJson(outcome)};
-}
-
-Result<Answer> Present(const Outcome& outcome, std::optional<OutputFile>& report) {
-  Answer answer = Present(outcome);
-  if (!report) return answer;
-  // People share the page, and a label's fault is told with the names of their files.
-  Outcome shared = outcome;
-  if (std::string& problem = shared.assessment.label_problem; !problem.empty()) {
-    problem = "the labels do not fit the model's classes";
-  }
-  Json page = answer.json;
-  page["warnings"] = FindWarnings(shared);
-  const std::string html = page::RenderReport(page);
-  TARE_RETURN_IF_ERROR(report->Write(std::as_bytes(std::span(html))));
-  TARE_RETURN_IF_ERROR(report->Commit());
-  answer.text += fmt::format("Wrote {}\n", report->path().string());
-  return answer;
-}
+Answer Present(const QuantizationOutcome& outcome) { return {AsText(outcome), Json::parse(ToJson(outcome))}; }
 
 }  // namespace tare::cli

@@ -2,15 +2,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
+#include <span>
 
-#include "calib/cli/commands.h"
-#include "calib/api/model_file.h"
-#include "calib/data/sampling.h"
-#include "calib/verify/runtime_context.h"
-#include "calib/verify/self_test.h"
 #include "calib/base/text.h"
-#include "calib/verify/devices/validator.h"
+#include "calib/cli/commands.h"
 
 namespace tare::cli {
 namespace {
@@ -68,7 +63,7 @@ Json AsJson(const Verdict& verdict) {
   return json;
 }
 
-Answer Present(std::span<const Verdict> verdicts, std::optional<int64_t> samples) {
+Answer PresentVerdicts(std::span<const Verdict> verdicts, std::optional<int64_t> samples) {
   const bool exact = !HasTolerance(verdicts.front());
   Answer answer{.json = {{"samples", samples.value_or(1)}, {"exact", exact}}};
   const char* passed = exact ? "exact" : "within tolerance";
@@ -105,36 +100,10 @@ Answer Present(std::span<const Verdict> verdicts, std::optional<int64_t> samples
 }  // namespace
 
 Result<Answer> Validate(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<TargetCpu> targets, ParseTargets(options.targets));
-  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options));
-  TARE_RETURN_IF_ERROR(At(options.model.string(), LoadRuntimeModel(model.tare).status()));
-  const std::optional<SelfTest>& self_test = model.graph.self_test;
-  if (!self_test)
-    return InvalidModel(options.model.string() + ": it has no self-test; calibrate it again");
-  std::optional<Feeder> feeder;
-  if (!options.data.empty()) {
-    TARE_ASSIGN_OR_RETURN(feeder,
-                          OpenData(model, options.data, DataOptions::Split::kTest, options));
-  } else if (!options.dimensions.empty() || !options.preprocess.empty() || options.samples) {
-    return InvalidArgument(
-        "--dim, --samples and the image flags describe data; add --data, or leave them out");
-  }
-
-  TARE_ASSIGN_OR_RETURN(Validator validator, Validator::Start(targets, options.timeout));
-  validator.Load(model.tare, model.graph, options.threads);
-  if (!feeder) {
-    TARE_RETURN_IF_ERROR(validator.Compare(SelfTestInputs(model.graph, self_test->seed), {}));
-    return Present(validator.verdicts(), std::nullopt);
-  }
-  const int64_t total = feeder->layout().samples;
-  const std::vector<int64_t> chosen =
-      ChooseSamples(total, options.samples.value_or(total), options.seed.value_or(0));
-  TARE_RETURN_IF_ERROR(feeder->ForEachBatch(
-      chosen, "validating", [&](const Batch& batch, std::span<const int64_t> indices) {
-        return At(options.data.string(),
-                  validator.Compare(batch.inputs, feeder->FirstOfEachCall(indices)));
-      }));
-  return Present(validator.verdicts(), std::ssize(chosen));
+  ValidateOptions validate{.model = options.model, .data = options.data, .samples = options.recipe.samples, .seed = options.recipe.seed.value_or(0), .timeout = options.timeout};
+  if (!options.targets.empty()) validate.targets = options.targets;
+  TARE_ASSIGN_OR_RETURN(const ValidateOutcome found, tare::Validate(validate, options.call));
+  return PresentVerdicts(found.verdicts, found.samples);
 }
 
 }  // namespace tare::cli

@@ -130,18 +130,27 @@ std::vector<int64_t> Feeder::FirstOfEachCall(std::span<const int64_t> indices) c
   return firsts;
 }
 
+std::vector<std::span<const int64_t>> Feeder::CutIntoBatches(std::span<const int64_t> indices) const {
+  std::vector<std::span<const int64_t>> batches;
+  for (; !indices.empty(); indices = indices.subspan(batches.back().size())) {
+    batches.push_back(layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size()))));
+  }
+  return batches;
+}
+
+Result<Batch> Feeder::Read(std::span<const int64_t> indices) {
+  TARE_ASSIGN_OR_RETURN(Batch batch, indices.empty() ? Batch() : dataset_->Read(indices));
+  if (samples_per_call_ > 1) {
+    for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
+  }
+  return batch;
+}
+
 Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string& activity,
                             const Consumer& consume, const Shard& shard) {
   ProgressMeter progress(activity, std::ssize(indices));
-  while (!indices.empty()) {
-    const auto taken =
-        layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size())));
-    indices = indices.subspan(taken.size());
-    const auto own = shard.Of(taken, samples_per_call_);
-    TARE_ASSIGN_OR_RETURN(Batch batch, own.empty() ? Batch() : dataset_->Read(own));
-    if (samples_per_call_ > 1) {
-      for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
-    }
+  for (const std::span<const int64_t> taken : CutIntoBatches(indices)) {
+    TARE_ASSIGN_OR_RETURN(const Batch batch, Read(shard.Of(taken, samples_per_call_)));
     // One call cannot be made smaller.
     const int64_t divisible = std::ssize(taken) > samples_per_call_ ? std::ssize(taken) : 1;
     const Status status = WithinMemory(divisible, [&] { return consume(batch); });

@@ -50,6 +50,10 @@ class Feeder {
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
 
+  // Runs of samples that have one shape, and fit a batch.
+  std::vector<std::span<const int64_t>> CutIntoBatches(std::span<const int64_t> indices) const;
+  // One such run, as a consumer gets it.
+  Result<Batch> Read(std::span<const int64_t> indices);
   // Reads the samples in order, in batches of one shape, and reports its progress. Of each it reads
   // only the shard's part; if that is empty, so is the batch.
   Status ForEachBatch(std::span<const int64_t> indices, const std::string& activity,

@@ -1,7 +1,29 @@
 #include "calib/report/json.h"
 
-namespace tare::cli {
+#include <nlohmann/json.hpp>
+
+namespace tare {
 namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json AsJson(const Likeness& likeness) {
+  const Closeness& closeness = likeness.closeness;
+  Json json{
+      {"name", likeness.name}, {"sqnr_db", closeness.SqnrDb()}, {"cosine", closeness.Cosine()}};
+  if (likeness.holds_positions) json["agreement"] = closeness.EqualShare();
+  for (const Likeness& part : likeness.parts) json["parts"].push_back(AsJson(part));
+  return json;
+}
+
+Json AsJson(const SearchOutcome& search) {
+  Json json{{"recipe", search.recipe.string()}, {"candidates", search.candidates}};
+  if (search.drop) json["drop"] = *search.drop;
+  for (const auto& [name, bits] : search.layers) {
+    json["layers"].push_back({{"name", name}, {"weight_bits", bits}});
+  }
+  return json;
+}
 
 Json AsJson(const explain::LayerError& layer) {
   return {{"name", layer.name},
@@ -50,10 +72,8 @@ Json AsList(const auto& items) {
   return list;
 }
 
-}  // namespace
-
-Json ReportAsJson(const Outcome& outcome) {
-  const auto& [model, explanation, curve] = outcome.report.value();
+Json ReportAsJson(const QuantizationOutcome& outcome) {
+  const auto& [page, model, explanation, curve] = outcome.report.value();
   Json json{{"model", model},
             {"reference", outcome.init.empty() ? "float" : "init"},
             {"narrow_static_weights", outcome.has_narrow_static_weights},
@@ -75,4 +95,62 @@ Json ReportAsJson(const Outcome& outcome) {
   return json;
 }
 
-}  // namespace tare::cli
+}  // namespace
+
+Json OutcomeAsJson(const QuantizationOutcome& outcome) {
+  if (outcome.training && outcome.training->report.stopped) {
+    return {{"stopped", true},
+            {"steps", outcome.training->report.steps},
+            {"median_step_ms", outcome.training->report.median_step_ms},
+            {"checkpoint", outcome.training->checkpoint.string()}};
+  }
+  const Assessment& found = outcome.assessment;
+  const auto side = [](const QuantizationOutcome::Cost& cost, const std::optional<double>& top1) {
+    Json json{{"bytes", cost.bytes}};
+    if (cost.median_ms) json["median_ms"] = *cost.median_ms;
+    if (top1) json["top1"] = *top1;
+    if (cost.metric) json["metric"] = *cost.metric;
+    return json;
+  };
+  Json json{{"samples", outcome.calibration_samples},
+            {"eval_samples", found.samples},
+            {"device", outcome.device},
+            {"float", side(outcome.before, found.float_top1)},
+            {"quantized", side(outcome.after, found.top1)},
+            {"precision", outcome.precision},
+            {"simulate_only", outcome.simulate_only},
+            {"exact", !outcome.simulate_only && DescribeTolerances(found.deviations).empty()}};
+  if (!outcome.simulate_only)
+    json.update({{"values", found.values}, {"mismatches", found.mismatches}});
+  if (outcome.training) {
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] = *outcome.training;
+    json.update({{"stopped", false},
+                 {"steps", report.steps},
+                 {"median_step_ms", report.median_step_ms},
+                 {"epochs", epochs},
+                 {"training_samples", samples},
+                 {"held_out_samples", held_out_samples},
+                 {"loss", report.loss_name},
+                 {"initial_held_out_loss", report.initial_held_out_loss},
+                 {"best_held_out_loss", report.best_held_out_loss},
+                 {"best_epoch", report.best_epoch}});
+  }
+  json["methods"] = Json::array();
+  for (const auto& [name, before, after, kept] : outcome.methods) {
+    Json& method = json["methods"].emplace_back(Json{{"name", name}, {"kept", kept}});
+    if (before && after) method.update({{"error_before", *before}, {"error_after", *after}});
+  }
+  if (outcome.search) json["search"] = AsJson(*outcome.search);
+  if (!outcome.output.empty()) json["output"] = outcome.output.string();
+  if (found.agreement) json["agreement"] = *found.agreement;
+  for (size_t i = 0; i < found.outputs.size(); ++i) {
+    json["outputs"].push_back(AsJson(found.outputs[i]));
+    const std::optional<float>& tolerance = found.deviations[i].tolerance;
+    if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
+  }
+  json["warnings"] = outcome.warnings;
+  if (outcome.report) json["report"] = ReportAsJson(outcome);
+  return json;
+}
+
+}  // namespace tare

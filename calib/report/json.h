@@ -1,14 +1,15 @@
 #ifndef TARE_CALIB_REPORT_JSON_H_
 #define TARE_CALIB_REPORT_JSON_H_
 
-#include "calib/cli/commands.h"
+#include <nlohmann/json_fwd.hpp>
+
 #include "calib/base/interface/outcome.h"
 
-namespace tare::cli {
+namespace tare {
 
-// The key "report" of a result that has one.
-Json ReportAsJson(const Outcome& outcome);
+// What `tare calibrate --json` and `tare train --json` print, and the HTML page is made from.
+nlohmann::ordered_json OutcomeAsJson(const QuantizationOutcome& outcome);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_REPORT_JSON_H_

@@ -8,12 +8,12 @@
 #include "calib/base/text.h"
 #include "models/quant/precision.h"
 
-namespace tare::cli {
+namespace tare {
 namespace {
 
 using explain::kPoorSqnrDb;
 
-std::vector<std::string> FindSignsOfCollapse(const Outcome& outcome) {
+std::vector<std::string> FindSignsOfCollapse(const QuantizationOutcome& outcome) {
   const Assessment& found = outcome.assessment;
   // A model that learns from labels is meant to differ from float, as long as it scores.
   constexpr double kHarmlessLoss = 0.05;
@@ -59,7 +59,7 @@ std::string Blame(const explain::Fault& fault) {
                      widens ? "gives it 8 bits" : "keeps it and its input in float", lines);
 }
 
-std::string_view Advise(const Outcome& outcome) {
+std::string_view Advise(const QuantizationOutcome& outcome) {
   if (outcome.training) return "Use more bits, train for longer, or lower training.learning_rate";
   if (outcome.is_narrow) return "Use more bits, --recipe best, or `tare train`";
   return "Calibrate on more data like what the model will see, or try --recipe best; if the model "
@@ -68,9 +68,9 @@ std::string_view Advise(const Outcome& outcome) {
 
 }  // namespace
 
-bool IsFarFromFloat(const Outcome& outcome) { return !FindSignsOfCollapse(outcome).empty(); }
+bool IsFarFromFloat(const QuantizationOutcome& outcome) { return !FindSignsOfCollapse(outcome).empty(); }
 
-std::vector<std::string> FindWarnings(const Outcome& outcome) {
+std::vector<std::string> FindWarnings(const QuantizationOutcome& outcome) {
   // On fewer, a good model too may score near chance.
   constexpr int64_t kSamplesToJudge = 10;
   const Assessment& found = outcome.assessment;
@@ -95,4 +95,4 @@ std::vector<std::string> FindWarnings(const Outcome& outcome) {
   return warnings;
 }
 
-}  // namespace tare::cli
+}  // namespace tare

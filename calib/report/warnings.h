@@ -6,13 +6,13 @@
 
 #include "calib/base/interface/outcome.h"
 
-namespace tare::cli {
+namespace tare {
 
-bool IsFarFromFloat(const Outcome& outcome);
+bool IsFarFromFloat(const QuantizationOutcome& outcome);
 
 // What looks wrong, each with what to try.
-std::vector<std::string> FindWarnings(const Outcome& outcome);
+std::vector<std::string> FindWarnings(const QuantizationOutcome& outcome);
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_REPORT_WARNINGS_H_

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "models/quant/parts.h"
-#include "calib/verify/scoring.h"
+#include "calib/data/scoring.h"
 #include "calib/data/label_checks.h"
 
 namespace tare {

@@ -38,7 +38,7 @@ cc_test(
     srcs = ["graph_test.cc"],
     deps = [
         ":graph",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

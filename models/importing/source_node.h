@@ -53,6 +53,8 @@ struct Target {
   std::map<std::string, Axis> learned_dims;
   // The latest constant of each name.
   std::map<std::string, ValueId> constants;
+  // Whether a node was refused for a named size, which the user could fix.
+  bool lacks_fixed_sizes = false;
 
   void Learn(ValueId value);
   // Each reader has a value of its own, but equal ones share their elements.

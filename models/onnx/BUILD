@@ -122,7 +122,7 @@ cc_test(
         ":import",
         ":test_model",
         "//models/passes:reference",
-        "//sdk/base:testing",
+        "//tests/support:results",
         "@host//:onnx",
     ],
 )

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "tests/support/onnx_model.h"
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
 namespace tare {

@@ -12,7 +12,7 @@
 
 #include "models/onnx/import.h"
 #include "tests/support/onnx_model.h"
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
 namespace tare {

@@ -71,6 +71,6 @@ cc_test(
         ":optimize",
         ":reference",
         "//models/graph",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )

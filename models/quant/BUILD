@@ -62,7 +62,7 @@ cc_test(
         ":constants",
         ":placement",
         ":solver",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

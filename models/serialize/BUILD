@@ -25,7 +25,7 @@ cc_test(
     deps = [
         ":serialize",
         "//models/quant:precision",
-        "//sdk/base:testing",
+        "//tests/support:results",
         "//sdk/format:mapped_file",
     ],
 )

@@ -118,6 +118,6 @@ cc_test(
         ":import",
         ":schema",
         "//models/passes:reference",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "models/tflite/tflite_generated.h"
 #include "tests/support/results.h"
 

@@ -25,13 +25,3 @@ device_library(
     hdrs = ["errors.h"],
     deps = [":status"],
 )
-
-device_library(
-    name = "testing",
-    testonly = True,
-    hdrs = ["testing.h"],
-    deps = [
-        ":status",
-        "@googletest//:gtest_main",
-    ],
-)

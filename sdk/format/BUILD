@@ -179,7 +179,7 @@ device_test(
         ":draft",
         ":mapped_file",
         ":verify",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

@@ -68,6 +68,6 @@ device_test(
     deps = [
         ":fit",
         ":preprocess",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )

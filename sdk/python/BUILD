@@ -26,13 +26,6 @@ wheel(
     visibility = ["//visibility:public"],
 )
 
-cc_binary(
-    name = "write_test_models",
-    testonly = True,
-    srcs = ["write_test_models.cc"],
-    deps = ["//sdk/runtime:test_models"],
-)
-
 sh_test(
     name = "wheel_test",
     size = "small",
@@ -44,7 +37,7 @@ sh_test(
     data = [
         "model_test.py",
         ":wheel",
-        ":write_test_models",
+        "//tests/support:write_device_models",
         "//sdk/format:testdata",
         "@packer//:python",
     ],

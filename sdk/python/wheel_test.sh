@@ -3,7 +3,7 @@
 set -euo pipefail
 python=$PWD/$1 wheel=$PWD/$2 tests=$PWD/sdk/python/model_test.py
 cp sdk/format/testdata/*.tare "$TEST_TMPDIR"
-sdk/python/write_test_models "$TEST_TMPDIR"
+tests/support/write_device_models "$TEST_TMPDIR"
 cd "$TEST_TMPDIR"
 
 # NumPy and pip come from outside it.

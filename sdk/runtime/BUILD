@@ -175,35 +175,6 @@ device_test(
 
 QUICK_TO_COMPILE = ["-O0"]
 
-device_library(
-    name = "test_models",
-    testonly = True,
-    srcs = ["test_models.cc"],
-    hdrs = ["test_models.h"],
-    copts = QUICK_TO_COMPILE,
-    visibility = ["//sdk/python:__pkg__"],
-    deps = ["//sdk/format:draft"],
-)
-
-device_library(
-    name = "heap_watch",
-    testonly = True,
-    srcs = ["heap_watch.cc"],
-    hdrs = ["heap_watch.h"],
-    linkopts = [
-        "-Wl,--wrap=" + function
-        for function in [
-            "aligned_alloc",
-            "calloc",
-            "free",
-            "malloc",
-            "posix_memalign",
-            "realloc",
-        ]
-    ],
-    alwayslink = True,
-)
-
 device_test(
     name = "tare_test",
     size = "small",
@@ -212,8 +183,8 @@ device_test(
     data = ["//sdk/format:testdata"],
     deps = [
         ":runtime",
-        ":test_models",
-        "//sdk/base:testing",
+        "//tests/support:device_models",
+        "//tests/support:results",
         "//sdk/format:checksum",
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
@@ -227,8 +198,8 @@ device_test(
     copts = QUICK_TO_COMPILE,
     deps = [
         ":runtime",
-        ":test_models",
-        "//sdk/base:testing",
+        "//tests/support:device_models",
+        "//tests/support:results",
     ],
 )
 
@@ -239,10 +210,10 @@ device_test(
     copts = QUICK_TO_COMPILE,
     data = ["//sdk/format:testdata"],
     deps = [
-        ":heap_watch",
+        "//tests/support:heap_watch",
         ":runtime",
-        ":test_models",
-        "//sdk/base:testing",
+        "//tests/support:device_models",
+        "//tests/support:results",
     ],
 )
 
@@ -255,7 +226,7 @@ cc_test(
     linkopts = ["-Wl,--wrap=pthread_create"],
     deps = [
         ":runtime",
-        ":test_models",
-        "//sdk/base:testing",
+        "//tests/support:device_models",
+        "//tests/support:results",
     ],
 )

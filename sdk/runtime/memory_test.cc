@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tests/support/results.h"
-#include "sdk/runtime/heap_watch.h"
+#include "tests/support/heap_watch.h"
 #include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
 

@@ -20,7 +20,7 @@ cc_library(
         "//models/importing",
         "//models/quant:placement",
         "//models/quant:precision",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 
@@ -37,7 +37,7 @@ cc_test(
         "//models/passes:reference",
         "//models/quant:precision",
         "//models/serialize",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 
@@ -65,7 +65,7 @@ cc_library(
         "//calib/engine:feeds",
         "//calib/engine:tolerance",
         "//calib/sim:freeze",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ] + select({
         "//calib/card:libtorch_has_cuda": ["//calib/card:cuda_card"],
         "//conditions:default": ["//calib/card:emulated_card"],
@@ -81,7 +81,7 @@ cc_test(
         "//calib/card:emulated_card",
         "//calib/engine",
         "//models/graph",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 
@@ -102,7 +102,7 @@ cc_test(
         "//calib/sim:freeze",
         "//calib/validate:validator",
         "//models/serialize",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

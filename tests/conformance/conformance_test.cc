@@ -14,7 +14,7 @@
 #include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
 #include "models/graph/roles.h"
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "tests/support/results.h"

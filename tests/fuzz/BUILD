@@ -74,7 +74,7 @@ device_test(
     deps = [
         ":exercise",
         ":mutate",
-        "//sdk/base:testing",
+        "//tests/support:results",
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
     ],

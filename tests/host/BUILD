@@ -18,7 +18,7 @@ cc_library(
         "//calib/api:host_without_card",
         "//calib/card:emulated_card",
         "//calib/data:test_files",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

@@ -9,7 +9,7 @@
 
 #include "models/graph/graph.h"
 #include "models/passes/optimize.h"
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
 namespace tare {

@@ -9,7 +9,7 @@ filegroup(
     ) + [
         "//:THIRD_PARTY_NOTICES.md",
         "//calib/cli:tare",
-        "//calib/cuda:kernel_check",
+        "//calib/sim/gpu/cuda:kernel_check",
         "//examples/fashion_mnist:classifier.py",
         "//examples/fashion_mnist:model.onnx",
         "//tests/conformance:operator_check",

@@ -1,6 +1,7 @@
 """Runs clang-tidy on each C and C++ file, with the flags that compile it.
 
-A header is checked through the files that include it. Run this with tools/lint.
+A header is checked through the files that include it, and so are the files of a unity target.
+ Run this with tools/lint.
 """
 
 # Clang reads the standard library of the GCC that builds Tare.
@@ -47,7 +48,8 @@ def _clang_tidy_impl(target, ctx):
     context = _compilation_context(target, ctx.rule)
     reports = []
     for source in ctx.rule.files.srcs:
-        if not source.is_source or source.extension not in ["c", "cc"]:
+        is_ours = source.is_source or source.basename.endswith(".unit.cc")
+        if not is_ours or source.extension not in ["c", "cc"]:
             continue
         report = ctx.actions.declare_file("_tidy/{}/{}.txt".format(target.label.name, source.short_path))
         arguments = ctx.actions.args()

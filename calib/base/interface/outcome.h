@@ -1,3 +1,4 @@
+// What calibration and training found. Public; include tare_host.h.
 #ifndef TARE_CALIB_BASE_INTERFACE_OUTCOME_H_
 #define TARE_CALIB_BASE_INTERFACE_OUTCOME_H_
 
@@ -7,21 +8,22 @@
 #include <string>
 #include <vector>
 
-#include "calib/base/interface/training_report.h"
+#include "calib/base/interface/assessment.h"
 #include "calib/base/interface/explanation.h"
 #include "calib/base/interface/method_outcome.h"
-#include "calib/qat/supervision.h"
-#include "calib/verify/assessment.h"
+#include "calib/base/interface/training_report.h"
 
-namespace tare::cli {
+namespace tare {
 
 struct TrainingOutcome {
   TrainingReport report;
   int64_t epochs = 0;
   int64_t samples = 0;
   int64_t held_out_samples = 0;
-  // Each merit is the metric as it was printed.
+  // An entry for the start, and one for each epoch.
   std::vector<EpochScores> history;
+  // Where a run that was stopped goes on from.
+  std::filesystem::path checkpoint;
 };
 
 struct SearchOutcome {
@@ -53,13 +55,14 @@ struct SizeCurve {
 };
 
 struct ReportOutcome {
+  std::filesystem::path page;
   std::string model;
   explain::Explanation explanation;
   std::optional<SizeCurve> curve;
 };
 
 // A model before and after quantization.
-struct Outcome {
+struct QuantizationOutcome {
   struct Cost {
     int64_t bytes = 0;
     // Empty for what no runtime can run.
@@ -81,6 +84,8 @@ struct Outcome {
   bool generated = false;
   // "int8", "W4A4"
   std::string precision;
+  // Of the runtime's kernels on this CPU.
+  std::string instruction_set;
   bool is_narrow = false;
   // Whether the device widens some weights to 8 bits as it loads them.
   bool has_narrow_static_weights = false;
@@ -94,8 +99,10 @@ struct Outcome {
   std::optional<TrainingOutcome> training;
   std::optional<SearchOutcome> search;
   std::optional<ReportOutcome> report;
+  // What looks wrong, each with what to try. They were also sent as messages.
+  std::vector<std::string> warnings;
 };
 
-}  // namespace tare::cli
+}  // namespace tare
 
 #endif  // TARE_CALIB_BASE_INTERFACE_OUTCOME_H_

@@ -11,8 +11,8 @@
 #include "calib/data/targets.h"
 #include "calib/base/progress.h"
 #include "sdk/format/checksum.h"
-#include "calib/verify/scoring.h"
 #include "calib/data/label_checks.h"
+#include "calib/data/scoring.h"
 
 namespace tare::feed {
 namespace {

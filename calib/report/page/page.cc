@@ -10,6 +10,8 @@
 #include "calib/report/page/plots.h"
 #include "calib/report/page/style.h"
 #include "calib/base/text.h"
+#include "calib/report/json.h"
+#include "calib/report/warnings.h"
 
 namespace tare::page {
 namespace {
@@ -199,7 +201,14 @@ std::string FloatLayers(const Json& layers) {
 
 }  // namespace
 
-std::string RenderReport(const Json& given) {
+std::string RenderReport(const QuantizationOutcome& outcome) {
+  // People share the page, and a label's fault is told with the names of their files.
+  QuantizationOutcome shared = outcome;
+  if (std::string& problem = shared.assessment.label_problem; !problem.empty()) {
+    problem = "the labels do not fit the model's classes";
+  }
+  shared.warnings = FindWarnings(shared);
+  const Json given = OutcomeAsJson(shared);
   // As it is printed: names become valid UTF-8, and an infinity null.
   const Json result = Json::parse(given.dump(-1, ' ', false, Json::error_handler_t::replace));
   const Json& report = result["report"];

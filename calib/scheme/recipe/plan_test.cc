@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 #include "tests/support/results.h"

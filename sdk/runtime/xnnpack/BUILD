@@ -46,7 +46,7 @@ device_test(
     every_cpu = True,
     deps = [
         ":xnnpack",
-        "//sdk/base:testing",
+        "//tests/support:results",
         "@cpuinfo",
         "@xnnpack",
     ],

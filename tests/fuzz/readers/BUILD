@@ -67,7 +67,7 @@ cc_test(
     deps = [
         ":mutate_onnx",
         ":readers",
-        "//sdk/base:testing",
+        "//tests/support:results",
     ],
 )
 

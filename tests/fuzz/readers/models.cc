@@ -9,7 +9,7 @@
 #include "calib/scheme/recipe/plan.h"
 #include "models/onnx/import.h"
 #include "models/passes/optimize.h"
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 #include "models/tflite/import.h"
 #include "sdk/format/mapped_file.h"
 #include "tests/fuzz/dice.h"

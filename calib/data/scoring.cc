@@ -1,4 +1,4 @@
-#include "calib/verify/scoring.h"
+#include "calib/data/scoring.h"
 
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "models/passes/reference.h"
+#include "tests/support/float_reference.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
-#ifndef TARE_SDK_RUNTIME_HEAP_WATCH_H_
-#define TARE_SDK_RUNTIME_HEAP_WATCH_H_
+#ifndef TARE_TESTS_SUPPORT_HEAP_WATCH_H_
+#define TARE_TESTS_SUPPORT_HEAP_WATCH_H_
 
 #include <cstdint>
 
@@ -23,4 +23,4 @@ class HeapWatch {
 
 }  // namespace tare::test
 
-#endif  // TARE_SDK_RUNTIME_HEAP_WATCH_H_
+#endif  // TARE_TESTS_SUPPORT_HEAP_WATCH_H_

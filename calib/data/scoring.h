@@ -1,5 +1,5 @@
-#ifndef TARE_CALIB_VERIFY_SCORING_H_
-#define TARE_CALIB_VERIFY_SCORING_H_
+#ifndef TARE_CALIB_DATA_SCORING_H_
+#define TARE_CALIB_DATA_SCORING_H_
 
 #include <cstdint>
 #include <optional>
@@ -32,4 +32,4 @@ int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);
 
 }  // namespace tare
 
-#endif  // TARE_CALIB_VERIFY_SCORING_H_
+#endif  // TARE_CALIB_DATA_SCORING_H_

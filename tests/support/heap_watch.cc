@@ -1,5 +1,5 @@
 // The C functions are replaced with the linker's --wrap, which a static program allows too.
-#include "sdk/runtime/heap_watch.h"
+#include "tests/support/heap_watch.h"
 
 #include <malloc.h>
 

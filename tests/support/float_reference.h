@@ -1,5 +1,5 @@
-#ifndef TARE_MODELS_PASSES_REFERENCE_H_
-#define TARE_MODELS_PASSES_REFERENCE_H_
+#ifndef TARE_TESTS_SUPPORT_FLOAT_REFERENCE_H_
+#define TARE_TESTS_SUPPORT_FLOAT_REFERENCE_H_
 
 #include <string>
 #include <vector>
@@ -20,4 +20,4 @@ std::string ListOps(const Graph& graph);
 
 }  // namespace tare
 
-#endif  // TARE_MODELS_PASSES_REFERENCE_H_
+#endif  // TARE_TESTS_SUPPORT_FLOAT_REFERENCE_H_

@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+
+#include "calib/api/call.h"
+#include "calib/api/commands.h"
+#include "calib/api/model_file.h"
+#include "calib/verify/devices/device.h"
+#include "calib/verify/devices/targets.h"
+#include "calib/verify/runtime_context.h"
+#include "sdk/runner/latency.h"
+
+namespace tare {
+namespace {
+
+struct Timing {
+  std::string instruction_set;
+  runner::Latency latency;
+  // The median milliseconds of each node, with `profile`.
+  std::vector<double> layers;
+};
+
+Result<Timing> TimeHere(const ModelFile& model, const BenchOptions& options, int threads) {
+  TARE_ASSIGN_OR_RETURN(Context context, CreateContext(model.tare, threads));
+  TARE_RETURN_IF_ERROR(Resize(context, model.dimensions()));
+  Timing timing{tare_instruction_set()};
+  TARE_ASSIGN_OR_RETURN(timing.latency, runner::MeasureCalls(context, options.seconds));
+  if (!options.profile) return timing;
+  TARE_ASSIGN_OR_RETURN(timing.layers, runner::MeasureLayers(context, options.seconds));
+  return timing;
+}
+
+Result<Timing> TimeOn(const TargetCpu& target, const ModelFile& model, const BenchOptions& options, int threads) {
+  TARE_ASSIGN_OR_RETURN(Device device, Device::Start(target, options.timeout));
+  TARE_RETURN_IF_ERROR(device.Load(model.tare, threads));
+  TARE_RETURN_IF_ERROR(device.Resize(model.dimensions()));
+  Timing timing{device.instruction_set()};
+  TARE_ASSIGN_OR_RETURN(timing.latency, device.Time(options.seconds));
+  if (!options.profile) return timing;
+  TARE_ASSIGN_OR_RETURN(timing.layers, device.Profile(options.seconds));
+  return timing;
+}
+
+Result<BenchOutcome> BenchModel(const BenchOptions& options, int threads) {
+  TARE_ASSIGN_OR_RETURN(const std::vector<TargetCpu> targets, ParseTargets({&options.target, 1}));
+  const TargetCpu& target = targets.front();
+  if (target.emulated()) {
+    return InvalidArgument(fmt::format(
+        "--on: {} is emulated here, and an emulator's times say nothing of a device's; use host or "
+        "ssh://[USER@]HOST[:PORT]",
+        options.target));
+  }
+  TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options.model));
+  TARE_RETURN_IF_ERROR(At(model.name(), LoadRuntimeModel(model.tare).status()));
+  TARE_ASSIGN_OR_RETURN(const Timing timing, target.address ? At(target.name, TimeOn(target, model, options, threads)) : TimeHere(model, options, threads));
+  const auto& [median_ms, min_ms, p90_ms, runs] = timing.latency;
+  BenchOutcome outcome{median_ms, min_ms, p90_ms, runs, threads, timing.instruction_set, target.name};
+  for (size_t i = 0; i < timing.layers.size(); ++i) {
+    const Node& node = model.graph.nodes[i];
+    outcome.layers.push_back({node.name, std::string(NameOf(node.op)), timing.layers[i]});
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Result<BenchOutcome> Bench(const BenchOptions& options, const CallOptions& call) {
+  return RunCommand(call, /*usual_threads=*/1, [&](const CallOptions& completed) { return BenchModel(options, completed.threads); });
+}
+
+}  // namespace tare

@@ -1,0 +1,50 @@
+// The way from a float model to a file. The commands and PreparedModel both take these steps.
+#ifndef TARE_CALIB_API_STEPS_H_
+#define TARE_CALIB_API_STEPS_H_
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "calib/api/model_file.h"
+#include "calib/base/interface/method_outcome.h"
+#include "calib/base/interface/training.h"
+#include "calib/data/calibration_data.h"
+#include "calib/model/prepared.h"
+#include "calib/qat/supervision.h"
+
+namespace tare {
+
+// Attaches quantizers. `init` is a .tare file to start from, or empty.
+Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const Recipe& recipe,
+                                               const Registry& registry,
+                                               const std::filesystem::path& init,
+                                               const Workplace& workplace);
+
+// As many as the recipe asks for, spread among these samples, which ascend.
+CalibrationData DrawCalibrationData(std::shared_ptr<Feeder> feeder, std::span<const int64_t> among,
+                                    const Recipe& recipe, std::string where);
+
+// A few inputs that stand in for data.
+Result<CalibrationData> GenerateData(const Graph& float_graph);
+
+// A recipe that needs no data takes at most its sizes from `data`.
+Result<std::vector<MethodOutcome>> CalibrateModel(Prepared& model, CalibrationData& data);
+
+// Trains a calibrated model. `mark` is added to the data's fingerprint.
+Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,
+                                  const TrainingOptions& options,
+                                  const qat::Supervision& supervision = {}, std::string_view mark = {});
+
+// The graph of a file, whose named dimensions default to these sizes of the data.
+Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const DimSizes& sizes);
+// Those on which the tolerances of its float layers are measured. None if it is exact.
+std::vector<int64_t> ToleranceSamples(const Graph& frozen, const CalibrationData& data);
+// Its bytes, once the runtime has passed their self-test.
+Result<std::vector<std::byte>> MakeFile(Graph frozen, const CalibrationData& data);
+
+}  // namespace tare
+
+#endif  // TARE_CALIB_API_STEPS_H_
