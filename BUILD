@@ -33,8 +33,8 @@ CALIB = [
 package_group(
     name = "calib_layer",
     packages = [
-        "//calib/...",
         "-//calib/cli",
+        "//calib/...",
         "//tests/...",
     ],
 )

@@ -1,7 +1,9 @@
+load("//tools/build:unity.bzl", "unity_library")
+
 package(default_visibility = ["//:models_layer"])
 
 # What the exporters of all formats share.
-cc_library(
+unity_library(
     name = "exporting",
     srcs = [
         "activation.cc",
@@ -15,12 +17,11 @@ cc_library(
         "names.h",
         "pin.h",
     ],
-    deps = [
-        "//models/graph",
+    copts = ["-O1"],
+    implementation_deps = [
         "//models/importing",
-        "//models/quant:constants",
-        "//models/quant:precision",
+        "//models/quant",
         "//sdk/arith:limits",
-        "//sdk/base:errors",
     ],
+    deps = ["//models/graph"],
 )

@@ -1,58 +1,67 @@
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
+
 package(default_visibility = ["//:models_layer"])
 
-cc_library(
-    name = "shape",
-    srcs = ["shape.cc"],
-    hdrs = ["shape.h"],
-)
-
-cc_library(
-    name = "expression",
-    srcs = ["expression.cc"],
-    hdrs = ["expression.h"],
+unity_library(
+    name = "graph",
+    srcs = [
+        "expression.cc",
+        "graph.cc",
+        "ops/elementwise.cc",
+        "ops/indexing.cc",
+        "ops/mat_mul.cc",
+        "ops/movement.cc",
+        "ops/normalize.cc",
+        "ops/op.cc",
+        "ops/pool.cc",
+        "ops/resize.cc",
+        "ops/rule.cc",
+        "ops/softmax.cc",
+        "ops/weighted.cc",
+        "ops/window.cc",
+        "ops/window.h",
+        "roles.cc",
+        "shape.cc",
+    ],
+    hdrs = [
+        "expression.h",
+        "graph.h",
+        "ops/elementwise.h",
+        "ops/indexing.h",
+        "ops/mat_mul.h",
+        "ops/movement.h",
+        "ops/normalize.h",
+        "ops/op.h",
+        "ops/pool.h",
+        "ops/resize.h",
+        "ops/rule.h",
+        "ops/softmax.h",
+        "ops/weighted.h",
+        "roles.h",
+        "sentinel.h",
+        "shape.h",
+    ],
+    implementation_deps = [
+        "//sdk/arith:limits",
+        "@host//:fmt",
+    ],
     deps = [
         "//sdk/arith:affine",
         "//sdk/arith:function",
-        "@host//:fmt",
-    ],
-)
-
-cc_library(
-    name = "graph",
-    srcs = ["graph.cc"],
-    hdrs = ["graph.h"],
-    deps = [
-        ":shape",
-        "//models/graph/ops",
-        "//sdk/arith:affine",
-        "//sdk/arith:limits",
+        "//sdk/arith:sampling",
+        "//sdk/arith:window",
         "//sdk/base:errors",
         "//sdk/image:preprocessing",
-        "@host//:fmt",
     ],
 )
 
-cc_test(
+unity_test(
     name = "graph_test",
     size = "small",
     srcs = ["graph_test.cc"],
     deps = [
         ":graph",
         "//tests/support:results",
-    ],
-)
-
-cc_library(
-    name = "sentinel",
-    hdrs = ["sentinel.h"],
-)
-
-cc_library(
-    name = "roles",
-    srcs = ["roles.cc"],
-    hdrs = ["roles.h"],
-    deps = [
-        ":graph",
-        ":sentinel",
+        "@googletest//:gtest_main",
     ],
 )

@@ -1,13 +1,9 @@
+load("//tools/build:unity.bzl", "unity_library")
+
 package(default_visibility = ["//:models_layer"])
 
-cc_library(
-    name = "options",
-    hdrs = ["options.h"],
-    deps = ["//models/graph:shape"],
-)
-
 # What the importers of all formats share.
-cc_library(
+unity_library(
     name = "importing",
     srcs = [
         "activation.cc",
@@ -17,6 +13,7 @@ cc_library(
         "gather.cc",
         "indexing.cc",
         "inputs.cc",
+        "inputs.h",
         "literal.cc",
         "logic.cc",
         "movement.cc",
@@ -35,10 +32,11 @@ cc_library(
         "elementwise.h",
         "gather.h",
         "indexing.h",
-        "inputs.h",
+        "limits.h",
         "literal.h",
         "logic.h",
         "movement.h",
+        "options.h",
         "raw_numbers.h",
         "reduction.h",
         "sizes.h",
@@ -47,28 +45,16 @@ cc_library(
         "weighted.h",
         "window.h",
     ],
-    deps = [
-        ":limits",
-        ":options",
-        "//models/graph",
-        "//models/graph:expression",
-        "//models/graph:sentinel",
-        "//models/graph:shape",
-        "//models/graph/ops",
-        "//models/passes:permutation",
-        "//models/quant:parts",
+    copts = ["-O1"],
+    implementation_deps = [
+        "//models/passes",
+        "//models/quant",
         "//sdk/arith:limits",
-        "//sdk/arith:window",
-        "//sdk/base:errors",
         "@host//:fmt",
     ],
-)
-
-cc_library(
-    name = "limits",
-    hdrs = ["limits.h"],
-    visibility = ["//models:__subpackages__"],
     deps = [
+        "//models/graph",
+        "//sdk/arith:window",
         "//sdk/base:errors",
     ],
 )

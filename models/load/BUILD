@@ -1,39 +1,42 @@
-cc_library(
-    name = "load",
-    srcs = ["load.cc"],
-    hdrs = ["load.h"],
-    implementation_deps = [
-        ":file_kind",
-        "//models/onnx:import",
-        "//models/passes:optimize",
-        "//models/tflite:import",
-        "//sdk/format:mapped_file",
-        "@host//:fmt",
-    ],
-    visibility = ["//:calib_layer"],
-    deps = [
-        "//models/graph",
-        "//models/importing:options",
-        "//sdk/base:errors",
-    ],
-)
+load("//tools/build:unity.bzl", "unity_test")
 
-cc_test(
-    name = "operator_table_test",
-    size = "small",
-    srcs = ["operator_table_test.cc"],
-    data = ["//docs:models.md"],
-    deps = [
-        "//models/onnx:operators",
-        "//models/tflite:operators",
-        "@googletest//:gtest_main",
-        "@host//:fmt",
-    ],
-)
+package(default_visibility = ["//:models_layer"])
 
 cc_library(
     name = "file_kind",
     srcs = ["file_kind.cc"],
     hdrs = ["file_kind.h"],
-    visibility = ["//:calib_layer"],
+)
+
+cc_library(
+    name = "load",
+    srcs = ["load.cc"],
+    hdrs = ["load.h"],
+    copts = ["-O1"],
+    implementation_deps = [
+        ":file_kind",
+        "//models/onnx",
+        "//models/passes",
+        "//models/tflite",
+        "//sdk/format:mapped_file",
+        "@host//:fmt",
+    ],
+    deps = [
+        "//models/graph",
+        "//models/importing",
+        "//sdk/base:errors",
+    ],
+)
+
+unity_test(
+    name = "operator_table_test",
+    size = "small",
+    srcs = ["operator_table_test.cc"],
+    data = ["//docs:reference/operators.md"],
+    deps = [
+        "//models/onnx",
+        "//models/tflite",
+        "@googletest//:gtest_main",
+        "@host//:fmt",
+    ],
 )

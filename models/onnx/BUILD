@@ -1,14 +1,24 @@
-package(default_visibility = ["//visibility:private"])
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
 
-# Free of ONNX's headers, which are slow to compile.
-cc_library(
-    name = "operators",
+package(default_visibility = ["//:models_layer"])
+
+# Its loops run once for a model, and optimizing them further takes long.
+unity_library(
+    name = "onnx",
     srcs = [
         "activation.cc",
         "constant.cc",
+        "element_types.cc",
+        "element_types.h",
         "elementwise.cc",
+        "export.cc",
+        "import.cc",
         "indexing.cc",
         "logic.cc",
+        "model_file.cc",
+        "model_file.h",
+        "model_writer.cc",
+        "model_writer.h",
         "movement.cc",
         "normalization.cc",
         "onnx_node.cc",
@@ -17,112 +27,52 @@ cc_library(
         "resize.cc",
         "softmax.cc",
         "squeeze.cc",
+        "squeeze.h",
+        "tensor_proto.cc",
+        "tensor_proto.h",
         "weighted.cc",
         "window.cc",
         "window.h",
-    ],
-    hdrs = [
-        "onnx_node.h",
-        "operators.h",
-        "squeeze.h",
-    ],
-    visibility = [
-        "//models/load:__pkg__",
-        "//tests/fuzz/readers:__pkg__",
-    ],
-    deps = [
-        "//models/graph",
-        "//models/graph:expression",
-        "//models/graph:shape",
-        "//models/graph/ops",
-        "//models/importing",
-        "//models/passes:permutation",
-        "//sdk/arith:window",
-        "//sdk/base:errors",
-        "@host//:fmt",
-    ],
-)
-
-cc_library(
-    name = "import",
-    srcs = [
-        "element_types.cc",
-        "element_types.h",
-        "import.cc",
-        "model_file.cc",
-        "model_file.h",
-        "tensor_proto.cc",
-        "tensor_proto.h",
-    ],
-    hdrs = ["import.h"],
-    visibility = [
-        "//models/load:__pkg__",
-        "//tests/fuzz/readers:__pkg__",
-    ],
-    deps = [
-        ":operators",
-        "//models/graph",
-        "//models/graph:shape",
-        "//models/importing",
-        "//models/importing:limits",
-        "//models/importing:options",
-        "//sdk/base:errors",
-        "@host//:fmt",
-        "@host//:onnx",
-    ],
-)
-
-cc_library(
-    name = "export",
-    srcs = [
-        "export.cc",
-        "model_writer.cc",
-        "model_writer.h",
         "write_hybrid.cc",
         "write_hybrid.h",
         "write_operator.cc",
         "write_operator.h",
     ],
-    hdrs = ["export.h"],
+    hdrs = [
+        "export.h",
+        "import.h",
+        "onnx_node.h",
+        "operators.h",
+    ],
+    copts = ["-O1"],
     implementation_deps = [
-        "//models/passes:layout",
-        "//models/quant:dynamic",
-        "//models/quant:placement",
-        "//models/quant:precision",
+        "//models/passes",
+        "//models/quant",
+        "//sdk/arith:window",
+        "@host//:fmt",
         "@host//:onnx",
     ],
-    visibility = ["//:calib_layer"],
     deps = [
         "//models/exporting",
         "//models/graph",
+        "//models/importing",
+        "//sdk/base:errors",
     ],
 )
 
-cc_library(
-    name = "test_model",
-    testonly = True,
-    srcs = ["test_model.cc"],
-    hdrs = ["test_model.h"],
-    visibility = ["//:calib_layer"],
-    deps = [
-        "//models/graph:shape",
-        "@googletest//:gtest_main",
-        "@host//:onnx",
-    ],
-)
-
-cc_test(
-    name = "import_test",
+unity_test(
+    name = "onnx_test",
     size = "small",
     srcs = [
         "import_test.cc",
         "operators_test.cc",
     ],
     deps = [
-        ":import",
-        ":test_model",
-        "//models/passes:reference",
+        ":onnx",
+        "//tests/support:float_reference",
+        "//tests/support:onnx_model",
         "//tests/support:results",
+        "@googletest//:gtest_main",
         "@host//:onnx",
     ],
 )

@@ -1,25 +1,10 @@
-package(default_visibility = ["//visibility:private"])
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
 
-cc_library(
-    name = "permutation",
-    srcs = ["permutation.cc"],
-    hdrs = ["permutation.h"],
-    visibility = ["//:models_layer"],
-)
+package(default_visibility = ["//:models_layer"])
 
-cc_library(
-    name = "layout",
-    srcs = ["layout.cc"],
-    hdrs = ["layout.h"],
-    visibility = ["//:models_layer"],
-    deps = [
-        ":permutation",
-        "//models/graph",
-    ],
-)
-
-cc_library(
-    name = "optimize",
+# Its loops run once for a model, and optimizing them further takes long.
+unity_library(
+    name = "passes",
     srcs = [
         "choose_layout.cc",
         "fold_affine.cc",
@@ -29,6 +14,7 @@ cc_library(
         "fuse_clamps.cc",
         "fuse_normalizations.cc",
         "fuse_tables.cc",
+        "layout.cc",
         "links.h",
         "make_channel_affines.cc",
         "make_means.cc",
@@ -36,41 +22,30 @@ cc_library(
         "merge_reshapes.cc",
         "optimize.cc",
         "passes.h",
+        "permutation.cc",
         "tie_weights.cc",
     ],
-    hdrs = ["optimize.h"],
-    visibility = ["//:models_layer"],
+    hdrs = [
+        "layout.h",
+        "optimize.h",
+        "permutation.h",
+    ],
+    copts = ["-O1"],
+    implementation_deps = ["@host//:fmt"],
     deps = [
-        ":layout",
-        ":permutation",
         "//models/graph",
-        "//models/graph:roles",
-        "//models/graph:sentinel",
         "//sdk/base:errors",
-        "@host//:fmt",
     ],
 )
 
-cc_library(
-    name = "reference",
-    testonly = True,
-    srcs = ["reference.cc"],
-    hdrs = ["reference.h"],
-    visibility = ["//:models_layer"],
-    deps = ["//models/graph"],
-)
-
-cc_test(
-    name = "optimize_test",
+unity_test(
+    name = "passes_test",
     size = "small",
-    srcs = [
-        "optimize_test.cc",
-        "test_graph.h",
-    ],
+    srcs = ["optimize_test.cc"],
     deps = [
-        ":optimize",
-        ":reference",
-        "//models/graph",
+        ":passes",
+        "//tests/support:graph_builder",
         "//tests/support:results",
+        "@googletest//:gtest_main",
     ],
 )

@@ -1,31 +1,37 @@
-cc_library(
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
+
+package(default_visibility = ["//:models_layer"])
+
+# Its loops run once for a model, and optimizing them further takes long.
+unity_library(
     name = "serialize",
     srcs = [
         "read.cc",
         "write.cc",
     ],
     hdrs = ["serialize.h"],
+    copts = ["-O1"],
     implementation_deps = [
-        "//models/quant:precision",
+        "//models/quant",
         "//sdk/format:checksum",
         "//sdk/format:packing",
         "//sdk/format:preprocessing",
         "//sdk/format:reader",
         "//sdk/format:verify",
     ],
-    visibility = ["//:calib_layer"],
     deps = ["//models/graph"],
 )
 
-cc_test(
+unity_test(
     name = "serialize_test",
     size = "small",
     srcs = ["serialize_test.cc"],
     data = ["//sdk/format:testdata"],
     deps = [
         ":serialize",
-        "//models/quant:precision",
-        "//tests/support:results",
+        "//models/quant",
         "//sdk/format:mapped_file",
+        "//tests/support:results",
+        "@googletest//:gtest_main",
     ],
 )

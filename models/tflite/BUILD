@@ -1,4 +1,6 @@
-package(default_visibility = ["//visibility:private"])
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
+
+package(default_visibility = ["//:models_layer"])
 
 genrule(
     name = "generate_schema",
@@ -6,118 +8,80 @@ genrule(
     outs = ["tflite_generated.h"],
     cmd = "$(execpath @flatbuffers//:flatc) --cpp --scoped-enums --gen-object-api --no-warnings -o $(@D) $<",
     tools = ["@flatbuffers//:flatc"],
+    visibility = ["//visibility:private"],
 )
 
 cc_library(
     name = "schema",
     hdrs = ["tflite_generated.h"],
+    visibility = ["//visibility:private"],
     deps = ["@flatbuffers"],
 )
 
-cc_library(
-    name = "nearest",
-    hdrs = ["nearest.h"],
-    deps = ["//sdk/arith:sampling"],
-)
-
-cc_library(
-    name = "operators",
+# Its loops run once for a model, and optimizing them further takes long.
+unity_library(
+    name = "tflite",
     srcs = [
         "constant.cc",
+        "dilation.cc",
+        "dilation.h",
         "elementwise.cc",
+        "export.cc",
+        "import.cc",
         "indexing.cc",
+        "model_file.cc",
+        "model_file.h",
+        "model_writer.cc",
+        "model_writer.h",
         "movement.cc",
+        "names.cc",
+        "names.h",
+        "nearest.h",
         "operators.cc",
         "pool.cc",
+        "tensor.cc",
+        "tensor.h",
+        "versions.cc",
+        "versions.h",
         "weighted.cc",
         "window.cc",
         "window.h",
-    ],
-    hdrs = ["operators.h"],
-    visibility = [
-        "//models/load:__pkg__",
-        "//tests/fuzz/readers:__pkg__",
-    ],
-    deps = [
-        ":nearest",
-        ":schema",
-        "//models/importing",
-        "//sdk/arith:window",
-        "//sdk/base:errors",
-        "@host//:fmt",
-    ],
-)
-
-cc_library(
-    name = "import",
-    srcs = [
-        "dilation.cc",
-        "dilation.h",
-        "import.cc",
-        "model_file.cc",
-        "model_file.h",
-        "names.cc",
-        "names.h",
-        "tensor.cc",
-        "tensor.h",
-    ],
-    hdrs = ["import.h"],
-    implementation_deps = [
-        ":operators",
-        ":schema",
-        "//models/importing",
-        "//models/passes:permutation",
-        "@host//:fmt",
-    ],
-    visibility = [
-        "//models/load:__pkg__",
-        "//tests/fuzz/readers:__pkg__",
-    ],
-    deps = [
-        "//models/graph",
-        "//models/importing:limits",
-        "//models/importing:options",
-        "//sdk/base:errors",
-    ],
-)
-
-cc_library(
-    name = "export",
-    srcs = [
-        "export.cc",
-        "model_writer.cc",
-        "model_writer.h",
-        "versions.cc",
-        "versions.h",
         "write_operator.cc",
         "write_operator.h",
         "write_table.cc",
         "write_table.h",
     ],
-    hdrs = ["export.h"],
-    implementation_deps = [
-        ":nearest",
-        ":schema",
-        "//models/passes:layout",
-        "//models/passes:permutation",
-        "//models/quant:placement",
-        "//models/quant:precision",
+    hdrs = [
+        "export.h",
+        "import.h",
+        "operators.h",
     ],
-    visibility = ["//:calib_layer"],
+    copts = ["-O1"],
+    implementation_deps = [
+        "//models/passes",
+        "//models/quant",
+        "//sdk/arith:sampling",
+        "//sdk/arith:window",
+        "@host//:fmt",
+    ],
     deps = [
+        ":schema",
         "//models/exporting",
         "//models/graph",
+        "//models/importing",
+        "//sdk/base:errors",
     ],
 )
 
-cc_test(
-    name = "import_test",
+unity_test(
+    name = "tflite_test",
     size = "small",
     srcs = ["import_test.cc"],
     deps = [
-        ":import",
         ":schema",
-        "//models/passes:reference",
+        ":tflite",
+        "//tests/support:float_reference",
         "//tests/support:results",
+        "@googletest//:gtest_main",
     ],
 )

@@ -1,4 +1,3 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//:version.bzl", "VERSION")
 load("//third_party:device_code.bzl", "by_cpu")
 load(":wheel.bzl", "wheel")
@@ -37,8 +36,8 @@ sh_test(
     data = [
         "model_test.py",
         ":wheel",
-        "//tests/support:write_device_models",
         "//sdk/format:testdata",
+        "//tests/support:write_device_models",
         "@packer//:python",
     ],
 )

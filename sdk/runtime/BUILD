@@ -183,11 +183,11 @@ device_test(
     data = ["//sdk/format:testdata"],
     deps = [
         ":runtime",
-        "//tests/support:device_models",
-        "//tests/support:results",
         "//sdk/format:checksum",
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
+        "//tests/support:device_models",
+        "//tests/support:results",
     ],
 )
 
@@ -210,9 +210,9 @@ device_test(
     copts = QUICK_TO_COMPILE,
     data = ["//sdk/format:testdata"],
     deps = [
-        "//tests/support:heap_watch",
         ":runtime",
         "//tests/support:device_models",
+        "//tests/support:heap_watch",
         "//tests/support:results",
     ],
 )

@@ -1,6 +1,7 @@
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
 load("//tools/cross:kit.bzl", "kit")
 
-cc_library(
+unity_library(
     name = "table",
     testonly = True,
     srcs = [
@@ -11,81 +12,62 @@ cc_library(
         "random_graph.h",
         "table.h",
     ],
-    deps = [
-        "//calib/data:dataset",
-        "//calib/ptq:scales",
-        "//calib/ptq:testing",
-        "//calib/recipe",
-        "//models/graph",
+    copts = ["-O0"],
+    implementation_deps = [
+        "//calib/model",
         "//models/importing",
-        "//models/quant:placement",
-        "//models/quant:precision",
+        "//models/quant",
+        "//tests/support:calibration",
         "//tests/support:results",
+    ],
+    deps = [
+        "//calib/data",
+        "//calib/scheme:recipe",
+        "//models/graph",
     ],
 )
 
-cc_test(
+unity_test(
     name = "conformance_test",
-    srcs = ["conformance_test.cc"],
+    srcs = [
+        "conformance_test.cc",
+        "gpu_sums_test.cc",
+    ],
     deps = [
         ":table",
-        "//calib/engine",
-        "//calib/engine:feeds",
-        "//calib/engine:tolerance",
-        "//calib/sim:freeze",
-        "//models/graph:roles",
-        "//models/passes:reference",
-        "//models/quant:precision",
+        "//calib/sim",
+        "//calib/sim/gpu",
+        "//calib/verify",
+        "//models/graph",
+        "//models/quant",
         "//models/serialize",
+        "//tests/support:emulated_gpu",
+        "//tests/support:float_reference",
         "//tests/support:results",
+        "@googletest//:gtest_main",
     ],
-)
-
-cc_test(
-    name = "card_test",
-    deps = [":card_cases"],
-)
-
-# The same, as a program for the GPU check to pack.
-cc_binary(
-    name = "operator_check",
-    testonly = True,
-    visibility = ["//tools/gpu_check:__pkg__"],
-    deps = [":card_cases"],
 )
 
 cc_library(
-    name = "card_cases",
+    name = "gpu_cases",
     testonly = True,
-    srcs = ["card_test.cc"],
+    srcs = ["gpu_test.cc"],
+    copts = ["-O0"],
     deps = [
         ":table",
-        "//calib/card",
-        "//calib/engine",
-        "//calib/engine:feeds",
-        "//calib/engine:tolerance",
-        "//calib/sim:freeze",
+        "//calib/sim",
+        "//calib/sim/gpu",
+        "//calib/verify",
         "//tests/support:results",
+        "@host//:libtorch",
     ] + select({
-        "//calib/card:libtorch_has_cuda": ["//calib/card:cuda_card"],
-        "//conditions:default": ["//calib/card:emulated_card"],
+        "//calib/sim/gpu:libtorch_has_cuda": ["//calib/sim/gpu:cuda_gpu"],
+        "//conditions:default": ["//tests/support:emulated_gpu"],
     }),
     alwayslink = True,
 )
 
-cc_test(
-    name = "card_sums_test",
-    srcs = ["card_sums_test.cc"],
-    deps = [
-        "//calib/card",
-        "//calib/card:emulated_card",
-        "//calib/engine",
-        "//models/graph",
-        "//tests/support:results",
-    ],
-)
-
-cc_test(
+unity_test(
     name = "random_graphs_test",
     size = "large",
     srcs = ["random_graphs_test.cc"],
@@ -94,16 +76,29 @@ cc_test(
         "//tools/cross:kit",
     ],
     env = {"TARE_KIT": "tools/cross/kit"},
+    shard_count = 2,
     deps = [
         ":table",
-        "//calib/data:test_files",
-        "//calib/engine:self_test",
-        "//calib/engine:tolerance",
-        "//calib/sim:freeze",
-        "//calib/validate:validator",
+        "//calib/sim",
+        "//calib/verify",
         "//models/serialize",
         "//tests/support:results",
+        "//tests/support:test_files",
+        "@googletest//:gtest_main",
     ],
+)
+
+cc_test(
+    name = "gpu_test",
+    deps = [":gpu_cases"],
+)
+
+# The same, as a program for the GPU check to pack.
+cc_binary(
+    name = "operator_check",
+    testonly = True,
+    visibility = ["//tools/gpu_check:__pkg__"],
+    deps = [":gpu_cases"],
 )
 
 kit(

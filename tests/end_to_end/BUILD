@@ -1,17 +1,65 @@
-package(default_visibility = ["//visibility:private"])
+load("//tools/build:unity.bzl", "unity_test")
 
 cc_library(
     name = "program",
     testonly = True,
     srcs = ["program.cc"],
-    hdrs = ["program.h"],
-    # GoogleTest and the JSON library are slow to optimize, and the time goes to the program.
+    hdrs = [
+        "program.h",
+        "training_fixture.h",
+    ],
     copts = ["-O0"],
     data = ["//calib/cli:tare"],
     deps = [
-        "//calib/data:test_files",
+        "//tests/support:onnx_model",
+        "//tests/support:test_files",
         "@googletest//:gtest_main",
         "@host//:json",
+    ],
+)
+
+unity_test(
+    name = "end_to_end_test",
+    size = "large",
+    srcs = [
+        "accidents_test.cc",
+        "budget_test.cc",
+        "commands_test.cc",
+        "device_test.cc",
+        "doctor_test.cc",
+        "errors_test.cc",
+        "labels_test.cc",
+        "limits_test.cc",
+        "methods_test.cc",
+        "pitfalls_test.cc",
+        "reference_test.cc",
+        "report_test.cc",
+        "saved_files_test.cc",
+        "stored_files_test.cc",
+        "train_test.cc",
+        "transformer_test.cc",
+        "validate_test.cc",
+        "workers_test.cc",
+    ],
+    data = glob([
+        "stored/**",
+        "testdata/*",
+    ]) + [
+        ":faulty_runner",
+        ":libcuda.so.1",
+        ":tare_with_cuda_gpu",
+        ":tare_with_emulated_gpu",
+        "//calib/data:test_data",
+        "//examples:embed",
+        "//examples:extend",
+        "//tools/cross:kit",
+    ],
+    shard_count = 8,
+    deps = [
+        ":program",
+        "//calib/data",
+        "//tests/support:onnx_model",
+        "@googletest//:gtest_main",
     ],
 )
 
@@ -25,37 +73,6 @@ filegroup(
     srcs = glob(["testdata/dynamo.onnx*"]),
     visibility = ["//tests/rules:__pkg__"],
 )
-
-cc_test(
-    name = "reference_test",
-    srcs = ["reference_test.cc"],
-    copts = ["-O0"],
-    data = glob(["testdata/*"]),
-    deps = [":program"],
-)
-
-[
-    cc_test(
-        name = name,
-        srcs = [name + ".cc"],
-        copts = ["-O0"],
-        data = ["//calib/data:test_data"] + glob(["testdata/dynamo*"]),
-        deps = [
-            ":program",
-            "//calib/data:npy",
-            "//models/onnx:test_model",
-        ],
-    )
-    for name in [
-        "accidents_test",
-        "commands_test",
-        "errors_test",
-        "labels_test",
-        "limits_test",
-        "pitfalls_test",
-        "saved_files_test",
-    ]
-]
 
 cc_binary(
     name = "faulty_runner",
@@ -75,59 +92,6 @@ cc_binary(
     ],
 )
 
-cc_test(
-    name = "validate_test",
-    srcs = ["validate_test.cc"],
-    copts = ["-O0"],
-    data = [
-        "testdata/bert.onnx",
-        "testdata/bert_inputs.npz",
-        ":faulty_runner",
-        "//tools/cross:kit",
-    ],
-    deps = [
-        ":program",
-        "//models/onnx:test_model",
-        "//tests/sshd:loopback_sshd",
-    ],
-)
-
-cc_test(
-    name = "train_test",
-    srcs = [
-        "train_test.cc",
-    ],
-    copts = ["-O0"],
-    data = ["//examples:extend"],
-    deps = [
-        ":training_fixture",
-        "//models/onnx:test_model",
-    ],
-)
-
-cc_library(
-    name = "training_fixture",
-    testonly = True,
-    hdrs = [
-        "training_fixture.h",
-    ],
-    deps = [
-        ":program",
-        "//models/onnx:test_model",
-    ],
-)
-
-cc_test(
-    name = "workers_test",
-    srcs = [
-        "workers_test.cc",
-    ],
-    copts = ["-O0"],
-    deps = [
-        ":training_fixture",
-    ],
-)
-
 cc_binary(
     name = "libcuda.so.1",
     testonly = True,
@@ -138,86 +102,21 @@ cc_binary(
     target_compatible_with = ["@platforms//cpu:x86_64"],
 )
 
-cc_test(
-    name = "doctor_test",
-    srcs = [
-        "doctor_test.cc",
-    ],
-    copts = ["-O0"],
-    data = [
-        ":libcuda.so.1",
-        "//tools/cross:kit",
-    ],
-    deps = [
-        ":program",
-    ],
-)
-
-cc_test(
-    name = "device_test",
-    srcs = ["device_test.cc"],
-    copts = ["-O0"],
-    data = [
-        ":libcuda.so.1",
-        ":tare_with_cuda_card",
-        ":tare_with_emulated_card",
-    ],
-    deps = [":training_fixture"],
-)
-
 # The CUDA build's own code, kernels included, over whichever LibTorch is in use.
 cc_binary(
-    name = "tare_with_cuda_card",
+    name = "tare_with_cuda_gpu",
     testonly = True,
     deps = [
-        "//calib/card:cuda_card",
         "//calib/cli:main",
+        "//calib/sim/gpu:cuda_gpu",
     ],
 )
 
 cc_binary(
-    name = "tare_with_emulated_card",
+    name = "tare_with_emulated_gpu",
     testonly = True,
     deps = [
-        "//calib/card:emulated_card",
         "//calib/cli:main",
+        "//tests/support:emulated_gpu",
     ],
-)
-
-cc_test(
-    name = "transformer_test",
-    timeout = "long",
-    srcs = ["transformer_test.cc"],
-    copts = ["-O0"],
-    data = glob(["testdata/*"]) + [
-        "//examples:embed",
-        "//tools/cross:kit",
-    ],
-    deps = [
-        ":program",
-        "//models/onnx:test_model",
-    ],
-)
-
-[
-    cc_test(
-        name = name,
-        srcs = [name + ".cc"],
-        copts = ["-O0"],
-        data = glob(["testdata/*"]),
-        deps = [":training_fixture"],
-    )
-    for name in [
-        "budget_test",
-        "methods_test",
-        "report_test",
-    ]
-]
-
-cc_test(
-    name = "stored_files_test",
-    srcs = ["stored_files_test.cc"],
-    copts = ["-O0"],
-    data = glob(["stored/**"]),
-    deps = [":program"],
 )

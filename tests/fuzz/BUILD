@@ -74,9 +74,9 @@ device_test(
     deps = [
         ":exercise",
         ":mutate",
-        "//tests/support:results",
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
+        "//tests/support:results",
     ],
 )
 

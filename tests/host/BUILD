@@ -1,57 +1,40 @@
+load("//tools/build:unity.bzl", "unity_test")
+
 cc_library(
     name = "fixture",
     testonly = True,
-    srcs = [
-        "fixture.cc",
-    ],
-    hdrs = [
-        "fixture.h",
-    ],
+    srcs = ["fixture.cc"],
+    hdrs = ["fixture.h"],
+    copts = ["-O0"],
     implementation_deps = [
-        "//calib/engine",
-        "//calib/sim:tensors",
-        "//models/onnx:test_model",
-        "//sdk/runtime",
+        "//calib/sim:arithmetic",
+        "//calib/verify",
+        "//tests/support:onnx_model",
         "@host//:libtorch",
     ],
     deps = [
-        "//calib/api:host_without_card",
-        "//calib/card:emulated_card",
-        "//calib/data:test_files",
+        "//calib/api:host_without_gpu",
+        "//tests/support:emulated_gpu",
         "//tests/support:results",
+        "//tests/support:test_files",
     ],
 )
 
-cc_test(
-    name = "points_test",
+unity_test(
+    name = "host_test",
     srcs = [
-        "points_test.cc",
-    ],
-    data = ["//tests/end_to_end:testdata/gpt.onnx"],
-    deps = [
-        ":fixture",
-        "@host//:libtorch",
-    ],
-)
-
-cc_test(
-    name = "training_test",
-    srcs = [
+        "gpu_test.cc",
+        "quantizers_test.cc",
         "training_test.cc",
     ],
-    deps = [
-        ":fixture",
-        "//calib/recipe:recipe_file",
-        "@host//:fmt",
-    ],
-)
-
-cc_test(
-    name = "card_test",
-    srcs = ["card_test.cc"],
     data = ["//tests/end_to_end:testdata/gpt.onnx"],
+    shard_count = 2,
     deps = [
         ":fixture",
-        "//calib/card:emulated_card",
+        "//calib/scheme:recipe",
+        "//tests/support:emulated_gpu",
+        "@googletest//:gtest_main",
+        "@host//:fmt",
+        "@host//:libtorch",
     ],
 )

@@ -123,7 +123,7 @@ device_test(
     deps = [
         ":embedded_preset",
         ":embedded_trained",
-        "//tests/support:results",
         "//sdk/format:mapped_file",
+        "//tests/support:results",
     ],
 )

@@ -1,48 +1,38 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
 
 package(default_testonly = True)
 
-cc_library(
+unity_library(
     name = "readers",
     srcs = [
         "checkpoint.cc",
         "data.cc",
         "models.cc",
+        "mutate_onnx.cc",
         "readers.cc",
         "recipe.cc",
     ],
-    hdrs = ["readers.h"],
+    hdrs = [
+        "mutate_onnx.h",
+        "readers.h",
+    ],
     copts = ["-O1"],
-    deps = [
-        "//calib/checkpoint",
-        "//calib/data:dataset",
-        "//calib/data:decode",
-        "//calib/data:labels_csv",
-        "//calib/data:targets",
-        "//calib/quantizers:grid",
-        "//calib/recipe:plan",
-        "//calib/recipe:recipe_file",
-        "//models/onnx:import",
-        "//models/passes:optimize",
-        "//models/passes:reference",
-        "//models/tflite:import",
-        "//sdk/base:errors",
+    implementation_deps = [
+        "//calib/data",
+        "//calib/qat",
+        "//calib/scheme:recipe",
+        "//models/onnx",
+        "//models/passes",
+        "//models/tflite",
         "//sdk/format:mapped_file",
-        "//tests/fuzz:dice",
+        "//tests/support:float_reference",
         "@host//:fmt",
+        "@host//:onnx",
         "@host//:zlib",
     ],
-)
-
-cc_library(
-    name = "mutate_onnx",
-    srcs = ["mutate_onnx.cc"],
-    hdrs = ["mutate_onnx.h"],
-    copts = ["-O1"],
     deps = [
-        "//models/onnx:operators",
+        "//sdk/base:errors",
         "//tests/fuzz:dice",
-        "@host//:onnx",
     ],
 )
 
@@ -51,23 +41,21 @@ cc_library(
     name = "entry_points",
     srcs = ["fuzzer.cc"],
     deps = [
-        ":mutate_onnx",
         ":readers",
         "@host//:fmt",
     ],
     alwayslink = True,
 )
 
-cc_test(
+unity_test(
     name = "replay_test",
     size = "medium",
     srcs = ["replay_test.cc"],
-    copts = ["-O0"],
     data = glob(["corpus/**"]),
     deps = [
-        ":mutate_onnx",
         ":readers",
         "//tests/support:results",
+        "@googletest//:gtest_main",
     ],
 )
 

@@ -1,0 +1,127 @@
+load("//sdk/arith:copts.bzl", "VECTORIZE")
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
+
+package(default_visibility = ["//:scheme_users"])
+
+unity_library(
+    name = "methods",
+    srcs = [
+        "observers/binned_distribution.cc",
+        "observers/distribution.h",
+        "observers/distribution_observers.cc",
+        "observers/exact_distribution.cc",
+        "observers/grid_search.cc",
+        "observers/grid_search.h",
+        "observers/histogram.cc",
+        "observers/kl_search.cc",
+        "observers/kl_search.h",
+        "observers/l2_search.cc",
+        "observers/l2_search.h",
+        "observers/observers.h",
+        "observers/range_observers.cc",
+        "observers/saved_state.h",
+        "quantizers/built_in.cc",
+        "quantizers/grid.cc",
+        "quantizers/methods.cc",
+        "quantizers/names.cc",
+        "quantizers/registry.cc",
+    ],
+    hdrs = [
+        "observers/bins.h",
+        "observers/histogram.h",
+        "observers/kinds.h",
+        "quantizers/gradient_rule.h",
+        "quantizers/methods.h",
+        "quantizers/names.h",
+        "quantizers/oscillation_rule.h",
+    ],
+    copts = VECTORIZE,
+    implementation_deps = [
+        ":recipe",
+        "//sdk/arith:wide_vectors",
+        "//sdk/base:errors",
+        "@host//:fmt",
+    ],
+    deps = [
+        "//calib/base:interface",
+        "//sdk/arith:affine",
+    ],
+)
+
+# Its loops run once for a model, and optimizing them further takes long.
+unity_library(
+    name = "recipe",
+    srcs = [
+        "recipe/check.cc",
+        "recipe/check.h",
+        "recipe/choices.cc",
+        "recipe/float_layers.cc",
+        "recipe/float_layers.h",
+        "recipe/float_needs.cc",
+        "recipe/float_needs.h",
+        "recipe/keys.cc",
+        "recipe/keys.h",
+        "recipe/layers.cc",
+        "recipe/pattern.cc",
+        "recipe/place.cc",
+        "recipe/presets.cc",
+        "recipe/presets.h",
+        "recipe/quantizers.cc",
+        "recipe/recipe_file.cc",
+        "recipe/smoothing_layers.cc",
+        "recipe/spelling.cc",
+        "recipe/table_reader.cc",
+        "recipe/table_reader.h",
+        "recipe/to_toml.cc",
+        "recipe/toml.h",
+    ],
+    hdrs = [
+        "recipe/choices.h",
+        "recipe/equalized.h",
+        "recipe/layers.h",
+        "recipe/pattern.h",
+        "recipe/plan.h",
+        "recipe/recipe.h",
+        "recipe/recipe_file.h",
+        "recipe/smoothing_layers.h",
+        "recipe/spelling.h",
+    ],
+    copts = ["-O1"],
+    implementation_deps = [
+        ":methods",
+        "//models/load:file_kind",
+        "//models/quant",
+        "//sdk/arith:limits",
+        "@host//:fmt",
+        "@host//:toml",
+    ],
+    deps = [
+        "//calib/base:interface",
+        "//models/graph",
+        "//sdk/base:errors",
+    ],
+)
+
+unity_test(
+    name = "scheme_test",
+    srcs = [
+        "observers/observers_test.cc",
+        "quantizers/grid_test.cc",
+        "quantizers/methods_test.cc",
+        "quantizers/registry_test.cc",
+        "recipe/plan_test.cc",
+        "recipe/recipe_file_test.cc",
+    ],
+    data = ["recipe/testdata/version_1.toml"],
+    deps = [
+        ":methods",
+        ":recipe",
+        "//calib/base:interface",
+        "//models/quant",
+        "//sdk/base:errors",
+        "//tests/support:float_reference",
+        "//tests/support:results",
+        "@googletest//:gtest_main",
+        "@host//:fmt",
+    ],
+)

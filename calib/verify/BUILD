@@ -1,0 +1,83 @@
+load("//tools/build:unity.bzl", "unity_library", "unity_test")
+
+package(default_visibility = ["//:verify_users"])
+
+unity_library(
+    name = "verify",
+    srcs = [
+        "assessment.cc",
+        "assessment.h",
+        "default_sizes.cc",
+        "deviation.cc",
+        "devices/device.cc",
+        "devices/layer_checker.cc",
+        "devices/ssh.cc",
+        "devices/ssh_address.cc",
+        "devices/targets.cc",
+        "devices/validator.cc",
+        "node_outputs.cc",
+        "precision.cc",
+        "publish.cc",
+        "runtime_context.cc",
+        "runtime_engine.cc",
+        "tolerance.cc",
+        "torch_engine.cc",
+    ],
+    hdrs = [
+        "default_sizes.h",
+        "deviation.h",
+        "devices/device.h",
+        "devices/layer_checker.h",
+        "devices/ssh.h",
+        "devices/ssh_address.h",
+        "devices/targets.h",
+        "devices/validator.h",
+        "engine.h",
+        "node_outputs.h",
+        "precision.h",
+        "publish.h",
+        "runtime_context.h",
+        "self_test.h",
+        "tolerance.h",
+    ],
+    implementation_deps = [
+        "//calib/sim",
+        "//models/quant",
+        "//models/serialize",
+        "//sdk/format:reader",
+        "//sdk/format:self_test",
+        "//sdk/runner:installed_memory",
+        "@host//:fmt",
+    ],
+    deps = [
+        "//calib/base",
+        "//calib/base:interface",
+        "//calib/data",
+        "//models/graph",
+        "//sdk/base:errors",
+        "//sdk/base:status",
+        "//sdk/runner:latency",
+        "//sdk/runner:protocol",
+        "@host//:libtorch",
+    ],
+)
+
+unity_test(
+    name = "verify_test",
+    srcs = [
+        "devices/ssh_address_test.cc",
+        "devices/ssh_test.cc",
+        "self_test.cc",
+        "tolerance_test.cc",
+    ],
+    deps = [
+        ":verify",
+        "//calib/data",
+        "//models/quant",
+        "//sdk/format:self_test",
+        "//tests/support:processes",
+        "//tests/support:results",
+        "@googletest//:gtest_main",
+        "@host//:fmt",
+    ],
+)
