@@ -1,4 +1,4 @@
 exports_files(
-    ["models.md"],
+    ["reference/operators.md"],
     visibility = ["//models/load:__pkg__"],
 )
