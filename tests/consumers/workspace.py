@@ -47,9 +47,8 @@ int main() { return tare::Context::Create(*stored::Load(), 2)->SelfTest().ok() ?
 
 @cache
 def install_bazel(version):
-    packages = new_folder() / "bazel.txt"
-    packages.write_text(f"bazel={version}\n")
-    return Path(run("tools/setup/conda_env.sh", packages).stdout.strip())
+    name = "bazel" if version == PINNED_BAZEL else f"bazel_{version}"
+    return Path(run("tools/setup/conda_env.sh", f"tools/setup/{name}.txt").stdout.strip())
 
 
 def fetch_archive(attributes=""):

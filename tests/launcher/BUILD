@@ -16,6 +16,7 @@
     for name in [
         "bazelw_test",
         "libtorch_test",
+        "lock_test",
         "tare_test",
     ]
 ]

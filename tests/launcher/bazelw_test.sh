@@ -10,15 +10,8 @@ test_installs_the_pinned_bazel_once_and_outside_the_checkout() {
   expect_status 0
   expect_stderr ""
   expect_calls install 1
-  expect "$(<"$CALLS/install")" "*--prefix $HOME/.cache/tare/* --channel conda-forge bazel=[0-9]*"
+  expect "$(<"$CALLS/install")" "*--prefix $HOME/.cache/tare/* --channel conda-forge * bazel==[0-9]*"
   expect "$(find "$checkout")" "$before"
-}
-
-test_a_changed_pin_is_installed() {
-  run "$checkout/bazelw" version
-  echo bazel=99 >"$checkout/tools/setup/bazel.txt"
-  run "$checkout/bazelw" version
-  expect "$(<"$CALLS/install")" "*bazel=99"
 }
 
 test_arguments_keep_their_spaces() {

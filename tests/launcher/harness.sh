@@ -18,8 +18,8 @@ new_machine() {
   cp -L "$runfiles"/tests/launcher/{tare,bazelw} "$checkout"
   cp -rL "$runfiles/tools/setup" "$checkout/tools"
 
-  for program in awk basename bash cat cp dirname find flock grep install ln mkdir mv readlink rm \
-    sed sha256sum sleep sort touch wc; do
+  for program in awk basename bash cat cp diff dirname find flock grep install ln mkdir mktemp mv \
+    readlink rm sed sha256sum sleep sort touch wc; do
     ln -s "$(command -v $program)" "$machine/bin"
   done
   cp "$FAKES/micromamba.sh" "$machine/bin/micromamba"

@@ -10,23 +10,15 @@ exports_files([
     "openssh.txt",
     "packer.txt",
     "pip_env.sh",
+    "take_files.sh",
 ])
 
 filegroup(
     name = "launcher_files",
     testonly = True,
-    srcs = [
-        "bazel.txt",
-        "common.sh",
-        "conda_env.sh",
-        "cuda.bazelrc",
-        "debian_mirror.sh",
-        "install.sh",
-        "libtorch.sh",
-        "libtorch_cuda.txt",
-        "pip.txt",
-        "pip_env.sh",
-        "tmp.bazelrc",
-    ],
+    srcs = glob(
+        ["*"],
+        exclude = ["BUILD"],
+    ),
     visibility = ["//tests/launcher:__pkg__"],
 )

@@ -1,24 +1,28 @@
 #!/usr/bin/env bash
 # Usage: conda_env.sh LIST...
-# Prints the folder of an environment with the listed conda-forge packages,
+# Prints the folder of an environment with the conda-forge packages of the lists' lock,
 # and creates it first if need be.
 set -euo pipefail
-# shellcheck source=tools/setup/install.sh
-source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
+# shellcheck source=tools/setup/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/conda.sh"
 
-find_installer() {
-  for client in micromamba mamba conda; do
-    ! command -v "$client" >/dev/null || return 0
-  done
-  die "no conda client is on PATH; install micromamba: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
-}
+find_installer() { find_conda_client; }
 
 run_installer() {
-  CONDA_PKGS_DIRS=$2 "$client" create --yes --quiet --prefix "$1" \
-    --override-channels --channel conda-forge "${@:3}" || return
+  local builds
+  mapfile -t builds < <(printf '%s\n' "${@:3}" | awk '{ print $1 "==" $2 "=" $3 }')
+  create_environment "$1" "$2" "${builds[@]}" || return
+  if ! diff <(printf '%s\n' "${@:3}") <(installed_packages "$1"); then
+    echo "The packages of $lock (<) are not those that were installed (>); check $client's settings for conda-forge."
+    return 1
+  fi
   # Bazel takes a file of its own for damaged unless its date is nine years ahead. The package's
   # dates are fixed, so it would stop working a year or two after it was built.
   [[ ! -d $1/share/bazel/install ]] || find "$1/share/bazel/install" -type f -exec touch -d '30 years' {} +
 }
 
-install_once "$@"
+require_lists "$@"
+lock=$(lock_of "$@")
+[[ -r $lock && $(sed 1q "$lock") == "$(lock_heading "$@")" ]] ||
+  die "$lock is missing, or was written for other packages; run tools/setup/conda_lock.sh $*"
+install_once "$lock"

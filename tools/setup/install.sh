@@ -3,16 +3,26 @@
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+require_lists() {
+  local list
+  for list in "${@:-}"; do
+    [[ -r $list ]] || die "cannot read the package list '$list'"
+  done
+}
+
+listed_packages() {
+  grep -h -v -E '^(#|$)' "$@" | LC_ALL=C sort
+}
+
 # install_once LIST...
 # Prints the folder that holds the lists' packages, named after the first list. If there is none
 # yet, it calls the script's `find_installer`, then `run_installer FOLDER SCRATCH PACKAGE...`.
 install_once() {
-  local list name packages digest prefix
-  for list in "${@:-}"; do
-    [[ -r $list ]] || die "cannot read the package list '$list'"
-  done
-  name=$(basename "$1" .txt)
-  mapfile -t packages < <(grep -h -v -E '^(#|$)' "$@" | LC_ALL=C sort)
+  local name packages digest prefix
+  require_lists "$@"
+  name=$(basename "${1%.*}")
+  name=${name%%+*}
+  mapfile -t packages < <(listed_packages "$@")
   digest=$(printf '%s\n' "${packages[@]}" | sha256sum)
   prefix=$TARE_CACHE/env/$name-${digest:0:12}
 
