@@ -48,6 +48,8 @@ class ArchiveTest(WorkspaceTest):
         # Any download would fail, and any installation would leave a cache.
         unused = SCRATCH / "unused"
         cut_off = {"TARE_DEBIAN_MIRROR": unused.as_uri(), "TARE_CACHE": str(unused)}
+        app.write("downloads.cfg", "block *\n")
+        app.options.append("--experimental_downloader_config=downloads.cfg")
         app.bazel("test", *REUSE_THE_CACHE, "--repository_cache=", "//app:self_test", env=cut_off)
         self.assert_fetched_only_the_runtime(app)
         self.assertFalse(unused.exists())

@@ -51,27 +51,29 @@ test_an_unusable_cache_names_its_variable() {
   expect_one_line_error "*set TARE_CACHE*"
 }
 
-test_ubuntu_is_told_which_variable_to_set() {
+test_ubuntu_needs_no_debian_mirror() {
   export APT_DEBIAN="" APT_SOURCES=http://mirror.test/ubuntu/
   run "$checkout/bazelw" version
+  expect_status 0
+  run "$checkout/tools/setup/debian_mirror.sh"
   expect_one_line_error "*set TARE_DEBIAN_MIRROR*"
-  TARE_DEBIAN_MIRROR=http://other.test/debian/ run "$checkout/bazelw" version
-  expect_stdout $'mirror=http://other.test/debian\n*'
+  TARE_DEBIAN_MIRROR=http://other.test/debian/ run "$checkout/tools/setup/debian_mirror.sh"
+  expect_stdout http://other.test/debian
 }
 
 test_the_mirror_is_found_before_the_first_apt_update() {
   export APT_DEBIAN="" APT_SOURCES=$'http://mirror.test/debian-security/\nhttp://mirror.test/debian/'
-  run "$checkout/bazelw" version
-  expect_stdout $'mirror=http://mirror.test/debian\n*'
+  run "$checkout/tools/setup/debian_mirror.sh"
+  expect_stdout http://mirror.test/debian
 }
 
 test_the_mirror_is_read_from_a_list_of_mirrors() {
   export APT_DEBIAN=mirror+file:$HOME/debian.list/
-  run "$checkout/bazelw" version
+  run "$checkout/tools/setup/debian_mirror.sh"
   expect_one_line_error "*set TARE_DEBIAN_MIRROR*"
   printf '# Nearest first.\nhttp://listed.test/debian\tpriority:1\n' >debian.list
-  run "$checkout/bazelw" version
-  expect_stdout $'mirror=http://listed.test/debian\n*'
+  run "$checkout/tools/setup/debian_mirror.sh"
+  expect_stdout http://listed.test/debian
 }
 
 test_a_failed_set_up_names_its_log_and_recovers() {

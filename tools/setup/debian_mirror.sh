@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the URL of the Debian mirror that source archives are fetched from.
+# Prints the URL of the Debian mirror that sources and packages are fetched from.
 set -euo pipefail
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"

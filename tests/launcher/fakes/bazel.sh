@@ -25,5 +25,5 @@ case $1 in
     esac
     [[ ${FAKE_BUILD:-} != edit ]] || echo "echo edited" >>calib/main.sh
     ;;
-  *) printf '%s\n' "mirror=$TARE_DEBIAN_MIRROR" "folder=$PWD" "$@" ;;
+  *) printf '%s\n' "folder=$PWD" "$@" ;;
 esac
