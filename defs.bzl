@@ -1,4 +1,4 @@
-"""The rules that an app loads. docs/bazel.md is their manual."""
+"""The rules that an app loads. docs/reference/bazel.md is their manual."""
 
 load("//rules:cc_library.bzl", _tare_cc_library = "tare_cc_library")
 load("//rules:model.bzl", _tare_model = "tare_model")

@@ -28,7 +28,8 @@ Result<Timing> TimeHere(const ModelFile& model, const BenchOptions& options, int
   return timing;
 }
 
-Result<Timing> TimeOn(const TargetCpu& target, const ModelFile& model, const BenchOptions& options, int threads) {
+Result<Timing> TimeOn(const TargetCpu& target, const ModelFile& model, const BenchOptions& options,
+                      int threads) {
   TARE_ASSIGN_OR_RETURN(Device device, Device::Start(target, options.timeout));
   TARE_RETURN_IF_ERROR(device.Load(model.tare, threads));
   TARE_RETURN_IF_ERROR(device.Resize(model.dimensions()));
@@ -50,9 +51,12 @@ Result<BenchOutcome> BenchModel(const BenchOptions& options, int threads) {
   }
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options.model));
   TARE_RETURN_IF_ERROR(At(model.name(), LoadRuntimeModel(model.tare).status()));
-  TARE_ASSIGN_OR_RETURN(const Timing timing, target.address ? At(target.name, TimeOn(target, model, options, threads)) : TimeHere(model, options, threads));
+  TARE_ASSIGN_OR_RETURN(const Timing timing,
+                        target.address ? At(target.name, TimeOn(target, model, options, threads))
+                                       : TimeHere(model, options, threads));
   const auto& [median_ms, min_ms, p90_ms, runs] = timing.latency;
-  BenchOutcome outcome{median_ms, min_ms, p90_ms, runs, threads, timing.instruction_set, target.name};
+  BenchOutcome outcome{median_ms,  min_ms, p90_ms, runs, threads, timing.instruction_set,
+                       target.name};
   for (size_t i = 0; i < timing.layers.size(); ++i) {
     const Node& node = model.graph.nodes[i];
     outcome.layers.push_back({node.name, std::string(NameOf(node.op)), timing.layers[i]});
@@ -63,7 +67,9 @@ Result<BenchOutcome> BenchModel(const BenchOptions& options, int threads) {
 }  // namespace
 
 Result<BenchOutcome> Bench(const BenchOptions& options, const CallOptions& call) {
-  return RunCommand(call, /*usual_threads=*/1, [&](const CallOptions& completed) { return BenchModel(options, completed.threads); });
+  return RunCommand(call, /*usual_threads=*/1, [&](const CallOptions& completed) {
+    return BenchModel(options, completed.threads);
+  });
 }
 
 }  // namespace tare

@@ -24,8 +24,8 @@ Result<QuantizationOutcome> Calibrate(const QuantizeOptions& options,
                                       const SearchOptions& search = {},
                                       const CallOptions& call = {});
 
-// Quantization-aware training. Without a checkpoint's name, it keeps one beside the output until the
-// model is written. If `on_step` stops it, the outcome has only `training`.
+// Quantization-aware training. Without a checkpoint's name, it keeps one beside the output until
+// the model is written. If `on_step` stops it, the outcome has only `training`.
 Result<QuantizationOutcome> Train(const QuantizeOptions& options,
                                   const TrainingOptions& training = {},
                                   const CallOptions& call = {});

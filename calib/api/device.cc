@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "calib/sim/gpu/gpu.h"
 #include "calib/base/messages.h"
+#include "calib/sim/gpu/gpu.h"
 
 namespace tare {
 namespace {
@@ -28,8 +28,8 @@ void ChosenDevice::Announce() const {
 
 Result<ChosenDevice> ChooseDevice(DeviceChoice choice, WorkerGroup& workers) {
   const Result<gpu::Gpu> gpu = choice == DeviceChoice::kCpu
-                                      ? Unsupported("--device cpu")
-                                      : gpu::OpenGpu(static_cast<int>(workers.local_shard().index));
+                                   ? Unsupported("--device cpu")
+                                   : gpu::OpenGpu(static_cast<int>(workers.local_shard().index));
   const std::vector<std::string> refusals = GatherText(workers, gpu.status().message());
   const auto is_refusal = [](const std::string& text) { return !text.empty(); };
   const auto first = std::ranges::find_if(refusals, is_refusal);

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "calib/api/options.h"
 #include "calib/base/interface/worker_group.h"
 #include "sdk/base/errors.h"
-#include "calib/api/options.h"
 
 namespace tare {
 

@@ -9,18 +9,18 @@
 #include <filesystem>
 #include <sstream>
 
-#include "calib/sim/gpu/gpu.h"
-#include "calib/sim/gpu/cuda_driver.h"
-#include "calib/base/workers/mpi_library.h"
-#include "sdk/runtime/tare.h"
-#include "calib/api/commands.h"
 #include "calib/api/call.h"
+#include "calib/api/commands.h"
+#include "calib/base/workers/mpi_library.h"
+#include "calib/sim/gpu/cuda_driver.h"
+#include "calib/sim/gpu/gpu.h"
+#include "sdk/runtime/tare.h"
 
 namespace tare {
 namespace {
 
-using gpu::CudaGpu;
 using gpu::CudaDriver;
+using gpu::CudaGpu;
 
 Finding Cpu(int threads) {
   const bool avx2 = __builtin_cpu_supports("avx2") != 0;
@@ -54,8 +54,7 @@ Finding Gpus(const Result<CudaDriver>& driver) {
   }
   std::vector<std::string> gpus;
   for (const CudaGpu& gpu : driver->gpus) {
-    gpus.push_back(
-        fmt::format("{} (sm_{}, {} GiB)", gpu.name, gpu.architecture, gpu.bytes >> 30));
+    gpus.push_back(fmt::format("{} (sm_{}, {} GiB)", gpu.name, gpu.architecture, gpu.bytes >> 30));
   }
   const bool recent = std::ranges::any_of(
       driver->gpus, [](auto& gpu) { return gpu.architecture >= gpu::kOldestArchitecture; });

@@ -3,8 +3,8 @@
 #include "calib/api/metric_command.h"
 #include "calib/api/model_file.h"
 #include "calib/data/label_checks.h"
-#include "calib/data/tokens.h"
 #include "calib/data/scoring.h"
+#include "calib/data/tokens.h"
 
 namespace tare {
 namespace {
@@ -30,23 +30,23 @@ Result<EvalOutcome> ScoreText(const RunOptions& options, const LanguageModel& mo
     return {};
   };
   opened.device.Announce();
-  TARE_RETURN_IF_ERROR(
-      feeder.ForEachBatch(feeder.AllSamples(), "evaluating", [&](const Batch& batch) {
-        return At(options.data.path.string(), score(batch));
-      }));
+  TARE_RETURN_IF_ERROR(feeder.ForEachBatch(
+      feeder.AllSamples(), "evaluating",
+      [&](const Batch& batch) { return At(options.data.path.string(), score(batch)); }));
   if (perplexity.tokens() == 0) {
     return InvalidArgument(
         options.data.path.string() +
         ": no token is left to predict; give sequences of two tokens or more, whose "
         "labels are not all -100");
   }
-  return EvalOutcome{opened.placement(), feeder.layout().samples, {}, perplexity.value(), perplexity.tokens()};
+  return EvalOutcome{
+      opened.placement(), feeder.layout().samples, {}, perplexity.value(), perplexity.tokens()};
 }
 
 Result<EvalOutcome> ScoreClasses(const RunOptions& options, const ModelFile& model,
                                  const OpenedEngine& opened, Feeder& feeder) {
-  TARE_RETURN_IF_ERROR(
-      At(options.data.path.string(), RequireLabels(feeder.layout(), "get the outputs with `tare run`")));
+  TARE_RETURN_IF_ERROR(At(options.data.path.string(),
+                          RequireLabels(feeder.layout(), "get the outputs with `tare run`")));
 
   int64_t correct = 0;
   const auto score = [&](const Batch& batch) -> Status {
@@ -69,7 +69,8 @@ Result<EvalOutcome> ScoreClasses(const RunOptions& options, const ModelFile& mod
   TARE_RETURN_IF_ERROR(feeder.ForEachBatch(feeder.AllSamples(), "evaluating", score));
 
   const int64_t samples = feeder.layout().samples;
-  return EvalOutcome{opened.placement(), samples, static_cast<double>(correct) / static_cast<double>(samples)};
+  return EvalOutcome{opened.placement(), samples,
+                     static_cast<double>(correct) / static_cast<double>(samples)};
 }
 
 Result<EvalOutcome> EvaluateModel(const RunOptions& options, const CallOptions& call) {
@@ -84,10 +85,13 @@ Result<EvalOutcome> EvaluateModel(const RunOptions& options, const CallOptions& 
 }  // namespace
 
 Result<EvalOutcome> Evaluate(const RunOptions& options, const CallOptions& call) {
-  return RunCommand(call, CountCores(), [&](const CallOptions& completed) { return EvaluateModel(options, completed); });
+  return RunCommand(call, CountCores(), [&](const CallOptions& completed) {
+    return EvaluateModel(options, completed);
+  });
 }
 
-Result<double> EvaluateWith(const ModelSource& model, const std::string& metric_command, const CallOptions& call) {
+Result<double> EvaluateWith(const ModelSource& model, const std::string& metric_command,
+                            const CallOptions& call) {
   return RunCommand(call, CountCores(), [&](const CallOptions& /*completed*/) -> Result<double> {
     TARE_RETURN_IF_ERROR(OpenModel(model).status());
     return RunMetric(metric_command, model.path);

@@ -1,3 +1,5 @@
+#include "models/onnx/export.h"
+
 #include <fmt/format.h>
 
 #include <array>
@@ -8,7 +10,6 @@
 #include "calib/base/result_file.h"
 #include "calib/data/images/preprocess_options.h"
 #include "calib/verify/precision.h"
-#include "models/onnx/export.h"
 #include "models/tflite/export.h"
 
 namespace tare {
@@ -21,17 +22,17 @@ Result<ExportOutcome> ExportModel(const ModelSource& source, const std::filesyst
         fmt::format("cannot write '{}': its name chooses the format, so end it in .onnx or .tflite",
                     output.string()));
   }
-  TARE_ASSIGN_OR_RETURN(OutputFile file,
-                        OutputFile::Create(output, std::array{source.path}));
+  TARE_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(output, std::array{source.path}));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(source));
-  TARE_ASSIGN_OR_RETURN(const exporting::Exported exported,
-                        At(model.name(),
-                           (is_onnx ? ExportOnnx : ExportTflite)(model.graph, model.dimensions())));
+  TARE_ASSIGN_OR_RETURN(
+      const exporting::Exported exported,
+      At(model.name(), (is_onnx ? ExportOnnx : ExportTflite)(model.graph, model.dimensions())));
   if (!MayReplace(output, is_onnx ? IsOnnxExport : IsTfliteExport)) {
     return InvalidArgument(fmt::format(
         "cannot write '{}': it holds a model that Tare did not export, which would be lost; "
         "choose another name, such as '{}_int8{}'",
-        output.string(), (output.parent_path() / output.stem()).string(), output.extension().string()));
+        output.string(), (output.parent_path() / output.stem()).string(),
+        output.extension().string()));
   }
   TARE_RETURN_IF_ERROR(file.Write(exported.file));
   TARE_RETURN_IF_ERROR(file.Commit());
@@ -43,15 +44,20 @@ Result<ExportOutcome> ExportModel(const ModelSource& source, const std::filesyst
   for (const Port& input : model.graph.inputs) {
     if (!input.preprocessing) continue;
     LogNote("the app must prepare input '{}' itself: {}", input.name,
-         Describe(*input.preprocessing));
+            Describe(*input.preprocessing));
   }
-  return ExportOutcome{is_onnx ? "onnx" : "tflite", std::ssize(exported.file), CountFloatOps(model.graph), {exported.fixed.begin(), exported.fixed.end()}};
+  return ExportOutcome{is_onnx ? "onnx" : "tflite",
+                       std::ssize(exported.file),
+                       CountFloatOps(model.graph),
+                       {exported.fixed.begin(), exported.fixed.end()}};
 }
 
 }  // namespace
 
-Result<ExportOutcome> Export(const ModelSource& model, const std::filesystem::path& output, const CallOptions& call) {
-  return RunCommand(call, CountCores(), [&](const CallOptions& /*completed*/) { return ExportModel(model, output); });
+Result<ExportOutcome> Export(const ModelSource& model, const std::filesystem::path& output,
+                             const CallOptions& call) {
+  return RunCommand(call, CountCores(),
+                    [&](const CallOptions& /*completed*/) { return ExportModel(model, output); });
 }
 
 }  // namespace tare

@@ -1,11 +1,11 @@
 #include <span>
 #include <utility>
 
+#include "calib/api/call.h"
 #include "calib/api/float_model_impl.h"
+#include "calib/api/program_batches.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/samples.h"
-#include "calib/api/call.h"
-#include "calib/api/program_batches.h"
 
 namespace tare {
 namespace {
@@ -27,7 +27,8 @@ FloatModel::FloatModel(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)
 
 Result<FloatModel> FloatModel::Load(const std::filesystem::path& path,
                                     const FloatModelOptions& options) {
-  TARE_ASSIGN_OR_RETURN(ModelFile file, OpenFloatModel({path, options.dimensions, options.outputs, options.preprocess}));
+  TARE_ASSIGN_OR_RETURN(ModelFile file, OpenFloatModel({path, options.dimensions, options.outputs,
+                                                        options.preprocess}));
   return FloatModel(std::make_shared<const Impl>(Impl{std::move(file)}));
 }
 

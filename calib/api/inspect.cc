@@ -8,12 +8,12 @@
 #include "calib/api/model_file.h"
 #include "calib/api/recipe_options.h"
 #include "calib/data/images/preprocess_options.h"
+#include "calib/scheme/quantizers/names.h"
 #include "calib/scheme/recipe/plan.h"
 #include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
-#include "calib/scheme/quantizers/names.h"
 
 namespace tare {
 namespace {
@@ -58,7 +58,8 @@ TensorInfo DescribeTensor(const ModelFile& model, const std::string& name, Value
 std::vector<PortDetails> DetailPorts(const ModelFile& model, std::span<const Port> ports) {
   std::vector<PortDetails> details;
   for (const Port& port : ports) {
-    details.push_back({DescribeTensor(model, port.name, port.value), std::string(NameOf(port.source_type)), port.index_limit,
+    details.push_back({DescribeTensor(model, port.name, port.value),
+                       std::string(NameOf(port.source_type)), port.index_limit,
                        port.preprocessing ? Describe(*port.preprocessing) : "", port.tolerance});
   }
   return details;
@@ -81,7 +82,8 @@ void AddLayers(const ModelFile& model, ModelInfo& info) {
     if (layer.has_weights) {
       const ValueId weights = node.inputs[Weighted::kWeights];
       layer.weight_bits = BitWidthOf(graph.values[weights]);
-      if (counted.insert(weights).second) info.weights += ElementCount(graph.values[weights].shape).factor();
+      if (counted.insert(weights).second)
+        info.weights += ElementCount(graph.values[weights].shape).factor();
     }
     info.layers.push_back(std::move(layer));
   }
@@ -90,8 +92,10 @@ void AddLayers(const ModelFile& model, ModelInfo& info) {
 std::vector<QuantizerInfo> DescribeQuantizers(std::span<const QuantizerPlan> plans) {
   std::vector<QuantizerInfo> infos;
   for (const QuantizerPlan& plan : plans) {
-    infos.push_back({plan.name, std::string(NameOf(plan.target)), plan.layers, BitsOf({.min = plan.format.min, .max = plan.format.max}),
-                     plan.candidates, std::string(NameOf(plan.format.kind)), plan.per_channel, plan.observer, plan.observer_settings, plan.method, plan.method_settings});
+    infos.push_back({plan.name, std::string(NameOf(plan.target)), plan.layers,
+                     BitsOf({.min = plan.format.min, .max = plan.format.max}), plan.candidates,
+                     std::string(NameOf(plan.format.kind)), plan.per_channel, plan.observer,
+                     plan.observer_settings, plan.method, plan.method_settings});
   }
   return infos;
 }
@@ -99,10 +103,12 @@ std::vector<QuantizerInfo> DescribeQuantizers(std::span<const QuantizerPlan> pla
 Result<MemoryInfo> MeasureMemory(const ModelFile& file) {
   TARE_ASSIGN_OR_RETURN(const Model model, LoadRuntimeModel(file.tare));
   TARE_ASSIGN_OR_RETURN(const Context context, Context::Create(model));
-  return MemoryInfo{static_cast<int64_t>(model.packed_weight_bytes()), static_cast<int64_t>(context.arena_bytes()), tare_instruction_set()};
+  return MemoryInfo{static_cast<int64_t>(model.packed_weight_bytes()),
+                    static_cast<int64_t>(context.arena_bytes()), tare_instruction_set()};
 }
 
-Result<ModelInfo> InspectModel(const ModelSource& source, const std::optional<RecipeOptions>& options) {
+Result<ModelInfo> InspectModel(const ModelSource& source,
+                               const std::optional<RecipeOptions>& options) {
   TARE_ASSIGN_OR_RETURN(ModelFile model, OpenModel(source));
   if (model.is_tare() && options) {
     return InvalidArgument(model.name() +
@@ -130,7 +136,8 @@ Result<ModelInfo> InspectModel(const ModelSource& source, const std::optional<Re
   if (model.is_tare()) info.version = format::kVersion;
   if (!model.is_tare() || info.simulate_only) return info;
 
-  info.exact = std::ranges::none_of(graph.outputs, [](const Port& port) { return port.tolerance.has_value(); });
+  info.exact = std::ranges::none_of(graph.outputs,
+                                    [](const Port& port) { return port.tolerance.has_value(); });
   if (const Result<MemoryInfo> memory = MeasureMemory(model); memory.ok()) {
     info.memory = *memory;
   } else {
@@ -141,8 +148,10 @@ Result<ModelInfo> InspectModel(const ModelSource& source, const std::optional<Re
 
 }  // namespace
 
-Result<ModelInfo> Inspect(const ModelSource& model, const std::optional<RecipeOptions>& recipe, const CallOptions& call) {
-  return RunCommand(call, CountCores(), [&](const CallOptions& /*completed*/) { return InspectModel(model, recipe); });
+Result<ModelInfo> Inspect(const ModelSource& model, const std::optional<RecipeOptions>& recipe,
+                          const CallOptions& call) {
+  return RunCommand(call, CountCores(),
+                    [&](const CallOptions& /*completed*/) { return InspectModel(model, recipe); });
 }
 
 }  // namespace tare

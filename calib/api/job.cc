@@ -5,27 +5,27 @@
 #include <algorithm>
 #include <utility>
 
-#include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/api/model_builder.h"
 #include "calib/api/recipe_options.h"
 #include "calib/api/saved_recipe.h"
 #include "calib/api/size_curve.h"
-#include "calib/report/warnings.h"
-#include "calib/api/model_builder.h"
+#include "calib/api/steps.h"
+#include "calib/base/memory.h"
+#include "calib/base/messages.h"
+#include "calib/base/progress.h"
+#include "calib/base/workers/agreement.h"
 #include "calib/data/compared.h"
-#include "calib/report/explain/explain.h"
-#include "calib/report/explain/first_fault.h"
 #include "calib/data/training/training_data.h"
 #include "calib/ptq/calibration.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/origin.h"
+#include "calib/report/explain/explain.h"
+#include "calib/report/explain/first_fault.h"
+#include "calib/report/page/page.h"
+#include "calib/report/warnings.h"
 #include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/recipe_file.h"
-#include "calib/base/progress.h"
-#include "calib/base/messages.h"
-#include "calib/base/workers/agreement.h"
 #include "models/quant/precision.h"
-#include "calib/base/memory.h"
-#include "calib/api/steps.h"
-#include "calib/report/page/page.h"
 
 namespace tare {
 namespace {
@@ -54,7 +54,7 @@ class EpochLog {
     ++steps_;
     if (!progress.held_out_loss) return;
     meter_.reset();
-      LogInfo("{}: loss {:.4g}, held out {:.4g}", epoch, losses_ / steps_, *progress.held_out_loss);
+    LogInfo("{}: loss {:.4g}, held out {:.4g}", epoch, losses_ / steps_, *progress.held_out_loss);
     losses_ = steps_ = 0;
   }
 
@@ -79,12 +79,15 @@ Job::~Job() = default;
 
 Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
   WorkerGroup& workers = *options.workers;
-  TARE_ASSIGN_OR_RETURN(JobFiles files, workers.is_leader() ? JobFiles::Create(options) : JobFiles());
+  TARE_ASSIGN_OR_RETURN(JobFiles files,
+                        workers.is_leader() ? JobFiles::Create(options) : JobFiles());
   if (options.search.is_on() && !workers.is_solo()) {
     return InvalidArgument("--max-size and --max-drop run on one worker; start it without mpirun");
   }
   // A search saves its recipe for training, whose batches are another matter.
-  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe(options.recipe, options.search.is_on() ? 0 : options.data.batch_size));
+  TARE_ASSIGN_OR_RETURN(
+      const Recipe recipe,
+      ResolveRecipe(options.recipe, options.search.is_on() ? 0 : options.data.batch_size));
   if (options.data.path.empty() && NeedsData(recipe)) {
     return InvalidArgument(recipe.dynamic.is_on()
                                ? "--data is required for scale_search, gptq and reconstruction"
@@ -102,7 +105,8 @@ Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
 Status Job::Prepare(const Recipe& recipe) {
   const std::string where = (options_.init.empty() ? options_.model.path : options_.init).string();
   const Workplace workplace{&workers_, device_.device};
-  TARE_ASSIGN_OR_RETURN(prepared_, PrepareModel(model_.graph, recipe, options_.recipe.registry, options_.init, workplace));
+  TARE_ASSIGN_OR_RETURN(prepared_, PrepareModel(model_.graph, recipe, options_.recipe.registry,
+                                                options_.init, workplace));
   if (!options_.init.empty()) {
     // With the preprocessing that the file has stored.
     for (size_t i = 0; i < model_.graph.inputs.size(); ++i) {
@@ -120,7 +124,8 @@ Status Job::Prepare(const Recipe& recipe) {
   const int32_t asked = std::min(recipe.weights.bits.value_or(kDeviceBits),
                                  recipe.activations.bits.value_or(kDeviceBits));
   if (asked < kDeviceBits && FewestBits(prepared_->graph()) >= kDeviceBits) {
-    LogWarning("no layer is narrowed, since the first and the last stay at 8 bits; a "
+    LogWarning(
+        "no layer is narrowed, since the first and the last stay at 8 bits; a "
         "[[rule]] in a recipe can set theirs");
   }
   const auto& flagged = options_.recipe.weight_bits;
@@ -141,7 +146,8 @@ Status Job::Prepare(const Recipe& recipe) {
   TARE_ASSIGN_OR_RETURN(const std::string fingerprint, qat::FingerprintOf(*prepared_));
   TARE_RETURN_IF_ERROR(CheckAllHave(workers_, "model", fingerprint));
   TARE_RETURN_IF_ERROR(CheckAllHave(workers_, "recipe", ToToml(recipe)));
-  return CheckAllHave(workers_, "number of samples", std::to_string(builder_->data().feeder().layout().samples));
+  return CheckAllHave(workers_, "number of samples",
+                      std::to_string(builder_->data().feeder().layout().samples));
 }
 
 Status Job::Calibrate() {
@@ -151,10 +157,10 @@ Status Job::Calibrate() {
 }
 
 Status Job::Search() {
-  TARE_ASSIGN_OR_RETURN(
-      search::Found found,
-      search::SearchWidths(model_.graph, prepared_->recipe(),
-                           {options_.search.max_size, options_.search.max_drop}, builder_->data(), *builder_));
+  TARE_ASSIGN_OR_RETURN(search::Found found,
+                        search::SearchWidths(model_.graph, prepared_->recipe(),
+                                             {options_.search.max_size, options_.search.max_drop},
+                                             builder_->data(), *builder_));
   prepared_ = std::move(found.candidate.model);
   methods_ = std::move(found.candidate.methods);
   search_ = {.candidates = found.candidates_built,
@@ -185,15 +191,16 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   const int64_t window_bytes =
       std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
-                        OpenTrainingData(builder_->data().feeder(), options_.data.path, model_.graph, recipe,
-                                         window_bytes, workers_.shard()));
+                        OpenTrainingData(builder_->data().feeder(), options_.data.path,
+                                         model_.graph, recipe, window_bytes, workers_.shard()));
   for (const std::string& note : data.notes) {
     LogNote("{}: {}", options_.data.path.string(), note);
   }
   if (!options_.resumes_old_run) builder_->ChooseAmong(data.training_samples, recipe);
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
   EpochLog log(std::min(data.training->count(), training.most_steps_per_epoch));
-  training.on_step = [&log, on_step = std::move(training.on_step)](const TrainingProgress& progress) {
+  training.on_step = [&log,
+                      on_step = std::move(training.on_step)](const TrainingProgress& progress) {
     log.Add(progress);
     return !on_step || on_step(progress);
   };
@@ -201,20 +208,21 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   qat::Supervision supervision{.history = &history};
   if (!options_.metric_command.empty()) supervision.metric = [this] { return ScoreEpoch(); };
   const auto train = [&] {
-    return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision, options_.resumes_old_run ? "" : kNewRunMark);
+    return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision,
+                      options_.resumes_old_run ? "" : kNewRunMark);
   };
-  TARE_ASSIGN_OR_RETURN(TrainingReport report,
-                        WithinMemory(recipe.training.batch_size, train));
+  TARE_ASSIGN_OR_RETURN(TrainingReport report, WithinMemory(recipe.training.batch_size, train));
   for (EpochScores& epoch : history) {
     if (epoch.metric) epoch.metric = builder_->Signed(*epoch.metric);
   }
-  return TrainingOutcome{std::move(report), recipe.training.epochs,
-                         std::ssize(data.training_samples), data.held_out_samples,
-                         std::move(history), training.checkpoint};
+  return TrainingOutcome{
+      std::move(report),     recipe.training.epochs, std::ssize(data.training_samples),
+      data.held_out_samples, std::move(history),     training.checkpoint};
 }
 
 Status Job::WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome) {
-  ReportOutcome& report = outcome.report.emplace(ReportOutcome{options_.report, options_.model.path.filename().string()});
+  ReportOutcome& report = outcome.report.emplace(
+      ReportOutcome{options_.report, options_.model.path.filename().string()});
   TARE_ASSIGN_OR_RETURN(report.explanation, explain::Explain(*prepared_, builder_->data()));
   TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *builder_));
   const std::string html = page::RenderReport(outcome);
@@ -250,7 +258,8 @@ Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training)
     if (fault.ok()) outcome.fault = *fault;
   }
   if (files_.report) {
-    TARE_RETURN_IF_ERROR(At("the model is written, but not its report", WriteReport(file, outcome)));
+    TARE_RETURN_IF_ERROR(
+        At("the model is written, but not its report", WriteReport(file, outcome)));
   }
   outcome.warnings = FindWarnings(outcome);
   for (const std::string& warning : outcome.warnings) LogWarning("{}", warning);

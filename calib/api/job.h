@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "calib/api/device.h"
-#include "calib/api/model_file.h"
-#include "calib/base/interface/outcome.h"
 #include "calib/api/job_files.h"
 #include "calib/api/job_options.h"
+#include "calib/api/model_file.h"
+#include "calib/base/interface/outcome.h"
 #include "calib/base/interface/training.h"
 
 namespace tare {

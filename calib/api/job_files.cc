@@ -15,9 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> InputsOf(const JobOptions& options) {
-  return {options.model.path,         options.data.path, options.eval_data,
-          options.data.classes,       options.init, options.recipe.name,
-          options.metric_command};
+  return {options.model.path, options.data.path,   options.eval_data,     options.data.classes,
+          options.init,       options.recipe.name, options.metric_command};
 }
 
 }  // namespace
@@ -53,8 +52,9 @@ Result<JobFiles> JobFiles::Create(const JobOptions& options) {
         ": --report would replace this page, which Tare did not write; choose another name");
   }
   if (!options.search.is_on()) return files;
-  const fs::path recipe = options.search.save_recipe.empty() ? fs::path(options.output.string() + ".toml")
-                                                      : options.search.save_recipe;
+  const fs::path recipe = options.search.save_recipe.empty()
+                              ? fs::path(options.output.string() + ".toml")
+                              : options.search.save_recipe;
   TARE_RETURN_IF_ERROR(create(files.recipe, recipe, ResultKind::kToml));
   if (MayReplace(recipe, IsUneditedSavedRecipe)) return files;
   return InvalidArgument(recipe.string() +

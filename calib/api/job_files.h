@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "calib/base/result_file.h"
 #include "calib/api/job_options.h"
+#include "calib/base/result_file.h"
 
 namespace tare {
 

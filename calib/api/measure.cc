@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "calib/data/generated.h"
+#include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
 #include "calib/verify/tolerance.h"
-#include "calib/verify/precision.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "sdk/runner/latency.h"
@@ -59,15 +59,16 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                   assessment.mismatches, assessment.values));
 }
 
-Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
-                        std::span<const int64_t> samples, c10::Device device) {
+Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent,
+                                    Feeder& feeder, std::span<const int64_t> samples,
+                                    c10::Device device) {
   TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
   QuantizationOutcome outcome{.precision = DescribePrecision(frozen),
-.instruction_set = tare_instruction_set(),
-                  .is_narrow = FewestBits(frozen) < kDeviceBits,
-                  .has_narrow_static_weights = HasNarrowStaticWeights(frozen),
-                  .simulate_only = IsSimulateOnly(frozen),
-                  .after = {std::ssize(file)}};
+                              .instruction_set = tare_instruction_set(),
+                              .is_narrow = FewestBits(frozen) < kDeviceBits,
+                              .has_narrow_static_weights = HasNarrowStaticWeights(frozen),
+                              .simulate_only = IsSimulateOnly(frozen),
+                              .after = {std::ssize(file)}};
   TARE_ASSIGN_OR_RETURN(outcome.assessment,
                         Compare(file, frozen, parent.graph, feeder, samples, device));
   TARE_ASSIGN_OR_RETURN(const Latency before, TimeFloat(parent.graph, frozen.default_sizes));

@@ -17,8 +17,9 @@ Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
                            c10::Device device);
 
 // Reloads the file, compares it so, and times it beside its parent.
-Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent, Feeder& feeder,
-                        std::span<const int64_t> samples, c10::Device device);
+Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent,
+                                    Feeder& feeder, std::span<const int64_t> samples,
+                                    c10::Device device);
 
 }  // namespace tare
 

@@ -9,8 +9,8 @@
 #include <locale>
 #include <sstream>
 
-#include "calib/base/output_file.h"
 #include "calib/base/channel.h"
+#include "calib/base/output_file.h"
 
 namespace tare {
 namespace {

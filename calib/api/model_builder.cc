@@ -6,15 +6,16 @@
 
 #include "calib/api/measure.h"
 #include "calib/api/metric_command.h"
+#include "calib/api/steps.h"
 #include "calib/ptq/output_error.h"
 #include "models/serialize/serialize.h"
-#include "calib/api/steps.h"
 
 namespace tare {
 
-Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const JobOptions& options, const ModelFile& model,
-                                                   const Recipe& recipe,
-                                                   const Workplace& workplace) {
+Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const JobOptions& options,
+                                                         const ModelFile& model,
+                                                         const Recipe& recipe,
+                                                         const Workplace& workplace) {
   std::unique_ptr<ModelBuilder> builder(new ModelBuilder(options, model, workplace));
   TARE_RETURN_IF_ERROR(builder->OpenSamples(recipe));
   if (!options.metric_command.empty() && workplace.workers->is_leader()) {
@@ -32,10 +33,11 @@ Status ModelBuilder::OpenSamples(const Recipe& recipe) {
                         DataOptions::Split split) -> Result<std::shared_ptr<Feeder>> {
     DataSource source = options_.data;
     source.path = path;
-    TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model_, source,
-                                                  {.split = split,
-                                                   .threads = options_.call.threads,
-                                                   .sorts_images_as_text = options_.resumes_old_run}));
+    TARE_ASSIGN_OR_RETURN(Feeder feeder,
+                          OpenData(model_, source,
+                                   {.split = split,
+                                    .threads = options_.call.threads,
+                                    .sorts_images_as_text = options_.resumes_old_run}));
     return std::make_shared<Feeder>(std::move(feeder));
   };
   if (is_generated()) {
@@ -73,7 +75,9 @@ Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> fil
   const int64_t values =
       std::max<int64_t>(ElementCount(input).Evaluate(data_->feeder().sizes()).value_or(1), 1);
   const int64_t most = eval_data_ ? INT64_MAX : std::max(kLeastSamples, kMostValues / values);
-  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, tare::Measure(file, model_, MeasuredData().feeder(), MeasuredData().Select({.most = most}), workplace_.device));
+  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome,
+                        tare::Measure(file, model_, MeasuredData().feeder(),
+                                      MeasuredData().Select({.most = most}), workplace_.device));
   outcome.calibration_samples = std::ssize(data_->samples());
   outcome.generated = is_generated();
   // Noise has no class.
@@ -82,7 +86,8 @@ Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> fil
   return outcome;
 }
 
-Status ModelBuilder::AddMetric(std::span<const std::byte> file, QuantizationOutcome& outcome) const {
+Status ModelBuilder::AddMetric(std::span<const std::byte> file,
+                               QuantizationOutcome& outcome) const {
   if (!float_metric_) return {};
   outcome.before.metric = float_metric_;
   TARE_ASSIGN_OR_RETURN(outcome.after.metric, RunMetric(options_.metric_command, file));
@@ -96,7 +101,8 @@ Result<Accuracy> ModelBuilder::AccuracyOf(std::span<const std::byte> file, int64
   }
   TARE_ASSIGN_OR_RETURN(const Graph frozen, Deserialize(file));
   TARE_ASSIGN_OR_RETURN(const Assessment found,
-                        Compare(file, frozen, model_.graph, MeasuredData().feeder(), MeasuredData().Select({.most = most_samples}), workplace_.device));
+                        Compare(file, frozen, model_.graph, MeasuredData().feeder(),
+                                MeasuredData().Select({.most = most_samples}), workplace_.device));
   if (found.top1 && found.float_top1) {
     return Accuracy{"top-1 accuracy", 100 * *found.top1, 100 * *found.float_top1, found.samples};
   }
@@ -118,7 +124,8 @@ Result<double> ModelBuilder::Drop(const search::Candidate& candidate) {
 
 Result<search::Candidate> ModelBuilder::Build(const Recipe& recipe) {
   search::Candidate candidate;
-  TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe, options_.recipe.registry, workplace_));
+  TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe,
+                                                          options_.recipe.registry, workplace_));
   TARE_RETURN_IF_ERROR(CheckRunsOnDevice(candidate.model->graph()));
   TARE_ASSIGN_OR_RETURN(candidate.methods, CalibrateModel(*candidate.model, *data_));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());

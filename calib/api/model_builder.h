@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "calib/api/job_options.h"
 #include "calib/api/model_file.h"
 #include "calib/base/interface/outcome.h"
 #include "calib/data/calibration_data.h"
 #include "calib/ptq/search/width_search.h"
-#include "calib/api/job_options.h"
 
 namespace tare {
 
@@ -38,8 +38,9 @@ inline constexpr std::string_view kDropNeedsAMeasure =
 class ModelBuilder : public search::CandidateBuilder {
  public:
   // The options and the model must outlive it.
-  static Result<std::unique_ptr<ModelBuilder>> Open(const JobOptions& options, const ModelFile& model,
-                                                 const Recipe& recipe, const Workplace& workplace);
+  static Result<std::unique_ptr<ModelBuilder>> Open(const JobOptions& options,
+                                                    const ModelFile& model, const Recipe& recipe,
+                                                    const Workplace& workplace);
 
   CalibrationData& data() { return *data_; }
   // Draws the calibration samples from these alone, which ascend.

@@ -6,8 +6,8 @@
 #include <ranges>
 #include <utility>
 
-#include "calib/data/folders/classes.h"
 #include "calib/base/messages.h"
+#include "calib/data/folders/classes.h"
 #include "models/load/load.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/mapped_file.h"
@@ -38,8 +38,8 @@ Status ReadTare(std::span<const std::byte> bytes, ModelFile& model) {
 }
 
 Status ReadFloat(ModelFile& model) {
-  TARE_ASSIGN_OR_RETURN(FloatFile file,
-                        LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs}));
+  TARE_ASSIGN_OR_RETURN(
+      FloatFile file, LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs}));
   model.graph = std::move(file.graph);
   model.format = file.format;
   model.size = file.bytes;
@@ -49,12 +49,12 @@ Status ReadFloat(ModelFile& model) {
 Status SetPreprocessing(ModelFile& model) {
   Graph& graph = model.graph;
   for (Port& input : graph.inputs) {
-    TARE_ASSIGN_OR_RETURN(
-        const Preprocessing stated,
-        ResolvePreprocessing(model.source.preprocess, {input.name, graph.values[input.value].shape}));
+    TARE_ASSIGN_OR_RETURN(const Preprocessing stated,
+                          ResolvePreprocessing(model.source.preprocess,
+                                               {input.name, graph.values[input.value].shape}));
     if (input.preprocessing && Describe(*input.preprocessing) != Describe(stated)) {
-      LogNote("{}: the flags replace the stored preprocessing ({}) with: {}",
-           model.name(), Describe(*input.preprocessing), Describe(stated));
+      LogNote("{}: the flags replace the stored preprocessing ({}) with: {}", model.name(),
+              Describe(*input.preprocessing), Describe(stated));
     }
     input.preprocessing = stated;
   }
@@ -113,10 +113,8 @@ Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOpti
   for (const std::string& note : feeder.layout().notes) {
     LogNote("{}: {}", path.string(), note);
   }
-  if (!data.classes.empty() && feeder.layout().has_labels &&
-      feeder.layout().class_names.empty()) {
-    LogNote("{}: the labels are class numbers already, so --classes is not used",
-         path.string());
+  if (!data.classes.empty() && feeder.layout().has_labels && feeder.layout().class_names.empty()) {
+    LogNote("{}: the labels are class numbers already, so --classes is not used", path.string());
   }
   if (const std::string& problem = feeder.layout().label_problem; !problem.empty()) {
     LogNote("{}: the labels cannot be used: {}", path.string(), problem);
@@ -124,7 +122,8 @@ Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOpti
   return feeder;
 }
 
-Result<OpenedEngine> OpenEngine(const ModelFile& model, std::optional<EngineKind> asked, const CallOptions& call) {
+Result<OpenedEngine> OpenEngine(const ModelFile& model, std::optional<EngineKind> asked,
+                                const CallOptions& call) {
   const EngineKind kind =
       asked.value_or(model.is_tare() ? EngineKind::kRuntime : EngineKind::kFloat);
   if (kind == EngineKind::kFloat && model.is_tare()) {

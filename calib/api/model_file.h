@@ -38,8 +38,8 @@ Result<ModelFile> OpenModel(const ModelSource& source);
 Result<ModelFile> OpenFloatModel(const ModelSource& source);
 Result<ModelFile> OpenTareModel(const ModelSource& source);
 
-// Notes the choices that the reader made for the user. Of `options`, the rest follows from the model
-// and the data.
+// Notes the choices that the reader made for the user. Of `options`, the rest follows from the
+// model and the data.
 Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options);
 
 struct OpenedEngine {

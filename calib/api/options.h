@@ -1,4 +1,5 @@
-// What the commands take. Each field means what the flag of its name does. Public; include tare_host.h.
+// What the commands take. Each field means what the flag of its name does. Public; include
+// tare_host.h.
 #ifndef TARE_CALIB_API_OPTIONS_H_
 #define TARE_CALIB_API_OPTIONS_H_
 

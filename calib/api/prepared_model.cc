@@ -5,22 +5,22 @@
 #include <array>
 #include <utility>
 
-#include "calib/api/float_model_impl.h"
-#include "calib/sim/gpu/gpu.h"
-#include "calib/base/path_claim.h"
-#include "calib/base/result_file.h"
-#include "calib/verify/engine.h"
-#include "calib/verify/publish.h"
-#include "calib/sim/samples.h"
-#include "calib/ptq/calibration.h"
-#include "calib/sim/freeze.h"
-#include "models/quant/precision.h"
 #include "calib/api/call.h"
+#include "calib/api/float_model_impl.h"
 #include "calib/api/program_batches.h"
 #include "calib/api/recipe_options.h"
 #include "calib/api/steps.h"
+#include "calib/base/path_claim.h"
+#include "calib/base/result_file.h"
 #include "calib/data/call_dataset.h"
+#include "calib/ptq/calibration.h"
 #include "calib/sim/feeds.h"
+#include "calib/sim/freeze.h"
+#include "calib/sim/gpu/gpu.h"
+#include "calib/sim/samples.h"
+#include "calib/verify/engine.h"
+#include "calib/verify/publish.h"
+#include "models/quant/precision.h"
 
 namespace tare {
 namespace {
@@ -34,8 +34,8 @@ Result<at::Device> OpenDevice(at::Device device) {
   return gpu.device;
 }
 
-Status Switch(Prepared& model, void (TensorQuantizer::*set)(bool), bool on, std::string_view pattern,
-              std::optional<Target> target) {
+Status Switch(Prepared& model, void (TensorQuantizer::*set)(bool), bool on,
+              std::string_view pattern, std::optional<Target> target) {
   const auto matches = [&](const std::string& name) { return Matches(pattern, name); };
   bool found = false;
   for (TensorQuantizer& quantizer : model.quantizers()) {
@@ -62,7 +62,9 @@ struct PreparedModel::Impl {
   DimSizes sizes;
 
   Status KeepExample(std::span<const std::vector<Array>> batches) {
-    TARE_ASSIGN_OR_RETURN(example, CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches), batches[0][0].shape[0], "the batches"));
+    TARE_ASSIGN_OR_RETURN(example,
+                          CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches),
+                                              batches[0][0].shape[0], "the batches"));
     sizes = example->feeder().sizes();
     return {};
   }
@@ -72,7 +74,8 @@ struct PreparedModel::Impl {
     std::vector<int64_t> samples;
     if (model->has_grids()) {
       TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
-      TARE_ASSIGN_OR_RETURN(const Graph frozen, FreezeAt(calibrated, model->float_graph(), data.feeder().sizes()));
+      TARE_ASSIGN_OR_RETURN(const Graph frozen,
+                            FreezeAt(calibrated, model->float_graph(), data.feeder().sizes()));
       samples = ToleranceSamples(frozen, data);
     }
     if (samples.empty()) samples = {data.samples()[0]};
@@ -104,8 +107,10 @@ struct PreparedModel::Impl {
     TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
     // A file that it started from has its own sizes and tolerances.
     if (!example && model->init_checksum() != 0) return Publish(Freeze(calibrated));
-    TARE_ASSIGN_OR_RETURN(const CalibrationData data, example ? *example : GenerateData(model->float_graph()));
-    TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model->float_graph(), example ? sizes : data.feeder().sizes()));
+    TARE_ASSIGN_OR_RETURN(const CalibrationData data,
+                          example ? *example : GenerateData(model->float_graph()));
+    TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model->float_graph(),
+                                                 example ? sizes : data.feeder().sizes()));
     return MakeFile(std::move(frozen), data);
   }
 
@@ -129,10 +134,14 @@ PreparedModel::~PreparedModel() = default;
 Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
                                              const PrepareOptions& options) {
   const ScopedCallbacks listening(options.callbacks);
-  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe({.name = options.recipe, .text = options.recipe_text, .registry = options.registry}));
+  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe({.name = options.recipe,
+                                                            .text = options.recipe_text,
+                                                            .registry = options.registry}));
   Workplace workplace;
   TARE_ASSIGN_OR_RETURN(workplace.device, OpenDevice(options.device));
-  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> prepared, PrepareModel(model.impl_->graph, recipe, options.registry, options.init, workplace));
+  TARE_ASSIGN_OR_RETURN(
+      std::unique_ptr<Prepared> prepared,
+      PrepareModel(model.impl_->graph, recipe, options.registry, options.init, workplace));
   if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
   if (!NeedsData(prepared->recipe()) && !prepared->has_grids()) {
     TARE_ASSIGN_OR_RETURN(CalibrationData generated, GenerateData(prepared->float_graph()));
@@ -187,15 +196,19 @@ Result<std::vector<at::Tensor>> PreparedModel::Observe(const std::vector<at::Ten
 Status PreparedModel::Calibrate(Batches& batches) {
   const ScopedCallbacks listening(impl_->callbacks);
   const Prepared& model = *impl_->model;
-  TARE_ASSIGN_OR_RETURN(CalibrationData data, FromBatches(model.float_graph(), batches, model.recipe().calibration.samples));
+  TARE_ASSIGN_OR_RETURN(CalibrationData data, FromBatches(model.float_graph(), batches,
+                                                          model.recipe().calibration.samples));
   return impl_->Calibrate(data);
 }
 
 Status PreparedModel::Calibrate(const DataSource& data) {
   const ScopedCallbacks listening(impl_->callbacks);
-  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(*impl_->float_model.impl_, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
+  TARE_ASSIGN_OR_RETURN(Feeder feeder,
+                        OpenData(*impl_->float_model.impl_, data,
+                                 {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
   const std::vector<int64_t> all = feeder.AllSamples();
-  CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all, impl_->model->recipe(), data.path.string());
+  CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all,
+                                              impl_->model->recipe(), data.path.string());
   return impl_->Calibrate(drawn);
 }
 

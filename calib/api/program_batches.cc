@@ -31,14 +31,16 @@ class CallsOfBatches {
       samples -= given_;
     }
     const Graph& graph = *graph_;
-    return CalibrationData::Of(graph, MakeCallDataset(groups, std::move(*this)), batch_size, "the batches", CalibrationData::Few::kFirst);
+    return CalibrationData::Of(graph, MakeCallDataset(groups, std::move(*this)), batch_size,
+                               "the batches", CalibrationData::Few::kFirst);
   }
 
   Result<std::vector<Array>> operator()(int64_t index) {
     const auto [batch, call] = places_[index];
     TARE_RETURN_IF_ERROR(Load(batch));
     if (call >= calls_[0].size(0)) {
-      return InvalidArgument(fmt::format("batch {} has shrunk; Get must give the same batch each time", batch));
+      return InvalidArgument(
+          fmt::format("batch {} has shrunk; Get must give the same batch each time", batch));
     }
     std::vector<at::Tensor> inputs;
     for (const at::Tensor& input : calls_) inputs.push_back(input.slice(0, call, call + 1));
@@ -74,19 +76,23 @@ class CallsOfBatches {
 class BatchesOfFeeder final : public Batches {
  public:
   explicit BatchesOfFeeder(Feeder feeder)
-      : feeder_(std::move(feeder)), samples_(feeder_.AllSamples()), batches_(feeder_.CutIntoBatches(samples_)) {}
+      : feeder_(std::move(feeder)),
+        samples_(feeder_.AllSamples()),
+        batches_(feeder_.CutIntoBatches(samples_)) {}
 
   int64_t count() const override { return std::ssize(batches_); }
 
   Result<TensorBatch> Get(int64_t /*epoch*/, int64_t index) override {
     if (index < 0 || index >= count()) {
-      return InvalidArgument(fmt::format("there are {} batches, and none is number {}", count(), index));
+      return InvalidArgument(
+          fmt::format("there are {} batches, and none is number {}", count(), index));
     }
     TARE_ASSIGN_OR_RETURN(const Batch batch, feeder_.Read(batches_[index]));
     TensorBatch tensors{ToTensors(batch.inputs)};
     for (at::Tensor& input : tensors.inputs) input = input.clone();
     if (!batch.labels.empty()) tensors.labels = sim::ToTensor(batch.labels);
-    if (feeder_.layout().labels_tokens) tensors.labels = tensors.labels.view({std::ssize(batch.samples), -1});
+    if (feeder_.layout().labels_tokens)
+      tensors.labels = tensors.labels.view({std::ssize(batch.samples), -1});
     return tensors;
   }
 
@@ -98,11 +104,13 @@ class BatchesOfFeeder final : public Batches {
 
 }  // namespace
 
-Result<std::vector<at::Tensor>> AdmitInputs(const Graph& graph, std::span<const at::Tensor> inputs) {
+Result<std::vector<at::Tensor>> AdmitInputs(const Graph& graph,
+                                            std::span<const at::Tensor> inputs) {
   TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, ToCalls(graph, inputs));
   for (size_t i = 0; i < calls.size(); ++i) {
     if (!calls[i].isnan().any().item<bool>()) continue;
-    return InvalidArgument(fmt::format("input '{}' holds a NaN; check the data", graph.inputs[i].name));
+    return InvalidArgument(
+        fmt::format("input '{}' holds a NaN; check the data", graph.inputs[i].name));
   }
   return calls;
 }

@@ -14,8 +14,8 @@ namespace tare {
 // A program's inputs as calls of the model. A NaN is an error.
 Result<std::vector<at::Tensor>> AdmitInputs(const Graph& graph, std::span<const at::Tensor> inputs);
 
-// The first batches, until there have been that many samples. The graph and the batches must outlive
-// the result.
+// The first batches, until there have been that many samples. The graph and the batches must
+// outlive the result.
 Result<CalibrationData> FromBatches(const Graph& graph, Batches& batches, int64_t samples);
 
 // All samples, in order.

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "calib/api/call.h"
@@ -21,7 +21,8 @@ int CoresOfWorker(const WorkerGroup& workers) {
 }
 
 Result<QuantizationOutcome> CalibrateJob(const JobOptions& options) {
-  if (!options.init.empty()) return InvalidArgument("`init` takes the place of calibration; pass it to Train");
+  if (!options.init.empty())
+    return InvalidArgument("`init` takes the place of calibration; pass it to Train");
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_RETURN_IF_ERROR(job->Calibrate());
   options.workers->Leave();
@@ -57,7 +58,8 @@ Result<QuantizationOutcome> TrainJob(JobOptions options, TrainingOptions trainin
     training.checkpoint = options.output.string() + ".checkpoint";
   }
   options.checkpoint = training.checkpoint;
-  TARE_ASSIGN_OR_RETURN(const Descriptor claim, ClaimCheckpoint(options, is_named, training.resume));
+  TARE_ASSIGN_OR_RETURN(const Descriptor claim,
+                        ClaimCheckpoint(options, is_named, training.resume));
   options.resumes_old_run = training.resume && IsCheckpointOfOldRun(options.checkpoint);
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_ASSIGN_OR_RETURN(TrainingOutcome trained, job->Train(std::move(training)));

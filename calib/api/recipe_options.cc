@@ -55,8 +55,14 @@ Capabilities GetCapabilities() {
   std::vector<std::string> losses;
   for (const auto& [name, loss] : LossNames()) losses.push_back(name);
   const Recipe usual;
-  return {tare_version(), PresetNames(), std::move(losses), kFewestBits, kMostBits,
-          usual.calibration.samples, usual.training.batch_size, usual.training.epochs};
+  return {tare_version(),
+          PresetNames(),
+          std::move(losses),
+          kFewestBits,
+          kMostBits,
+          usual.calibration.samples,
+          usual.training.batch_size,
+          usual.training.epochs};
 }
 
 }  // namespace tare

@@ -24,8 +24,12 @@ Status AddApart(NpzWriter& writer, const Port& port, const Array& rows,
   return {};
 }
 
-Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::path& output, const CallOptions& call) {
-  TARE_ASSIGN_OR_RETURN(OutputFile file, CreateResultFile(output, ResultKind::kNpz, std::array{options.model.path, options.data.path, options.data.classes}));
+Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::path& output,
+                            const CallOptions& call) {
+  TARE_ASSIGN_OR_RETURN(
+      OutputFile file,
+      CreateResultFile(output, ResultKind::kNpz,
+                       std::array{options.model.path, options.data.path, options.data.classes}));
   TARE_ASSIGN_OR_RETURN(NpzWriter writer, NpzWriter::Create(std::move(file)));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options.model));
   TARE_ASSIGN_OR_RETURN(const OpenedEngine opened, OpenEngine(model, options.engine, call));
@@ -41,7 +45,8 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
       if (feeder.IsRagged(i)) {
         const std::vector<int64_t> firsts = feeder.FirstOfEachCall(batch.samples);
         const bool by_sample = outputs[i].shape[0] == std::ssize(batch.samples);
-        TARE_RETURN_IF_ERROR(AddApart(writer, ports[i], outputs[i], by_sample ? batch.samples : firsts));
+        TARE_RETURN_IF_ERROR(
+            AddApart(writer, ports[i], outputs[i], by_sample ? batch.samples : firsts));
         continue;
       }
       TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i], ports[i].source_type));
@@ -57,17 +62,22 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
 
   RunOutcome outcome{opened.placement(), feeder.layout().samples};
   for (size_t i = 0; i < ports.size(); ++i) {
-    outcome.outputs.push_back({ports[i].name, std::string(NameOf(ports[i].source_type)), shapes[i]});
+    outcome.outputs.push_back(
+        {ports[i].name, std::string(NameOf(ports[i].source_type)), shapes[i]});
   }
   if (feeder.dataset().SourceOf(0).empty()) return outcome;
-  for (const int64_t sample : feeder.AllSamples()) outcome.files.push_back(feeder.dataset().SourceOf(sample));
+  for (const int64_t sample : feeder.AllSamples())
+    outcome.files.push_back(feeder.dataset().SourceOf(sample));
   return outcome;
 }
 
 }  // namespace
 
-Result<RunOutcome> Run(const RunOptions& options, const std::filesystem::path& output, const CallOptions& call) {
-  return RunCommand(call, CountCores(), [&](const CallOptions& completed) { return RunModel(options, output, completed); });
+Result<RunOutcome> Run(const RunOptions& options, const std::filesystem::path& output,
+                       const CallOptions& call) {
+  return RunCommand(call, CountCores(), [&](const CallOptions& completed) {
+    return RunModel(options, output, completed);
+  });
 }
 
 }  // namespace tare

@@ -59,7 +59,8 @@ Result<CalibrationData> GenerateData(const Graph& float_graph) {
   // Far from those of a self-test and of smoothing.
   constexpr uint64_t kSeedsApart = uint64_t{1} << 32;
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes, FindWorkingSizes(float_graph));
-  return CalibrationData::Of(float_graph, MakeGeneratedData(float_graph, sizes, kCalls, kSeedsApart),
+  return CalibrationData::Of(float_graph,
+                             MakeGeneratedData(float_graph, sizes, kCalls, kSeedsApart),
                              /*batch_size=*/0, "generated inputs");
 }
 

@@ -36,7 +36,8 @@ Result<std::vector<MethodOutcome>> CalibrateModel(Prepared& model, CalibrationDa
 // Trains a calibrated model. `mark` is added to the data's fingerprint.
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,
                                   const TrainingOptions& options,
-                                  const qat::Supervision& supervision = {}, std::string_view mark = {});
+                                  const qat::Supervision& supervision = {},
+                                  std::string_view mark = {});
 
 // The graph of a file, whose named dimensions default to these sizes of the data.
 Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const DimSizes& sizes);

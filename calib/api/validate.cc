@@ -19,7 +19,8 @@ Result<ValidateOutcome> ValidateModel(const ValidateOptions& options, int thread
   std::optional<Feeder> feeder;
   if (!options.data.path.empty()) {
     TARE_ASSIGN_OR_RETURN(feeder, OpenData(model, options.data, {.threads = threads}));
-  } else if (!options.model.dimensions.empty() || !options.model.preprocess.empty() || options.samples) {
+  } else if (!options.model.dimensions.empty() || !options.model.preprocess.empty() ||
+             options.samples) {
     return InvalidArgument(
         "--dim, --samples and the image flags describe data; add --data, or leave them out");
   }
@@ -29,9 +30,11 @@ Result<ValidateOutcome> ValidateModel(const ValidateOptions& options, int thread
   ValidateOutcome outcome;
   if (feeder) {
     const int64_t total = feeder->layout().samples;
-    const std::vector<int64_t> chosen = ChooseSamples(total, options.samples.value_or(total), options.seed);
+    const std::vector<int64_t> chosen =
+        ChooseSamples(total, options.samples.value_or(total), options.seed);
     TARE_RETURN_IF_ERROR(feeder->ForEachBatch(chosen, "validating", [&](const Batch& batch) {
-      return At(options.data.path.string(), validator.Compare(batch.inputs, feeder->FirstOfEachCall(batch.samples)));
+      return At(options.data.path.string(),
+                validator.Compare(batch.inputs, feeder->FirstOfEachCall(batch.samples)));
     }));
     outcome.samples = std::ssize(chosen);
   } else {
@@ -44,7 +47,9 @@ Result<ValidateOutcome> ValidateModel(const ValidateOptions& options, int thread
 }  // namespace
 
 Result<ValidateOutcome> Validate(const ValidateOptions& options, const CallOptions& call) {
-  return RunCommand(call, /*usual_threads=*/1, [&](const CallOptions& completed) { return ValidateModel(options, completed.threads); });
+  return RunCommand(call, /*usual_threads=*/1, [&](const CallOptions& completed) {
+    return ValidateModel(options, completed.threads);
+  });
 }
 
 }  // namespace tare

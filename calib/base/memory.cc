@@ -75,7 +75,7 @@ std::optional<Status> ExplainOutOfMemory(const std::exception& error, int64_t ba
   const auto says = [&](std::string_view words) { return cause.find(words) != cause.npos; };
   // The allocators of LibTorch, CUDA, cuBLAS and cuDNN share no type of exception.
   const bool on_gpu = says("CUDA out of memory") || says("CUDA error: out of memory") ||
-                       says("_ALLOC_FAILED") || says("_DEVICE_ALLOCATION_FAILED");
+                      says("_ALLOC_FAILED") || says("_DEVICE_ALLOCATION_FAILED");
   const bool on_host = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
                        says("DefaultCPUAllocator") || says("_HOST_ALLOCATION_FAILED");
   if (!on_gpu && !on_host) return std::nullopt;
@@ -90,4 +90,4 @@ std::optional<Status> ExplainOutOfMemory(const std::exception& error, int64_t ba
   return Status(StatusCode::kOutOfMemory, fmt::format("{}\nThe cause: {}", message, cause));
 }
 
-}  // namespace tare::GPU
+}  // namespace tare

@@ -64,4 +64,4 @@ TEST(MemoryTest, LeavesOtherErrorsAlone) {
 }
 
 }  // namespace
-}  // namespace tare::GPU
+}  // namespace tare

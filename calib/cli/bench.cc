@@ -22,27 +22,30 @@ void AddProfile(const std::vector<BenchOutcome::Layer>& layers, Answer& answer) 
 }  // namespace
 
 Result<Answer> Bench(const Options& options) {
-  BenchOptions bench{.model = options.model, .timeout = options.timeout, .seconds = options.seconds, .profile = options.profile};
+  BenchOptions bench{.model = options.model,
+                     .timeout = options.timeout,
+                     .seconds = options.seconds,
+                     .profile = options.profile};
   if (!options.targets.empty()) bench.target = options.targets[0];
   TARE_ASSIGN_OR_RETURN(const BenchOutcome found, tare::Bench(bench, options.call));
   Answer answer{FormatTable({
-              {"median", FormatMilliseconds(found.median_ms)},
-              {"fastest", FormatMilliseconds(found.min_ms)},
-              {"90th percentile", FormatMilliseconds(found.p90_ms)},
-              {"runs", std::to_string(found.runs)},
-              {"threads", std::to_string(found.threads)},
-              {"instruction set", found.instruction_set},
-              {"target", found.target},
-          }),
-          {
-              {"median_ms", found.median_ms},
-              {"min_ms", found.min_ms},
-              {"p90_ms", found.p90_ms},
-              {"runs", found.runs},
-              {"threads", found.threads},
-              {"instruction_set", found.instruction_set},
-              {"target", found.target},
-          }};
+                    {"median", FormatMilliseconds(found.median_ms)},
+                    {"fastest", FormatMilliseconds(found.min_ms)},
+                    {"90th percentile", FormatMilliseconds(found.p90_ms)},
+                    {"runs", std::to_string(found.runs)},
+                    {"threads", std::to_string(found.threads)},
+                    {"instruction set", found.instruction_set},
+                    {"target", found.target},
+                }),
+                {
+                    {"median_ms", found.median_ms},
+                    {"min_ms", found.min_ms},
+                    {"p90_ms", found.p90_ms},
+                    {"runs", found.runs},
+                    {"threads", found.threads},
+                    {"instruction_set", found.instruction_set},
+                    {"target", found.target},
+                }};
   if (options.profile) AddProfile(found.layers, answer);
   return answer;
 }

@@ -2,7 +2,6 @@
 #define TARE_CALIB_CLI_COMMANDS_H_
 
 #include <nlohmann/json.hpp>
-
 #include <string>
 
 #include "calib/api/commands.h"

@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
+#include "calib/cli/allocator.h"
 #include "calib/cli/commands.h"
 #include "calib/cli/summary.h"
-#include "calib/base/text.h"
 #include "tools/cpp/runfiles/runfiles.h"
-#include "calib/base/messages.h"
-#include "calib/cli/allocator.h"
 
 namespace tare::cli {
 namespace {
@@ -22,7 +22,9 @@ Result<QuantizationOutcome> TrainAtFourBits(Options options) {
   options.call.callbacks.on_message = [](MessageKind kind, std::string_view text) {
     if (kind != MessageKind::kInfo) PrintMessage(kind, text);
   };
-  return tare::Train(options, {.on_start = KeepAllFreedMemory, .most_steps_per_epoch = kTrainingSteps}, options.call);
+  return tare::Train(options,
+                     {.on_start = KeepAllFreedMemory, .most_steps_per_epoch = kTrainingSteps},
+                     options.call);
 }
 
 std::vector<std::string> Row(const std::string& name, const QuantizationOutcome& outcome) {

@@ -1,5 +1,5 @@
-#include "calib/cli/commands.h"
 #include "calib/base/text.h"
+#include "calib/cli/commands.h"
 
 namespace tare::cli {
 

@@ -10,7 +10,9 @@
 namespace tare::cli {
 namespace {
 
-std::string BitsOrFloat(std::optional<int32_t> bits) { return bits ? std::to_string(*bits) : "float"; }
+std::string BitsOrFloat(std::optional<int32_t> bits) {
+  return bits ? std::to_string(*bits) : "float";
+}
 
 Json TensorAsJson(const TensorInfo& tensor) {
   Json entry{{"name", tensor.name}, {"type", tensor.type}, {"shape", Json::array()}};
@@ -34,7 +36,8 @@ class Listing {
     for (const PortDetails& port : model.inputs) json["inputs"].push_back(AddPort("input", port));
     json["layers"] = Json::array();
     for (const LayerInfo& layer : model.layers) json["layers"].push_back(AddLayer(layer));
-    for (const PortDetails& port : model.outputs) json["outputs"].push_back(AddPort("output", port));
+    for (const PortDetails& port : model.outputs)
+      json["outputs"].push_back(AddPort("output", port));
 
     for (const auto& [name, size] : model.dimensions) {
       facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
@@ -43,7 +46,8 @@ class Listing {
     if (!model.memory) return;
     const auto& [packed, arena, instruction_set] = *model.memory;
     facts.push_back({"file", FormatBytes(model.bytes)});
-    facts.push_back({"packed weights", fmt::format("{} on {}, shared by all contexts", FormatBytes(packed), instruction_set)});
+    facts.push_back({"packed weights", fmt::format("{} on {}, shared by all contexts",
+                                                   FormatBytes(packed), instruction_set)});
     facts.push_back({"arena", FormatBytes(arena) + " for each context"});
     json.update({{"packed_weight_bytes", packed}, {"arena_bytes", arena}});
   }
@@ -62,7 +66,8 @@ class Listing {
     row.push_back(fmt::format("[{}]", fmt::join(sizes, ", ")));
     if (has_widths_) row.insert(row.end(), {input_bits, weight_bits, BitsOrFloat(tensor.bits)});
     if (const auto& params = tensor.quantization) {
-      row.insert(row.end(), {fmt::format("{:.4g}", params->scale), std::to_string(params->zero_point)});
+      row.insert(row.end(),
+                 {fmt::format("{:.4g}", params->scale), std::to_string(params->zero_point)});
     }
     rows.push_back(std::move(row));
   }
@@ -111,12 +116,22 @@ void AddQuantizers(const std::vector<QuantizerInfo>& quantizers, Answer& answer)
   Json& list = answer.json["points"] = Json::array();
   for (const QuantizerInfo& each : quantizers) {
     rows.push_back({each.target, each.name,
-                    each.candidates.size() > 1 ? fmt::format("{} of {}", each.bits, each.candidates) : std::to_string(each.bits),
+                    each.candidates.size() > 1 ? fmt::format("{} of {}", each.bits, each.candidates)
+                                               : std::to_string(each.bits),
                     each.grid + (each.per_channel ? ", per channel" : ""),
-                    WithSettings(each.observer, each.observer_settings), WithSettings(each.method, each.method_settings)});
-    list.push_back({{"name", each.name}, {"target", each.target}, {"layers", each.layers}, {"bits", each.bits}, {"candidates", each.candidates},
-                    {"grid", each.grid}, {"per_channel", each.per_channel}, {"observer", each.observer}, {"observer_settings", each.observer_settings},
-                    {"method", each.method}, {"method_settings", each.method_settings}});
+                    WithSettings(each.observer, each.observer_settings),
+                    WithSettings(each.method, each.method_settings)});
+    list.push_back({{"name", each.name},
+                    {"target", each.target},
+                    {"layers", each.layers},
+                    {"bits", each.bits},
+                    {"candidates", each.candidates},
+                    {"grid", each.grid},
+                    {"per_channel", each.per_channel},
+                    {"observer", each.observer},
+                    {"observer_settings", each.observer_settings},
+                    {"method", each.method},
+                    {"method_settings", each.method_settings}});
   }
   answer.text += "\n" + FormatTable(rows);
 }
@@ -134,14 +149,24 @@ std::string DescribeKind(const ModelInfo& model) {
 Result<Answer> Inspect(const Options& options) {
   const RecipeOptions& recipe = options.recipe;
   const bool planned = !recipe.name.empty() || recipe.weight_bits || recipe.activation_bits;
-  TARE_ASSIGN_OR_RETURN(const ModelInfo model, tare::Inspect(options.model, planned ? std::optional(recipe) : std::nullopt, options.call));
+  TARE_ASSIGN_OR_RETURN(
+      const ModelInfo model,
+      tare::Inspect(options.model, planned ? std::optional(recipe) : std::nullopt, options.call));
   const Listing listing(model);
-  Answer answer{fmt::format("{}: {}, {}, {}, {}\n{}\n{}", options.model.path.string(), DescribeKind(model), FormatBytes(model.bytes),
-                            FormatCount(std::ssize(model.layers), "layer"), FormatCount(model.weights, "weight"), FormatTable(listing.facts), FormatTable(listing.rows)),
-                {{"format", model.format}, {"bytes", model.bytes}}};
+  Answer answer{
+      fmt::format("{}: {}, {}, {}, {}\n{}\n{}", options.model.path.string(), DescribeKind(model),
+                  FormatBytes(model.bytes), FormatCount(std::ssize(model.layers), "layer"),
+                  FormatCount(model.weights, "weight"), FormatTable(listing.facts),
+                  FormatTable(listing.rows)),
+      {{"format", model.format}, {"bytes", model.bytes}}};
   if (model.version) answer.json["version"] = *model.version;
-  answer.json.update({{"exact", model.exact}, {"simulate_only", model.simulate_only}, {"precision", model.precision}, {"float_ops", model.float_ops},
-                      {"weights", model.weights}, {"dimensions", model.dimensions}, {"metadata", model.metadata}});
+  answer.json.update({{"exact", model.exact},
+                      {"simulate_only", model.simulate_only},
+                      {"precision", model.precision},
+                      {"float_ops", model.float_ops},
+                      {"weights", model.weights},
+                      {"dimensions", model.dimensions},
+                      {"metadata", model.metadata}});
   answer.json.update(listing.json);
   if (model.quantizers) AddQuantizers(*model.quantizers, answer);
   return answer;

@@ -68,7 +68,8 @@ int StartWorkers(const Invocation& invocation) {
   const Options& options = invocation.options;
   const Result<int> status = RunWorkers(options.worker_count, options.arguments);
   if (status.ok()) return *status;
-  const bool resumable = invocation.command == Command::kTrain && status.status().code() == StatusCode::kInternal;
+  const bool resumable =
+      invocation.command == Command::kTrain && status.status().code() == StatusCode::kInternal;
   return Fail({status.status().code(),
                status.status().message() +
                    (resumable ? "; add --resume to go on from the last checkpoint" : "")});
@@ -84,8 +85,9 @@ int RunInGroup(Invocation invocation) {
     // Most errors strike every worker, and the leader's message is enough.
     if (!workers->is_leader()) std::this_thread::sleep_for(2s);
     dup2(errors, STDERR_FILENO);
-    const ExitStatus exit_status = Fail(
-        workers->is_leader() ? status : At(fmt::format("worker {}", workers->shard().index), status));
+    const ExitStatus exit_status =
+        Fail(workers->is_leader() ? status
+                                  : At(fmt::format("worker {}", workers->shard().index), status));
     // mpirun must pass the message on first, and MPI's own adds nothing.
     std::this_thread::sleep_for(200ms);
     dup2(nowhere, STDERR_FILENO);

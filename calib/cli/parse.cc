@@ -1,6 +1,4 @@
 #include "calib/cli/parse.h"
-#include "calib/api/commands.h"
-#include "calib/base/messages.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "calib/api/commands.h"
+#include "calib/base/messages.h"
 
 namespace tare::cli {
 namespace {
@@ -109,7 +109,8 @@ class Flags {
         ->check(Between(1, 1 << 20));
     std::map<std::string, std::string> losses;
     for (const std::string& loss : known_.losses) losses[loss] = loss;
-    AddChoice<std::string>(command, "--loss", options_.recipe.loss, losses, "The default, distill, needs no labels");
+    AddChoice<std::string>(command, "--loss", options_.recipe.loss, losses,
+                           "The default, distill, needs no labels");
     Path(command, "--init", options_.init, "Start from this .tare file, not from a calibration");
     Path(command, "--checkpoint", options_.checkpoint,
          "Written after each epoch and on Ctrl-C (default: OUTPUT.checkpoint, until the end)");
@@ -233,13 +234,13 @@ class Flags {
     Threads(command, "all cores, shared among the workers");
     Device(command);
     command
-        .add_option("--workers", options_.worker_count, "Processes that share each batch (default: 1)")
+        .add_option("--workers", options_.worker_count,
+                    "Processes that share each batch (default: 1)")
         ->check(Between(1, 1024));
     Timeout(command, options_.worker_timeout, "worker");
     Path(command, "--eval-data", options_.eval_data,
          "Measure the result on all of this, not on the calibration samples");
-    Samples(command,
-            fmt::format("Calibrate on this many (default: {})", known_.default_samples));
+    Samples(command, fmt::format("Calibrate on this many (default: {})", known_.default_samples));
     Recipe(command);
     command.add_flag("--simulate-only", options_.simulate_only,
                      "Allow what the device cannot run, such as 9 to 16 bits");
@@ -276,7 +277,8 @@ class Flags {
         "the memory in use)";
     command
         .add_option_function<std::string>(
-            "--max-size", [this](const std::string& text) { options_.search.max_size = ParseSize(text); },
+            "--max-size",
+            [this](const std::string& text) { options_.search.max_size = ParseSize(text); },
             "Choose each layer's weight bits for the best file of at most this size, such as 48KB")
         ->type_name("SIZE")
         ->excludes("--weight-bits", "--workers")
@@ -320,7 +322,8 @@ class Flags {
   }
 
   void Threads(CLI::App& command, const std::string& usual) {
-    command.add_option("--threads", options_.call.threads, "Threads to use (default: " + usual + ")")
+    command
+        .add_option("--threads", options_.call.threads, "Threads to use (default: " + usual + ")")
         ->check(Between(1, 1024));
   }
 
@@ -430,7 +433,8 @@ std::variant<Invocation, ExitStatus> Parse(int argc, const char* const* argv) {
   CLI::App app("Tare turns float models into integer ones whose results are exact on the device.",
                "tare");
   app.require_subcommand(0, 1)->footer("For a command's own flags: tare COMMAND --help");
-  app.set_version_flag("--version", fmt::format("tare {}", GetCapabilities().version), "Print the release");
+  app.set_version_flag("--version", fmt::format("tare {}", GetCapabilities().version),
+                       "Print the release");
   app.failure_message(ExplainUsage);
   app.get_formatter()->column_width(36);
   for (const CommandSpec& spec : kCommands) {

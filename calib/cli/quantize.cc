@@ -38,29 +38,37 @@ void ReleaseSignals() {
 
 Answer Stopped(const QuantizationOutcome& outcome) {
   const TrainingOutcome& training = outcome.training.value();
-  return {fmt::format("Stopped after {}, and saved {}\nTo go on, add --resume to the same command.\n",
-                      FormatCount(training.report.steps, "step"), training.checkpoint.string()),
-          Json::parse(ToJson(outcome)), "",
-          // Another worker may have had it.
-          received_signal != 0 ? received_signal.load() : SIGTERM};
+  return {
+      fmt::format("Stopped after {}, and saved {}\nTo go on, add --resume to the same command.\n",
+                  FormatCount(training.report.steps, "step"), training.checkpoint.string()),
+      Json::parse(ToJson(outcome)), "",
+      // Another worker may have had it.
+      received_signal != 0 ? received_signal.load() : SIGTERM};
 }
 
 }  // namespace
 
 Result<Answer> Calibrate(const Options& options) {
   KeepFreedMemory();
-  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome outcome, tare::Calibrate(options, options.search, options.call));
+  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome outcome,
+                        tare::Calibrate(options, options.search, options.call));
   return options.workers->is_leader() ? Present(outcome) : Answer();
 }
 
 Result<Answer> Train(const Options& options) {
   KeepFreedMemory();
-  const TrainingOptions training{.checkpoint = options.checkpoint,
-                                 .resume = options.resume,
-                                 .on_step = [](const TrainingProgress&) { return received_signal == 0; },
-                                 .on_start = [] { KeepAllFreedMemory(); CatchSignals(); },
-                                 .on_end = ReleaseSignals};
-  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome outcome, tare::Train(options, training, options.call));
+  const TrainingOptions training{
+      .checkpoint = options.checkpoint,
+      .resume = options.resume,
+      .on_step = [](const TrainingProgress&) { return received_signal == 0; },
+      .on_start =
+          [] {
+            KeepAllFreedMemory();
+            CatchSignals();
+          },
+      .on_end = ReleaseSignals};
+  TARE_ASSIGN_OR_RETURN(const QuantizationOutcome outcome,
+                        tare::Train(options, training, options.call));
   if (!options.workers->is_leader()) return Answer();
   return outcome.training.value().report.stopped ? Stopped(outcome) : Present(outcome);
 }

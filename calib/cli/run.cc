@@ -7,9 +7,15 @@
 namespace tare::cli {
 
 Result<Answer> Run(const Options& options) {
-  TARE_ASSIGN_OR_RETURN(const RunOutcome found, tare::Run({options.model, options.data, options.engine}, options.output, options.call));
-  Answer answer{fmt::format("Wrote {}, from {}:\n", options.output.string(), FormatCount(found.samples, "sample")),
-                {{"output", options.output.string()}, {"engine", found.ran.engine}, {"device", found.ran.device}, {"samples", found.samples}}};
+  TARE_ASSIGN_OR_RETURN(
+      const RunOutcome found,
+      tare::Run({options.model, options.data, options.engine}, options.output, options.call));
+  Answer answer{fmt::format("Wrote {}, from {}:\n", options.output.string(),
+                            FormatCount(found.samples, "sample")),
+                {{"output", options.output.string()},
+                 {"engine", found.ran.engine},
+                 {"device", found.ran.device},
+                 {"samples", found.samples}}};
   for (const auto& [name, type, shape] : found.outputs) {
     answer.json["outputs"].push_back({{"name", name}});
     if (shape.empty()) {
@@ -21,7 +27,8 @@ Result<Answer> Run(const Options& options) {
   }
   if (found.files.empty()) return answer;
   answer.json["files"] = found.files;
-  answer.text += fmt::format("The first sample is from '{}'; --json lists the file of each.\n", found.files[0]);
+  answer.text += fmt::format("The first sample is from '{}'; --json lists the file of each.\n",
+                             found.files[0]);
   return answer;
 }
 

@@ -64,7 +64,8 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
   text += DescribeMethods(outcome.methods);
   if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] = *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] =
+        *outcome.training;
     text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
                         FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
@@ -141,6 +142,8 @@ std::string AsText(const QuantizationOutcome& outcome) {
 
 }  // namespace
 
-Answer Present(const QuantizationOutcome& outcome) { return {AsText(outcome), Json::parse(ToJson(outcome))}; }
+Answer Present(const QuantizationOutcome& outcome) {
+  return {AsText(outcome), Json::parse(ToJson(outcome))};
+}
 
 }  // namespace tare::cli

@@ -71,9 +71,9 @@ Answer PresentVerdicts(std::span<const Verdict> verdicts, std::optional<int64_t>
   TextTable rows{{"target", "CPU", "kernels", "values", "differ", "result"}};
   std::vector<std::string> failures;
   for (const Verdict& verdict : verdicts) {
-    rows.push_back({verdict.target, verdict.emulated ? "emulated" : "real",
-                    verdict.instruction_set, std::to_string(verdict.values),
-                    std::to_string(verdict.mismatches), verdict.passed() ? passed : "FAILED"});
+    rows.push_back({verdict.target, verdict.emulated ? "emulated" : "real", verdict.instruction_set,
+                    std::to_string(verdict.values), std::to_string(verdict.mismatches),
+                    verdict.passed() ? passed : "FAILED"});
     for (size_t i = 0; i < worst.size(); ++i) {
       worst[i].largest = std::max(worst[i].largest, verdict.deviations[i].largest);
     }
@@ -100,7 +100,11 @@ Answer PresentVerdicts(std::span<const Verdict> verdicts, std::optional<int64_t>
 }  // namespace
 
 Result<Answer> Validate(const Options& options) {
-  ValidateOptions validate{.model = options.model, .data = options.data, .samples = options.recipe.samples, .seed = options.recipe.seed.value_or(0), .timeout = options.timeout};
+  ValidateOptions validate{.model = options.model,
+                           .data = options.data,
+                           .samples = options.recipe.samples,
+                           .seed = options.recipe.seed.value_or(0),
+                           .timeout = options.timeout};
   if (!options.targets.empty()) validate.targets = options.targets;
   TARE_ASSIGN_OR_RETURN(const ValidateOutcome found, tare::Validate(validate, options.call));
   return PresentVerdicts(found.verdicts, found.samples);

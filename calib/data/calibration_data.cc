@@ -8,8 +8,8 @@ namespace tare {
 
 Result<CalibrationData> CalibrationData::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
                                             int64_t batch_size, std::string where, Few few) {
-  TARE_ASSIGN_OR_RETURN(Feeder feeder,
-                        At(where, Feeder::Of(graph, std::move(dataset), {.batch_size = batch_size})));
+  TARE_ASSIGN_OR_RETURN(
+      Feeder feeder, At(where, Feeder::Of(graph, std::move(dataset), {.batch_size = batch_size})));
   std::vector<int64_t> samples = feeder.AllSamples();
   return CalibrationData(std::make_shared<Feeder>(std::move(feeder)), std::move(samples),
                          std::move(where), few);

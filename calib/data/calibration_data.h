@@ -34,7 +34,6 @@ struct Selection {
   Selection AtMost(int64_t samples) const { return {share, held_out, samples, shard}; }
 };
 
-
 // The samples of a data set that calibration uses. They can be read any number of times.
 class CalibrationData {
  public:
@@ -44,7 +43,10 @@ class CalibrationData {
   // `where` names the data in errors.
   CalibrationData(std::shared_ptr<Feeder> feeder, std::vector<int64_t> samples, std::string where,
                   Few few = Few::kSpread)
-      : feeder_(std::move(feeder)), samples_(std::move(samples)), where_(std::move(where)), few_(few) {}
+      : feeder_(std::move(feeder)),
+        samples_(std::move(samples)),
+        where_(std::move(where)),
+        few_(few) {}
 
   // The whole of a data set that is bound to the graph's inputs, `batch_size` samples at a time.
   static Result<CalibrationData> Of(const Graph& graph, std::unique_ptr<Dataset> dataset,

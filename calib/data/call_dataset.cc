@@ -44,7 +44,8 @@ std::unique_ptr<Dataset> MakeMemoryDataset(std::span<const std::vector<Array>> b
   for (const std::vector<Array>& batch : batches) {
     const int64_t count = batch[0].shape[0];
     ShapeGroups::Shapes shapes;
-    for (const Array& input : batch) shapes.emplace_back(input.shape.begin() + 1, input.shape.end());
+    for (const Array& input : batch)
+      shapes.emplace_back(input.shape.begin() + 1, input.shape.end());
     groups.Add(shapes, count);
     for (int64_t index = 0; index < count; ++index) {
       std::vector<Array>& call = calls.emplace_back();

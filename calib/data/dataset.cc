@@ -5,11 +5,11 @@
 
 #include "calib/data/arrays/array_dataset.h"
 #include "calib/data/arrays/array_files.h"
-#include "calib/data/images/decode.h"
-#include "calib/data/folders/folder.h"
 #include "calib/data/arrays/idx.h"
-#include "calib/data/images/image_dataset.h"
+#include "calib/data/folders/folder.h"
 #include "calib/data/folders/joined_dataset.h"
+#include "calib/data/images/decode.h"
+#include "calib/data/images/image_dataset.h"
 
 namespace tare {
 namespace {

@@ -6,11 +6,11 @@
 #include <numeric>
 #include <utility>
 
+#include "calib/base/memory.h"
+#include "calib/base/progress.h"
 #include "calib/data/batch_axis.h"
 #include "calib/data/tokens.h"
-#include "calib/base/progress.h"
 #include "models/graph/roles.h"
-#include "calib/base/memory.h"
 
 namespace tare {
 namespace {
@@ -130,10 +130,12 @@ std::vector<int64_t> Feeder::FirstOfEachCall(std::span<const int64_t> indices) c
   return firsts;
 }
 
-std::vector<std::span<const int64_t>> Feeder::CutIntoBatches(std::span<const int64_t> indices) const {
+std::vector<std::span<const int64_t>> Feeder::CutIntoBatches(
+    std::span<const int64_t> indices) const {
   std::vector<std::span<const int64_t>> batches;
   for (; !indices.empty(); indices = indices.subspan(batches.back().size())) {
-    batches.push_back(layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size()))));
+    batches.push_back(
+        layout().FirstAlike(indices.first(std::min<size_t>(batch_size_, indices.size()))));
   }
   return batches;
 }
@@ -154,8 +156,7 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
     // One call cannot be made smaller.
     const int64_t divisible = std::ssize(taken) > samples_per_call_ ? std::ssize(taken) : 1;
     const Status status = WithinMemory(divisible, [&] { return consume(batch); });
-    if (!status.ok())
-      return layout().shape_groups.empty() ? status : NamingSample(status, batch);
+    if (!status.ok()) return layout().shape_groups.empty() ? status : NamingSample(status, batch);
     progress.Advance(std::ssize(taken));
   }
   return {};

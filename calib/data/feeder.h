@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "calib/data/dataset.h"
 #include "calib/base/interface/worker_group.h"
+#include "calib/data/dataset.h"
 #include "models/graph/graph.h"
 
 namespace tare {

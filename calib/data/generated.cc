@@ -1,12 +1,11 @@
 #include "calib/data/generated.h"
 
-
 #include <span>
 #include <string>
 #include <utility>
 
-#include "sdk/format/self_test.h"
 #include "calib/data/call_dataset.h"
+#include "sdk/format/self_test.h"
 
 namespace tare {
 

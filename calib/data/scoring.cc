@@ -1,6 +1,5 @@
 #include "calib/data/scoring.h"
 
-
 #include <algorithm>
 #include <functional>
 #include <numeric>

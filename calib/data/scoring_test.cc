@@ -1,9 +1,9 @@
-#include "calib/base/interface/closeness.h"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <vector>
+
+#include "calib/base/interface/closeness.h"
 
 namespace tare {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "calib/data/arrays/array_dataset.h"
 #include "calib/data/arrays/array_files.h"
-#include "calib/data/images/decode.h"
 #include "calib/data/folders/folder.h"
+#include "calib/data/images/decode.h"
 
 namespace tare {
 namespace {

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "calib/base/interface/closeness.h"
 #include "calib/data/images/preprocess_options.h"
 #include "calib/scheme/quantizers/names.h"
 #include "calib/scheme/recipe/equalized.h"
@@ -19,7 +20,6 @@
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
-#include "calib/base/interface/closeness.h"
 
 namespace tare {
 namespace {

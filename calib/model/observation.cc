@@ -9,9 +9,9 @@
 #include <mutex>
 #include <utility>
 
-#include "calib/sim/gpu/kernels.h"
 #include "calib/scheme/observers/histogram.h"
 #include "calib/scheme/observers/kinds.h"
+#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/tensors.h"
 
 namespace tare {
@@ -26,8 +26,8 @@ at::Tensor ExtremesOfRows(const at::Tensor& rows) {
   at::Tensor extremes = rows.new_empty({rows.size(0), 2});
   const gpu::Addresses on(rows.device());
   gpu::Launch(cuda::MinMaxPass{rows.size(0), rows.size(1), on.Of<float>(rows),
-                                on.Of<cuda::Extremes>(extremes)},
-               rows.device());
+                               on.Of<cuda::Extremes>(extremes)},
+              rows.device());
   return extremes;
 }
 
@@ -35,10 +35,9 @@ at::Tensor CountsOnGpu(const at::Tensor& rows, const at::Tensor& extremes_of_row
   const at::Tensor extremes = ExtremesOfRows(extremes_of_rows.view({1, -1}));
   at::Tensor counts = rows.new_zeros({kHistogramBins + 1}, at::kLong);
   const gpu::Addresses on(rows.device());
-  gpu::Launch(
-      cuda::HistogramPass{rows.numel(), on.Of<float>(rows), on.Of<cuda::Extremes>(extremes),
-                          reinterpret_cast<uint64_t*>(on.Of<int64_t>(counts))},
-      rows.device());
+  gpu::Launch(cuda::HistogramPass{rows.numel(), on.Of<float>(rows), on.Of<cuda::Extremes>(extremes),
+                                  reinterpret_cast<uint64_t*>(on.Of<int64_t>(counts))},
+              rows.device());
   return counts;
 }
 

@@ -107,7 +107,7 @@ at::Tensor Optimizer::MoveOnCpu(std::span<const Slot* const> slots, int64_t step
 }
 
 at::Tensor Optimizer::MoveOnGpu(std::span<const Slot* const> slots, int64_t step,
-                                 double share) const {
+                                double share) const {
   const at::Device device = slots[0]->mean.device();
   const gpu::Addresses on(device);
   std::vector<cuda::OptimizerPass::Tensor> table;
@@ -127,16 +127,16 @@ at::Tensor Optimizer::MoveOnGpu(std::span<const Slot* const> slots, int64_t step
     return static_cast<float>(1 - std::pow(decay, step + 1));
   };
   gpu::Launch(cuda::OptimizerPass{.tensors = on.Of<cuda::OptimizerPass::Tensor>(uploaded),
-                                   .tensor_count = static_cast<int32_t>(table.size()),
-                                   .chunks = chunks,
-                                   .mean_decay =
-                                       static_cast<float>(adam ? kAdamMeanDecay : recipe_.momentum),
-                                   .square_decay = kAdamSquareDecay,
-                                   .mean_correction = correction(kAdamMeanDecay),
-                                   .square_correction = correction(kAdamSquareDecay),
-                                   .epsilon = kAdamEpsilon,
-                                   .faults = on.Of<float>(faults)},
-               device);
+                                  .tensor_count = static_cast<int32_t>(table.size()),
+                                  .chunks = chunks,
+                                  .mean_decay =
+                                      static_cast<float>(adam ? kAdamMeanDecay : recipe_.momentum),
+                                  .square_decay = kAdamSquareDecay,
+                                  .mean_correction = correction(kAdamMeanDecay),
+                                  .square_correction = correction(kAdamSquareDecay),
+                                  .epsilon = kAdamEpsilon,
+                                  .faults = on.Of<float>(faults)},
+              device);
   return faults;
 }
 

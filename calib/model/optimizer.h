@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/model/state.h"
 #include "calib/scheme/recipe/recipe.h"
+#include "calib/sim/gpu/transfer.h"
 
 namespace tare {
 

@@ -7,11 +7,11 @@
 #include <map>
 #include <utility>
 
-#include "calib/sim/gpu/memory.h"
-#include "calib/sim/feeds.h"
-#include "calib/model/scales.h"
 #include "calib/model/load_quantized.h"
+#include "calib/model/scales.h"
 #include "calib/scheme/recipe/plan.h"
+#include "calib/sim/feeds.h"
+#include "calib/sim/gpu/memory.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
 
@@ -87,8 +87,9 @@ Status Prepared::Take(Graph graph) {
       continue;
     }
     const std::string where = fmt::format("point '{}'", plan.name);
-    TARE_ASSIGN_OR_RETURN(TensorQuantizer quantizer, At(where, TensorQuantizer::Create(std::move(plan), graph, registry_,
-                                                               !workers().is_solo())));
+    TARE_ASSIGN_OR_RETURN(TensorQuantizer quantizer,
+                          At(where, TensorQuantizer::Create(std::move(plan), graph, registry_,
+                                                            !workers().is_solo())));
     quantizers_.push_back(std::move(quantizer));
   }
 
@@ -110,7 +111,9 @@ Status Prepared::ContinueFrom(Graph calibrated) {
   return {};
 }
 
-bool Prepared::has_grids() const { return std::ranges::all_of(quantizers_, &TensorQuantizer::has_grids); }
+bool Prepared::has_grids() const {
+  return std::ranges::all_of(quantizers_, &TensorQuantizer::has_grids);
+}
 
 Status Prepared::WriteGrids(Graph& graph) {
   for (TensorQuantizer& quantizer : quantizers_) {
@@ -125,7 +128,8 @@ Status Prepared::WriteGrids(Graph& graph) {
 }
 
 Status Prepared::FetchScales(gpu::Readback& readback) {
-  for (TensorQuantizer& quantizer : quantizers_) TARE_RETURN_IF_ERROR(quantizer.FetchScales(readback));
+  for (TensorQuantizer& quantizer : quantizers_)
+    TARE_RETURN_IF_ERROR(quantizer.FetchScales(readback));
   return {};
 }
 
@@ -222,8 +226,8 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
   if (rounds) TARE_RETURN_IF_ERROR(Solve());
   for (const TensorQuantizer& quantizer : quantizers_) {
     for (const ValueId id : quantizer.plan().values) {
-      executor_->SetQuantizer(id,
-                              rounds && (pass.rounding == Rounding::kAll || quantizer.quantizer_on()));
+      executor_->SetQuantizer(
+          id, rounds && (pass.rounding == Rounding::kAll || quantizer.quantizer_on()));
       executor_->SetLearner(id, quantizer.learner());
     }
   }
@@ -237,7 +241,8 @@ Result<std::vector<at::Tensor>> Prepared::Run(std::span<const at::Tensor> inputs
     const TensorQuantizer* quantizer = observed_by_[id];
     if (quantizer == nullptr || !quantizer->wants_values()) return false;
     return pass.observing == Observing::kAll ||
-           std::ranges::find_first_of(quantizer->plan().values, fetches) != quantizer->plan().values.end();
+           std::ranges::find_first_of(quantizer->plan().values, fetches) !=
+               quantizer->plan().values.end();
   };
   gpu::Readback own(device());
   gpu::Readback& readback = pass.readback != nullptr ? *pass.readback : own;

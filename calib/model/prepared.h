@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "calib/base/interface/extensions.h"
-#include "calib/sim/gpu/transfer.h"
+#include "calib/base/interface/worker_group.h"
 #include "calib/model/tensor_quantizer.h"
 #include "calib/scheme/recipe/recipe.h"
 #include "calib/sim/executor.h"
-#include "calib/base/interface/worker_group.h"
+#include "calib/sim/gpu/transfer.h"
 #include "models/graph/graph.h"
 
 namespace tare {

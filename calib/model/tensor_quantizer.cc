@@ -39,8 +39,8 @@ float LearnedScale(float start, double log_factor, GridKind kind) {
 
 }  // namespace
 
-Result<TensorQuantizer> TensorQuantizer::Create(QuantizerPlan plan, const Graph& graph, const Registry& registry,
-                            bool in_parts) {
+Result<TensorQuantizer> TensorQuantizer::Create(QuantizerPlan plan, const Graph& graph,
+                                                const Registry& registry, bool in_parts) {
   TensorQuantizer quantizer(std::move(plan));
   const QuantizerPlan& own = quantizer.plan_;
   const size_t count = own.per_channel ? graph.values[own.values[0]].channel_grids.size() : 1;
@@ -74,7 +74,7 @@ bool TensorQuantizer::wants_values() const {
 }
 
 Status TensorQuantizer::Observe(const at::Tensor& values, gpu::Readback& readback,
-                      std::function<Status(int64_t)> complain) {
+                                std::function<Status(int64_t)> complain) {
   const auto show = [this, complain = std::move(complain)](std::span<const at::Tensor> summary) {
     const Observation observation(summary, observers_.size());
     if (const std::optional<int64_t> index = observation.FirstNotFinite()) return complain(*index);

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "calib/base/interface/extensions.h"
-#include "calib/sim/gpu/transfer.h"
 #include "calib/model/batch_part.h"
 #include "calib/scheme/recipe/plan.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/rounding.h"
 #include "models/graph/graph.h"
 
@@ -25,8 +25,8 @@ namespace tare {
 class TensorQuantizer {
  public:
   // With `in_parts`, activations reach the observer only through AddParts.
-  static Result<TensorQuantizer> Create(QuantizerPlan plan, const Graph& graph, const Registry& registry,
-                              bool in_parts);
+  static Result<TensorQuantizer> Create(QuantizerPlan plan, const Graph& graph,
+                                        const Registry& registry, bool in_parts);
 
   const QuantizerPlan& plan() const { return plan_; }
   void Rename(std::string name) { plan_.name = std::move(name); }

@@ -7,8 +7,8 @@
 #include <map>
 #include <vector>
 
-#include "calib/sim/parameters.h"
 #include "calib/base/interface/worker_group.h"
+#include "calib/sim/parameters.h"
 #include "models/graph/graph.h"
 
 namespace tare {

@@ -6,18 +6,18 @@
 #include <string>
 #include <utility>
 
-#include "calib/sim/feeds.h"
 #include "calib/data/generated.h"
-#include "calib/ptq/equalize/equalization.h"
+#include "calib/model/scales.h"
 #include "calib/ptq/calibrator.h"
 #include "calib/ptq/call_cost.h"
+#include "calib/ptq/equalize/equalization.h"
 #include "calib/ptq/output_error.h"
-#include "calib/model/scales.h"
-#include "calib/ptq/smoothing.h"
 #include "calib/ptq/refine/gptq.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/ptq/refine/reconstruction.h"
 #include "calib/ptq/refine/scale_search.h"
+#include "calib/ptq/smoothing.h"
+#include "calib/sim/feeds.h"
 
 namespace tare {
 namespace {
@@ -105,7 +105,8 @@ class Pipeline {
     Calibrator calibrator(model, data_.where());
     samples.shard = model.workers().shard();
     const auto observe = [&](const Batch& batch) {
-      return calibrator.Observe(ToTensors(batch.inputs), data_.feeder().FirstOfEachCall(batch.samples));
+      return calibrator.Observe(ToTensors(batch.inputs),
+                                data_.feeder().FirstOfEachCall(batch.samples));
     };
     // Only its weights have grids.
     const bool is_dynamic = model.recipe().dynamic.is_on();
@@ -183,7 +184,11 @@ bool NeedsData(const Recipe& recipe) {
 Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes) {
   constexpr int64_t kCalls = 8;
   constexpr uint64_t kSeedsApart = 1 << 16;
-  TARE_ASSIGN_OR_RETURN(CalibrationData generated, CalibrationData::Of(model.graph(), MakeGeneratedData(model.graph(), sizes, kCalls, kSeedsApart), /*batch_size=*/1, "data"));
+  TARE_ASSIGN_OR_RETURN(
+      CalibrationData generated,
+      CalibrationData::Of(model.graph(),
+                          MakeGeneratedData(model.graph(), sizes, kCalls, kSeedsApart),
+                          /*batch_size=*/1, "data"));
   return Calibrate(model, generated).status();
 }
 

@@ -8,7 +8,8 @@
 
 namespace tare {
 
-Calibrator::Calibrator(Prepared& model, std::string where) : model_(model), readback_(model.device()), where_(std::move(where)) {
+Calibrator::Calibrator(Prepared& model, std::string where)
+    : model_(model), readback_(model.device()), where_(std::move(where)) {
   // A model with grids has had its biases corrected or trained.
   if (model.recipe().calibration.bias_correction && !model.has_grids()) {
     bias_correction_.emplace(model.graph());

@@ -8,8 +8,8 @@
 #include <span>
 #include <string>
 
-#include "calib/ptq/bias_correction.h"
 #include "calib/model/prepared.h"
+#include "calib/ptq/bias_correction.h"
 
 namespace tare {
 

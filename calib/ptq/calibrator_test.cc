@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "calib/verify/engine.h"
 #include "calib/sim/feeds.h"
-#include "tests/support/calibration.h"
 #include "calib/sim/freeze.h"
+#include "calib/verify/engine.h"
+#include "tests/support/calibration.h"
 #include "tests/support/results.h"
 
 namespace tare {

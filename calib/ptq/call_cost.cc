@@ -7,8 +7,8 @@
 #include <map>
 #include <numeric>
 
-#include "calib/sim/feeds.h"
 #include "calib/sim/executor.h"
+#include "calib/sim/feeds.h"
 
 namespace tare {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "calib/data/compared.h"
-#include "calib/sim/feeds.h"
 #include "calib/data/tokens.h"
+#include "calib/sim/feeds.h"
 
 namespace tare {
 namespace {

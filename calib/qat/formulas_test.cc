@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "calib/model/optimizer.h"
 #include "calib/ptq/calibrator.h"
 #include "calib/qat/losses.h"
-#include "calib/model/optimizer.h"
 #include "calib/qat/oscillation.h"
 #include "calib/sim/tensors.h"
 #include "tests/support/results.h"

@@ -20,8 +20,8 @@ GradualRounding::GradualRounding(Prepared& model) : model_(&model) {
     if (!refinable[i]) continue;
     const ValueId id = graph.nodes[i].inputs[Weighted::kWeights];
     const Value& weights = graph.values[id];
-    TensorQuantizer& quantizer = *std::ranges::find(model.quantizers(), id,
-                                      [](const TensorQuantizer& each) { return each.plan().values[0]; });
+    TensorQuantizer& quantizer = *std::ranges::find(
+        model.quantizers(), id, [](const TensorQuantizer& each) { return each.plan().values[0]; });
     if (!quantizer.quantizer_on() || BitsOf(weights.channel_grids[0]) >= kDeviceBits) continue;
     quantizers_.push_back(&quantizer);
     layers_.try_emplace(i, weights.channel_grids, DepthOf(graph, graph.nodes[i]), model.device());

@@ -6,9 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "calib/qat/checkpoint/checkpoint.h"
-#include "calib/model/prepared.h"
 #include "calib/model/hardening.h"
+#include "calib/model/prepared.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 
 namespace tare::qat {
 

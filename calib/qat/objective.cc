@@ -8,10 +8,10 @@
 #include <cmath>
 #include <utility>
 
-#include "calib/sim/feeds.h"
-#include "calib/sim/samples.h"
 #include "calib/qat/losses.h"
 #include "calib/scheme/recipe/recipe_file.h"
+#include "calib/sim/feeds.h"
+#include "calib/sim/samples.h"
 #include "models/graph/roles.h"
 
 namespace tare::qat {

@@ -2,8 +2,8 @@
 #define TARE_CALIB_QAT_ORIGIN_H_
 
 #include "calib/base/interface/batches.h"
-#include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/model/prepared.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 
 namespace tare::qat {
 

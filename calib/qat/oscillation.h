@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <map>
 
-#include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/model/prepared.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 
 namespace tare::qat {
 

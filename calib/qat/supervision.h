@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "sdk/base/status.h"
 #include "calib/base/interface/training_report.h"
+#include "sdk/base/status.h"
 
 namespace tare::qat {
 

@@ -11,8 +11,8 @@
 #include <map>
 #include <set>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/scheme/recipe/equalized.h"
+#include "calib/sim/gpu/transfer.h"
 
 namespace tare::qat {
 namespace {
@@ -40,7 +40,9 @@ void AverageInBuckets(WorkerGroup& workers, std::span<const at::Tensor> tensors,
   }
 }
 
-std::string KeyOf(const TensorQuantizer& quantizer) { return fmt::format("grids of '{}'", quantizer.plan().name); }
+std::string KeyOf(const TensorQuantizer& quantizer) {
+  return fmt::format("grids of '{}'", quantizer.plan().name);
+}
 
 Status Unfit(const std::string& name) {
   return InvalidArgument(fmt::format(
@@ -72,14 +74,14 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
     if (!HasWeights(node.op) || IsRescaling(node)) continue;
     const std::vector<double> all =
         model.workers().Sum({weight * std::pow(sizes[node.output], 2), weight});
-    trainables.AddLayer(i,
-                        model.workers().is_solo() ? sizes[node.output] : std::sqrt(all[0] / all[1]));
+    trainables.AddLayer(
+        i, model.workers().is_solo() ? sizes[node.output] : std::sqrt(all[0] / all[1]));
   }
   for (TensorQuantizer& quantizer : model.quantizers()) {
     const at::Tensor log_scale = quantizer.StartLearning(model.device());
     if (!log_scale.defined()) continue;
-    trainables.learned_.push_back({fmt::format("the scale of '{}'", quantizer.plan().name), log_scale,
-                                   Trainable::Kind::kLogScale});
+    trainables.learned_.push_back({fmt::format("the scale of '{}'", quantizer.plan().name),
+                                   log_scale, Trainable::Kind::kLogScale});
   }
   for (const Trainable& each : trainables.learned_) trainables.tensors_[each.name] = each.tensor;
   model.MarkChanged();

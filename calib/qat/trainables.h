@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "calib/qat/checkpoint/checkpoint.h"
-#include "calib/model/prepared.h"
 #include "calib/model/optimizer.h"
+#include "calib/model/prepared.h"
+#include "calib/qat/checkpoint/checkpoint.h"
 
 namespace tare::qat {
 

@@ -10,14 +10,14 @@
 #include <optional>
 #include <utility>
 
+#include "calib/base/workers/agreement.h"
+#include "calib/model/optimizer.h"
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/gradual_rounding.h"
 #include "calib/qat/objective.h"
-#include "calib/model/optimizer.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
 #include "calib/qat/trainables.h"
-#include "calib/base/workers/agreement.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -184,7 +184,8 @@ class Trainer {
   Result<double> Step() {
     // The freezer needs the grids that the last step ended with.
     if (report_.steps % training_.count() != 0) TARE_RETURN_IF_ERROR(FreezeOscillating());
-    TARE_ASSIGN_OR_RETURN(TrainingBatch batch, next_ ? *std::exchange(next_, {}) : Read(report_.steps));
+    TARE_ASSIGN_OR_RETURN(TrainingBatch batch,
+                          next_ ? *std::exchange(next_, {}) : Read(report_.steps));
     gpu::Readback readback(model_.device());
     double loss = 0;
     TARE_ASSIGN_OR_RETURN(const double own, objective_.WeightOf(batch));
@@ -232,7 +233,7 @@ class Trainer {
     TARE_RETURN_IF_ERROR(Evaluate());
     const int64_t epoch = EpochsDone();
     if (supervision_.metric ? metrics_[epoch] > metrics_[report_.best_epoch]
-                           : held_out_losses_[epoch] < held_out_losses_[report_.best_epoch]) {
+                            : held_out_losses_[epoch] < held_out_losses_[report_.best_epoch]) {
       report_.best_epoch = epoch;
       best_ = trainables_.Save(/*with_observers=*/false);
     }

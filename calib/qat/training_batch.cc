@@ -36,12 +36,13 @@ int64_t CallsInAPart(const Prepared& model, const TrainingBatch& batch) {
 
 }  // namespace
 
-Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t epoch, int64_t index) {
+Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t epoch,
+                                int64_t index) {
   TrainingBatch batch;
   TARE_ASSIGN_OR_RETURN(batch.given, batches.Get(epoch, index));
   if (batch.given.inputs.empty() && !model.workers().is_leader()) return batch;
-  TARE_ASSIGN_OR_RETURN(batch.calls, At(fmt::format("batch {}", index),
-                                         ToCalls(model.graph(), batch.given.inputs)));
+  TARE_ASSIGN_OR_RETURN(
+      batch.calls, At(fmt::format("batch {}", index), ToCalls(model.graph(), batch.given.inputs)));
   std::vector<at::Tensor> checked = batch.calls;
   if (!AllFinite(checked)) {
     const std::vector<bool> masks = FindMasks(model.graph());

@@ -23,7 +23,8 @@ struct TrainingBatch {
   int64_t call_count() const { return calls.empty() ? 0 : calls[0].size(0); }
 };
 
-Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t epoch, int64_t index);
+Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t epoch,
+                                int64_t index);
 
 // The parts that are run one after the other, to bound the memory: at least one.
 std::vector<TrainingBatch> SplitBatch(const Prepared& model, TrainingBatch batch);

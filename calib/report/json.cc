@@ -123,7 +123,8 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
   if (!outcome.simulate_only)
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] = *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] =
+        *outcome.training;
     json.update({{"stopped", false},
                  {"steps", report.steps},
                  {"median_step_ms", report.median_step_ms},

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "calib/base/text.h"
 #include "calib/scheme/recipe/pattern.h"
 #include "calib/scheme/recipe/recipe_file.h"
-#include "calib/base/text.h"
 #include "models/quant/precision.h"
 
 namespace tare {
@@ -68,7 +68,9 @@ std::string_view Advise(const QuantizationOutcome& outcome) {
 
 }  // namespace
 
-bool IsFarFromFloat(const QuantizationOutcome& outcome) { return !FindSignsOfCollapse(outcome).empty(); }
+bool IsFarFromFloat(const QuantizationOutcome& outcome) {
+  return !FindSignsOfCollapse(outcome).empty();
+}
 
 std::vector<std::string> FindWarnings(const QuantizationOutcome& outcome) {
   // On fewer, a good model too may score near chance.

@@ -18,7 +18,8 @@ inline std::vector<at::Tensor> ToTensors(std::span<const Array> arrays) {
 
 inline std::vector<Array> ToArrays(std::span<const at::Tensor> tensors) {
   std::vector<Array> arrays;
-  for (const at::Tensor& tensor : tensors) arrays.push_back({tensor.sizes().vec(), sim::ToVector<float>(tensor)});
+  for (const at::Tensor& tensor : tensors)
+    arrays.push_back({tensor.sizes().vec(), sim::ToVector<float>(tensor)});
   return arrays;
 }
 

@@ -45,19 +45,19 @@ std::vector<at::Tensor> SumGradients(const UnroundedSum& source, const AffinePar
   const gpu::Addresses on(gradient.device());
   gpu::WithGradientType(gradient.scalar_type(), [&]<typename Gradient>() {
     gpu::Launch(cuda::AddGradientPass<Gradient>{.count = gradient.numel(),
-                                                 .a = on.Of<int8_t>(source.a),
-                                                 .a_grid = source.a_grid,
-                                                 .b = on.Of<int8_t>(source.b),
-                                                 .b_grid = source.b_grid,
-                                                 .gradient = on.Of<Gradient>(gradient),
-                                                 .grid = grid,
-                                                 .bounds = source.bounds,
-                                                 .rule = rule,
-                                                 .sharing = gradient.numel() / gradient.size(0),
-                                                 .a_gradient = on.Of<Gradient>(gradients[0]),
-                                                 .b_gradient = on.Of<Gradient>(gradients[1]),
-                                                 .log_scale_gradient = on.Of<float>(gradients[2])},
-                 gradient.device());
+                                                .a = on.Of<int8_t>(source.a),
+                                                .a_grid = source.a_grid,
+                                                .b = on.Of<int8_t>(source.b),
+                                                .b_grid = source.b_grid,
+                                                .gradient = on.Of<Gradient>(gradient),
+                                                .grid = grid,
+                                                .bounds = source.bounds,
+                                                .rule = rule,
+                                                .sharing = gradient.numel() / gradient.size(0),
+                                                .a_gradient = on.Of<Gradient>(gradients[0]),
+                                                .b_gradient = on.Of<Gradient>(gradients[1]),
+                                                .log_scale_gradient = on.Of<float>(gradients[2])},
+                gradient.device());
   });
   return gradients;
 }

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/custom_gradient.h"
+#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/sum_gradients.h"
 
 namespace tare::sim {
 
 Signal GpuLayer::Run(Signal& x, const Folded& masters, const at::Tensor& channel_grids,
-                      const Learner& of_weights, const AffineParams& output,
-                      const Learner& of_output) {
+                     const Learner& of_weights, const AffineParams& output,
+                     const Learner& of_output) {
   const at::ScalarType type = gpu::GradientType();
   const UnroundedWeights weights(masters.weights, channel_grids, of_weights);
   const LayerInputs inputs{x.codes(),
@@ -18,9 +18,8 @@ Signal GpuLayer::Run(Signal& x, const Folded& masters, const at::Tensor& channel
                            weights.weights.new_empty(weights.weights.sizes(), type),
                            {NeedsGradient(x.tracked()),
                             NeedsGradient(masters.weights) || NeedsGradient(of_weights.log_scale)}};
-  const GpuSums::Packed packed =
-      sums_.Round(weights.weights, masters.bias.contiguous(), channel_grids, x.grid(), output.scale,
-                  inputs.weights);
+  const GpuSums::Packed packed = sums_.Round(weights.weights, masters.bias.contiguous(),
+                                             channel_grids, x.grid(), output.scale, inputs.weights);
   const Unrounded sums{sums_.Sum(x.codes(), packed), packed.rescaling, {}, *BoundsOf(*op_)};
   const at::Tensor codes = RequantizeChannels(sums.x, sums.rescaling, Bounded(output, sums.bounds));
 

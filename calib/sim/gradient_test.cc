@@ -1,4 +1,5 @@
-// The executor's gradients, against the formulas of docs/quantizers.md and the chain rule.
+// The executor's gradients, against the formulas of docs/reference/quantizers.md and the chain
+// rule.
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -8,10 +8,10 @@
 #include <functional>
 #include <numeric>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/dynamic.h"
-#include "calib/sim/ops/gpu_windows.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/exact_sums.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/sums.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -233,8 +233,8 @@ Signal Layer::WeightedOnGpu(const Operands& operands) {
   const ValueId id = node_.inputs[Weighted::kWeights];
   if (!on_gpu_) on_gpu_.emplace(node_.op);
   return on_gpu_->Run(*operands.inputs[0], parameters_.Fold(node_), parameters_.ChannelGrids(id),
-                       switches_.learners[id], GridOf(node_.output),
-                       switches_.learners[node_.output]);
+                      switches_.learners[id], GridOf(node_.output),
+                      switches_.learners[node_.output]);
 }
 
 Signal Layer::OtherWithGradient(const Operands& operands) {

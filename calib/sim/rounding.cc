@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "calib/sim/custom_gradient.h"
 #include "calib/sim/gpu/kernels.h"
 #include "calib/sim/gpu/transfer.h"
-#include "calib/sim/custom_gradient.h"
 #include "calib/sim/gradients.h"
 #include "calib/sim/tensors.h"
 
@@ -49,7 +49,7 @@ std::vector<at::Tensor> Backward(const UnroundedWeights& source, const Quantizer
   on_host.weights = source.weights.cpu();
   on_host.channel_grids = source.channel_grids.cpu();
   return gpu::Upload(WeightGradients(on_host, AsHostFloats(gradient), quantizer),
-                      gradient.device());
+                     gradient.device());
 }
 
 at::Tensor AsRounded(const at::Tensor& centered, Unrounded source, const AffineParams& grid,
@@ -73,7 +73,7 @@ at::Tensor TrackRoundedSum(Signal& a, Signal& b, const Bounds& bounds, const Aff
     const UnroundedSum on_host{source.a.cpu(), source.a_grid, source.b.cpu(), source.b_grid,
                                source.bounds};
     return gpu::Upload(SumGradients(on_host, grid, AsHostFloats(gradient), quantizer),
-                        gradient.device());
+                       gradient.device());
   };
   return WithGradient(StandIn(source.a, source.a.is_cpu() ? at::kFloat : gpu::GradientType()),
                       {a.tracked(), b.tracked(), learner.log_scale}, backward);

@@ -75,6 +75,7 @@ unity_test(
         "//calib/data",
         "//models/quant",
         "//sdk/format:self_test",
+        "//tests/sshd:loopback_sshd",
         "//tests/support:processes",
         "//tests/support:results",
         "@googletest//:gtest_main",

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "models/quant/parts.h"
-#include "calib/data/scoring.h"
 #include "calib/data/label_checks.h"
+#include "calib/data/scoring.h"
+#include "models/quant/parts.h"
 
 namespace tare {
 namespace {
@@ -67,14 +67,16 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
       const std::vector<float>& values = actual.outputs[i].values;
       result.outputs[i].closeness.Add(reference.outputs[i].values, values);
       result.values += std::ssize(values);
-      result.mismatches += AddToDeviation(result.deviations[i], simulated.outputs[i].values, values);
+      result.mismatches +=
+          AddToDeviation(result.deviations[i], simulated.outputs[i].values, values);
       for (Likeness& part : result.outputs[i].parts) {
         part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
         ++next;
       }
     }
 
-    scoring = Scoring::Of(written, actual.outputs, std::ssize(batch.samples), feeder.layout().has_labels);
+    scoring =
+        Scoring::Of(written, actual.outputs, std::ssize(batch.samples), feeder.layout().has_labels);
     result.classes = scoring.classes;
     if (result.classes == 0) return {};
     const std::vector<int64_t> expected = scoring.Predict(reference.outputs[0]);

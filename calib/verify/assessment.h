@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "calib/base/interface/assessment.h"
+#include "calib/base/interface/closeness.h"
+#include "calib/data/feeder.h"
 #include "calib/verify/deviation.h"
 #include "calib/verify/engine.h"
-#include "calib/data/feeder.h"
-#include "calib/base/interface/closeness.h"
-#include "calib/base/interface/assessment.h"
 
 namespace tare {
 

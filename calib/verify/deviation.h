@@ -7,15 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "models/graph/graph.h"
 #include "calib/base/interface/assessment.h"
+#include "models/graph/graph.h"
 
 namespace tare {
 
 std::vector<Deviation> StartDeviations(std::span<const Port> outputs);
 
 // Returns how many of these values differ by more than the tolerance.
-int64_t AddToDeviation(Deviation& deviation, std::span<const float> simulated, std::span<const float> actual);
+int64_t AddToDeviation(Deviation& deviation, std::span<const float> simulated,
+                       std::span<const float> actual);
 
 }  // namespace tare
 

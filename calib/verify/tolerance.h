@@ -11,7 +11,7 @@
 #include "models/graph/graph.h"
 
 // How far a device may be from the simulator, where layers are kept in float.
-// docs/validation.md has the method.
+// docs/internals/algorithms.md has the method.
 namespace tare {
 
 // For each value, whether float arithmetic reaches it. Moving, looking up and converting floats

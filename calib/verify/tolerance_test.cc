@@ -4,8 +4,8 @@
 
 #include "calib/verify/deviation.h"
 #include "calib/verify/self_test.h"
-#include "tests/support/results.h"
 #include "sdk/format/self_test.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

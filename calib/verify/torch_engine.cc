@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "calib/verify/engine.h"
 #include "calib/sim/feeds.h"
+#include "calib/verify/engine.h"
 
 namespace tare {
 namespace {

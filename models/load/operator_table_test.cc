@@ -39,9 +39,11 @@ TEST(OperatorTableTest, IsInTheManual) {
     table += fmt::format("| {} | {} | {} |\n", title, Cell(from_onnx::AllOperators(), variable),
                          Cell(from_tflite::AllOperators(), variable));
   }
-  std::ifstream file("docs/models.md");
+  std::ifstream file("docs/reference/operators.md");
   const std::string page(std::istreambuf_iterator<char>(file), {});
-  EXPECT_NE(page.find(table), std::string::npos) << "docs/models.md needs this table:\n" << table;
+  EXPECT_NE(page.find(table), std::string::npos)
+      << "docs/reference/operators.md needs this table:\n"
+      << table;
 }
 
 }  // namespace

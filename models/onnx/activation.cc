@@ -78,7 +78,7 @@ Result<Tensor> ImportClip(OnnxNode& node) {
 
 Result<Tensor> ImportPRelu(OnnxNode& node) { return EmitPRelu(node); }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kActivationOperators = std::to_array<Operator>({
     {"Abs", ImportTable<Plain<Function::kAbs>>},
     {"Ceil", ImportTable<Plain<Function::kCeil>>},
     {"Celu", ImportTable<Celu>},
@@ -112,6 +112,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> ActivationOperators() { return kOperators; }
+std::span<const Operator> ActivationOperators() { return kActivationOperators; }
 
 }  // namespace tare::importing::from_onnx

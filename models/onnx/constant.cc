@@ -121,7 +121,7 @@ Result<Tensor> ImportCast(OnnxNode& node) {
   return EmitCast(node, node.input(0), type == kBool ? NumberKind::kBool : NumberKind::kOther);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kConstantOperators = std::to_array<Operator>({
     {"Cast", ImportCast},
     {"CastLike", ImportCast, Variable::kAll},
     {"Constant", ImportConstant, Variable::kNone},
@@ -134,6 +134,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> ConstantOperators() { return kOperators; }
+std::span<const Operator> ConstantOperators() { return kConstantOperators; }
 
 }  // namespace tare::importing::from_onnx

@@ -19,7 +19,7 @@ Result<Tensor> ImportPow(OnnxNode& node) {
 
 Result<Tensor> ImportNeg(OnnxNode& node) { return EmitNegation(node, node.input(0)); }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kElementwiseOperators = std::to_array<Operator>({
     {"Add", ImportBinary<Function::kAdd>, Variable::kAll},
     {"Div", ImportBinary<Function::kDivide>, Variable::kAll},
     {"Max", ImportBinary<Function::kMax>, Variable::kAll},
@@ -33,6 +33,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> ElementwiseOperators() { return kOperators; }
+std::span<const Operator> ElementwiseOperators() { return kElementwiseOperators; }
 
 }  // namespace tare::importing::from_onnx

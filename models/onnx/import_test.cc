@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/onnx_model.h"
 #include "tests/support/float_reference.h"
+#include "tests/support/onnx_model.h"
 #include "tests/support/results.h"
 
 namespace tare {

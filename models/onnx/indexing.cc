@@ -72,7 +72,7 @@ Result<Tensor> ImportTile(OnnxNode& node) {
   return EmitTile(node, node.input(0), repeats);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kIndexingOperators = std::to_array<Operator>({
     {"Expand", ImportExpand},
     {"Gather", ImportGather, Variable::kAll},
     {"GatherElements", ImportGatherElements, Variable::kAll},
@@ -84,6 +84,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> IndexingOperators() { return kOperators; }
+std::span<const Operator> IndexingOperators() { return kIndexingOperators; }
 
 }  // namespace tare::importing::from_onnx

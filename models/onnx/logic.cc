@@ -37,7 +37,7 @@ Result<Tensor> ImportTrilu(OnnxNode& node) {
                       node.attributes.Int("upper", 1) != 0);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kLogicOperators = std::to_array<Operator>({
     {"And", ImportLogic<1, Function::kLess>, Variable::kAll},
     {"Equal", ImportComparison<Function::kEqual>, Variable::kAll},
     {"Greater", ImportComparison<Function::kLess, 1>, Variable::kAll},
@@ -54,6 +54,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> LogicOperators() { return kOperators; }
+std::span<const Operator> LogicOperators() { return kLogicOperators; }
 
 }  // namespace tare::importing::from_onnx

@@ -113,7 +113,7 @@ Result<Tensor> ImportDropout(OnnxNode& node) {
   return node.input(0);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kMovementOperators = std::to_array<Operator>({
     {"Concat", ImportConcat, Variable::kAll},
     {"DepthToSpace", ImportDepthToSpace},
     {"Dropout", ImportDropout},
@@ -129,6 +129,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> MovementOperators() { return kOperators; }
+std::span<const Operator> MovementOperators() { return kMovementOperators; }
 
 }  // namespace tare::importing::from_onnx

@@ -24,13 +24,13 @@ Result<Tensor> ImportNormalization(OnnxNode& node) {
   return EmitBinary(node, Function::kAdd, y, node.input(2));
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kNormalizationOperators = std::to_array<Operator>({
     {"LayerNormalization", ImportNormalization<true>, Variable::kAll},
     {"RMSNormalization", ImportNormalization<false>, Variable::kAll},
 });
 
 }  // namespace
 
-std::span<const Operator> NormalizationOperators() { return kOperators; }
+std::span<const Operator> NormalizationOperators() { return kNormalizationOperators; }
 
 }  // namespace tare::importing::from_onnx

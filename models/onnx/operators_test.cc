@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "models/onnx/import.h"
-#include "tests/support/onnx_model.h"
 #include "tests/support/float_reference.h"
+#include "tests/support/onnx_model.h"
 #include "tests/support/results.h"
 
 namespace tare {

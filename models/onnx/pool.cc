@@ -108,7 +108,7 @@ Result<Tensor> ImportArgMax(OnnxNode& node) {
                     node.attributes.Int("select_last_index", 0) != 0, SourceType::kInt64);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kPoolOperators = std::to_array<Operator>({
     {"ArgMax", ImportArgMax},
     {"AveragePool", ImportAveragePool},
     {"CumSum", ImportCumSum},
@@ -123,6 +123,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> PoolOperators() { return kOperators; }
+std::span<const Operator> PoolOperators() { return kPoolOperators; }
 
 }  // namespace tare::importing::from_onnx

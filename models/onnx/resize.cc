@@ -149,10 +149,10 @@ Result<Tensor> ImportResize(OnnxNode& node) {
   return EmitFromNhwc(node, op, {image});
 }
 
-constexpr auto kOperators = std::to_array<Operator>({{"Resize", ImportResize}});
+constexpr auto kResizeOperators = std::to_array<Operator>({{"Resize", ImportResize}});
 
 }  // namespace
 
-std::span<const Operator> ResizeOperators() { return kOperators; }
+std::span<const Operator> ResizeOperators() { return kResizeOperators; }
 
 }  // namespace tare::importing::from_onnx

@@ -27,10 +27,10 @@ Result<Tensor> ImportSoftmax(OnnxNode& node) {
   return node.EmitTranspose(y, Inverse(to_end));
 }
 
-constexpr auto kOperators = std::to_array<Operator>({{"Softmax", ImportSoftmax}});
+constexpr auto kSoftmaxOperators = std::to_array<Operator>({{"Softmax", ImportSoftmax}});
 
 }  // namespace
 
-std::span<const Operator> SoftmaxOperators() { return kOperators; }
+std::span<const Operator> SoftmaxOperators() { return kSoftmaxOperators; }
 
 }  // namespace tare::importing::from_onnx

@@ -172,7 +172,7 @@ Result<Tensor> ImportBatchNorm(OnnxNode& node) {
   return node.EmitReshape(y, node.input(0).shape);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kWeightedOperators = std::to_array<Operator>({
     {"BatchNormalization", ImportBatchNorm},
     {"Conv", ImportConv},
     {"ConvTranspose", ImportConvTranspose},
@@ -182,6 +182,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> WeightedOperators() { return kOperators; }
+std::span<const Operator> WeightedOperators() { return kWeightedOperators; }
 
 }  // namespace tare::importing::from_onnx

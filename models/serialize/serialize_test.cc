@@ -5,8 +5,8 @@
 #include <set>
 
 #include "models/quant/precision.h"
-#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

@@ -34,7 +34,7 @@ Result<Tensor> ImportReduceProd(const TfliteNode& node) {
   return FoldProduct(node, axes, node.Options<tflite::ReducerOptions>().keep_dims);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kConstantOperators = std::to_array<Operator>({
     {Code::CAST, ImportCast},
     {Code::DEQUANTIZE, ImportDequantize, 1, Variable::kNone},
     {Code::REDUCE_PROD, ImportReduceProd, 2, Variable::kNone},
@@ -43,6 +43,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> ConstantOperators() { return kOperators; }
+std::span<const Operator> ConstantOperators() { return kConstantOperators; }
 
 }  // namespace tare::importing::from_tflite

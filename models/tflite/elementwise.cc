@@ -72,7 +72,7 @@ Result<Tensor> ImportSoftmax(const TfliteNode& node) {
   return node.Emit(Softmax{}, {x});
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kElementwiseOperators = std::to_array<Operator>({
     {Code::ABS, ImportTable<Plain<Function::kAbs>>},
     {Code::ADD, ImportActivated<Function::kAdd, tflite::AddOptions>, 2, Variable::kAll},
     {Code::ADD_N, ImportAddN, 1, Variable::kAll},
@@ -111,6 +111,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> ElementwiseOperators() { return kOperators; }
+std::span<const Operator> ElementwiseOperators() { return kElementwiseOperators; }
 
 }  // namespace tare::importing::from_tflite

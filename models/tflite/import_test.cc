@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/float_reference.h"
 #include "models/tflite/tflite_generated.h"
+#include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
 namespace tare {

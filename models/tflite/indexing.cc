@@ -131,7 +131,7 @@ Result<Tensor> ImportBroadcastTo(const TfliteNode& node) {
   return EmitExpand(node, node.input(0), shape);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kIndexingOperators = std::to_array<Operator>({
     {Code::BROADCAST_TO, ImportBroadcastTo, 2},
     {Code::GATHER, ImportGather, 2, Variable::kAll},
     {Code::SLICE, ImportSlice, 3},
@@ -144,6 +144,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> IndexingOperators() { return kOperators; }
+std::span<const Operator> IndexingOperators() { return kIndexingOperators; }
 
 }  // namespace tare::importing::from_tflite

@@ -131,7 +131,7 @@ Result<Tensor> ImportResizeNearest(const TfliteNode& node) {
   return node.Emit(ResizeNearest{resize, tflite::RuleFor(resize.rows.coordinates)}, {x});
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kMovementOperators = std::to_array<Operator>({
     {Code::CONCATENATION, ImportConcatenation, 1, Variable::kAll},
     {Code::DEPTH_TO_SPACE, ImportDepthToSpace},
     {Code::EXPAND_DIMS, ImportExpandDims, 2},
@@ -149,6 +149,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> MovementOperators() { return kOperators; }
+std::span<const Operator> MovementOperators() { return kMovementOperators; }
 
 }  // namespace tare::importing::from_tflite

@@ -40,7 +40,7 @@ Result<Tensor> ImportArgMax(const TfliteNode& node) {
                     is_short ? SourceType::kInt32 : SourceType::kInt64);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kPoolOperators = std::to_array<Operator>({
     {Code::ARG_MAX, ImportArgMax, 2},
     {Code::AVERAGE_POOL_2D, ImportPool<AveragePool>},
     {Code::MAX_POOL_2D, ImportPool<MaxPool>},
@@ -51,6 +51,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> PoolOperators() { return kOperators; }
+std::span<const Operator> PoolOperators() { return kPoolOperators; }
 
 }  // namespace tare::importing::from_tflite

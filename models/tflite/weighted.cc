@@ -147,7 +147,7 @@ Result<Tensor> ImportBatchMatMul(const TfliteNode& node) {
   return EmitMatMul(node, a, b);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kWeightedOperators = std::to_array<Operator>({
     {Code::BATCH_MATMUL, ImportBatchMatMul, 2, Variable::kAll},
     {Code::CONV_2D, ImportConv, 2},
     {Code::DEPTHWISE_CONV_2D, ImportConv, 2},
@@ -157,7 +157,7 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> WeightedOperators() { return kOperators; }
+std::span<const Operator> WeightedOperators() { return kWeightedOperators; }
 
 Result<Tensor> ImportDilatedConv(const TfliteNode& node) {
   const bool is_row = node.input(0).rank() == 3;

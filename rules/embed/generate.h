@@ -11,7 +11,7 @@
 
 namespace tare::embed {
 
-// The model must have been verified. What this declares is public: see docs/bazel.md.
+// The model must have been verified. What this declares is public: see docs/reference/bazel.md.
 Result<std::string> GenerateHeader(const schema::Model& model, const std::string& space);
 
 // `header` is the name of the header beside it.

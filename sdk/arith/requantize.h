@@ -1,5 +1,5 @@
 // Each operator's way from integer sums and products to its output grid. Float
-// steps are binary32, in the order written; docs/arithmetic.md has the formulas.
+// steps are binary32, in the order written; docs/reference/arithmetic.md has the formulas.
 #ifndef TARE_SDK_ARITH_REQUANTIZE_H_
 #define TARE_SDK_ARITH_REQUANTIZE_H_
 

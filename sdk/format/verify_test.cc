@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "tests/support/results.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/draft.h"
 #include "sdk/format/mapped_file.h"
+#include "tests/support/results.h"
 
 namespace tare::format {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
-#include "tests/support/results.h"
 #include "sdk/image/fit.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

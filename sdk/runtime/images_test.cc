@@ -1,9 +1,9 @@
 #include <array>
 #include <vector>
 
-#include "tests/support/results.h"
-#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
+#include "tests/support/device_models.h"
+#include "tests/support/results.h"
 
 namespace tare::test {
 namespace {

@@ -3,10 +3,10 @@
 #include <new>
 #include <vector>
 
-#include "tests/support/results.h"
-#include "tests/support/heap_watch.h"
-#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
+#include "tests/support/device_models.h"
+#include "tests/support/heap_watch.h"
+#include "tests/support/results.h"
 
 namespace tare::test {
 namespace {

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/results.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
-#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
+#include "tests/support/device_models.h"
+#include "tests/support/results.h"
 
 namespace tare::test {
 namespace {

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/results.h"
-#include "tests/support/device_models.h"
 #include "tare/tare_cc.h"
+#include "tests/support/device_models.h"
+#include "tests/support/results.h"
 
 namespace tare::test {
 namespace {

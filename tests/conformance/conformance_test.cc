@@ -9,16 +9,16 @@
 #include <variant>
 #include <vector>
 
-#include "calib/verify/engine.h"
 #include "calib/sim/feeds.h"
-#include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
+#include "calib/verify/engine.h"
+#include "calib/verify/tolerance.h"
 #include "models/graph/roles.h"
-#include "tests/support/float_reference.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
-#include "tests/support/results.h"
 #include "tests/conformance/table.h"
+#include "tests/support/float_reference.h"
+#include "tests/support/results.h"
 
 namespace tare::conformance {
 namespace {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "calib/sim/gpu/gpu.h"
-#include "tests/support/emulated_gpu.h"
 #include "calib/verify/engine.h"
 #include "models/graph/graph.h"
+#include "tests/support/emulated_gpu.h"
 #include "tests/support/results.h"
 
 namespace tare::conformance {

@@ -10,12 +10,12 @@
 #include <string>
 #include <vector>
 
-#include "calib/verify/engine.h"
 #include "calib/sim/feeds.h"
-#include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
-#include "tests/support/results.h"
+#include "calib/verify/engine.h"
+#include "calib/verify/tolerance.h"
 #include "tests/conformance/table.h"
+#include "tests/support/results.h"
 
 namespace tare::conformance {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "calib/model/scales.h"
-#include "tests/support/calibration.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "tests/support/calibration.h"
 #include "tests/support/results.h"
 
 namespace tare::conformance {

@@ -11,14 +11,14 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/test_files.h"
-#include "calib/verify/self_test.h"
-#include "calib/verify/tolerance.h"
 #include "calib/sim/freeze.h"
 #include "calib/verify/devices/validator.h"
+#include "calib/verify/self_test.h"
+#include "calib/verify/tolerance.h"
 #include "models/serialize/serialize.h"
-#include "tests/support/results.h"
 #include "tests/conformance/table.h"
+#include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare::conformance {
 namespace {
@@ -132,8 +132,8 @@ std::map<std::string, std::string> CompareGraphs(const std::vector<TargetCpu>& t
   std::map<std::string, std::string> instruction_sets;
   for (const Verdict& verdict : validator.verdicts()) {
     EXPECT_GE(verdict.values, count);
-    std::cout << verdict.target << " (" << verdict.instruction_set
-              << "): " << verdict.mismatches << " of " << verdict.values << " values differ\n";
+    std::cout << verdict.target << " (" << verdict.instruction_set << "): " << verdict.mismatches
+              << " of " << verdict.values << " values differ\n";
     instruction_sets[verdict.target] = verdict.instruction_set;
   }
   return instruction_sets;

@@ -58,6 +58,7 @@ unity_test(
     deps = [
         ":program",
         "//calib/data",
+        "//tests/sshd:loopback_sshd",
         "//tests/support:onnx_model",
         "@googletest//:gtest_main",
     ],

@@ -1,8 +1,8 @@
 // Whatever befalls a command, the results of earlier ones stay whole.
 #include <iterator>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

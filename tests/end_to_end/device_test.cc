@@ -79,8 +79,8 @@ TEST_F(DeviceTest, RunningOutOfMemoryNamesABatchSizeThatFits) {
   const std::filesystem::path wide = WritePerceptron(512);
   setenv("TARE_EMULATED_GPU_BYTES", "1000000", 1);
   const auto train = [&](const char* size) {
-    return Start(kWithEmulatedGpu, {"train", wide, "--data", data_, "-o", quantized_,
-                                     "--threads=1", "--epochs=1", "--batch-size", size});
+    return Start(kWithEmulatedGpu, {"train", wide, "--data", data_, "-o", quantized_, "--threads=1",
+                                    "--epochs=1", "--batch-size", size});
   };
   const Outcome refused = train("400");
   EXPECT_EQ(refused.status, 2);

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

@@ -1,8 +1,8 @@
 // Labels and classes: those that are in doubt stop the commands that need them, and no others.
 #include <cmath>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

@@ -1,7 +1,7 @@
 // Small files that ask for all memory are refused by name, and large ordinary ones work.
 #include "calib/data/arrays/npy.h"
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

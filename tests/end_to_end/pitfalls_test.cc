@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

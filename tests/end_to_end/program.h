@@ -55,6 +55,10 @@ class ProgramTest : public testing::Test {
   const std::filesystem::path outputs_ = folder_ / "outputs.npz";
 };
 
+inline std::filesystem::path TestData(const std::string& name) {
+  return "tests/end_to_end/testdata/" + name;
+}
+
 }  // namespace tare
 
 #endif  // TARE_TESTS_END_TO_END_PROGRAM_H_

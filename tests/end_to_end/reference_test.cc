@@ -7,8 +7,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path TestData(const std::string& name) { return "tests/end_to_end/testdata/" + name; }
-
 struct Reference {
   const char* name;
   size_t outputs;

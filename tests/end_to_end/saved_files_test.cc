@@ -1,8 +1,8 @@
 // Data, labels and recipes as people save them, and the files that they pass by mistake.
 #include <numeric>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"  // IWYU pragma: export
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 

@@ -7,8 +7,8 @@
 #include <iterator>
 #include <sstream>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {
@@ -18,8 +18,6 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr int64_t kVocabulary = 50;
-
-fs::path TestData(const std::string& name) { return "tests/end_to_end/testdata/" + name; }
 
 class TransformerTest : public ProgramTest {
  protected:

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "tests/support/onnx_model.h"
 #include "tests/end_to_end/program.h"
 #include "tests/sshd/loopback_sshd.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {

@@ -1,4 +1,4 @@
-// libFuzzer's entry points. docs/fuzzing.md says how to run them.
+// libFuzzer's entry points. docs/internals/fuzzing.md says how to run them.
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>

@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/grow.h"
 #include "tests/fuzz/mutate.h"
+#include "tests/support/results.h"
 
 namespace tare::fuzz {
 namespace {

@@ -6,10 +6,10 @@
 #include <random>
 #include <stdexcept>
 
-#include "calib/verify/engine.h"
 #include "calib/sim/tensors.h"
-#include "tests/support/onnx_model.h"
+#include "calib/verify/engine.h"
 #include "tare/tare_cc.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 

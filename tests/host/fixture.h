@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "calib/api/tare_host.h"
-#include "tests/support/test_files.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 

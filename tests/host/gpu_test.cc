@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 
-#include "tests/support/emulated_gpu.h"
 #include "tests/host/fixture.h"
+#include "tests/support/emulated_gpu.h"
 
 namespace tare {
 namespace {
@@ -99,8 +99,7 @@ TEST_F(GpuTest, CalibrationWritesTheCpusFile) {
     if (std::string_view(recipe).find("keep_float") == std::string_view::npos) {
       EXPECT_TRUE(BytesOf(on_gpu) == BytesOf(on_cpu)) << recipe;
     }
-    EXPECT_EQ(Values(Must(on_gpu.Run(inputs_))[0]), Values(Must(on_cpu.Run(inputs_))[0]))
-        << recipe;
+    EXPECT_EQ(Values(Must(on_gpu.Run(inputs_))[0]), Values(Must(on_cpu.Run(inputs_))[0])) << recipe;
   }
 }
 
@@ -259,7 +258,8 @@ TEST_F(GpuTest, ValuesThatAreNotFiniteGetTheCpusErrors) {
 
   training_.batches[2].inputs[0].select(0, 7).mul_(2e38);
   const std::string error = ErrorOf(Prepare("").Calibrate(training_));
-  EXPECT_THAT(error, HasSubstr("the batches: sample " + std::to_string(2 * training_.batches[0].inputs[0].size(0) + 7)));
+  EXPECT_THAT(error, HasSubstr("the batches: sample " +
+                               std::to_string(2 * training_.batches[0].inputs[0].size(0) + 7)));
   EXPECT_EQ(ErrorOf(On(at::kCUDA, "").Calibrate(training_)), error);
 }
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <numeric>
 
-#include "tests/support/results.h"
 #include "sdk/format/mapped_file.h"
 #include "tests/rules/embedded_preset.h"
 #include "tests/rules/embedded_trained.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {

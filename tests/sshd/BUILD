@@ -8,7 +8,7 @@ cc_library(
     srcs = ["relay.cc"],
     hdrs = ["relay.h"],
     linkopts = ["-pthread"],
-    deps = ["//calib/transport:descriptor"],
+    deps = ["//calib/base"],
 )
 
 cc_library(
@@ -27,7 +27,7 @@ cc_library(
     visibility = ["//:calib_layer"],
     deps = [
         ":relay",
-        "//calib/transport:descriptor",
+        "//calib/base",
         "@googletest//:gtest_main",
         "@host//:fmt",
         "@openssh//:location",

@@ -27,6 +27,14 @@ device_library(
     name = "heap_watch",
     srcs = ["heap_watch.cc"],
     hdrs = ["heap_watch.h"],
+    linkopts = ["-Wl,--wrap=" + function for function in [
+        "aligned_alloc",
+        "calloc",
+        "free",
+        "malloc",
+        "posix_memalign",
+        "realloc",
+    ]],
     alwayslink = True,
 )
 

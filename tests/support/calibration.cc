@@ -1,7 +1,7 @@
 #include "tests/support/calibration.h"
 
-#include "calib/ptq/calibration.h"
 #include "calib/data/call_dataset.h"
+#include "calib/ptq/calibration.h"
 #include "tests/support/results.h"
 
 namespace tare {

@@ -3,10 +3,10 @@
 
 #include <span>
 
+#include "calib/data/calibration_data.h"
 #include "calib/data/dataset.h"
 #include "calib/scheme/recipe/recipe.h"
 #include "models/graph/graph.h"
-#include "calib/data/calibration_data.h"
 
 namespace tare {
 

@@ -10,9 +10,9 @@
 #include <mutex>
 #include <set>
 
+#include "calib/sim/gpu/cuda/emulate.h"
 #include "calib/sim/gpu/gpu.h"
 #include "calib/sim/gpu/kernels.h"
-#include "calib/sim/gpu/cuda/emulate.h"
 
 namespace tare::gpu {
 namespace {
@@ -102,4 +102,4 @@ Result<Gpu> OpenGpu(int index) {
   return Gpu{kDevice, "emulated GPU"};
 }
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu

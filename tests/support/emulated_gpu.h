@@ -20,6 +20,6 @@ struct Emulation {
 
 Emulation& TheEmulation();
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu
 
 #endif  // TARE_TESTS_SUPPORT_EMULATED_GPU_H_

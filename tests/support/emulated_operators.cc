@@ -137,4 +137,4 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace
-}  // namespace tare::GPU
+}  // namespace tare::gpu

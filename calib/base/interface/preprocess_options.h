@@ -20,9 +20,9 @@ struct PreprocessOptions {
   std::string interpolation;  // pillow|opencv
 
   bool empty() const {
-  return preset.empty() && !resize && fit.empty() && !pad_value && mean.empty() &&
-         deviation.empty() && !bgr && interpolation.empty();
-}
+    return preset.empty() && !resize && fit.empty() && !pad_value && mean.empty() &&
+           deviation.empty() && !bgr && interpolation.empty();
+  }
 };
 
 }  // namespace tare

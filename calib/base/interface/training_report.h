@@ -3,8 +3,8 @@
 #define TARE_CALIB_BASE_INTERFACE_TRAINING_REPORT_H_
 
 #include <cstdint>
-#include <string>
 #include <optional>
+#include <string>
 
 namespace tare {
 

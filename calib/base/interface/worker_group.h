@@ -3,14 +3,15 @@
 #define TARE_CALIB_BASE_INTERFACE_WORKER_GROUP_H_
 
 #include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
 #include <chrono>
+#include <cstdint>
 #include <cstdlib>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
+
 #include "sdk/base/status.h"
 
 namespace tare {
@@ -75,9 +76,9 @@ class WorkerGroup {
 // returns their exit status. It is an error if one is killed.
 Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments);
 
-// The group that RunWorkers or mpirun started this process in, or else a group of one. A worker that
-// keeps the others waiting for longer than `patience` counts as dead. `on_loss` gets the reason why
-// the others cannot be reached, and must call Abort.
+// The group that RunWorkers or mpirun started this process in, or else a group of one. A worker
+// that keeps the others waiting for longer than `patience` counts as dead. `on_loss` gets the
+// reason why the others cannot be reached, and must call Abort.
 Result<std::unique_ptr<WorkerGroup>> JoinWorkers(std::chrono::seconds patience,
                                                  std::function<void(const Status&)> on_loss);
 

@@ -11,7 +11,8 @@
 namespace tare {
 
 // Each machine reads its own files. `fingerprint` tells this worker's `what` from another.
-inline Status CheckAllHave(WorkerGroup& workers, std::string_view what, std::string_view fingerprint) {
+inline Status CheckAllHave(WorkerGroup& workers, std::string_view what,
+                           std::string_view fingerprint) {
   const auto all = workers.Gather({fingerprint.begin(), fingerprint.end()});
   for (size_t worker = 1; worker < all.size(); ++worker) {
     if (all[worker] == all[0]) continue;

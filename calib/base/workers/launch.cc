@@ -12,8 +12,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "calib/base/workers/mpi_library.h"
 #include "calib/base/interface/worker_group.h"
+#include "calib/base/workers/mpi_library.h"
 #include "sdk/base/errors.h"
 
 namespace tare {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <thread>
 #include <utility>
+
 #include "calib/base/interface/worker_group.h"
 #include "calib/base/workers/mpi_library.h"
 

@@ -9,9 +9,9 @@
 
 #include "calib/data/arrays/array_labels.h"
 #include "calib/data/arrays/binding.h"
-#include "calib/data/images/image_input.h"
 #include "calib/data/arrays/number_type.h"
 #include "calib/data/arrays/pixel_arrays.h"
+#include "calib/data/images/image_input.h"
 
 namespace tare {
 namespace {

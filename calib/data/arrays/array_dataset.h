@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "calib/data/dataset.h"
 #include "calib/data/arrays/stored_array.h"
+#include "calib/data/dataset.h"
 #include "sdk/base/errors.h"
 
 namespace tare {

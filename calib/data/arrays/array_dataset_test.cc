@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "calib/data/dataset.h"
-#include "tests/support/test_files.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <vector>
 
+#include "calib/data/arrays/npy.h"
 #include "calib/data/folders/file_list.h"
 #include "calib/data/folders/joined_dataset.h"
-#include "calib/data/arrays/npy.h"
 
 namespace tare {
 

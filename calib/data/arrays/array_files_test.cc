@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "calib/data/dataset.h"
 #include "calib/data/arrays/npy.h"
-#include "tests/support/test_files.h"
+#include "calib/data/dataset.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 namespace {

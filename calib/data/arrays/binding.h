@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "calib/data/dataset.h"
 #include "calib/data/arrays/stored_array.h"
+#include "calib/data/dataset.h"
 #include "sdk/base/errors.h"
 
 namespace tare {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "calib/data/dataset.h"
 #include "calib/data/arrays/stored_array.h"
+#include "calib/data/dataset.h"
 #include "sdk/base/errors.h"
 
 namespace tare {

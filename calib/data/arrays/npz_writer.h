@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "calib/data/dataset.h"
 #include "calib/base/output_file.h"
+#include "calib/data/dataset.h"
 #include "models/graph/graph.h"
 #include "sdk/base/errors.h"
 

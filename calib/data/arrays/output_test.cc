@@ -3,10 +3,10 @@
 
 #include <csignal>
 
-#include "calib/data/arrays/npz_writer.h"
 #include "calib/base/output_file.h"
-#include "tests/support/test_files.h"
+#include "calib/data/arrays/npz_writer.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 namespace {

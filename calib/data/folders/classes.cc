@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "calib/data/folders/csv.h"
 #include "calib/data/dataset.h"
+#include "calib/data/folders/csv.h"
 #include "calib/data/folders/names.h"
 
 namespace tare {

@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kMaxFileSize = int64_t{1} << 30;
+constexpr int64_t kMaxTableSize = int64_t{1} << 30;
 
 Result<std::string> ToUtf8(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) return text.substr(3);
@@ -33,7 +33,7 @@ Result<std::string> ToUtf8(std::string text) {
 }  // namespace
 
 Result<std::vector<std::string>> ReadLines(const fs::path& path) {
-  TARE_ASSIGN_OR_RETURN(std::string bytes, ReadStart(path, kMaxFileSize));
+  TARE_ASSIGN_OR_RETURN(std::string bytes, ReadStart(path, kMaxTableSize));
   TARE_ASSIGN_OR_RETURN(const std::string text, ToUtf8(std::move(bytes)));
   std::vector<std::string> lines;
   const char newline = text.find('\n') == std::string::npos ? '\r' : '\n';

@@ -12,10 +12,10 @@
 #include <utility>
 
 #include "calib/data/folders/classes.h"
-#include "calib/data/images/decode.h"
 #include "calib/data/folders/labels_csv.h"
 #include "calib/data/folders/names.h"
 #include "calib/data/folders/walk.h"
+#include "calib/data/images/decode.h"
 
 namespace tare {
 namespace {

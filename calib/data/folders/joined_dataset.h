@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "calib/data/arrays/npy.h"
 #include "calib/data/dataset.h"
 #include "calib/data/folders/file_list.h"
-#include "calib/data/arrays/npy.h"
 
 namespace tare {
 

@@ -113,10 +113,9 @@ Result<size_t> ChooseFileColumn(const LabelTable& table, FileFinder& files) {
       if (std::string cell(row[column]); NamesAFile(cell, files)) named.insert(std::move(cell));
     }
     const bool has_extensions = std::ranges::any_of(named, HasSampleExtension);
-    ranks.emplace_back(
-        has_extensions, !named.empty() && !IsLabelHeading(heading),
-        !named.empty() && (heading.starts_with("file") || heading.starts_with("im")), named.size(),
-        !heading.empty());
+    ranks.emplace_back(has_extensions, !named.empty() && !IsLabelHeading(heading),
+                       !named.empty() && (heading.starts_with("file") || heading.starts_with("im")),
+                       named.size(), !heading.empty());
   }
   const auto best = std::ranges::max_element(ranks);
   const auto rival = std::find(best + 1, ranks.end(), *best);

@@ -12,9 +12,9 @@
 #include <string_view>
 #include <utility>
 
+#include "calib/data/dataset.h"
 #include "calib/data/folders/classes.h"
 #include "calib/data/folders/csv.h"
-#include "calib/data/dataset.h"
 #include "calib/data/folders/label_table.h"
 #include "calib/data/folders/names.h"
 

@@ -16,7 +16,7 @@ using namespace std::string_view_literals;
 using Decoder = Result<Picture> (*)(std::string_view bytes);
 
 constexpr int64_t kMagicSize = 12;
-constexpr int64_t kMaxFileSize = int64_t{1} << 30;
+constexpr int64_t kMaxImageSize = int64_t{1} << 30;
 
 // Null if the file is no image.
 Decoder DecoderFor(std::string_view start) {
@@ -50,7 +50,7 @@ bool HasImageExtension(const std::filesystem::path& path) {
 Result<Picture> DecodeImage(const std::filesystem::path& path) {
   TARE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, kMagicSize));
   if (const Decoder decode = DecoderFor(start)) {
-    TARE_ASSIGN_OR_RETURN(const std::string bytes, ReadStart(path, kMaxFileSize));
+    TARE_ASSIGN_OR_RETURN(const std::string bytes, ReadStart(path, kMaxImageSize));
     return decode(bytes);
   }
   const std::optional<FileKind> kind = RecogniseFile(path);

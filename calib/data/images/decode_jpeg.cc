@@ -17,7 +17,7 @@ namespace tare {
 namespace {
 
 // libjpeg leaves by longjmp, so all that has a destructor lives here.
-struct Decoder {
+struct JpegDecoder {
   jpeg_decompress_struct info{};
   jpeg_error_mgr errors{};
   std::jmp_buf on_error{};
@@ -25,8 +25,8 @@ struct Decoder {
   std::vector<uint8_t> exif;
 };
 
-[[noreturn]] void Leave(j_common_ptr info) {
-  std::longjmp(static_cast<Decoder*>(info->client_data)->on_error, 1);
+[[noreturn]] void LeaveJpeg(j_common_ptr info) {
+  std::longjmp(static_cast<JpegDecoder*>(info->client_data)->on_error, 1);
 }
 
 // libjpeg only warns where it makes up pixels. Other warnings are harmless.
@@ -34,11 +34,11 @@ void LeaveIfPixelsAreLost(j_common_ptr info, int /*level*/) {
   const int code = info->err->msg_code;
   if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE ||
       code == JWRN_MUST_RESYNC) {
-    Leave(info);
+    LeaveJpeg(info);
   }
 }
 
-Status LastError(Decoder& decoder) {
+Status LastError(JpegDecoder& decoder) {
   if (decoder.errors.msg_code == JWRN_JPEG_EOF) return Truncated();
   std::array<char, JMSG_LENGTH_MAX> text{};
   decoder.errors.format_message(reinterpret_cast<j_common_ptr>(&decoder.info), text.data());
@@ -46,7 +46,7 @@ Status LastError(Decoder& decoder) {
       fmt::format("the JPEG image cannot be decoded ({}); replace or remove it", text.data()));
 }
 
-Status Decode(std::string_view bytes, Decoder& decoder) {
+Status Decode(std::string_view bytes, JpegDecoder& decoder) {
   jpeg_decompress_struct& info = decoder.info;
   if (setjmp(decoder.on_error) != 0) return LastError(decoder);
   jpeg_create_decompress(&info);
@@ -88,10 +88,10 @@ void CmykToRgb(Picture& picture) {
 }  // namespace
 
 Result<Picture> DecodeJpeg(std::string_view bytes) {
-  Decoder decoder;
+  JpegDecoder decoder;
   decoder.info.err = jpeg_std_error(&decoder.errors);
   decoder.info.client_data = &decoder;
-  decoder.errors.error_exit = Leave;
+  decoder.errors.error_exit = LeaveJpeg;
   decoder.errors.emit_message = LeaveIfPixelsAreLost;
   const Status status = Decode(bytes, decoder);
   jpeg_destroy_decompress(&decoder.info);

@@ -12,14 +12,14 @@ namespace tare {
 namespace {
 
 // libpng leaves by longjmp, so all that has a destructor lives here.
-struct Decoder {
+struct PngDecoder {
   std::string_view unread;
   Status error;
   Picture picture;
 };
 
-[[noreturn]] void Leave(png_structp png, const char* message) {
-  static_cast<Decoder*>(png_get_error_ptr(png))->error = InvalidArgument(
+[[noreturn]] void LeavePng(png_structp png, const char* message) {
+  static_cast<PngDecoder*>(png_get_error_ptr(png))->error = InvalidArgument(
       fmt::format("the PNG image cannot be decoded ({}); replace or remove it", message));
   png_longjmp(png, 1);
 }
@@ -27,7 +27,7 @@ struct Decoder {
 void IgnoreWarning(png_structp /*png*/, const char* /*message*/) {}
 
 void ReadBytes(png_structp png, png_bytep bytes, size_t size) {
-  Decoder& decoder = *static_cast<Decoder*>(png_get_io_ptr(png));
+  PngDecoder& decoder = *static_cast<PngDecoder*>(png_get_io_ptr(png));
   if (size > decoder.unread.size()) {
     decoder.error = Truncated();
     png_longjmp(png, 1);
@@ -36,7 +36,7 @@ void ReadBytes(png_structp png, png_bytep bytes, size_t size) {
   decoder.unread.remove_prefix(size);
 }
 
-Status Decode(png_structp png, png_infop info, Decoder& decoder) {
+Status Decode(png_structp png, png_infop info, PngDecoder& decoder) {
   if (setjmp(png_jmpbuf(png)) != 0) return decoder.error;
   png_set_read_fn(png, &decoder, ReadBytes);
   png_read_info(png, info);
@@ -63,8 +63,9 @@ Status Decode(png_structp png, png_infop info, Decoder& decoder) {
 }  // namespace
 
 Result<Picture> DecodePng(std::string_view bytes) {
-  Decoder decoder{.unread = bytes};
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoder, Leave, IgnoreWarning);
+  PngDecoder decoder{.unread = bytes};
+  png_structp png =
+      png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoder, LeavePng, IgnoreWarning);
   png_infop info = png_create_info_struct(png);
   const Status status =
       info == nullptr ? Internal("libpng could not start") : Decode(png, info, decoder);

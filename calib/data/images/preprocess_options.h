@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "calib/base/interface/preprocess_options.h"
 #include "calib/data/dataset.h"
 #include "sdk/base/errors.h"
 #include "sdk/image/preprocessing.h"
-#include "calib/base/interface/preprocess_options.h"
 
 namespace tare {
 

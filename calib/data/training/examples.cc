@@ -8,11 +8,11 @@
 #include <optional>
 #include <utility>
 
-#include "calib/data/targets.h"
 #include "calib/base/progress.h"
-#include "sdk/format/checksum.h"
 #include "calib/data/label_checks.h"
 #include "calib/data/scoring.h"
+#include "calib/data/targets.h"
+#include "sdk/format/checksum.h"
 
 namespace tare::feed {
 namespace {

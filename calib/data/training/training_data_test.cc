@@ -7,8 +7,8 @@
 #include <numeric>
 #include <set>
 
-#include "tests/support/test_files.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 namespace {

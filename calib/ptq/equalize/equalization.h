@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "calib/ptq/equalize/channel_groups.h"
-#include "calib/ptq/channel_statistics.h"
 #include "calib/model/prepared.h"
+#include "calib/ptq/channel_statistics.h"
+#include "calib/ptq/equalize/channel_groups.h"
 
 namespace tare::equalize {
 

@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "calib/sim/feeds.h"
 #include "calib/ptq/calibration.h"
 #include "calib/scheme/recipe/equalized.h"
-#include "tests/support/results.h"
+#include "calib/sim/feeds.h"
 #include "tests/support/calibration.h"
+#include "tests/support/results.h"
 
 namespace tare {
 namespace {
@@ -123,7 +123,8 @@ TEST_F(EqualizationTest, CrossesASilu) {
   EXPECT_TRUE(std::ranges::any_of(model->graph().nodes, IsRescaling));
   for (const TensorQuantizer& quantizer : model->quantizers()) {
     if (quantizer.plan().name.ends_with("/factors")) {
-      EXPECT_TRUE(quantizer.plan().per_channel && quantizer.plan().format.kind == GridKind::kSymmetric);
+      EXPECT_TRUE(quantizer.plan().per_channel &&
+                  quantizer.plan().format.kind == GridKind::kSymmetric);
     }
   }
 }

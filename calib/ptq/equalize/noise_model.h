@@ -7,8 +7,8 @@
 #include <set>
 #include <vector>
 
-#include "calib/ptq/equalize/channel_groups.h"
 #include "calib/ptq/channel_statistics.h"
+#include "calib/ptq/equalize/channel_groups.h"
 
 namespace tare::equalize {
 

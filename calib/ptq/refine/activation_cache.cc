@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/data/training/random.h"
 #include "calib/ptq/refine/shifted_copies.h"
 #include "calib/sim/feeds.h"
+#include "calib/sim/gpu/transfer.h"
 
 namespace tare::refine {
 namespace {

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "calib/sim/feeds.h"
 #include "calib/ptq/call_cost.h"
 #include "calib/ptq/refine/input_moments.h"
 #include "calib/ptq/refine/layer_weights.h"
+#include "calib/sim/feeds.h"
 
 namespace tare::refine {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/data/training/random.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/tensors.h"
 
 namespace tare::refine {

@@ -6,11 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "calib/base/progress.h"
 #include "calib/data/training/random.h"
 #include "calib/ptq/output_error.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/ptq/refine/soft_block.h"
-#include "calib/base/progress.h"
 #include "models/quant/precision.h"
 
 namespace tare::refine {

@@ -15,10 +15,10 @@
 #include "calib/ptq/refine/input_moments.h"
 #include "calib/ptq/refine/scale_search.h"
 #include "calib/ptq/refine/shifted_copies.h"
-#include "calib/sim/ops/sums.h"
-#include "tests/support/results.h"
-#include "tests/support/calibration.h"
 #include "calib/sim/feeds.h"
+#include "calib/sim/ops/sums.h"
+#include "tests/support/calibration.h"
+#include "tests/support/results.h"
 
 namespace tare::refine {
 namespace {

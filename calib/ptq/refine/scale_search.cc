@@ -9,12 +9,12 @@
 #include <map>
 #include <utility>
 
-#include "calib/sim/gpu/transfer.h"
-#include "calib/sim/feeds.h"
-#include "calib/ptq/call_cost.h"
-#include "calib/scheme/recipe/plan.h"
-#include "calib/ptq/refine/layer_weights.h"
 #include "calib/base/progress.h"
+#include "calib/ptq/call_cost.h"
+#include "calib/ptq/refine/layer_weights.h"
+#include "calib/scheme/recipe/plan.h"
+#include "calib/sim/feeds.h"
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/bounds.h"
 #include "calib/sim/ops/sums.h"
 

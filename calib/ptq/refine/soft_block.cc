@@ -8,10 +8,10 @@
 #include <array>
 #include <cmath>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/data/training/random.h"
-#include "calib/scheme/quantizers/methods.h"
 #include "calib/ptq/refine/layer_weights.h"
+#include "calib/scheme/quantizers/methods.h"
+#include "calib/sim/gpu/transfer.h"
 #include "models/graph/roles.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -61,7 +61,7 @@ SoftBlock::SoftBlock(const Graph& graph, const Block& block, std::span<const Qua
 }
 
 Result<std::vector<Trainable>> SoftBlock::Start(ActivationCache::Drawn batch,
-                                                     std::set<ValueId>& settled) {
+                                                std::set<ValueId>& settled) {
   const at::NoGradGuard no_gradients;
   std::map<ValueId, double> variances;
   const auto measure = [&](ValueId id, const at::Tensor& tensor) {

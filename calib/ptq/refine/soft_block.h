@@ -24,8 +24,7 @@ class SoftBlock {
 
   // Reads the size of each layer's result from a batch. Returns what there is to learn. The points
   // whose first value is in `settled` keep their scale, and it gains those that this block learns.
-  Result<std::vector<Trainable>> Start(ActivationCache::Drawn batch,
-                                            std::set<ValueId>& settled);
+  Result<std::vector<Trainable>> Start(ActivationCache::Drawn batch, std::set<ValueId>& settled);
 
   // The squared error of the outputs over their variance, with gradients. Each value of a narrow
   // activation stays unrounded with the recipe's activation_drop as its probability.

@@ -19,8 +19,8 @@ namespace tare::refine {
 class SoftWeights {
  public:
   // `output_size` is the root of the variance of the layer's result.
-  SoftWeights(const sim::Folded& start, std::span<const AffineParams> grids, const QuantizerPlan& plan,
-              double output_size, at::Device device);
+  SoftWeights(const sim::Folded& start, std::span<const AffineParams> grids,
+              const QuantizerPlan& plan, double output_size, at::Device device);
 
   std::vector<Trainable> Trainables(const std::string& layer) const;
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "calib/sim/feeds.h"
 #include "calib/ptq/call_cost.h"
+#include "calib/sim/feeds.h"
 
 namespace tare::search {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "calib/data/calibration_data.h"
-#include "calib/ptq/output_error.h"
 #include "calib/model/prepared.h"
+#include "calib/ptq/output_error.h"
 
 namespace tare::search {
 

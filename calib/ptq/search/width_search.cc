@@ -157,7 +157,7 @@ Result<WidthTable> MeasureTable(const Graph& float_graph, const Recipe& recipe,
         "fixes them all; remove its rules about weights.bits, or give them candidates");
   }
   TARE_ASSIGN_OR_RETURN(Candidate widest, builder.Build(WithWidths(WithoutRefinement(recipe),
-                                                                    choices, Widest(choices))));
+                                                                   choices, Widest(choices))));
   return WidthTable::Measure(*widest.model, std::ssize(widest.file), recipe, data);
 }
 

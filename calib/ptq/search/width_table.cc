@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "calib/ptq/bias_correction.h"
-#include "calib/model/tensor_quantizer.h"
-#include "calib/model/scales.h"
-#include "calib/scheme/recipe/choices.h"
 #include "calib/base/progress.h"
+#include "calib/model/scales.h"
+#include "calib/model/tensor_quantizer.h"
+#include "calib/ptq/bias_correction.h"
+#include "calib/scheme/recipe/choices.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 

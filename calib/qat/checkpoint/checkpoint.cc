@@ -9,9 +9,9 @@
 #include <sstream>
 #include <vector>
 
+#include "calib/base/output_file.h"
 #include "calib/qat/checkpoint/checkpoint_generated.h"
 #include "calib/qat/checkpoint/envelope.h"
-#include "calib/base/output_file.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare {

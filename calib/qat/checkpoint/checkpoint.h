@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "sdk/base/errors.h"
 #include "calib/model/state.h"
+#include "sdk/base/errors.h"
 
 namespace tare {
 

@@ -7,8 +7,8 @@
 
 #include "calib/qat/checkpoint/checkpoint_generated.h"
 #include "calib/qat/checkpoint/envelope.h"
-#include "tests/support/test_files.h"
 #include "tests/support/results.h"
+#include "tests/support/test_files.h"
 
 namespace tare {
 namespace {
@@ -68,7 +68,7 @@ TEST_F(CheckpointTest, ReadsWhatWasWritten) {
   ExpectExample(Must(ReadCheckpoint(path_, kOrigin)));
 }
 
-// The file was assembled from docs/checkpoints.md, with flatc and Python's zlib.
+// The file was assembled from docs/reference/formats.md, with flatc and Python's zlib.
 // Never write it again.
 TEST_F(CheckpointTest, ReadsVersion1) {
   ExpectExample(Must(ReadCheckpoint("calib/qat/checkpoint/testdata/version1.ckpt", kOrigin)));

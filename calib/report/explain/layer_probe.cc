@@ -5,11 +5,11 @@
 #include <cmath>
 #include <utility>
 
-#include "calib/scheme/recipe/layers.h"
+#include "calib/base/interface/closeness.h"
 #include "calib/base/progress.h"
+#include "calib/scheme/recipe/layers.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
-#include "calib/base/interface/closeness.h"
 
 namespace tare::explain {
 namespace {

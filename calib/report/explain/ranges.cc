@@ -79,8 +79,8 @@ std::vector<ActivationRange> FindActivationRanges(const search::Trace& trace,
       tensors.push_back(found->second.cpu().nan_to_num(0, 0, 0).contiguous());
     }
     if (tensors.empty()) continue;
-    ranges.push_back(
-        Describe(quantizer.plan().name, graph.values[quantizer.plan().values[0]].grid.value(), tensors));
+    ranges.push_back(Describe(quantizer.plan().name,
+                              graph.values[quantizer.plan().values[0]].grid.value(), tensors));
   }
   return ranges;
 }

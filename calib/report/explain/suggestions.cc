@@ -9,9 +9,9 @@
 #include <set>
 #include <string>
 
+#include "calib/base/text.h"
 #include "calib/scheme/recipe/pattern.h"
 #include "calib/scheme/recipe/recipe_file.h"
-#include "calib/base/text.h"
 #include "models/quant/precision.h"
 
 namespace tare::explain {

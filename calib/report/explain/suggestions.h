@@ -5,8 +5,8 @@
 #include <map>
 #include <vector>
 
-#include "calib/report/explain/layer_probe.h"
 #include "calib/model/prepared.h"
+#include "calib/report/explain/layer_probe.h"
 
 namespace tare::explain {
 

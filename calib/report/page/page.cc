@@ -6,11 +6,11 @@
 #include <functional>
 #include <vector>
 
+#include "calib/base/text.h"
+#include "calib/report/json.h"
 #include "calib/report/page/markup.h"
 #include "calib/report/page/plots.h"
 #include "calib/report/page/style.h"
-#include "calib/base/text.h"
-#include "calib/report/json.h"
 #include "calib/report/warnings.h"
 
 namespace tare::page {
@@ -87,10 +87,10 @@ std::string Suggestions(const Json& suggestions) {
   std::string gpus;
   for (const Json& suggestion : suggestions) {
     gpus += fmt::format("<li><p>{}</p><pre>{}</pre>", Text(suggestion["change"]),
-                         Text(suggestion["recipe"]));
+                        Text(suggestion["recipe"]));
     if (suggestion.contains("error_removed")) {
       gpus += fmt::format("<p class=\"note\">Lowers the layer's effect by {}.</p>",
-                           Short(suggestion["error_removed"]));
+                          Short(suggestion["error_removed"]));
     }
     gpus += "</li>\n";
   }

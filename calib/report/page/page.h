@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+
 #include "calib/base/interface/outcome.h"
 
 namespace tare::page {

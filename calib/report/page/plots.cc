@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "calib/base/text.h"
 #include "calib/report/page/chart.h"
 #include "calib/report/page/markup.h"
-#include "calib/base/text.h"
 
 namespace tare::page {
 namespace {

@@ -1,4 +1,5 @@
-// Tare's own observers. docs/quantizers.md defines them, and the registry checks their settings.
+// Tare's own observers. docs/internals/algorithms.md defines them, and the registry checks their
+// settings.
 #ifndef TARE_CALIB_SCHEME_OBSERVERS_OBSERVERS_H_
 #define TARE_CALIB_SCHEME_OBSERVERS_OBSERVERS_H_
 

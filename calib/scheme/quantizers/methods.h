@@ -1,4 +1,5 @@
-// Tare's own quantizers. docs/quantizers.md defines them, and the registry checks their settings.
+// Tare's own quantizers. docs/reference/quantizers.md defines them, and the registry checks their
+// settings.
 #ifndef TARE_CALIB_SCHEME_QUANTIZERS_METHODS_H_
 #define TARE_CALIB_SCHEME_QUANTIZERS_METHODS_H_
 

@@ -29,7 +29,7 @@ Slopes SlopesAt(const Quantizer& quantizer, float u, const StepLimits& limits = 
   return {gradient, scale};
 }
 
-// Each method as docs/quantizers.md states it.
+// Each method as docs/reference/quantizers.md states it.
 Slopes Formula(const std::string& method, const Settings& settings, GridKind kind, double u,
                const StepLimits& limits) {
   const double rounded = std::nearbyint(u);

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "calib/base/interface/extensions.h"
+#include "calib/base/spelling.h"
 #include "calib/scheme/quantizers/names.h"
-#include "calib/scheme/recipe/spelling.h"
 #include "sdk/base/errors.h"
 
 namespace tare {

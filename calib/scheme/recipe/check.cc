@@ -47,8 +47,9 @@ struct RangeChecker {
 };
 
 // `own` is what one section says, and `point` that with all it inherits.
-std::optional<Mistake> CheckPoint(const std::string& section, Target target, const QuantizerRecipe& own,
-                                  const QuantizerRecipe& point, const Registry& registry) {
+std::optional<Mistake> CheckPoint(const std::string& section, Target target,
+                                  const QuantizerRecipe& own, const QuantizerRecipe& point,
+                                  const Registry& registry) {
   const auto mistake = [&](std::string_view key, const std::string& why) {
     const std::string path = fmt::format("{}.{}", section, key);
     return Mistake{path, fmt::format("{}: {}", path, why)};

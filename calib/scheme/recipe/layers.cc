@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <string>
 
+#include "calib/base/spelling.h"
 #include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/pattern.h"
-#include "calib/scheme/recipe/spelling.h"
 
 namespace tare {
 namespace {

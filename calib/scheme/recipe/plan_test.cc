@@ -8,9 +8,9 @@
 #include <set>
 #include <utility>
 
-#include "tests/support/float_reference.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
 namespace tare {

@@ -94,7 +94,7 @@ std::vector<Site> FindSites(const Graph& graph) {
 }
 
 QuantizerRecipe Choose(const Graph& graph, const Recipe& recipe, const Site& site, Target target,
-                   const std::vector<bool>& inner) {
+                       const std::vector<bool>& inner) {
   const bool weights = target == Target::kWeights;
   // A gate's factors must stay exact, whatever the recipe says of weights.
   if (weights && graph.nodes[*site.readers.begin()].name.ends_with(kGateInputSuffix)) {

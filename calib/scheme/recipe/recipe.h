@@ -8,7 +8,7 @@
 
 #include "calib/base/interface/extensions.h"
 
-// All that a user can choose about quantizing a model. docs/recipes.md has the keys.
+// All that a user can choose about quantizing a model. docs/reference/recipes.md has the keys.
 namespace tare {
 
 // As an observer or a method: the point has none.

@@ -8,11 +8,11 @@
 #include <optional>
 #include <system_error>
 
+#include "calib/base/spelling.h"
 #include "calib/scheme/recipe/check.h"
 #include "calib/scheme/recipe/choices.h"
 #include "calib/scheme/recipe/keys.h"
 #include "calib/scheme/recipe/presets.h"
-#include "calib/scheme/recipe/spelling.h"
 #include "calib/scheme/recipe/table_reader.h"
 #include "calib/scheme/recipe/toml.h"
 #include "models/load/file_kind.h"

@@ -27,10 +27,10 @@ TEST(RecipeFileTest, ReadsVersionOne) {
   const Recipe recipe = Must(Load(kFixture));
   EXPECT_EQ(recipe.seed, 7);
   EXPECT_EQ(recipe.weights, (QuantizerRecipe{.bits = 4,
-                                         .candidates = {{2, 4, 8}},
-                                         .observer = "minmax",
-                                         .method = "ste",
-                                         .per_channel = true}));
+                                             .candidates = {{2, 4, 8}},
+                                             .observer = "minmax",
+                                             .method = "ste",
+                                             .per_channel = true}));
   // The preset's rate went with its observer.
   EXPECT_EQ(recipe.activations.observer_settings, (Settings{{"percentile", 99.9}}));
   ASSERT_EQ(recipe.rules.size(), 2);

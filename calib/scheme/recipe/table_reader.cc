@@ -6,7 +6,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "calib/scheme/recipe/spelling.h"
+#include "calib/base/spelling.h"
 
 namespace tare {
 namespace {

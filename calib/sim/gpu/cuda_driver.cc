@@ -45,8 +45,7 @@ Result<CudaDriver> FindCudaDriver() {
 Result<CudaGpu> FindUsableGpu(int index) {
   TARE_ASSIGN_OR_RETURN(const CudaDriver driver, FindCudaDriver());
   if (driver.gpus.empty()) {
-    return Unsupported(
-        "the NVIDIA driver finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    return Unsupported("the NVIDIA driver finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
   }
   if (index >= std::ssize(driver.gpus)) {
     return Unsupported(
@@ -64,4 +63,4 @@ Result<CudaGpu> FindUsableGpu(int index) {
   return gpu;
 }
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu

@@ -31,6 +31,6 @@ Result<CudaDriver> FindCudaDriver();
 // That GPU, if the driver can run Tare's kernels on it.
 Result<CudaGpu> FindUsableGpu(int index);
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu
 
 #endif  // TARE_CALIB_SIM_GPU_CUDA_DRIVER_H_

@@ -9,11 +9,11 @@
 #include <exception>
 #include <string_view>
 
-#include "calib/sim/gpu/gpu.h"
+#include "calib/sim/gpu/cuda/launch.h"
 #include "calib/sim/gpu/cuda_driver.h"
+#include "calib/sim/gpu/gpu.h"
 #include "calib/sim/gpu/kernels.h"
 #include "calib/sim/gpu/memory.h"
-#include "calib/sim/gpu/cuda/launch.h"
 
 namespace tare::gpu {
 namespace {
@@ -74,4 +74,4 @@ Result<Gpu> OpenGpu(int index) {
   return Gpu{device, gpu.name};
 }
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu

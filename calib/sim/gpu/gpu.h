@@ -21,6 +21,6 @@ bool IsBuiltForCuda();
 // Readies a GPU, counted from 0, for the calling thread. The error says why it is not usable.
 Result<Gpu> OpenGpu(int index);
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu
 
 #endif  // TARE_CALIB_SIM_GPU_GPU_H_

@@ -19,9 +19,8 @@ void SetLauncher(Launcher launcher, bool has_bfloat16) {
 }
 
 at::ScalarType GradientType() {
-  return gpu_has_bfloat16 && at::globalContext().allowTF32CuDNN(at::Float32Op::CONV)
-             ? at::kBFloat16
-             : at::kFloat;
+  return gpu_has_bfloat16 && at::globalContext().allowTF32CuDNN(at::Float32Op::CONV) ? at::kBFloat16
+                                                                                     : at::kFloat;
 }
 
 void Launch(const cuda::Pass& pass, at::Device device) {
@@ -35,4 +34,4 @@ void Launch(const cuda::Pass& pass, at::Device device) {
   launcher(pass, Addresses(device).Of<float>(scratch), device);
 }
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/gpu/cuda/passes.h"  // IWYU pragma: export
+#include "calib/sim/gpu/transfer.h"
 
 // Tare's own kernels, on LibTorch's tensors.
 namespace tare::gpu {
@@ -60,6 +60,6 @@ class Addresses {
   at::Device device_;
 };
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu
 
 #endif  // TARE_CALIB_SIM_GPU_KERNELS_H_

@@ -69,4 +69,4 @@ Status Readback::Finish() {
   return {};
 }
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu

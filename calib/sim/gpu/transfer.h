@@ -45,6 +45,6 @@ class Readback {
   std::vector<Request> waiting_;
 };
 
-}  // namespace tare::GPU
+}  // namespace tare::gpu
 
 #endif  // TARE_CALIB_SIM_GPU_TRANSFER_H_

@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "calib/sim/gpu/kernels.h"
 #include "calib/base/messages.h"
+#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/tensors.h"
 
@@ -90,7 +90,7 @@ at::Tensor GpuSums::NewWeights(const at::Tensor& like) const {
 }
 
 GpuSums::Packed GpuSums::Pack(const at::Tensor& weights, const Rescaling& rescaling,
-                                const AffineParams& input) const {
+                              const AffineParams& input) const {
   const at::Tensor rows = weights.flatten(1);
   const at::Tensor packed = NewWeights(weights);
   packed.narrow(0, 0, rows.size(0)).narrow(1, 0, rows.size(1)).copy_(rows);
@@ -100,8 +100,8 @@ GpuSums::Packed GpuSums::Pack(const at::Tensor& weights, const Rescaling& rescal
 }
 
 GpuSums::Packed GpuSums::Round(const at::Tensor& weights, const at::Tensor& bias,
-                                 const at::Tensor& channel_grids, const AffineParams& input,
-                                 float output_scale, const at::Tensor& centered) const {
+                               const at::Tensor& channel_grids, const AffineParams& input,
+                               float output_scale, const at::Tensor& centered) const {
   const int64_t filters = weights.size(0);
   Packed layer{NewWeights(weights),
                filters,
@@ -170,7 +170,7 @@ bool GpuSums::CanMultiply(int64_t rows, const at::Tensor& weights) {
 }
 
 void GpuSums::Multiply(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
-                        const at::Tensor& sums) const {
+                       const at::Tensor& sums) const {
   const int64_t rows = PaddedRows(sums.size(0));
   const int64_t depth = layer.weights.size(1);
   const gpu::Addresses on(codes.device());
@@ -179,8 +179,8 @@ void GpuSums::Multiply(const cuda::Sliding& run, const at::Tensor& codes, const 
       codes.storage_offset() % cuda::PatchPass::kRowAlignment != 0) {
     patches = codes.new_empty({rows, depth});
     gpu::Launch(cuda::PatchPass{run, layer.zero_point, on.Of<int8_t>(codes),
-                                 static_cast<int32_t>(depth), on.Of<int8_t>(patches)},
-                 codes.device());
+                                static_cast<int32_t>(depth), on.Of<int8_t>(patches)},
+                codes.device());
   }
   const bool fits = sums.size(0) == rows && sums.size(1) == layer.weights.size(0);
   at::Tensor product = fits ? sums : sums.new_empty({rows, layer.weights.size(0)});
@@ -189,7 +189,7 @@ void GpuSums::Multiply(const cuda::Sliding& run, const at::Tensor& codes, const 
 }
 
 void GpuSums::Convolve(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
-                        const at::Tensor& sums) const {
+                       const at::Tensor& sums) const {
   const auto filters = static_cast<int32_t>(layer.filters);
   at::Tensor weights = layer.weights.t();
   if (IsDense()) weights = weights.narrow(1, 0, filters).contiguous();

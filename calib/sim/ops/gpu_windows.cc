@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/custom_gradient.h"
+#include "calib/sim/gpu/kernels.h"
 
 namespace tare::sim {
 namespace {
@@ -75,9 +75,9 @@ Signal TrackMaxPoolOnGpu(const Window2d& window, Signal& x) {
     ForEachRun(window, sizes, sizes.back(), [&](const cuda::Sliding& run, int64_t first) {
       gpu::WithGradientType(dense.scalar_type(), [&]<typename Gradient>() {
         gpu::Launch(cuda::MaxPoolGradientPass<Gradient>{run, ImageOf<uint8_t>(winners, first),
-                                                         ImageOf<Gradient>(dense, first),
-                                                         ImageOf<Gradient>(of_input, first)},
-                     dense.device());
+                                                        ImageOf<Gradient>(dense, first),
+                                                        ImageOf<Gradient>(of_input, first)},
+                    dense.device());
       });
     });
     return std::vector{of_input};

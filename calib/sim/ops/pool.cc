@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "calib/sim/gpu/transfer.h"
-#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/window.h"
 

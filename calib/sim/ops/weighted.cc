@@ -2,9 +2,9 @@
 
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/bounds.h"
-#include "calib/sim/ops/gpu_sums.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/exact_sums.h"
+#include "calib/sim/ops/gpu_sums.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"

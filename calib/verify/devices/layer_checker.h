@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "calib/base/interface/verdict.h"
 #include "calib/verify/engine.h"
 #include "models/graph/graph.h"
-#include "calib/base/interface/verdict.h"
 
 namespace tare {
 

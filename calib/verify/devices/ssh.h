@@ -6,7 +6,7 @@
 #include <functional>
 #include <string_view>
 
-#include "calib/base/channel.h"      // IWYU pragma: export
+#include "calib/base/channel.h"                // IWYU pragma: export
 #include "calib/verify/devices/ssh_address.h"  // IWYU pragma: export
 #include "sdk/base/status.h"
 

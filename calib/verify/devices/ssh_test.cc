@@ -6,9 +6,9 @@
 #include <fstream>
 #include <future>
 
+#include "tests/sshd/loopback_sshd.h"
 #include "tests/support/processes.h"
 #include "tests/support/results.h"
-#include "tests/sshd/loopback_sshd.h"
 
 namespace tare {
 namespace {

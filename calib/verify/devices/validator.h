@@ -10,12 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "calib/base/interface/verdict.h"
 #include "calib/verify/deviation.h"
-#include "calib/verify/engine.h"
 #include "calib/verify/devices/device.h"
 #include "calib/verify/devices/layer_checker.h"
+#include "calib/verify/engine.h"
 #include "models/graph/graph.h"
-#include "calib/base/interface/verdict.h"
 
 namespace tare {
 

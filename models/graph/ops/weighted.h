@@ -41,7 +41,7 @@ struct Conv : Weighted {
   int32_t groups = 1;
 };
 
-// How an input is quantized anew on each call. docs/transformers.md has the formulas.
+// How an input is quantized anew on each call. docs/reference/arithmetic.md has the formulas.
 struct DynamicRule {
   // The values are stored in .tare files.
   enum class Mode : uint8_t { kPerRow, kPerTensor, kOnnx };

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "calib/data/dataset.h"
-#include "calib/data/images/decode.h"
 #include "calib/data/folders/labels_csv.h"
+#include "calib/data/images/decode.h"
 #include "calib/data/targets.h"
 #include "tests/fuzz/readers/readers.h"
 

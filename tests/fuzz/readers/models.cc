@@ -9,11 +9,11 @@
 #include "calib/scheme/recipe/plan.h"
 #include "models/onnx/import.h"
 #include "models/passes/optimize.h"
-#include "tests/support/float_reference.h"
 #include "models/tflite/import.h"
 #include "sdk/format/mapped_file.h"
 #include "tests/fuzz/dice.h"
 #include "tests/fuzz/readers/readers.h"
+#include "tests/support/float_reference.h"
 
 namespace tare::fuzz {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/results.h"
 #include "tests/fuzz/readers/mutate_onnx.h"
 #include "tests/fuzz/readers/readers.h"
+#include "tests/support/results.h"
 
 namespace tare::fuzz {
 namespace {

@@ -13,11 +13,11 @@
 #include <string>
 #include <vector>
 
-#include "calib/sim/gpu/gpu.h"
+#include "calib/scheme/observers/histogram.h"
 #include "calib/sim/gpu/cuda/check/cases.h"
 #include "calib/sim/gpu/cuda/emulate.h"
 #include "calib/sim/gpu/cuda/kernels/layout.h"
-#include "calib/scheme/observers/histogram.h"
+#include "calib/sim/gpu/gpu.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/rounding.h"
 #include "calib/sim/tensors.h"
@@ -193,7 +193,7 @@ TEST_P(KernelsTest, WeightsBackward) {
     for (const int64_t scales : {rows_, int64_t{1}}) {
       SCOPED_TRACE(method.name + " with scales: " + std::to_string(scales));
       ExpectSameOnGpu({Reals(), Grids(rows_), at::zeros({scales}), Gradients()}, gradients,
-                       /*exact=*/1);
+                      /*exact=*/1);
     }
   }
 }

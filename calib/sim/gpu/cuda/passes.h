@@ -12,12 +12,12 @@
 #include <type_traits>
 #include <variant>
 
-#include "calib/sim/gpu/cuda/bfloat16.h"          // IWYU pragma: export
-#include "calib/sim/gpu/cuda/parameter_passes.h"  // IWYU pragma: export
-#include "calib/sim/gpu/cuda/window_passes.h"     // IWYU pragma: export
 #include "calib/scheme/observers/bins.h"
 #include "calib/scheme/quantizers/gradient_rule.h"
 #include "calib/scheme/quantizers/oscillation_rule.h"
+#include "calib/sim/gpu/cuda/bfloat16.h"          // IWYU pragma: export
+#include "calib/sim/gpu/cuda/parameter_passes.h"  // IWYU pragma: export
+#include "calib/sim/gpu/cuda/window_passes.h"     // IWYU pragma: export
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 

@@ -1,4 +1,4 @@
-// Compares each kernel on a GPU with its emulation, and times it. See docs/gpu-check.md.
+// Compares each kernel on a GPU with its emulation, and times it. See docs/internals/gpu-check.md.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -13,9 +13,9 @@
 #include <thread>
 #include <vector>
 
-#include "calib/sim/gpu/cuda/check/gpu.h"
 #include "calib/sim/gpu/cuda/check/cases.h"
 #include "calib/sim/gpu/cuda/check/compare.h"
+#include "calib/sim/gpu/cuda/check/gpu.h"
 
 namespace tare::cuda {
 namespace {

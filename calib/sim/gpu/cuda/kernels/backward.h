@@ -5,12 +5,12 @@
 
 #include <cstdint>
 
+#include "calib/scheme/quantizers/gradient_rule.h"
 #include "calib/sim/gpu/cuda/kernels/kernel.h"
 #include "calib/sim/gpu/cuda/kernels/layout.h"
 #include "calib/sim/gpu/cuda/kernels/packs.h"
 #include "calib/sim/gpu/cuda/kernels/reduce.h"
 #include "calib/sim/gpu/cuda/passes.h"
-#include "calib/scheme/quantizers/gradient_rule.h"
 #include "sdk/arith/affine.h"
 
 namespace tare::cuda {

@@ -1,5 +1,5 @@
-#ifndef TARE_CALIB_SCHEME_RECIPE_SPELLING_H_
-#define TARE_CALIB_SCHEME_RECIPE_SPELLING_H_
+#ifndef TARE_CALIB_BASE_SPELLING_H_
+#define TARE_CALIB_BASE_SPELLING_H_
 
 #include <span>
 #include <string>
@@ -16,4 +16,4 @@ std::string ListChoices(std::span<const std::string> valid, std::string_view fou
 
 }  // namespace tare
 
-#endif  // TARE_CALIB_SCHEME_RECIPE_SPELLING_H_
+#endif  // TARE_CALIB_BASE_SPELLING_H_

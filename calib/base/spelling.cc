@@ -1,4 +1,4 @@
-#include "calib/scheme/recipe/spelling.h"
+#include "calib/base/spelling.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
