@@ -22,7 +22,7 @@ PROGRAMS = [
     "//tools/cross:qemu",
 ]
 
-# What footprint.py measures.
+# What `bench/run footprint` measures.
 kit(
     name = "footprint_kit",
     arm_programs = PROGRAMS,

@@ -1,4 +1,4 @@
-/* Loads a model and runs it once, and prints what that took as JSON. footprint.py calls it. */
+/* Loads a model and runs it once, and prints what that took as JSON, for the footprint suite. */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -10,7 +10,8 @@ import torch
 import transformers as hf
 from make_testdata import FOLDER, RANDOM, Graph, ints, normal
 
-import transformer_models as models
+from tarebench.models import transformers as models
+from tarebench.models.export import export
 
 SAMPLES, LENGTH, VOCABULARY = 24, 7, 50
 SIZES = {
@@ -37,7 +38,7 @@ def build(kind, config):
 
 def exported(model, exporter):
     path = FOLDER / "partial.onnx"
-    models.export(model, exporter, path)
+    export(model, exporter, path)
     proto = onnx.load(path)
     path.unlink()
     # These hold stack traces, with the paths of whoever ran the export.

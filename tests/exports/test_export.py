@@ -10,7 +10,9 @@ import numpy as np
 import onnx
 from ai_edge_litert import schema_py_generated as schema
 
-from runtimes import LiteRt, LiteRtReference, OnnxRuntime, in_calls
+from tarebench.arrays import in_calls
+from tarebench.peers.litert import LiteRt, LiteRtReference
+from tarebench.peers.onnx_runtime import OnnxRuntime
 
 TARE = Path("bazel-bin/calib/cli/tare").resolve()
 TESTDATA = Path("tests/end_to_end/testdata")

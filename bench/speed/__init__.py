@@ -1,1 +1,0 @@
-"""Times Tare beside its peers. `bench/measure_speed` installs them and runs this."""

@@ -1,0 +1,1 @@
+"""Tare's benchmarks. `bench/run --help` lists the suites."""

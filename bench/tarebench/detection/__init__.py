@@ -1,0 +1,1 @@
+"""A small object detector, with its data, training and scoring."""

@@ -1,0 +1,1 @@
+"""The runtimes and quantizers that Tare is compared with."""
