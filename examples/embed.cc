@@ -3,7 +3,7 @@
 //
 //   echo 101 7592 2088 102 | ./bazelw run //examples:embed -- "$PWD/minilm.tare"
 //
-// The model pools and normalizes, as the one that bench/export_transformers.py writes does. Its
+// The model pools and normalizes, as the one that `bench/run transformers` writes does. Its
 // inputs are input_ids and attention_mask, both [batch, sequence].
 #include <cstdint>
 #include <cstdlib>

@@ -78,7 +78,7 @@ unity_library(
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
         "//sdk/runner:latency",
-        "//sdk/runtime:api",
+        "//sdk/runtime",
         "@host//:fmt",
         "@host//:json",
     ],

@@ -2,6 +2,8 @@
 #ifndef TARE_CALIB_API_CALL_H_
 #define TARE_CALIB_API_CALL_H_
 
+#include <fmt/format.h>
+
 #include <exception>
 
 #include "calib/api/options.h"
@@ -33,7 +35,8 @@ Status ExplainException(const std::exception& error);
 template <typename Command>
 auto RunCommand(const CallOptions& call, int usual_threads, const Command& command)
     -> decltype(command(call)) {
-  if (call.threads < 0) return InvalidArgument("`threads` is negative; use 0 for the default");
+  if (call.threads < 0)
+    return InvalidArgument(fmt::format("`threads` is {}; use 0 for the default", call.threads));
   try {
     const CallScope scope(call, usual_threads);
     return command(scope.options());

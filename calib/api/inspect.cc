@@ -7,6 +7,7 @@
 #include "calib/api/commands.h"
 #include "calib/api/model_file.h"
 #include "calib/api/recipe_options.h"
+#include "calib/data/arrays/npz_writer.h"
 #include "calib/data/images/preprocess_options.h"
 #include "calib/scheme/quantizers/names.h"
 #include "calib/scheme/recipe/plan.h"

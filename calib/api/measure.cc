@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "calib/data/generated.h"
+#include "calib/verify/assessment.h"
 #include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
 #include "calib/verify/tolerance.h"

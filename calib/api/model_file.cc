@@ -61,7 +61,7 @@ Status SetPreprocessing(ModelFile& model) {
   return {};
 }
 
-std::string_view NameOf(EngineKind kind) {
+std::string_view EngineName(EngineKind kind) {
   if (kind == EngineKind::kRuntime) return "runtime";
   return kind == EngineKind::kSim ? "sim" : "float";
 }
@@ -69,6 +69,11 @@ std::string_view NameOf(EngineKind kind) {
 }  // namespace
 
 Result<ModelFile> OpenModel(const ModelSource& source) {
+  for (const auto& [name, size] : source.dimensions) {
+    if (size >= 1 && size <= INT32_MAX) continue;
+    return InvalidArgument(fmt::format("dimension '{}' is set to {}; give a size from 1 to {}",
+                                       name, size, INT32_MAX));
+  }
   ModelFile model{source};
   const auto file = format::MappedFile::Open(model.name());
   if (file.ok() && (format::HasIdentifier(file->bytes()) || source.path.extension() == ".tare")) {
@@ -136,9 +141,9 @@ Result<OpenedEngine> OpenEngine(const ModelFile& model, std::optional<EngineKind
     return InvalidArgument(
         fmt::format("{}: this is a float model, and --engine {} needs a .tare file; make one with "
                     "`tare calibrate`",
-                    model.name(), NameOf(kind)));
+                    model.name(), EngineName(kind)));
   }
-  OpenedEngine opened{.name = NameOf(kind)};
+  OpenedEngine opened{.name = EngineName(kind)};
   if (kind != EngineKind::kRuntime || call.device == DeviceChoice::kCuda) {
     TARE_ASSIGN_OR_RETURN(opened.device, ChooseDevice(call.device));
   }

@@ -44,6 +44,8 @@ class CallsOfBatches {
     }
     std::vector<at::Tensor> inputs;
     for (const at::Tensor& input : calls_) inputs.push_back(input.slice(0, call, call + 1));
+    // Each pass reads the program's data anew.
+    if (call + 1 == calls_[0].size(0)) loaded_.reset();
     return ToArrays(inputs);
   }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -23,6 +24,10 @@ int CoresOfWorker(const WorkerGroup& workers) {
 Result<QuantizationOutcome> CalibrateJob(const JobOptions& options) {
   if (!options.init.empty())
     return InvalidArgument("`init` takes the place of calibration; pass it to Train");
+  if (const double drop = options.search.max_drop.value_or(0);
+      !(drop >= 0 && std::isfinite(drop))) {
+    return InvalidArgument(fmt::format("--max-drop: {} is not 0 or more", drop));
+  }
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_RETURN_IF_ERROR(job->Calibrate());
   options.workers->Leave();

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "calib/api/commands.h"
+#include "calib/scheme/recipe/choices.h"
 #include "calib/scheme/recipe/recipe_file.h"
 #include "models/quant/precision.h"
 #include "sdk/runtime/tare.h"

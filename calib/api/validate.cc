@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "calib/api/call.h"
 #include "calib/api/commands.h"
 #include "calib/api/model_file.h"
@@ -11,6 +13,8 @@ namespace {
 
 Result<ValidateOutcome> ValidateModel(const ValidateOptions& options, int threads) {
   TARE_ASSIGN_OR_RETURN(const std::vector<TargetCpu> targets, ParseTargets(options.targets));
+  if (options.samples.value_or(1) < 1)
+    return InvalidArgument(fmt::format("`samples` is {}; ask for at least 1", *options.samples));
   if (targets.empty()) return InvalidArgument("no target is named; name one, such as \"host\"");
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(options.model));
   TARE_RETURN_IF_ERROR(At(model.name(), LoadRuntimeModel(model.tare).status()));

@@ -283,16 +283,10 @@ class Flags {
         ->type_name("SIZE")
         ->excludes("--weight-bits", "--workers")
         ->group(kGroup);
-    const auto set_drop = [this](double points) {
-      if (!(points >= 0 && std::isfinite(points))) {
-        throw CLI::ValidationError("--max-drop", fmt::format("{} is not 0 or more", points));
-      }
-      options_.search.max_drop = points;
-    };
     command
-        .add_option_function<double>("--max-drop", set_drop,
-                                     "Or for the smallest file that loses at most this: points of "
-                                     "top-1, of agreement without labels, or of your metric")
+        .add_option("--max-drop", options_.search.max_drop,
+                    "Or for the smallest file that loses at most this: points of "
+                    "top-1, of agreement without labels, or of your metric")
         ->type_name("POINTS")
         ->excludes("--weight-bits", "--workers")
         ->group(kGroup);

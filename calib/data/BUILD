@@ -108,7 +108,7 @@ unity_library(
         "@host//:webp",
         "@host//:zip",
         "@host//:zlib",
-        "@stb",
+        "@stb//:bmp",
     ],
     linkopts = ["-pthread"],
     deps = [
@@ -168,6 +168,7 @@ unity_test(
         "@fashion_mnist",
         "@fashion_mnist//:t10k-images-idx3-ubyte.gz",
     ],
+    env = {"FASHION_MNIST": "$(rootpath @fashion_mnist//:t10k-images-idx3-ubyte.gz)"},
     deps = [
         ":data",
         ":training",

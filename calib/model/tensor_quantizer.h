@@ -69,7 +69,7 @@ class TensorQuantizer {
   bool Restore(std::span<const double> state);
 
  private:
-  explicit Point(QuantizerPlan plan) : plan_(std::move(plan)) {}
+  explicit TensorQuantizer(QuantizerPlan plan) : plan_(std::move(plan)) {}
 
   void AskObservers();
   std::vector<AffineParams> Grids();

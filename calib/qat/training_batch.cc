@@ -72,10 +72,10 @@ std::vector<TrainingBatch> SplitBatch(const Prepared& model, TrainingBatch batch
       tensor = tensor.slice(0, first * each, (first + most) * each);
     };
     TrainingBatch& part = parts.emplace_back(batch);
-    for (auto* tensors : {&part.calls, &part.batch.inputs, &part.batch.targets}) {
+    for (auto* tensors : {&part.calls, &part.given.inputs, &part.given.targets}) {
       std::ranges::for_each(*tensors, cut);
     }
-    cut(part.batch.labels);
+    cut(part.given.labels);
   }
   return parts;
 }

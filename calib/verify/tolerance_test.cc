@@ -63,8 +63,8 @@ TEST(DeviationTest, CountsWhatIsPastTheTolerance) {
   const std::vector<float> simulated{1, 1, 1, INFINITY, NAN, 1};
   const std::vector<float> actual{1, 1.25f, 0.5f, INFINITY, NAN, NAN};
   std::vector<Deviation> outputs{{"exact"}, {"near", 0.25f}};
-  EXPECT_EQ(outputs[0].Add(simulated, actual), 3);
-  EXPECT_EQ(outputs[1].Add(simulated, actual), 2);
+  EXPECT_EQ(AddToDeviation(outputs[0], simulated, actual), 3);
+  EXPECT_EQ(AddToDeviation(outputs[1], simulated, actual), 2);
   EXPECT_THAT(DescribeTolerances(outputs), AllOf(testing::StartsWith("Output 'near'"),
                                                  HasSubstr("is 0.25"), HasSubstr("was 0.5")));
 }

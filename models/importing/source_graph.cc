@@ -19,7 +19,7 @@ namespace tare::importing {
 namespace {
 
 // Goes by the name, since the operator may be unsupported, or a vendor's own.
-bool HasWeights(std::string type) {
+bool NamesLayerWithWeights(std::string type) {
   for (char& letter : type)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   constexpr std::array kParts = {"attention", "conv", "einsum", "fully_connected",
@@ -287,7 +287,7 @@ class Importer {
       }
     };
     for (const SourceGraph::Node* node : left_out_) {
-      if (HasWeights(node->type)) return "";
+      if (NamesLayerWithWeights(node->type)) return "";
       std::ranges::for_each(node->inputs, add);
     }
     if (cut.empty()) return "";

@@ -10,6 +10,7 @@ cc_library(
     ],
     copts = ["-O0"],
     data = ["//calib/cli:tare"],
+    visibility = ["//tests/host:__pkg__"],
     deps = [
         "//tests/support:onnx_model",
         "//tests/support:test_files",
@@ -65,7 +66,10 @@ unity_test(
 )
 
 exports_files(
-    ["testdata/gpt.onnx"],
+    [
+        "testdata/gpt.onnx",
+        "testdata/gpt_inputs.npz",
+    ],
     visibility = ["//tests/host:__pkg__"],
 )
 

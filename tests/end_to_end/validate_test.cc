@@ -23,7 +23,6 @@ constexpr const char* kKit = "tools/cross/kit";
 class ValidateTest : public ProgramTest {
  protected:
   ValidateTest() {
-    using List = TestModel::List;
     setenv("TARE_KIT", kKit, /*overwrite=*/1);
     model_ = TestModel()
                  .Input("x", {Dim::Named("batch"), 16, Dim::Named("height"), 9})

@@ -23,15 +23,22 @@ cc_library(
 unity_test(
     name = "host_test",
     srcs = [
+        "commands_test.cc",
         "gpu_test.cc",
         "quantizers_test.cc",
         "training_test.cc",
     ],
-    data = ["//tests/end_to_end:testdata/gpt.onnx"],
+    data = [
+        "//tests/end_to_end:testdata/gpt.onnx",
+        "//tests/end_to_end:testdata/gpt_inputs.npz",
+        "//tools/cross:kit",
+    ],
+    env = {"TARE_KIT": "tools/cross/kit"},
     shard_count = 2,
     deps = [
         ":fixture",
         "//calib/scheme:recipe",
+        "//tests/end_to_end:program",
         "//tests/support:emulated_gpu",
         "@googletest//:gtest_main",
         "@host//:fmt",

@@ -37,8 +37,8 @@ Status CheckValue(float x, const DataInput& input) {
 }
 
 // `shape` is that of the result, of rank 4.
-void Transpose(std::span<const float> from, Relayout relayout, const std::vector<int64_t>& shape,
-               std::span<float> to) {
+void ChangeLayout(std::span<const float> from, Relayout relayout, const std::vector<int64_t>& shape,
+                  std::span<float> to) {
   const int64_t size = shape[1] * shape[2] * shape[3];
   const int64_t rows = relayout == Relayout::kToChannelsFirst ? shape[1] : size / shape[3];
   const int64_t columns = size / rows;
@@ -132,7 +132,7 @@ class ArrayDataset final : public Dataset {
     } else {
       stored_.resize(values.size());
       TARE_RETURN_IF_ERROR(feed.entry.array->Read(sample, stored_));
-      Transpose(stored_, feed.relayout, layout_.sample_shapes[input], values);
+      ChangeLayout(stored_, feed.relayout, layout_.sample_shapes[input], values);
     }
     if (feed.holds_pixels)
       return PreprocessPixels(feed.input, layout_.sample_shapes[input], values);

@@ -51,7 +51,7 @@ std::vector<Reading> FindReadings(const std::vector<int64_t>& array, const Shape
 
 std::string ShapeOf(const ArrayEntry& entry) { return ToString(ToShape(entry.array->shape())); }
 
-std::string ListEntries(std::span<const ArrayEntry> entries) {
+std::string NameEntries(std::span<const ArrayEntry> entries) {
   constexpr size_t kMostListed = 12;
   std::vector<std::string> parts;
   for (const ArrayEntry& entry : entries.first(std::min(entries.size(), kMostListed))) {
@@ -82,7 +82,7 @@ Result<size_t> ChooseEntry(std::span<const ArrayEntry> entries, const DataInput&
     return InvalidArgument(
         fmt::format("no array is named '{}'; found {}. A model with several inputs needs a .npz "
                     "file with an array named after each",
-                    input.name, ListEntries(entries)));
+                    input.name, NameEntries(entries)));
   }
   std::vector<size_t> candidates;
   std::vector<size_t> fitting;
@@ -101,7 +101,7 @@ Result<size_t> ChooseEntry(std::span<const ArrayEntry> entries, const DataInput&
   if (fitting.size() == 1) return fitting[0];
   if (fitting.empty()) {
     return InvalidArgument(
-        fmt::format("no array fits: {}; found {}", Expectation(input, {}), ListEntries(entries)));
+        fmt::format("no array fits: {}; found {}", Expectation(input, {}), NameEntries(entries)));
   }
   return InvalidArgument(
       fmt::format("arrays '{0}' all fit input '{1}'; save the one to use under the name '{1}'",

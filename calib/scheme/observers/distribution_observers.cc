@@ -35,12 +35,13 @@ class DistributionObserver : public MergeableObserver {
   void Add(Histogram counted) override { Binned().Add(std::move(counted)); }
 
   bool Merge(std::span<const double> state) override {
-    DistributionObserver other(rule_);
-    if (!other.Restore(state)) return false;
-    if (other.histogram_) {
-      Binned().Add(*other.histogram_);
+    // On the stack, GCC 12 takes its empty histogram for uninitialized.
+    const auto other = std::make_unique<DistributionObserver>(rule_);
+    if (!other->Restore(state)) return false;
+    if (other->histogram_) {
+      Binned().Add(*other->histogram_);
     } else {
-      Observe(other.kept_, ExtremesOf(other.kept_));
+      Observe(other->kept_, ExtremesOf(other->kept_));
     }
     return true;
   }

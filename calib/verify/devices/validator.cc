@@ -25,7 +25,7 @@ Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const
   int64_t mismatches = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     const std::vector<float>& values = expected[i].values;
-    mismatches += deviations[i].Add(values, actual.first(values.size()));
+    mismatches += AddToDeviation(deviations[i], values, actual.first(values.size()));
     actual = actual.subspan(values.size());
   }
   return mismatches;
