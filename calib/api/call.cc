@@ -1,12 +1,9 @@
 #include "calib/api/call.h"
 
-#include <fmt/format.h>
 #include <sched.h>
 
-#include <string_view>
 #include <utility>
 
-#include "calib/base/memory.h"
 #include "calib/verify/engine.h"
 
 namespace tare {
@@ -23,13 +20,5 @@ CallScope::CallScope(CallOptions options, int usual_threads)
 }
 
 CallScope::~CallScope() { SetTorchThreads(outer_threads_); }
-
-Status ExplainException(const std::exception& error) {
-  if (const auto status = ExplainOutOfMemory(error, /*batch_size=*/0)) return *status;
-  // LibTorch's have a stack trace after the first line.
-  const std::string_view what = error.what();
-  return Internal(fmt::format("{}; this is a fault in Tare, please report it",
-                              what.substr(0, what.find('\n'))));
-}
 
 }  // namespace tare

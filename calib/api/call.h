@@ -4,9 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <exception>
-
 #include "calib/api/options.h"
+#include "calib/base/memory.h"
 #include "calib/base/messages.h"
 #include "sdk/base/errors.h"
 
@@ -29,20 +28,14 @@ class CallScope {
   int outer_threads_;
 };
 
-Status ExplainException(const std::exception& error);
-
 // Runs a command, which takes the completed options and returns a Result.
 template <typename Command>
 auto RunCommand(const CallOptions& call, int usual_threads, const Command& command)
     -> decltype(command(call)) {
   if (call.threads < 0)
     return InvalidArgument(fmt::format("`threads` is {}; use 0 for the default", call.threads));
-  try {
-    const CallScope scope(call, usual_threads);
-    return command(scope.options());
-  } catch (const std::exception& error) {
-    return ExplainException(error);
-  }
+  const CallScope scope(call, usual_threads);
+  return WithinMemory(/*batch_size=*/0, [&] { return command(scope.options()); });
 }
 
 }  // namespace tare

@@ -1,6 +1,6 @@
 // All that the `tare` tool does, from file to file. The tool calls these, so both write the same
-// bytes. Each sets LibTorch's number of threads while it runs, and returns LibTorch's exceptions as
-// errors. Public; include tare_host.h.
+// bytes. Each sets LibTorch's number of threads while it runs. A lack of memory is an error,
+// and other exceptions pass through. Public; include tare_host.h.
 #ifndef TARE_CALIB_API_COMMANDS_H_
 #define TARE_CALIB_API_COMMANDS_H_
 

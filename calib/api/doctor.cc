@@ -49,7 +49,7 @@ Finding Driver(const Result<CudaDriver>& driver) {
 Finding Gpus(const Result<CudaDriver>& driver) {
   if (!driver.ok() || driver->gpus.empty()) {
     return {
-        "GPUs", "none",
+        "cards", "none",
         "the CPU does all the work; if there is a GPU, check the driver and CUDA_VISIBLE_DEVICES"};
   }
   std::vector<std::string> gpus;
@@ -58,7 +58,7 @@ Finding Gpus(const Result<CudaDriver>& driver) {
   }
   const bool recent = std::ranges::any_of(
       driver->gpus, [](auto& gpu) { return gpu.architecture >= gpu::kOldestArchitecture; });
-  return {"GPUs", fmt::to_string(fmt::join(gpus, ", ")),
+  return {"cards", fmt::to_string(fmt::join(gpus, ", ")),
           recent ? "" : "Tare's kernels need sm_75 or newer"};
 }
 

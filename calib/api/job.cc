@@ -73,12 +73,12 @@ bool IsCheckpointOfOldRun(const std::filesystem::path& path) {
 }
 
 Job::Job(JobOptions options, ModelFile model)
-    : options_(std::move(options)), model_(std::move(model)), workers_(*options_.workers) {}
+    : options_(std::move(options)), model_(std::move(model)), workers_(options_.group()) {}
 
 Job::~Job() = default;
 
 Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
-  WorkerGroup& workers = *options.workers;
+  WorkerGroup& workers = options.group();
   TARE_ASSIGN_OR_RETURN(JobFiles files,
                         workers.is_leader() ? JobFiles::Create(options) : JobFiles());
   if (options.search.is_on() && !workers.is_solo()) {
@@ -107,12 +107,7 @@ Status Job::Prepare(const Recipe& recipe) {
   const Workplace workplace{&workers_, device_.device};
   TARE_ASSIGN_OR_RETURN(prepared_, PrepareModel(model_.graph, recipe, options_.recipe.registry,
                                                 options_.init, workplace));
-  if (!options_.init.empty()) {
-    // With the preprocessing that the file has stored.
-    for (size_t i = 0; i < model_.graph.inputs.size(); ++i) {
-      model_.graph.inputs[i].preprocessing = prepared_->graph().inputs[i].preprocessing;
-    }
-  }
+  AdoptPreprocessing(*prepared_, model_);
   if (options_.search.is_on() && IsSimulateOnly(prepared_->graph())) {
     return InvalidArgument(
         "a simulate-only file holds float weights, so no width changes its size; search with a "

@@ -17,12 +17,9 @@
 #include "calib/base/interface/training.h"
 
 namespace tare {
-class Prepared;
-}  // namespace tare
-
-namespace tare {
 
 class ModelBuilder;
+class Prepared;
 
 // The way from a float model to a checked .tare file, for Calibrate and Train.
 class Job {

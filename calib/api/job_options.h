@@ -15,6 +15,8 @@ struct JobOptions : QuantizeOptions {
   // The checkpoint is from when images were sorted as text, and calibration saw the held-out
   // samples. It is exact only if it goes on that way.
   bool resumes_old_run = false;
+
+  WorkerGroup& group() const { return workers != nullptr ? *workers : WorkerGroup::Solo(); }
 };
 
 }  // namespace tare

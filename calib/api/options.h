@@ -87,7 +87,7 @@ struct QuantizeOptions {
   std::string metric_command;
   bool lower_is_better = false;
   // From JoinWorkers. Every worker makes the same call, and only the leader gets an outcome.
-  WorkerGroup* workers = &WorkerGroup::Solo();
+  WorkerGroup* workers = nullptr;
 };
 
 // With either limit, calibration chooses the bit width of each layer's weights.

@@ -61,21 +61,22 @@ struct PreparedModel::Impl {
   std::optional<CalibrationData> example;
   DimSizes sizes;
 
-  Status KeepExample(std::span<const std::vector<Array>> batches) {
-    TARE_ASSIGN_OR_RETURN(example,
-                          CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches),
-                                              batches[0][0].shape[0], "the batches"));
-    sizes = example->feeder().sizes();
+  Status KeepExample(std::span<const std::vector<Array>> batches, int64_t batch_size,
+                     DimSizes of_data) {
+    TARE_ASSIGN_OR_RETURN(
+        example, CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches), batch_size,
+                                     "the batches"));
+    sizes = std::move(of_data);
     return {};
   }
 
   // A program's data may be gone by the time of Save.
-  Status KeepExampleOf(const CalibrationData& data) {
+  Status KeepExampleOf(const CalibrationData& data, const DimSizes& of_data) {
     std::vector<int64_t> samples;
     if (model->has_grids()) {
       TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
       TARE_ASSIGN_OR_RETURN(const Graph frozen,
-                            FreezeAt(calibrated, model->float_graph(), data.feeder().sizes()));
+                            FreezeAt(calibrated, model->float_graph(), of_data));
       samples = ToleranceSamples(frozen, data);
     }
     if (samples.empty()) samples = {data.samples()[0]};
@@ -84,22 +85,21 @@ struct PreparedModel::Impl {
       TARE_ASSIGN_OR_RETURN(Batch batch, data.feeder().Read(taken));
       batches.push_back(std::move(batch.inputs));
     }
-    TARE_RETURN_IF_ERROR(KeepExample(batches));
-    sizes = data.feeder().sizes();
-    return {};
+    return KeepExample(batches, data.feeder().calls_per_batch(), of_data);
   }
 
-  Status Calibrate(CalibrationData& data) {
+  Status Calibrate(CalibrationData& data, const DimSizes& of_data) {
     // A recipe that needs no data is calibrated already.
     if (NeedsData(model->recipe())) TARE_RETURN_IF_ERROR(CalibrateModel(*model, data).status());
-    return example ? Status() : KeepExampleOf(data);
+    return example ? Status() : KeepExampleOf(data, of_data);
   }
 
   Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {
     TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, AdmitInputs(model->graph(), inputs));
     if (!learns || example) return calls;
     const std::vector<std::vector<Array>> batches{ToArrays(calls)};
-    if (SizesOfCall(model->graph(), batches[0]).ok()) TARE_RETURN_IF_ERROR(KeepExample(batches));
+    const Result<DimSizes> of_call = SizesOfCall(model->graph(), batches[0]);
+    if (of_call.ok()) TARE_RETURN_IF_ERROR(KeepExample(batches, calls[0].size(0), *of_call));
     return calls;
   }
 
@@ -198,18 +198,23 @@ Status PreparedModel::Calibrate(Batches& batches) {
   const Prepared& model = *impl_->model;
   TARE_ASSIGN_OR_RETURN(CalibrationData data, FromBatches(model.float_graph(), batches,
                                                           model.recipe().calibration.samples));
-  return impl_->Calibrate(data);
+  TARE_ASSIGN_OR_RETURN(const Batch first, data.feeder().Read({data.samples().data(), 1}));
+  TARE_ASSIGN_OR_RETURN(const DimSizes sizes,
+                        At("batch 0", SizesOfCall(model.graph(), first.inputs)));
+  return impl_->Calibrate(data, sizes);
 }
 
 Status PreparedModel::Calibrate(const DataSource& data) {
   const ScopedCallbacks listening(impl_->callbacks);
-  TARE_ASSIGN_OR_RETURN(Feeder feeder,
-                        OpenData(*impl_->float_model.impl_, data,
-                                 {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
+  ModelFile file = *impl_->float_model.impl_;
+  AdoptPreprocessing(*impl_->model, file);
+  TARE_ASSIGN_OR_RETURN(
+      Feeder feeder,
+      OpenData(file, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
   const std::vector<int64_t> all = feeder.AllSamples();
   CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all,
                                               impl_->model->recipe(), data.path.string());
-  return impl_->Calibrate(drawn);
+  return impl_->Calibrate(drawn, drawn.feeder().sizes());
 }
 
 Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,

@@ -89,7 +89,10 @@ class BatchesOfFeeder final : public Batches {
       return InvalidArgument(
           fmt::format("there are {} batches, and none is number {}", count(), index));
     }
-    TARE_ASSIGN_OR_RETURN(const Batch batch, feeder_.Read(batches_[index]));
+    // A last call is filled up with repeats, and its labels must be too.
+    std::vector<int64_t> samples(batches_[index].begin(), batches_[index].end());
+    while (std::ssize(samples) % feeder_.samples_per_call() != 0) samples.push_back(samples.back());
+    TARE_ASSIGN_OR_RETURN(const Batch batch, feeder_.Read(samples));
     TensorBatch tensors{ToTensors(batch.inputs)};
     for (at::Tensor& input : tensors.inputs) input = input.clone();
     if (!batch.labels.empty()) tensors.labels = sim::ToTensor(batch.labels);

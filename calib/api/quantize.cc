@@ -17,8 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int CoresOfWorker(const WorkerGroup& workers) {
-  return std::max(CountCores() / static_cast<int>(workers.local_shard().count), 1);
+int CoresOfWorker(const WorkerGroup* workers) {
+  const int64_t sharing = workers != nullptr ? workers->local_shard().count : 1;
+  return std::max(CountCores() / static_cast<int>(sharing), 1);
 }
 
 Result<QuantizationOutcome> CalibrateJob(const JobOptions& options) {
@@ -30,8 +31,8 @@ Result<QuantizationOutcome> CalibrateJob(const JobOptions& options) {
   }
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_RETURN_IF_ERROR(job->Calibrate());
-  options.workers->Leave();
-  if (!options.workers->is_leader()) return QuantizationOutcome();
+  options.group().Leave();
+  if (!options.group().is_leader()) return QuantizationOutcome();
   return job->Finish();
 }
 
@@ -45,7 +46,7 @@ Result<Descriptor> ClaimCheckpoint(const JobOptions& options, bool is_named, boo
     return InvalidArgument(checkpoint.string() +
                            ": --checkpoint and -o name the same file; choose another");
   }
-  if (!options.workers->is_leader()) return Descriptor();
+  if (!options.group().is_leader()) return Descriptor();
   TARE_ASSIGN_OR_RETURN(Descriptor claim, ClaimPath(checkpoint));
   // A run that wrote its model would have deleted it.
   if (!is_named && !resume && fs::exists(checkpoint, error) && !IsCheckpointOfNoStep(checkpoint)) {
@@ -68,8 +69,8 @@ Result<QuantizationOutcome> TrainJob(JobOptions options, TrainingOptions trainin
   options.resumes_old_run = training.resume && IsCheckpointOfOldRun(options.checkpoint);
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_ASSIGN_OR_RETURN(TrainingOutcome trained, job->Train(std::move(training)));
-  options.workers->Leave();
-  if (!options.workers->is_leader()) return QuantizationOutcome();
+  options.group().Leave();
+  if (!options.group().is_leader()) return QuantizationOutcome();
   if (trained.report.stopped) return QuantizationOutcome{.training = std::move(trained)};
 
   Result<QuantizationOutcome> outcome = job->Finish(std::move(trained));
@@ -88,14 +89,14 @@ Result<QuantizationOutcome> TrainJob(JobOptions options, TrainingOptions trainin
 
 Result<QuantizationOutcome> Calibrate(const QuantizeOptions& options, const SearchOptions& search,
                                       const CallOptions& call) {
-  return RunCommand(call, CoresOfWorker(*options.workers), [&](const CallOptions& completed) {
+  return RunCommand(call, CoresOfWorker(options.workers), [&](const CallOptions& completed) {
     return CalibrateJob({options, search, completed});
   });
 }
 
 Result<QuantizationOutcome> Train(const QuantizeOptions& options, const TrainingOptions& training,
                                   const CallOptions& call) {
-  return RunCommand(call, CoresOfWorker(*options.workers), [&](const CallOptions& completed) {
+  return RunCommand(call, CoresOfWorker(options.workers), [&](const CallOptions& completed) {
     return TrainJob({options, {}, completed}, training);
   });
 }

@@ -46,6 +46,12 @@ Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const R
   return At(path, Prepared::CreateFrom(file.bytes(), float_graph, recipe, registry, workplace));
 }
 
+void AdoptPreprocessing(const Prepared& prepared, ModelFile& file) {
+  for (size_t i = 0; i < file.graph.inputs.size(); ++i) {
+    file.graph.inputs[i].preprocessing = prepared.graph().inputs[i].preprocessing;
+  }
+}
+
 CalibrationData DrawCalibrationData(std::shared_ptr<Feeder> feeder, std::span<const int64_t> among,
                                     const Recipe& recipe, std::string where) {
   std::vector<int64_t> chosen =

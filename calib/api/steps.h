@@ -23,6 +23,9 @@ Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const R
                                                const std::filesystem::path& init,
                                                const Workplace& workplace);
 
+// Makes data be read as the prepared model takes it, which may be as `init` had stored.
+void AdoptPreprocessing(const Prepared& prepared, ModelFile& file);
+
 // As many as the recipe asks for, spread among these samples, which ascend.
 CalibrationData DrawCalibrationData(std::shared_ptr<Feeder> feeder, std::span<const int64_t> among,
                                     const Recipe& recipe, std::string where);

@@ -42,6 +42,17 @@ Result<Answer> Dispatch(const Invocation& invocation) {
   std::abort();
 }
 
+// LibTorch reports by exception, with a stack trace after the first line.
+Result<Answer> Execute(const Invocation& invocation) {
+  try {
+    return Dispatch(invocation);
+  } catch (const std::exception& error) {
+    const std::string_view what = error.what();
+    return Internal(fmt::format("{}; this is a fault in Tare, please report it",
+                                what.substr(0, what.find('\n'))));
+  }
+}
+
 ExitStatus Fail(const Status& status) {
   WriteToStderr("error: " + status.message() + "\n");
   const bool check =
@@ -99,7 +110,7 @@ int RunInGroup(Invocation invocation) {
   if (workers->is_solo() && invocation.options.worker_count > 1) return StartWorkers(invocation);
   if (!workers->is_leader()) dup2(nowhere, STDERR_FILENO);
   invocation.options.workers = workers.get();
-  const Result<Answer> answer = Dispatch(invocation);
+  const Result<Answer> answer = Execute(invocation);
   if (!answer.ok() && !workers->is_solo()) end_all(answer.status());
   return workers->is_leader() ? Report(invocation, answer) : kDone;
 }
@@ -122,7 +133,7 @@ int Main(int argc, const char* const* argv) {
   if (invocation.command == Command::kCalibrate || invocation.command == Command::kTrain) {
     return RunInGroup(std::move(invocation));
   }
-  return Report(invocation, Dispatch(invocation));
+  return Report(invocation, Execute(invocation));
 }
 
 }  // namespace

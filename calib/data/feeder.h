@@ -44,6 +44,7 @@ class Feeder {
   const DimSizes& sizes() const { return sizes_; }
   std::vector<int64_t> AllSamples() const;
   int64_t samples_per_call() const { return samples_per_call_; }
+  int64_t calls_per_batch() const { return batch_size_ / samples_per_call_; }
   // For a caller that groups samples into calls itself.
   Dataset& dataset() { return *dataset_; }
 

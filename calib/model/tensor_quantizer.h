@@ -32,7 +32,7 @@ class TensorQuantizer {
   void Rename(std::string name) { plan_.name = std::move(name); }
   bool has_grids() const { return !grids_.empty() || observed_ || needs_no_data_; }
 
-  // The user's switches. What the quantizer does not have stays off.
+  // The user's switches. Without an observer or a method, its switch stays off.
   void SetObserver(bool on) { observer_on_ = on; }
   void SetQuantizer(bool on) { quantizer_on_ = on; }
   bool observer_on() const { return observer_on_ && plan_.observer != kNone; }

@@ -28,8 +28,8 @@ TEST(DoctorTest, ReportsWhatIsThereAndARemedyForWhatIsNot) {
   EXPECT_EQ(checks.at("driver").at("found"), "for CUDA 13.1");
   EXPECT_THAT(checks.at("mpi").at("found").get<std::string>(),
               testing::ContainsRegex("MPICH [0-9]"));
-  EXPECT_EQ(checks.at("GPUs").at("found"), "Fake GPU (sm_61, 8 GiB)");
-  EXPECT_THAT(checks.at("GPUs").at("remedy").get<std::string>(), HasSubstr("sm_75"));
+  EXPECT_EQ(checks.at("cards").at("found"), "Fake GPU (sm_61, 8 GiB)");
+  EXPECT_THAT(checks.at("cards").at("remedy").get<std::string>(), HasSubstr("sm_75"));
 }
 
 }  // namespace

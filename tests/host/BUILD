@@ -40,6 +40,7 @@ unity_test(
         "//calib/scheme:recipe",
         "//tests/end_to_end:program",
         "//tests/support:emulated_gpu",
+        "//tests/support:onnx_model",
         "@googletest//:gtest_main",
         "@host//:fmt",
         "@host//:libtorch",

@@ -1,4 +1,6 @@
 // The host API's commands, beside the tool that is built on them.
+#include <ATen/ops/ones.h>
+
 #include <map>
 #include <optional>
 #include <string>
@@ -8,6 +10,7 @@
 
 #include "tests/end_to_end/program.h"
 #include "tests/host/fixture.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {
@@ -43,10 +46,20 @@ class ApiCommandsTest : public HostTest {
 };
 
 TEST_F(ApiCommandsTest, CalibrationGivesTheToolsBytesInEveryWay) {
-  // The first draws its samples, and the second has tolerances, which are measured on them.
+  for (int64_t i = 0; i < 12; ++i) {
+    const int64_t length = i == 0 ? 3 : 6;
+    Array ids{{1, length}};
+    for (int64_t at = 0; at < length; ++at)
+      ids.values.push_back(static_cast<float>((5 * i + at) % 11));
+    WriteNpz(folder_ / "texts" / (std::to_string(i) + ".npz"),
+             {{"input_ids", ids, "<i8"},
+              {"attention_mask", {ids.shape, std::vector<float>(length, 1)}, "<i8"}});
+  }
+  // The first draws its samples. The others have tolerances, which depend on how those are batched.
   for (const auto& [model, data, recipe] :
        {std::tuple{network_, data_, "weights.bits = 4\ncalibration.samples = 50"},
         {TestData("gpt.onnx"), TestData("gpt_inputs.npz"), ""},
+        {TestData("gpt.onnx"), folder_ / "texts", ""},
         {TestData("gpt.onnx"), {}, "extends = 'dynamic'"}}) {
     SCOPED_TRACE(recipe);
     WriteBytes(folder_ / "recipe.toml", recipe);
@@ -78,6 +91,24 @@ TEST_F(ApiCommandsTest, AProgramsBatchesGiveTheBytesOfTheSameSamplesInAFile) {
     Must(model.Calibrate(*batches));
     EXPECT_TRUE(BytesOf(model) == wanted);
   }
+}
+
+TEST_F(ApiCommandsTest, AProgramsFirstBatchGivesTheDefaultSizes) {
+  const auto flat =
+      TestModel().Input("x", {1, Dim::Named("n")}).Node("Relu", {"x"}, "y").Output("y").Write();
+  training_.batches = {{{at::ones({2, 3})}}, {{at::ones({2, 5})}}};
+  PreparedModel model = Must(PreparedModel::Prepare(Must(FloatModel::Load(flat))));
+  Must(model.Calibrate(training_));
+  Must(model.Save(options_.output));
+  EXPECT_EQ(Must(Inspect({options_.output})).dimensions.at("n"), 3);
+}
+
+TEST_F(ApiCommandsTest, AFixedBatchIsFilledUpWithItsLabels) {
+  const auto fixed = TestModel().Input("x", {4, 1}).Node("Relu", {"x"}, "y").Output("y").Write();
+  WriteNpz(data_, {{"x", {{3, 1}, {7, 8, 9}}}, {"labels", {{3}, {2, 0, 1}}, "<i8"}});
+  const TensorBatch batch = Must(Must(Must(FloatModel::Load(fixed)).OpenData({data_}))->Get(0, 0));
+  EXPECT_THAT(Values(batch.inputs[0]), testing::ElementsAre(7, 8, 9, 9));
+  EXPECT_THAT(Values(batch.labels.to(at::kFloat)), testing::ElementsAre(2, 0, 1, 1));
 }
 
 TEST_F(ApiCommandsTest, TrainingGivesTheToolsBytesAlsoAfterAStop) {
@@ -163,6 +194,7 @@ TEST_F(ApiCommandsTest, BadOptionsAreExplained) {
   EXPECT_THAT(ErrorOf(Train({.model = {network_}})), HasSubstr("--data is required"));
   EXPECT_THAT(ErrorOf(Train(options_, {.most_steps_per_epoch = 0}, call_)),
               HasSubstr("0 batches to train on"));
+  EXPECT_THAT(ErrorOf(RunWorkers(0, {})), HasSubstr("at least 1"));
   options_.recipe.loss = "hinge";
   EXPECT_THAT(ErrorOf(Train(options_)), HasSubstr("'hinge' is not a loss; use one of"));
 }

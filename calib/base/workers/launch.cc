@@ -41,6 +41,8 @@ void PassOn(int signal) {
 }  // namespace
 
 Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments) {
+  if (count < 1)
+    return InvalidArgument(fmt::format("{} workers were asked for; ask for at least 1", count));
   if (access(MpirunPath().c_str(), X_OK) != 0) {
     return IoError(fmt::format("{} is missing; run `./bazelw build //calib/cli:tare` to install it",
                                MpirunPath().string()));
@@ -62,11 +64,18 @@ Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments) {
   if (child < 0) return IoError("cannot start the workers: there are too many processes");
   if (child == 0) BecomeLauncher(argv);
   launcher = child;
-  std::signal(SIGINT, PassOn);
-  std::signal(SIGTERM, PassOn);
+  received_signal = 0;
+  struct sigaction passing{};
+  passing.sa_handler = PassOn;
+  struct sigaction on_interrupt{};
+  struct sigaction on_terminate{};
+  sigaction(SIGINT, &passing, &on_interrupt);
+  sigaction(SIGTERM, &passing, &on_terminate);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
+  sigaction(SIGINT, &on_interrupt, nullptr);
+  sigaction(SIGTERM, &on_terminate, nullptr);
   const int exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   if (exit_status != 0 && received_signal != 0) return 128 + received_signal;
   // Tare's own. Otherwise mpirun gives the number of the signal.

@@ -179,8 +179,8 @@ Result<LabelTable> FindLabelTable(std::span<const std::string> lines, FileFinder
     std::string text = lines[line];
     constexpr int64_t kMostLinesOfACell = 100;
     for (; EndsInsideQuotes(text, separator); text += '\n' + lines[line]) {
-      if (++line < lines.size() && static_cast<int64_t>(line) < number + kMostLinesOfACell)
-        continue;
+      ++line;
+      if (line < lines.size() && static_cast<int64_t>(line) < number + kMostLinesOfACell) continue;
       return InvalidArgument(fmt::format("line {}: a quotation mark is never closed", number));
     }
     table.rows.push_back({number, CellsOf(text, separator)});

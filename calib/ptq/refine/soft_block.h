@@ -18,12 +18,13 @@ namespace tare::refine {
 // A block in float, with soft weights and with learned scales for its narrow activations.
 class SoftBlock {
  public:
-  // `plans` are the graph's points. All must outlive it.
+  // `plans` are the graph's quantizers. All must outlive it.
   SoftBlock(const Graph& graph, const Block& block, std::span<const QuantizerPlan> plans,
             const Setting& setting);
 
-  // Reads the size of each layer's result from a batch. Returns what there is to learn. The points
-  // whose first value is in `settled` keep their scale, and it gains those that this block learns.
+  // Reads the size of each layer's result from a batch. Returns what there is to learn. The
+  // quantizers whose first value is in `settled` keep their scale, and it gains those that this
+  // block learns.
   Result<std::vector<Trainable>> Start(ActivationCache::Drawn batch, std::set<ValueId>& settled);
 
   // The squared error of the outputs over their variance, with gradients. Each value of a narrow

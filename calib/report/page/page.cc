@@ -84,18 +84,18 @@ std::string Methods(const Json& methods) {
 
 std::string Suggestions(const Json& suggestions) {
   if (suggestions.empty()) return "";
-  std::string gpus;
+  std::string cards;
   for (const Json& suggestion : suggestions) {
-    gpus += fmt::format("<li><p>{}</p><pre>{}</pre>", Text(suggestion["change"]),
-                        Text(suggestion["recipe"]));
+    cards += fmt::format("<li><p>{}</p><pre>{}</pre>", Text(suggestion["change"]),
+                         Text(suggestion["recipe"]));
     if (suggestion.contains("error_removed")) {
-      gpus += fmt::format("<p class=\"note\">Lowers the layer's effect by {}.</p>",
-                          Short(suggestion["error_removed"]));
+      cards += fmt::format("<p class=\"note\">Lowers the layer's effect by {}.</p>",
+                           Short(suggestion["error_removed"]));
     }
-    gpus += "</li>\n";
+    cards += "</li>\n";
   }
   return Section("Most likely to help", "Add the lines to a recipe, and pass that as --recipe.",
-                 "<ol class=\"GPUs\">" + gpus + "</ol>");
+                 "<ol class=\"cards\">" + cards + "</ol>");
 }
 
 std::string LayerTable(const Json& layers) {

@@ -21,10 +21,10 @@ p { margin: .3rem 0; max-width: 52rem; }
 .columns { display: grid; gap: 0 2.5rem;
   grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
 .columns svg { max-width: 34rem; }
-.GPUs, .plots { display: grid; gap: .8rem; margin: .6rem 0; padding: 0;
+.cards, .plots { display: grid; gap: .8rem; margin: .6rem 0; padding: 0;
   grid-template-columns: repeat(auto-fill, minmax(min(15rem, 100%), 1fr)); }
-.GPUs { grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); }
-.GPUs li { list-style: none; background: var(--panel); border-radius: 6px; padding: .5rem .8rem; }
+.cards { grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); }
+.cards li { list-style: none; background: var(--panel); border-radius: 6px; padding: .5rem .8rem; }
 pre { margin: .4rem 0; white-space: pre-wrap; font: .85rem/1.4 ui-monospace, monospace; }
 figure { margin: 0; }
 figcaption b { display: block; color: var(--ink); font-weight: 500; }

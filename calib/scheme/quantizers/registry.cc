@@ -29,7 +29,7 @@ Status CheckNumbers(const Settings& settings) {
 template <typename Map>
 Status Add(Map& entries, const typename Map::key_type& key, const std::string& name,
            typename Map::mapped_type entry) {
-  // To a recipe, "none" says that a point has no observer or no quantizer.
+  // To a recipe, "none" says that a quantizer has no observer or no method.
   if (name.empty() || name == "none") {
     return InvalidArgument("a recipe could not ask for that name; choose another");
   }

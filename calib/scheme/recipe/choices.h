@@ -6,18 +6,18 @@
 #include "calib/scheme/recipe/plan.h"
 #include "calib/scheme/recipe/recipe.h"
 
-// How the choices for a point add up, and what they are where a recipe is silent.
+// How the choices for a quantizer add up, and what they are where a recipe is silent.
 namespace tare {
 
-// What `later` sets replaces what `point` had. Settings add to those before them,
+// What `later` sets replaces what `quantizer` had. Settings add to those before them,
 // unless they come with another observer or method.
-void Overlay(QuantizerRecipe& point, const QuantizerRecipe& later);
+void Overlay(QuantizerRecipe& quantizer, const QuantizerRecipe& later);
 
-// A grid of scale 1 with the codes that such a point has at that width.
-AffineParams PlacedGrid(Target target, const QuantizerRecipe& point, int32_t bits);
+// A grid of scale 1 with the codes that such a quantizer has at that width.
+AffineParams PlacedGrid(Target target, const QuantizerRecipe& quantizer, int32_t bits);
 
 // All of a plan but its name, values and layers. It has the limits of `grid`.
-QuantizerPlan Complete(Target target, const QuantizerRecipe& point, const AffineParams& grid);
+QuantizerPlan Complete(Target target, const QuantizerRecipe& quantizer, const AffineParams& grid);
 
 }  // namespace tare
 

@@ -23,7 +23,7 @@ Result<Graph> Place(Graph graph, const Recipe& recipe);
 // what to change.
 Status CheckRunsOnDevice(const Graph& placed);
 
-// A quantization point: one layer's weights, or the activations that share a grid.
+// The quantizer of one layer's weights, or of the activations that share a grid.
 struct QuantizerPlan {
   Target target = Target::kActivations;
   // That of the first of `values`, made unique: "x@conv" is the copy of x that conv

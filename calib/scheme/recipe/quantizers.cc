@@ -17,7 +17,7 @@
 namespace tare {
 namespace {
 
-// Where a point is in the graph. Nodes are indices.
+// Where a quantizer is in the graph. Nodes are indices.
 struct Site {
   std::vector<ValueId> values;
   std::set<size_t> layers;
@@ -101,7 +101,7 @@ QuantizerRecipe Choose(const Graph& graph, const Recipe& recipe, const Site& sit
     return {.method = "ste"};
   }
   QuantizerRecipe point = weights ? recipe.weights : recipe.activations;
-  // Top-level candidates are for the points that top-level bits narrow.
+  // Top-level candidates are for the quantizers that top-level bits narrow.
   if (std::ranges::none_of(site.readers, [&](size_t i) { return inner[i]; })) {
     point.candidates.reset();
   }

@@ -11,7 +11,7 @@
 // All that a user can choose about quantizing a model. docs/reference/recipes.md has the keys.
 namespace tare {
 
-// As an observer or a method: the point has none.
+// As an observer or a method: the quantizer has none.
 inline constexpr const char* kNone = "none";
 
 // For weights or for activations. What a rule leaves out stays as it was.

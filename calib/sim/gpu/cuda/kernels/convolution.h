@@ -43,11 +43,10 @@ struct PatchKernel : IndependentThreads {
     }
     Codes codes;
     TARE_UNROLL
-    for (int i = 0; i < kPack; ++i) {
-      codes.lane[i] = 0;
+    for (auto& lane : codes.lane) {
+      lane = 0;
       if (!is_in_window()) continue;
-      codes.lane[i] =
-          pixel == Windows::kPadding ? padding : PixelOf(pass.codes, pixel, channels)[channel];
+      lane = pixel == Windows::kPadding ? padding : PixelOf(pass.codes, pixel, channels)[channel];
       if (++channel < channels) continue;
       channel = 0;
       if (++column == pass.input.window.width.size) {
