@@ -56,9 +56,9 @@ test_a_card_gets_the_wheel_once_and_is_told_its_size() {
 }
 
 test_an_old_card_an_old_driver_or_a_broken_one_gets_the_cpu() {
-  local card
-  for card in "7.0, 580.65.06" "9.0, 575.57.08" "[N/A], 580.65.06" ""; do
-    install_driver "$card"
+  local gpu
+  for gpu in "7.0, 580.65.06" "9.0, 575.57.08" "[N/A], 580.65.06" ""; do
+    install_driver "$gpu"
     run_tare
     expect_last_build "$cpu_build"
   done

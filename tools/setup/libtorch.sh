@@ -25,37 +25,37 @@ libtorch_has_cuda() {
   [[ $TARE_LIBTORCH == cuda || ($TARE_LIBTORCH == /* && -e $TARE_LIBTORCH/lib/libtorch_cuda.so) ]]
 }
 
-# Prints "CAPABILITY, DRIVER" for each card. nvidia-smi can take seconds, so its answer is kept
+# Prints "CAPABILITY, DRIVER" for each GPU. nvidia-smi can take seconds, so its answer is kept
 # until the machine restarts, or the driver or the device files change.
-list_cards() {
-  local smi memo key cards
+list_gpus() {
+  local smi memo key gpus
   smi=$(command -v nvidia-smi) || return 0
-  memo=$TARE_CACHE/stamps/cards-$HOSTNAME
+  memo=$TARE_CACHE/stamps/gpus-$HOSTNAME
   key=$({ cat /proc/sys/kernel/random/boot_id; find -L "$smi" /dev/nvidia[0-9]* -printf '%p %s %T@\n' || true; } 2>&1 | sha256sum)
   if [[ -r $memo && $(<"$memo") == "$key"* ]]; then
     sed 1d "$memo"
-  elif cards=$("$smi" --query-gpu=compute_cap,driver_version --format=csv,noheader 2>/dev/null </dev/null); then
-    echo "$cards"
-    { mkdir -p "$TARE_CACHE/stamps" && printf '%s\n' "$key" "$cards" >"$memo.$$" && mv "$memo.$$" "$memo"; } 2>/dev/null || true
+  elif gpus=$("$smi" --query-gpu=compute_cap,driver_version --format=csv,noheader 2>/dev/null </dev/null); then
+    echo "$gpus"
+    { mkdir -p "$TARE_CACHE/stamps" && printf '%s\n' "$key" "$gpus" >"$memo.$$" && mv "$memo.$$" "$memo"; } 2>/dev/null || true
   fi
 }
 
-has_usable_card() {
+has_usable_gpu() {
   local -r oldest_architecture=75 first_driver_for_cuda_13=580
-  local card
-  # These are the usual ways to hide all cards.
+  local gpu
+  # These are the usual ways to hide all GPUs.
   case ${CUDA_VISIBLE_DEVICES-0} in "" | -* | NoDevFiles) return 1 ;; esac
-  while read -r card; do
-    [[ $card =~ ^([0-9]+)\.([0-9]),\ ([0-9]+) ]] || continue
+  while read -r gpu; do
+    [[ $gpu =~ ^([0-9]+)\.([0-9]),\ ([0-9]+) ]] || continue
     ((BASH_REMATCH[1] * 10 + BASH_REMATCH[2] < oldest_architecture ||
       BASH_REMATCH[3] < first_driver_for_cuda_13)) || return 0
-  done < <(list_cards)
+  done < <(list_gpus)
   return 1
 }
 
 # Chooses the CUDA build where it can run, unless the user has chosen.
 prefer_cuda() {
-  if [[ -z ${TARE_LIBTORCH:-} ]] && has_usable_card; then
+  if [[ -z ${TARE_LIBTORCH:-} ]] && has_usable_gpu; then
     export TARE_LIBTORCH=cuda
   fi
 }
