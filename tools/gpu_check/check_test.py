@@ -97,7 +97,7 @@ class PackTest(unittest.TestCase):
 
     def test_a_program_without_cudas_libtorch_is_refused(self):
         with self.assertRaisesRegex(BadSetupError, "TARE_LIBTORCH=cuda"):
-            pack.require_cuda_build(pack.KERNEL_CHECK)
+            pack.require_cuda_build(Path(sys.executable))
 
 
 class CheckTest(unittest.TestCase):
