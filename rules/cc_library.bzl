@@ -1,6 +1,7 @@
 """Embeds a model in a C++ library."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":runtime.bzl", "tare_runtime")
 load(":toolchain.bzl", "TOOL_CONFIGURATION")
 
 def _embed_impl(ctx):
@@ -26,14 +27,15 @@ _embed = rule(
     },
 )
 
-def tare_cc_library(name, model, namespace = None, runtime = Label("//sdk/runtime"), **kwargs):
+def tare_cc_library(name, model, namespace = None, runtime = None, **kwargs):
     """A cc_library that holds a model, and whose NAME.h describes its inputs and outputs.
 
     Args:
       name: The library's name.
       model: A tare_model, or a .tare file.
       namespace: Of what the header declares. The default is `name`.
-      runtime: What it links, such as @tare//sdk/runtime:static_library.
+      runtime: What it links, such as @tare//sdk/runtime:static_library. The default is a runtime
+        with only this model's kernels.
       **kwargs: For the cc_library, such as `visibility`.
     """
     _embed(
@@ -46,6 +48,17 @@ def tare_cc_library(name, model, namespace = None, runtime = Label("//sdk/runtim
         tags = ["manual"],
         visibility = ["//visibility:private"],
     )
+    if runtime:
+        deps = [runtime]
+    else:
+        deps = [name + ".runtime", Label("//sdk/runtime:without_kernels")]
+        tare_runtime(
+            name = name + ".runtime",
+            testonly = kwargs.get("testonly"),
+            models = [model],
+            tags = ["manual"],
+            visibility = ["//visibility:private"],
+        )
     cc_library(
         name = name,
         srcs = [name + ".tare.cc"],
@@ -53,6 +66,6 @@ def tare_cc_library(name, model, namespace = None, runtime = Label("//sdk/runtim
         copts = ["-std=c++17"] + kwargs.pop("copts", []),
         # As a shared library, which a cc_test would make, it would hold a second copy of the runtime.
         linkstatic = True,
-        deps = [runtime],
+        deps = deps,
         **kwargs
     )

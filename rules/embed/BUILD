@@ -12,9 +12,37 @@ device_library(
     name = "main",
     srcs = ["main.cc"],
     deps = [
+        ":files",
         ":generate",
         "//sdk/base:errors",
+    ],
+)
+
+# What tare_runtime runs. It links no kernel, so an app compiles XNNPACK only for its target.
+cc_binary(
+    name = "select_kernels",
+    visibility = ["//visibility:public"],
+    deps = [":select_kernels_main"],
+)
+
+device_library(
+    name = "select_kernels_main",
+    srcs = ["select_kernels.cc"],
+    deps = [
+        ":files",
+        "//sdk/base:errors",
+        "//sdk/runtime:kernel_choice",
+    ],
+)
+
+device_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [
+        "//sdk/base:errors",
         "//sdk/format:mapped_file",
+        "//sdk/format:reader",
         "//sdk/format:verify",
     ],
 )

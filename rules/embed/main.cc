@@ -1,23 +1,14 @@
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <string>
 
+#include "rules/embed/files.h"
 #include "rules/embed/generate.h"
 #include "rules/embed/spelling.h"
 #include "sdk/base/errors.h"
-#include "sdk/format/mapped_file.h"
-#include "sdk/format/verify.h"
 
 namespace tare::embed {
 namespace {
-
-Status Write(const std::string& path, const std::string& text) {
-  std::ofstream file(path);
-  file << text;
-  file.close();
-  return file ? Status() : IoError("cannot write " + path);
-}
 
 Status Embed(const std::string& path, const std::string& space, const std::string& header_path,
              const std::string& source_path) {
@@ -26,15 +17,11 @@ Status Embed(const std::string& path, const std::string& space, const std::strin
                            "' is no C++ namespace; give tare_cc_library a `namespace`, such as "
                            "\"app::classifier\"");
   }
-  TARE_ASSIGN_OR_RETURN(const format::MappedFile file, At(path, format::MappedFile::Open(path)));
-  TARE_ASSIGN_OR_RETURN(const schema::Model* model, At(path, format::Verify(file.bytes())));
-  if (format::IsSimulateOnly(*model)) {
-    return Unsupported(path + ": no device can run it; make it without --simulate-only");
-  }
-  TARE_ASSIGN_OR_RETURN(const std::string header, At(path, GenerateHeader(*model, space)));
+  TARE_ASSIGN_OR_RETURN(const ModelFile file, OpenModel(path));
+  TARE_ASSIGN_OR_RETURN(const std::string header, At(path, GenerateHeader(*file.model, space)));
   TARE_RETURN_IF_ERROR(Write(header_path, header));
-  return Write(source_path,
-               GenerateSource(file.bytes(), space, std::filesystem::path(header_path).filename()));
+  return Write(source_path, GenerateSource(file.mapping.bytes(), space,
+                                           std::filesystem::path(header_path).filename()));
 }
 
 }  // namespace

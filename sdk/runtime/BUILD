@@ -5,13 +5,30 @@ load("//sdk/arith:copts.bzl", "VECTORIZE")
 load("//third_party:device_code.bzl", "FOR_SIZE")
 load("//tools/cross:device_test.bzl", "device_test")
 
-# What an app links: the C API and its C++ wrapper, as "tare/tare.h" and "tare/tare_cc.h".
+PUBLIC_HEADERS = [
+    "tare.h",
+    "tare_cc.h",
+]
+
+# What an app links: the C API and its C++ wrapper, as "tare/tare.h" and "tare/tare_cc.h", with
+# every kernel.
 device_library(
     name = "runtime",
-    hdrs = [
-        "tare.h",
-        "tare_cc.h",
+    hdrs = PUBLIC_HEADERS,
+    include_prefix = "tare",
+    strip_include_prefix = "/sdk/runtime",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":all_kernels",
+        ":api",
+        "//sdk/base:public_status",
     ],
+)
+
+# These two are public only for tare_runtime, which adds its own selection of kernels.
+device_library(
+    name = "without_kernels",
+    hdrs = PUBLIC_HEADERS,
     include_prefix = "tare",
     strip_include_prefix = "/sdk/runtime",
     visibility = ["//visibility:public"],
@@ -19,6 +36,51 @@ device_library(
         ":api",
         "//sdk/base:public_status",
     ],
+)
+
+device_library(
+    name = "link_kernels",
+    hdrs = ["link_kernels.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":linked",
+        "//sdk/runtime/kernels",
+        "//sdk/runtime/kernels/x86:packed_conv",
+        "//sdk/runtime/xnnpack",
+    ],
+)
+
+device_library(
+    name = "all_kernels",
+    srcs = ["all_kernels.cc"],
+    copts = FOR_SIZE,
+    implementation_deps = [":link_kernels"],
+    # A weak reference takes nothing out of an archive.
+    alwayslink = True,
+)
+
+device_library(
+    name = "linked",
+    srcs = ["linked.cc"],
+    hdrs = ["linked.h"],
+    copts = FOR_SIZE,
+    deps = [
+        ":kernel_choice",
+        ":memory",
+        ":step",
+    ],
+)
+
+device_library(
+    name = "kernel_choice",
+    srcs = ["kernel_choice.cc"],
+    hdrs = [
+        "kernel_choice.h",
+        "kernel_table.h",
+    ],
+    copts = FOR_SIZE,
+    visibility = ["//rules/embed:__pkg__"],
+    deps = ["//sdk/format:reader"],
 )
 
 # The same, linked in advance: nothing but the C API is global, so an app may have its own XNNPACK.
@@ -37,11 +99,7 @@ alias(
 # The public headers, for a folder that holds no others.
 genrule(
     name = "installed_headers",
-    srcs = [
-        "tare.h",
-        "tare_cc.h",
-        "//sdk/base:status.h",
-    ],
+    srcs = PUBLIC_HEADERS + ["//sdk/base:status.h"],
     outs = [
         "include/tare/status.h",
         "include/tare/tare.h",
@@ -105,13 +163,13 @@ device_library(
     visibility = ["//sdk/runner:__pkg__"],
     deps = [
         ":arena_plan",
+        ":linked",
         ":memory",
         ":step",
         "//sdk/format:mapped_file",
         "//sdk/format:shapes",
         "//sdk/format:verify",
         "//sdk/runtime/kernels",
-        "//sdk/runtime/kernels/x86:packed_conv",
         "//sdk/runtime/xnnpack",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include "sdk/format/shapes.h"
 #include "sdk/format/verify.h"
+#include "sdk/runtime/linked.h"
 #include "sdk/runtime/lower.h"
 #include "sdk/runtime/memory_plan.h"
 #include "sdk/runtime/xnnpack/library.h"
@@ -35,6 +36,7 @@ Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std
         "it was written with --simulate-only, and has widths or weights that no device runs; use "
         "`tare run` or `tare eval` with --engine sim");
   }
+  TARE_RETURN_IF_ERROR(CheckKernelsAreLinked(*root));
   TARE_RETURN_IF_ERROR(xnnpack::Initialize());
   auto model = std::make_shared<LoadedModel>();
   model->mapping_ = std::move(mapping);
@@ -54,7 +56,7 @@ Status LoadedModel::PackWeights() {
   for (uint32_t i = 0; i < packed_.size(); ++i) {
     const Layer layer(root(), *root().nodes()->Get(i));
     if (!HasWeights(layer)) continue;
-    TARE_ASSIGN_OR_RETURN(packed_[i], Pack(layer, budget().After(context_bytes)));
+    TARE_ASSIGN_OR_RETURN(packed_[i], KernelOf(layer).pack(layer, budget().After(context_bytes)));
     packed_bytes_ += packed_[i]->bytes();
   }
   return {};

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/step.h"
 
@@ -20,11 +19,8 @@ std::span<const uint32_t> ActivationInputs(const Layer& layer);
 // Whether it has weights to pack. An embedding reads the file's.
 bool HasWeights(const Layer& layer);
 
-// Chooses the kernel for a layer that has weights, and packs them for it.
-PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget);
-
-// Chooses the kernels for a layer. `packed` is Pack's result, or null. A reshape needs
-// no kernel: the caller gives its output the memory of its input.
+// Makes a layer's steps. `packed` is null unless it has weights. A reshape needs no step: the
+// caller gives its output the memory of its input.
 Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring& wiring);
 
 // A bound on what the layer's steps allocate for themselves, for this shape of output.

@@ -33,7 +33,8 @@ typedef enum tare_status {
   TARE_INVALID_ARGUMENT = 1,
   /* The file is no model, or is damaged. */
   TARE_INVALID_MODEL = 2,
-  /* The model needs a newer runtime or the simulator, or the runtime a newer CPU. */
+  /* The model needs a newer runtime, a kernel that is not linked, or the simulator; or the
+   * runtime needs a newer CPU. */
   TARE_UNSUPPORTED = 3,
   TARE_IO_ERROR = 4,
   /* The system has too little, or the model's memory_limit is too low. */

@@ -20,7 +20,9 @@ CONTRARY_OPTIONS = [
     "--copt=-fvisibility=default",
     "--cxxopt=-fno-exceptions",
 ]
-RULES = 'load("@tare//:defs.bzl", "tare_cc_library", "tare_model", "tare_validate_test")\n'
+RULES = """
+load("@tare//:defs.bzl", "tare_cc_library", "tare_model", "tare_runtime", "tare_validate_test")
+"""
 
 MISTAKES = {
     'tare_model(name = "x", model = "m.onnx", data = [])': "it names no file",
@@ -29,6 +31,7 @@ MISTAKES = {
     'tare_validate_test(name = "x", model = "m.tare", min_top1 = 0.9)': "add `data`",
     'tare_validate_test(name = "x", model = "m.tare", min_top1 = 91)': "a number from 0 to 1",
     'tare_cc_library(name = "x", model = "m.onnx")': "expected .tare",
+    'tare_runtime(name = "x")': "it selects no kernel",
 }
 
 

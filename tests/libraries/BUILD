@@ -1,5 +1,25 @@
+load("//:defs.bzl", "tare_runtime")
+load("//sdk/runtime/libraries:rules.bzl", "sealed_static_library")
 load("//tools/cross:cpus.bzl", "ARM_CPUS")
 load(":libraries_test.bzl", "libraries_test")
+
+# What the ResNet-8 of MLPerf Tiny needs after `tare calibrate`.
+tare_runtime(
+    name = "resnet8_runtime",
+    operators = [
+        "add_int8",
+        "conv_int8",
+        "fully_connected_int8",
+        "mean_int8",
+        "reshape",
+        "softmax_int8",
+    ],
+)
+
+sealed_static_library(
+    name = "resnet8_library",
+    runtime = ":resnet8_runtime",
+)
 
 [
     libraries_test(
@@ -10,6 +30,7 @@ load(":libraries_test.bzl", "libraries_test")
             "app.c",
             "app.cc",
             "own_symbols.c",
+            ":resnet8_library",
             "//sdk/format:testdata",
             "//sdk/runtime:installed_headers",
             "//sdk/runtime:shared_library",

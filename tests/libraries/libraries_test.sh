@@ -5,7 +5,7 @@ export LC_ALL=C
 
 readonly here=tests/libraries include=sdk/runtime/include model=sdk/format/testdata/v1.tare
 readonly static=sdk/runtime/libraries/libtare.a shared=sdk/runtime/libraries/libtare.so.1
-readonly out=$TEST_TMPDIR largest_aarch64_program=600000
+readonly out=$TEST_TMPDIR
 
 fail() {
   echo "FAILED: $*" >&2
@@ -48,9 +48,24 @@ expect_silent_success shared_c
 build static_cc -std=c++17 -fno-exceptions -fno-rtti "$here/app.cc" "$static"
 expect_silent_success static_cc
 
-# The archive is one object, and nothing is collected: this program holds the whole runtime.
-build whole -std=c99 -O2 "$here/app.c" "$static"
-bytes=$(stat -c %s "$out/whole")
-echo "$ARCHITECTURE: a stripped program has $bytes bytes, and the shared library $(stat -Lc %s "$shared")"
-[[ $ARCHITECTURE != aarch64 ]] || ((bytes <= largest_aarch64_program)) ||
-  fail "that is more than $largest_aarch64_program"
+# Gold, Bazel's usual linker, has its own ways with the weak symbols of a shared library.
+if [[ $ARCHITECTURE == x86_64 ]]; then
+  build libapp.so -shared -fPIC -fuse-ld=gold "$here/app.c" "$here/libtare.a"
+  build in_library "$out/libapp.so"
+  printed=$("$out/in_library" "${model%.tare}_transformer.tare" 2>&1) || true
+  [[ $printed == *'built without the kernels "embedding"'* ]] || fail "a missing kernel gave: $printed"
+fi
+
+# expect_size NAME ARCHIVE MOST_BYTES_ON_AARCH64
+# An archive is one object, and nothing is collected: the program holds all of it.
+expect_size() {
+  local bytes
+  build "$1" -std=c99 -O2 "$here/app.c" "$2"
+  bytes=$(stat -c %s "$out/$1")
+  echo "$ARCHITECTURE: a stripped program with the $1 runtime has $bytes bytes"
+  [[ $ARCHITECTURE != aarch64 ]] || ((bytes <= $3)) || fail "that is more than $3"
+}
+
+expect_size whole "$static" 1000000
+expect_size resnet8 "$here/libtare.a" 400000
+echo "$ARCHITECTURE: the shared library has $(stat -Lc %s "$shared") bytes"

@@ -1,4 +1,4 @@
-load("//:defs.bzl", "tare_cc_library", "tare_model", "tare_validate_test")
+load("//:defs.bzl", "tare_cc_library", "tare_model", "tare_runtime", "tare_validate_test")
 load("//tools/cross:device_test.bzl", "device_test")
 load("//tools/cross:kit.bzl", "kit")
 
@@ -96,6 +96,7 @@ sh_test(
         "//calib/cli:tare",
         "//examples/bazel_app:model",
         "//rules/embed",
+        "//rules/embed:select_kernels",
         "//tests/end_to_end:faulty_runner",
         "//tools/cross:kit",
         "@fashion_mnist",
@@ -124,6 +125,52 @@ device_test(
         ":embedded_preset",
         ":embedded_trained",
         "//sdk/format:mapped_file",
+        "//tests/support:results",
+    ],
+)
+
+tare_cc_library(
+    name = "classifier",
+    model = "//sdk/format:testdata/v1.tare",
+)
+
+tare_cc_library(
+    name = "decoder",
+    model = "//sdk/format:testdata/v1_sampling_and_decoding.tare",
+)
+
+tare_runtime(
+    name = "more_kernels",
+    operators = [
+        "fully_connected",
+    ],
+)
+
+device_test(
+    name = "some_kernels_test",
+    size = "small",
+    srcs = ["some_kernels_test.cc"],
+    copts = ["-O0"],
+    data = ["//sdk/format:testdata"],
+    deps = [
+        ":classifier",
+        ":decoder",
+        ":more_kernels",
+        "//tests/support:device_models",
+        "//tests/support:results",
+    ],
+)
+
+device_test(
+    name = "all_kernels_test",
+    size = "small",
+    srcs = ["all_kernels_test.cc"],
+    copts = ["-O0"],
+    data = ["//sdk/format:testdata"],
+    deps = [
+        ":classifier",
+        "//sdk/runtime",
+        "//tests/support:device_models",
         "//tests/support:results",
     ],
 )

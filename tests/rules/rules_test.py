@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -106,6 +107,29 @@ class RulesTest(unittest.TestCase):
             text = self.output("rules/embed/embed", model, namespace, header, source, status=2)
             self.assertIn(message, text)
             self.assertFalse(header.exists())
+
+    def select_kernels(self, *arguments):
+        source = self.scratch / "kernels.cc"
+        self.output("rules/embed/select_kernels", source, *arguments)
+        return re.findall(r"TARE_LINK\((\w+)\)", source.read_text())
+
+    def test_a_model_selects_one_int8_kernel_for_each_of_its_operators(self):
+        operators = {layer["op"] for layer in self.inspect(GARMENTS)["layers"]}
+        kernels = self.select_kernels(GARMENTS)
+        self.assertIn("conv_int8", kernels)
+        self.assertEqual(len(kernels), len(operators), (kernels, operators))
+        every_precision = self.select_kernels(*(f"--operator={name}" for name in operators))
+        self.assertLess(set(kernels), set(every_precision))
+
+    def test_an_operator_selects_all_its_precisions_and_a_kernel_only_itself(self):
+        kernels = self.select_kernels("--operator=conv", "--operator=add_int8")
+        self.assertEqual(kernels, ["add_int8", "conv_float", "conv_int8"])
+
+    def test_an_unknown_operator_is_refused(self):
+        source = self.scratch / "kernels.cc"
+        text = self.output("rules/embed/select_kernels", source, "--operator=con", status=2)
+        self.assertRegex(text, r"has 'con', which is no operator or kernel; .* conv_int8")
+        self.assertFalse(source.exists())
 
 
 if __name__ == "__main__":

@@ -124,8 +124,11 @@ StepOr MakeStep(const schema::Convert& /*op*/, const Layer& layer, Wiring wiring
   });
 }
 
-StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring) {
-  if (layer.is_float()) return std::make_unique<ExpressionStep>(std::move(wiring), op);
+StepOr MakeExpressionStep(const Layer& layer, Wiring wiring) {
+  return std::make_unique<ExpressionStep>(std::move(wiring), *layer.node().op_as_Lookup());
+}
+
+StepOr MakeLookupStep(const Layer& layer, Wiring wiring) {
   return std::make_unique<LookupStep>(std::move(wiring), layer.constant<int8_t>(Layer::kTable));
 }
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -32,18 +31,6 @@ class InterleaveStep : public Step {
 };
 
 }  // namespace
-
-bool InterleavesColours(const schema::Transpose& op, const Layer& layer) {
-  constexpr int32_t kToChannelsLast[] = {0, 2, 3, 1};
-  const schema::Tensor& planes = layer.input(0);
-  const auto names_colours = [](const schema::NamedAxis* named) { return named->axis() == 1; };
-  if (planes.named_axes() != nullptr &&
-      std::any_of(planes.named_axes()->begin(), planes.named_axes()->end(), names_colours))
-    return false;
-  return !layer.is_float() &&
-         std::ranges::equal(format::SpanOf(op.permutation()), kToChannelsLast) &&
-         planes.shape()->Get(1) == kColours;
-}
 
 StepOr MakeStep(const schema::Transpose& /*op*/, const Layer& /*layer*/, Wiring wiring) {
   return std::make_unique<InterleaveStep>(std::move(wiring));

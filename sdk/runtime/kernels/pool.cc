@@ -113,19 +113,28 @@ StepOr MakePool(Wiring wiring, const Window2d& window, const Reduction& reductio
 
 }  // namespace
 
-StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring) {
-  const Window2d window = format::WindowOf(*op.window());
-  if (layer.is_float()) return MakePool<float>(std::move(wiring), window, Maximum<float>{});
-  return MakePool<int8_t>(std::move(wiring), window, Maximum<int8_t>{});
+template <typename Element>
+StepOr MakeMaxPoolStep(const Layer& layer, Wiring wiring) {
+  const Window2d window = format::WindowOf(*layer.node().op_as_MaxPool()->window());
+  return MakePool<Element>(std::move(wiring), window, Maximum<Element>{});
 }
 
-StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring) {
+template <typename Element>
+StepOr MakeAveragePoolStep(const Layer& layer, Wiring wiring) {
+  const schema::AveragePool& op = *layer.node().op_as_AveragePool();
   const Window2d window = format::WindowOf(*op.window());
   const int32_t fixed_count = op.count_padding() ? window.height.size * window.width.size : 0;
-  if (layer.is_float())
+  if constexpr (std::is_same_v<Element, float>) {
     return MakePool<float>(std::move(wiring), window, FloatAverage{fixed_count});
-  return MakePool<int8_t>(std::move(wiring), window,
-                          Average{layer.input_grid(), layer.output_grid(), fixed_count});
+  } else {
+    return MakePool<int8_t>(std::move(wiring), window,
+                            Average{layer.input_grid(), layer.output_grid(), fixed_count});
+  }
 }
+
+template StepOr MakeMaxPoolStep<int8_t>(const Layer& layer, Wiring wiring);
+template StepOr MakeMaxPoolStep<float>(const Layer& layer, Wiring wiring);
+template StepOr MakeAveragePoolStep<int8_t>(const Layer& layer, Wiring wiring);
+template StepOr MakeAveragePoolStep<float>(const Layer& layer, Wiring wiring);
 
 }  // namespace tare::runtime::kernels

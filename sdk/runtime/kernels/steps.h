@@ -12,9 +12,16 @@ namespace tare::runtime::kernels {
 // A float table keeps this many results of each term, for each thread.
 inline constexpr size_t kTermValues = 512;
 
-StepOr MakeStep(const schema::Lookup& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::AveragePool& op, const Layer& layer, Wiring wiring);
+// A Lookup of int8 values, and one in float.
+StepOr MakeLookupStep(const Layer& layer, Wiring wiring);
+StepOr MakeExpressionStep(const Layer& layer, Wiring wiring);
+
+// For int8_t and float.
+template <typename Element>
+StepOr MakeMaxPoolStep(const Layer& layer, Wiring wiring);
+template <typename Element>
+StepOr MakeAveragePoolStep(const Layer& layer, Wiring wiring);
+
 StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Slice& op, const Layer& layer, Wiring wiring);
 // Not with a constant.
@@ -39,8 +46,7 @@ StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
 StepOr MakeClampStep(const Bounds& bounds, Wiring wiring);
 
-// Whether it turns three planes of codes into pixels, at which XNNPACK's square tiles are slow.
-bool InterleavesColours(const schema::Transpose& op, const Layer& layer);
+// Only from three int8 planes to pixels.
 StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
 
 }  // namespace tare::runtime::kernels

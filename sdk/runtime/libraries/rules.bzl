@@ -11,12 +11,12 @@ _TOOLCHAINS = ["@bazel_tools//tools/cpp:toolchain_type"]
 # the app's linker would replace one with the app's own copy, which our code could no longer name.
 # objcopy localizes a "unique" symbol only once it is weak.
 _SEAL = """set -e
-ld=$1 nm=$2 objcopy=$3 ar=$4 archive=$5
-shift 5
+ld=$1 nm=$2 objcopy=$3 ar=$4 archive=$5 whole=$6
+shift 6
 object=${archive%/*}/tare.o
 "$nm" --quiet --defined-only --extern-only --format=just-symbols "$@" | grep '^tare_' >"$object.api"
 "$ld" -r --gc-sections --force-group-allocation $(sed 's/^/--undefined=/' "$object.api") \
-    -o "$object" --start-group "$@" --end-group
+    -o "$object" --whole-archive $whole --no-whole-archive --start-group "$@" --end-group
 "$nm" --defined-only "$object" | awk '$2 == "u" {print $3}' >"$object.unique"
 [ ! -s "$object.unique" ] || "$objcopy" --weaken-symbols="$object.unique" "$object"
 "$objcopy" --keep-global-symbols="$object.api" "$object"
@@ -47,11 +47,12 @@ def _library(ctx, toolchain, file, link_flags, **kind):
         ),
     ]
 
-def _archives(target):
+def _archives(target, alwayslink = False):
     return [
         library.pic_static_library or library.static_library
         for linker_input in target[CcInfo].linking_context.linker_inputs.to_list()
         for library in linker_input.libraries
+        if library.alwayslink == alwayslink
     ]
 
 def _sealed_static_library_impl(ctx):
@@ -59,10 +60,11 @@ def _sealed_static_library_impl(ctx):
     archive = ctx.actions.declare_file("libtare.a")
     tools = [toolchain.ld_executable, toolchain.nm_executable, toolchain.objcopy_executable, toolchain.ar_executable]
     inputs = _archives(ctx.attr.runtime)
+    whole = _archives(ctx.attr.runtime, alwayslink = True)
     ctx.actions.run_shell(
         command = _SEAL,
-        arguments = tools + [file.path for file in [archive] + inputs],
-        inputs = depset(inputs, transitive = [toolchain.all_files]),
+        arguments = tools + [archive.path, " ".join([file.path for file in whole])] + [file.path for file in inputs],
+        inputs = depset(inputs + whole, transitive = [toolchain.all_files]),
         outputs = [archive],
         mnemonic = "SealLibrary",
         use_default_shell_env = True,

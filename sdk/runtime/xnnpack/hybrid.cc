@@ -14,23 +14,22 @@
 namespace tare::runtime::xnnpack {
 namespace {
 
+template <bool kNibbles>
 class HybridStep : public OperatorStep {
  public:
   HybridStep(Wiring wiring, Operator product, const Layer& layer)
-      : OperatorStep(std::move(wiring), std::move(product)),
-        rows_(layer, input()),
-        nibbles_(HasNibbles(layer)) {}
+      : OperatorStep(std::move(wiring), std::move(product)), rows_(layer, input()) {}
 
   Result<size_t> Reshape() override {
     TARE_ASSIGN_OR_RETURN(const size_t scratch, rows_.Reshape(pool()));
-    const auto reshape = nibbles_ ? xnn_reshape_fully_connected_nc_qd8_f32_qc4w
+    const auto reshape = kNibbles ? xnn_reshape_fully_connected_nc_qd8_f32_qc4w
                                   : xnn_reshape_fully_connected_nc_qd8_f32_qc8w;
     return WithScratch(Check(reshape(op(), rows_.rows(), pool())), scratch);
   }
 
   Status Bind(std::byte* scratch) override {
     TARE_RETURN_IF_ERROR(rows_.Bind(scratch));
-    const auto setup = nibbles_ ? xnn_setup_fully_connected_nc_qd8_f32_qc4w
+    const auto setup = kNibbles ? xnn_setup_fully_connected_nc_qd8_f32_qc4w
                                 : xnn_setup_fully_connected_nc_qd8_f32_qc8w;
     return Check(setup(op(), rows_.codes(), output().floats(),
                        reinterpret_cast<const xnn_quantization_params*>(rows_.grids())));
@@ -43,7 +42,6 @@ class HybridStep : public OperatorStep {
 
  private:
   RowCodes rows_;
-  bool nibbles_;
 };
 
 // Two to a byte, the first in the lower half, each with 8 added.
@@ -56,6 +54,7 @@ void ToNibbles(std::vector<int8_t>& codes) {
   }
 }
 
+template <bool kNibbles>
 class HybridLayer : public PackedLayer {
  public:
   HybridLayer(const Layer& layer, const MemoryBudget& budget) : layer_(layer), cache_(budget) {}
@@ -63,17 +62,17 @@ class HybridLayer : public PackedLayer {
   size_t bytes() const override { return cache_.bytes(); }
 
   StepOr MakeStep(Wiring wiring) const override {
-    return MakeOperatorStep<HybridStep>(std::move(wiring), CreateOperator({}), layer_);
+    return MakeOperatorStep<HybridStep<kNibbles>>(std::move(wiring), CreateOperator({}), layer_);
   }
 
   Status Pack() const {
     std::vector<int8_t> storage;
     std::span<const int8_t> codes = layer_.CenteredWeights(storage);
     // Packers read eight weights at a time, and so past a ragged row.
-    if (nibbles() || size(1) % 8 != 0) {
+    if (kNibbles || size(1) % 8 != 0) {
       std::vector<int8_t> copy(codes.size() + kOverread);
       std::ranges::copy(codes, copy.begin());
-      if (nibbles()) ToNibbles(copy);
+      if (kNibbles) ToNibbles(copy);
       codes = storage = std::move(copy);
     }
     return CreateOperator(codes).status();
@@ -82,7 +81,6 @@ class HybridLayer : public PackedLayer {
  private:
   const schema::Tensor& weights() const { return layer_.input(Layer::kWeights); }
   size_t size(uint32_t axis) const { return static_cast<size_t>(weights().shape()->Get(axis)); }
-  bool nibbles() const { return HasNibbles(layer_); }
 
   // Once they are packed, the codes are not read.
   Result<Operator> CreateOperator(std::span<const int8_t> codes) const {
@@ -93,8 +91,11 @@ class HybridLayer : public PackedLayer {
                     layer_.constant<float>(Layer::kBias).data(), bounds.min, bounds.max,
                     /*flags=*/0, /*code_cache=*/nullptr, cache_.provider());
     };
-    return nibbles() ? create(xnn_create_fully_connected_nc_qd8_f32_qc4w, kNibbleZeroPoint)
-                     : create(xnn_create_fully_connected_nc_qd8_f32_qc8w);
+    if constexpr (kNibbles) {
+      return create(xnn_create_fully_connected_nc_qd8_f32_qc4w, kNibbleZeroPoint);
+    } else {
+      return create(xnn_create_fully_connected_nc_qd8_f32_qc8w);
+    }
   }
 
   Layer layer_;
@@ -103,17 +104,15 @@ class HybridLayer : public PackedLayer {
 
 }  // namespace
 
-bool HasNibbles(const Layer& layer) {
-  const schema::Tensor& weights = layer.input(Layer::kWeights);
-  return weights.bits() <= 4 && weights.zero_points() == nullptr &&
-         weights.shape()->Get(1) % 2 == 0;
-}
-
+template <int kBits>
 PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget) {
   TARE_RETURN_IF_ERROR(CheckAddressable(layer, /*groups=*/1));
-  auto packed = std::make_unique<HybridLayer>(layer, budget);
+  auto packed = std::make_unique<HybridLayer<kBits == 4>>(layer, budget);
   TARE_RETURN_IF_ERROR(CheckPacked(layer, packed->Pack(), *packed, budget));
   return packed;
 }
+
+template PackedLayerOr PackHybrid<4>(const Layer& layer, const MemoryBudget& budget);
+template PackedLayerOr PackHybrid<8>(const Layer& layer, const MemoryBudget& budget);
 
 }  // namespace tare::runtime::xnnpack

@@ -8,13 +8,15 @@
 // The integer layers that XNNPACK computes exactly, and the same ones in float.
 namespace tare::runtime::xnnpack {
 
-// Of a convolution, a fully connected layer or a channel affine.
-PackedLayerOr Pack(const Layer& layer, const MemoryBudget& budget);
+// For int8_t and float. A channel affine is a convolution too.
+template <typename Element>
+PackedLayerOr PackConv(const Layer& layer, const MemoryBudget& budget);
+template <typename Element>
+PackedLayerOr PackFullyConnected(const Layer& layer, const MemoryBudget& budget);
 
-// Of a layer that is_hybrid.
+// Of a layer that is_hybrid. It keeps 4 or 8 bits for each weight.
+template <int kBits>
 PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget);
-// Whether that keeps two of its weights in a byte.
-bool HasNibbles(const Layer& layer);
 
 // A bound on the buffers that XNNPACK allocates when it reshapes a layer to this output.
 double BufferBytes(const Layer& layer, const Sizes& output);

@@ -10,7 +10,6 @@
 #include "sdk/runtime/kernels/x86/conv.h"
 #include "sdk/runtime/xnnpack/library.h"
 #include "sdk/runtime/xnnpack/row_codes.h"
-#include "sdk/runtime/xnnpack/steps.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -104,11 +103,11 @@ std::optional<x86::ConvSpec> Describe(const Layer& layer) {
   const auto shape = format::SpanOf(layer.input(Layer::kWeights).shape());
   x86::ConvSpec spec{.input_channels = static_cast<size_t>(shape.back()),
                      .output_channels = static_cast<size_t>(shape.front())};
-  if (format::IsFloat(layer.input(Layer::kWeights))) return std::nullopt;
   Bounds bounds;
   if (const schema::FullyConnected* product = layer.node().op_as_FullyConnected()) {
     bounds = format::BoundsOf(product->bounds());
-  } else if (const schema::Conv* conv = layer.node().op_as_Conv()) {
+  } else {
+    const schema::Conv* conv = layer.node().op_as_Conv();
     bounds = format::BoundsOf(conv->bounds());
     spec.window = format::WindowOf(*conv->window());
     if (!IsCompact(spec.window.height) || !IsCompact(spec.window.width)) return std::nullopt;
@@ -118,12 +117,8 @@ std::optional<x86::ConvSpec> Describe(const Layer& layer) {
       spec.is_depthwise = true;
       spec.input_channels = spec.output_channels;
     }
-  } else {
-    return std::nullopt;
   }
   if (layer.is_hybrid()) {
-    // XNNPACK keeps those at half the size.
-    if (xnnpack::HasNibbles(layer)) return std::nullopt;
     spec.float_bounds = bounds;
   } else {
     spec.input_zero_point = layer.input_grid().zero_point;

@@ -6,7 +6,8 @@
 
 namespace tare::runtime::kernels {
 
-// Null unless the SDK has a kernel for this layer and CPU. Defined only on x86.
+// Of a convolution or a fully connected layer with integer weights. Null unless the SDK has a
+// kernel for this layer and CPU. Defined only on x86.
 PackedLayerOr PackForX86(const Layer& layer, const MemoryBudget& budget);
 
 }  // namespace tare::runtime::kernels

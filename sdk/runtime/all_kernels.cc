@@ -1,0 +1,3 @@
+#include "sdk/runtime/link_kernels.h"
+
+TARE_KERNELS(TARE_LINK)

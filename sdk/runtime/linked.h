@@ -1,0 +1,45 @@
+// What this program links of kernel_table.h.
+//
+// Each row has a weak constant. A selection of kernels defines those that it wants, and only they
+// name the kernels' code, so the linker drops the rest. It also merges several selections, and no
+// code runs at start-up: a global constructor may load a model.
+#ifndef TARE_SDK_RUNTIME_LINKED_H_
+#define TARE_SDK_RUNTIME_LINKED_H_
+
+#include "sdk/runtime/kernel_table.h"
+#include "sdk/runtime/memory_budget.h"
+#include "sdk/runtime/packed_layer.h"
+#include "sdk/runtime/step.h"
+
+// A constant that may be defined any number of times. Its address is null if that is none. Only
+// the definitions are hidden: in a shared library, gold gives a hidden, undefined one an address.
+#define TARE_OPTIONAL [[gnu::weak]] extern const
+
+namespace tare::runtime {
+
+// A layer with weights has `pack`, a reshape has nothing, and any other layer has `make_step`.
+struct Kernel {
+  using Pack = PackedLayerOr (*)(const Layer& layer, const MemoryBudget& budget);
+  using MakeStep = StepOr (*)(const Layer& layer, Wiring wiring);
+
+  Pack pack = nullptr;
+  MakeStep make_step = nullptr;
+  // A second step, in place on the output. It gives null if the layer does not need it.
+  MakeStep make_clamp = nullptr;
+};
+
+namespace linked {
+#define TARE_DECLARE(name, ...) TARE_OPTIONAL Kernel name;
+TARE_KERNELS(TARE_DECLARE)
+#undef TARE_DECLARE
+}  // namespace linked
+
+// Names every kernel that the model needs and this program lacks, and says what to do.
+Status CheckKernelsAreLinked(const schema::Model& model);
+
+// The layer's model must have passed that check.
+const Kernel& KernelOf(const Layer& layer);
+
+}  // namespace tare::runtime
+
+#endif  // TARE_SDK_RUNTIME_LINKED_H_
