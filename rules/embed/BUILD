@@ -32,6 +32,7 @@ device_library(
         ":files",
         "//sdk/base:errors",
         "//sdk/runtime:kernel_choice",
+        "//sdk/runtime:plan",
     ],
 )
 

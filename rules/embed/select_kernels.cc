@@ -8,6 +8,8 @@
 #include "rules/embed/files.h"
 #include "sdk/base/errors.h"
 #include "sdk/runtime/kernel_choice.h"
+#include "sdk/runtime/kernel_table.h"
+#include "sdk/runtime/plan.h"
 
 namespace tare::embed {
 namespace {
@@ -15,6 +17,9 @@ namespace {
 using Names = std::set<std::string>;
 
 Status AddOperator(const std::string& name, Names& selected) {
+#define TARE_ADD(part, ...) selected.insert(#part);
+  TARE_PARTS(TARE_ADD)
+#undef TARE_ADD
   bool found = false;
   std::string known;
   for (const runtime::KernelRow& row : runtime::KernelRows()) {
@@ -30,11 +35,20 @@ Status AddOperator(const std::string& name, Names& selected) {
                          known);
 }
 
+void AddParts([[maybe_unused]] std::span<const std::byte> file, const schema::Model& model,
+              Names& selected) {
+#define TARE_ADD(part, condition, ...) \
+  if (condition) selected.insert(#part);
+  TARE_PARTS(TARE_ADD)
+#undef TARE_ADD
+}
+
 Status AddModel(const std::string& path, Names& selected) {
   TARE_ASSIGN_OR_RETURN(const ModelFile file, OpenModel(path));
   for (const schema::Node* node : *file.model->nodes()) {
     selected.insert(runtime::ChooseKernel({*file.model, *node}).name);
   }
+  AddParts(file.mapping.bytes(), *file.model, selected);
   return {};
 }
 

@@ -19,7 +19,8 @@ enum class Command : uint32_t {
   kResize,
   // Takes all inputs, and replies with all outputs, as float32.
   kRun,
-  // Takes what kRun does, and replies with the output of every node, in its own type.
+  // Takes what kRun does, and replies with the output of every node, in its own type. Unlike
+  // kRun, it fuses no nodes.
   kTrace,
   kSelfTest,
   // Replies with a Latency. The argument is the milliseconds to measure for.

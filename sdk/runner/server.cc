@@ -127,7 +127,8 @@ Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> p
     runtime::WriteReal(inputs[i], *model.tensors()->Get(tensor), traced_->tensor(tensor));
   }
   Bytes reply;
-  TARE_RETURN_IF_ERROR(traced_->Trace([&](uint32_t /*node*/, const runtime::Operand& output) {
+  TARE_RETURN_IF_ERROR(traced_->Run(runtime::Fusion::kUnfused, [&](runtime::PlannedStep /*step*/,
+                                                                   const runtime::Operand& output) {
     Append<std::byte>(reply, output.bytes());
     return Status();
   }));

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load("//:version.bzl", "VERSION")
 load("//sdk:device_library.bzl", "device_library")
 load("//sdk/arith:copts.bzl", "VECTORIZE")
@@ -68,6 +68,7 @@ device_library(
         ":kernel_choice",
         ":memory",
         ":step",
+        "//sdk/runtime/kernels",
     ],
 )
 
@@ -165,6 +166,7 @@ device_library(
         ":arena_plan",
         ":linked",
         ":memory",
+        ":plan",
         ":step",
         "//sdk/format:mapped_file",
         "//sdk/format:shapes",
@@ -172,6 +174,21 @@ device_library(
         "//sdk/runtime/kernels",
         "//sdk/runtime/xnnpack",
     ],
+)
+
+device_library(
+    name = "plan",
+    srcs = ["plan.cc"],
+    hdrs = ["plan.h"],
+    copts = FOR_SIZE,
+    visibility = ["//rules/embed:__pkg__"],
+    deps = ["//sdk/format:reader"],
+)
+
+device_library(
+    name = "activation",
+    hdrs = ["activation.h"],
+    visibility = [":__subpackages__"],
 )
 
 device_library(
@@ -215,6 +232,7 @@ device_library(
     ],
     visibility = [":__subpackages__"],
     deps = [
+        ":activation",
         "//sdk/base:errors",
         "//sdk/format:reader",
         "@pthreadpool",
@@ -249,6 +267,54 @@ device_test(
     ],
 )
 
+device_library(
+    name = "fusion_case",
+    testonly = True,
+    srcs = ["fusion_case.cc"],
+    hdrs = ["fusion_case.h"],
+    copts = ["-O1"],
+    deps = [
+        "//sdk/arith:window",
+        "//sdk/format:draft",
+    ],
+)
+
+device_test(
+    name = "fusion_test",
+    size = "medium",
+    srcs = ["fusion_test.cc"],
+    copts = QUICK_TO_COMPILE,
+    deps = [
+        ":fusion_case",
+        ":runtime",
+        "//tests/support:results",
+    ],
+)
+
+cc_test(
+    name = "faulty_fusion_test",
+    size = "small",
+    srcs = ["faulty_fusion_test.cc"],
+    copts = QUICK_TO_COMPILE,
+    deps = [
+        ":fusion_case",
+        ":link_kernels",
+        ":without_kernels",
+        "//sdk/format:self_test",
+        "//tests/support:results",
+    ],
+)
+
+cc_binary(
+    name = "fusion_benchmark",
+    testonly = True,
+    srcs = ["fusion_benchmark.cc"],
+    deps = [
+        ":fusion_case",
+        ":runtime",
+    ],
+)
+
 device_test(
     name = "images_test",
     size = "small",
@@ -268,6 +334,7 @@ device_test(
     copts = QUICK_TO_COMPILE,
     data = ["//sdk/format:testdata"],
     deps = [
+        ":fusion_case",
         ":runtime",
         "//tests/support:device_models",
         "//tests/support:heap_watch",

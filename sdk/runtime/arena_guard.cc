@@ -24,9 +24,13 @@ void ArenaGuard::Watch(std::span<std::byte> arena, const schema::Model& model,
   }
   for (uint32_t node = 0; node < allowed_.size(); ++node) {
     const Layer layer(model, *model.nodes()->Get(node));
-    // In a second step (so far there is a block for each), or in a max pool's second pass.
-    const bool reads_output = allowed_[node].size() > 1 || layer.node().op_as_MaxPool() != nullptr;
-    allow(node, plan.owners[layer.node().output()], reads_output ? kOverread : 0);
+    const uint32_t output = layer.node().output();
+    // In a second step (so far there is a block for each), in a max pool's second pass, or in a
+    // fused activation, whose output then has the memory.
+    const bool reads_output = allowed_[node].size() > 1 ||
+                              layer.node().op_as_MaxPool() != nullptr ||
+                              plan.owners[output] != output;
+    allow(node, plan.owners[output], reads_output ? kOverread : 0);
     for (const uint32_t input : ActivationInputs(layer)) allow(node, plan.owners[input], kOverread);
   }
 }

@@ -59,6 +59,12 @@
   X(embedding, Embedding, Otherwise, OnSdk<Op>())                                                  \
   X(positions, Positions, Otherwise, OnSdk<Op>())                                                  \
   X(axis_size, AxisSize, Otherwise, OnSdk<Op>())
+
+// Optional parts that are no kernels: X(name, condition, function). The condition is an expression
+// of a model's `file` and of the verified `model`; rules/embed/select_kernels.cc evaluates it. A
+// tare_runtime with `operators` is for unknown models, and so has all of these.
+#define TARE_PARTS(X) \
+  X(fusion, runtime::HasFusedStep(model), kernels::MakeActivation)
 // clang-format on
 
 #endif  // TARE_SDK_RUNTIME_KERNEL_TABLE_H_

@@ -83,6 +83,7 @@ inline StepOr MakeInt8MaxPoolStep(const Layer& layer, Wiring wiring) {
   return kernels::MakeMaxPoolStep<int8_t>(layer, std::move(wiring));
 }
 
+// NOLINTBEGIN(readability-identifier-naming): the names are those of the table.
 #define TARE_DEFINE(name, op, condition, ...) \
   constexpr Kernel name() {                   \
     using Op [[maybe_unused]] = schema::op;   \
@@ -90,6 +91,12 @@ inline StepOr MakeInt8MaxPoolStep(const Layer& layer, Wiring wiring) {
   }
 TARE_KERNELS(TARE_DEFINE)
 #undef TARE_DEFINE
+
+#define TARE_DEFINE(name, condition, function) \
+  constexpr auto name() { return &function; }
+TARE_PARTS(TARE_DEFINE)
+#undef TARE_DEFINE
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tare::runtime::rows
 

@@ -7,6 +7,7 @@
 #define TARE_SDK_RUNTIME_LINKED_H_
 
 #include "sdk/runtime/kernel_table.h"
+#include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/step.h"
@@ -28,11 +29,22 @@ struct Kernel {
   MakeStep make_clamp = nullptr;
 };
 
+// NOLINTBEGIN(readability-identifier-naming): the names are those of the table.
 namespace linked {
 #define TARE_DECLARE(name, ...) TARE_OPTIONAL Kernel name;
 TARE_KERNELS(TARE_DECLARE)
 #undef TARE_DECLARE
+#define TARE_DECLARE(name, condition, function) TARE_OPTIONAL decltype(&function) name;
+TARE_PARTS(TARE_DECLARE)
+#undef TARE_DECLARE
 }  // namespace linked
+// NOLINTEND(readability-identifier-naming)
+
+// PartOrNull(&linked::fusion) is that part's function, if the program has it.
+template <typename Function>
+Function PartOrNull(const Function* part) {
+  return part != nullptr ? *part : nullptr;
+}
 
 // Names every kernel that the model needs and this program lacks, and says what to do.
 Status CheckKernelsAreLinked(const schema::Model& model);

@@ -42,13 +42,17 @@ Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std
   model->mapping_ = std::move(mapping);
   model->root_ = root;
   model->memory_limit_ = memory_limit;
+  model->unfused_ = PlanSteps(*root, Fusion::kUnfused);
+  model->fused_ =
+      PartOrNull(&linked::fusion) != nullptr ? PlanSteps(*root, Fusion::kFused) : model->unfused_;
   TARE_RETURN_IF_ERROR(model->PackWeights());
   return model;
 }
 
 Status LoadedModel::PackWeights() {
-  TARE_ASSIGN_OR_RETURN(const MemoryPlan plan,
-                        PlanMemory(root(), format::DefaultDimensionSizes(root()), /*threads=*/1));
+  TARE_ASSIGN_OR_RETURN(
+      const MemoryPlan plan,
+      PlanMemory(root(), fused_, format::DefaultDimensionSizes(root()), /*threads=*/1));
   const double context_bytes = plan.bytes();
   TARE_RETURN_IF_ERROR(budget().Check(context_bytes + LeastPackedBytes(root(), plan)));
 

@@ -11,6 +11,7 @@
 #include "sdk/format/mapped_file.h"
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
+#include "sdk/runtime/plan.h"
 
 namespace tare::runtime {
 
@@ -23,6 +24,8 @@ class LoadedModel {
                                                          format::MappedFile mapping = {});
 
   const schema::Model& root() const { return *root_; }
+  // The two are the same in a program that does not link fusion.
+  const Plan& plan(Fusion fusion) const { return fusion == Fusion::kFused ? fused_ : unfused_; }
   // Null for a node without weights.
   const PackedLayer* packed(uint32_t node) const { return packed_[node].get(); }
   size_t packed_bytes() const { return packed_bytes_; }
@@ -37,6 +40,8 @@ class LoadedModel {
   format::MappedFile mapping_;
   const schema::Model* root_ = nullptr;
   size_t memory_limit_ = 0;
+  Plan fused_;
+  Plan unfused_;
   std::vector<std::unique_ptr<const PackedLayer>> packed_;
   size_t packed_bytes_ = 0;
 };

@@ -49,4 +49,9 @@ double StepBytes(const Layer& layer, const Sizes& output, size_t threads) {
   return bytes;
 }
 
+double ActivationBytes(const Sizes& output) {
+  // A PRelu's slopes, which are more than a table.
+  return (static_cast<double>(output.back()) + 2 * kernels::kSlopeRun) * sizeof(float);
+}
+
 }  // namespace tare::runtime

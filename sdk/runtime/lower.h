@@ -25,6 +25,8 @@ Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring&
 
 // A bound on what the layer's steps allocate for themselves, for this shape of output.
 double StepBytes(const Layer& layer, const Sizes& output, size_t threads);
+// The same for the activation of a fused step.
+double ActivationBytes(const Sizes& output);
 
 }  // namespace tare::runtime
 

@@ -14,7 +14,7 @@ constexpr Block kAlways{.first = 0, .last = std::numeric_limits<size_t>::max()};
 // Weights, biases and tables are not in the arena.
 constexpr Block kNever{.first = 1, .last = 0};
 
-void FindLifetimes(const schema::Model& model, MemoryPlan& plan) {
+void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& plan) {
   plan.blocks.assign(model.tensors()->size(), kNever);
   plan.owners.resize(model.tensors()->size());
   std::iota(plan.owners.begin(), plan.owners.end(), 0);
@@ -26,13 +26,17 @@ void FindLifetimes(const schema::Model& model, MemoryPlan& plan) {
   };
 
   for (const schema::Port* input : *model.inputs()) plan.blocks[input->tensor()] = kAlways;
-  for (uint32_t time = 0; time < model.nodes()->size(); ++time) {
-    const schema::Node& node = *model.nodes()->Get(time);
-    for (const uint32_t input : ActivationInputs({model, node})) read(input, time);
-    if (node.op_type() == schema::Op::Reshape) {
-      plan.owners[node.output()] = plan.owners[node.inputs()->Get(0)];
+  for (const auto [first, last] : steps) {
+    const schema::Node& final_node = *model.nodes()->Get(last);
+    if (final_node.op_type() == schema::Op::Reshape) {
+      plan.owners[final_node.output()] = plan.owners[final_node.inputs()->Get(0)];
     } else {
-      plan.blocks[node.output()] = {.first = time, .last = time};
+      plan.blocks[final_node.output()] = {.first = first, .last = last};
+    }
+    for (uint32_t time = first; time <= last; ++time) {
+      const schema::Node& node = *model.nodes()->Get(time);
+      if (time < last) plan.owners[node.output()] = final_node.output();
+      for (const uint32_t input : ActivationInputs({model, node})) read(input, time);
     }
   }
   for (const schema::Port* output : *model.outputs()) read(output->tensor(), kAlways.last);
@@ -40,11 +44,11 @@ void FindLifetimes(const schema::Model& model, MemoryPlan& plan) {
 
 }  // namespace
 
-Result<MemoryPlan> PlanMemory(const schema::Model& model,
+Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
                               const std::vector<size_t>& dimension_sizes, size_t threads) {
   MemoryPlan plan;
   TARE_ASSIGN_OR_RETURN(plan.shapes, format::ResolveShapes(model, dimension_sizes));
-  FindLifetimes(model, plan);
+  FindLifetimes(model, steps, plan);
   for (uint32_t i = 0; i < plan.blocks.size(); ++i) {
     Block& block = plan.blocks[i];
     if (block.first > block.last) continue;
@@ -53,6 +57,10 @@ Result<MemoryPlan> PlanMemory(const schema::Model& model,
   }
   for (const schema::Node* node : *model.nodes()) {
     plan.step_bytes += StepBytes({model, *node}, plan.shapes[node->output()], threads);
+  }
+  for (const PlannedStep& step : steps) {
+    if (!step.is_fused()) continue;
+    plan.step_bytes += ActivationBytes(plan.shapes[model.nodes()->Get(step.last)->output()]);
   }
   return plan;
 }

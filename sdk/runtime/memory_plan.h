@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sdk/runtime/arena_plan.h"
+#include "sdk/runtime/plan.h"
 #include "sdk/runtime/step.h"
 
 namespace tare::runtime {
@@ -13,7 +14,7 @@ namespace tare::runtime {
 // What a context takes at one set of sizes, worked out without allocating any of it.
 struct MemoryPlan {
   // One of each for every tensor. Node i runs at time i. A tensor's owner has its
-  // memory, and is another tensor after a reshape.
+  // memory, and is another tensor after a reshape or inside a fused step.
   std::vector<Sizes> shapes;
   std::vector<Block> blocks;
   std::vector<uint32_t> owners;
@@ -24,8 +25,9 @@ struct MemoryPlan {
   double bytes() const { return static_cast<double>(PlanArena(blocks).bytes) + step_bytes; }
 };
 
-// Takes one size for each of the model's dimensions, 0 for derived ones.
-Result<MemoryPlan> PlanMemory(const schema::Model& model,
+// Takes one size for each of the model's dimensions, 0 for derived ones. The same memory serves a
+// run that takes the nodes of `steps` one by one.
+Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
                               const std::vector<size_t>& dimension_sizes, size_t threads);
 
 }  // namespace tare::runtime

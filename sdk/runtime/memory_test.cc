@@ -3,6 +3,7 @@
 #include <new>
 #include <vector>
 
+#include "sdk/runtime/fusion_case.h"
 #include "tare/tare_cc.h"
 #include "tests/support/device_models.h"
 #include "tests/support/heap_watch.h"
@@ -65,6 +66,18 @@ TEST_F(MemoryTest, RunningAllocatesNothingFromTheFirstRunOn) {
       }
       EXPECT_EQ(running.allocations(), 0) << path << " on " << threads;
     }
+  }
+}
+
+TEST_F(MemoryTest, AFusedStepAllocatesNothingWhetherRunOrProfiled) {
+  for (const Follower follower : {Follower::kTable, Follower::kChannelSlopes}) {
+    const File file = FusionCase({"dense", 9, 16, 24, 3}, follower).Model().ToFile();
+    Context context = Must(Context::Create(Must(Model::LoadMemory(file)), /*threads=*/2));
+    Must(context.SetInput("x", RandomValues(context.input(0)->element_count, 4)));
+    const HeapWatch heap;
+    Must(context.Run());
+    Must(context.Profile());
+    EXPECT_EQ(heap.allocations(), 0);
   }
 }
 

@@ -127,13 +127,13 @@ Status NamedProgram::SetImages(std::string_view name, std::span<const tare_image
 }
 
 template <typename Watch>
-Status NamedProgram::RunWith(const Watch& watch) {
+Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
   for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
     if (!input_is_set_[i]) return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
   }
   has_run_ = false;
-  TARE_RETURN_IF_ERROR(program_->Trace([&](uint32_t node, const Operand& /*output*/) {
-    watch(node);
+  TARE_RETURN_IF_ERROR(program_->Run(fusion, [&](PlannedStep step, const Operand& /*output*/) {
+    watch(step.last);
     return Status();
   }));
   has_run_ = true;
@@ -141,13 +141,13 @@ Status NamedProgram::RunWith(const Watch& watch) {
 }
 
 Status NamedProgram::Run() {
-  return RunWith([](uint32_t /*node*/) {});
+  return RunWith(Fusion::kFused, [](uint32_t /*node*/) {});
 }
 
 Status NamedProgram::Profile() {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start = Clock::now();
-  return RunWith([&](uint32_t node) {
+  return RunWith(Fusion::kUnfused, [&](uint32_t node) {
     const Clock::time_point end = Clock::now();
     layers_[node].seconds = std::chrono::duration<double>(end - std::exchange(start, end)).count();
   });

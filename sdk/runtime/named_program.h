@@ -40,7 +40,7 @@ class NamedProgram {
   // Forgets the tensors' contents. The ports follow the program whenever it is ready.
   Status ResizeProgram(const std::vector<size_t>& dimension_sizes);
   template <typename Watch>
-  Status RunWith(const Watch& watch);
+  Status RunWith(Fusion fusion, const Watch& watch);
 
   std::unique_ptr<Program> program_;
   // Those that the ports describe.

@@ -5,6 +5,7 @@
 
 #include "sdk/format/shapes.h"
 #include "sdk/runtime/brevity.h"
+#include "sdk/runtime/linked.h"
 
 namespace tare::runtime {
 
@@ -26,7 +27,8 @@ Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedMod
 }
 
 Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
-  TARE_ASSIGN_OR_RETURN(MemoryPlan plan, PlanMemory(model_->root(), dimension_sizes, threads_));
+  TARE_ASSIGN_OR_RETURN(MemoryPlan plan, PlanMemory(model_->root(), model_->plan(Fusion::kFused),
+                                                    dimension_sizes, threads_));
   TARE_RETURN_IF_ERROR(model_->budget().Check(plan.bytes()));
   pool_in_use_ = pool_.get();
   // An XNNPACK operator that failed to reshape may be left half changed.
@@ -48,6 +50,11 @@ Status Program::MakeSteps() {
     for (const uint32_t input : ActivationInputs(layer)) wiring.inputs.push_back(&operands_[input]);
     TARE_ASSIGN_OR_RETURN(steps_[node],
                           At(layer.Where(), Lower(layer, model_->packed(node), wiring)));
+  }
+  activations_.resize(steps_.size());
+  for (const PlannedStep step : model_->plan(Fusion::kFused)) {
+    if (step.is_fused())
+      activations_[step.last] = linked::fusion(model, *model.nodes()->Get(step.last));
   }
   return {};
 }
@@ -104,12 +111,15 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
   }
 }
 
-Status Program::RunNode(uint32_t node) {
-  guard_.Enter(node);
-  for (const std::unique_ptr<Step>& step : active_steps_[node]) {
-    if (const Status status = step->Run(); !status.ok()) {
+Status Program::RunStep(PlannedStep planned) {
+  guard_.Enter(planned.first);
+  // A fused step starts with a convolution, which is one kernel call.
+  for (const std::unique_ptr<Step>& step : active_steps_[planned.first]) {
+    const Status status =
+        planned.is_fused() ? step->RunFused(*activations_[planned.last]) : step->Run();
+    if (!status.ok()) {
       guard_.Leave();
-      return At(Layer(model_->root(), *model_->root().nodes()->Get(node)).Where(), status);
+      return At(Where(model_->root(), planned), status);
     }
   }
   guard_.Leave();

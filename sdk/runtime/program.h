@@ -13,6 +13,7 @@
 #include "sdk/runtime/loaded_model.h"
 #include "sdk/runtime/lower.h"
 #include "sdk/runtime/memory_plan.h"
+#include "sdk/runtime/plan.h"
 #include "sdk/runtime/step.h"
 
 namespace tare::runtime {
@@ -36,14 +37,15 @@ class Program {
   // Inputs keep their contents, and outputs hold until the next run.
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
 
-  // Runs, and calls watch(node, output) after each node, before its memory is used
+  // Runs, and calls watch(step, output) after each step of the plan, before its memory is used
   // again. An error from that ends the run.
   template <typename Watch>
-  Status Trace(const Watch& watch) {
+  Status Run(Fusion fusion, const Watch& watch) {
     TARE_RETURN_IF_ERROR(CheckReady());
-    for (uint32_t node = 0; node < steps_.size(); ++node) {
-      TARE_RETURN_IF_ERROR(RunNode(node));
-      TARE_RETURN_IF_ERROR(watch(node, operands_[model_->root().nodes()->Get(node)->output()]));
+    for (const PlannedStep step : model_->plan(fusion)) {
+      TARE_RETURN_IF_ERROR(RunStep(step));
+      TARE_RETURN_IF_ERROR(
+          watch(step, operands_[model_->root().nodes()->Get(step.last)->output()]));
     }
     // Not before the first run, so that a self-test covers the threads with a model of any size.
     if (is_brief_) pool_in_use_ = nullptr;
@@ -61,7 +63,7 @@ class Program {
   Status MakeSteps();
   Status Apply(MemoryPlan plan);
   void PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std::byte* arena);
-  Status RunNode(uint32_t node);
+  Status RunStep(PlannedStep planned);
 
   // First, since the steps use its weights to the end.
   std::shared_ptr<const LoadedModel> model_;
@@ -75,6 +77,8 @@ class Program {
   std::vector<Steps> steps_;
   // The same, or none while the node's output is empty.
   std::vector<std::span<const std::unique_ptr<Step>>> active_steps_;
+  // For each node that is fused into the one before. An unfused run takes its steps instead.
+  std::vector<std::unique_ptr<Activation>> activations_;
   AlignedBytes arena_;
   size_t arena_bytes_ = 0;
   ArenaGuard guard_;

@@ -37,6 +37,25 @@ bool IsNear(std::span<const float> samples, float tolerance, const schema::Tenso
   return true;
 }
 
+Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
+  const schema::SelfTest& test = *model.self_test();
+  TARE_RETURN_IF_ERROR(program.Run(fusion, [&](PlannedStep step, const Operand& output) {
+    const uint64_t expected = test.digests()->Get(step.last);
+    if (expected == format::kNoDigest || format::Digest(output.bytes()) == expected)
+      return Status();
+    return Failure(Where(model, step));
+  }));
+  for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
+    const schema::Port& port = *model.outputs()->Get(i);
+    const auto tolerance = port.tolerance();
+    if (tolerance && !IsNear(format::SpanOf(test.output_samples()->Get(i)->values()), *tolerance,
+                             *model.tensors()->Get(port.tensor()), program.tensor(port.tensor()))) {
+      return Failure("output '" + port.name()->str() + "'");
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status RunSelfTest(const schema::Model& model, Program& program) {
@@ -51,21 +70,12 @@ Status RunSelfTest(const schema::Model& model, Program& program) {
       Fill(input, format::GenerateInput(test.seed(), i, input.count()));
     }
   }
-  TARE_RETURN_IF_ERROR(program.Trace([&](uint32_t node, const Operand& output) {
-    const uint64_t expected = test.digests()->Get(node);
-    if (expected == format::kNoDigest || format::Digest(output.bytes()) == expected)
-      return Status();
-    return Failure(Layer(model, *model.nodes()->Get(node)).Where());
-  }));
-  for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
-    const schema::Port& port = *model.outputs()->Get(i);
-    const auto tolerance = port.tolerance();
-    if (tolerance && !IsNear(format::SpanOf(test.output_samples()->Get(i)->values()), *tolerance,
-                             *model.tensors()->Get(port.tensor()), program.tensor(port.tensor()))) {
-      return Failure("output '" + port.name()->str() + "'");
-    }
+  Status fused = CheckRun(model, Fusion::kFused, program);
+  // A fused step hides its first node's output, and so could hide a fault or blame the wrong node.
+  if (program.model().plan(Fusion::kFused).size() < model.nodes()->size()) {
+    TARE_RETURN_IF_ERROR(CheckRun(model, Fusion::kUnfused, program));
   }
-  return {};
+  return fused;
 }
 
 }  // namespace tare::runtime

@@ -12,6 +12,7 @@
 
 #include "sdk/base/errors.h"
 #include "sdk/format/reader.h"
+#include "sdk/runtime/activation.h"
 
 namespace tare::runtime {
 
@@ -60,6 +61,16 @@ class Step {
   virtual Status Bind(std::byte* /*scratch*/) { return {}; }
   // Allocates nothing, unless it fails.
   virtual Status Run() = 0;
+  // Also applies `activation` to the int8 output. A kernel that works in blocks overrides this, to
+  // do so while each is in the cache.
+  virtual Status RunFused(const Activation& activation) {
+    constexpr size_t kTile = 16384;
+    TARE_RETURN_IF_ERROR(Run());
+    ParallelFor(output().count(), kTile, [&](size_t first, size_t count) {
+      activation.Apply(output().codes(), first, count);
+    });
+    return {};
+  }
 
  protected:
   const std::vector<const Operand*>& inputs() const { return wiring_.inputs; }

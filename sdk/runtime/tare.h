@@ -155,10 +155,10 @@ typedef struct tare_dimension {
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count);
 
-/* Checks that this CPU computes the model exactly, at the cost of about one run:
- * every layer must give the bytes that the simulator gave for a generated input.
- * Past a float layer, the outputs must be within their tolerance instead. Otherwise
- * returns TARE_SELF_TEST_FAILED, and the error names the first layer or output
+/* Checks that this CPU computes the model exactly, at the cost of about one run, or two if
+ * some layers are fused: every layer must give the bytes that the simulator gave for a
+ * generated input. Past a float layer, the outputs must be within their tolerance instead.
+ * Otherwise returns TARE_SELF_TEST_FAILED, and the error names the first layer or output
  * that fails. Set the inputs again afterwards. */
 tare_status tare_context_self_test(tare_context* context);
 
@@ -218,7 +218,8 @@ tare_status tare_context_run(tare_context* context);
 tare_status tare_context_get_output(const tare_context* context, const char* name, tare_type type,
                                     void* elements, size_t count);
 
-/* Runs as tare_context_run does, and times each layer. */
+/* Runs as tare_context_run does, and times each layer. To do so it fuses no layers, which may be
+ * slower but gives the same results. */
 tare_status tare_context_profile(tare_context* context);
 
 /* Later releases may append fields. */

@@ -4,6 +4,7 @@ load("//sdk/arith:copts.bzl", "VECTORIZE")
 device_library(
     name = "kernels",
     srcs = [
+        "activations.cc",
         "bilinear.cc",
         "binary.cc",
         "block.cc",
@@ -17,6 +18,7 @@ device_library(
         "pool.cc",
         "reduce.cc",
         "softmax.cc",
+        "table.h",
     ],
     hdrs = ["steps.h"],
     copts = VECTORIZE + ["-fopenmp-simd"],

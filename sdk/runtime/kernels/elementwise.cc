@@ -9,7 +9,7 @@
 #include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/steps.h"
-#include "sdk/runtime/xnnpack/library.h"
+#include "sdk/runtime/kernels/table.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -18,23 +18,18 @@ constexpr size_t kTile = 32768;
 
 class LookupStep : public Step {
  public:
-  // `results` is for the codes from -128 up.
-  LookupStep(Wiring wiring, std::span<const int8_t> results) : Step(std::move(wiring)) {
-    // The kernel indexes by the code's bits, where 0 comes first.
-    std::ranges::rotate_copy(results, results.begin() + 128, table_.begin());
-  }
+  LookupStep(Wiring wiring, std::span<const int8_t> results)
+      : Step(std::move(wiring)), table_(results) {}
 
   Status Run() override {
     ParallelFor(output().count(), kTile, [this](size_t first, size_t count) {
-      kernel_(count, input().as<uint8_t>() + first, output().as<uint8_t>() + first, table_.data());
+      table_.Map(input().codes() + first, count, output().codes() + first);
     });
     return {};
   }
 
  private:
-  xnnpack::LookupKernel kernel_ = xnnpack::GetLookupKernel();
-  // The vector kernels load it with aligned instructions.
-  alignas(64) std::array<uint8_t, 256> table_{};
+  Table table_;
 };
 
 // A table's function, in float. Each term is rounded to float, as in the simulator.

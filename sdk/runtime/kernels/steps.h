@@ -12,6 +12,12 @@ namespace tare::runtime::kernels {
 // A float table keeps this many results of each term, for each thread.
 inline constexpr size_t kTermValues = 512;
 
+// A fused PRelu keeps this many slopes more than it has channels.
+inline constexpr size_t kSlopeRun = 512;
+
+// Of a node that the plan fuses into a convolution.
+std::unique_ptr<Activation> MakeActivation(const schema::Model& model, const schema::Node& node);
+
 // A Lookup of int8 values, and one in float.
 StepOr MakeLookupStep(const Layer& layer, Wiring wiring);
 StepOr MakeExpressionStep(const Layer& layer, Wiring wiring);
@@ -39,7 +45,8 @@ StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Convert& op, const Layer& layer, Wiring wiring);
 
-// Any operator of two tensors, in float; or a minimum, a maximum or a PRelu of codes.
+// Any operator of two tensors, in float; or a minimum, a maximum or a PRelu of codes. May work in
+// place on an input that is not broadcast.
 StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 
 // Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.

@@ -58,6 +58,7 @@ device_library(
         "//sdk/arith:limits",
         "//sdk/arith:wide_vectors",
         "//sdk/arith:window",
+        "//sdk/runtime:activation",
         "//sdk/runtime:memory",
         "//sdk/runtime:row_grid",
         "@pthreadpool",

@@ -113,7 +113,8 @@ class ConvTest : public testing::TestWithParam<InstructionSet> {
 
   template <typename Output>
   void ExpectOutput(const Problem& p, const ConvSpec& spec, std::vector<Output> want,
-                    const RowGrid* grids = nullptr) {
+                    const RowGrid* grids = nullptr,
+                    const runtime::Activation* activation = nullptr) {
     const Conv conv = Conv::Create(spec, GetParam()).value();
     const Shape shape{static_cast<size_t>(p.batch), static_cast<size_t>(p.height),
                       static_cast<size_t>(p.width)};
@@ -131,7 +132,8 @@ class ConvTest : public testing::TestWithParam<InstructionSet> {
       Job job = conv.Plan(shape, threads);
       std::vector<CacheLine> scratch(job.scratch_bytes() / sizeof(CacheLine) + 1);
       std::vector<Output> got(want.size(), kUntouched);
-      job.Run(input.data(), grids, got.data(), reinterpret_cast<std::byte*>(scratch.data()), pool);
+      job.Run(input.data(), grids, got.data(), reinterpret_cast<std::byte*>(scratch.data()), pool,
+              activation);
       ASSERT_EQ(got, want) << threads << " threads";
       ASSERT_TRUE(scratch.back() == CacheLine{}) << "wrote past the scratch";
     }
@@ -168,6 +170,30 @@ TEST_P(ConvTest, MatchesNaiveOnRandomShapes) {
     Problem p = RandomShape(trial);
     Fill(p);
     ASSERT_NO_FATAL_FAILURE(ExpectMatchesNaive(p));
+  }
+}
+
+// Never adds 0, so a value shows it if it is missed, taken twice, or taken for another.
+struct AddPosition : runtime::Activation {
+  void Apply(int8_t* tensor, size_t first, size_t count) const override {
+    for (size_t i = first; i < first + count; ++i) {
+      tensor[i] = static_cast<int8_t>(tensor[i] + 1 + i % 251);
+    }
+  }
+};
+
+TEST_P(ConvTest, AppliesAnActivationOnceToEachValue) {
+  const AddPosition activation;
+  // The threads share the first one's channels, and the second one's rows.
+  std::vector<Problem> problems = {{.inputs = 128, .outputs = 200},
+                                   {.batch = 2, .height = 37, .width = 41}};
+  for (int trial = 0; trial < 100; ++trial) problems.push_back(RandomShape(trial));
+  for (Problem& p : problems) {
+    SCOPED_TRACE(&p - problems.data());
+    Fill(p);
+    std::vector<int8_t> want = NaiveConv(p);
+    activation.Apply(want.data(), 0, want.size());
+    ASSERT_NO_FATAL_FAILURE(ExpectOutput(p, p.Spec(), want, /*grids=*/nullptr, &activation));
   }
 }
 

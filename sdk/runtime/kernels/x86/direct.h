@@ -71,14 +71,17 @@ class Direct {
 
   static void Run(const Layer& layer, const Images& images, const Block& block,
                   std::byte* scratch) {
-    if (layer.window == Window2d{} && !layer.is_depthwise)
-      return RunPointwise(layer, images, block, scratch);
+    if (layer.window == Window2d{} && !layer.is_depthwise) {
+      RunPointwise(layer, images, block, scratch);
+      return Activate(layer, images, block, block.first_row, block.rows);
+    }
     const Direct direct(layer, images);
-    const size_t height = images.output_size.height;
+    const auto [height, width] = images.output_size;
     // Each image has its own padding.
     for (size_t row = block.first_row, end = row + block.rows; row < end;) {
       const size_t rows = std::min(end - row, height - row % height);
       direct.RunInOneImage({row, rows, block.first_panel, block.end_panel}, scratch);
+      Activate(layer, images, block, row * width, rows * width);
       row += rows;
     }
   }

@@ -62,10 +62,11 @@ Job::Job(const Layer& layer, const Method& method, const Shape& input, size_t th
 }
 
 void Job::Run(const int8_t* input, const RowGrid* grids, void* output, std::byte* scratch,
-              pthreadpool_t pool) {
+              pthreadpool_t pool, const runtime::Activation* activation) {
   images_.input = input;
   images_.grids = grids;
   images_.output = output;
+  images_.activation = activation;
   scratch_ = scratch;
   if (threads_ > 1 && pool != nullptr) {
     return pthreadpool_parallelize_2d_with_thread(pool, RunBlock, this, row_parts_, panel_parts_,

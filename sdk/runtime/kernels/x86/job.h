@@ -27,9 +27,10 @@ class Job {
 
   // `output` is of floats if each pixel has a grid, and of codes if `grids` is null. `scratch` is
   // 64-byte aligned. Reads up to 16 bytes past the input, writes nothing past the output, and does
-  // not allocate.
+  // not allocate. An activation is applied to each block of int8 results, by the thread that wrote
+  // it.
   void Run(const int8_t* input, const RowGrid* grids, void* output, std::byte* scratch,
-           pthreadpool_t pool);
+           pthreadpool_t pool, const runtime::Activation* activation = nullptr);
 
  private:
   static void RunBlock(void* context, size_t thread, size_t row_part, size_t panel_part);

@@ -1,12 +1,14 @@
 #ifndef TARE_SDK_RUNTIME_KERNELS_X86_METHOD_H_
 #define TARE_SDK_RUNTIME_KERNELS_X86_METHOD_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "sdk/arith/affine.h"
 #include "sdk/arith/window.h"
+#include "sdk/runtime/activation.h"
 #include "sdk/runtime/aligned_bytes.h"
 #include "sdk/runtime/row_grid.h"
 
@@ -76,6 +78,8 @@ struct Images {
   void* output;
   Size output_size;
   const RowGrid* grids;
+  // May be null.
+  const runtime::Activation* activation;
 };
 
 // A method's rows count through the whole batch. These are its wishes for the blocks.
@@ -95,6 +99,23 @@ struct Block {
   size_t first_panel;
   size_t end_panel;
 };
+
+// Applies the activation to the block's channels of some pixels that follow each other. A method
+// calls this once for each pixel that it has written.
+inline void Activate(const Layer& layer, const Images& images, const Block& block,
+                     size_t first_pixel, size_t pixels) {
+  if (images.activation == nullptr) return;
+  auto* output = static_cast<int8_t*>(images.output);
+  const size_t stride = layer.output_channels;
+  const size_t first = block.first_panel * layer.panel_width;
+  const size_t channels = std::min(stride, block.end_panel * layer.panel_width) - first;
+  if (channels == stride) {
+    return images.activation->Apply(output, first_pixel * stride, pixels * stride);
+  }
+  for (size_t pixel = first_pixel; pixel < first_pixel + pixels; ++pixel) {
+    images.activation->Apply(output, pixel * stride + first, channels);
+  }
+}
 
 struct Method {
   Packing packing;

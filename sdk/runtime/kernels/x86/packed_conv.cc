@@ -39,6 +39,11 @@ class ConvStep : public Step {
     return {};
   }
 
+  Status RunFused(const Activation& activation) override {
+    job_.Run(input().codes(), /*grids=*/nullptr, output().codes(), scratch_, pool(), &activation);
+    return {};
+  }
+
  private:
   const x86::Conv& conv_;
   x86::Job job_;

@@ -12,6 +12,7 @@
 // Sums may wrap around on the way, and the result is exact if it fits int32.
 #include <immintrin.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -238,6 +239,21 @@ TARE_SIMD inline Tile RestoreTile(const int32_t* sums) {
   }
 }
 
+// Tiles that stand side by side cover a part of two lines.
+void ActivateTiles(const Layer& layer, const Images& images, const Block& block) {
+  const auto [height, width] = images.output_size;
+  for (size_t row = block.first_row, end = row + block.rows; row < end;) {
+    const TileCursor tile(row, CountTiles(images));
+    const size_t tiles = std::min(end - row, tile.grid.width - tile.x);
+    const size_t left = tile.x * kTile;
+    for (size_t y = tile.y * kTile; y < std::min(height, (tile.y + 1) * kTile); ++y) {
+      Activate(layer, images, block, (tile.image * height + y) * width + left,
+               std::min(tiles * kTile, width - left));
+    }
+    row += tiles;
+  }
+}
+
 void Run(const Layer& layer, const Images& images, const Block& block, std::byte* scratch) {
   static constexpr decltype(&TransformWeights<0>) kTransformLine[kSide] = {
       TransformWeights<0>, TransformWeights<1>, TransformWeights<2>, TransformWeights<3>};
@@ -259,6 +275,7 @@ void Run(const Layer& layer, const Images& images, const Block& block, std::byte
     }
     WriteOutputs(layer, images, block, panel, sums);
   }
+  if (images.activation != nullptr) ActivateTiles(layer, images, block);
 }
 
 }  // namespace
