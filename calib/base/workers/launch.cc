@@ -48,14 +48,12 @@ Result<int> RunWorkers(int64_t count, std::span<const std::string> arguments) {
                                MpirunPath().string()));
   }
   // Under a batch system, mpirun would otherwise spread the workers over its machines.
-  std::vector<std::string> command{MpirunPath(),
-                                   "-launcher",
-                                   "fork",
-                                   "-hosts",
-                                   "127.0.0.1",
-                                   "-n",
-                                   std::to_string(count),
-                                   std::filesystem::read_symlink("/proc/self/exe")};
+  std::vector<std::string> command{
+      MpirunPath(), "-launcher", "fork", "-hosts", "127.0.0.1",
+      // MPICH names its shared memory after the process id and the time, so runs in two containers
+      // can get the same. This sends messages through UCX's instead.
+      "-genv", "MPIR_CVAR_NOLOCAL", "1", "-n", std::to_string(count),
+      std::filesystem::read_symlink("/proc/self/exe")};
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv(command.size() + 1);
   std::ranges::transform(command, argv.begin(), [](std::string& word) { return word.data(); });
