@@ -18,7 +18,7 @@ Result<EvalOutcome> ScoreText(const RunOptions& options, const LanguageModel& mo
   const auto score = [&](const Batch& batch) -> Status {
     // The last call may have been filled up.
     const auto given = [&](size_t input) {
-      const auto& [shape, values] = batch.inputs[input];
+      const auto& [shape, values, integers] = batch.inputs[input];
       return std::span(values).first(values.size() / (shape[0] * feeder.samples_per_call()) *
                                      batch.samples.size());
     };

@@ -60,8 +60,9 @@ std::vector<PortDetails> DetailPorts(const ModelFile& model, std::span<const Por
   std::vector<PortDetails> details;
   for (const Port& port : ports) {
     details.push_back({DescribeTensor(model, port.name, port.value),
-                       std::string(NameOf(port.source_type)), port.index_limit,
-                       port.preprocessing ? Describe(*port.preprocessing) : "", port.tolerance});
+                       std::string(NameOf(InterfaceTypeOf(model.graph.values[port.value].type))),
+                       port.index_limit, port.preprocessing ? Describe(*port.preprocessing) : "",
+                       port.tolerance});
   }
   return details;
 }
@@ -134,7 +135,7 @@ Result<ModelInfo> InspectModel(const ModelSource& source,
   info.inputs = DetailPorts(model, graph.inputs);
   info.outputs = DetailPorts(model, graph.outputs);
   AddLayers(model, info);
-  if (model.is_tare()) info.version = format::kVersion;
+  if (model.is_tare()) info.version = schema::GetModel(model.tare.data())->header()->version();
   if (!model.is_tare() || info.simulate_only) return info;
 
   info.exact = std::ranges::none_of(graph.outputs,

@@ -23,7 +23,6 @@
 #include "calib/report/explain/first_fault.h"
 #include "calib/report/page/page.h"
 #include "calib/report/warnings.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/recipe_file.h"
 #include "models/quant/precision.h"
 

@@ -39,9 +39,9 @@ bool HasNarrowStaticWeights(const Graph& frozen) {
 
 }  // namespace
 
-Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
-                           const Graph& parent, Feeder& feeder, std::span<const int64_t> samples,
-                           c10::Device device) {
+Result<Assessment> CompareWithFloat(std::span<const std::byte> file, const Graph& frozen,
+                                    const Graph& parent, Feeder& feeder,
+                                    std::span<const int64_t> samples, c10::Device device) {
   std::unique_ptr<Engine> runtime;
   if (!IsSimulateOnly(frozen)) {
     // One thread: a second pool would fight LibTorch's, whose threads spin.
@@ -71,7 +71,7 @@ Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const Model
                               .simulate_only = IsSimulateOnly(frozen),
                               .after = {std::ssize(file)}};
   TARE_ASSIGN_OR_RETURN(outcome.assessment,
-                        Compare(file, frozen, parent.graph, feeder, samples, device));
+                        CompareWithFloat(file, frozen, parent.graph, feeder, samples, device));
   TARE_ASSIGN_OR_RETURN(const Latency before, TimeFloat(parent.graph, frozen.default_sizes));
   outcome.before = {parent.size, before.median_ms};
   if (outcome.simulate_only) return outcome;

@@ -12,9 +12,9 @@ namespace tare {
 
 // Runs a .tare file, whose graph is `frozen`, beside its simulation and its float parent. It is an
 // error if the runtime and the simulator differ.
-Result<Assessment> Compare(std::span<const std::byte> file, const Graph& frozen,
-                           const Graph& parent, Feeder& feeder, std::span<const int64_t> samples,
-                           c10::Device device);
+Result<Assessment> CompareWithFloat(std::span<const std::byte> file, const Graph& frozen,
+                                    const Graph& parent, Feeder& feeder,
+                                    std::span<const int64_t> samples, c10::Device device);
 
 // Reloads the file, compares it so, and times it beside its parent.
 Result<QuantizationOutcome> Measure(std::span<const std::byte> file, const ModelFile& parent,

@@ -100,9 +100,10 @@ Result<Accuracy> ModelBuilder::AccuracyOf(std::span<const std::byte> file, int64
     return Accuracy{"your metric", metric, float_metric_};
   }
   TARE_ASSIGN_OR_RETURN(const Graph frozen, Deserialize(file));
-  TARE_ASSIGN_OR_RETURN(const Assessment found,
-                        Compare(file, frozen, model_.graph, MeasuredData().feeder(),
-                                MeasuredData().Select({.most = most_samples}), workplace_.device));
+  TARE_ASSIGN_OR_RETURN(
+      const Assessment found,
+      CompareWithFloat(file, frozen, model_.graph, MeasuredData().feeder(),
+                       MeasuredData().Select({.most = most_samples}), workplace_.device));
   if (found.top1 && found.float_top1) {
     return Accuracy{"top-1 accuracy", 100 * *found.top1, 100 * *found.float_top1, found.samples};
   }

@@ -49,7 +49,8 @@ class FloatModel {
   std::vector<PortInfo> inputs() const;
   std::vector<PortInfo> outputs() const;
 
-  // Takes inputs as TensorBatch does. Each output has samples on axis 0.
+  // Takes inputs as TensorBatch does. Each output has samples on axis 0, and is int64 if it
+  // holds integers or booleans.
   Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs) const;
 
   // Reads a data set in order, with its labels. Each input has a leading axis of whole inputs.

@@ -12,14 +12,12 @@ namespace tare {
 namespace {
 
 // One array for each entry of axis 0, named after the entry's sample.
-Status AddApart(NpzWriter& writer, const Port& port, const Array& rows,
+Status AddApart(NpzWriter& writer, const std::string& name, ElementType type, const Array& rows,
                 std::span<const int64_t> samples) {
-  const int64_t size = std::ssize(rows.values) / rows.shape[0];
   for (int64_t i = 0; i < rows.shape[0]; ++i) {
-    const auto first = rows.values.begin() + i * size;
-    TARE_RETURN_IF_ERROR(writer.Add(
-        fmt::format("{}/{}", port.name, samples[i]),
-        {{rows.shape.begin() + 1, rows.shape.end()}, {first, first + size}}, port.source_type));
+    Array entry = rows.Entry(i);
+    entry.shape.erase(entry.shape.begin());
+    TARE_RETURN_IF_ERROR(writer.Add(fmt::format("{}/{}", name, samples[i]), entry, type));
   }
   return {};
 }
@@ -37,6 +35,9 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
 
   const std::vector<Port>& ports = model.graph.outputs;
   std::vector<std::vector<int64_t>> shapes(ports.size());
+  const auto type_of = [&](size_t index) {
+    return InterfaceTypeOf(model.graph.values[ports[index].value].type);
+  };
   const auto write = [&](const Batch& batch) -> Status {
     TARE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
                           At(options.data.path.string(), opened.engine->Run(batch.inputs)));
@@ -45,11 +46,11 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
       if (feeder.IsRagged(i)) {
         const std::vector<int64_t> firsts = feeder.FirstOfEachCall(batch.samples);
         const bool by_sample = outputs[i].shape[0] == std::ssize(batch.samples);
-        TARE_RETURN_IF_ERROR(
-            AddApart(writer, ports[i], outputs[i], by_sample ? batch.samples : firsts));
+        TARE_RETURN_IF_ERROR(AddApart(writer, ports[i].name, type_of(i), outputs[i],
+                                      by_sample ? batch.samples : firsts));
         continue;
       }
-      TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i], ports[i].source_type));
+      TARE_RETURN_IF_ERROR(writer.Append(ports[i].name, outputs[i], type_of(i)));
       const int64_t earlier = shapes[i].empty() ? 0 : shapes[i][0];
       shapes[i] = outputs[i].shape;
       shapes[i][0] += earlier;
@@ -62,8 +63,7 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
 
   RunOutcome outcome{opened.placement(), feeder.layout().samples};
   for (size_t i = 0; i < ports.size(); ++i) {
-    outcome.outputs.push_back(
-        {ports[i].name, std::string(NameOf(ports[i].source_type)), shapes[i]});
+    outcome.outputs.push_back({ports[i].name, std::string(NameOf(type_of(i))), shapes[i]});
   }
   if (feeder.dataset().SourceOf(0).empty()) return outcome;
   for (const int64_t sample : feeder.AllSamples())

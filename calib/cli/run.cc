@@ -17,7 +17,7 @@ Result<Answer> Run(const Options& options) {
                  {"device", found.ran.device},
                  {"samples", found.samples}}};
   for (const auto& [name, type, shape] : found.outputs) {
-    answer.json["outputs"].push_back({{"name", name}});
+    answer.json["outputs"].push_back({{"name", name}, {"type", type}});
     if (shape.empty()) {
       answer.text += fmt::format("  {}/0 and so on  {}, one array for each sample\n", name, type);
     } else {

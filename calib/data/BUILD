@@ -6,6 +6,7 @@ package(default_visibility = ["//:data_users"])
 unity_library(
     name = "data",
     srcs = [
+        "array.cc",
         "arrays/array_dataset.cc",
         "arrays/array_dataset.h",
         "arrays/array_files.cc",
@@ -98,6 +99,7 @@ unity_library(
         "//models/load:file_kind",
         "//models/quant",
         "//sdk/arith:limits",
+        "//sdk/format:integers",
         "//sdk/format:self_test",
         "//sdk/image:preprocess",
         "@host//:fmt",

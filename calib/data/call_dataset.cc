@@ -49,12 +49,7 @@ std::unique_ptr<Dataset> MakeMemoryDataset(std::span<const std::vector<Array>> b
     groups.Add(shapes, count);
     for (int64_t index = 0; index < count; ++index) {
       std::vector<Array>& call = calls.emplace_back();
-      for (const auto& [shape, values] : batch) {
-        const int64_t size = std::ssize(values) / count;
-        const auto first = values.begin() + index * size;
-        call.push_back({shape, {first, first + size}});
-        call.back().shape[0] = 1;
-      }
+      for (const Array& input : batch) call.push_back(input.Entry(index));
     }
   }
   return MakeCallDataset(groups, [calls = std::move(calls)](int64_t call) { return calls[call]; });

@@ -10,7 +10,6 @@
 #include <ranges>
 
 #include "calib/data/batch_axis.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/pattern.h"
 #include "models/quant/parts.h"
 
@@ -35,7 +34,7 @@ bool HoldsScores(const Graph& graph, ValueId value) {
 // The float model has no smoothing layer, so its twin of an input is that layer's.
 ValueId BeforeSmoothing(const Graph& graph, ValueId value) {
   const Node* source = SourceOf(graph, value);
-  const bool smooths = source != nullptr && IsSmoothing(*source) && !UndoesSmoothing(*source);
+  const bool smooths = source != nullptr && source->origin == NodeOrigin::kSmoothing;
   return smooths ? source->inputs[0] : value;
 }
 
@@ -93,7 +92,7 @@ std::optional<float> ThresholdOf(const Graph& graph) {
   }
   const Bounds* bounds = BoundsOf(last->op);
   const bool is_unbounded =
-      As<Mean>(last->op) != nullptr || (bounds != nullptr && *bounds == Bounds{});
+      As<Reduction>(last->op) != nullptr || (bounds != nullptr && *bounds == Bounds{});
   return is_unbounded && !HidesLogits(graph) ? std::optional(0.0f) : std::nullopt;
 }
 
@@ -144,7 +143,8 @@ Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& pla
   std::multimap<std::string, ValueId> twins;
   auto latest = twins.end();
   for (const Node& node : placed.nodes) {
-    if (UndoesSmoothing(node) && latest != twins.end()) latest->second = node.output;
+    if (node.origin == NodeOrigin::kUnsmoothing && latest != twins.end())
+      latest->second = node.output;
     latest = twins.emplace(node.name, node.output);
   }
   NamedTensors tensors;
@@ -154,7 +154,7 @@ Result<NamedTensors> FindNamedTensors(const Graph& float_graph, const Graph& pla
       return InvalidArgument(fmt::format("the quantized model has no layer '{}'", node.name));
     }
     if (std::ranges::any_of(patterns, [&](auto& pattern) { return matches(pattern, node); })) {
-      if (IsEqualized(placed.values[twin->second])) {
+      if (placed.values[twin->second].is_equalized) {
         return InvalidArgument(
             fmt::format("training.distill_tensors: the output of '{}' was equalized, and is no "
                         "longer the float "

@@ -43,7 +43,7 @@ TEST(ComparedTest, FeaturesAreWhatTheHeadReads) {
   EXPECT_EQ(FeaturesOf(graph), std::nullopt);
   const ValueId second = layer(first);
   EXPECT_EQ(FeaturesOf(graph), first);
-  layer(Must(graph.AddNode("mean", Mean{{0}, true}, {second})));
+  layer(Must(graph.AddNode("mean", Mean{{{0}, true}}, {second})));
   EXPECT_EQ(FeaturesOf(graph), second);
 }
 

@@ -62,14 +62,6 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
 
 }  // namespace
 
-void AppendSample(std::span<const Array> sample, std::vector<Array>& stack) {
-  if (stack.empty()) return stack.assign(sample.begin(), sample.end());
-  for (size_t i = 0; i < stack.size(); ++i) {
-    stack[i].shape[0] += sample[i].shape[0];
-    stack[i].values.insert(stack[i].values.end(), sample[i].values.begin(), sample[i].values.end());
-  }
-}
-
 Result<std::unique_ptr<Dataset>> OpenDataset(const fs::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options) {

@@ -8,19 +8,37 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "models/graph/shape.h"
+#include "sdk/arith/integer.h"
 #include "sdk/base/errors.h"
 #include "sdk/image/preprocessing.h"
 
 namespace tare {
 
-// A dense float tensor, in row-major order.
+// A dense tensor, in row-major order.
 struct Array {
   std::vector<int64_t> shape;
   std::vector<float> values;
+  // Of integers and booleans: the same numbers, of which `values` rounds the large ones. Where
+  // floats came in their place, it is empty.
+  std::vector<int64_t> integers;
+
+  static Array OfIntegers(std::vector<int64_t> shape, std::vector<int64_t> integers) {
+    std::vector<float> rounded(integers.begin(), integers.end());
+    return {std::move(shape), std::move(rounded), std::move(integers)};
+  }
+
+  // A copy of one entry of axis 0, which keeps that axis.
+  Array Entry(int64_t index) const;
+  // Cuts the elements off, or repeats the last `period` of them.
+  void Resize(size_t count, size_t period = 1);
 };
+
+// Its exact integers, or else its floats cast to that type.
+std::vector<int64_t> IntegersOf(const Array& array, ElementType type);
 
 // Each has one array for each input, with samples on axis 0. `stack` may be empty.
 void AppendSample(std::span<const Array> sample, std::vector<Array>& stack);
@@ -34,6 +52,9 @@ struct DataInput {
   // What messages call it. Targets are bound as if outputs were inputs.
   std::string_view role = "input";
   bool integers = false;
+  // Of those integers.
+  int64_t lowest = INT64_MIN;
+  int64_t highest = INT64_MAX;
   // As in Port.
   int64_t index_limit = 0;
   // It may hold minus infinity.

@@ -45,10 +45,7 @@ void Regroup(Array& input, int64_t per_call) {
   const int64_t length = std::ssize(input.values) / samples;
   input.shape[0] = (samples + per_call - 1) / per_call;
   input.shape[1] = per_call;
-  input.values.resize(input.shape[0] * per_call * length);
-  for (int64_t i = samples * length; i < std::ssize(input.values); ++i) {
-    input.values[i] = input.values[i - length];
-  }
+  input.Resize(input.shape[0] * per_call * length, length);
 }
 
 }  // namespace
@@ -59,7 +56,13 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
   std::vector<DataInput> inputs;
   for (const Port& port : graph.inputs) {
     inputs.push_back({port.name, graph.values[port.value].shape, port.preprocessing});
-    inputs.back().integers = port.holds_integers();
+    if (const ElementType type = graph.values[port.value].type; type != ElementType::kFloat32) {
+      inputs.back().integers = true;
+      inputs.back().lowest =
+          port.magnitude_limit > 0 ? -port.magnitude_limit : LowestOf(InterfaceTypeOf(type));
+      inputs.back().highest =
+          port.magnitude_limit > 0 ? port.magnitude_limit : HighestOf(InterfaceTypeOf(type));
+    }
     inputs.back().index_limit = port.index_limit;
     inputs.back().is_mask = masks[port.value];
     for (Dim& dim : inputs.back().shape) {
@@ -164,9 +167,9 @@ Status Feeder::ForEachBatch(std::span<const int64_t> indices, const std::string&
 
 std::vector<Array> Feeder::Stack(std::vector<Array> outputs, int64_t samples) const {
   for (size_t i = 0; i < outputs.size(); ++i) {
-    auto& [shape, values] = outputs[i];
     if (!outputs_[i].follows_batch) continue;
-    values.resize(values.size() / (shape[0] * samples_per_call_) * samples);
+    std::vector<int64_t>& shape = outputs[i].shape;
+    outputs[i].Resize(outputs[i].values.size() / (shape[0] * samples_per_call_) * samples);
     shape[1] = shape[1] / samples_per_call_ * samples;
     shape.erase(shape.begin());
   }

@@ -16,8 +16,9 @@ std::vector<Array> GenerateCall(const Graph& graph, const DimSizes& sizes, uint6
     const int64_t count = ElementCount(value.shape).Evaluate(sizes).value();
     Array input{Evaluate(value.shape, sizes).value()};
     input.shape.insert(input.shape.begin(), 1);
-    if (port.holds_integers()) {
-      input.values = format::GenerateIntegers(seed, inputs.size(), count, port.index_limit);
+    if (value.holds_integers()) {
+      input = Array::OfIntegers(
+          input.shape, format::GenerateIntegers(seed, inputs.size(), count, port.index_limit));
     } else {
       for (const int8_t code : format::GenerateInput(seed, inputs.size(), count)) {
         input.values.push_back(Dequantize(code, value.grid.value_or(format::kFloatInputGrid)));

@@ -14,7 +14,8 @@ namespace {
 // With a key-value cache, the mask also covers the past, and so has a length of its own. An
 // encoder's mask shares its length with another input.
 bool Masks(const Graph& graph, const Port& input, const Shape& positions) {
-  if (!input.holds_integers() || input.name.find("mask") == std::string::npos) return false;
+  if (!graph.values[input.value].holds_integers() || input.name.find("mask") == std::string::npos)
+    return false;
   const Shape& shape = graph.values[input.value].shape;
   if (shape == positions) return true;
   const auto shares_length = [&](const Port& other) {

@@ -15,7 +15,6 @@
 #include "calib/base/interface/closeness.h"
 #include "calib/data/images/preprocess_options.h"
 #include "calib/scheme/quantizers/names.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/plan.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
@@ -81,7 +80,7 @@ double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) 
   if (is_hybrid) MatchColumns(masters, rounded, depth);
   // Equalization has rescaled the rows or the columns, and left the signs.
   const bool is_rescaled =
-      IsEqualized(graph.values[node.inputs[0]]) || IsEqualized(graph.values[node.output]);
+      graph.values[node.inputs[0]].is_equalized || graph.values[node.output].is_equalized;
   for (size_t i = 0; is_rescaled && i < masters.size(); ++i) {
     masters[i] = std::copysign(rounded[i], masters[i]);
   }

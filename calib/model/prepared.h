@@ -78,6 +78,7 @@ class Prepared {
   const Graph& graph() const { return executor_->graph(); }
   sim::Executor& executor() { return *executor_; }
   std::span<TensorQuantizer> quantizers() { return quantizers_; }
+  std::span<const TensorQuantizer> quantizers() const { return quantizers_; }
   bool has_grids() const;
 
   // One tensor for each input, with the executor's sample axis. All workers run each batch:

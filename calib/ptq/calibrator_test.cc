@@ -35,7 +35,7 @@ TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputAnOutputOrTheScoresBeforeIt
   Graph graph;
   const ValueId x = graph.AddInput("x", {1});
   const ValueId inner = Must(graph.AddNode("inner", Table{}, {x}));
-  const ValueId scores = Must(graph.AddNode("scores", Mean{{0}, true}, {inner}));
+  const ValueId scores = Must(graph.AddNode("scores", Mean{{{0}, true}}, {inner}));
   graph.outputs.push_back({"y", Must(graph.AddNode("y", Table{}, {scores}))});
   Array data{{100, 1}, std::vector<float>(100, 1)};
   data.values[7] = 255;

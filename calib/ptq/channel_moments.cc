@@ -28,7 +28,7 @@ at::Tensor RowsOf(const at::Tensor& batch) {
 
 // Writes the moments of `lanes` channels, or only their sums, `channels` apart.
 template <bool kAll>
-void Reduce(const float* from, int64_t rows, int64_t channels, auto lanes, double* to) {
+void AddRows(const float* from, int64_t rows, int64_t channels, auto lanes, double* to) {
   std::array<std::array<float, kLanes>, kMoments> moments{};
   for (int64_t c = 0; c < lanes; ++c) moments[kMinimum][c] = moments[kMaximum][c] = from[c];
   for (int64_t row = 0; row < rows; ++row, from += channels) {
@@ -68,13 +68,13 @@ at::Tensor ReduceParts(const at::Tensor& batch) {
     double* to = all + part * moments * channels;
     int64_t c = 0;
     for (; c + kLanes <= channels; c += kLanes) {
-      Reduce<kAll>(from + c, count, channels, std::integral_constant<int64_t, kLanes>(), to + c);
+      AddRows<kAll>(from + c, count, channels, std::integral_constant<int64_t, kLanes>(), to + c);
     }
     for (; c + kLanes / 4 <= channels; c += kLanes / 4) {
-      Reduce<kAll>(from + c, count, channels, std::integral_constant<int64_t, kLanes / 4>(),
-                   to + c);
+      AddRows<kAll>(from + c, count, channels, std::integral_constant<int64_t, kLanes / 4>(),
+                    to + c);
     }
-    if (c < channels) Reduce<kAll>(from + c, count, channels, channels - c, to + c);
+    if (c < channels) AddRows<kAll>(from + c, count, channels, channels - c, to + c);
   };
   at::parallel_for(0, dense.size(0) * parts, kElementsPerTask / (part_rows * channels) + 1,
                    [&](int64_t begin, int64_t end) {

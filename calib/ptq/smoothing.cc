@@ -17,7 +17,7 @@ std::map<ValueId, std::vector<const Node*>> FindProducts(const Graph& graph) {
   std::map<ValueId, std::vector<const Node*>> products;
   for (const Node& node : graph.nodes) {
     const auto source = sources.find(node.inputs[0]);
-    if (IsSmoothing(node) && !UndoesSmoothing(node)) {
+    if (IsSmoothing(node) && node.origin != NodeOrigin::kUnsmoothing) {
       sources[node.output] = node.output;
     } else if (source != sources.end() && As<FullyConnected>(node.op) != nullptr) {
       products[source->second].push_back(&node);

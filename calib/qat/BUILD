@@ -24,6 +24,8 @@ unity_library(
     srcs = [
         "checkpoint/checkpoint.cc",
         "checkpoint/envelope.cc",
+        "checkpoint/migration.cc",
+        "checkpoint/migration.h",
         "gradual_rounding.cc",
         "gradual_rounding.h",
         "losses.cc",

@@ -15,6 +15,16 @@
 #include "models/graph/roles.h"
 
 namespace tare::qat {
+namespace {
+
+// A loss takes an output of integers as floats too.
+std::vector<at::Tensor> ToFloatSamples(const Graph& graph, std::span<const ValueId> values,
+                                       std::vector<at::Tensor> tensors) {
+  for (at::Tensor& tensor : tensors) tensor = tensor.to(at::kFloat);
+  return ToSamples(graph, values, std::move(tensors));
+}
+
+}  // namespace
 
 using Kind = TrainingRecipe::Loss;
 
@@ -131,7 +141,7 @@ Status Objective::Teach(TrainingBatch& batch, gpu::Readback* readback) {
   TARE_ASSIGN_OR_RETURN(
       std::vector<at::Tensor> outputs,
       teacher_->RunWith(ToFeeds(graph, batch.calls), compared_.in_float, {.readback = readback}));
-  batch.float_outputs = ToSamples(graph, compared_.in_float, std::move(outputs));
+  batch.float_outputs = ToFloatSamples(graph, compared_.in_float, std::move(outputs));
   return {};
 }
 
@@ -179,7 +189,7 @@ Result<at::Tensor> Objective::Score(TrainingBatch& batch, const PassOptions& pas
   TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(batch.calls, fetches, pass));
   if (batch.calls.empty()) return at::zeros({});
   outputs.resize(compared_.in_placed.size());
-  outputs = ToSamples(model_->graph(), compared_.in_placed, std::move(outputs));
+  outputs = ToFloatSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
   const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {
     taught = Teach(batch, pass.readback);

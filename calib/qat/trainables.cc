@@ -11,7 +11,6 @@
 #include <map>
 #include <set>
 
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/sim/gpu/transfer.h"
 
 namespace tare::qat {

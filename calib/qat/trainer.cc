@@ -13,6 +13,7 @@
 #include "calib/base/workers/agreement.h"
 #include "calib/model/optimizer.h"
 #include "calib/qat/checkpoint/checkpoint.h"
+#include "calib/qat/checkpoint/migration.h"
 #include "calib/qat/gradual_rounding.h"
 #include "calib/qat/objective.h"
 #include "calib/qat/origin.h"
@@ -252,20 +253,29 @@ class Trainer {
     return state;
   }
 
+  State WholeState(const State& best) const {
+    State state = OwnState();
+    Insert(state, kNow, trainables_.Save(Observers() != Observing::kNothing));
+    Insert(state, kBest, best);
+    for (auto& [name, tensor] : state) tensor = tensor.cpu();
+    return state;
+  }
+
   Status Save() {
     if (options_.checkpoint.empty() || !model_.workers().is_leader()) return {};
-    Checkpoint checkpoint{origin_, report_.steps, OwnState(),
-                          report_.steps == total_steps_ && !AwaitsScore()};
-    Insert(checkpoint.state, kNow, trainables_.Save(Observers() != Observing::kNothing));
-    Insert(checkpoint.state, kBest, best_);
-    for (auto& [name, tensor] : checkpoint.state) tensor = tensor.cpu();
-    return WriteCheckpoint(checkpoint, options_.checkpoint);
+    return WriteCheckpoint({origin_, report_.steps, WholeState(best_),
+                            report_.steps == total_steps_ && !AwaitsScore()},
+                           options_.checkpoint);
   }
 
   Status Resume() {
-    TARE_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
-                          ReadCheckpoint(options_.checkpoint, origin_));
+    TARE_ASSIGN_OR_RETURN(Checkpoint checkpoint, ReadCheckpoint(options_.checkpoint, origin_));
     const std::string where = options_.checkpoint.string();
+    if (checkpoint.needs_migration) {
+      const State start = WholeState(trainables_.Save(/*with_observers=*/false));
+      TARE_ASSIGN_OR_RETURN(checkpoint.state,
+                            At(where, MigrateState(checkpoint.state, start, model_)));
+    }
     const State own = OwnState();
     State best = Extract(checkpoint.state, kBest);
     TARE_RETURN_IF_ERROR(At(where, CopyState(checkpoint.state, own)));

@@ -76,7 +76,6 @@ unity_library(
     ],
     hdrs = [
         "recipe/choices.h",
-        "recipe/equalized.h",
         "recipe/layers.h",
         "recipe/pattern.h",
         "recipe/plan.h",

@@ -71,6 +71,7 @@ unity_library(
         "ops/pool.cc",
         "ops/softmax.cc",
         "ops/transformer.cc",
+        "ops/typed.cc",
         "ops/weighted.cc",
         "parameters.cc",
         "samples.cc",

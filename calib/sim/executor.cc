@@ -54,13 +54,13 @@ Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* cons
   if (!embeds && As<Gather>(node.op) == nullptr) return {};
   const int64_t rows =
       embeds ? graph.values[node.inputs[1]].shape[0].factor() : activations[1]->sizes()[1];
-  const auto [lowest, highest] = activations[0]->real().detach().aminmax();
+  const auto [lowest, highest] = activations[0]->real().aminmax();
   const auto check = [name = node.name, rows](std::span<const at::Tensor> extremes) {
     for (const at::Tensor& extreme : extremes) {
-      const auto index = extreme.item<double>();
-      if (std::abs(index + 0.5) < static_cast<double>(rows)) continue;
+      const auto index = extreme.item<int64_t>();
+      if (index >= -rows && index < rows) continue;
       // The importer moves such a position there.
-      if (index > kMaxInteger) {
+      if (std::cmp_greater(index, kMaxElements)) {
         return InvalidArgument(fmt::format(
             "node '{}': an index or the start of a slice is outside its axis; check the indices, "
             "and that the input is not shorter than the model expects",
@@ -146,8 +146,8 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   DimSizes& sizes = known_sizes != nullptr ? *known_sizes : own_sizes;
   const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
   for (const auto& [id, given] : feeds) {
-    const at::Tensor tensor = gpu::Upload(given, parameters_.device());
     const Value& value = graph_.values[id];
+    const at::Tensor tensor = gpu::Upload(ToType(given, value.type), parameters_.device());
     if (tensor.size(0) != samples || !Bind(value.shape, SampleSizes(tensor.sizes()), sizes)) {
       return InvalidArgument(fmt::format("'{}' is {}, but was given {}", value.name,
                                          ToString(value.shape),

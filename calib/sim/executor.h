@@ -22,7 +22,8 @@ namespace tare::sim {
 // quantizers are all on gives the device's bytes, with gradients or without. Any
 // other computes in float, on the dequantized values of those that are on.
 //
-// Tensors are float32, with a leading sample axis (see ops/ops.h).
+// Tensors have a leading sample axis (see ops/ops.h). They are float32, or int64 for integers and
+// booleans of any type. Feeds are converted.
 class Executor {
  public:
   using Feeds = std::map<ValueId, at::Tensor>;

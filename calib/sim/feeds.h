@@ -12,14 +12,20 @@ namespace tare {
 // Tensors over the arrays' memory.
 inline std::vector<at::Tensor> ToTensors(std::span<const Array> arrays) {
   std::vector<at::Tensor> tensors;
-  for (const Array& array : arrays) tensors.push_back(sim::View(array.values, array.shape));
+  for (const Array& array : arrays) {
+    tensors.push_back(array.integers.empty() ? sim::View(array.values, array.shape)
+                                             : sim::View(array.integers, array.shape));
+  }
   return tensors;
 }
 
 inline std::vector<Array> ToArrays(std::span<const at::Tensor> tensors) {
   std::vector<Array> arrays;
-  for (const at::Tensor& tensor : tensors)
-    arrays.push_back({tensor.sizes().vec(), sim::ToVector<float>(tensor)});
+  for (const at::Tensor& tensor : tensors) {
+    arrays.push_back(tensor.is_floating_point()
+                         ? Array{tensor.sizes().vec(), sim::ToVector<float>(tensor)}
+                         : Array::OfIntegers(tensor.sizes().vec(), sim::ToVector<int64_t>(tensor)));
+  }
   return arrays;
 }
 

@@ -44,7 +44,9 @@ at::Tensor CenteredWeights(const at::Tensor& codes, const Value& weights) {
 
 Signal Quantized(const Graph& graph, const Switches& switches, ValueId value,
                  const at::Tensor& real) {
-  if (real.is_floating_point() && !switches.quantizer_on[value]) return Signal::OfReal(real);
+  if (graph.values[value].holds_integers() ||
+      (real.is_floating_point() && !switches.quantizer_on[value]))
+    return Signal::OfReal(real);
   const AffineParams& grid = graph.values[value].grid.value();
   // A frozen constant is its own codes.
   if (!real.is_floating_point()) return Signal::OfCodes(real, grid);
@@ -110,6 +112,8 @@ bool Layer::NeedsGradient(const Operands& operands) const {
 at::Tensor Layer::InFloat(const Operands& operands) {
   Call call = CallWith(operands, &Signal::real);
   call.allows_tf32 = switches_.allows_tf32;
+  call.type = graph_.values[node_.output].type;
+  if (call.type != ElementType::kFloat32) return ToType(ApplyFloat(node_.op, call), call.type);
   if (RuleOf(node_.op) == QuantRule::kWeighted) {
     const auto [weights, bias] = FloatWeights();
     const DynamicRule* rule = DynamicRuleOf(node_.op);
@@ -156,12 +160,12 @@ at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
   const ValueId id = node_.inputs[Weighted::kWeights];
   const at::Tensor table = parameters_.Master(id);
   const at::Tensor rows = ToRows(indices, table.size(0));
-  if (!IsOn(id)) return Select(table, 0, rows);
+  if (!IsOn(id)) return IndexSelect(table, 0, rows);
   Learner learner = switches_.learners[id];
   if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {
-    learner.log_scale = Select(learner.log_scale, 0, rows);
+    learner.log_scale = IndexSelect(learner.log_scale, 0, rows);
   }
-  return OnGrids(Select(table, 0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
+  return OnGrids(IndexSelect(table, 0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
                  learner);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "calib/data/batch_axis.h"
+#include "calib/sim/ops/ops.h"
 
 namespace tare {
 
@@ -21,9 +22,9 @@ Result<std::vector<at::Tensor>> ToCalls(const Graph& graph, std::span<const at::
     }
     const int64_t batch = shape.empty() ? 1 : shape[0].Evaluate({}).value_or(1);
     if (given.dim() == std::ssize(shape) + 1) {
-      calls.push_back(given.to(at::kFloat));
+      calls.push_back(sim::ToType(given, graph.values[port.value].type));
     } else if (given.dim() == std::ssize(shape) && !shape.empty() && given.size(0) % batch == 0) {
-      calls.push_back(given.to(at::kFloat).unflatten(0, {-1, batch}));
+      calls.push_back(sim::ToType(given, graph.values[port.value].type).unflatten(0, {-1, batch}));
     } else {
       return InvalidArgument(fmt::format(
           "input '{}' is {}, but was given {}; stack whole inputs on axis 0, or on a new one",

@@ -68,7 +68,7 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
       result.outputs[i].closeness.Add(reference.outputs[i].values, values);
       result.values += std::ssize(values);
       result.mismatches +=
-          AddToDeviation(result.deviations[i], simulated.outputs[i].values, values);
+          AddToDeviation(result.deviations[i], simulated.outputs[i], actual.outputs[i]);
       for (Likeness& part : result.outputs[i].parts) {
         part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
         ++next;

@@ -6,12 +6,18 @@
 
 namespace tare {
 
-int64_t AddToDeviation(Deviation& deviation, std::span<const float> simulated,
-                       std::span<const float> actual) {
+bool AgreeAt(const Array& simulated, const Array& actual, size_t i, float tolerance) {
+  if (tolerance == 0 && !simulated.integers.empty())
+    return simulated.integers[i] == actual.integers[i];
+  return format::IsWithin(tolerance, simulated.values[i], actual.values[i]);
+}
+
+int64_t AddToDeviation(Deviation& deviation, const Array& simulated, const Array& actual) {
   int64_t mismatches = 0;
-  for (size_t i = 0; i < actual.size(); ++i) {
-    if (!format::IsWithin(deviation.tolerance.value_or(0), simulated[i], actual[i])) ++mismatches;
-    deviation.largest = std::fmax(deviation.largest, std::abs(actual[i] - simulated[i]));
+  for (size_t i = 0; i < actual.values.size(); ++i) {
+    if (!AgreeAt(simulated, actual, i, deviation.tolerance.value_or(0))) ++mismatches;
+    deviation.largest =
+        std::fmax(deviation.largest, std::abs(actual.values[i] - simulated.values[i]));
   }
   return mismatches;
 }

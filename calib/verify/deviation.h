@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "calib/base/interface/assessment.h"
+#include "calib/data/dataset.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -15,8 +16,10 @@ namespace tare {
 std::vector<Deviation> StartDeviations(std::span<const Port> outputs);
 
 // Returns how many of these values differ by more than the tolerance.
-int64_t AddToDeviation(Deviation& deviation, std::span<const float> simulated,
-                       std::span<const float> actual);
+int64_t AddToDeviation(Deviation& deviation, const Array& simulated, const Array& actual);
+
+// Whether element `i` of the two is within the tolerance.
+bool AgreeAt(const Array& simulated, const Array& actual, size_t i, float tolerance);
 
 }  // namespace tare
 

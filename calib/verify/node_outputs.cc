@@ -12,12 +12,8 @@ std::unique_ptr<Engine> MakeNodeSimulator(Graph frozen) {
 
 std::vector<Array> OneCall(std::span<const Array> arrays, int64_t call) {
   std::vector<Array> parts;
-  for (const Array& array : arrays) {
-    const size_t length = array.values.size() / array.shape[0];
-    const auto values = std::span(array.values).subspan(call * length, length);
-    parts.push_back({array.shape, {values.begin(), values.end()}});
-    parts.back().shape[0] = 1;
-  }
+  parts.reserve(arrays.size());
+  for (const Array& array : arrays) parts.push_back(array.Entry(call));
   return parts;
 }
 

@@ -6,6 +6,13 @@
 namespace tare {
 namespace {
 
+// Visits the elements of one call, as integers if the array has them.
+Status VisitCall(auto& array, int64_t call, const tare_tensor& tensor, const auto& visit) {
+  const size_t count = tensor.element_count;
+  return array.integers.empty() ? visit(std::span(array.values).subspan(call * count, count))
+                                : visit(std::span(array.integers).subspan(call * count, count));
+}
+
 class RuntimeEngine : public Engine {
  public:
   RuntimeEngine(Context context, Graph graph)
@@ -20,20 +27,27 @@ class RuntimeEngine : public Engine {
       Array& output =
           outputs.emplace_back(Array{{calls}, std::vector<float>(calls * tensor->element_count)});
       output.shape.insert(output.shape.end(), tensor->shape, tensor->shape + tensor->rank);
+      if (tensor->type == TARE_INT32 || tensor->type == TARE_INT64)
+        output.integers.resize(output.values.size());
     }
     for (int64_t call = 0; call < calls; ++call) {
-      const auto part = [call](auto& array, const tare_tensor& tensor) {
-        return std::span(array.values).subspan(call * tensor.element_count, tensor.element_count);
-      };
       for (size_t i = 0; i < inputs.size(); ++i) {
         const tare_tensor& tensor = *context_.input(i);
-        TARE_RETURN_IF_ERROR(context_.SetInput(tensor.name, part(inputs[i], tensor)));
+        TARE_RETURN_IF_ERROR(VisitCall(inputs[i], call, tensor, [&](auto elements) {
+          return context_.SetInput(tensor.name, elements);
+        }));
       }
       TARE_RETURN_IF_ERROR(context_.Run());
       for (size_t i = 0; i < outputs.size(); ++i) {
         const tare_tensor& tensor = *context_.output(i);
-        TARE_RETURN_IF_ERROR(context_.GetOutput(tensor.name, part(outputs[i], tensor)));
+        TARE_RETURN_IF_ERROR(VisitCall(outputs[i], call, tensor, [&](auto elements) {
+          return context_.GetOutput(tensor.name, elements);
+        }));
       }
+    }
+    for (Array& output : outputs) {
+      if (!output.integers.empty())
+        output = Array::OfIntegers(std::move(output.shape), std::move(output.integers));
     }
     return outputs;
   }

@@ -9,12 +9,16 @@
 #include "calib/verify/node_outputs.h"
 #include "calib/verify/tolerance.h"
 #include "models/quant/precision.h"
+#include "sdk/format/integers.h"
 #include "sdk/format/self_test.h"
 
 namespace tare {
 namespace {
 
-uint64_t DigestOf(const Value& value, std::span<const float> real) {
+uint64_t DigestOf(const Value& value, const Array& elements) {
+  if (value.holds_integers())
+    return format::Digest(format::EncodeIntegers(elements.integers, value.type));
+  const std::span real = elements.values;
   // The bits of a NaN differ between CPUs.
   if (std::ranges::any_of(real, [](float x) { return std::isnan(x); })) return format::kNoDigest;
   if (!value.grid) return format::Digest(std::as_bytes(real));
@@ -47,8 +51,7 @@ Status AddSelfTest(Graph& frozen) {
   const std::vector<bool> inexact = FindInexact(frozen);
   for (size_t i = 0; i < nodes.size(); ++i) {
     const ValueId id = frozen.nodes[i].output;
-    test.digests.push_back(inexact[id] ? format::kNoDigest
-                                       : DigestOf(frozen.values[id], nodes[i].values));
+    test.digests.push_back(inexact[id] ? format::kNoDigest : DigestOf(frozen.values[id], nodes[i]));
   }
   const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
   for (size_t i = 0; i < frozen.outputs.size(); ++i) {

@@ -20,9 +20,12 @@ constexpr int64_t kFewestTrials = 16;
 constexpr float kMargin = 4;
 
 bool IsFloatArithmetic(const Graph& graph, const Node& node) {
-  return !graph.values[node.output].grid && !node.fixed_order && As<Convert>(node.op) == nullptr &&
-         RuleOf(node.op) != QuantRule::kSharedGrid && RuleOf(node.op) != QuantRule::kNoGrid &&
-         As<Gather>(node.op) == nullptr && As<Embedding>(node.op) == nullptr;
+  const Value& output = graph.values[node.output];
+  const bool only_picks = RuleOf(node.op) == QuantRule::kSharedGrid ||
+                          As<Gather>(node.op) != nullptr || As<Embedding>(node.op) != nullptr ||
+                          As<Select>(node.op) != nullptr;
+  return !output.grid && !output.holds_integers() && !node.fixed_order && !only_picks &&
+         As<Convert>(node.op) == nullptr && As<Cast>(node.op) == nullptr;
 }
 
 // From the lowest finite value to the highest, and 0. Masks at the lowest float are left out.

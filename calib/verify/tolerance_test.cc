@@ -59,9 +59,16 @@ TEST(ToleranceTest, TheSelfTestHasDigestsOfExactNodesAndSamplesOfOtherOutputs) {
   EXPECT_EQ(test.output_samples[1][32], 2 * format::GenerateInput(test.seed, 0, 100)[50] / 128.0);
 }
 
+TEST(DeviationTest, TellsApartIntegersThatAreOneFloat) {
+  Deviation exact;
+  EXPECT_EQ(AddToDeviation(exact, Array::OfIntegers({1}, {1 << 30}),
+                           Array::OfIntegers({1}, {(1 << 30) + 1})),
+            1);
+}
+
 TEST(DeviationTest, CountsWhatIsPastTheTolerance) {
-  const std::vector<float> simulated{1, 1, 1, INFINITY, NAN, 1};
-  const std::vector<float> actual{1, 1.25f, 0.5f, INFINITY, NAN, NAN};
+  const Array simulated{{6}, {1, 1, 1, INFINITY, NAN, 1}};
+  const Array actual{{6}, {1, 1.25f, 0.5f, INFINITY, NAN, NAN}};
   std::vector<Deviation> outputs{{"exact"}, {"near", 0.25f}};
   EXPECT_EQ(AddToDeviation(outputs[0], simulated, actual), 3);
   EXPECT_EQ(AddToDeviation(outputs[1], simulated, actual), 2);

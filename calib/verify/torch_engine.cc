@@ -16,13 +16,7 @@ class TorchEngine : public Engine {
     const Graph& graph = executor_.graph();
     TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> results,
                           executor_.Run(ToFeeds(graph, inputs), ValuesOf(graph.outputs)));
-    std::vector<Array> outputs;
-    for (const at::Tensor& result : results) {
-      const at::Tensor dense = result.cpu().contiguous();
-      const auto values = sim::SpanOf<float>(dense);
-      outputs.push_back({dense.sizes().vec(), {values.begin(), values.end()}});
-    }
-    return outputs;
+    return ToArrays(results);
   }
 
  private:

@@ -25,6 +25,7 @@ class Lowerer {
 
   Status Run() {
     const size_t before = graph_.nodes.size();
+    TARE_RETURN_IF_ERROR(WidenIntegers());
     if (RuleOf(node_.op) == QuantRule::kWeighted && !IsHybrid(graph_, node_))
       TARE_RETURN_IF_ERROR(LowerWeighted());
     if (const auto* table = As<Table>(node_.op); table != nullptr && y_.grid) {
@@ -49,6 +50,25 @@ class Lowerer {
                           graph_.AddNode(node_.name, std::move(op), std::move(inputs), y_.name));
     graph_.values[y].grid = grid;
     return y;
+  }
+
+  // Other runtimes can move narrow integers and booleans about, but have few kernels that compute
+  // with them.
+  Status WidenIntegers() {
+    const Op& op = node_.op;
+    if (As<Cast>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr ||
+        As<Slice>(op) != nullptr || As<Concat>(op) != nullptr || As<Counting>(op) != nullptr) {
+      return {};
+    }
+    std::vector<ValueId> inputs = node_.inputs;
+    for (ValueId& input : std::span(inputs).subspan(As<Select>(op) != nullptr ? 1 : 0)) {
+      const ElementType type = graph_.values[input].type;
+      if (InterfaceTypeOf(type) == type) continue;
+      TARE_ASSIGN_OR_RETURN(input, Append(Cast{ElementType::kInt32}, {input}, {}));
+    }
+    if (inputs == node_.inputs) return {};
+    TARE_ASSIGN_OR_RETURN(const ValueId y, Append(op, inputs, {}));
+    return graph_.values[y].type == y_.type ? Status() : Append(Cast{y_.type}, {y}, {}).status();
   }
 
   // On a view of the input with `rank` axes, which keeps its last.

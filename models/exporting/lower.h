@@ -20,7 +20,8 @@ enum class Format : uint8_t { kOnnx, kTflite };
 //  - for TFLite, so is an average pool that counts all its taps, and a table that narrows: its own
 //    operators for those round coarsely;
 //  - SiLU is a sigmoid and a product, where that is within two steps;
-//  - for ONNX, a pool pads by less than its size.
+//  - for ONNX, a pool pads by less than its size;
+//  - arithmetic on integers and booleans is done in int32 or int64.
 // Hybrid layers and embeddings stay as they are.
 // The tables that are left have their 256 entries, unless they are sigmoids.
 Result<Graph> Lower(Graph frozen, Format format);

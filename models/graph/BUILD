@@ -17,6 +17,7 @@ unity_library(
         "ops/resize.cc",
         "ops/rule.cc",
         "ops/softmax.cc",
+        "ops/typed.cc",
         "ops/weighted.cc",
         "ops/window.cc",
         "ops/window.h",
@@ -36,6 +37,7 @@ unity_library(
         "ops/resize.h",
         "ops/rule.h",
         "ops/softmax.h",
+        "ops/typed.h",
         "ops/weighted.h",
         "roles.h",
         "sentinel.h",
@@ -48,6 +50,7 @@ unity_library(
     deps = [
         "//sdk/arith:affine",
         "//sdk/arith:function",
+        "//sdk/arith:integer",
         "//sdk/arith:sampling",
         "//sdk/arith:window",
         "//sdk/base:errors",

@@ -17,30 +17,37 @@ ValueId Append(std::vector<Value>& values, Value value) {
 
 }  // namespace
 
-ValueId Graph::AddInput(std::string name, Shape shape) {
-  const ValueId value = Append(values, {name, std::move(shape)});
+ValueId Graph::AddInput(std::string name, Shape shape, ElementType type) {
+  const ValueId value = Append(values, {.name = name, .shape = std::move(shape), .type = type});
   inputs.push_back({std::move(name), value});
   return value;
 }
 
-ValueId Graph::AddConstant(std::string name, Shape shape, Elements elements) {
-  return Append(values, {std::move(name), std::move(shape),
-                         std::make_shared<const Elements>(std::move(elements))});
+ValueId Graph::AddConstant(std::string name, Shape shape, Elements elements, ElementType type) {
+  return Append(values, {.name = std::move(name),
+                         .shape = std::move(shape),
+                         .constant = std::make_shared<const Elements>(std::move(elements)),
+                         .type = type});
 }
 
 Result<ValueId> Graph::AddNode(std::string name, Op op, std::vector<ValueId> operands,
                                std::string output_name) {
   std::vector<Shape> shapes;
-  shapes.reserve(operands.size());
-  for (const ValueId operand : operands) shapes.push_back(values[operand].shape);
+  std::vector<ElementType> types;
+  for (const ValueId operand : operands) {
+    shapes.push_back(values[operand].shape);
+    types.push_back(values[operand].type);
+  }
   TARE_ASSIGN_OR_RETURN(Shape shape,
                         std::visit([&](const auto& held) { return InferShape(held, shapes); }, op));
   if (shape.size() > kMaxRank) {
     return Unsupported(
         fmt::format("its output {} has more than {} axes", ToString(shape), kMaxRank));
   }
+  TARE_ASSIGN_OR_RETURN(const ElementType type, InferType(op, types));
   if (output_name.empty()) output_name = name;
-  const ValueId output = Append(values, {std::move(output_name), std::move(shape)});
+  const ValueId output =
+      Append(values, {.name = std::move(output_name), .shape = std::move(shape), .type = type});
   nodes.push_back({std::move(name), std::move(op), std::move(operands), output});
   return output;
 }
@@ -91,6 +98,10 @@ int64_t CountActivations(const Graph& graph, const DimSizes& sizes) {
     count += std::min<int64_t>(elements.Evaluate(sizes).value_or(0), kMaxElements);
   }
   return count;
+}
+
+bool HasFixedOrder(const Graph& graph, const Node& node) {
+  return !graph.values[node.output].holds_integers() && HasFixedOrder(node.op);
 }
 
 bool HasAttention(const Graph& graph) {

@@ -21,8 +21,10 @@ namespace tare {
 // An index into Graph::values.
 using ValueId = uint32_t;
 
-// A constant's elements, in row-major order.
-using Elements = std::variant<std::vector<float>, std::vector<int8_t>, std::vector<int32_t>>;
+// A constant's elements, in row-major order: floats; quantized values; a bias or a table in int32;
+// or integers and booleans of any type.
+using Elements = std::variant<std::vector<float>, std::vector<int8_t>, std::vector<int32_t>,
+                              std::vector<int64_t>>;
 
 // A tensor: an input, a constant, or the output of one node.
 struct Value {
@@ -35,12 +37,30 @@ struct Value {
   std::optional<AffineParams> grid;
   // The grid of each output channel of weights. All have the same limits.
   std::vector<AffineParams> channel_grids;
+  // Real numbers are float32 here, however they are quantized. Only they may have grids.
+  ElementType type = ElementType::kFloat32;
+  // Whether its channels differ from the float model's by a factor and an offset.
+  bool is_equalized = false;
+
+  bool holds_integers() const { return type != ElementType::kFloat32; }
 
   // The constant's elements, which must be of this type.
   template <typename T>
   std::span<const T> elements() const {
     return std::get<std::vector<T>>(*constant);
   }
+};
+
+// Where a node came from. The values are stored in .tare files: append only.
+enum class NodeOrigin : uint8_t {
+  kSourceModel,
+  // A table that gives one reader its input with another scale or bit width.
+  kPrivateCopy,
+  // A channel affine before a linear layer, and one that undoes it after a tied embedding.
+  kSmoothing,
+  kUnsmoothing,
+  // A channel affine that restores an equalized tensor for an activation's gate.
+  kGateInput,
 };
 
 struct Node {
@@ -50,10 +70,8 @@ struct Node {
   ValueId output = 0;
   // It stays in float unless a recipe says otherwise, and is exact all the same: see HasFixedOrder.
   bool fixed_order = false;
+  NodeOrigin origin = NodeOrigin::kSourceModel;
 };
-
-// Tare holds whole numbers as floats too.
-enum class SourceType : uint8_t { kFloat32, kInt32, kInt64 };
 
 // An input or output of the model, with the source model's name and layout.
 struct Port {
@@ -64,11 +82,12 @@ struct Port {
   // For outputs that float arithmetic reaches: how far a device's values may be
   // from the simulator's. Without one, they are equal.
   std::optional<float> tolerance;
-  SourceType source_type = SourceType::kFloat32;
+
   // For inputs of indices, such as token ids: the rows that they choose among. Otherwise 0.
   int32_t index_limit = 0;
-
-  bool holds_integers() const { return source_type != SourceType::kFloat32; }
+  // For inputs of integers: the largest magnitude that the model computes with exactly, if that is
+  // less than the type holds. Otherwise 0.
+  int32_t magnitude_limit = 0;
 };
 
 // What the simulator expects for a generated input: see sdk/format/self_test.h.
@@ -100,13 +119,23 @@ struct Graph {
   // Of a frozen graph.
   std::optional<SelfTest> self_test;
 
-  ValueId AddInput(std::string name, Shape shape);
-  ValueId AddConstant(std::string name, Shape shape, Elements elements);
+  ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
+  ValueId AddConstant(std::string name, Shape shape, Elements elements,
+                      ElementType type = ElementType::kFloat32);
   // Appends a node, and returns its output, which is named `output_name` or
   // else like the node. The error says what does not fit, but not where.
   Result<ValueId> AddNode(std::string name, Op op, std::vector<ValueId> operands,
                           std::string output_name = "");
 };
+
+inline bool IsSmoothing(const Node& node) {
+  return node.origin == NodeOrigin::kSmoothing || node.origin == NodeOrigin::kUnsmoothing;
+}
+
+// Whether it is a channel affine that smoothing or equalization added.
+inline bool IsRescaling(const Node& node) {
+  return IsSmoothing(node) || node.origin == NodeOrigin::kGateInput;
+}
 
 std::vector<ValueId> ValuesOf(std::span<const Port> ports);
 
@@ -121,6 +150,9 @@ DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes);
 
 // The elements of all nodes' outputs in one call. Those with a derived size are left out.
 int64_t CountActivations(const Graph& graph, const DimSizes& sizes);
+
+// Whether the node has a float result, and a formula of fixed order for it.
+bool HasFixedOrder(const Graph& graph, const Node& node);
 
 // Whether it multiplies two activations and has a softmax, as a transformer does.
 bool HasAttention(const Graph& graph);

@@ -51,7 +51,7 @@ TEST(GraphTest, RefusesInputsThatDoNotFit) {
       {Concat{}, {a, b}, "differ on another axis than 0"},
       {MaxPool{{{3}, {3}}}, {a}, "window spans 3, but the padded input only 2"},
       {MaxPool{{{.size = 2, .pad_before = 2}}}, {a}, "holds only padding"},
-      {Mean{{1, 1}}, {a}, "not distinct axes"},
+      {Mean{{{1, 1}}}, {a}, "not distinct axes"},
       {Reshape{{5}}, {b}, "[4] does not fill [5]"},
       {Reshape{{1, 1, 1, 1, 1, 1, 4}}, {b}, "more than 6 axes"},
       {Transpose{{0, 1, 1, 2}}, {a}, "no permutation"},

@@ -10,8 +10,7 @@ namespace tare {
 namespace {
 
 bool IsElementwiseOrMoves(const Op& op) {
-  return As<Binary>(op) != nullptr || As<Table>(op) != nullptr || As<Convert>(op) != nullptr ||
-         (RuleOf(op) == QuantRule::kSharedGrid && As<MaxPool>(op) == nullptr);
+  return IsElementwise(op) || (RuleOf(op) == QuantRule::kSharedGrid && As<MaxPool>(op) == nullptr);
 }
 
 // Whether it puts a sentinel in place of some of its input, rather than clamps at one.
@@ -39,12 +38,13 @@ bool Compares(const Op& op) {
 
 std::vector<bool> FindIndexValues(const Graph& graph) {
   std::vector<bool> found(graph.values.size());
-  for (const Port& input : graph.inputs) found[input.value] = input.holds_integers();
+  for (const Port& input : graph.inputs)
+    found[input.value] = graph.values[input.value].holds_integers();
   for (const Node& node : graph.nodes) {
     const auto is_found = [&](ValueId id) -> bool { return found[id]; };
     const auto fits = [&](ValueId id) { return found[id] || graph.values[id].constant; };
     found[node.output] =
-        RuleOf(node.op) == QuantRule::kNoGrid || Compares(node.op) ||
+        graph.values[node.output].holds_integers() || Compares(node.op) ||
         (!HasWeights(node.op) && !graph.values[node.output].grid &&
          std::ranges::any_of(node.inputs, is_found) && std::ranges::all_of(node.inputs, fits));
   }

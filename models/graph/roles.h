@@ -12,8 +12,7 @@ namespace tare {
 // hold minus infinity, or a number that stands for it.
 std::vector<bool> FindMasks(const Graph& graph);
 
-// Those, and what is computed from integer inputs, positions, sizes and truth values alone, without
-// weights.
+// Those; integers and booleans; and the floats that are computed from them alone, without weights.
 std::vector<bool> FindUnquantizable(const Graph& graph);
 
 }  // namespace tare

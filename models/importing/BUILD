@@ -48,7 +48,6 @@ unity_library(
     copts = ["-O1"],
     implementation_deps = [
         "//models/passes",
-        "//models/quant",
         "//sdk/arith:limits",
         "@host//:fmt",
     ],

@@ -33,11 +33,6 @@ Expression HardSwish() {
 
 Expression LeakyRelu(float slope) { return Relu() + (slope * Negative()); }
 
-Expression Truncate() {
-  const Expression x;
-  return Apply(Function::kSign, x) * Apply(Function::kFloor, Apply(Function::kAbs, x));
-}
-
 Expression Relu() { return Apply(Function::kMax, Expression(), 0.0f); }
 
 }  // namespace formulas

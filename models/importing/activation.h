@@ -17,8 +17,6 @@ Expression LeakyRelu(float slope);
 // min(x, 0)
 Expression Negative();
 Expression Relu();
-// Rounds towards zero.
-Expression Truncate();
 
 }  // namespace formulas
 

@@ -2,28 +2,29 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <optional>
 #include <utility>
-
-#include "models/importing/activation.h"
-#include "models/importing/elementwise.h"
-#include "models/importing/sizes.h"
-#include "models/quant/parts.h"
 
 namespace tare::importing {
 namespace {
 
-Result<Tensor> CastFloats(const Literal& x, NumberKind kind) {
-  std::vector<Dim> dims;
-  for (const float number : *x.floats()) {
-    const float whole =
-        kind == NumberKind::kBool ? static_cast<float>(number != 0) : std::trunc(number);
-    if (!(std::abs(whole) < 0x1p63f)) {
-      return InvalidModel(fmt::format("it casts {} to an integer", number));
+// Empty if the result depends on named sizes. Those fit int32.
+std::optional<Tensor> FoldCast(const Tensor& x, ElementType type) {
+  if (type == ElementType::kFloat32)
+    return x.is_fixed() ? std::optional(AsFloats(x)) : std::nullopt;
+  std::vector<Dim> integers;
+  if (!x.holds_integers()) {
+    for (const float number : *x.literal->floats()) integers.emplace_back(Truncate(number, type));
+  } else {
+    for (const Dim& dim : *x.literal->dims()) {
+      if (!dim.is_static() && HighestOf(type) < INT32_MAX) return std::nullopt;
+      integers.push_back(dim.is_static() ? Wrap(dim.factor(), type) : dim);
     }
-    dims.emplace_back(static_cast<int64_t>(whole));
   }
-  return Tensor::Of({x.shape, std::move(dims)});
+  const bool is_same = x.holds_integers() && integers == *x.literal->dims();
+  Tensor y = is_same ? x : Tensor::Of({x.literal->shape, std::move(integers)}, x.name);
+  y.type = type;
+  return y;
 }
 
 }  // namespace
@@ -44,27 +45,20 @@ Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_
 
 Tensor ScalarOf(const Dim& integer) { return Tensor::Of({{}, std::vector{integer}}); }
 
-Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, NumberKind kind) {
-  const bool to_integers = kind == NumberKind::kInt32 || kind == NumberKind::kInt64;
-  const bool truncates = to_integers && !x.holds_integers();
-  if (kind == NumberKind::kOther || (truncates && !x.literal && !x.is_index)) {
-    return Unsupported(fmt::format(
-        "it casts '{}' to another type than float32; export the model in float32", x.name));
-  }
-  if (x.literal && to_integers && !truncates) return x;
-  if (x.is_fixed()) {
-    if (kind == NumberKind::kFloat) return AsFloats(x);
-    return CastFloats(*AsFloats(x).literal, kind);
-  }
-  TARE_ASSIGN_OR_RETURN(const Tensor y, EmitNamedSizes(node, x));
-  if (kind == NumberKind::kFloat) return Typed(y, SourceType::kFloat32);
-  if (kind == NumberKind::kBool) {
-    const Expression is_zero = Apply(Function::kEqual, Expression(), 0.0f);
-    return EmitTable(node, Apply(Function::kEqual, is_zero, 0.0f), y);
-  }
-  const bool has_fractions = truncates && ArgMaxBehind(node.target->graph, y.value) == nullptr;
-  return Typed(EmitTable(node, has_fractions ? formulas::Truncate() : Expression(), y),
-               kind == NumberKind::kInt32 ? SourceType::kInt32 : SourceType::kInt64);
+Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, ElementType type) {
+  if (x.type == type) return x;
+  if (std::optional<Tensor> folded = x.literal ? FoldCast(x, type) : std::nullopt)
+    return *std::move(folded);
+  TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(Cast{type}, {x}));
+  y.unsure_axes = x.unsure_axes;
+  return y;
+}
+
+Status UnsupportedCast(const Tensor& x) {
+  return Unsupported(
+      fmt::format("it casts '{}' to a type that is none of float32, int64, int32, int16, int8, "
+                  "uint8 and bool; export the model in float32",
+                  x.name));
 }
 
 }  // namespace tare::importing

@@ -17,10 +17,11 @@ Tensor ScalarOf(const Dim& integer);
 // The product of input 0, which is a shape.
 Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_dims);
 
-enum class NumberKind : uint8_t { kFloat, kInt32, kInt64, kBool, kOther };
+// Folds a literal, and emits nothing if the type stays.
+Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, ElementType type);
 
-// Only literals and indices can turn from floats to integers.
-Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, NumberKind kind);
+// The error for a cast of `x` to a type that Tare lacks.
+Status UnsupportedCast(const Tensor& x);
 
 }  // namespace tare::importing
 

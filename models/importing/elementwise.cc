@@ -3,62 +3,77 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "models/importing/activation.h"
 #include "models/importing/constant.h"
 #include "models/importing/sizes.h"
-#include "sdk/arith/limits.h"
 
 namespace tare::importing {
 namespace {
 
-Result<Dim> FoldPair(const SourceNode& node, Function function, const Dim& a, const Dim& b) {
-  if (function == Function::kAdd) return a + b;
-  if (function == Function::kSubtract) return a - b;
-  if (function == Function::kMultiply) return a * b;
-  if (function == Function::kDivide) {
-    if (b == 0) return InvalidModel("it divides an integer by zero");
-    if (b == -1) return 0 - a;
-    if (const std::optional<Dim> quotient = DivideExactly(a, b)) return *quotient;
+Result<Dim> FoldPair(const SourceNode& node, IntegerFunction function, const Dim& a, const Dim& b) {
+  const bool divides = function == IntegerFunction::kDivide || function == IntegerFunction::kModulo;
+  if (divides && b == 0) return InvalidModel("it divides an integer by zero");
+  if (a.is_static() && b.is_static()) return Compute(function, a.factor(), b.factor());
+  if (function == IntegerFunction::kAdd) return a + b;
+  if (function == IntegerFunction::kSubtract) return a - b;
+  if (function == IntegerFunction::kMultiply) return a * b;
+  if (function == IntegerFunction::kDivide && b == -1) return 0 - a;
+  if (const std::optional<Dim> quotient = divides ? DivideExactly(a, b) : std::nullopt) {
+    return function == IntegerFunction::kDivide ? *quotient : 0;
   }
+  return node.NeedsSizes("its arithmetic", {a, b});
+}
+
+Result<Dim> FoldPair(const SourceNode& node, Function comparison, const Dim& a, const Dim& b) {
   // Exporters compare a shape with -1 to spell out the arguments of an Expand.
-  if (function == Function::kEqual &&
+  if (comparison == Function::kEqual &&
       (a.names() == b.names() || (a.factor() < 0) != (b.factor() < 0))) {
     return static_cast<int64_t>(a == b);
   }
   if (!a.is_static() || !b.is_static()) return node.NeedsSizes("its arithmetic", {a, b});
-  if (function == Function::kLess) return static_cast<int64_t>(a.factor() < b.factor());
-  if (function == Function::kLessOrEqual) return static_cast<int64_t>(a.factor() <= b.factor());
-  if (function == Function::kDivide) return a.factor() / b.factor();
-  if (function == Function::kMin) return std::min(a.factor(), b.factor());
-  if (function == Function::kMax) return std::max(a.factor(), b.factor());
-  return Unsupported("it is supported only on floats");
+  return static_cast<int64_t>(ComparisonHolds(comparison, a.factor(), b.factor()));
 }
 
 Result<float> FoldPair(const SourceNode& /*node*/, Function function, float a, float b) {
   return static_cast<float>(Compute(function, a, b));
 }
 
-Result<Tensor> Fold(const SourceNode& node, Function function, const Literal& a, const Literal& b) {
-  if (a.elements.index() != b.elements.index()) {
-    return InvalidModel("it mixes integers and floats");
-  }
+template <typename Element>
+Result<Tensor> Fold(const SourceNode& node, auto function, const Literal& a, const Literal& b) {
   TARE_ASSIGN_OR_RETURN(Literal result, Broadcast(a, b.shape));
   TARE_ASSIGN_OR_RETURN(const Literal right, Broadcast(b, a.shape));
-  const auto fold = [&]<typename Elements>(Elements& elements) -> Status {
-    const auto& others = std::get<Elements>(right.elements);
-    for (size_t i = 0; i < elements.size(); ++i) {
-      TARE_ASSIGN_OR_RETURN(elements[i], FoldPair(node, function, elements[i], others[i]));
-    }
-    return {};
-  };
-  TARE_RETURN_IF_ERROR(std::visit(fold, result.elements));
-  const Tensor folded = Tensor::Of(std::move(result), node.output_name);
-  return IsComparison(function) ? EmitCast(node, folded, NumberKind::kBool) : folded;
+  auto& elements = std::get<std::vector<Element>>(result.elements);
+  const auto& others = std::get<std::vector<Element>>(right.elements);
+  for (size_t i = 0; i < elements.size(); ++i) {
+    TARE_ASSIGN_OR_RETURN(elements[i], FoldPair(node, function, elements[i], others[i]));
+  }
+  return Tensor::Of(std::move(result), node.output_name);
+}
+
+std::optional<IntegerFunction> OnIntegers(Function function) {
+  switch (function) {
+    case Function::kAdd:
+      return IntegerFunction::kAdd;
+    case Function::kSubtract:
+      return IntegerFunction::kSubtract;
+    case Function::kMultiply:
+      return IntegerFunction::kMultiply;
+    case Function::kDivide:
+      return IntegerFunction::kDivide;
+    case Function::kMin:
+      return IntegerFunction::kMin;
+    case Function::kMax:
+      return IntegerFunction::kMax;
+    case Function::kPow:
+      return IntegerFunction::kPower;
+    default:
+      return std::nullopt;
+  }
 }
 
 std::optional<float> AsScalar(const Tensor& tensor) {
@@ -95,7 +110,7 @@ Result<Tensor> EmitWithScalar(const SourceNode& node, Function function, const T
   return node.EmitReshape(y, shape);
 }
 
-// One of the two is a value, and neither holds integers as a literal.
+// One of the two is a value.
 Result<Tensor> EmitInFloat(const SourceNode& node, Function function, const Tensor& a,
                            const Tensor& b) {
   if (const auto scalar = AsScalar(b)) return EmitWithScalar(node, function, a, b, *scalar, false);
@@ -105,7 +120,7 @@ Result<Tensor> EmitInFloat(const SourceNode& node, Function function, const Tens
   if (function == Function::kMultiply) return node.Emit(Multiply{}, {a, b});
   if (function == Function::kMin) return node.Emit(Minimum{}, {a, b});
   if (function == Function::kMax) return node.Emit(Maximum{}, {a, b});
-  if (function != Function::kDivide || !b.literal || a.holds_integers()) {
+  if (function != Function::kDivide || !b.literal) {
     return node.Emit(Pairwise{{}, function}, {a, b});
   }
   TARE_ASSIGN_OR_RETURN(Tensor reciprocal, EmitTable(node, 1.0f / Expression(), b));
@@ -113,47 +128,87 @@ Result<Tensor> EmitInFloat(const SourceNode& node, Function function, const Tens
   return node.Emit(Multiply{}, {a, reciprocal});
 }
 
-Result<Tensor> ToOperand(const SourceNode& node, Function function, const Tensor& x) {
-  if (x.is_fixed() && x.holds_integers() && Calculates(function)) {
-    for (const Dim& integer : *x.literal->dims()) {
-      if (integer.factor() >= -kMaxInteger && integer.factor() <= kMaxInteger) continue;
-      return Unsupported(fmt::format("it calculates with {}, and integers go only up to {}",
-                                     integer.factor(), kMaxInteger));
-    }
+Result<Tensor> EmitComparison(const SourceNode& node, Function function, const Tensor& a,
+                              const Tensor& b) {
+  if (!a.literal || !b.literal) return node.Emit(Compare{function}, {a, b});
+  TARE_ASSIGN_OR_RETURN(const Tensor folded,
+                        a.holds_integers() ? Fold<Dim>(node, function, *a.literal, *b.literal)
+                                           : Fold<float>(node, function, *a.literal, *b.literal));
+  return EmitCast(node, folded, ElementType::kBool);
+}
+
+// Whether it maps integers to integers, with the functions of EmitIntegerTerm alone.
+bool StaysWhole(const Term& term) {
+  using enum Function;
+  if (term.function == kConstant) return term.constant == std::trunc(term.constant);
+  constexpr std::array kWhole = {kInput, kAdd, kSubtract, kMultiply, kMin, kMax, kAbs, kSign};
+  return std::ranges::count(kWhole, term.function) > 0;
+}
+
+Result<Tensor> EmitIntegerTerm(const SourceNode& node, const Term& term, const Tensor& x,
+                               std::span<const Tensor> earlier) {
+  if (term.function == Function::kInput) return x;
+  if (term.function == Function::kConstant) return ScalarOf(Truncate(term.constant, x.type));
+  const Tensor& a = earlier[term.a];
+  if (OperandCount(term.function) == 2) return EmitBinary(node, term.function, a, earlier[term.b]);
+  if (term.function == Function::kSign) {
+    TARE_ASSIGN_OR_RETURN(const Tensor capped, EmitBinary(node, Function::kMin, a, ScalarOf(1)));
+    return LowestOf(x.type) == 0 ? capped : EmitBinary(node, Function::kMax, capped, ScalarOf(-1));
   }
-  return EmitNamedSizes(node, AsFloats(x));
+  if (LowestOf(x.type) == 0) return a;
+  TARE_ASSIGN_OR_RETURN(const Tensor negated, EmitNegation(node, a));
+  return EmitBinary(node, Function::kMax, a, negated);
+}
+
+Result<Tensor> EmitIntegerTable(const SourceNode& node, const Expression& expression,
+                                const Tensor& x) {
+  if (!std::ranges::all_of(expression.terms(), StaysWhole)) {
+    TARE_ASSIGN_OR_RETURN(Tensor y, EmitCast(node, x, ElementType::kFloat32));
+    TARE_ASSIGN_OR_RETURN(y, EmitTable(node, expression, y));
+    return EmitCast(node, y, x.type);
+  }
+  // A named size has no minimum or sign until the model runs.
+  TARE_ASSIGN_OR_RETURN(const Tensor input, EmitNamedSizes(node, x));
+  std::vector<Tensor> results;
+  for (const Term& term : expression.terms()) {
+    TARE_ASSIGN_OR_RETURN(Tensor result, EmitIntegerTerm(node, term, input, results));
+    results.push_back(std::move(result));
+  }
+  return results.back();
 }
 
 }  // namespace
 
 Result<Tensor> EmitTable(const SourceNode& node, const Expression& expression, const Tensor& x) {
   if (expression == Expression()) return x;
-  const bool compares = IsComparison(expression.terms().back().function);
-  if (!x.is_fixed()) {
-    TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(Table{expression}, {x}));
-    y.is_index = y.is_index || compares;
-    return Typed(y, compares ? SourceType::kInt32 : y.type);
-  }
-  std::vector<float> results = *AsFloats(x).literal->floats();
+  if (x.holds_integers()) return EmitIntegerTable(node, expression, x);
+  if (!x.literal) return node.Emit(Table{expression}, {x});
+  std::vector<float> results = *x.literal->floats();
   for (float& result : results) result = static_cast<float>(expression(result));
-  const Tensor y = Tensor::Of({x.literal->shape, std::move(results)}, x.name);
-  return compares || x.holds_integers() ? EmitCast(node, y, NumberKind::kInt64) : y;
+  return Tensor::Of({x.literal->shape, std::move(results)}, x.name);
+}
+
+Result<Tensor> EmitIntegerArithmetic(const SourceNode& node, IntegerFunction function,
+                                     const Tensor& a, const Tensor& b) {
+  if (!a.holds_integers() || !b.holds_integers())
+    return Unsupported("it is supported only on integers");
+  if (a.literal && b.literal) return Fold<Dim>(node, function, *a.literal, *b.literal);
+  return node.Emit(IntegerArithmetic{function}, {a, b});
 }
 
 Result<Tensor> EmitBinary(const SourceNode& node, Function function, const Tensor& a,
                           const Tensor& b) {
-  if (a.literal && b.literal) return Fold(node, function, *a.literal, *b.literal);
-  TARE_ASSIGN_OR_RETURN(const Tensor left, ToOperand(node, function, a));
-  TARE_ASSIGN_OR_RETURN(const Tensor right, ToOperand(node, function, b));
-  TARE_ASSIGN_OR_RETURN(Tensor y, EmitInFloat(node, function, left, right));
-  if (IsComparison(function)) {
-    y.is_index = true;
-    return Typed(y, SourceType::kInt32);
+  if (a.holds_integers() != b.holds_integers()) {
+    if (function != Function::kPow) return InvalidModel("it mixes integers and floats");
+    TARE_ASSIGN_OR_RETURN(const Tensor base, EmitCast(node, a, ElementType::kFloat32));
+    TARE_ASSIGN_OR_RETURN(const Tensor exponent, EmitCast(node, b, ElementType::kFloat32));
+    TARE_ASSIGN_OR_RETURN(const Tensor power, EmitBinary(node, function, base, exponent));
+    return EmitCast(node, power, a.type);
   }
-  const bool truncates = function == Function::kDivide || function == Function::kPow;
-  if (!truncates) return y;
-  if (!a.holds_integers()) return Typed(y, SourceType::kFloat32);
-  return EmitTable(node, formulas::Truncate(), y);
+  if (IsComparison(function)) return EmitComparison(node, function, a, b);
+  if (a.holds_integers()) return EmitIntegerArithmetic(node, OnIntegers(function).value(), a, b);
+  if (a.literal && b.literal) return Fold<float>(node, function, *a.literal, *b.literal);
+  return EmitInFloat(node, function, a, b);
 }
 
 Result<Tensor> EmitChain(const SourceNode& node, Function function,
@@ -166,14 +221,13 @@ Result<Tensor> EmitChain(const SourceNode& node, Function function,
 }
 
 Result<Tensor> EmitNegation(const SourceNode& node, const Tensor& x) {
-  if (x.literal && x.literal->dims() != nullptr) {
-    return EmitBinary(node, Function::kSubtract, ScalarOf(0), x);
-  }
+  if (x.holds_integers()) return EmitBinary(node, Function::kSubtract, ScalarOf(0), x);
   return EmitTable(node, Expression() * -1.0f, x);
 }
 
 Result<Tensor> EmitScaled(const SourceNode& node, const Tensor& x, float factor) {
   if (factor == 1) return x;
+  if (x.holds_integers()) return EmitTable(node, Expression() * factor, x);
   TARE_ASSIGN_OR_RETURN(
       Tensor scaled,
       EmitBinary(node, Function::kMultiply, x, Tensor::Filled({}, factor, node.name + "/factor")));

@@ -15,11 +15,14 @@ Result<Tensor> EmitTable(const SourceNode& node, const Expression& expression, c
 // Applies a function of two numbers, with broadcasting. Folds literals.
 Result<Tensor> EmitBinary(const SourceNode& node, Function function, const Tensor& a,
                           const Tensor& b);
-// The same from left to right, over one operand or more.
+// The same for integers alone.
+Result<Tensor> EmitIntegerArithmetic(const SourceNode& node, IntegerFunction function,
+                                     const Tensor& a, const Tensor& b);
+
+// EmitBinary from left to right, over one operand or more.
 Result<Tensor> EmitChain(const SourceNode& node, Function function,
                          std::span<const Tensor> operands);
 
-// Also of integer literals.
 Result<Tensor> EmitNegation(const SourceNode& node, const Tensor& x);
 
 // A literal keeps its name.

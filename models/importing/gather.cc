@@ -12,16 +12,16 @@
 #include "models/importing/constant.h"
 #include "models/importing/elementwise.h"
 #include "models/importing/indexing.h"
+#include "models/importing/logic.h"
 #include "models/importing/movement.h"
 #include "models/importing/sizes.h"
 #include "models/passes/permutation.h"
-#include "sdk/arith/limits.h"
 
 namespace tare::importing {
 namespace {
 
-// Added to any integer, it gives an index past every axis, which a run refuses.
-constexpr float kNowhere = 4.0f * kMaxInteger;
+// An index past every axis, which a run refuses. So is any position that has it as a coordinate.
+constexpr int64_t kNowhere = int64_t{1} << 32;
 
 // Joins a slice for each run of evenly spaced indices.
 Result<Tensor> GatherBySlices(const SourceNode& node, const Tensor& x, int32_t axis,
@@ -62,27 +62,26 @@ Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Te
   Permutation to_front = IdentityPermutation(x.rank());
   std::rotate(to_front.begin(), to_front.begin() + axis, to_front.begin() + axis + 1);
   TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitTranspose(x, to_front));
-  TARE_ASSIGN_OR_RETURN(const Tensor y,
-                        Typed(node.Emit(Gather{}, {indices, rows}), x.entry_type()));
+  TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(Gather{}, {indices, rows}));
   Permutation back = IdentityPermutation(y.rank());
   std::rotate(back.begin(), back.begin() + indices.rank(), back.begin() + indices.rank() + axis);
   return node.EmitTranspose(y, back);
 }
 
 // Moves a coordinate that is outside its axis so far that no position with it names an entry.
-Result<Tensor> Confined(const SourceNode& node, const Tensor& coordinate, const Dim& size) {
+Result<Tensor> Confined(const SourceNode& node, const Tensor& given, const Dim& size) {
+  TARE_ASSIGN_OR_RETURN(const Tensor coordinate, EmitCast(node, given, ElementType::kInt64));
   TARE_ASSIGN_OR_RETURN(const Tensor end, EmitNamedSizes(node, ScalarOf(size)));
   TARE_ASSIGN_OR_RETURN(const Tensor start, EmitNegation(node, end));
   TARE_ASSIGN_OR_RETURN(const Tensor before, EmitBinary(node, Function::kLess, coordinate, start));
   TARE_ASSIGN_OR_RETURN(const Tensor past,
                         EmitBinary(node, Function::kLessOrEqual, end, coordinate));
-  TARE_ASSIGN_OR_RETURN(Tensor outside, EmitBinary(node, Function::kAdd, before, past));
+  TARE_ASSIGN_OR_RETURN(const Tensor outside, EmitBinary(node, Function::kMax, before, past));
   if (outside.literal) {
     if (std::ranges::count(*outside.literal->dims(), 1) == 0) return coordinate;
     return InvalidModel(fmt::format("an index is outside an axis of size {}", size.ToString()));
   }
-  TARE_ASSIGN_OR_RETURN(outside, EmitTable(node, Expression() * kNowhere, outside));
-  return EmitBinary(node, Function::kAdd, coordinate, outside);
+  return EmitWhere(node, outside, ScalarOf(kNowhere), coordinate);
 }
 
 // The positions along an axis of the indices, which stand for those along the same axis of `x`.
@@ -100,8 +99,9 @@ Result<Tensor> GatherAt(const SourceNode& node, const Tensor& x,
   Tensor position = coordinates[0];
   for (size_t axis = 1; axis < coordinates.size(); ++axis) {
     // A negative coordinate has borrowed one from the axis before it.
-    TARE_ASSIGN_OR_RETURN(const Tensor borrowed,
+    TARE_ASSIGN_OR_RETURN(Tensor borrowed,
                           EmitBinary(node, Function::kLess, coordinates[axis], ScalarOf(0)));
+    TARE_ASSIGN_OR_RETURN(borrowed, EmitCast(node, borrowed, ElementType::kInt64));
     TARE_ASSIGN_OR_RETURN(position, EmitBinary(node, Function::kAdd, position, borrowed));
     TARE_ASSIGN_OR_RETURN(position,
                           EmitBinary(node, Function::kMultiply, position, ScalarOf(x.shape[axis])));
@@ -127,7 +127,7 @@ Result<Tensor> EmitGather(const SourceNode& node, const Tensor& x, const Tensor&
   TARE_RETURN_IF_ERROR(ExpectIndices(indices));
   if (!indices.is_fixed()) {
     if (axis > 0 || !IsEmbeddingTable(x)) return GatherAtRunTime(node, x, indices, axis);
-    return Typed(node.Emit(Embedding{}, {indices, x}), SourceType::kFloat32);
+    return node.Emit(Embedding{}, {indices, x});
   }
   Sizes fixed = Evaluate(*indices.literal->dims()).value();
   if (!x.shape[axis].is_static()) {
@@ -202,9 +202,10 @@ Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t
   if (std::ranges::any_of(start.Terms(), [](const Dim& term) { return term.factor() < 0; })) {
     // A start before the axis would change the slice's length, so it must be refused, and not
     // count from the end.
-    const Expression is_before = Apply(Function::kLess, Expression(), 0.0f);
-    const Expression outside = Expression() + is_before * kNowhere;
-    TARE_ASSIGN_OR_RETURN(indices, EmitTable(node, outside, indices));
+    TARE_ASSIGN_OR_RETURN(indices, EmitNamedSizes(node, indices));
+    TARE_ASSIGN_OR_RETURN(const Tensor is_before,
+                          EmitBinary(node, Function::kLess, indices, ScalarOf(0)));
+    TARE_ASSIGN_OR_RETURN(indices, EmitWhere(node, is_before, ScalarOf(kNowhere), indices));
   }
   return GatherAtRunTime(node, x, indices, axis);
 }

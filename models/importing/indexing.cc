@@ -8,18 +8,17 @@
 #include <optional>
 #include <utility>
 
-#include "models/importing/elementwise.h"
+#include "models/importing/logic.h"
 #include "models/importing/movement.h"
 #include "models/importing/sizes.h"
 
 namespace tare::importing {
 namespace {
 
-// Adding zeros stretches an axis of size 1 to a size that is known only when the model runs.
+// Broadcasting stretches an axis of size 1 to a size that is known only when the model runs.
 Result<Tensor> Stretch(const SourceNode& node, const Tensor& x, int32_t axis, const Dim& size) {
-  TARE_ASSIGN_OR_RETURN(Tensor zeros, EmitCount(node, size, x.rank() - 1 - axis));
-  TARE_ASSIGN_OR_RETURN(zeros, EmitTable(node, Expression() * 0.0f, zeros));
-  return Typed(node.Emit(Add{}, {x, zeros}), x.entry_type());
+  TARE_ASSIGN_OR_RETURN(const Tensor positions, EmitCount(node, size, x.rank() - 1 - axis));
+  return EmitWhere(node, positions, x, x);
 }
 
 }  // namespace

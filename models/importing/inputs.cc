@@ -53,7 +53,6 @@ Status AddInputs(std::span<const SourceGraph::Input> inputs, const DimSizes& pin
     TARE_ASSIGN_OR_RETURN(Shape shape, At(where, NameAxes(input)));
     TARE_ASSIGN_OR_RETURN(shape, At(where, Pin(shape, pinned, names)));
     target.Learn(target.graph.AddInput(input.name, shape));
-    target.graph.inputs.back().source_type = input.type;
   }
   if (target.graph.inputs.empty()) return InvalidModel("it has no input");
   for (const auto& [name, size] : pinned) {
@@ -74,7 +73,8 @@ void CountIndexedRows(Graph& graph) {
       const Dim& count = graph.values[node.inputs[1]].shape[0];
       if (count.is_static()) fewest = std::min(fewest, count.factor());
     } else if (As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
-               As<Slice>(node.op) != nullptr) {
+               As<Slice>(node.op) != nullptr ||
+               (As<Cast>(node.op) != nullptr && graph.values[node.inputs[0]].holds_integers())) {
       fewest = std::min(fewest, rows[node.output]);
     }
   }

@@ -11,7 +11,7 @@ namespace tare::importing {
 namespace {
 
 Result<Tensor> FoldWhere(const Tensor& condition, const Literal& a, const Literal& b) {
-  if (!condition.holds_integers() || a.elements.index() != b.elements.index()) {
+  if (a.elements.index() != b.elements.index()) {
     return InvalidModel("it mixes integers and floats");
   }
   TARE_ASSIGN_OR_RETURN(Sizes shape, JointShape(a.shape, b.shape));
@@ -28,43 +28,18 @@ Result<Tensor> FoldWhere(const Tensor& condition, const Literal& a, const Litera
   return Tensor::Of(std::move(result));
 }
 
-// Unlike a product, it leaves no trace of an infinity or a NaN.
-Result<Tensor> Keep(const SourceNode& node, const Tensor& condition, const Tensor& x) {
-  TARE_ASSIGN_OR_RETURN(const Tensor kept, EmitNamedSizes(node, AsFloats(x)));
-  return EmitBinary(node, Function::kKeep, AsFloats(condition), kept);
-}
-
-bool IsZero(const Tensor& x, const Tensor& beside) {
-  return x.is_fixed() && x.rank() <= beside.rank() &&
-         *AsFloats(x).literal->floats() == std::vector{0.0f};
-}
-
 }  // namespace
 
 Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x) {
   return EmitBinary(node, Function::kEqual, x, ScalarOf(0));
 }
 
-Result<Tensor> EmitLogic(const SourceNode& node, int64_t count, Function comparison,
-                         const Tensor& a, const Tensor& b) {
-  TARE_ASSIGN_OR_RETURN(const Tensor sum, EmitBinary(node, Function::kAdd, a, b));
-  return EmitBinary(node, comparison, ScalarOf(count), sum);
-}
-
 Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,
                          const Tensor& b) {
-  if (condition.literal && a.literal && b.literal)
-    return FoldWhere(condition, *a.literal, *b.literal);
-  TARE_ASSIGN_OR_RETURN(const Tensor opposite, EmitNot(node, condition));
-  std::vector<Tensor> parts;
-  const bool needs_a = !IsZero(a, condition);
-  if (needs_a) {
-    TARE_ASSIGN_OR_RETURN(parts.emplace_back(), Keep(node, condition, a));
-  }
-  if (!needs_a || !IsZero(b, condition)) {
-    TARE_ASSIGN_OR_RETURN(parts.emplace_back(), Keep(node, opposite, b));
-  }
-  return Typed(EmitChain(node, Function::kAdd, parts), (a.literal ? b : a).entry_type());
+  if (!condition.holds_integers()) return InvalidModel("its condition holds floats");
+  TARE_ASSIGN_OR_RETURN(const Tensor holds, EmitCast(node, condition, ElementType::kBool));
+  if (holds.literal && a.literal && b.literal) return FoldWhere(holds, *a.literal, *b.literal);
+  return node.Emit(Select{}, {holds, a, b});
 }
 
 Result<Tensor> EmitTriangle(const SourceNode& node, const Tensor& x, const Tensor& offset,

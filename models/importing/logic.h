@@ -5,13 +5,9 @@
 
 namespace tare::importing {
 
-// All fold literals. Truth values are 0 and 1.
+// All fold literals.
 
 Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x);
-
-// Compares `count` with how many of the two are true: for "and", 1 is less.
-Result<Tensor> EmitLogic(const SourceNode& node, int64_t count, Function comparison,
-                         const Tensor& a, const Tensor& b);
 
 // `a` where the condition holds, and otherwise `b`.
 Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,

@@ -12,19 +12,13 @@
 namespace tare::importing {
 namespace {
 
-Result<Tensor> Counted(const SourceNode& node, const Op& op, const Tensor& x) {
-  TARE_ASSIGN_OR_RETURN(Tensor y, Typed(node.Emit(op, {x}), SourceType::kInt64));
-  y.is_index = true;
-  return y;
-}
-
 template <typename CountingOp>
 Result<Tensor> CountAlong(const SourceNode& node, const std::string& name) {
   const auto found = node.target->learned_dims.find(name);
   if (found == node.target->learned_dims.end()) return node.NeedsSizes("it", {Dim::Named(name)});
   const auto [value, axis] = found->second;
-  return Counted(node, CountingOp{{axis}},
-                 {name, node.target->graph.values[value].shape, nullptr, value});
+  return node.Emit(CountingOp{{axis}},
+                   {{name, node.target->graph.values[value].shape, nullptr, value}});
 }
 
 Result<Tensor> EmitSize(const SourceNode& node, const Dim& size) {
@@ -55,7 +49,7 @@ Result<Tensor> CountSum(const SourceNode& node, const Dim& sum) {
   }
   TARE_ASSIGN_OR_RETURN(Tensor joined, EmitConcat(node, parts, 0));
   TARE_ASSIGN_OR_RETURN(joined, EmitSlice(node, joined, {MakeSliceAxis(0, end)}));
-  return Counted(node, Positions{}, joined);
+  return node.Emit(Positions{}, {joined});
 }
 
 Result<Tensor> CountProduct(const SourceNode& node, const Dim& product) {
@@ -64,7 +58,7 @@ Result<Tensor> CountProduct(const SourceNode& node, const Dim& product) {
   TARE_ASSIGN_OR_RETURN(Tensor grid,
                         EmitExpand(node, column, {rows, DivideExactly(product, rows).value()}));
   TARE_ASSIGN_OR_RETURN(grid, node.EmitReshape(grid, {product}));
-  return Counted(node, Positions{}, grid);
+  return node.Emit(Positions{}, {grid});
 }
 
 Result<Tensor> CountVector(const SourceNode& node, const Dim& count) {
@@ -92,7 +86,8 @@ Result<Tensor> EmitNamedSizes(const SourceNode& node, const Tensor& x) {
     TARE_ASSIGN_OR_RETURN(entries.emplace_back(), node.EmitReshape(size, {1}));
   }
   TARE_ASSIGN_OR_RETURN(const Tensor joined, EmitConcat(node, entries, 0));
-  return node.EmitReshape(joined, x.shape);
+  TARE_ASSIGN_OR_RETURN(const Tensor sizes, node.EmitReshape(joined, x.shape));
+  return EmitCast(node, sizes, x.type);
 }
 
 Result<Tensor> EmitCount(const SourceNode& node, const Dim& count, int32_t trailing_axes) {

@@ -11,6 +11,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "models/importing/constant.h"
 #include "models/importing/inputs.h"
 #include "models/importing/limits.h"
 #include "sdk/arith/limits.h"
@@ -136,9 +137,10 @@ class Importer {
     }
     TARE_RETURN_IF_ERROR(AddInputs(inputs, options_.pinned, target_));
     for (const Port& input : target_.graph.inputs) {
-      const Tensor tensor{input.name,        target_.graph.values[input.value].shape,
-                          nullptr,           input.value,
-                          input.source_type, input.holds_integers()};
+      Value& value = target_.graph.values[input.value];
+      value.type = source_.types.at(input.name);
+      const Tensor tensor{input.name,  value.shape, nullptr,
+                          input.value, value.type,  value.holds_integers()};
       TARE_RETURN_IF_ERROR(At(fmt::format("input '{}'", input.name), CheckSize(tensor.shape)));
       TARE_RETURN_IF_ERROR(Define(input.name, {tensor, true}));
     }
@@ -206,6 +208,14 @@ class Importer {
     return {};
   }
 
+  Result<Tensor> AsDeclared(const SourceNode& writer, const Tensor& output) const {
+    const auto declared = source_.types.find(writer.output_name);
+    if (!output.holds_integers() || declared == source_.types.end() ||
+        declared->second == ElementType::kFloat32)
+      return output;
+    return EmitCast(writer, output, declared->second);
+  }
+
   // Empty if it is unknown.
   Result<std::optional<Tensor>> Read(const std::string& name) {
     Entry& entry = entries_.at(name);
@@ -213,7 +223,8 @@ class Importer {
       TARE_ASSIGN_OR_RETURN(Literal literal,
                             At(fmt::format("constant '{}'", name), entry.constant->read()));
       TARE_RETURN_IF_ERROR(Weigh(literal));
-      entry.tensor = Tensor::Of(std::move(literal), name);
+      TARE_ASSIGN_OR_RETURN(
+          entry.tensor, AsDeclared({.output_name = name}, Tensor::Of(std::move(literal), name)));
     }
     return entry.tensor;
   }
@@ -242,12 +253,12 @@ class Importer {
       if (!node.inputs.back()) return std::nullopt;
     }
     const size_t earlier_values = target_.graph.values.size();
-    const auto earlier_tensors = node.inputs;
-    TARE_ASSIGN_OR_RETURN(Tensor output, importer.import(std::move(node)));
+    TARE_ASSIGN_OR_RETURN(Tensor output, importer.import(node));
+    TARE_ASSIGN_OR_RETURN(output, AsDeclared(node, output));
     const auto is_same = [&](const auto& input) {
       return input && input->literal == output.literal;
     };
-    if (output.literal && std::ranges::none_of(earlier_tensors, is_same))
+    if (output.literal && std::ranges::none_of(node.inputs, is_same))
       TARE_RETURN_IF_ERROR(Weigh(*output.literal));
     for (const Value& value : std::span(target_.graph.values).subspan(earlier_values)) {
       TARE_RETURN_IF_ERROR(value.constant
@@ -311,8 +322,7 @@ class Importer {
             producers_.contains(name) ? ", from " + producers_.at(name)->Describe() + "," : "";
         return Unsupported(where + by + " is a constant; name the others with --outputs");
       }
-      target_.graph.outputs.push_back(
-          {.name = name, .value = tensor->value, .source_type = tensor->type});
+      target_.graph.outputs.push_back({.name = name, .value = tensor->value});
     }
     return {};
   }

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "models/graph/graph.h"
@@ -33,7 +35,6 @@ struct SourceGraph {
     std::string name;
     // An axis of unknown size has a name, or else the size 0.
     Result<Shape> shape;
-    SourceType type = SourceType::kFloat32;
   };
   struct Constant {
     std::string name;
@@ -60,10 +61,18 @@ struct SourceGraph {
   std::vector<std::string> outputs;
   // With external data.
   int64_t file_bytes = 0;
+  // By tensor, of those whose type Tare has. Import functions compute integers in any type that
+  // holds them, and the result is then cast to this.
+  std::unordered_map<std::string, ElementType> types;
 };
 
 // Folds constants and shape arithmetic. One error lists all unsupported nodes.
 Result<Graph> Import(const SourceGraph& source, const Options& options);
+
+// Bytes are left out, since they stand for pixels or quantized values more often than for integers.
+inline bool IsInputType(std::optional<ElementType> type) {
+  return type && (type == ElementType::kBool || InterfaceTypeOf(*type) == type);
+}
 
 // The error for a model that is not float, as `evidence` shows.
 Status AlreadyQuantized(std::string_view evidence);

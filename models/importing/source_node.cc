@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "models/importing/constant.h"
 #include "models/importing/sizes.h"
 #include "models/passes/permutation.h"
 
@@ -22,13 +23,21 @@ Status WrongKind(const Tensor& tensor, std::string_view kind) {
   return InvalidModel(fmt::format("its input '{}' must hold {}", tensor.name, kind));
 }
 
-Result<ValueId> ToValue(const Tensor& given, bool may_mask, Target& target) {
-  if (!given.literal) return given.value;
-  const Tensor tensor = AsFloats(given);
+Result<ValueId> ToValue(const Tensor& tensor, const Op& reader, Target& target) {
+  if (!tensor.literal) return tensor.value;
+  if (tensor.literal->size() == 0)
+    return InvalidModel(fmt::format("its constant '{}' is empty", tensor.name));
+  if (tensor.holds_integers()) {
+    return target.graph.AddConstant(tensor.name, tensor.shape,
+                                    Evaluate(*tensor.literal->dims()).value(), tensor.type);
+  }
+  const bool takes_infinities = As<Compare>(reader) != nullptr || As<Select>(reader) != nullptr;
+  const bool may_mask = As<Add>(reader) != nullptr || As<Pairwise>(reader) != nullptr ||
+                        As<Gather>(reader) != nullptr;
   const std::vector<float>& floats = *tensor.literal->floats();
-  if (floats.empty()) return InvalidModel(fmt::format("its constant '{}' is empty", tensor.name));
-  const auto bad = std::ranges::find_if_not(
-      floats, [&](float x) { return std::isfinite(x) || (may_mask && x < 0); });
+  const auto bad = std::ranges::find_if_not(floats, [&](float x) {
+    return std::isfinite(x) || (takes_infinities && !std::isnan(x)) || (may_mask && x < 0);
+  });
   if (bad != floats.end()) {
     return InvalidModel(fmt::format(
         "its constant '{}' holds {}; only finite numbers can be quantized", tensor.name, *bad));
@@ -36,15 +45,17 @@ Result<ValueId> ToValue(const Tensor& given, bool may_mask, Target& target) {
   return target.AddConstant(tensor.name, tensor.shape, floats);
 }
 
-// Floats stand in for integers, but not where they would be averaged or weighed.
-Status CheckTakesIntegers(const Op& op, const std::vector<Tensor>& operands) {
-  const bool weighs = RuleOf(op) == QuantRule::kWeighted || As<AveragePool>(op) != nullptr ||
-                      As<ResizeBilinear>(op) != nullptr;
-  const auto found = std::ranges::find_if(operands, &Tensor::holds_integers);
-  if (!weighs || found == operands.end()) return {};
-  if (found->literal) return WrongKind(*found, "floats");
-  return Unsupported(
-      fmt::format("its input '{}' holds integers; cast them to float first", found->name));
+// ONNX gives such operands one type already, but the importer makes its own in int64.
+Status GiveIntegersOneType(const SourceNode& node, std::span<Tensor> operands) {
+  if (operands.empty() || !std::ranges::all_of(operands, &Tensor::holds_integers)) return {};
+  const ElementType common =
+      std::ranges::max_element(operands, {}, [](const Tensor& operand) {
+        return std::pair(operand.literal == nullptr, HighestOf(operand.type));
+      })->type;
+  for (Tensor& operand : operands) {
+    TARE_ASSIGN_OR_RETURN(operand, EmitCast(node, operand, common));
+  }
+  return {};
 }
 
 }  // namespace
@@ -78,14 +89,13 @@ Tensor AsFloats(const Tensor& x) {
                     x.name);
 }
 
-Result<Tensor> Typed(Result<Tensor> x, SourceType type) {
-  if (x.ok() && !x->literal) x->type = type;
-  return x;
-}
-
 Tensor Tensor::Of(Literal literal, std::string name) {
   Shape shape = ToShape(literal.shape);
-  return {std::move(name), std::move(shape), std::make_shared<const Literal>(std::move(literal))};
+  const ElementType type = literal.dims() != nullptr ? ElementType::kInt64 : ElementType::kFloat32;
+  return {.name = std::move(name),
+          .shape = std::move(shape),
+          .literal = std::make_shared<const Literal>(std::move(literal)),
+          .type = type};
 }
 
 Tensor Tensor::Filled(const Sizes& shape, float value, std::string name) {
@@ -135,31 +145,33 @@ Result<int64_t> SourceNode::Int(size_t index) const {
   return ints[0];
 }
 
-Result<Tensor> SourceNode::Emit(Op op, const std::vector<Tensor>& operands) const {
+Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
   if (std::ranges::all_of(operands, &Tensor::is_fixed)) {
     return Unsupported("it reads only constants; export the model with constant folding on");
   }
-  TARE_RETURN_IF_ERROR(CheckTakesIntegers(op, operands));
+
   for (const Dim* dim : StatedDims(op)) {
     for (const std::string& dim_name : dim->names()) {
       if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
     }
   }
-  const bool may_mask =
-      As<Add>(op) != nullptr || As<Pairwise>(op) != nullptr || As<Gather>(op) != nullptr;
-  Tensor result{output_name};
-  result.type = std::ranges::find_if_not(operands, &Tensor::is_fixed)->entry_type();
-  result.is_index = !HasWeights(op) && std::ranges::all_of(operands, [](const Tensor& operand) {
-    return operand.literal || operand.is_index;
-  });
+  const bool first_chooses = As<Select>(op) != nullptr || As<Gather>(op) != nullptr;
+  TARE_RETURN_IF_ERROR(
+      GiveIntegersOneType(*this, std::span(operands).subspan(first_chooses ? 1 : 0)));
   std::vector<ValueId> values;
   for (const Tensor& given : operands) {
     TARE_ASSIGN_OR_RETURN(const Tensor operand, EmitNamedSizes(*this, given));
-    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, may_mask, *target));
+    TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, op, *target));
   }
+  Tensor result{output_name};
+  result.is_index = !HasWeights(op) && std::ranges::all_of(operands, [](const Tensor& operand) {
+    return operand.literal || operand.is_index;
+  });
   TARE_ASSIGN_OR_RETURN(result.value,
                         target->graph.AddNode(name, std::move(op), values, output_name));
   result.shape = target->graph.values[result.value].shape;
+  result.type = target->graph.values[result.value].type;
+  result.is_index = result.is_index || result.holds_integers();
   target->Learn(result.value);
   return result;
 }

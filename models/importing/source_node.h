@@ -21,21 +21,17 @@ struct Tensor {
   Shape shape;
   std::shared_ptr<const Literal> literal;
   ValueId value = 0;
-  // Of a value. Truth values count as int32.
-  SourceType type = SourceType::kFloat32;
+  ElementType type = ElementType::kFloat32;
   // Whether it is computed from integers alone, whatever its type: see FindUnquantizable.
   bool is_index = false;
   // Named axes that the source model drops in a call where their size is 1.
   Shape unsure_axes;
 
+  // Integers are taken for int64.
   static Tensor Of(Literal literal, std::string name = "");
   // A literal that holds `value` everywhere.
   static Tensor Filled(const Sizes& shape, float value, std::string name);
-  bool holds_integers() const {
-    return literal ? literal->dims() != nullptr : type != SourceType::kFloat32;
-  }
-  // The type of what is made of its entries.
-  SourceType entry_type() const { return literal && holds_integers() ? SourceType::kInt64 : type; }
+  bool holds_integers() const { return type != ElementType::kFloat32; }
   // Whether it is a literal whose numbers are all known.
   bool is_fixed() const { return literal && (!holds_integers() || Evaluate(*literal->dims())); }
   int32_t rank() const { return static_cast<int32_t>(shape.size()); }
@@ -85,8 +81,9 @@ struct SourceNode {
   Result<int64_t> Int(size_t index) const;
 
   // Appends an operator. Literals among the operands become constants, or are computed from the
-  // sizes that they name. The result has the type of the first operand that is no literal.
-  Result<Tensor> Emit(Op op, const std::vector<Tensor>& operands) const;
+  // sizes that they name. Integers of different types get the widest type among those that are no
+  // literals.
+  Result<Tensor> Emit(Op op, std::vector<Tensor> operands) const;
   // These two fold literals, and emit nothing if nothing changes.
   Result<Tensor> EmitReshape(const Tensor& x, const Shape& shape) const;
   Result<Tensor> EmitTranspose(const Tensor& x, const std::vector<int32_t>& permutation) const;
@@ -97,9 +94,6 @@ struct SourceNode {
 
 // A fixed literal, as floats. Any other tensor stays as it is.
 Tensor AsFloats(const Tensor& x);
-// A value under another type. A literal stays as it is.
-Result<Tensor> Typed(Result<Tensor> x, SourceType type);
-
 // Counts a negative axis from the end.
 Result<int32_t> ResolveAxis(int64_t axis, int32_t rank);
 // The same, sorted. Refuses a repeated axis.

@@ -49,6 +49,7 @@ unity_library(
         "//models/passes",
         "//models/quant",
         "//sdk/arith:window",
+        "//sdk/format:integers",
         "@host//:fmt",
         "@host//:onnx",
     ],

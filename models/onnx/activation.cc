@@ -5,6 +5,7 @@
 #include <string>
 
 #include "models/importing/elementwise.h"
+#include "models/importing/sizes.h"
 #include "models/onnx/operators.h"
 
 namespace tare::importing::from_onnx {
@@ -70,6 +71,15 @@ Result<Tensor> ImportTable(OnnxNode& node) {
 }
 
 Result<Tensor> ImportClip(OnnxNode& node) {
+  if (node.input(0).holds_integers()) {
+    TARE_ASSIGN_OR_RETURN(Tensor y, EmitNamedSizes(node, node.input(0)));
+    for (const size_t limit : {1, 2}) {
+      if (!node.Has(limit)) continue;
+      TARE_ASSIGN_OR_RETURN(
+          y, EmitBinary(node, limit == 1 ? Function::kMax : Function::kMin, y, node.input(limit)));
+    }
+    return y;
+  }
   Bounds bounds;
   TARE_ASSIGN_OR_RETURN(bounds.min, node.Scalar(1, bounds.min));
   TARE_ASSIGN_OR_RETURN(bounds.max, node.Scalar(2, bounds.max));

@@ -13,16 +13,13 @@
 #include "models/importing/elementwise.h"
 #include "models/importing/indexing.h"
 #include "models/importing/sizes.h"
+#include "models/onnx/element_types.h"
 #include "models/onnx/operators.h"
 
 namespace tare::importing::from_onnx {
 namespace {
 
-// The values of TensorProto::DataType.
-constexpr int64_t kFloat = 1;
-constexpr int64_t kInt32 = 6;
-constexpr int64_t kInt64 = 7;
-constexpr int64_t kBool = 9;
+// A value of TensorProto::DataType.
 constexpr int64_t kDouble = 11;
 
 Result<Tensor> ImportConstant(OnnxNode& node) {
@@ -113,12 +110,10 @@ Result<Tensor> ImportCast(OnnxNode& node) {
   // These concern only 8-bit floats.
   node.attributes.Ignore("saturate");
   node.attributes.Ignore("round_mode");
-  if (type == kFloat || (type == kDouble && node.input(0).literal)) {
-    return EmitCast(node, node.input(0), NumberKind::kFloat);
-  }
-  if (type == kInt32) return EmitCast(node, node.input(0), NumberKind::kInt32);
-  if (type == kInt64) return EmitCast(node, node.input(0), NumberKind::kInt64);
-  return EmitCast(node, node.input(0), type == kBool ? NumberKind::kBool : NumberKind::kOther);
+  const Tensor& x = node.input(0);
+  const std::optional<ElementType> to =
+      type == kDouble && x.literal ? ElementType::kFloat32 : ToElementType(type);
+  return to ? EmitCast(node, x, *to) : UnsupportedCast(x);
 }
 
 constexpr auto kConstantOperators = std::to_array<Operator>({

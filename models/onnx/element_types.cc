@@ -1,6 +1,7 @@
 #include "models/onnx/element_types.h"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <string_view>
 
@@ -8,6 +9,11 @@ namespace tare::importing::from_onnx {
 namespace {
 
 using onnx::TensorProto;
+
+// In the order of ElementType.
+constexpr std::array kDataTypes = {TensorProto::INT8,  TensorProto::INT32, TensorProto::INT64,
+                                   TensorProto::FLOAT, TensorProto::BOOL,  TensorProto::UINT8,
+                                   TensorProto::INT16};
 
 // Of a node's outputs, as far as its operator is supported.
 int64_t OutputType(const onnx::NodeProto& node, ElementTypes& types) {
@@ -31,6 +37,14 @@ int64_t OutputType(const onnx::NodeProto& node, ElementTypes& types) {
 }
 
 }  // namespace
+
+std::optional<ElementType> ToElementType(int64_t data_type) {
+  const auto* found = std::ranges::find(kDataTypes, data_type);
+  if (found == kDataTypes.end()) return std::nullopt;
+  return static_cast<ElementType>(found - kDataTypes.begin());
+}
+
+int64_t ToDataType(ElementType type) { return kDataTypes.at(static_cast<size_t>(type)); }
 
 ElementTypes FindElementTypes(const onnx::GraphProto& graph) {
   ElementTypes types;

@@ -4,16 +4,22 @@
 #include <onnx/onnx_pb.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
+#include "sdk/arith/element_type.h"
+
 namespace tare::importing::from_onnx {
 
-// The TensorProto::DataType of each tensor, by name. Imported tensors cannot tell it, since they
-// hold numbers of all types alike.
+// The TensorProto::DataType of each tensor, by name.
 using ElementTypes = std::unordered_map<std::string, int64_t>;
 
 ElementTypes FindElementTypes(const onnx::GraphProto& graph);
+
+// Between a TensorProto::DataType and Tare's own, which it may lack.
+std::optional<ElementType> ToElementType(int64_t data_type);
+int64_t ToDataType(ElementType type);
 
 }  // namespace tare::importing::from_onnx
 

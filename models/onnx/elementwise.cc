@@ -13,8 +13,16 @@ Result<Tensor> ImportBinary(OnnxNode& node) {
   return EmitChain(node, kFunction, node.AllInputs());
 }
 
-Result<Tensor> ImportPow(OnnxNode& node) {
-  return EmitBinary(node, Function::kPow, node.input(0), AsFloats(node.input(1)));
+Result<Tensor> ImportMod(OnnxNode& node) {
+  const Tensor& a = node.input(0);
+  const Tensor& b = node.input(1);
+  if (node.attributes.Int("fmod", 0) == 0)
+    return EmitIntegerArithmetic(node, IntegerFunction::kModulo, a, b);
+  // With the sign of the dividend.
+  TARE_ASSIGN_OR_RETURN(Tensor multiple,
+                        EmitIntegerArithmetic(node, IntegerFunction::kDivide, a, b));
+  TARE_ASSIGN_OR_RETURN(multiple, EmitBinary(node, Function::kMultiply, multiple, b));
+  return EmitBinary(node, Function::kSubtract, a, multiple);
 }
 
 Result<Tensor> ImportNeg(OnnxNode& node) { return EmitNegation(node, node.input(0)); }
@@ -24,9 +32,10 @@ constexpr auto kElementwiseOperators = std::to_array<Operator>({
     {"Div", ImportBinary<Function::kDivide>, Variable::kAll},
     {"Max", ImportBinary<Function::kMax>, Variable::kAll},
     {"Min", ImportBinary<Function::kMin>, Variable::kAll},
+    {"Mod", ImportMod, Variable::kAll},
     {"Mul", ImportBinary<Function::kMultiply>, Variable::kAll},
     {"Neg", ImportNeg},
-    {"Pow", ImportPow, Variable::kAll},
+    {"Pow", ImportBinary<Function::kPow>, Variable::kAll},
     {"Sub", ImportBinary<Function::kSubtract>, Variable::kAll},
     {"Sum", ImportBinary<Function::kAdd>, Variable::kAll},
 });

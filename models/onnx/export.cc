@@ -47,18 +47,14 @@ class Exporter {
     for (const Port& input : graph_.inputs) {
       const Value& value = graph_.values[input.value];
       out_.Begin(input.name, input.name);
-      Keep(input.value,
-           {OnGrid(input.name, value), IdentityPermutation(value.shape.size()), input.source_type});
+      Keep(input.value, {OnGrid(input.name, value), IdentityPermutation(value.shape.size())});
     }
     for (const Node& node : graph_.nodes)
       TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Write(node)));
     std::vector<std::string> outputs;
     for (const Port& output : graph_.outputs) {
       out_.Begin(output.name, output.name);
-      const std::string& y =
-          outputs.emplace_back(Fetch(output.value, IdentityPermutation(RankOf(output.value))));
-      if (stored_[output.value].type != output.source_type)
-        outputs.back() = out_.Cast(y, output.source_type);
+      outputs.push_back(Fetch(output.value, IdentityPermutation(RankOf(output.value))));
     }
     return out_.Finish(outputs);
   }
@@ -68,7 +64,6 @@ class Exporter {
   struct Stored {
     std::string name;
     Permutation order;
-    SourceType type = SourceType::kFloat32;
   };
 
   size_t RankOf(ValueId value) const { return graph_.values[value].shape.size(); }
@@ -108,6 +103,8 @@ class Exporter {
 
   std::string WriteConstant(const Value& constant, const Permutation& order) {
     const auto [sizes, elements] = Arranged(constant, order);
+    if (constant.holds_integers())
+      return out_.Integers(sizes, std::get<Sizes>(elements), constant.type);
     if (!constant.grid) return out_.Constant(sizes, std::get<std::vector<float>>(elements));
     return out_.Node("DequantizeLinear",
                      {out_.Constant(sizes, Unsigned(elements)), out_.Scalar(constant.grid->scale),
@@ -172,9 +169,9 @@ class Exporter {
   // The order in which a node reads its inputs. Most follow one that has been transposed.
   Permutation OrderFor(const Node& node) const {
     if (passes::TakesImages(node.op)) return kNchw;
-    const size_t rank = RankOf(As<Binary>(node.op) != nullptr ? node.output : node.inputs[0]);
+    const size_t rank = RankOf(IsElementwise(node.op) ? node.output : node.inputs[0]);
     Permutation order = IdentityPermutation(rank);
-    if (!passes::WorksInAnyLayout(node.op) && As<Convert>(node.op) == nullptr) return order;
+    if (!passes::WorksInAnyLayout(node.op)) return order;
     for (const ValueId input : ActivationInputs(node)) {
       if (graph_.values[input].constant) continue;
       if (RankOf(input) < rank) return IdentityPermutation(rank);
@@ -204,16 +201,10 @@ class Exporter {
               .to = Permuted(y.shape, result.order),
               .shape_tensor = [this](const Shape& shape) { return ShapeTensor(shape); },
               .input_grid = x.grid ? &*x.grid : nullptr,
-              .output_grid = y.grid ? &*y.grid : nullptr};
-    // Positions stay integers while they are only reshaped or sliced.
-    const bool keeps_type = As<Reshape>(op) != nullptr || As<Slice>(op) != nullptr;
-    if (keeps_type) result.type = stored_[node.inputs[0]].type;
-    if (As<ArgMax>(op) != nullptr) result.type = SourceType::kInt64;
+              .output_grid = y.grid ? &*y.grid : nullptr,
+              .type = graph_.values[ActivationInputs(node).back()].type};
     for (const ValueId input : ActivationInputs(node)) {
-      const std::string& name = call.inputs.emplace_back(
-          Fetch(input, mixes_ranks ? IdentityPermutation(RankOf(input)) : order));
-      if (!keeps_type && stored_[input].type != SourceType::kFloat32)
-        call.inputs.back() = out_.Cast(name, SourceType::kFloat32);
+      call.inputs.push_back(Fetch(input, mixes_ranks ? IdentityPermutation(RankOf(input)) : order));
     }
     if (IsHybrid(graph_, node)) {
       result.name = WriteHybrid(graph_, node, call.inputs[0], out_);

@@ -68,12 +68,15 @@ SourceGraph Describe(const onnx::GraphProto& proto, int opset, const fs::path& f
     add_constant(tensor.values().name(), tensor);
   for (const onnx::ValueInfoProto& input : proto.input()) {
     if (!constants.contains(input.name()))
-      graph.inputs.push_back({input.name(), ReadInputShape(input), ReadInputType(input)});
+      graph.inputs.push_back({input.name(), ReadInputShape(input)});
   }
   ElementTypes types = FindElementTypes(proto);
   for (const onnx::NodeProto& node : proto.node()) {
     const int64_t type = node.output_size() > 0 ? types[node.output(0)] : 0;
     graph.nodes.push_back(Describe(node, opset, folder, type));
+  }
+  for (const auto& [name, data_type] : types) {
+    if (const std::optional<ElementType> type = ToElementType(data_type)) graph.types[name] = *type;
   }
   for (const onnx::ValueInfoProto& output : proto.output()) graph.outputs.push_back(output.name());
   return graph;

@@ -16,16 +16,25 @@ Result<Tensor> ImportComparison(OnnxNode& node) {
   return EmitBinary(node, kFunction, node.input(kFirst), node.input(1 - kFirst));
 }
 
-template <int64_t kCount, Function kComparison>
+// "And" is the minimum of booleans, and "or" their maximum.
+template <IntegerFunction kFunction>
 Result<Tensor> ImportLogic(OnnxNode& node) {
-  return EmitLogic(node, kCount, kComparison, node.input(0), node.input(1));
+  return EmitIntegerArithmetic(node, kFunction, node.input(0), node.input(1));
+}
+
+Result<Tensor> EmitNotEqual(const OnnxNode& node, const Tensor& a, const Tensor& b) {
+  TARE_ASSIGN_OR_RETURN(const Tensor equal, EmitBinary(node, Function::kEqual, a, b));
+  return EmitNot(node, equal);
+}
+
+Result<Tensor> ImportXor(OnnxNode& node) {
+  return EmitNotEqual(node, node.input(0), node.input(1));
 }
 
 Result<Tensor> ImportNot(OnnxNode& node) { return EmitNot(node, node.input(0)); }
 
 Result<Tensor> ImportIsNan(OnnxNode& node) {
-  const Expression is_number = Apply(Function::kEqual, Expression(), Expression());
-  return EmitTable(node, Apply(Function::kEqual, is_number, 0.0f), node.input(0));
+  return EmitNotEqual(node, node.input(0), node.input(0));
 }
 
 Result<Tensor> ImportWhere(OnnxNode& node) {
@@ -38,7 +47,7 @@ Result<Tensor> ImportTrilu(OnnxNode& node) {
 }
 
 constexpr auto kLogicOperators = std::to_array<Operator>({
-    {"And", ImportLogic<1, Function::kLess>, Variable::kAll},
+    {"And", ImportLogic<IntegerFunction::kMin>, Variable::kAll},
     {"Equal", ImportComparison<Function::kEqual>, Variable::kAll},
     {"Greater", ImportComparison<Function::kLess, 1>, Variable::kAll},
     {"GreaterOrEqual", ImportComparison<Function::kLessOrEqual, 1>, Variable::kAll},
@@ -46,10 +55,10 @@ constexpr auto kLogicOperators = std::to_array<Operator>({
     {"Less", ImportComparison<Function::kLess>, Variable::kAll},
     {"LessOrEqual", ImportComparison<Function::kLessOrEqual>, Variable::kAll},
     {"Not", ImportNot},
-    {"Or", ImportLogic<0, Function::kLess>, Variable::kAll},
+    {"Or", ImportLogic<IntegerFunction::kMax>, Variable::kAll},
     {"Trilu", ImportTrilu, Variable::kAll},
     {"Where", ImportWhere, Variable::kAll},
-    {"Xor", ImportLogic<1, Function::kEqual>, Variable::kAll},
+    {"Xor", ImportXor, Variable::kAll},
 });
 
 }  // namespace

@@ -16,6 +16,8 @@
 #include <vector>
 
 #include "models/importing/limits.h"
+#include "models/importing/source_graph.h"
+#include "models/onnx/element_types.h"
 #include "models/onnx/tensor_proto.h"
 
 namespace tare::importing::from_onnx {
@@ -157,17 +159,9 @@ Result<int> ReadOpset(const onnx::ModelProto& model) {
   return InvalidModel("it names no opset, so it may be cut short");
 }
 
-SourceType ReadInputType(const onnx::ValueInfoProto& input) {
-  const int32_t type = input.type().tensor_type().elem_type();
-  if (type == onnx::TensorProto::INT64) return SourceType::kInt64;
-  const bool is_short = type == onnx::TensorProto::INT32 || type == onnx::TensorProto::BOOL;
-  return is_short ? SourceType::kInt32 : SourceType::kFloat32;
-}
-
 Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input) {
   const onnx::TypeProto::Tensor& type = input.type().tensor_type();
-  if (type.elem_type() != onnx::TensorProto::FLOAT &&
-      ReadInputType(input) == SourceType::kFloat32) {
+  if (!IsInputType(ToElementType(type.elem_type()))) {
     return Unsupported(
         fmt::format("its type is {}; export the model with float32, int32 or int64 inputs",
                     TypeName(type.elem_type())));

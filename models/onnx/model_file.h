@@ -19,8 +19,6 @@ bool IsStandardDomain(std::string_view domain);
 // The version of the standard operators, if it is supported.
 Result<int> ReadOpset(const onnx::ModelProto& model);
 
-// Any that is not supported is ReadInputShape's to refuse.
-SourceType ReadInputType(const onnx::ValueInfoProto& input);
 // An axis of unknown size has its name, or else the size 0.
 Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input);
 

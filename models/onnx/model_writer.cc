@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "models/onnx/element_types.h"
+#include "sdk/format/integers.h"
+
 namespace tare::exporting::to_onnx {
 namespace {
 
@@ -12,15 +15,11 @@ constexpr const char* kProducer = "Tare";
 
 using onnx::TensorProto;
 
-TensorProto::DataType TypeOf(SourceType type) {
-  if (type == SourceType::kFloat32) return TensorProto::FLOAT;
-  return type == SourceType::kInt32 ? TensorProto::INT32 : TensorProto::INT64;
-}
-
 void Describe(const Graph& graph, const Port& port, onnx::ValueInfoProto& info) {
   info.set_name(port.name);
   auto& type = *info.mutable_type()->mutable_tensor_type();
-  type.set_elem_type(TypeOf(port.source_type));
+  type.set_elem_type(
+      static_cast<int32_t>(importing::from_onnx::ToDataType(graph.values[port.value].type)));
   auto& shape = *type.mutable_shape();
   for (const Dim& dim : graph.values[port.value].shape) {
     dim.is_static() ? shape.add_dim()->set_dim_value(dim.factor())
@@ -101,6 +100,15 @@ std::string ModelWriter::Constant(const Sizes& shape, const Numbers& numbers) {
   return tensor.name();
 }
 
+std::string ModelWriter::Integers(const Sizes& shape, const Sizes& numbers, ElementType type) {
+  const std::vector<std::byte> bytes = format::EncodeIntegers(numbers, type);
+  std::string name = Constant(shape, Sizes());
+  TensorProto& tensor = *model_->mutable_graph()->mutable_initializer()->rbegin();
+  tensor.set_data_type(static_cast<int32_t>(importing::from_onnx::ToDataType(type)));
+  tensor.set_raw_data(bytes.data(), bytes.size());
+  return name;
+}
+
 std::string ModelWriter::Node(const std::string& op, const std::vector<std::string>& inputs,
                               const Attributes& attributes) {
   onnx::NodeProto& node = *model_->mutable_graph()->add_node();
@@ -130,14 +138,15 @@ std::vector<std::string> ModelWriter::Outputs(const std::string& op,
   return outputs;
 }
 
-std::string ModelWriter::Cast(const std::string& x, SourceType type) {
-  return Node("Cast", {x}, {{"to", int64_t{TypeOf(type)}}});
+std::string ModelWriter::Cast(const std::string& x, ElementType type) {
+  return Node("Cast", {x}, {{"to", importing::from_onnx::ToDataType(type)}});
 }
 
 std::string ModelWriter::Reduce(const std::string& op, const std::string& x, const Sizes& axes,
                                 bool keep_dims) {
   const Attributes::value_type keep = {"keepdims", int64_t{keep_dims}};
-  return opset_ < 18 ? Node(op, {x}, {{"axes", axes}, keep}) : Node(op, {x, List(axes)}, {keep});
+  return opset_ < 18 && op != "ReduceSum" ? Node(op, {x}, {{"axes", axes}, keep})
+                                          : Node(op, {x, List(axes)}, {keep});
 }
 
 Result<std::vector<std::byte>> ModelWriter::Finish(const std::vector<std::string>& outputs) {

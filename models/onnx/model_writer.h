@@ -39,6 +39,7 @@ class ModelWriter {
   void Begin(const std::string& layer, const std::string& tensor);
 
   std::string Constant(const Sizes& shape, const Numbers& numbers);
+  std::string Integers(const Sizes& shape, const Sizes& numbers, ElementType type);
   std::string List(const Sizes& numbers) { return Constant({std::ssize(numbers)}, numbers); }
   template <typename T>
   std::string Scalar(T number) {
@@ -49,9 +50,9 @@ class ModelWriter {
   // For an operator with several.
   std::vector<std::string> Outputs(const std::string& op, const std::vector<std::string>& inputs,
                                    size_t count);
-  std::string Cast(const std::string& x, SourceType type);
+  std::string Cast(const std::string& x, ElementType type);
 
-  // `op` is one of the reductions that took their axes as an attribute until opset 18.
+  // `op` is one of the Reduce operators.
   std::string Reduce(const std::string& op, const std::string& x, const Sizes& axes,
                      bool keep_dims);
 

@@ -45,6 +45,12 @@ Result<Tensor> ImportPad(OnnxNode& node) {
   if (mode == "edge") return EmitPad(node, x, before, after, 0, PadMode::kEdge);
   if (mode == "wrap") return EmitPad(node, x, before, after, 0, PadMode::kWrap);
   TARE_ASSIGN_OR_RETURN(const float value, node.Scalar(2, 0));
+  if (x.holds_integers() && node.Has(2)) {
+    TARE_ASSIGN_OR_RETURN(const int64_t integer, node.Int(2));
+    // A layer holds its padding as a float.
+    if (Truncate(value, x.type) != integer)
+      return Unsupported(fmt::format("it pads with {}, which float32 cannot hold", integer));
+  }
   return EmitPad(node, x, before, after, value);
 }
 

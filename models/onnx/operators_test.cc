@@ -115,20 +115,19 @@ TEST(OperatorsTest, ConvTransposeSpreadsEachInputOverItsWindow) {
 TEST(OperatorsTest, PositionsStayIntegersUntilTheyAreCast) {
   const auto after_arg_max = [](const std::string& op, const std::vector<std::string>& inputs,
                                 const TestModel::Attributes& attributes) {
-    return ImportOnnx(TestModel()
-                          .Input("x", {2, 3})
-                          .Node("ArgMax", {"x"}, "at")
-                          .Node(op, inputs, "y", attributes)
-                          .Output("y")
-                          .Write());
+    const Graph graph = Must(ImportOnnx(TestModel()
+                                            .Input("x", {2, 3})
+                                            .Node("ArgMax", {"x"}, "at")
+                                            .Node(op, inputs, "y", attributes)
+                                            .Output("y")
+                                            .Write()));
+    return graph.values[graph.outputs[0].value].type;
   };
-  EXPECT_EQ(Must(after_arg_max("Flatten", {"at"}, {})).outputs[0].source_type, SourceType::kInt64);
-  EXPECT_EQ(Must(after_arg_max("Cast", {"at"}, {{"to", 6}})).outputs[0].source_type,
-            SourceType::kInt32);
-  EXPECT_EQ(Must(after_arg_max("Cast", {"at"}, {{"to", 1}})).outputs[0].source_type,
-            SourceType::kFloat32);
-  EXPECT_EQ(Must(after_arg_max("Mul", {"at", "at"}, {})).outputs[0].source_type,
-            SourceType::kInt64);
+  EXPECT_EQ(after_arg_max("Flatten", {"at"}, {}), ElementType::kInt64);
+  EXPECT_EQ(after_arg_max("Cast", {"at"}, {{"to", 6}}), ElementType::kInt32);
+  EXPECT_EQ(after_arg_max("Cast", {"at"}, {{"to", 1}}), ElementType::kFloat32);
+  EXPECT_EQ(after_arg_max("Mul", {"at", "at"}, {}), ElementType::kInt64);
+  EXPECT_EQ(after_arg_max("Less", {"at", "at"}, {}), ElementType::kBool);
 }
 
 TEST(OperatorsTest, RangeCountsInIntegersOrFloats) {
@@ -373,15 +372,14 @@ TEST(OperatorsTest, CastLikeTakesTheTypeOfItsSecondInput) {
                            .Node("CastLike", {"offset", "truth"}, "is_nonzero")
                            .Node("CastLike", {"is_nonzero", "x"}, "y")),
               Near({1, 0, 1}));
-  for (const auto type : {onnx::TensorProto::UINT8, onnx::TensorProto::FLOAT16}) {
-    TestModel model;
-    model.Input("x", {3}).Node("CastLike", {"x", "like"}, "y").Output("y");
-    onnx::TensorProto& like = *model.proto().mutable_graph()->add_initializer();
-    like.set_name("like");
-    like.set_data_type(type);
-    like.add_int32_data(1);
-    EXPECT_THAT(ErrorOf(ImportOnnx(model.Write())), HasSubstr("it casts 'x' to another type"));
-  }
+  TestModel model;
+  model.Input("x", {3}).Node("CastLike", {"x", "like"}, "y").Output("y");
+  onnx::TensorProto& like = *model.proto().mutable_graph()->add_initializer();
+  like.set_name("like");
+  like.set_data_type(onnx::TensorProto::FLOAT16);
+  like.add_int32_data(1);
+  EXPECT_THAT(ErrorOf(ImportOnnx(model.Write())),
+              HasSubstr("it casts 'x' to a type that is none of"));
 }
 
 TEST(OperatorsTest, BatchNormWithOutputsForItsStatisticsIsInTrainingMode) {

@@ -68,7 +68,7 @@ Result<Tensor> ImportAveragePool(OnnxNode& node) {
   return EmitFromNhwc(node, AveragePool{window, false}, {x});
 }
 
-template <Reduction kReduction>
+template <Statistic kReduction>
 Result<Tensor> ImportGlobalPool(OnnxNode& node) {
   const Tensor& x = node.input(0);
   Permutation axes = IdentityPermutation(x.rank());
@@ -76,7 +76,8 @@ Result<Tensor> ImportGlobalPool(OnnxNode& node) {
   return EmitReduction(node, kReduction, x, axes, /*keep_dims=*/true);
 }
 
-Result<Tensor> Reduce(OnnxNode& node, Reduction reduction, const Tensor& x, int axes_input_since) {
+Result<Tensor> ReduceOver(OnnxNode& node, Statistic reduction, const Tensor& x,
+                          int axes_input_since) {
   const bool keep_dims = node.attributes.Int("keepdims", 1) != 0;
   const bool empty_is_noop = node.attributes.Int("noop_with_empty_axes", 0) != 0;
   TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Axes(axes_input_since));
@@ -85,40 +86,41 @@ Result<Tensor> Reduce(OnnxNode& node, Reduction reduction, const Tensor& x, int 
   return EmitReduction(node, reduction, x, axes, keep_dims);
 }
 
-template <Reduction kReduction>
+template <Statistic kReduction>
 Result<Tensor> ImportReduction(OnnxNode& node) {
-  return Reduce(node, kReduction, node.input(0), kReduction == Reduction::kSum ? 13 : 18);
+  return ReduceOver(node, kReduction, node.input(0), kReduction == Statistic::kSum ? 13 : 18);
 }
 
 Result<Tensor> ImportReduceL2(OnnxNode& node) {
   const Expression x;
   TARE_ASSIGN_OR_RETURN(const Tensor squares, EmitTable(node, x * x, node.input(0)));
-  TARE_ASSIGN_OR_RETURN(const Tensor sums, Reduce(node, Reduction::kSum, squares, 18));
+  TARE_ASSIGN_OR_RETURN(const Tensor sums, ReduceOver(node, Statistic::kSum, squares, 18));
   return EmitTable(node, Apply(Function::kSqrt, x), sums);
 }
 
 Result<Tensor> ImportCumSum(OnnxNode& node) {
   TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
-  return EmitRunningSum(node, node.input(0), axis, node.attributes.Int("exclusive", 0) != 0,
-                        node.attributes.Int("reverse", 0) != 0);
+  return EmitScan(node, node.input(0), axis, node.attributes.Int("exclusive", 0) != 0,
+                  node.attributes.Int("reverse", 0) != 0);
 }
 
 Result<Tensor> ImportArgMax(OnnxNode& node) {
   return EmitArgMax(node, node.attributes.Int("axis", 0), node.attributes.Int("keepdims", 1) != 0,
-                    node.attributes.Int("select_last_index", 0) != 0, SourceType::kInt64);
+                    node.attributes.Int("select_last_index", 0) != 0);
 }
 
 constexpr auto kPoolOperators = std::to_array<Operator>({
     {"ArgMax", ImportArgMax},
     {"AveragePool", ImportAveragePool},
     {"CumSum", ImportCumSum},
-    {"GlobalAveragePool", ImportGlobalPool<Reduction::kMean>},
-    {"GlobalMaxPool", ImportGlobalPool<Reduction::kMax>},
+    {"GlobalAveragePool", ImportGlobalPool<Statistic::kMean>},
+    {"GlobalMaxPool", ImportGlobalPool<Statistic::kMax>},
     {"MaxPool", ImportMaxPool},
     {"ReduceL2", ImportReduceL2},
-    {"ReduceMax", ImportReduction<Reduction::kMax>},
-    {"ReduceMean", ImportReduction<Reduction::kMean>},
-    {"ReduceSum", ImportReduction<Reduction::kSum>},
+    {"ReduceMax", ImportReduction<Statistic::kMax>},
+    {"ReduceMean", ImportReduction<Statistic::kMean>},
+    {"ReduceMin", ImportReduction<Statistic::kMin>},
+    {"ReduceSum", ImportReduction<Statistic::kSum>},
 });
 
 }  // namespace

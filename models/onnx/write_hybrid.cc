@@ -100,7 +100,7 @@ class ProductWriter {
                                                  out_.Scalar(0.0f), out_.Scalar(steps)});
     if (rule.bits > 8) {
       const std::string real =
-          out_.Cast(weights_.Write(/*transposed=*/true, out_), SourceType::kFloat32);
+          out_.Cast(weights_.Write(/*transposed=*/true, out_), ElementType::kFloat32);
       return {out_.Node("MatMul",
                         {out_.Node("Sub", {codes, zero_point}), With("Sub", real, kWeightZero)}),
               scale};
@@ -120,7 +120,7 @@ class ProductWriter {
   std::string Multiply(const std::string& codes, const std::string& zero_point) const {
     return out_.Cast(out_.Node("MatMulInteger", {codes, weights_.Write(/*transposed=*/true, out_),
                                                  zero_point, out_.Scalar(kWeightZero)}),
-                     SourceType::kFloat32);
+                     ElementType::kFloat32);
   }
 
   const Weights& weights_;
@@ -133,11 +133,11 @@ std::string WriteHybrid(const Graph& graph, const Node& node, const std::string&
                         ModelWriter& out) {
   const Weights weights(graph.values[node.inputs[Weighted::kWeights]]);
   if (As<Embedding>(node.op) != nullptr) {
-    const std::string indices = out.Cast(x, SourceType::kInt64);
+    const std::string indices = out.Cast(x, ElementType::kInt64);
     const std::string codes =
         out.Node("Gather", {weights.Write(/*transposed=*/false, out), indices});
     const std::string centered =
-        out.Node("Sub", {out.Cast(codes, SourceType::kFloat32), out.Scalar(float{kWeightZero})});
+        out.Node("Sub", {out.Cast(codes, ElementType::kFloat32), out.Scalar(float{kWeightZero})});
     const std::string scales = out.Constant({weights.rows, 1}, weights.Scales());
     return out.Node("Mul", {centered, out.Node("Gather", {scales, indices})});
   }

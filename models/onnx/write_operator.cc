@@ -98,12 +98,11 @@ struct OperatorWriter {
     }
     const std::string y =
         out.Node(kFunctions.at(static_cast<size_t>(function) - kFirstFunction), operands);
-    return IsComparison(function) ? out.Cast(y, SourceType::kFloat32) : y;
+    return IsComparison(function) ? out.Cast(y, ElementType::kFloat32) : y;
   }
 
   std::string SizeOf(int64_t axis) const {
-    return out.Cast(out.Node("Gather", {out.Node("Shape", {x()}), out.Scalar(axis)}),
-                    SourceType::kFloat32);
+    return out.Node("Gather", {out.Node("Shape", {x()}), out.Scalar(axis)});
   }
 
   std::string SpelledOut(const Expression& expression) const {
@@ -193,6 +192,10 @@ struct OperatorWriter {
     if (op.mode == PadMode::kSymmetric) return Gathered(op, /*offset=*/0);
     Sizes pads(op.before.begin(), op.before.end());
     pads.insert(pads.end(), op.after.begin(), op.after.end());
+    if (op.mode == PadMode::kConstant && call.type != ElementType::kFloat32) {
+      return out.Node("Pad", {x(), out.List(pads),
+                              out.Integers({}, {Truncate(op.value, call.type)}, call.type)});
+    }
     if (op.mode == PadMode::kConstant) {
       const AffineParams* grid = call.output_grid;
       const float value = grid != nullptr ? Dequantize(Quantize(op.value, *grid), *grid) : op.value;
@@ -240,7 +243,8 @@ struct OperatorWriter {
     return Plain("Transpose", {{"perm", Sizes(op.permutation.begin(), op.permutation.end())}});
   }
   Written operator()(const ResizeNearest& op) const {
-    if (MovesPixelsAtTheSameSize(op, call) ||
+    // ONNX Runtime cannot resize int64.
+    if (call.type == ElementType::kInt64 || MovesPixelsAtTheSameSize(op, call) ||
         IsOnABorder(op.rows, op.rule, call.from[2], call.to[2]) ||
         IsOnABorder(op.columns, op.rule, call.from[3], call.to[3])) {
       return Gathered(op, /*offset=*/1);
@@ -272,13 +276,34 @@ struct OperatorWriter {
         "Div", {centered, out.Node("Sqrt", {out.Node("Add", {variance, out.Scalar(op.epsilon)})})});
   }
   Written operator()(const Gather& /*op*/) const {
-    return out.Node("Gather", {call.inputs[1], out.Cast(x(), SourceType::kInt64)});
+    return out.Node("Gather", {call.inputs[1], out.Cast(x(), ElementType::kInt64)});
   }
   Written operator()(const Embedding& /*op*/) const { return (*this)(Gather{}); }
   Written operator()(const Positions& op) const {
-    return out.Node("Range", {out.Scalar(0.0f), SizeOf(op.axis), out.Scalar(1.0f)});
+    return out.Node("Range", {out.Scalar(int64_t{0}), SizeOf(op.axis), out.Scalar(int64_t{1})});
   }
   Written operator()(const AxisSize& op) const { return SizeOf(op.axis); }
+
+  Written operator()(const Reduce& op) const {
+    // In the order of ReduceFunction.
+    constexpr std::array kNames = {"ReduceSum", "ReduceMin", "ReduceMax"};
+    return out.Reduce(kNames.at(static_cast<size_t>(op.function)), x(),
+                      {op.axes.begin(), op.axes.end()}, op.keep_dims);
+  }
+  Written operator()(const Cast& op) const { return out.Cast(x(), op.to); }
+  Written operator()(const IntegerArithmetic& op) const {
+    // In the order of IntegerFunction.
+    constexpr std::array kNames = {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Pow"};
+    return Plain(kNames.at(static_cast<size_t>(op.function)));
+  }
+  Written operator()(const Compare& op) const {
+    return Plain(kFunctions.at(static_cast<size_t>(op.function) - kFirstFunction));
+  }
+  Written operator()(const Select& /*op*/) const { return Plain("Where"); }
+  Written operator()(const Scan& op) const {
+    return out.Node("CumSum", {x(), out.Scalar(op.axis)},
+                    {{"exclusive", int64_t{op.exclusive}}, {"reverse", int64_t{op.reverse}}});
+  }
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ struct Call {
   // Of a table's input and output, if it has grids.
   const AffineParams* input_grid = nullptr;
   const AffineParams* output_grid = nullptr;
+  // Of the last input that is no weight or bias.
+  ElementType type = ElementType::kFloat32;
 };
 
 // The oldest opset that the exporter can write the operator in.

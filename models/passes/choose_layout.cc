@@ -114,7 +114,7 @@ class Rebuilder {
       const auto positions =
           TransposedPositions(Evaluate(widened).value_or(std::vector<int64_t>{}), move.permutation);
       const auto pick = [&](const auto& held) -> Elements { return Permuted(held, positions); };
-      return graph_.AddConstant(name, shape, std::visit(pick, *value.constant));
+      return graph_.AddConstant(name, shape, std::visit(pick, *value.constant), value.type);
     }
     if (!ReordersElements(move)) {
       if (shape == value.shape) return move.value;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,52 +21,74 @@ struct Formula {
   size_t first_node = 0;
 };
 
-// The value of a constant that acts as one number on the node's other input.
-std::optional<float> AsScalar(const Graph& graph, const Node& node, size_t index) {
-  const Value& value = graph.values[node.inputs[index]];
-  if (As<Binary>(node.op) == nullptr || !value.constant || ElementCount(value.shape) != 1 ||
-      value.shape.size() > graph.values[node.inputs[1 - index]].shape.size()) {
-    return std::nullopt;
-  }
-  return value.elements<float>().front();
+// Booleans count as 0 and 1.
+bool FitsFormula(const Value& value) {
+  return value.type == ElementType::kFloat32 || value.type == ElementType::kBool;
 }
 
-Expression Combine(const Op& binary, const Expression& a, const Expression& b) {
-  if (As<Add>(binary) != nullptr) return a + b;
-  if (As<Subtract>(binary) != nullptr) return a - b;
-  if (As<Multiply>(binary) != nullptr) return a * b;
-  if (As<Minimum>(binary) != nullptr) return Apply(Function::kMin, a, b);
-  if (As<Maximum>(binary) != nullptr) return Apply(Function::kMax, a, b);
-  if (const auto* pairwise = As<Pairwise>(binary)) return Apply(pairwise->function, a, b);
+// The value of a constant that acts as one number on a tensor of this rank.
+std::optional<float> AsScalar(const Value& value, size_t rank) {
+  if (!value.constant || ElementCount(value.shape) != 1 || value.shape.size() > rank)
+    return std::nullopt;
+  return std::visit([](const auto& held) { return static_cast<float>(held[0]); }, *value.constant);
+}
+
+Expression Not(const Expression& x) { return Apply(Function::kEqual, x, 0.0f); }
+
+// Empty if the operator has no formula.
+std::optional<Expression> Combine(const Op& op, std::span<const Expression> operands) {
+  const Expression& a = operands.front();
+  const Expression& b = operands.back();
+  if (const auto* table = As<Table>(op)) return table->expression.Of(a);
+  if (const auto* cast = As<Cast>(op)) return cast->to == ElementType::kBool ? Not(Not(a)) : a;
+  if (const auto* compare = As<Compare>(op)) return Apply(compare->function, a, b);
+  if (As<Select>(op) != nullptr)
+    return Apply(Function::kKeep, a, operands[1]) + Apply(Function::kKeep, Not(a), b);
+  if (const auto* logic = As<IntegerArithmetic>(op)) {
+    if (logic->function != IntegerFunction::kMin && logic->function != IntegerFunction::kMax)
+      return std::nullopt;
+    return Apply(logic->function == IntegerFunction::kMin ? Function::kMin : Function::kMax, a, b);
+  }
+  if (As<Add>(op) != nullptr) return a + b;
+  if (As<Subtract>(op) != nullptr) return a - b;
+  if (As<Multiply>(op) != nullptr) return a * b;
+  if (As<Minimum>(op) != nullptr) return Apply(Function::kMin, a, b);
+  if (As<Maximum>(op) != nullptr) return Apply(Function::kMax, a, b);
+  if (const auto* pairwise = As<Pairwise>(op)) return Apply(pairwise->function, a, b);
+  if (As<PRelu>(op) == nullptr) return std::nullopt;
   return Apply(Function::kMax, a, 0.0f) + (b * Apply(Function::kMin, a, 0.0f));
 }
 
-// The node's formula, if it is elementwise and its operands have one root.
+// The node's formula, if it is elementwise and its operands have one root, which is float.
 // `formulas` has those of the operands that may be inlined.
 std::optional<Formula> Compose(const Graph& graph, size_t index,
                                const std::vector<std::optional<Formula>>& formulas) {
   const Node& node = graph.nodes[index];
-  const auto* table = As<Table>(node.op);
-  const auto* binary = As<Binary>(node.op);
-  if (table == nullptr && binary == nullptr) return std::nullopt;
+  if (!IsElementwise(node.op) || !FitsFormula(graph.values[node.output])) return std::nullopt;
+  size_t rank = 0;
+  for (const ValueId input : node.inputs) {
+    if (!FitsFormula(graph.values[input])) return std::nullopt;
+    if (!graph.values[input].constant) rank = std::max(rank, graph.values[input].shape.size());
+  }
   std::optional<ValueId> root;
   size_t first_node = index;
   std::vector<Expression> operands;
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (const std::optional<float> scalar = AsScalar(graph, node, i)) {
+  for (const ValueId input : node.inputs) {
+    if (const std::optional<float> scalar = AsScalar(graph.values[input], rank)) {
       operands.emplace_back(*scalar);
       continue;
     }
-    Formula operand = formulas[node.inputs[i]].value_or(Formula{node.inputs[i], {}, index});
+    Formula operand = formulas[input].value_or(Formula{input, {}, index});
     if (root.value_or(operand.root) != operand.root) return std::nullopt;
     root = operand.root;
     first_node = std::min(first_node, operand.first_node);
     operands.push_back(std::move(operand.expression));
   }
-  if (!root) return std::nullopt;
-  if (table != nullptr) return Formula{*root, table->expression.Of(operands[0]), first_node};
-  return Formula{*root, Clamp(Combine(node.op, operands[0], operands[1]), binary->bounds),
-                 first_node};
+  if (!root || graph.values[*root].holds_integers()) return std::nullopt;
+  const std::optional<Expression> expression = Combine(node.op, operands);
+  if (!expression) return std::nullopt;
+  const Bounds* bounds = BoundsOf(node.op);
+  return Formula{*root, bounds != nullptr ? Clamp(*expression, *bounds) : *expression, first_node};
 }
 
 // The formula of each node's output, inlining only the values that `is_inner`.
@@ -95,7 +118,9 @@ std::vector<bool> FindInnerValues(const Graph& graph) {
     const ValueId owner = owners[node.output].value_or(node.output);
     is_inner[node.output] = owner != node.output;
     for (const ValueId input : node.inputs) {
-      owners[input] = formulas[i] && owners[input].value_or(owner) == owner ? owner : input;
+      // A table gives floats, so a boolean that is needed as it is stays with its node.
+      const bool fuses = formulas[i] && !graph.values[owner].holds_integers();
+      owners[input] = fuses && owners[input].value_or(owner) == owner ? owner : input;
     }
   }
   return is_inner;
@@ -108,8 +133,8 @@ void FuseTables(Graph& graph) {
   const auto formulas = FindFormulas(graph, is_inner);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const std::optional<Formula>& formula = formulas[i];
-    if (!formula) continue;
     Node& node = graph.nodes[i];
+    if (!formula || graph.values[node.output].holds_integers()) continue;
     node.name = graph.nodes[formula->first_node].name;
     node.op = Table{formula->expression};
     node.inputs = {formula->root};

@@ -9,11 +9,11 @@ bool TakesImages(const Op& op) {
          As<ImageResize>(op) != nullptr;
 }
 
-bool Reduces(const Op& op) { return As<Mean>(op) != nullptr || As<ArgMax>(op) != nullptr; }
+bool Reduces(const Op& op) { return As<Reduction>(op) != nullptr || As<ArgMax>(op) != nullptr; }
 
 bool WorksInAnyLayout(const Op& op) {
-  return As<Binary>(op) != nullptr || As<Table>(op) != nullptr || As<Concat>(op) != nullptr ||
-         As<Pad>(op) != nullptr || As<Slice>(op) != nullptr || Reduces(op);
+  return IsElementwise(op) || As<Concat>(op) != nullptr || As<Pad>(op) != nullptr ||
+         As<Slice>(op) != nullptr || Reduces(op);
 }
 
 Permutation Adapt(Op& op, const Permutation& order) {
@@ -25,17 +25,17 @@ Permutation Adapt(Op& op, const Permutation& order) {
     pad->before = Permuted(pad->before, order);
     pad->after = Permuted(pad->after, order);
   }
-  auto* mean = As<Mean>(op);
-  if (mean == nullptr) return order;
+  auto* reduction = As<Reduction>(op);
+  if (reduction == nullptr) return order;
   Permutation remaining;
   for (const int32_t axis : order) {
-    if (std::ranges::binary_search(mean->axes, axis)) continue;
-    const auto lost = std::ranges::lower_bound(mean->axes, axis) - mean->axes.begin();
+    if (std::ranges::binary_search(reduction->axes, axis)) continue;
+    const auto lost = std::ranges::lower_bound(reduction->axes, axis) - reduction->axes.begin();
     remaining.push_back(axis - static_cast<int32_t>(lost));
   }
-  mean->axes = Permuted(position, mean->axes);
-  std::ranges::sort(mean->axes);
-  return mean->keep_dims ? order : remaining;
+  reduction->axes = Permuted(position, reduction->axes);
+  std::ranges::sort(reduction->axes);
+  return reduction->keep_dims ? order : remaining;
 }
 
 }  // namespace tare::passes

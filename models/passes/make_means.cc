@@ -15,7 +15,7 @@ void MakeMeans(Graph& graph) {
     if (pool == nullptr) continue;
     const Shape& input = graph.values[node.inputs[0]].shape;
     if (Covers(pool->window.height, input[1]) && Covers(pool->window.width, input[2])) {
-      node.op = Mean{.axes = {1, 2}, .keep_dims = true};
+      node.op = Mean{{.axes = {1, 2}, .keep_dims = true}};
     }
   }
 }

@@ -88,7 +88,9 @@ std::vector<Role> FindRoles(Graph& graph) {
     Role& role = roles[node.output];
     const bool expects = IsExpectation(graph, links, node);
     role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
-                    RuleOf(node.op) == QuantRule::kSharedGrid || As<ArgMax>(node.op) != nullptr;
+                    RuleOf(node.op) == QuantRule::kSharedGrid ||
+                    graph.values[node.output].holds_integers() || As<Cast>(node.op) != nullptr ||
+                    As<Select>(node.op) != nullptr;
     role.holds_boxes =
         role.in_tail &&
         (expects || (role.reaches_concat && AddsAnchors(graph, node, rearranged[node.output])));
@@ -120,25 +122,19 @@ Status SpellOut(Graph& graph, const Node& node) {
     graph.nodes.back().fixed_order = true;
     return {};
   };
-  const auto row = [&](size_t position, float factor) {
-    const std::span<const float> numbers = Constant(graph, node, position);
-    std::vector<float> scaled;
-    for (const float number : numbers) scaled.push_back(number * factor);
-    return graph.AddConstant(graph.values[node.inputs[position]].name, {std::ssize(numbers)},
-                             scaled);
+  const auto row = [&](size_t position) {
+    const Value stored = graph.values[node.inputs[position]];
+    return graph.AddConstant(stored.name, {ElementCount(stored.shape)}, *stored.constant);
   };
-  const bool sums = !IsPlainAffine(node);
-  const auto count =
-      static_cast<float>(sums ? Constant(graph, node, Weighted::kWeights).size() : 1);
-  TARE_RETURN_IF_ERROR(append(Multiply{}, {y, row(Weighted::kWeights, count)}));
-  if (sums) {
+  TARE_RETURN_IF_ERROR(append(Multiply{}, {y, row(Weighted::kWeights)}));
+  if (!IsPlainAffine(node)) {
     const auto last_axis = static_cast<int32_t>(output.shape.size()) - 1;
-    TARE_RETURN_IF_ERROR(append(Mean{{last_axis}, /*keep_dims=*/true}, {y}));
+    TARE_RETURN_IF_ERROR(append(Reduce{{{last_axis}, /*keep_dims=*/true}}, {y}));
   }
   const Bounds bounds = *BoundsOf(node.op);
   const std::span<const float> bias = Constant(graph, node, Weighted::kBias);
   if (bounds != Bounds{} || Varies(bias) || bias[0] != 0) {
-    TARE_RETURN_IF_ERROR(append(Add{{bounds}}, {y, row(Weighted::kBias, 1)}));
+    TARE_RETURN_IF_ERROR(append(Add{{bounds}}, {y, row(Weighted::kBias)}));
   }
   graph.nodes.back().output = node.output;
   return {};
@@ -153,7 +149,7 @@ Status MarkDecoding(Graph& graph) {
       TARE_RETURN_IF_ERROR(SpellOut(graph, node));
       continue;
     }
-    node.fixed_order = roles[node.output].is_decoded && HasFixedOrder(node.op);
+    node.fixed_order = roles[node.output].is_decoded && HasFixedOrder(graph, node);
     graph.nodes.push_back(std::move(node));
   }
   return {};

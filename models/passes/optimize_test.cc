@@ -22,12 +22,12 @@ const Table kSigmoid{Apply(Function::kSigmoid, kX)};
 TEST(LayoutTest, KeepsOneTransposeAroundSqueezeExciteConcatAndPad) {
   TestGraph g;
   const ValueId x = g.NchwConv(g.Input({Dim::Named("batch"), 3, 4, 5}), 4);
-  const ValueId squeezed = g.Add(Mean{{2, 3}, false}, {x});
+  const ValueId squeezed = g.Add(Mean{{{2, 3}, false}}, {x});
   const ValueId gate =
       g.Add(Reshape{{Dim::Named("batch"), 4, 1, 1}}, {g.Add(kSigmoid, {g.Dense(squeezed, 4)})});
   const ValueId joined = g.Add(Concat{1}, {g.Add(Multiply{}, {x, gate}), x});
   const ValueId padded = g.Add(Pad{{0, 1, 0, 2}, {0, 0, 1, 0}, 0.5f}, {joined});
-  EXPECT_EQ(g.Optimized({g.Add(Mean{{2, 3}, false}, {g.NchwConv(padded, 2)})}),
+  EXPECT_EQ(g.Optimized({g.Add(Mean{{{2, 3}, false}}, {g.NchwConv(padded, 2)})}),
             "transpose conv mean fully_connected table reshape multiply concat pad conv mean");
 }
 
@@ -222,7 +222,7 @@ ValueId AddRandomNode(TestGraph& g, const std::vector<ValueId>& tensors) {
     case 5:
       return g.Add(Concat{axis}, {x, g.graph.values[other].shape == shape ? other : x});
     case 6:
-      return g.Add(Mean{{axis}, true}, {x});
+      return g.Add(Mean{{{axis}, true}}, {x});
     case 7:
       return g.Add(Pad{{0, 1, 0, 0}, {0, 0, 1, 0}}, {x});
     case 8:
@@ -278,7 +278,7 @@ TEST(OptimizeTest, BoxesAreDecodedInFixedOrderAndWithoutWeights) {
   const ValueId boxes = g.Add(Add{}, {g.Add(Reshape{{5, 2}}, {distances}), g.Constant({5, 2})});
   g.Optimized({g.Add(Concat{1}, {boxes, g.Add(kSigmoid, {g.Dense(x, 3)})}),
                g.Add(kSigmoid, {g.Dense(x, 3)})});
-  EXPECT_EQ(FixedOrderOps(g.graph), "softmax multiply mean add table concat");
+  EXPECT_EQ(FixedOrderOps(g.graph), "softmax multiply reduce add table concat");
 }
 
 TEST(OptimizeTest, AnchorsMeanBoxesOnlyAfterTheLastWeightsAndBeforeAConcat) {

@@ -11,7 +11,7 @@ using Producers = std::vector<std::optional<size_t>>;
 bool KeepsValues(const Op& op) {
   const auto* table = As<Table>(op);
   return (table != nullptr && table->expression == Expression()) || As<Convert>(op) != nullptr ||
-         As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+         As<Cast>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
 }
 
 ValueId Origin(const Graph& graph, const Producers& producers, ValueId value) {

@@ -10,6 +10,8 @@ Result<ValueId> AppendPrivateCopy(Graph& graph, const Node& reader, ValueId inpu
   TARE_ASSIGN_OR_RETURN(const ValueId copy, graph.AddNode(reader.name + "/requantize", Table{},
                                                           {input}, graph.values[input].name));
   graph.values[copy].grid = graph.values[input].grid;
+  graph.values[copy].is_equalized = graph.values[input].is_equalized;
+  graph.nodes.back().origin = NodeOrigin::kPrivateCopy;
   return copy;
 }
 
@@ -24,7 +26,8 @@ Status PrepareForGrids(Graph& graph) {
     if (As<Embedding>(node.op) != nullptr) embedded.insert(node.inputs[Weighted::kWeights]);
   }
   for (Node& node : std::exchange(graph.nodes, {})) {
-    const bool shares = RuleOf(node.op) == QuantRule::kSharedGrid;
+    const bool shares =
+        RuleOf(node.op) == QuantRule::kSharedGrid && !graph.values[node.output].holds_integers();
     for (ValueId& input : node.inputs) {
       if (HasWeights(node.op) && embedded.contains(input)) continue;
       if (graph.values[input].constant) {
@@ -58,8 +61,8 @@ std::vector<ValueId> FindGridOwners(const Graph& graph) {
 }
 
 std::span<const ValueId> ActivationInputs(const Node& node) {
-  const bool all = RuleOf(node.op) == QuantRule::kSharedGrid || As<Binary>(node.op) != nullptr ||
-                   As<MatMul>(node.op) != nullptr || As<Gather>(node.op) != nullptr;
+  const bool all =
+      !HasWeights(node.op) && As<Table>(node.op) == nullptr && As<Softmax>(node.op) == nullptr;
   return std::span(node.inputs).first(all ? node.inputs.size() : 1);
 }
 

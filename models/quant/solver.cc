@@ -127,6 +127,7 @@ class Solver {
 
   void Fit(const AveragePool& /*op*/, const Node& node) { Fit(Mean{}, node); }
   void Fit(const ResizeBilinear& /*op*/, const Node& node) { Fit(Mean{}, node); }
+  void Fit(const Reduce& /*op*/, const Node& node) { Fit(Mean{}, node); }
   void Fit(const Mean& /*op*/, const Node& node) {
     FitRatio(node.inputs[0], 1, node.output, kMeanLimits);
   }

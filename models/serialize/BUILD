@@ -14,6 +14,7 @@ unity_library(
     implementation_deps = [
         "//models/quant",
         "//sdk/format:checksum",
+        "//sdk/format:integers",
         "//sdk/format:packing",
         "//sdk/format:preprocessing",
         "//sdk/format:reader",

@@ -9,8 +9,9 @@
 
 namespace tare {
 
-// The .tare file of a frozen graph. Equal graphs give equal bytes.
-Result<std::vector<std::byte>> Serialize(const Graph& graph);
+// The .tare file of a frozen graph. Equal graphs give equal bytes. Constants go into the FlatBuffer
+// until they fill `room` bytes, and the others after it.
+Result<std::vector<std::byte>> Serialize(const Graph& graph, size_t room = size_t{1} << 30);
 
 // Verifies a .tare file, and returns its frozen graph.
 Result<Graph> Deserialize(std::span<const std::byte> file);

@@ -155,7 +155,32 @@ TEST(DeserializeTest, OpensSamplingAndDecoding) {
   EXPECT_THAT(ops, testing::IsSupersetOf({"minimum", "maximum", "prelu", "slice", "resize_nearest",
                                           "resize_bilinear", "arg_max"}));
   EXPECT_TRUE(std::ranges::any_of(graph.nodes, &Node::fixed_order));
-  EXPECT_EQ(graph.outputs.back().source_type, SourceType::kInt64);
+  EXPECT_EQ(graph.values[graph.outputs.back().value].type, ElementType::kInt64);
+}
+
+TEST(SerializeTest, ConstantsThatHaveNoRoomInTheFlatBufferFollowIt) {
+  const auto stored = Must(format::MappedFile::Open("sdk/format/testdata/v1_transformer.tare"));
+  const Graph graph = Must(Deserialize(stored.bytes()));
+  const std::vector<std::byte> inside = Must(Serialize(graph));
+  for (const size_t room : {0, 1000}) {
+    const std::vector<std::byte> outside = Must(Serialize(graph, room));
+    EXPECT_NE(outside, inside);
+    EXPECT_EQ(Must(Serialize(Must(Deserialize(outside)))), inside);
+  }
+}
+
+TEST(SerializeTest, KeepsOriginsWhateverTheNames) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x/equalized", {2});
+  const ValueId first = Must(graph.AddNode("first/requantize", Table{}, {x}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("second", Table{}, {first}))});
+  graph.nodes[1].origin = NodeOrigin::kPrivateCopy;
+  graph.values[first].is_equalized = true;
+  const Graph read = Must(Deserialize(Must(Serialize(graph))));
+  EXPECT_EQ(read.nodes[0].origin, NodeOrigin::kSourceModel);
+  EXPECT_EQ(read.nodes[1].origin, NodeOrigin::kPrivateCopy);
+  EXPECT_FALSE(read.values[x].is_equalized);
+  EXPECT_TRUE(read.values[first].is_equalized);
 }
 
 TEST(DeserializeTest, OpensATransformer) {
@@ -165,7 +190,7 @@ TEST(DeserializeTest, OpensATransformer) {
   for (const Node& node : graph.nodes) ops.insert(NameOf(node.op));
   EXPECT_THAT(ops, testing::IsSupersetOf({"pairwise", "mat_mul", "normalize", "gather", "embedding",
                                           "positions", "axis_size"}));
-  EXPECT_EQ(graph.inputs[0].source_type, SourceType::kInt64);
+  EXPECT_EQ(graph.values[graph.inputs[0].value].type, ElementType::kInt64);
 }
 
 TEST(DeserializeTest, OpensNarrowAndFloatLayers) {
@@ -206,7 +231,7 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
       {[](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs[1] = 99; }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs.pop_back(); }, "has 1 inputs, but takes 2"},
-      {[](Graph& g) { g.outputs[0].value = kBias; }, "'y' is no int8 or float tensor"},
+      {[](Graph& g) { g.outputs[0].value = kBias; }, "a bias or a table is also read as integers"},
       {[](Graph& g) { g.values[kX].grid = {0.5f, -3, -8, 7}; }, "'x' has fewer than 8 bits"},
       {[](Graph& g) { g.values[kSum].grid = {0.5f, 8, -8, 7}; }, "outside int4"},
       {[](Graph& g) { g.values[kSum].grid = {0.5f, -3, -8, 7}; }, "zero point or width"},

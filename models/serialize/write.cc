@@ -9,6 +9,7 @@
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
+#include "sdk/format/integers.h"
 #include "sdk/format/packing.h"
 #include "sdk/format/reader.h"
 
@@ -23,11 +24,6 @@ schema::WindowAxis Stored(const WindowAxis& axis) {
 
 schema::ResizeAxis Stored(const ResizeAxis& axis) {
   return {static_cast<schema::Coordinates>(axis.coordinates), axis.scale};
-}
-
-schema::ElementType Stored(SourceType type) {
-  if (type == SourceType::kFloat32) return schema::ElementType::Float32;
-  return type == SourceType::kInt32 ? schema::ElementType::Int32 : schema::ElementType::Int64;
 }
 
 // Builds each operator's own table.
@@ -123,6 +119,22 @@ class OpWriter {
     return Tag(schema::CreatePositions(builder_, op.axis));
   }
   Written operator()(const AxisSize& op) { return Tag(schema::CreateAxisSize(builder_, op.axis)); }
+  Written operator()(const Reduce& op) {
+    return Tag(schema::CreateReduceDirect(builder_, &op.axes, op.keep_dims,
+                                          static_cast<schema::ReduceFunction>(op.function)));
+  }
+  Written operator()(const Cast& /*op*/) { return Tag(schema::CreateCast(builder_)); }
+  Written operator()(const IntegerArithmetic& op) {
+    return Tag(schema::CreateIntegerArithmetic(builder_,
+                                               static_cast<schema::IntegerFunction>(op.function)));
+  }
+  Written operator()(const Compare& op) {
+    return Tag(schema::CreateCompare(builder_, static_cast<uint8_t>(op.function)));
+  }
+  Written operator()(const Select& /*op*/) { return Tag(schema::CreateSelect(builder_)); }
+  Written operator()(const Scan& op) {
+    return Tag(schema::CreateScan(builder_, op.axis, op.exclusive, op.reverse));
+  }
 
  private:
   template <typename StoredOp>
@@ -151,12 +163,12 @@ class OpWriter {
 };
 
 template <typename T>
-std::string_view BytesOf(const std::vector<T>& items) {
+std::string_view AsBytes(const std::vector<T>& items) {
   return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
 }
 
-std::string_view BytesOf(const Elements& elements) {
-  return std::visit([]<typename T>(const std::vector<T>& held) { return BytesOf<T>(held); },
+std::string_view AsBytes(const Elements& elements) {
+  return std::visit([]<typename T>(const std::vector<T>& held) { return AsBytes<T>(held); },
                     elements);
 }
 
@@ -188,7 +200,8 @@ Status CheckFitsItsWidth(const Value& value) {
 
 class ModelWriter {
  public:
-  explicit ModelWriter(const Graph& graph) : graph_(graph), simulate_only_(IsSimulateOnly(graph)) {}
+  ModelWriter(const Graph& graph, size_t room)
+      : graph_(graph), simulate_only_(IsSimulateOnly(graph)), room_(room) {}
 
   std::vector<std::byte> Write() {
     // A FlatBuffer is built from its end: this puts the constants last.
@@ -212,23 +225,57 @@ class ModelWriter {
 
     const auto built = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     std::vector<std::byte> file(built.begin(), built.end());
+    AppendOutsideBuffers(file);
     format::Seal(file);
     return file;
   }
 
  private:
+  // Their offsets are known only now.
+  void AppendOutsideBuffers(std::vector<std::byte>& file) const {
+    const auto aligned = [](size_t size) {
+      return (size + format::kBufferAlignment - 1) / format::kBufferAlignment *
+             format::kBufferAlignment;
+    };
+    const auto position = [&](const void* inside) {
+      return static_cast<size_t>(static_cast<const std::byte*>(inside) - file.data());
+    };
+    size_t total = file.size();
+    for (const auto& [index, bytes] : outside_) total = aligned(total) + bytes.size();
+    file.reserve(total);
+    const schema::Model& model = *schema::GetModel(file.data());
+    for (const auto& [index, bytes] : outside_) {
+      file.resize(aligned(file.size()));
+      auto* buffer =
+          reinterpret_cast<flatbuffers::Table*>(&file[position(model.buffers()->Get(index))]);
+      buffer->SetField<uint64_t>(schema::Buffer::VT_OFFSET, file.size() - position(model.header()));
+      const auto elements = std::as_bytes(std::span(bytes));
+      file.insert(file.end(), elements.begin(), elements.end());
+    }
+  }
+
   std::string_view StoredBytes(const Value& constant) {
+    if (constant.holds_integers()) {
+      return AsBytes(encoded_.emplace_back(
+          format::EncodeIntegers(constant.elements<int64_t>(), constant.type)));
+    }
     const AffineParams* grid = AnyGridOf(constant);
     if (!Holds<int8_t>(constant) || grid == nullptr || BitsOf(*grid) >= kDeviceBits) {
-      return BytesOf(*constant.constant);
+      return AsBytes(*constant.constant);
     }
-    return BytesOf(
+    return AsBytes(
         packed_.emplace_back(format::PackCodes(constant.elements<int8_t>(), BitsOf(*grid))));
   }
 
   uint32_t AddBuffer(std::string_view bytes) {
     const auto [entry, added] = buffer_indices_.emplace(bytes, buffers_.size());
     if (!added) return entry->second;
+    if (builder_.GetSize() + bytes.size() > room_) {
+      outside_.emplace(entry->second, bytes);
+      // Not the default, which would leave the field out.
+      buffers_.push_back(schema::CreateBuffer(builder_, /*data=*/0, /*offset=*/1, bytes.size()));
+      return entry->second;
+    }
     // ForceVectorAlignment asserts that it is at most 32.
     builder_.PreAlign(bytes.size(), format::kBufferAlignment);
     buffers_.push_back(schema::CreateBuffer(
@@ -237,10 +284,11 @@ class ModelWriter {
     return entry->second;
   }
 
-  schema::ElementType TypeOf(const Value& value) const {
-    if (Holds<int32_t>(value)) return schema::ElementType::Int32;
+  ElementType TypeOf(const Value& value) const {
+    if (value.holds_integers()) return value.type;
+    if (Holds<int32_t>(value)) return ElementType::kInt32;
     const bool has_codes = value.constant ? Holds<int8_t>(value) : value.grid && !simulate_only_;
-    return has_codes ? schema::ElementType::Int8 : schema::ElementType::Float32;
+    return has_codes ? ElementType::kInt8 : ElementType::kFloat32;
   }
 
   uint32_t DimensionIndex(const std::string& name) {
@@ -271,22 +319,24 @@ class ModelWriter {
     }
     if (std::ranges::count(zero_points, 0) == std::ssize(zero_points)) zero_points.clear();
 
-    const schema::ElementType type = TypeOf(value);
-    int32_t bits = type == schema::ElementType::Int8 ? 8 : 32;
+    const ElementType type = TypeOf(value);
+    auto bits = static_cast<int32_t>(8 * BytesOf(type));
     if (const AffineParams* grid = AnyGridOf(value)) bits = BitsOf(*grid);
     flatbuffers::Optional<uint32_t> buffer;
     if (value.constant) buffer = value_buffers_.at(&value);
     const bool full_range = !value.channel_grids.empty() && value.channel_grids[0].min == INT8_MIN;
-    return schema::CreateTensorDirect(builder_, value.name.c_str(), type,
-                                      static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes),
-                                      UnlessEmpty(scales), value.grid ? value.grid->zero_point : 0,
-                                      buffer, UnlessEmpty(zero_points), full_range);
+    return schema::CreateTensorDirect(
+        builder_, value.name.c_str(), static_cast<schema::ElementType>(type),
+        static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes), UnlessEmpty(scales),
+        value.grid ? value.grid->zero_point : 0, buffer, UnlessEmpty(zero_points), full_range,
+        value.is_equalized);
   }
 
   Offset<schema::Node> Write(const Node& node) {
     const auto [type, op] = std::visit(OpWriter(builder_), node.op);
     return schema::CreateNodeDirect(builder_, node.name.c_str(), type, op, &node.inputs,
-                                    node.output, node.fixed_order);
+                                    node.output, node.fixed_order,
+                                    static_cast<schema::Origin>(node.origin));
   }
 
   Offset<schema::Port> Write(const Port& port) {
@@ -300,7 +350,8 @@ class ModelWriter {
           steps->channels_first, steps->divisor, &mean, &deviation);
     }
     return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
-                                    port.tolerance, Stored(port.source_type), port.index_limit);
+                                    port.tolerance, schema::ElementType::Float32, port.index_limit,
+                                    port.magnitude_limit);
   }
 
   Offset<schema::SelfTest> Write(const SelfTest& test) {
@@ -321,34 +372,33 @@ class ModelWriter {
 
   const Graph& graph_;
   bool simulate_only_;
+  size_t room_;
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<schema::Buffer>> buffers_;
   std::unordered_map<const Value*, uint32_t> value_buffers_;
   // Keys of `buffer_indices_` point into these.
   std::deque<std::vector<uint8_t>> packed_;
+  std::deque<std::vector<std::byte>> encoded_;
   std::unordered_map<std::string_view, uint32_t> buffer_indices_;
+  // By index, the buffers that go after the FlatBuffer.
+  std::map<uint32_t, std::string_view> outside_;
   std::vector<Offset<schema::Dimension>> dimensions_;
   std::map<std::string, uint32_t> dimension_indices_;
 };
 
 }  // namespace
 
-Result<std::vector<std::byte>> Serialize(const Graph& graph) {
+Result<std::vector<std::byte>> Serialize(const Graph& graph, size_t room) {
   const bool simulate_only = IsSimulateOnly(graph);
-  size_t constant_bytes = 0;
+
   for (const Value& value : graph.values) {
     TARE_RETURN_IF_ERROR(At("tensor '" + value.name + "'", CheckFitsItsWidth(value)));
     if (!value.constant) continue;
     if (!simulate_only && Holds<float>(value) && AnyGridOf(value) != nullptr) {
       return Internal("constant '" + value.name + "' is not frozen");
     }
-    constant_bytes += BytesOf(*value.constant).size();
   }
-  // FlatBuffers stops at 2 GiB; the rest is for the graph.
-  if (constant_bytes > 2'000'000'000) {
-    return Unsupported("the weights exceed 2 GB, the most that a .tare file holds");
-  }
-  return ModelWriter(graph).Write();
+  return ModelWriter(graph, room).Write();
 }
 
 }  // namespace tare

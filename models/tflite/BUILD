@@ -41,6 +41,7 @@ unity_library(
         "pool.cc",
         "tensor.cc",
         "tensor.h",
+        "types.h",
         "versions.cc",
         "versions.h",
         "weighted.cc",
@@ -62,6 +63,7 @@ unity_library(
         "//models/quant",
         "//sdk/arith:sampling",
         "//sdk/arith:window",
+        "//sdk/format:integers",
         "@host//:fmt",
     ],
     deps = [

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "models/tflite/operators.h"
+#include "models/tflite/types.h"
 
 namespace tare::importing::from_tflite {
 namespace {
@@ -14,18 +15,8 @@ Result<Tensor> ImportDequantize(const TfliteNode& node) { return node.input(0); 
 Result<Tensor> ImportShape(const TfliteNode& node) { return ListOf(node.input(0).shape); }
 
 Result<Tensor> ImportCast(const TfliteNode& node) {
-  switch (node.output_type) {
-    case tflite::TensorType::FLOAT32:
-      return EmitCast(node, node.input(0), NumberKind::kFloat);
-    case tflite::TensorType::INT32:
-      return EmitCast(node, node.input(0), NumberKind::kInt32);
-    case tflite::TensorType::INT64:
-      return EmitCast(node, node.input(0), NumberKind::kInt64);
-    case tflite::TensorType::BOOL:
-      return EmitCast(node, node.input(0), NumberKind::kBool);
-    default:
-      return EmitCast(node, node.input(0), NumberKind::kOther);
-  }
+  const std::optional<ElementType> to = ToElementType(node.output_type);
+  return to ? EmitCast(node, node.input(0), *to) : UnsupportedCast(node.input(0));
 }
 
 Result<Tensor> ImportReduceProd(const TfliteNode& node) {

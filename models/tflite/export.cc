@@ -60,9 +60,12 @@ Status CheckHasInt8Form(const Graph& graph) {
     return Unsupported(what + " has no form in int8 TFLite; export the model to ONNX");
   };
   for (const Port& input : graph.inputs) {
-    if (input.holds_integers()) return refuse("input '" + input.name + "' holds integers, and");
+    if (graph.values[input.value].holds_integers())
+      return refuse("input '" + input.name + "' holds integers, and");
   }
   for (const Node& node : graph.nodes) {
+    // These two follow the argmax of a segmentation or a classifier.
+    if (As<Cast>(node.op) != nullptr || As<IntegerArithmetic>(node.op) != nullptr) continue;
     if (RuleOf(node.op) == QuantRule::kFloat || As<Counting>(node.op) != nullptr ||
         IsHybrid(graph, node)) {
       return refuse("node '" + node.name + "' (" + std::string(NameOf(node.op)) + ")");
@@ -76,7 +79,7 @@ Result<std::vector<std::byte>> Write(const Graph& graph) {
   std::vector<Tensor> tensors(graph.values.size());
   const auto fetch = [&](ValueId id) {
     const Value& value = graph.values[id];
-    return value.constant ? out.Constant({value.shape, value.grid}, *value.constant) : tensors[id];
+    return value.constant ? out.Constant(FormOf(value), *value.constant) : tensors[id];
   };
   std::vector<Tensor> inputs;
   for (const Port& port : graph.inputs) {
@@ -85,28 +88,14 @@ Result<std::vector<std::byte>> Write(const Graph& graph) {
   }
   for (const Node& node : graph.nodes) {
     out.Begin(graph.values[node.output].name);
-    // Positions stay integers while they are only reordered or sliced.
-    const bool keeps_type = As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
-                            As<Slice>(node.op) != nullptr;
     std::vector<Tensor> operands;
-    for (const ValueId input : ActivationInputs(node)) {
-      const Tensor x = fetch(input);
-      operands.push_back(x.grid || keeps_type ? x : out.Cast(x, Type::FLOAT32));
-    }
+    for (const ValueId input : ActivationInputs(node)) operands.push_back(fetch(input));
     TARE_ASSIGN_OR_RETURN(tensors[node.output], At("node '" + node.name + "'",
                                                    WriteOperator(graph, node, operands, out)));
   }
   std::vector<Tensor> outputs;
-  for (const Port& port : graph.outputs) {
-    const Tensor y = fetch(port.value);
-    if (port.source_type == SourceType::kFloat32) {
-      outputs.push_back(y.grid ? y : out.Cast(y, Type::FLOAT32));
-    } else {
-      outputs.push_back(out.Cast(out.Requantize(y, {}), port.source_type == SourceType::kInt32
-                                                            ? Type::INT32
-                                                            : Type::INT64));
-    }
-  }
+  outputs.reserve(graph.outputs.size());
+  for (const Port& port : graph.outputs) outputs.push_back(fetch(port.value));
   return out.Finish(inputs, outputs);
 }
 

@@ -15,6 +15,7 @@
 #include "models/tflite/names.h"
 #include "models/tflite/operators.h"
 #include "models/tflite/tensor.h"
+#include "models/tflite/types.h"
 
 namespace tare::importing::from_tflite {
 namespace {
@@ -81,7 +82,7 @@ Result<SourceGraph> Describe(const ModelFile& file, const Names& names) {
   const std::vector<int32_t> inputs = Items(file.graph().inputs());
   for (const int32_t index : inputs) {
     const tflite::Tensor& tensor = *file.tensors()[index];
-    graph.inputs.push_back({names[index], ReadInputShape(tensor), ReadInputType(tensor)});
+    graph.inputs.push_back({names[index], ReadInputShape(tensor)});
   }
   for (const tflite::Operator* op : Items(file.graph().operators())) {
     graph.nodes.push_back(Describe(file, *op, names));
@@ -90,6 +91,7 @@ Result<SourceGraph> Describe(const ModelFile& file, const Names& names) {
   }
   for (int32_t index = 0; index < std::ssize(names); ++index) {
     const tflite::Tensor& tensor = *file.tensors()[index];
+    if (const auto type = ToElementType(tensor.type())) graph.types[names[index]] = *type;
     if (file.WriterOf(index) == nullptr && std::ranges::count(inputs, index) == 0) {
       graph.constants.push_back(
           {names[index], [&file, &tensor] { return ReadTensor(file, tensor); }});

@@ -8,6 +8,7 @@
 
 #include "models/exporting/lower.h"
 #include "models/tflite/versions.h"
+#include "sdk/format/integers.h"
 
 namespace tare::exporting::to_tflite {
 namespace {
@@ -77,8 +78,12 @@ Tensor ModelWriter::Constant(const Form& form, const Elements& elements,
   Tensor added = Add(typed);
   name_ = name;
   tflite::TensorT& tensor = *subgraph().tensors.back();
-  const auto bytes =
+  auto bytes =
       std::visit([](const auto& held) { return std::as_bytes(std::span(held)); }, elements);
+  std::vector<std::byte> encoded;
+  if (const auto* integers = std::get_if<std::vector<int64_t>>(&elements)) {
+    bytes = encoded = format::EncodeIntegers(*integers, ToElementType(form.type).value());
+  }
   const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
   tensor.buffer = AddBuffer({first, first + bytes.size()});
   if (!scales.empty()) {
@@ -91,6 +96,10 @@ Tensor ModelWriter::Constant(const Form& form, const Elements& elements,
 }
 
 Tensor ModelWriter::Scalar(const Form& like, float real) {
+  if (!like.grid && like.type != Type::FLOAT32) {
+    return Constant({.type = like.type},
+                    std::vector{Truncate(real, ToElementType(like.type).value())});
+  }
   if (!like.grid) return Constant({}, std::vector{real});
   return Constant({{}, like.grid}, std::vector{static_cast<int8_t>(Quantize(real, *like.grid))});
 }

@@ -11,6 +11,7 @@
 #include "models/exporting/names.h"
 #include "models/graph/graph.h"
 #include "models/tflite/tflite_generated.h"
+#include "models/tflite/types.h"
 
 namespace tare::exporting::to_tflite {
 
@@ -27,6 +28,10 @@ struct Form {
   std::optional<AffineParams> grid;
   Type type = Type::FLOAT32;
 };
+
+inline Form FormOf(const Value& value) {
+  return {value.shape, value.grid, tflite::ToTensorType(value.type)};
+}
 
 // A tensor of the file.
 struct Tensor : Form {

@@ -19,7 +19,7 @@ Result<Tensor> ImportPool(const TfliteNode& node) {
                   node.Emit(Pool{window}, {node.input(0)}));
 }
 
-template <Reduction kReduction>
+template <Statistic kReduction>
 Result<Tensor> ImportReduction(const TfliteNode& node) {
   const Tensor& x = node.input(0);
   TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Ints(1));
@@ -35,18 +35,18 @@ Result<Tensor> ImportReduction(const TfliteNode& node) {
 
 Result<Tensor> ImportArgMax(const TfliteNode& node) {
   TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
-  const bool is_short = node.output_type == tflite::TensorType::INT32;
-  return EmitArgMax(node, axis, /*keep_dims=*/false, /*last=*/false,
-                    is_short ? SourceType::kInt32 : SourceType::kInt64);
+
+  return EmitArgMax(node, axis, /*keep_dims=*/false, /*last=*/false);
 }
 
 constexpr auto kPoolOperators = std::to_array<Operator>({
     {Code::ARG_MAX, ImportArgMax, 2},
     {Code::AVERAGE_POOL_2D, ImportPool<AveragePool>},
     {Code::MAX_POOL_2D, ImportPool<MaxPool>},
-    {Code::MEAN, ImportReduction<Reduction::kMean>, 2},
-    {Code::REDUCE_MAX, ImportReduction<Reduction::kMax>, 2},
-    {Code::SUM, ImportReduction<Reduction::kSum>, 2},
+    {Code::MEAN, ImportReduction<Statistic::kMean>, 2},
+    {Code::REDUCE_MAX, ImportReduction<Statistic::kMax>, 2},
+    {Code::REDUCE_MIN, ImportReduction<Statistic::kMin>, 2},
+    {Code::SUM, ImportReduction<Statistic::kSum>, 2},
 });
 
 }  // namespace

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "models/importing/raw_numbers.h"
+#include "models/importing/source_graph.h"
 #include "models/passes/permutation.h"
+#include "models/tflite/types.h"
 
 namespace tare::importing::from_tflite {
 namespace {
@@ -111,13 +113,8 @@ Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor) 
   return Dequantize(std::move(codes), *tensor.quantization());
 }
 
-SourceType ReadInputType(const tflite::Tensor& tensor) {
-  if (tensor.type() == TensorType::INT64) return SourceType::kInt64;
-  return tensor.type() == TensorType::INT32 ? SourceType::kInt32 : SourceType::kFloat32;
-}
-
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor) {
-  if (tensor.type() != TensorType::FLOAT32 && ReadInputType(tensor) == SourceType::kFloat32) {
+  if (!IsInputType(ToElementType(tensor.type()))) {
     return Unsupported(
         fmt::format("its type is {}; convert the model with float32, int32 or int64 inputs",
                     TypeName(tensor.type())));

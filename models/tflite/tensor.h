@@ -14,8 +14,6 @@ bool IsQuantized(const tflite::Tensor& tensor);
 // A constant's elements. Quantized ones become the floats that they stand for.
 Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor);
 
-// Any that is not supported is ReadInputShape's to refuse.
-SourceType ReadInputType(const tflite::Tensor& tensor);
 // An axis of unknown size has the size 0.
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor);
 

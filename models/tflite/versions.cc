@@ -12,6 +12,8 @@ int32_t VersionOf(Code code, const std::vector<Tensor>& inputs, const Form& outp
       inputs.size() > 1 && x.shape != inputs[1].shape && output.shape.size() > 4;
   // Most operators gained int8 in their second version.
   const int32_t usual = int8 ? 2 : 1;
+  if (x.type == Type::INT64 && (code == ADD || code == SUB || code == MUL))
+    return code == MUL ? 5 : 4;
   switch (code) {
     case CONV_2D:
       if (x.shape[3] != inputs[1].shape[3]) return 6;

@@ -216,9 +216,7 @@ struct OperatorWriter {
   Written operator()(const ArgMax& op) const {
     if (op.last)
       return Unsupported("TFLite's argmax takes the first of equal entries, not the last");
-    const bool is_long =
-        std::ranges::count(graph.outputs, SourceType::kInt64, &Port::source_type) > 0;
-    Form form{output.shape, {}, is_long ? Type::INT64 : Type::INT32};
+    Form form = output;
     form.shape.erase(form.shape.begin() + op.axis);
     const Tensor y = out.Emit(Code::ARG_MAX, {x(), out.List({op.axis})}, form,
                               tflite::ArgMaxOptionsT{.output_type = form.type});
@@ -292,6 +290,7 @@ struct OperatorWriter {
     return out.Emit(Code::TRANSPOSE, {x(), out.List(op.permutation)}, LikeInput(output.shape));
   }
   Written operator()(const ResizeNearest& op) const {
+    if (output.type != Type::FLOAT32) return Gathered();
     // Some of LiteRT's kernels round in float32, and others do not.
     const auto same = [&](const ResizeAxis& own, Coordinates mode, int64_t from, int64_t to) {
       return tflite::CountOtherPixels(own, op.rule, mode, from, to) == 0 &&
@@ -323,6 +322,33 @@ struct OperatorWriter {
     return OnOwnGrid(out.Emit(Code::SOFTMAX, {x()}, form, tflite::SoftmaxOptionsT{.beta = 1}));
   }
   Written operator()(const Convert& /*op*/) const { return OnOwnGrid(x()); }
+
+  Written operator()(const Reduce& op) const {
+    const std::vector operands{x(), out.List(op.axes)};
+    const tflite::ReducerOptionsT options{.keep_dims = op.keep_dims};
+    if (op.function == ReduceFunction::kSum)
+      return out.Clamp(out.Emit(Code::SUM, operands, output, options), {});
+    const Code code = op.function == ReduceFunction::kMin ? Code::REDUCE_MIN : Code::REDUCE_MAX;
+    return OnOwnGrid(out.Emit(code, operands, LikeInput(output.shape), options));
+  }
+  Written operator()(const Cast& /*op*/) const { return out.Cast(x(), output.type); }
+  Written operator()(const IntegerArithmetic& op) const {
+    switch (op.function) {
+      case IntegerFunction::kAdd:
+        return out.Emit(Code::ADD, inputs, output, tflite::AddOptionsT());
+      case IntegerFunction::kSubtract:
+        return out.Emit(Code::SUB, inputs, output, tflite::SubOptionsT());
+      case IntegerFunction::kMultiply:
+        return out.Emit(Code::MUL, inputs, output, tflite::MulOptionsT());
+      case IntegerFunction::kMin:
+        return out.Emit(Code::MINIMUM, inputs, output);
+      case IntegerFunction::kMax:
+        return out.Emit(Code::MAXIMUM, inputs, output);
+      default:
+        return Unsupported(
+            "Tare writes no quotient, remainder or power of integers for TFLite; export to ONNX");
+    }
+  }
   // The exporter has refused these.
   template <typename FloatOp>
     requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
@@ -336,8 +362,7 @@ struct OperatorWriter {
 Result<Tensor> WriteOperator(const Graph& graph, const Node& node,
                              const std::vector<Tensor>& inputs, ModelWriter& writer) {
   const Value& output = graph.values[node.output];
-  return std::visit(OperatorWriter{graph, node, inputs, {output.shape, output.grid}, writer},
-                    node.op);
+  return std::visit(OperatorWriter{graph, node, inputs, FormOf(output), writer}, node.op);
 }
 
 }  // namespace tare::exporting::to_tflite

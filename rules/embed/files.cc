@@ -9,11 +9,11 @@ namespace tare::embed {
 
 Result<ModelFile> OpenModel(const std::string& path) {
   TARE_ASSIGN_OR_RETURN(format::MappedFile file, At(path, format::MappedFile::Open(path)));
-  TARE_ASSIGN_OR_RETURN(const schema::Model* model, At(path, format::Verify(file.bytes())));
-  if (format::IsSimulateOnly(*model)) {
+  TARE_ASSIGN_OR_RETURN(format::VerifiedModel model, At(path, format::Verify(file.bytes())));
+  if (format::IsSimulateOnly(*model.root)) {
     return Unsupported(path + ": no device can run it; make it without --simulate-only");
   }
-  return ModelFile{std::move(file), model};
+  return ModelFile{std::move(file), std::move(model)};
 }
 
 Status Write(const std::string& path, const std::string& text) {

@@ -7,12 +7,13 @@
 #include "sdk/base/errors.h"
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
+#include "sdk/format/verify.h"
 
 namespace tare::embed {
 
 struct ModelFile {
   format::MappedFile mapping;
-  const schema::Model* model;
+  format::VerifiedModel model;
 };
 
 // Refuses a file that no device would run.

@@ -30,7 +30,7 @@ void WriteAccessor(std::ostream& out, const Direction& direction, const char* bu
 
 void WriteMembers(std::ostream& out, const Direction& direction, const std::string& name,
                   const schema::Tensor& tensor, const format::Sizes& shape) {
-  const bool has_codes = !format::IsFloat(tensor);
+  const bool has_codes = format::IsQuantized(tensor);
   out << "  static constexpr char kName[] = " << StringLiteral(name) << ";\n"
       << "  static constexpr tare_type kType = " << (has_codes ? "TARE_INT8" : "TARE_FLOAT32")
       << ";\n"

@@ -18,7 +18,8 @@ Status Embed(const std::string& path, const std::string& space, const std::strin
                            "\"app::classifier\"");
   }
   TARE_ASSIGN_OR_RETURN(const ModelFile file, OpenModel(path));
-  TARE_ASSIGN_OR_RETURN(const std::string header, At(path, GenerateHeader(*file.model, space)));
+  TARE_ASSIGN_OR_RETURN(const std::string header,
+                        At(path, GenerateHeader(*file.model.root, space)));
   TARE_RETURN_IF_ERROR(Write(header_path, header));
   return Write(source_path, GenerateSource(file.mapping.bytes(), space,
                                            std::filesystem::path(header_path).filename()));

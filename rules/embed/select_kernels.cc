@@ -35,8 +35,7 @@ Status AddOperator(const std::string& name, Names& selected) {
                          known);
 }
 
-void AddParts([[maybe_unused]] std::span<const std::byte> file, const schema::Model& model,
-              Names& selected) {
+void AddParts(std::span<const std::byte> file, const schema::Model& model, Names& selected) {
 #define TARE_ADD(part, condition, ...) \
   if (condition) selected.insert(#part);
   TARE_PARTS(TARE_ADD)
@@ -45,10 +44,10 @@ void AddParts([[maybe_unused]] std::span<const std::byte> file, const schema::Mo
 
 Status AddModel(const std::string& path, Names& selected) {
   TARE_ASSIGN_OR_RETURN(const ModelFile file, OpenModel(path));
-  for (const schema::Node* node : *file.model->nodes()) {
-    selected.insert(runtime::ChooseKernel({*file.model, *node}).name);
+  for (const schema::Node* node : *file.model.root->nodes()) {
+    selected.insert(runtime::ChooseKernel({*file.model.root, *node}).name);
   }
-  AddParts(file.mapping.bytes(), *file.model, selected);
+  AddParts(file.mapping.bytes(), *file.model.root, selected);
   return {};
 }
 

@@ -20,6 +20,15 @@ device_library(
 )
 
 device_library(
+    name = "integer",
+    hdrs = [
+        "element_type.h",
+        "integer.h",
+        "reduction.h",
+    ],
+)
+
+device_library(
     name = "limits",
     hdrs = ["limits.h"],
 )
@@ -48,10 +57,14 @@ device_library(
 device_test(
     name = "arith_test",
     size = "small",
-    srcs = ["arith_test.cc"],
+    srcs = [
+        "arith_test.cc",
+        "integer_test.cc",
+    ],
     deps = [
         ":affine",
         ":exp",
+        ":integer",
         ":requantize",
         ":sampling",
         ":window",

@@ -53,6 +53,13 @@ constexpr bool IsComparison(Function function) {
   return function >= Function::kEqual && function <= Function::kLessOrEqual;
 }
 
+// For a function that IsComparison.
+template <typename T>
+constexpr bool ComparisonHolds(Function comparison, T a, T b) {
+  if (comparison == Function::kEqual) return a == b;
+  return comparison == Function::kLess ? a < b : a <= b;
+}
+
 // Whether a float table computes it to the same bits on every CPU.
 constexpr bool IsPortable(Function function) {
   using enum Function;

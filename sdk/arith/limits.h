@@ -19,11 +19,8 @@ inline constexpr int32_t kMaxWeight = 127;
 // The most that an int8 code can differ from its zero point.
 inline constexpr int32_t kMaxCentered = 255;
 
-// A mean sums this many codes at most, so that the sum fits int32.
+// A mean or a sum adds up this many codes at most, so that the sum fits int32.
 inline constexpr int64_t kMaxMeanCount = int64_t{1} << 23;
-
-// Integers, such as token ids and an argmax's positions, are held as floats, which count this far.
-inline constexpr int64_t kMaxInteger = int64_t{1} << 24;
 
 // Of a hybrid layer's rows, so that their sums fit int32. 4-bit kernels count in sixteenths.
 inline constexpr int32_t kMaxHybridDepth = INT32_MAX / (128 * kMaxCentered);
@@ -46,7 +43,7 @@ inline constexpr RatioLimits kWeightedLimits{0x1p-32f, 0x1p8f};
 inline constexpr RatioLimits kAddLimits{0x1p-10f, 0x1p8f};
 // Of ProductMultiplier.
 inline constexpr RatioLimits kMultiplyLimits{0x1p-16f, 0x1p8f};
-// Of the input's scale over the output's, for mean, average pool and bilinear resize.
+// Of the input's scale over the output's, for reductions, average pool and bilinear resize.
 inline constexpr RatioLimits kMeanLimits{0x1p-32f, 0x1p20f};
 
 }  // namespace tare

@@ -4,6 +4,11 @@ load("//tools/cross:device_test.bzl", "device_test")
 
 package(default_visibility = ["//:sdk_layer"])
 
+exports_files(
+    ["model.fbs"],
+    visibility = ["//tests/support:__pkg__"],
+)
+
 genrule(
     name = "generate_schema",
     srcs = ["model.fbs"],
@@ -19,6 +24,14 @@ device_library(
     hdrs = ["checksum.h"],
     copts = ["-O3"],
     deps = [":reader"],
+)
+
+device_library(
+    name = "integers",
+    srcs = ["integers.cc"],
+    hdrs = ["integers.h"],
+    copts = ["-O3"],
+    deps = ["//sdk/arith:integer"],
 )
 
 device_library(
@@ -45,6 +58,7 @@ device_library(
     deps = [
         ":packing",
         "//sdk/arith:affine",
+        "//sdk/arith:integer",
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
         "//sdk/arith:sampling",
@@ -86,17 +100,22 @@ device_library(
 device_library(
     name = "verify",
     srcs = [
+        "migration.cc",
         "verify.cc",
         "verify_interface.cc",
         "verify_interface.h",
         "verify_layer.cc",
         "verify_layer.h",
     ],
-    hdrs = ["verify.h"],
+    hdrs = [
+        "migration.h",
+        "verify.h",
+    ],
     copts = FOR_SIZE,
     deps = [
         ":checksum",
         ":reader",
+        ":self_test",
         ":shapes",
         ":weight_summary",
         "//sdk/arith:function",
@@ -136,38 +155,6 @@ device_library(
     ],
 )
 
-# The schema once more, as structs that can be changed.
-genrule(
-    name = "generate_draft",
-    testonly = True,
-    srcs = ["model.fbs"],
-    outs = ["draft_generated.h"],
-    cmd = """
-sed 's/^namespace tare.schema;/namespace tare.draft;/' $< >$(@D)/draft.fbs
-$(execpath @flatbuffers//:flatc) --cpp --scoped-enums --gen-object-api -o $(@D) $(@D)/draft.fbs
-rm $(@D)/draft.fbs""",
-    tools = ["@flatbuffers//:flatc"],
-    visibility = ["//visibility:private"],
-)
-
-device_library(
-    name = "draft",
-    testonly = True,
-    srcs = ["draft.cc"],
-    hdrs = [
-        "draft.h",
-        "draft_generated.h",
-    ],
-    copts = ["-O1"],
-    local_defines = ["FLATBUFFERS_MAX_ALIGNMENT=64"],
-    deps = [
-        ":checksum",
-        ":reader",
-        "//sdk/arith:affine",
-        "@flatbuffers",
-    ],
-)
-
 device_test(
     name = "verify_test",
     size = "small",
@@ -176,9 +163,9 @@ device_test(
     data = [":testdata"],
     deps = [
         ":checksum",
-        ":draft",
         ":mapped_file",
         ":verify",
+        "//tests/support:draft",
         "//tests/support:results",
     ],
 )

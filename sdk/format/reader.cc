@@ -56,6 +56,12 @@ std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights) {
   return grids;
 }
 
+std::span<const std::byte> ContentsOf(const schema::Model& model, const schema::Buffer& buffer) {
+  if (buffer.data() != nullptr) return std::as_bytes(SpanOf(buffer.data()));
+  return {reinterpret_cast<const std::byte*>(model.header()) + buffer.offset(),
+          static_cast<size_t>(buffer.size())};
+}
+
 std::vector<int8_t> CodesOf(const schema::Model& model, const schema::Tensor& constant) {
   std::vector<int8_t> codes(Product(Sizes(constant.shape()->begin(), constant.shape()->end())));
   UnpackCodes(ElementsOf<uint8_t>(model, constant), constant.bits(), codes);
@@ -68,6 +74,14 @@ Window2d WindowOf(const schema::Window& window) {
 
 Bounds BoundsOf(const schema::Bounds* bounds) {
   return bounds == nullptr ? Bounds{} : Bounds{bounds->min(), bounds->max()};
+}
+
+std::span<const uint32_t> Layer::activation_inputs() const {
+  const auto inputs = SpanOf(node_->inputs());
+  const bool all = Visit([]<typename Op>(const Op& /*op*/) {
+    return Broadcasting<Op> || AnyOf<Op, schema::Concat, schema::MatMul, schema::Gather>;
+  });
+  return all ? inputs : inputs.first(1);
 }
 
 std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sdk/arith/affine.h"
+#include "sdk/arith/element_type.h"
 #include "sdk/arith/sampling.h"
 #include "sdk/arith/window.h"
 #include "sdk/format/model_generated.h"  // IWYU pragma: export
@@ -17,7 +18,7 @@
 // Typed views of a model that has been verified.
 namespace tare::format {
 
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 inline constexpr size_t kBufferAlignment = 64;
 
 // A tensor's shape, once its named dimensions have sizes.
@@ -34,22 +35,27 @@ std::span<const T> SpanOf(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? std::span<const T>() : std::span(vector->data(), vector->size());
 }
 
+inline ElementType TypeOf(const schema::Tensor& tensor) {
+  return static_cast<ElementType>(tensor.type());
+}
 inline bool IsFloat(const schema::Tensor& tensor) {
   return tensor.type() == schema::ElementType::Float32;
 }
 inline bool HasScales(const schema::Tensor& tensor) { return !SpanOf(tensor.scales()).empty(); }
+inline bool IsQuantized(const schema::Tensor& tensor) {
+  return !IsFloat(tensor) && HasScales(tensor);
+}
+// Booleans included, and quantized values not.
+inline bool HoldsIntegers(const schema::Tensor& tensor) {
+  return !IsFloat(tensor) && !HasScales(tensor);
+}
 
 // Whether a dimension follows from the inputs' own.
 inline bool IsDerived(const schema::Model& model, uint32_t dimension) {
   return model.dimensions()->Get(dimension)->default_size() == 0;
 }
 
-inline bool HoldsIntegers(const schema::Port& port) {
-  return port.source_type() == schema::ElementType::Int32 ||
-         port.source_type() == schema::ElementType::Int64;
-}
-
-// Whether the model has grids that no kernel takes. All its tensors are then float.
+// Whether the model has grids that no kernel takes. All its real numbers are then float.
 bool IsSimulateOnly(const schema::Model& model);
 
 AffineParams GridOf(const schema::Tensor& tensor);
@@ -67,14 +73,17 @@ template <typename Op, typename... Ops>
 concept AnyOf = (std::same_as<Op, Ops> || ...);
 template <typename Op>
 concept Broadcasting = AnyOf<Op, schema::Add, schema::Subtract, schema::Multiply, schema::Minimum,
-                             schema::Maximum, schema::PRelu, schema::Pairwise>;
+                             schema::Maximum, schema::PRelu, schema::Pairwise,
+                             schema::IntegerArithmetic, schema::Compare, schema::Select>;
 template <typename Op>
 concept Resizing = AnyOf<Op, schema::ResizeNearest, schema::ResizeBilinear>;
+
+std::span<const std::byte> ContentsOf(const schema::Model& model, const schema::Buffer& buffer);
 
 // As they are stored: for narrow codes, use CodesOf.
 template <typename T>
 std::span<const T> ElementsOf(const schema::Model& model, const schema::Tensor& constant) {
-  const auto& bytes = *model.buffers()->Get(constant.buffer().value_or(0))->data();
+  const auto bytes = ContentsOf(model, *model.buffers()->Get(constant.buffer().value_or(0)));
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
@@ -96,12 +105,15 @@ class Layer {
   std::string Where() const { return "node '" + node_->name()->str() + "'"; }
 
   uint32_t input_count() const { return node_->inputs()->size(); }
+  // The tensors that it reads as it runs: all its inputs except weights, biases and tables.
+  std::span<const uint32_t> activation_inputs() const;
   const schema::Tensor& input(uint32_t i) const {
     return *model_->tensors()->Get(node_->inputs()->Get(i));
   }
   const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
-  // For a Convert, whether it dequantizes. An ArgMax always is.
+  // For a Convert, whether it dequantizes.
   bool is_float() const { return IsFloat(output()); }
+  bool holds_integers() const { return HoldsIntegers(output()); }
   // Whether it is a matrix product in integers whose result is float.
   bool is_hybrid() const {
     return node_->op_type() == schema::Op::FullyConnected && is_float() &&
@@ -186,6 +198,18 @@ class Layer {
         return visitor(*node_->op_as_Positions());
       case schema::Op::AxisSize:
         return visitor(*node_->op_as_AxisSize());
+      case schema::Op::Reduce:
+        return visitor(*node_->op_as_Reduce());
+      case schema::Op::Cast:
+        return visitor(*node_->op_as_Cast());
+      case schema::Op::IntegerArithmetic:
+        return visitor(*node_->op_as_IntegerArithmetic());
+      case schema::Op::Compare:
+        return visitor(*node_->op_as_Compare());
+      case schema::Op::Select:
+        return visitor(*node_->op_as_Select());
+      case schema::Op::Scan:
+        return visitor(*node_->op_as_Scan());
       case schema::Op::NONE:
         break;
     }

@@ -23,15 +23,15 @@ std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count) {
   return codes;
 }
 
-std::vector<float> GenerateIntegers(uint64_t seed, size_t input, size_t count,
-                                    uint32_t index_limit) {
-  std::vector<float> integers(count, 1);
+std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
+                                      uint32_t index_limit) {
+  std::vector<int64_t> integers(count, 1);
   if (index_limit == 0) return integers;
   const std::vector<int8_t> bytes = GenerateInput(seed, input, count * sizeof(uint32_t));
   for (size_t i = 0; i < count; ++i) {
     uint32_t word = 0;
     std::memcpy(&word, &bytes[i * sizeof(word)], sizeof(word));
-    integers[i] = static_cast<float>(word % index_limit);
+    integers[i] = word % index_limit;
   }
   return integers;
 }

@@ -20,10 +20,10 @@ inline constexpr AffineParams kFloatInputGrid{.scale = 1.0f / 128};
 
 // What an input of integers takes instead. With an index count, each is four of those bytes,
 // lowest first, modulo the count. Without one, as for an attention mask, all are 1.
-std::vector<float> GenerateIntegers(uint64_t seed, size_t input, size_t count,
-                                    uint32_t index_limit);
+std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
+                                      uint32_t index_limit);
 
-// Of a tensor's elements: one byte for a code of any width, and four for a float.
+// Of a tensor's elements: one byte for a code of any width, and otherwise as its type has them.
 uint64_t Digest(std::span<const std::byte> elements);
 // In place of the digest of a node that float arithmetic reaches.
 inline constexpr uint64_t kNoDigest = 0;

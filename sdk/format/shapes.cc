@@ -43,7 +43,7 @@ bool TakesEmptyInputs(const Layer& layer) {
   return layer.Visit([]<typename Op>(const Op& /*op*/) {
     return Broadcasting<Op> ||
            AnyOf<Op, schema::Concat, schema::Reshape, schema::Transpose, schema::Convert,
-                 schema::Lookup, schema::Positions, schema::AxisSize>;
+                 schema::Cast, schema::Lookup, schema::Positions, schema::AxisSize>;
   });
 }
 
@@ -65,6 +65,7 @@ Status Unify(const schema::Model& model, const schema::Tensor& tensor, const Siz
 struct OutputShape {
   std::vector<Sizes> inputs;
   Sizes declared;
+  bool is_quantized = false;
 
   const Sizes& x() const { return inputs[0]; }
   const Sizes& weights() const { return inputs[Layer::kWeights]; }
@@ -99,7 +100,7 @@ struct OutputShape {
 
   // Of all but so many last axes, which are left at 1.
   Result<Sizes> Broadcast(size_t left_out = 0) const {
-    Sizes output(std::max(inputs[0].size(), inputs[1].size()), 1);
+    Sizes output(std::ranges::max(inputs, {}, &Sizes::size).size(), 1);
     for (const Sizes& input : inputs) {
       if (input.size() < left_out) return Misfit();
       for (size_t axis = 0; axis + left_out < input.size(); ++axis) {
@@ -113,16 +114,15 @@ struct OutputShape {
 
   Result<Sizes> Gathered() const {
     const Sizes& data = inputs[1];
-    if (data.empty() || std::cmp_greater(data[0], kMaxInteger)) return Misfit();
+    if (data.empty()) return Misfit();
     Sizes output = x();
     for (const size_t size : std::span(data).subspan(1)) output.push_back(size);
     return output;
   }
 
-  // The size of an axis whose entries floats must count.
-  Result<size_t> Counted(int32_t stated_axis) const {
+  Result<size_t> SizeAlong(int32_t stated_axis) const {
     const auto axis = static_cast<size_t>(stated_axis);
-    if (axis >= x().size() || std::cmp_greater(x()[axis], kMaxInteger)) return Misfit();
+    if (axis >= x().size()) return Misfit();
     return x()[axis];
   }
 
@@ -149,7 +149,8 @@ struct OutputShape {
   Result<Sizes> operator()(const schema::AveragePool& op) const {
     return Pool(WindowOf(*op.window()), /*needs_a_value=*/!op.count_padding());
   }
-  Result<Sizes> operator()(const schema::Mean& op) const {
+  template <AnyOf<schema::Mean, schema::Reduce> Op>
+  Result<Sizes> operator()(const Op& op) const {
     auto axes = SpanOf(op.axes());
     if (axes.empty()) return Misfit();
     Sizes output;
@@ -158,7 +159,9 @@ struct OutputShape {
       if (reduced) axes = axes.subspan(1);
       if (!reduced || op.keep_dims()) output.push_back(reduced ? 1 : x()[axis]);
     }
-    if (!axes.empty() || std::cmp_greater(Product(x()) / Product(output), kMaxMeanCount)) {
+    const bool sums_in_int32 = std::same_as<Op, schema::Mean> || is_quantized;
+    if (!axes.empty() ||
+        (sums_in_int32 && std::cmp_greater(Product(x()) / Product(output), kMaxMeanCount))) {
       return Misfit();
     }
     return output;
@@ -209,7 +212,14 @@ struct OutputShape {
     if (x().empty()) return Misfit();
     return x();
   }
-  Result<Sizes> operator()(const schema::Convert& /*op*/) const { return x(); }
+  Result<Sizes> operator()(const AnyOf<schema::Convert, schema::Cast> auto& /*op*/) const {
+    return x();
+  }
+
+  Result<Sizes> operator()(const schema::Scan& op) const {
+    TARE_RETURN_IF_ERROR(SizeAlong(op.axis()).status());
+    return x();
+  }
   Result<Sizes> operator()(const schema::Slice& op) const {
     if (op.axes()->size() != x().size() || x().empty()) return Misfit();
     Sizes output = x();
@@ -220,17 +230,17 @@ struct OutputShape {
   }
   Result<Sizes> operator()(const Resizing auto& /*op*/) const { return Resized(); }
   Result<Sizes> operator()(const schema::ArgMax& op) const {
-    TARE_RETURN_IF_ERROR(Counted(op.axis()).status());
+    TARE_RETURN_IF_ERROR(SizeAlong(op.axis()).status());
     Sizes output = x();
     output[op.axis()] = 1;
     return output;
   }
   Result<Sizes> operator()(const schema::Positions& op) const {
-    TARE_ASSIGN_OR_RETURN(const size_t size, Counted(op.axis()));
+    TARE_ASSIGN_OR_RETURN(const size_t size, SizeAlong(op.axis()));
     return Sizes{size};
   }
   Result<Sizes> operator()(const schema::AxisSize& op) const {
-    TARE_RETURN_IF_ERROR(Counted(op.axis()).status());
+    TARE_RETURN_IF_ERROR(SizeAlong(op.axis()).status());
     return Sizes();
   }
   Result<Sizes> operator()(const schema::MatMul& /*op*/) const {
@@ -266,7 +276,8 @@ Result<std::vector<Sizes>> ResolveShapes(const schema::Model& model,
   }
   for (const schema::Node* node : *model.nodes()) {
     const Layer layer(model, *node);
-    OutputShape rule{.declared = Declared(layer.output(), dimension_sizes)};
+    OutputShape rule{.declared = Declared(layer.output(), dimension_sizes),
+                     .is_quantized = HasScales(layer.output())};
     for (const uint32_t input : *node->inputs()) rule.inputs.push_back(shapes[input]);
     const bool reads_empty = std::ranges::any_of(rule.inputs, IsEmpty);
     if (reads_empty && !TakesEmptyInputs(layer)) return At(layer.Where(), rule.Misfit());

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sdk/arith/integer.h"
 #include "sdk/arith/limits.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/shapes.h"
@@ -18,6 +19,12 @@ Status Damaged(const std::string& finding) {
   return InvalidModel("the file is damaged or cut short (" + finding + "); copy or write it again");
 }
 
+// Constants may follow the FlatBuffer, and go past its limit.
+flatbuffers::Verifier VerifierOf(std::span<const std::byte> file) {
+  return {reinterpret_cast<const uint8_t*>(file.data()),
+          std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)};
+}
+
 // Reads only what every version of the format has in the same place.
 Status VerifyHeader(std::span<const std::byte> file) {
   const auto* start = reinterpret_cast<const uint8_t*>(file.data());
@@ -27,7 +34,7 @@ Status VerifyHeader(std::span<const std::byte> file) {
   if (reinterpret_cast<uintptr_t>(start) % alignof(schema::Header) != 0) {
     return InvalidArgument("the model's address is not a multiple of 8; align its buffer");
   }
-  if (file.size() >= INT32_MAX) return Damaged("it is larger than 2 GiB");
+
   if (!HasHeader(file)) return Damaged("it has no header");
 
   const schema::Header& header = *schema::GetModel(start)->header();
@@ -35,7 +42,7 @@ Status VerifyHeader(std::span<const std::byte> file) {
   if (header.version() == 0) return Damaged("it has no format version");
   if (header.version() > kVersion) {
     return Unsupported("the file has format version " + std::to_string(header.version()) +
-                       ", and this Tare reads version " + std::to_string(kVersion) +
+                       ", and this Tare reads up to version " + std::to_string(kVersion) +
                        "; update Tare");
   }
   return {};
@@ -44,15 +51,25 @@ Status VerifyHeader(std::span<const std::byte> file) {
 // FlatBuffers checks only that a vector's length is aligned, not its elements.
 Status VerifyStructure(std::span<const std::byte> file) {
   const auto* start = reinterpret_cast<const uint8_t*>(file.data());
-  flatbuffers::Verifier verifier(start, file.size());
+  flatbuffers::Verifier verifier = VerifierOf(file);
   if (!schema::VerifyModelBuffer(verifier)) return Damaged("its structure is not valid");
 
   const auto is_aligned = [start](const auto* vector, size_t alignment) {
     return vector->size() == 0 || static_cast<size_t>(vector->Data() - start) % alignment == 0;
   };
   const schema::Model& model = *schema::GetModel(start);
+  const auto header_at =
+      static_cast<size_t>(reinterpret_cast<const uint8_t*>(model.header()) - start);
+  const uint64_t room = file.size() - header_at;
   for (const schema::Buffer* buffer : *model.buffers()) {
-    if (!is_aligned(buffer->data(), kBufferAlignment)) return Damaged("a buffer is not aligned");
+    const bool is_inside = buffer->data() != nullptr;
+    if (!is_inside && (buffer->offset() > room || buffer->size() > room - buffer->offset())) {
+      return Damaged("a buffer lies outside it");
+    }
+    if (is_inside ? !is_aligned(buffer->data(), kBufferAlignment)
+                  : (header_at + buffer->offset()) % kBufferAlignment != 0) {
+      return Damaged("a buffer is not aligned");
+    }
   }
   if (model.self_test() != nullptr && !is_aligned(model.self_test()->digests(), sizeof(uint64_t))) {
     return Damaged("its self-test is not aligned");
@@ -64,28 +81,26 @@ Status VerifyConstant(const schema::Model& model, const schema::Tensor& tensor, 
   if (buffer >= model.buffers()->size()) {
     return InvalidModel("its buffer, number " + std::to_string(buffer) + ", does not exist");
   }
-  const auto& data = *model.buffers()->Get(buffer)->data();
+  const std::span data = ContentsOf(model, *model.buffers()->Get(buffer));
   double count = 1;
   for (const int32_t size : *tensor.shape()) count *= size;
   const double bytes = std::ceil(count * (IsFloat(tensor) ? 32 : tensor.bits()) / 8);
-  if (tensor.named_axes() != nullptr || count > kMaxElements || bytes != data.size()) {
+  if (tensor.named_axes() != nullptr || count > kMaxElements ||
+      bytes != static_cast<double>(data.size())) {
     return InvalidModel("its shape does not fit its " + std::to_string(data.size()) + " bytes");
+  }
+  if (tensor.type() == schema::ElementType::Bool && std::ranges::max(data) > std::byte{1}) {
+    return InvalidModel("it holds a boolean that is neither 0 nor 1");
   }
   return {};
 }
 
 bool HasKnownType(const schema::Tensor& tensor) {
-  const int32_t bits = tensor.bits();
-  switch (tensor.type()) {
-    case schema::ElementType::Int8:
-      return HasScales(tensor) ? bits >= 2 && bits <= 8 : bits == 8;
-    case schema::ElementType::Int32:
-      return !HasScales(tensor) && bits == 32;
-    case schema::ElementType::Float32:
-      return HasScales(tensor) ? bits >= 2 && bits <= 16 : bits == 32;
-    default:
-      return false;
-  }
+  if (tensor.type() > schema::ElementType::MAX) return false;
+  const size_t bits = tensor.bits();
+  if (!HasScales(tensor)) return bits == 8 * BytesOf(TypeOf(tensor));
+  return bits >= 2 &&
+         (IsFloat(tensor) ? bits <= 16 : tensor.type() == schema::ElementType::Int8 && bits <= 8);
 }
 
 Status VerifyGrids(const schema::Tensor& tensor) {
@@ -144,7 +159,7 @@ Status VerifyDataFlow(const schema::Model& model) {
     if (!write(input->tensor())) return InvalidModel("an input is a constant or another input");
     // An app may pass any int8 as a code.
     if (const schema::Tensor& tensor = *model.tensors()->Get(input->tensor());
-        !IsFloat(tensor) && tensor.bits() != 8) {
+        !IsFloat(tensor) && tensor.bits() < 8) {
       return InvalidModel("input '" + input->name()->str() + "' has fewer than 8 bits");
     }
   }
@@ -178,8 +193,8 @@ Status VerifyTensors(const schema::Model& model) {
   const bool simulate_only = IsSimulateOnly(model);
   for (const schema::Tensor* tensor : *model.tensors()) {
     Status status = VerifyTensor(model, *tensor);
-    if (status.ok() && simulate_only && !IsFloat(*tensor)) {
-      status = InvalidModel("it holds integers, in a model that is only simulated");
+    if (status.ok() && simulate_only && IsQuantized(*tensor)) {
+      status = InvalidModel("it holds quantized values, in a model that is only simulated");
     }
     if (!status.ok()) return At("tensor '" + tensor->name()->str() + "'", status);
   }
@@ -207,7 +222,7 @@ Status VerifyMeaning(const schema::Model& model) {
 bool HasHeader(std::span<const std::byte> file) {
   if (!HasIdentifier(file)) return false;
   const auto* start = reinterpret_cast<const uint8_t*>(file.data());
-  flatbuffers::Verifier verifier(start, file.size());
+  flatbuffers::Verifier verifier = VerifierOf(file);
   const size_t offset = verifier.VerifyOffset(0);
   const auto* root = reinterpret_cast<const flatbuffers::Table*>(start + offset);
   return offset != 0 && root->VerifyTableStart(verifier) &&
@@ -215,12 +230,21 @@ bool HasHeader(std::span<const std::byte> file) {
                                                    alignof(schema::Header));
 }
 
-Result<const schema::Model*> Verify(std::span<const std::byte> file) {
+Result<VerifiedModel> Verify(std::span<const std::byte> file, Migration migrate) {
   TARE_RETURN_IF_ERROR(VerifyHeader(file));
   TARE_RETURN_IF_ERROR(VerifyStructure(file));
-  const schema::Model* model = schema::GetModel(file.data());
-  const Status status = VerifyMeaning(*model);
-  if (status.ok()) return model;
+  VerifiedModel verified{schema::GetModel(file.data())};
+  const Status status = [&]() -> Status {
+    if (NeedsMigration(*verified.root)) {
+      TARE_ASSIGN_OR_RETURN(verified.migrated, migrate(file));
+      const auto migrated =
+          std::as_bytes(std::span(verified.migrated.data(), verified.migrated.size()));
+      TARE_RETURN_IF_ERROR(VerifyStructure(migrated));
+      verified.root = schema::GetModel(migrated.data());
+    }
+    return VerifyMeaning(*verified.root);
+  }();
+  if (status.ok()) return verified;
   if (status.code() == StatusCode::kUnsupported) return status;
   // The checksum held, so copying the file again would not help.
   return InvalidModel(status.message() + "; the file was written wrongly, so make it anew");

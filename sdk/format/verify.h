@@ -5,6 +5,7 @@
 #include <span>
 
 #include "sdk/base/errors.h"
+#include "sdk/format/migration.h"
 #include "sdk/format/reader.h"
 
 namespace tare::format {
@@ -13,10 +14,17 @@ namespace tare::format {
 // be 8-byte aligned.
 bool HasHeader(std::span<const std::byte> file);
 
+// A model of today's version.
+struct VerifiedModel {
+  // It points into the file, or else into `migrated`.
+  const schema::Model* root = nullptr;
+  flatbuffers::DetachedBuffer migrated;
+};
+
 // Checks the checksum, the version, the FlatBuffers structure and then the
 // meaning: indices, types, scales, the kernels' limits, and the shapes at the
-// default sizes. The model points into `file`, which must be 8-byte aligned.
-Result<const schema::Model*> Verify(std::span<const std::byte> file);
+// default sizes. `file` must be 8-byte aligned.
+Result<VerifiedModel> Verify(std::span<const std::byte> file, Migration migrate = Migrate);
 
 }  // namespace tare::format
 

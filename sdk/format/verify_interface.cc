@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "sdk/arith/limits.h"
 #include "sdk/format/verify_layer.h"
 
 namespace tare::format {
@@ -52,15 +51,18 @@ Status VerifyPorts(const schema::Model& model, const std::string& kind,
     TARE_RETURN_IF_ERROR(VerifyName(where, port->name()->string_view(), names));
     if (port->tensor() >= model.tensors()->size() ||
         !IsActivation(*model.tensors()->Get(port->tensor()))) {
-      return InvalidModel(where + " is no int8 or float tensor");
+      return InvalidModel(where + " is no activation");
     }
-    if (port->index_limit() < 0 || port->index_limit() > kMaxInteger) {
-      return InvalidModel(where + " has an index limit that is not valid");
+    if (port->index_limit() < 0 || port->magnitude_limit() < 0) {
+      return InvalidModel(where + " has a negative limit");
     }
     if (!(port->tolerance().value_or(0) >= 0)) {
       return InvalidModel(where + " has a tolerance that is not valid");
     }
     if (port->preprocessing() != nullptr) {
+      if (HoldsIntegers(*model.tensors()->Get(port->tensor()))) {
+        return InvalidModel(where + " holds integers, and so cannot take images");
+      }
       TARE_RETURN_IF_ERROR(At(where, VerifyPreprocessing(*port->preprocessing())));
     }
   }

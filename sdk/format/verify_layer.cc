@@ -30,6 +30,14 @@ bool IsConstant(const schema::Tensor& tensor, schema::ElementType type, size_t r
   return tensor.buffer().has_value() && tensor.type() == type && tensor.shape()->size() == rank;
 }
 
+bool HoldsReals(const schema::Tensor& tensor) {
+  return IsActivation(tensor) && !HoldsIntegers(tensor);
+}
+
+bool IsPlain(const schema::Tensor& tensor, schema::ElementType type) {
+  return tensor.type() == type && !HasScales(tensor);
+}
+
 Status VerifyInputCount(const Layer& layer, uint32_t count) {
   if (layer.input_count() == count) return {};
   return InvalidModel("it has " + std::to_string(layer.input_count()) + " inputs, but takes " +
@@ -38,11 +46,20 @@ Status VerifyInputCount(const Layer& layer, uint32_t count) {
 
 Status VerifyOperands(const Layer& layer, uint32_t activations, uint32_t constants = 0) {
   TARE_RETURN_IF_ERROR(VerifyInputCount(layer, activations + constants));
-  bool alike = IsActivation(layer.output());
+  bool alike = HoldsReals(layer.output());
   for (uint32_t i = 0; i < activations; ++i) {
-    alike = alike && IsActivation(layer.input(i)) && IsFloat(layer.input(i)) == layer.is_float();
+    alike = alike && HoldsReals(layer.input(i)) && IsFloat(layer.input(i)) == layer.is_float();
   }
   return Require(alike, "its inputs and its output are neither all int8 nor all float");
+}
+
+// The inputs from `first` on have one type, and are not quantized.
+Status VerifyPlain(const Layer& layer, uint32_t count, schema::ElementType type,
+                   uint32_t first = 0) {
+  TARE_RETURN_IF_ERROR(VerifyInputCount(layer, count));
+  bool alike = !HasScales(layer.output());
+  for (uint32_t i = first; i < count; ++i) alike = alike && IsPlain(layer.input(i), type);
+  return Require(alike, "its tensors are quantized, or differ in type");
 }
 
 Status VerifySharedGrid(const Layer& layer, uint32_t inputs = 1) {
@@ -53,6 +70,16 @@ Status VerifySharedGrid(const Layer& layer, uint32_t inputs = 1) {
                                  "its inputs and its output differ in scale, zero point or width"));
   }
   return {};
+}
+
+Status VerifyMoves(const Layer& layer, uint32_t inputs = 1) {
+  return layer.holds_integers() ? VerifyPlain(layer, inputs, layer.output().type())
+                                : VerifySharedGrid(layer, inputs);
+}
+
+Status VerifyIndices(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 2));
+  return Require(HoldsIntegers(layer.input(0)), "its indices are no integers");
 }
 
 Status VerifyRatio(float ratio, const RatioLimits& limits) {
@@ -123,7 +150,7 @@ Status VerifyHybrid(const Layer& layer, const schema::FullyConnected& op) {
   const schema::Dynamic* dynamic = op.dynamic();
   const bool per_row =
       dynamic != nullptr && dynamic->mode() == schema::DynamicMode::PerRow && dynamic->bits() == 8;
-  TARE_RETURN_IF_ERROR(Require(IsActivation(x) && (IsFloat(x) ? per_row : dynamic == nullptr),
+  TARE_RETURN_IF_ERROR(Require(HoldsReals(x) && (IsFloat(x) ? per_row : dynamic == nullptr),
                                "its input is neither int8 nor quantized by rows"));
   TARE_RETURN_IF_ERROR(
       Require(IsConstant(weights, Int8, 2) && IsConstant(bias, Float32, 1) &&
@@ -137,16 +164,17 @@ Status VerifyHybrid(const Layer& layer, const schema::FullyConnected& op) {
   return Require(std::memchr(codes.data(), INT8_MIN, codes.size()) == nullptr, "a weight is -128");
 }
 
-// For an operator that has no integer form.
-Status VerifyFloat(const Layer& layer, uint32_t activations, uint32_t constants = 0) {
-  TARE_RETURN_IF_ERROR(VerifyOperands(layer, activations, constants));
-  return Require(layer.is_float(), "it has no integer form");
+// For an operator that has no quantized form.
+Status VerifyFloat(const Layer& layer, uint32_t activations) {
+  TARE_RETURN_IF_ERROR(VerifyOperands(layer, activations));
+  return Require(layer.is_float(), "it has no quantized form");
 }
 
 Status VerifyCounting(const Layer& layer) {
   TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
-  return Require(IsActivation(layer.input(0)) && layer.is_float() && !HasScales(layer.output()),
-                 "its input is no activation, or its output is not float");
+  return Require(
+      IsActivation(layer.input(0)) && IsPlain(layer.output(), schema::ElementType::Int64),
+      "its input is no activation, or its output is not int64");
 }
 
 Status VerifyWeighted(const Layer& layer, size_t weights_rank, const schema::Bounds* bounds) {
@@ -224,11 +252,14 @@ bool HasFixedOrder(const schema::Node& node) {
                        });
   }
   if (const schema::Mean* mean = node.op_as_Mean()) return mean->axes()->size() == 1;
+  if (const schema::Reduce* reduce = node.op_as_Reduce()) {
+    return reduce->axes()->size() == 1 || reduce->function() != schema::ReduceFunction::Sum;
+  }
   if (const schema::Pairwise* pairwise = node.op_as_Pairwise()) {
     return IsPortable(static_cast<Function>(pairwise->function()));
   }
-  constexpr std::array kOthers = {Add,     Subtract, Multiply, Minimum,
-                                  Maximum, PRelu,    Softmax,  Concat};
+  constexpr std::array kOthers = {Add,   Subtract, Multiply, Minimum, Maximum,
+                                  PRelu, Softmax,  Concat,   Scan};
   return std::ranges::find(kOthers, node.op_type()) != kOthers.end();
 }
 
@@ -296,14 +327,14 @@ struct LayerVerifier {
   }
   Status operator()(const schema::Mean& /*op*/) const { return VerifyMean(layer); }
   Status operator()(const schema::Concat& /*op*/) const {
-    return VerifySharedGrid(layer, std::max(layer.input_count(), 1U));
+    return VerifyMoves(layer, std::max(layer.input_count(), 1U));
   }
   Status operator()(const schema::Pad& op) const {
     TARE_RETURN_IF_ERROR(Require(!std::isnan(op.value()), "it pads with NaN"));
-    return VerifySharedGrid(layer);
+    return VerifyMoves(layer);
   }
-  Status operator()(const schema::Reshape& /*op*/) const { return VerifySharedGrid(layer); }
-  Status operator()(const schema::Transpose& /*op*/) const { return VerifySharedGrid(layer); }
+  Status operator()(const schema::Reshape& /*op*/) const { return VerifyMoves(layer); }
+  Status operator()(const schema::Transpose& /*op*/) const { return VerifyMoves(layer); }
   Status operator()(const schema::Softmax& /*op*/) const {
     if (layer.is_float()) return VerifyOperands(layer, 1);
     TARE_RETURN_IF_ERROR(VerifyTable(layer, schema::ElementType::Int32));
@@ -314,20 +345,22 @@ struct LayerVerifier {
   }
   Status operator()(const schema::Convert& /*op*/) const {
     TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
-    return Require(IsActivation(layer.input(0)) && IsActivation(layer.output()) &&
+    return Require(HoldsReals(layer.input(0)) && HoldsReals(layer.output()) &&
                        HasScales(layer.input(0)) != HasScales(layer.output()),
                    "it neither quantizes nor dequantizes");
   }
   // Minimum, maximum and PRelu take any scales.
-  Status operator()(const Broadcasting auto& op) const { return VerifyBinary(layer, op.bounds()); }
+  Status operator()(const AnyOf<schema::Minimum, schema::Maximum, schema::PRelu> auto& op) const {
+    return VerifyBinary(layer, op.bounds());
+  }
   Status operator()(const schema::Slice& op) const {
     for (const schema::SliceAxis* axis : *op.axes()) {
       TARE_RETURN_IF_ERROR(Require(axis->step() != 0, "its step is 0"));
     }
-    return VerifySharedGrid(layer);
+    return VerifyMoves(layer);
   }
   Status operator()(const schema::ResizeNearest& op) const {
-    TARE_RETURN_IF_ERROR(VerifySharedGrid(layer));
+    TARE_RETURN_IF_ERROR(VerifyMoves(layer));
     return VerifySampling(*op.sampling());
   }
   Status operator()(const schema::ResizeBilinear& op) const {
@@ -344,32 +377,67 @@ struct LayerVerifier {
                    "its function does not take two operands");
   }
   Status operator()(const schema::MatMul& /*op*/) const { return VerifyFloat(layer, 2); }
-  Status operator()(const schema::Gather& /*op*/) const { return VerifyFloat(layer, 2); }
+  Status operator()(const schema::Gather& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyIndices(layer));
+    return VerifyPlain(layer, 2, layer.output().type(), /*first=*/1);
+  }
   Status operator()(const schema::Normalize& op) const {
     TARE_RETURN_IF_ERROR(VerifyFloat(layer, 1));
     return Require(op.epsilon() >= 0, "its epsilon is negative");
   }
   Status operator()(const schema::Embedding& /*op*/) const {
-    TARE_RETURN_IF_ERROR(VerifyFloat(layer, 1, 1));
+    TARE_RETURN_IF_ERROR(VerifyIndices(layer));
+    TARE_RETURN_IF_ERROR(
+        Require(IsPlain(layer.output(), schema::ElementType::Float32), "its output is not float"));
     const schema::Tensor& weights = layer.input(Layer::kWeights);
     return Require(IsConstant(weights, weights.type(), 2) && weights.zero_point() == 0 &&
                        (HasScales(weights) ? HasScaleForEachRow(weights) : IsFloat(weights)),
                    "its weights are no matrix of floats, or of codes with a scale for each row");
   }
+
+  Status operator()(const schema::Reduce& /*op*/) const {
+    return layer.holds_integers() ? VerifyPlain(layer, 1, layer.output().type())
+                                  : VerifyMean(layer);
+  }
+  Status operator()(const schema::Cast& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 1));
+    return VerifyPlain(layer, 1, layer.input(0).type());
+  }
+  Status operator()(const schema::IntegerArithmetic& /*op*/) const {
+    TARE_RETURN_IF_ERROR(Require(layer.holds_integers(), "its output holds no integers"));
+    return VerifyPlain(layer, 2, layer.output().type());
+  }
+  Status operator()(const schema::Compare& op) const {
+    TARE_RETURN_IF_ERROR(VerifyInputCount(layer, 2));
+    TARE_RETURN_IF_ERROR(VerifyPlain(layer, 2, layer.input(0).type()));
+    return Require(IsComparison(static_cast<Function>(op.function())) &&
+                       layer.output().type() == schema::ElementType::Bool,
+                   "its function is no comparison, or its output is not boolean");
+  }
+  Status operator()(const schema::Select& /*op*/) const {
+    TARE_RETURN_IF_ERROR(VerifyPlain(layer, 3, layer.output().type(), /*first=*/1));
+    return Require(layer.input(0).type() == schema::ElementType::Bool,
+                   "its condition is not boolean");
+  }
+  Status operator()(const schema::Scan& /*op*/) const {
+    return VerifyPlain(layer, 1, layer.output().type());
+  }
 };
 
 }  // namespace
 
-bool IsActivation(const schema::Tensor& tensor) {
-  const size_t scales = SpanOf(tensor.scales()).size();
-  return scales == 1 || (scales == 0 && IsFloat(tensor));
-}
+bool IsActivation(const schema::Tensor& tensor) { return SpanOf(tensor.scales()).size() <= 1; }
 
 Status VerifyIsKnown(const schema::Node& node) {
   const schema::Op type = node.op_type();
   if (type == schema::Op::NONE) return InvalidModel("it has no operator");
   TARE_RETURN_IF_ERROR(VerifyIsKnown("its operator", type));
+  TARE_RETURN_IF_ERROR(VerifyIsKnown("its origin", node.origin()));
   if (const schema::Pad* pad = node.op_as_Pad()) return VerifyIsKnown("its mode", pad->mode());
+  if (const auto* reduce = node.op_as_Reduce())
+    return VerifyIsKnown("its function", reduce->function());
+  if (const auto* arithmetic = node.op_as_IntegerArithmetic())
+    return VerifyIsKnown("its function", arithmetic->function());
   if (const auto* resize = node.op_as_ResizeBilinear()) return VerifyIsKnown(*resize->sampling());
   if (const auto* resize = node.op_as_ResizeNearest()) {
     TARE_RETURN_IF_ERROR(VerifyIsKnown(*resize->sampling()));
@@ -396,6 +464,12 @@ Status VerifyLayer(const Layer& layer) {
   TARE_RETURN_IF_ERROR(
       Require(!layer.node().fixed_order() || (layer.is_float() && HasFixedOrder(layer.node())),
               "it has no float formula of fixed order"));
+  const schema::Origin origin = layer.node().origin();
+  const schema::Op added =
+      origin == schema::Origin::PrivateCopy ? schema::Op::Lookup : schema::Op::ChannelAffine;
+  TARE_RETURN_IF_ERROR(
+      Require(origin == schema::Origin::SourceModel || layer.node().op_type() == added,
+              "its origin does not fit its operator"));
   return layer.Visit(LayerVerifier{layer});
 }
 

@@ -5,9 +5,10 @@
 #include <memory>
 #include <vector>
 
+#include "sdk/arith/function.h"
 #include "sdk/format/checksum.h"
-#include "sdk/format/draft.h"
 #include "sdk/format/mapped_file.h"
+#include "tests/support/draft.h"
 #include "tests/support/results.h"
 
 namespace tare::format {
@@ -126,7 +127,8 @@ TEST(NewerFileTest, NamesWhatElseIsUnknown) {
   ExpectRefused(
       StatusCode::kUnsupported,
       {
-          {[](Draft& m) { *m.header = {0, 2}; }, "format version 2, and this Tare reads version 1"},
+          {[](Draft& m) { *m.header = {0, 3}; },
+           "format version 3, and this Tare reads up to version 2"},
           {[](Draft& m) { Input(m).bits = 1; }, "its type, number 0 with 1 bits, is unknown"},
           {[](Draft& m) { First<draft::LookupT>(m).expression[0] = {99, 0, 0, 0}; },
            "a function of its table, number 99, is unknown"},
@@ -144,14 +146,22 @@ TEST(MeaningTest, RefusesIndicesAndSizesOfTensors) {
           {[](Draft& m) { Input(m).shape.resize(7, 1); }, "too many axes"},
           {[](Draft& m) { Input(m).shape[1] = -3; }, "or an empty one"},
           {[](Draft& m) { m.nodes[0]->output = UINT32_MAX; }, "or writes one that is"},
-          {[](Draft& m) { m.outputs[0]->tensor = UINT32_MAX; }, "is no int8 or float tensor"},
+          {[](Draft& m) { m.outputs[0]->tensor = UINT32_MAX; }, "is no activation"},
           // Each of these products wraps around to 0, in 32 bits or in 64.
           {[](Draft& m) { m.AddInput({1 << 16, 1 << 16}, {}); }, "2^31 elements or more"},
           {[](Draft& m) { m.AddInput(draft::Shape(4, 1 << 16), {}); }, "2^31 elements or more"},
-          {[](Draft& m) { m.AddConstant(draft::ElementType::Float32, {1 << 30}, {}); },
-           "does not fit its 0 bytes"},
-          {[](Draft& m) { m.AddConstant(draft::ElementType::Int8, draft::Shape(4, 1 << 16), {}); },
-           "does not fit its 0 bytes"},
+          {[](Draft& m) { m.AddConstant(draft::ElementType::Float32, {1 << 30}, File(1)); },
+           "does not fit its 1 bytes"},
+          {[](Draft& m) {
+             m.AddConstant(draft::ElementType::Int8, draft::Shape(4, 1 << 16), File(1));
+           },
+           "does not fit its 1 bytes"},
+          {[](Draft& m) { m.AddConstant(draft::ElementType::Bool, {1}, File(1, std::byte{2})); },
+           "a boolean that is neither 0 nor 1"},
+          {[](Draft& m) { *m.buffers[0] = {.offset = 64, .size = UINT64_MAX}; },
+           "a buffer lies outside it"},
+          {[](Draft& m) { *m.buffers[0] = {.offset = UINT64_MAX - 63, .size = 64}; },
+           "a buffer lies outside it"},
       });
 }
 
@@ -216,7 +226,7 @@ TEST(MeaningTest, RefusesWhatATransformersKernelsCannotTake) {
   ExpectRefused(
       StatusCode::kInvalidModel,
       {
-          {[](Draft& m) { m.inputs[0]->index_limit = -1; }, "an index limit that is not valid"},
+          {[](Draft& m) { m.inputs[0]->index_limit = -1; }, "has a negative limit"},
           {[](Draft& m) { First<draft::FullyConnectedT>(m).dynamic.reset(); },
            "neither int8 nor quantized by rows"},
           {[](Draft& m) { Operand(m, FullyConnected, 1).scales.resize(1); },
@@ -227,6 +237,54 @@ TEST(MeaningTest, RefusesWhatATransformersKernelsCannotTake) {
           {[](Draft& m) { First<draft::PositionsT>(m).axis = 6; }, "cannot take inputs of shape"},
           {[](Draft& m) { FirstNode(m, MatMul).inputs[1] = m.inputs[0]->tensor; },
            "cannot take inputs of shape"},
+      },
+      kTransformer);
+}
+
+// The last type is the output's.
+Status VerifyTypes(const auto& op, std::vector<draft::ElementType> types) {
+  Draft model;
+  std::vector<uint32_t> inputs;
+  while (inputs.size() + 1 < types.size()) inputs.push_back(model.AddInput({1}, {}));
+  model.AddOutput(model.AddNode(op, inputs, /*rank=*/1, {}));
+  for (uint32_t i = 0; i < types.size(); ++i) model.SetType(i, types[i]);
+  return Verify(model.ToFile()).status();
+}
+
+// A kernel that took one of these would read or write elements of the wrong size.
+TEST(MeaningTest, RefusesTypesThatDoNotFit) {
+  using enum draft::ElementType;
+  const draft::CompareT less{.function = static_cast<uint8_t>(Function::kLess)};
+  EXPECT_TRUE(VerifyTypes(less, {Int64, Int64, Bool}).ok());
+  EXPECT_TRUE(VerifyTypes(draft::SelectT(), {Bool, Int16, Int16, Int16}).ok());
+  for (const auto& [status, message] : {
+           std::pair{VerifyTypes(less, {Int64, Int32, Bool}), "differ in type"},
+           {VerifyTypes(less, {Int64, Int64, Int64}), "its output is not boolean"},
+           {VerifyTypes(draft::SelectT(), {Int32, Int16, Int16, Int16}),
+            "its condition is not boolean"},
+           {VerifyTypes(draft::SelectT(), {Bool, Int16, Int8, Int16}), "differ in type"},
+           {VerifyTypes(draft::IntegerArithmeticT(), {Float32, Float32, Float32}),
+            "holds no integers"},
+           {VerifyTypes(draft::AddT(), {Int8, Int8, Int8}), "neither all int8 nor all float"},
+           {VerifyTypes(draft::ConcatT(), {Int64, Int8, Int64}), "differ in type"},
+           {VerifyTypes(draft::GatherT(), {Float32, Float32, Float32}),
+            "its indices are no integers"},
+           {VerifyTypes(draft::GatherT(), {Int64, Int8, Float32}), "differ in type"},
+           {VerifyTypes(draft::ScanT(), {Int32, Int64}), "differ in type"},
+           {VerifyTypes(draft::ArgMaxT(), {Float32, Int32}), "its output is not int64"},
+       }) {
+    EXPECT_THAT(ErrorOf(status), HasSubstr(message));
+  }
+}
+
+TEST(MigrationTest, RefusesTensorsThatDoNotExist) {
+  ExpectRefused(
+      StatusCode::kInvalidModel,
+      {
+          {[](Draft& m) { m.inputs[0]->tensor = UINT32_MAX; }, "a tensor that does not exist"},
+          {[](Draft& m) { FirstNode(m, draft::Op::Gather).inputs[0] = UINT32_MAX; },
+           "a tensor that does not exist"},
+          {[](Draft& m) { FirstNode(m, draft::Op::Gather).inputs.clear(); }, "it has 0 inputs"},
       },
       kTransformer);
 }

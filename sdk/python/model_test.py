@@ -58,6 +58,14 @@ class ModelTest(unittest.TestCase):
             self.assert_computes(model, form)
         self.assert_computes(model, x.tolist())
 
+    def test_integers_stay_integers(self):
+        model = tare.Model("squares.tare")
+        squares = model.run({"t0": [3, 3_000_000_001]})["t1"]
+        self.assertEqual(squares.dtype, np.int64)
+        self.assertEqual(squares.tolist(), [9, 3_000_000_001**2])
+        with self.assertRaisesRegex(tare.Error, "'t0' takes integers"):
+            model.run({"t0": [0.5]})
+
     def test_results_outlive_later_calls_and_the_model(self):
         model = tare.Model("linear.tare")
         first = model.run({"x": samples(2)})["y"]

@@ -23,6 +23,7 @@ device_library(
         ":installed_memory",
         ":latency",
         ":protocol",
+        "//sdk/format:integers",
         "//sdk/format:shapes",
         "//sdk/runtime",
         "//sdk/runtime:program",

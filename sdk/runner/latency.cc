@@ -11,7 +11,7 @@
 namespace tare::runner {
 namespace {
 
-using Buffer = std::variant<std::vector<int8_t>, std::vector<float>>;
+using Buffer = std::variant<std::vector<int8_t>, std::vector<float>, std::vector<int64_t>>;
 
 Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
   if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64) {

@@ -17,7 +17,7 @@ enum class Command : uint32_t {
   kLoad,
   // Takes a uint32 for each of the model's dimensions, 0 for derived ones.
   kResize,
-  // Takes all inputs, and replies with all outputs, as float32.
+  // Takes all inputs, and replies with all outputs: integers as int64, and the rest as float32.
   kRun,
   // Takes what kRun does, and replies with the output of every node, in its own type. Unlike
   // kRun, it fuses no nodes.

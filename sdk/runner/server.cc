@@ -1,8 +1,11 @@
 #include "sdk/runner/server.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
+#include <variant>
 
+#include "sdk/format/integers.h"
 #include "sdk/format/shapes.h"
 #include "sdk/runner/installed_memory.h"
 #include "sdk/runner/latency.h"
@@ -31,15 +34,24 @@ Result<Bytes> Nothing(const Status& status) {
   return Bytes();
 }
 
+using Port = std::variant<std::vector<float>, std::vector<int64_t>>;
+
+Port RoomFor(const tare_tensor& tensor) {
+  if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64)
+    return std::vector<int64_t>(tensor.element_count);
+  return std::vector<float>(tensor.element_count);
+}
+
 // One part for each input.
-Result<std::vector<std::span<const float>>> SplitInputs(const Context& context,
-                                                        std::span<const std::byte> payload) {
-  std::span<const float> values = Elements<float>(payload);
-  std::vector<std::span<const float>> parts;
+Result<std::vector<Port>> SplitInputs(const Context& context, std::span<const std::byte> payload) {
+  std::vector<Port> parts;
   while (const tare_tensor* input = context.input(parts.size())) {
-    if (values.size() < input->element_count) return Internal("the runner got too few values");
-    parts.push_back(values.first(input->element_count));
-    values = values.subspan(input->element_count);
+    const auto bytes = std::visit(
+        [](auto& held) { return std::span<std::byte>(std::as_writable_bytes(std::span(held))); },
+        parts.emplace_back(RoomFor(*input)));
+    if (payload.size() < bytes.size()) return Internal("the runner got too few values");
+    std::ranges::copy(payload.first(bytes.size()), bytes.begin());
+    payload = payload.subspan(bytes.size());
   }
   return parts;
 }
@@ -102,29 +114,41 @@ Status Server::Resize(std::span<const std::byte> payload) {
 Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload) {
   TARE_ASSIGN_OR_RETURN(const auto inputs, SplitInputs(context, payload));
   for (size_t i = 0; i < inputs.size(); ++i) {
-    TARE_RETURN_IF_ERROR(context.SetInput(context.input(i)->name, inputs[i]));
+    const auto set = [&](const auto& held) {
+      return context.SetInput(context.input(i)->name, held);
+    };
+    TARE_RETURN_IF_ERROR(std::visit(set, inputs[i]));
   }
   TARE_RETURN_IF_ERROR(context.Run());
   Bytes reply;
   for (size_t i = 0; const tare_tensor* output = context.output(i); ++i) {
-    std::vector<float> values(output->element_count);
-    TARE_RETURN_IF_ERROR(context.GetOutput(output->name, values));
-    Append<float>(reply, values);
+    const auto get = [&]<typename T>(std::vector<T> held) {
+      Status status = context.GetOutput(output->name, held);
+      Append<T>(reply, held);
+      return status;
+    };
+    TARE_RETURN_IF_ERROR(std::visit(get, RoomFor(*output)));
   }
   return reply;
 }
 
 Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> payload) {
-  const schema::Model& model = *schema::GetModel(file_.data());
   if (traced_ == nullptr) {
     TARE_ASSIGN_OR_RETURN(auto loaded, runtime::LoadedModel::Load(file_, InstalledMemory()));
     TARE_ASSIGN_OR_RETURN(traced_, runtime::Program::Create(std::move(loaded), threads_));
   }
+  const schema::Model& model = traced_->model().root();
   TARE_RETURN_IF_ERROR(traced_->Resize(dimension_sizes_));
   TARE_ASSIGN_OR_RETURN(const auto inputs, SplitInputs(context, payload));
   for (uint32_t i = 0; i < inputs.size(); ++i) {
     const uint32_t tensor = model.inputs()->Get(i)->tensor();
-    runtime::WriteReal(inputs[i], *model.tensors()->Get(tensor), traced_->tensor(tensor));
+    const runtime::Operand& operand = traced_->tensor(tensor);
+    if (const auto* integers = std::get_if<std::vector<int64_t>>(&inputs[i])) {
+      format::StoreIntegers(*integers, operand.type, operand.data);
+    } else {
+      runtime::WriteReal(std::get<std::vector<float>>(inputs[i]), *model.tensors()->Get(tensor),
+                         operand);
+    }
   }
   Bytes reply;
   TARE_RETURN_IF_ERROR(traced_->Run(runtime::Fusion::kUnfused, [&](runtime::PlannedStep /*step*/,

@@ -68,6 +68,7 @@ device_library(
         ":kernel_choice",
         ":memory",
         ":step",
+        "//sdk/format:verify",
         "//sdk/runtime/kernels",
     ],
 )
@@ -130,7 +131,9 @@ device_library(
     implementation_deps = [
         ":program",
         ":real_values",
+        "//sdk/arith:integer",
         "//sdk/arith:limits",
+        "//sdk/format:integers",
         "//sdk/format:preprocessing",
         "//sdk/format:self_test",
         "//sdk/format:shapes",
@@ -267,26 +270,14 @@ device_test(
     ],
 )
 
-device_library(
-    name = "fusion_case",
-    testonly = True,
-    srcs = ["fusion_case.cc"],
-    hdrs = ["fusion_case.h"],
-    copts = ["-O1"],
-    deps = [
-        "//sdk/arith:window",
-        "//sdk/format:draft",
-    ],
-)
-
 device_test(
     name = "fusion_test",
     size = "medium",
     srcs = ["fusion_test.cc"],
     copts = QUICK_TO_COMPILE,
     deps = [
-        ":fusion_case",
         ":runtime",
+        "//tests/support:fusion_case",
         "//tests/support:results",
     ],
 )
@@ -297,10 +288,10 @@ cc_test(
     srcs = ["faulty_fusion_test.cc"],
     copts = QUICK_TO_COMPILE,
     deps = [
-        ":fusion_case",
         ":link_kernels",
         ":without_kernels",
         "//sdk/format:self_test",
+        "//tests/support:fusion_case",
         "//tests/support:results",
     ],
 )
@@ -310,8 +301,8 @@ cc_binary(
     testonly = True,
     srcs = ["fusion_benchmark.cc"],
     deps = [
-        ":fusion_case",
         ":runtime",
+        "//tests/support:fusion_case",
     ],
 )
 
@@ -334,9 +325,9 @@ device_test(
     copts = QUICK_TO_COMPILE,
     data = ["//sdk/format:testdata"],
     deps = [
-        ":fusion_case",
         ":runtime",
         "//tests/support:device_models",
+        "//tests/support:fusion_case",
         "//tests/support:heap_watch",
         "//tests/support:results",
     ],

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "sdk/format/self_test.h"
-#include "sdk/runtime/fusion_case.h"
 #include "sdk/runtime/link_kernels.h"
 #include "tare/tare_cc.h"
+#include "tests/support/fusion_case.h"
 #include "tests/support/results.h"
 
 namespace tare::runtime {

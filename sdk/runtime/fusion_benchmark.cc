@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "sdk/runtime/fusion_case.h"
 #include "tare/tare_cc.h"
+#include "tests/support/fusion_case.h"
 
 namespace tare::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <vector>
 
-#include "sdk/runtime/fusion_case.h"
 #include "tare/tare_cc.h"
+#include "tests/support/fusion_case.h"
 #include "tests/support/results.h"
 
 namespace tare::test {

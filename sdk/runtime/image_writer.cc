@@ -64,7 +64,7 @@ Status ImageWriter::Write(const Program& program, const schema::Port& input,
   for (size_t i = 0; i < images.size(); ++i) {
     const Result<Placement> placed = Fit(images[i], preprocessing, size, budget);
     if (!placed.ok()) return At("image " + std::to_string(i), placed.status());
-    if (operand.is_float) {
+    if (operand.is_float()) {
       Normalize(fitted_, size.channels, preprocessing, operand.floats() + i * count,
                 [](float value) { return value; });
     } else {

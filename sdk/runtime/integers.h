@@ -1,17 +1,19 @@
 #ifndef TARE_SDK_RUNTIME_INTEGERS_H_
 #define TARE_SDK_RUNTIME_INTEGERS_H_
 
-#include <span>
-
 #include "sdk/base/errors.h"
+#include "sdk/runtime/step.h"
 #include "sdk/runtime/tare.h"
 
-// Between a caller's integers and the floats that hold them.
+// Between a caller's numbers, of any tare_type except TARE_INT8, and a tensor of integers.
 namespace tare::runtime {
 
-// `elements` are of `type`, which may be TARE_FLOAT32 too, and as many as `held`.
-Status WriteIntegers(tare_type type, const void* elements, std::span<float> held);
-void ReadIntegers(std::span<const float> held, tare_type type, void* elements);
+// Refuses a number that the port cannot take.
+Status WriteIntegers(tare_type type, const void* elements, const schema::Port& port,
+                     const Operand& input);
+
+// Refuses a number that TARE_INT32 cannot hold. TARE_FLOAT32 rounds.
+Status ReadIntegers(const Operand& output, tare_type type, void* elements);
 
 }  // namespace tare::runtime
 

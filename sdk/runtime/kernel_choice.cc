@@ -12,6 +12,7 @@ using format::Layer;
 
 bool Otherwise(const Layer& /*layer*/) { return true; }
 bool IsFloat(const Layer& layer) { return layer.is_float(); }
+bool HoldsIntegers(const Layer& layer) { return layer.holds_integers(); }
 // XNNPACK's float kernels flush subnormal numbers to zero, and sum in their own order.
 bool IsReproducible(const Layer& layer) { return layer.node().fixed_order(); }
 bool IsHybrid(const Layer& layer) { return layer.is_hybrid(); }
@@ -26,6 +27,8 @@ bool IsHybrid4(const Layer& layer) {
 bool PadsWithConstant(const Layer& layer) {
   return layer.node().op_as_Pad()->mode() == schema::PadMode::Constant;
 }
+
+bool PadsIntegers(const Layer& layer) { return HoldsIntegers(layer) && PadsWithConstant(layer); }
 
 // Whether it turns three int8 planes into pixels, at which XNNPACK's square tiles are slow.
 bool InterleavesColours(const Layer& layer) {

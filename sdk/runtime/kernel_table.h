@@ -36,14 +36,19 @@
   X(max_pool_int8, MaxPool, Otherwise, Plain(MakeInt8MaxPoolStep))                                 \
   X(average_pool_float, AveragePool, IsFloat, Plain(kernels::MakeAveragePoolStep<float>))          \
   X(average_pool_int8, AveragePool, Otherwise, Plain(kernels::MakeAveragePoolStep<int8_t>))        \
-  X(mean_reproducible, Mean, IsReproducible, OnSdk<Op>())                                          \
+  X(mean_reproducible, Mean, IsReproducible, Plain(kernels::MakeReduceStep<float>))                \
   X(mean_float, Mean, IsFloat, OnXnnpack<Op>())                                                    \
   X(mean_int8, Mean, Otherwise, ThenClamp<Op, int8_t>())                                           \
+  X(reduce_float, Reduce, IsFloat, Plain(kernels::MakeReduceStep<float>))                          \
+  X(reduce_integers, Reduce, HoldsIntegers, Plain(kernels::MakeReduceStep<int64_t>))               \
+  X(reduce_int8, Reduce, Otherwise, Plain(kernels::MakeReduceStep<int8_t>))                        \
   X(softmax_reproducible, Softmax, IsReproducible, OnSdk<Op>())                                    \
   X(softmax_float, Softmax, IsFloat, OnXnnpack<Op>())                                              \
   X(softmax_int8, Softmax, Otherwise, OnSdk<Op>())                                                 \
+  X(pad_integers, Pad, PadsIntegers, Plain(kernels::MakeIntegerPadStep))                           \
   X(pad_constant, Pad, PadsWithConstant, OnXnnpack<Op>())                                          \
   X(pad_from_input, Pad, Otherwise, OnSdk<Op>())                                                   \
+  X(transpose_integers, Transpose, HoldsIntegers, Plain(kernels::MakeIntegerTransposeStep))        \
   X(transpose_colours, Transpose, InterleavesColours, OnSdk<Op>())                                 \
   X(transpose_general, Transpose, Otherwise, OnXnnpack<Op>())                                      \
   X(reshape, Reshape, Otherwise, Kernel())                                                         \
@@ -57,13 +62,19 @@
   X(normalize, Normalize, Otherwise, OnSdk<Op>())                                                  \
   X(gather, Gather, Otherwise, OnSdk<Op>())                                                        \
   X(embedding, Embedding, Otherwise, OnSdk<Op>())                                                  \
+  X(cast, Cast, Otherwise, OnSdk<Op>())                                                            \
+  X(integer_arithmetic, IntegerArithmetic, Otherwise, OnSdk<Op>())                                 \
+  X(compare, Compare, Otherwise, OnSdk<Op>())                                                      \
+  X(select, Select, Otherwise, OnSdk<Op>())                                                        \
+  X(scan, Scan, Otherwise, OnSdk<Op>())                                                            \
   X(positions, Positions, Otherwise, OnSdk<Op>())                                                  \
   X(axis_size, AxisSize, Otherwise, OnSdk<Op>())
 
 // Optional parts that are no kernels: X(name, condition, function). The condition is an expression
 // of a model's `file` and of the verified `model`; rules/embed/select_kernels.cc evaluates it. A
 // tare_runtime with `operators` is for unknown models, and so has all of these.
-#define TARE_PARTS(X) \
+#define TARE_PARTS(X)                                                                              \
+  X(migration, format::NeedsMigration(*schema::GetModel(file.data())), format::Migrate)            \
   X(fusion, runtime::HasFusedStep(model), kernels::MakeActivation)
 // clang-format on
 

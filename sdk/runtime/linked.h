@@ -6,6 +6,7 @@
 #ifndef TARE_SDK_RUNTIME_LINKED_H_
 #define TARE_SDK_RUNTIME_LINKED_H_
 
+#include "sdk/format/migration.h"
 #include "sdk/runtime/kernel_table.h"
 #include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/memory_budget.h"

@@ -25,12 +25,21 @@ double LeastPackedBytes(const schema::Model& model, const MemoryPlan& plan) {
   return bytes;
 }
 
+Result<flatbuffers::DetachedBuffer> RefuseOldFile(std::span<const std::byte> /*file*/) {
+  return Unsupported(
+      "it has format version 1, and this program was built without the code that reads that; add "
+      "the model to a tare_runtime, or depend on @tare//sdk/runtime");
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std::byte> bytes,
                                                              size_t memory_limit,
                                                              format::MappedFile mapping) {
-  TARE_ASSIGN_OR_RETURN(const schema::Model* root, format::Verify(bytes));
+  const format::Migration migrate = PartOrNull(&linked::migration);
+  TARE_ASSIGN_OR_RETURN(format::VerifiedModel verified,
+                        format::Verify(bytes, migrate != nullptr ? migrate : RefuseOldFile));
+  const schema::Model* root = verified.root;
   if (format::IsSimulateOnly(*root)) {
     return Unsupported(
         "it was written with --simulate-only, and has widths or weights that no device runs; use "
@@ -40,7 +49,8 @@ Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std
   TARE_RETURN_IF_ERROR(xnnpack::Initialize());
   auto model = std::make_shared<LoadedModel>();
   model->mapping_ = std::move(mapping);
-  model->root_ = root;
+  model->packed_bytes_ = verified.migrated.size();
+  model->verified_ = std::move(verified);
   model->memory_limit_ = memory_limit;
   model->unfused_ = PlanSteps(*root, Fusion::kUnfused);
   model->fused_ =

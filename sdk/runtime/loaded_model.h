@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sdk/format/mapped_file.h"
+#include "sdk/format/verify.h"
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/plan.h"
@@ -23,11 +24,12 @@ class LoadedModel {
                                                          size_t memory_limit,
                                                          format::MappedFile mapping = {});
 
-  const schema::Model& root() const { return *root_; }
+  const schema::Model& root() const { return *verified_.root; }
   // The two are the same in a program that does not link fusion.
   const Plan& plan(Fusion fusion) const { return fusion == Fusion::kFused ? fused_ : unfused_; }
   // Null for a node without weights.
   const PackedLayer* packed(uint32_t node) const { return packed_[node].get(); }
+  // With the copy of a file that was migrated.
   size_t packed_bytes() const { return packed_bytes_; }
   // What the weights leave of the limit, for each context.
   MemoryBudget budget() const {
@@ -38,7 +40,7 @@ class LoadedModel {
   Status PackWeights();
 
   format::MappedFile mapping_;
-  const schema::Model* root_ = nullptr;
+  format::VerifiedModel verified_;
   size_t memory_limit_ = 0;
   Plan fused_;
   Plan unfused_;

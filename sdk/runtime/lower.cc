@@ -8,15 +8,6 @@
 
 namespace tare::runtime {
 
-std::span<const uint32_t> ActivationInputs(const Layer& layer) {
-  const auto inputs = format::SpanOf(layer.node().inputs());
-  const bool all = layer.Visit([]<typename Op>(const Op& /*op*/) {
-    return format::Broadcasting<Op> ||
-           format::AnyOf<Op, schema::Concat, schema::MatMul, schema::Gather>;
-  });
-  return all ? inputs : inputs.first(1);
-}
-
 bool HasWeights(const Layer& layer) {
   const schema::Op op = layer.node().op_type();
   return op == schema::Op::Conv || op == schema::Op::FullyConnected ||

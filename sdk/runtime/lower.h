@@ -12,10 +12,6 @@ namespace tare::runtime {
 
 using Steps = std::vector<std::unique_ptr<Step>>;
 
-// The tensors that a layer reads as it runs: all its inputs but weights, biases
-// and tables, which its steps take once.
-std::span<const uint32_t> ActivationInputs(const Layer& layer);
-
 // Whether it has weights to pack. An embedding reads the file's.
 bool HasWeights(const Layer& layer);
 

@@ -36,7 +36,7 @@ void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& pl
     for (uint32_t time = first; time <= last; ++time) {
       const schema::Node& node = *model.nodes()->Get(time);
       if (time < last) plan.owners[node.output()] = final_node.output();
-      for (const uint32_t input : ActivationInputs({model, node})) read(input, time);
+      for (const uint32_t input : Layer(model, node).activation_inputs()) read(input, time);
     }
   }
   for (const schema::Port* output : *model.outputs()) read(output->tensor(), kAlways.last);
@@ -52,7 +52,7 @@ Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
   for (uint32_t i = 0; i < plan.blocks.size(); ++i) {
     Block& block = plan.blocks[i];
     if (block.first > block.last) continue;
-    const uint64_t element_bytes = format::IsFloat(*model.tensors()->Get(i)) ? sizeof(float) : 1;
+    const uint64_t element_bytes = BytesOf(format::TypeOf(*model.tensors()->Get(i)));
     block.bytes = element_bytes * Product(plan.shapes[i]);
   }
   for (const schema::Node* node : *model.nodes()) {

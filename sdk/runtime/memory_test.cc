@@ -3,9 +3,9 @@
 #include <new>
 #include <vector>
 
-#include "sdk/runtime/fusion_case.h"
 #include "tare/tare_cc.h"
 #include "tests/support/device_models.h"
+#include "tests/support/fusion_case.h"
 #include "tests/support/heap_watch.h"
 #include "tests/support/results.h"
 

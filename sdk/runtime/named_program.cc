@@ -103,7 +103,8 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
   } else if (IsInteger(inputs()[index].type)) {
     // A bad element may follow good ones.
     input_is_set_[index] = false;
-    const Status status = WriteIntegers(type, elements, {program_->tensor(tensor).floats(), count});
+    const Status status =
+        WriteIntegers(type, elements, inputs_.stored(index), program_->tensor(tensor));
     if (!status.ok()) return At(inputs_.Where(index), status);
   } else {
     const std::span values(static_cast<const float*>(elements), count);
@@ -160,8 +161,9 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
   const uint32_t tensor = outputs_.stored(index).tensor();
   if (type == TARE_INT8) {
     std::copy_n(program_->tensor(tensor).codes(), count, static_cast<int8_t*>(elements));
-  } else if (IsInteger(type)) {
-    ReadIntegers({program_->tensor(tensor).floats(), count}, type, elements);
+  } else if (IsInteger(outputs()[index].type)) {
+    const Status status = ReadIntegers(program_->tensor(tensor), type, elements);
+    if (!status.ok()) return At(outputs_.Where(index), status);
   } else {
     ReadReal(*model().tensors()->Get(tensor), program_->tensor(tensor),
              {static_cast<float*>(elements), count});

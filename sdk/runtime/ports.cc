@@ -17,10 +17,10 @@ const char* DimensionName(const schema::Model& model, const schema::Tensor& tens
   return found != nullptr && found->default_size() != 0 ? found->name()->c_str() : nullptr;
 }
 
-tare_type TypeOf(const schema::Port& port, const schema::Tensor& tensor) {
-  if (!format::IsFloat(tensor)) return TARE_INT8;
-  if (!format::HoldsIntegers(port)) return TARE_FLOAT32;
-  return port.source_type() == schema::ElementType::Int32 ? TARE_INT32 : TARE_INT64;
+tare_type PortTypeOf(const schema::Tensor& tensor) {
+  if (format::IsQuantized(tensor)) return TARE_INT8;
+  if (format::IsFloat(tensor)) return TARE_FLOAT32;
+  return tensor.type() == schema::ElementType::Int64 ? TARE_INT64 : TARE_INT32;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Ports::Ports(const char* kind, const schema::Model& model, const Stored& stored)
     : kind_(kind), stored_(&stored), axes_(stored.size()), tensors_(stored.size()) {
   for (uint32_t i = 0; i < stored.size(); ++i) {
     const schema::Tensor& tensor = *model.tensors()->Get(stored.Get(i)->tensor());
-    const AffineParams grid = format::IsFloat(tensor) ? AffineParams{} : format::GridOf(tensor);
+    const AffineParams grid = format::IsQuantized(tensor) ? format::GridOf(tensor) : AffineParams{};
     for (uint32_t axis = 0; axis < tensor.shape()->size(); ++axis) {
       axes_[i].names[axis] = DimensionName(model, tensor, axis);
     }
@@ -46,7 +46,7 @@ Ports::Ports(const char* kind, const schema::Model& model, const Stored& stored)
                    .dimension_names = axes_[i].names.data(),
                    .scale = grid.scale,
                    .zero_point = grid.zero_point,
-                   .type = TypeOf(*stored.Get(i), tensor),
+                   .type = PortTypeOf(tensor),
                    .index_limit = static_cast<size_t>(stored.Get(i)->index_limit())};
   }
 }

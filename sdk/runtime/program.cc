@@ -47,7 +47,8 @@ Status Program::MakeSteps() {
   for (uint32_t node = 0; node < steps_.size(); ++node) {
     const Layer layer(model, *model.nodes()->Get(node));
     Wiring wiring{.output = &operands_[layer.node().output()], .pool = &pool_in_use_};
-    for (const uint32_t input : ActivationInputs(layer)) wiring.inputs.push_back(&operands_[input]);
+    for (const uint32_t input : layer.activation_inputs())
+      wiring.inputs.push_back(&operands_[input]);
     TARE_ASSIGN_OR_RETURN(steps_[node],
                           At(layer.Where(), Lower(layer, model_->packed(node), wiring)));
   }
@@ -63,7 +64,7 @@ Status Program::Apply(MemoryPlan plan) {
   arena_.reset();
   is_brief_ = IsBrief(model_->root(), plan.shapes);
   for (uint32_t i = 0; i < operands_.size(); ++i) {
-    operands_[i] = {format::IsFloat(*model_->root().tensors()->Get(i)), std::move(plan.shapes[i])};
+    operands_[i] = {format::TypeOf(*model_->root().tensors()->Get(i)), std::move(plan.shapes[i])};
   }
   active_steps_.assign(steps_.size(), {});
   // After the tensors' blocks comes one for each step's scratch memory.
@@ -103,8 +104,8 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
     operands_[i].data = arena + layout.offsets[plan.owners[i]];
     const schema::Tensor& tensor = *model.tensors()->Get(i);
     if (!tensor.buffer()) continue;
-    if (operands_[i].is_float) {
-      std::ranges::copy(format::ElementsOf<float>(model, tensor), operands_[i].floats());
+    if (!format::IsQuantized(tensor)) {
+      std::ranges::copy(format::ElementsOf<std::byte>(model, tensor), operands_[i].data);
     } else {
       std::ranges::copy(format::CodesOf(model, tensor), operands_[i].codes());
     }

@@ -14,7 +14,7 @@ bool HasNan(std::span<const float> values) {
 
 void WriteReal(std::span<const float> values, const schema::Tensor& tensor,
                const Operand& operand) {
-  if (operand.is_float) {
+  if (operand.is_float()) {
     std::ranges::copy(values, operand.floats());
     return;
   }
@@ -25,7 +25,7 @@ void WriteReal(std::span<const float> values, const schema::Tensor& tensor,
 }
 
 void ReadReal(const schema::Tensor& tensor, const Operand& operand, std::span<float> values) {
-  if (operand.is_float) {
+  if (operand.is_float()) {
     std::copy_n(operand.floats(), values.size(), values.begin());
     return;
   }

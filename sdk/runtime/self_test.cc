@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sdk/format/integers.h"
 #include "sdk/format/self_test.h"
 
 namespace tare::runtime {
@@ -17,7 +18,7 @@ Status Failure(const std::string& where) {
 }
 
 void Fill(const Operand& input, const std::vector<int8_t>& codes) {
-  if (input.is_float) {
+  if (input.is_float()) {
     std::ranges::transform(codes, input.floats(),
                            [](int8_t code) { return Dequantize(code, format::kFloatInputGrid); });
   } else {
@@ -25,14 +26,21 @@ void Fill(const Operand& input, const std::vector<int8_t>& codes) {
   }
 }
 
+float NumberAt(const schema::Tensor& tensor, const Operand& operand, size_t index) {
+  if (operand.is_float()) return operand.floats()[index];
+  if (format::IsQuantized(tensor))
+    return Dequantize(operand.codes()[index], format::GridOf(tensor));
+  int64_t integer = 0;
+  format::LoadIntegers(operand.element(index), operand.type, {&integer, 1});
+  return static_cast<float>(integer);
+}
+
 bool IsNear(std::span<const float> samples, float tolerance, const schema::Tensor& tensor,
             const Operand& output) {
   if (output.count() == 0) return false;
   for (size_t i = 0; i < samples.size(); ++i) {
     const size_t at = format::SampleIndex(i, samples.size(), output.count());
-    const float actual = output.is_float ? output.floats()[at]
-                                         : Dequantize(output.codes()[at], format::GridOf(tensor));
-    if (!format::IsWithin(tolerance, samples[i], actual)) return false;
+    if (!format::IsWithin(tolerance, samples[i], NumberAt(tensor, output, at))) return false;
   }
   return true;
 }
@@ -63,9 +71,10 @@ Status RunSelfTest(const schema::Model& model, Program& program) {
   for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
     const schema::Port& port = *model.inputs()->Get(i);
     const Operand& input = program.tensor(port.tensor());
-    if (input.is_float && format::HoldsIntegers(port)) {
-      std::ranges::copy(format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()),
-                        input.floats());
+    if (format::HoldsIntegers(*model.tensors()->Get(port.tensor()))) {
+      format::StoreIntegers(
+          format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()), input.type,
+          input.data);
     } else {
       Fill(input, format::GenerateInput(test.seed(), i, input.count()));
     }

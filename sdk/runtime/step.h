@@ -23,13 +23,14 @@ using format::Sizes;
 // An activation as it is now: a context changes its sizes and its place when it
 // is resized.
 struct Operand {
-  // Otherwise it holds int8 codes, of any width.
-  bool is_float = false;
+  // Quantized values of any width are int8.
+  ElementType type = ElementType::kInt8;
   Sizes sizes;
   std::byte* data = nullptr;
 
   size_t count() const { return Product(sizes); }
-  size_t element_bytes() const { return is_float ? sizeof(float) : 1; }
+  bool is_float() const { return type == ElementType::kFloat32; }
+  size_t element_bytes() const { return BytesOf(type); }
   std::span<std::byte> bytes() const { return {data, count() * element_bytes()}; }
   template <typename T>
   T* as() const {
@@ -37,6 +38,7 @@ struct Operand {
   }
   int8_t* codes() const { return as<int8_t>(); }
   float* floats() const { return as<float>(); }
+  std::byte* element(size_t index) const { return data + index * element_bytes(); }
 };
 
 // What a step works on. Weights, biases and tables are not among the inputs.

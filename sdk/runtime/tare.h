@@ -114,7 +114,7 @@ typedef enum tare_type {
   TARE_INT8 = 0,
   /* Real numbers. */
   TARE_FLOAT32 = 1,
-  /* Token ids, masks, positions and the like, up to 2^24 in size. */
+  /* Token ids, masks, positions and the like. */
   TARE_INT32 = 2,
   TARE_INT64 = 3
 } tare_type;

@@ -68,19 +68,61 @@ TEST_F(RuntimeTest, DescribesItsTensorsAndFollowsAResize) {
   }
 }
 
+Context ContextOf(const draft::Draft& model, std::vector<std::byte>& file) {
+  file = model.ToFile();
+  return Must(Context::Create(Must(Model::LoadMemory(file))));
+}
+
 // Looks up its input "t0" among the rows [10, 20, 30].
 Context LookUpContext(std::vector<std::byte>& file) {
   draft::Draft model;
   const uint32_t ids = model.AddInput({2}, {});
-  const std::array<float, 3> rows{10, 20, 30};
+  const std::array<int16_t, 3> rows{10, 20, 30};
   const uint32_t table =
-      model.AddConstant(draft::ElementType::Float32, {3}, std::as_bytes(std::span(rows)));
-  model.AddOutput(model.AddNode(draft::GatherT(), {ids, table}, /*rank=*/1, {}));
-  model.inputs[0]->source_type = draft::ElementType::Int64;
+      model.AddConstant(draft::ElementType::Int16, {3}, std::as_bytes(std::span(rows)));
+  const uint32_t found = model.AddNode(draft::GatherT(), {ids, table}, /*rank=*/1, {});
+  model.SetType(ids, draft::ElementType::Int64);
+  model.SetType(found, draft::ElementType::Int16);
+  model.AddOutput(found);
   model.inputs[0]->index_limit = 3;
-  model.outputs[0]->source_type = draft::ElementType::Int32;
-  file = model.ToFile();
-  return Must(Context::Create(Must(Model::LoadMemory(file))));
+  return ContextOf(model, file);
+}
+
+TEST(IntegersTest, AreExactInAllTheirBits) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({2}, {});
+  const uint32_t y =
+      model.AddNode(draft::IntegerArithmeticT{.function = draft::IntegerFunction::Multiply}, {x, x},
+                    /*rank=*/1, {});
+  for (const uint32_t tensor : {x, y}) model.SetType(tensor, draft::ElementType::Int64);
+  model.AddOutput(y);
+  std::vector<std::byte> file;
+  Context context = ContextOf(model, file);
+  Must(context.SetInput("t0", std::vector<int64_t>{3, 3'000'000'001}));
+  Must(context.Run());
+  std::vector<int64_t> squares(2);
+  Must(context.GetOutput("t1", squares));
+  EXPECT_THAT(squares, ElementsAre(9, 9'000'000'006'000'000'001));
+  std::vector<int32_t> narrow(2);
+  EXPECT_THAT(ErrorOf(context.GetOutput("t1", narrow)),
+              HasSubstr("output 't1': element 1 is 9000000006000000001, which int32 cannot hold"));
+}
+
+TEST(IntegersTest, OfVersion1StayWithinWhatItsFloatsHeld) {
+  draft::Draft model;
+  model.header = std::make_unique<draft::Header>(/*checksum=*/0, /*version=*/1);
+  model.AddOutput(model.AddInput({1}, {}));
+  model.inputs[0]->source_type = model.outputs[0]->source_type = draft::ElementType::Int64;
+  std::vector<std::byte> file;
+  Context context = ContextOf(model, file);
+  std::vector<int64_t> number{1 << 24};
+  Must(context.SetInput("t0", number));
+  Must(context.Run());
+  Must(context.GetOutput("t0", number));
+  EXPECT_THAT(number, ElementsAre(1 << 24));
+  ++number[0];
+  EXPECT_THAT(ErrorOf(context.SetInput("t0", number)),
+              HasSubstr("no integer from -16777216 to 16777216"));
 }
 
 TEST(IntegersTest, AreTakenInAnyTypeThatHoldsThem) {
@@ -106,11 +148,11 @@ TEST(IntegersTest, AreRefusedOutsideTheirTable) {
   Context context = LookUpContext(file);
   EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<float>{0, 0.5f})),
               HasSubstr("element 1 is no integer"));
-  EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<int64_t>{int64_t{1} << 32, 0})),
+  EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<float>{0x1p25f, 0})),
               HasSubstr("element 0 is no integer"));
   EXPECT_THAT(ErrorOf(context.SetInput("t0", std::vector<int8_t>{0, 0})), HasSubstr("TARE_INT64"));
-  for (const int32_t outside : {3, -4}) {
-    Must(context.SetInput("t0", std::vector{0, outside}));
+  for (const int64_t outside : std::vector<int64_t>{3, -4, int64_t{1} << 32}) {
+    Must(context.SetInput("t0", std::vector<int64_t>{0, outside}));
     EXPECT_THAT(ErrorOf(context.Run()),
                 HasSubstr("node 't2': index number 1 is outside its 3 rows"));
   }

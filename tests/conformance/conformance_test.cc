@@ -26,15 +26,23 @@ namespace {
 constexpr uint32_t kSeeds = 150;
 constexpr int64_t kSamples = 2;
 
+Array FromTorch(const Graph& graph, const std::vector<Array>& data) {
+  return Must(MakeTorchEngine(graph)->Run(data))[0];
+}
+
+Array FromRuntime(const Graph& calibrated, const std::vector<Array>& data, int threads) {
+  const std::vector<std::byte> file = Must(Serialize(Freeze(calibrated)));
+  const Graph frozen = Must(Deserialize(file));
+  return Must(Must(MakeRuntimeEngine(file, frozen, threads))->Run(data))[0];
+}
+
 std::vector<float> RunOnTorch(const Graph& graph, const std::vector<Array>& data) {
-  return Must(MakeTorchEngine(graph)->Run(data))[0].values;
+  return FromTorch(graph, data).values;
 }
 
 std::vector<float> RunOnRuntime(const Graph& calibrated, const std::vector<Array>& data,
                                 int threads) {
-  const std::vector<std::byte> file = Must(Serialize(Freeze(calibrated)));
-  const Graph frozen = Must(Deserialize(file));
-  return Must(Must(MakeRuntimeEngine(file, frozen, threads))->Run(data))[0].values;
+  return FromRuntime(calibrated, data, threads).values;
 }
 
 // Equal, unless float arithmetic reaches the output.
@@ -62,8 +70,9 @@ class OperatorTest : public testing::TestWithParam<Row> {
 TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
   for (uint32_t seed = 0; seed < kSeeds / 5; ++seed) {
     RandomGraph random = DrawOperator(GetParam(), seed);
+    // The loop counts only as far as a double does.
+    if (GetParam().takes_integers && random.flavor() == Flavor::kSaturated) continue;
     const std::vector<Array> data = random.DrawData(kSamples);
-
     // The last sample, which a mix-up of samples would not leave intact.
     std::vector<std::vector<double>> inputs;
     inputs.reserve(data.size());
@@ -74,7 +83,7 @@ TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
     const std::vector<double> expected = RunReference(random.graph(), inputs)[0];
     const Graph kept = random.Calibrate(data, Widths::kFloat);
     for (Node& node : random.graph().nodes)
-      node.fixed_order = seed % 2 == 0 && HasFixedOrder(node.op);
+      node.fixed_order = seed % 2 == 0 && HasFixedOrder(random.graph(), node);
     const std::vector<float> on_runtime = RunOnRuntime(kept, data, 1);
     ASSERT_EQ(RunOnRuntime(kept, data, 3), on_runtime) << "seed " << seed;
     for (const std::vector<float>& actual : {RunOnTorch(random.graph(), data), on_runtime}) {
@@ -120,10 +129,10 @@ TEST_P(OperatorTest, RuntimeGivesTheSimulatorsBytes) {
     RandomGraph random = DrawOperator(GetParam(), seed);
     const std::vector<Array> data = random.DrawData(kSamples);
     const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
-    const std::vector<float> simulated = RunOnTorch(calibrated, data);
-
-    ASSERT_NO_FATAL_FAILURE(
-        ExpectAlike(calibrated, RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1), simulated));
+    const auto [shape, simulated, integers] = FromTorch(calibrated, data);
+    const Array actual = FromRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1);
+    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, actual.values, simulated));
+    ASSERT_EQ(actual.integers, integers);
     // Writing the file changes no number.
     ASSERT_EQ(RunOnTorch(Must(Deserialize(Must(Serialize(Freeze(calibrated))))), data), simulated);
   }
@@ -136,11 +145,11 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     const std::vector<Array> data = random.DrawData(kSamples);
     const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
     const sim::Executor::Feeds feeds = ToFeeds(calibrated, data);
-    for (const auto& [id, tensor] : feeds) tensor.requires_grad_();
+    for (const auto& [id, tensor] : feeds) tensor.requires_grad_(tensor.is_floating_point());
     const at::Tensor y =
         Must(sim::Executor(calibrated).Run(feeds, ValuesOf(calibrated.outputs)))[0];
-    ASSERT_NO_FATAL_FAILURE(
-        ExpectAlike(calibrated, sim::ToVector<float>(y), RunOnRuntime(calibrated, data, 1)));
+    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, sim::ToVector<float>(y.to(at::kFloat)),
+                                        RunOnRuntime(calibrated, data, 1)));
     const Node& last = calibrated.nodes.back();
     if (FindUnquantizable(calibrated)[last.output] || As<Embedding>(last.op) != nullptr) continue;
     y.square().sum().backward();

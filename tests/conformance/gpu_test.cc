@@ -30,6 +30,7 @@ at::Device Gpu() {
 
 // Relative to the largest value.
 double Error(const at::Tensor& found, const at::Tensor& expected) {
+  if (!expected.is_floating_point()) return found.equal(expected) ? 0 : 1;
   return found.sub(expected).abs().max().item<double>() /
          (expected.abs().max().item<double>() + 1e-2);
 }
@@ -44,7 +45,8 @@ std::vector<at::Tensor> Differentiate(const Graph& graph, const std::vector<Arra
   sim::Executor executor(graph, device);
   sim::Executor::Feeds feeds = ToFeeds(graph, data);
   std::vector<at::Tensor> leaves;
-  for (auto& [id, tensor] : feeds) leaves.push_back(tensor = tensor.to(device).requires_grad_());
+  for (auto& [id, tensor] : feeds)
+    leaves.push_back(tensor = tensor.to(device).requires_grad_(tensor.is_floating_point()));
   for (const Node& node : graph.nodes) {
     if (RuleOf(node.op) != QuantRule::kWeighted) continue;
     for (const size_t input : {Weighted::kWeights, Weighted::kBias}) {

@@ -1,6 +1,7 @@
 #include "tests/conformance/random_graph.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -43,9 +44,20 @@ std::vector<int64_t> RandomGraph::DrawSizes(int32_t rank) {
   return sizes;
 }
 
-ValueId RandomGraph::Input(const std::vector<int64_t>& sizes) {
+ElementType RandomGraph::DrawIntegerType() {
+  using enum ElementType;
+  return std::array{kInt64, kInt64, kInt32, kInt16, kInt8, kUint8, kBool}.at(Int(0, 6));
+}
+
+int64_t RandomGraph::DrawInteger(ElementType type) {
+  if (flavor_ == Flavor::kSaturated && OneIn(3))
+    return OneIn(2) ? LowestOf(type) : HighestOf(type) - Int(0, 1);
+  return Wrap(OneIn(2) ? Int(-2, 2) : Int(-100'000, 100'000), type);
+}
+
+ValueId RandomGraph::Input(const std::vector<int64_t>& sizes, ElementType type) {
   return graph_.AddInput(std::string("x").append(std::to_string(graph_.inputs.size())),
-                         ToShape(sizes));
+                         ToShape(sizes), type);
 }
 
 ValueId RandomGraph::Constant(const std::vector<int64_t>& sizes, float min, float max) {
@@ -72,10 +84,20 @@ ValueId RandomGraph::Weights(const std::vector<int64_t>& sizes) {
   return graph_.AddConstant("weights", ToShape(sizes), std::move(values));
 }
 
-ValueId RandomGraph::Operand(const std::vector<int64_t>& sizes) {
+ValueId RandomGraph::Integers(const std::vector<int64_t>& sizes, ElementType type, int32_t min,
+                              int32_t max) {
+  std::vector<int64_t> integers(Count(sizes));
+  std::ranges::generate(integers, [&] { return Wrap(Int(min, max), type); });
+  return graph_.AddConstant("integers", ToShape(sizes), std::move(integers), type);
+}
+
+ValueId RandomGraph::Operand(const std::vector<int64_t>& sizes, ElementType type) {
   for (const Node& node : graph_.nodes) {
-    if (SizesOf(node.output) == sizes && !OneIn(3)) return node.output;
+    if (SizesOf(node.output) == sizes && TypeOf(node.output) == type && !OneIn(3))
+      return node.output;
   }
+  if (type != ElementType::kFloat32)
+    return OneIn(3) ? Integers(sizes, type, -9, 9) : Input(sizes, type);
   return OneIn(3) ? Constant(sizes, Real(-2, 0), Real(0, 2)) : Input(sizes);
 }
 
@@ -89,6 +111,12 @@ std::vector<Array> RandomGraph::DrawData(int64_t samples) {
   for (const Port& input : graph_.inputs) {
     Array& array = data.emplace_back(Array{SizesOf(input.value)});
     array.shape.insert(array.shape.begin(), samples);
+    if (const ElementType type = TypeOf(input.value); type != ElementType::kFloat32) {
+      std::vector<int64_t> integers(Count(array.shape));
+      std::ranges::generate(integers, [&] { return DrawInteger(type); });
+      array = Array::OfIntegers(array.shape, std::move(integers));
+      continue;
+    }
     const float min = OneIn(4) ? 0 : Real(-3, -0.1f);
     const float max = OneIn(8) ? 0 : Real(0.1f, 3);
     for (int64_t i = Count(array.shape); i > 0; --i) {
@@ -107,7 +135,7 @@ Recipe RandomGraph::DrawRecipe(Widths widths) {
   for (Node& node : graph_.nodes) {
     Rule& rule = recipe.rules.emplace_back(Rule{.name = node.name});
     rule.keep_float = widths == Widths::kFloat || (widths == Widths::kNarrowOrFloat && OneIn(3));
-    node.fixed_order = widths == Widths::kFixedOrder && HasFixedOrder(node.op);
+    node.fixed_order = widths == Widths::kFixedOrder && HasFixedOrder(graph_, node);
     if (node.fixed_order) rule.keep_float = true;
     if (*rule.keep_float || widths == Widths::kInt8) continue;
     if (OneIn(2)) rule.activations.bits = Int(kFewestBits, kDeviceBits);

@@ -17,7 +17,7 @@ enum class Flavor : uint8_t {
   kCalibrated,
   // Scales are powers of two, so that many results fall on a rounding tie.
   kTies,
-  // Weights and inputs are at their limits, and outputs far past theirs.
+  // Weights and inputs, integers too, are at their limits, and outputs far past theirs.
   kSaturated,
 };
 
@@ -44,19 +44,23 @@ class RandomGraph {
   Graph& graph() { return graph_; }
   Flavor flavor() const { return flavor_; }
   std::vector<int64_t> SizesOf(ValueId value) const;
+  ElementType TypeOf(ValueId value) const { return graph_.values[value].type; }
 
   // Both ends included.
   int32_t Int(int32_t min, int32_t max);
   float Real(float min, float max);
   bool OneIn(int32_t n) { return Int(1, n) == 1; }
+  // Any but float32.
+  ElementType DrawIntegerType();
 
   // Small and odd, with a last axis that is sometimes past a kernel's tile.
   std::vector<int64_t> DrawSizes(int32_t rank);
-  ValueId Input(const std::vector<int64_t>& sizes);
+  ValueId Input(const std::vector<int64_t>& sizes, ElementType type = ElementType::kFloat32);
   ValueId Constant(const std::vector<int64_t>& sizes, float min, float max);
   ValueId Weights(const std::vector<int64_t>& sizes);
+  ValueId Integers(const std::vector<int64_t>& sizes, ElementType type, int32_t min, int32_t max);
   // A tensor of this shape: one that is there already, a new input or a constant.
-  ValueId Operand(const std::vector<int64_t>& sizes);
+  ValueId Operand(const std::vector<int64_t>& sizes, ElementType type = ElementType::kFloat32);
   ValueId Append(Op op, std::vector<ValueId> inputs);
 
   // Data for each input: [samples, ...shape].
@@ -66,6 +70,7 @@ class RandomGraph {
 
  private:
   Recipe DrawRecipe(Widths widths);
+  int64_t DrawInteger(ElementType type);
   void Narrow(AffineParams& grid);
   void Bend(AffineParams& grid);
 

@@ -33,6 +33,22 @@ bool IsSmall(const Graph& graph) {
   });
 }
 
+ValueId AsIntegers(RandomGraph& random, ValueId x) {
+  if (random.TypeOf(x) != ElementType::kFloat32) return x;
+  const ElementType type = random.DrawIntegerType();
+  return random.OneIn(2) ? random.Input(random.SizesOf(x), type) : random.Append(Cast{type}, {x});
+}
+
+// Small ones, which any layer can take.
+ValueId AsReals(RandomGraph& random, ValueId x) {
+  const ElementType type = random.TypeOf(x);
+  if (type == ElementType::kFloat32) return x;
+  if (type != ElementType::kBool)
+    x = random.Append(IntegerArithmetic{IntegerFunction::kModulo},
+                      {x, random.Integers({}, type, 5, 5)});
+  return random.Append(Cast{}, {x});
+}
+
 RandomGraph DrawGraph(uint32_t seed) {
   RandomGraph random(seed);
   Graph& graph = random.graph();
@@ -52,7 +68,8 @@ RandomGraph DrawGraph(uint32_t seed) {
       x = random.Input(
           random.DrawSizes(random.OneIn(2) ? 4 : random.Int(row.min_rank, row.max_rank)));
     }
-    const ValueId y = row.draw(random, x);
+    const ValueId y =
+        row.draw(random, row.takes_integers ? AsIntegers(random, x) : AsReals(random, x));
     if (IsSmall(graph)) {
       tensors.push_back(y);
     } else {
@@ -66,8 +83,8 @@ RandomGraph DrawGraph(uint32_t seed) {
   return random;
 }
 
-void Compare(Validator& validator, const Graph& calibrated, const std::vector<Array>& data,
-             int threads) {
+void CompareOnTargets(Validator& validator, const Graph& calibrated, const std::vector<Array>& data,
+                      int threads) {
   Graph frozen = Freeze(calibrated);
   Must(WidenTolerances(frozen, data));
   // The self-test compares every layer, on a second input.
@@ -88,10 +105,10 @@ void CompareLongMeans(Validator& validator) {
       SCOPED_TRACE("a mean of " + std::to_string(length) + " along axis " + std::to_string(axis));
       RandomGraph random(/*seed=*/0);
       const ValueId x = random.Input({axis == 0 ? length : 2, axis == 0 ? 2 : length});
-      random.graph().outputs.push_back({"y", random.Append(Mean{{axis}}, {x})});
+      random.graph().outputs.push_back({"y", random.Append(Mean{{{axis}}}, {x})});
       std::vector<Array> data = random.DrawData(/*samples=*/1);
       for (float& value : data[0].values) value = random.Real(0.95f, 1);
-      Compare(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
+      CompareOnTargets(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
     }
   }
 }
@@ -108,7 +125,7 @@ void CompareDeepConvolution(Validator& validator) {
                            random.Constant({19}, -1, 1)});
   random.graph().outputs.push_back({"y", y});
   const std::vector<Array> data = random.DrawData(/*samples=*/1);
-  Compare(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
+  CompareOnTargets(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
 }
 
 // Returns the instruction set that each target chose.
@@ -126,8 +143,8 @@ std::map<std::string, std::string> CompareGraphs(const std::vector<TargetCpu>& t
     const std::vector<Array> data = random.DrawData(/*samples=*/1);
     constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat,
                                  Widths::kFixedOrder, Widths::kDynamic};
-    Compare(validator, random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())), data,
-            /*threads=*/seed % 20 == 0 ? 2 : 1);
+    CompareOnTargets(validator, random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())), data,
+                     /*threads=*/seed % 20 == 0 ? 2 : 1);
   }
   std::map<std::string, std::string> instruction_sets;
   for (const Verdict& verdict : validator.verdicts()) {

@@ -10,7 +10,6 @@
 
 #include "models/importing/conv_transpose.h"
 #include "models/importing/movement.h"
-#include "models/importing/reduction.h"
 #include "tests/support/results.h"
 
 namespace tare::conformance {
@@ -89,9 +88,8 @@ ValueId DrawChannelAffine(RandomGraph& random, ValueId x) {
   return AppendWeighted(random, ChannelAffine{}, x, {random.SizesOf(x).back(), 1});
 }
 
-template <typename BinaryOp>
-ValueId DrawBinary(RandomGraph& random, ValueId x) {
-  std::vector<int64_t> sizes = random.SizesOf(x);
+// Sizes that broadcast with these.
+std::vector<int64_t> DrawBroadcast(RandomGraph& random, std::vector<int64_t> sizes) {
   if (random.OneIn(2)) {
     for (int64_t& size : sizes) {
       if (random.OneIn(2)) size = size == 1 ? random.Int(1, 3) : 1;
@@ -99,8 +97,18 @@ ValueId DrawBinary(RandomGraph& random, ValueId x) {
     sizes.erase(sizes.begin(),
                 sizes.begin() + random.Int(0, static_cast<int32_t>(sizes.size()) - 1));
   }
-  std::vector<ValueId> inputs{x, random.Operand(sizes)};
+  return sizes;
+}
+
+std::vector<ValueId> DrawPair(RandomGraph& random, ValueId x) {
+  std::vector inputs{x, random.Operand(DrawBroadcast(random, random.SizesOf(x)), random.TypeOf(x))};
   if (random.OneIn(2)) std::swap(inputs[0], inputs[1]);
+  return inputs;
+}
+
+template <typename BinaryOp>
+ValueId DrawBinary(RandomGraph& random, ValueId x) {
+  std::vector<ValueId> inputs = DrawPair(random, x);
   return random.Append(BinaryOp{{DrawBounds(random)}}, std::move(inputs));
 }
 
@@ -136,18 +144,25 @@ int32_t RankOf(const RandomGraph& random, ValueId x) {
   return static_cast<int32_t>(random.SizesOf(x).size());
 }
 
-Mean DrawAxes(RandomGraph& random, ValueId x) {
+Reduction DrawAxes(RandomGraph& random, ValueId x) {
   const int32_t rank = RankOf(random, x);
   const int32_t certain = random.Int(0, rank - 1);
-  Mean mean;
+  Reduction over;
   for (int32_t axis = 0; axis < rank; ++axis) {
-    if (axis == certain || random.OneIn(3)) mean.axes.push_back(axis);
+    if (axis == certain || random.OneIn(3)) over.axes.push_back(axis);
   }
-  mean.keep_dims = random.OneIn(2);
-  return mean;
+  over.keep_dims = random.OneIn(2);
+  return over;
 }
 
-ValueId DrawMean(RandomGraph& random, ValueId x) { return random.Append(DrawAxes(random, x), {x}); }
+ValueId DrawMean(RandomGraph& random, ValueId x) {
+  return random.Append(Mean{DrawAxes(random, x)}, {x});
+}
+
+ValueId DrawReduce(RandomGraph& random, ValueId x) {
+  return random.Append(Reduce{DrawAxes(random, x), static_cast<ReduceFunction>(random.Int(0, 2))},
+                       {x});
+}
 
 ValueId DrawConcat(RandomGraph& random, ValueId x) {
   const int32_t axis = random.Int(0, RankOf(random, x) - 1);
@@ -155,7 +170,7 @@ ValueId DrawConcat(RandomGraph& random, ValueId x) {
   std::vector<int64_t> sizes = random.SizesOf(x);
   for (int32_t more = random.Int(1, random.OneIn(4) ? 6 : 2); more > 0; --more) {
     if (random.OneIn(2)) sizes[axis] = random.Int(1, 4);
-    inputs.push_back(random.Operand(sizes));
+    inputs.push_back(random.Operand(sizes, random.TypeOf(x)));
   }
   return random.Append(Concat{axis}, std::move(inputs));
 }
@@ -283,14 +298,6 @@ ValueId DrawBlocks(RandomGraph& random, ValueId x) {
   });
 }
 
-template <importing::Reduction kReduction>
-ValueId DrawReduction(RandomGraph& random, ValueId x) {
-  const Mean like = DrawAxes(random, x);
-  return AppendImported(random, x, [&](const auto& node, const Tensor& input) {
-    return EmitReduction(node, kReduction, input, like.axes, like.keep_dims);
-  });
-}
-
 ValueId DrawPairwise(RandomGraph& random, ValueId x) {
   using enum Function;
   const Function function =
@@ -320,7 +327,11 @@ ValueId DrawNormalize(RandomGraph& random, ValueId x) {
 ValueId DrawIndices(RandomGraph& random, int64_t rows) {
   const ValueId indices = random.Append(ArgMax{1}, {random.Input({random.Int(1, 5), rows})});
   if (random.OneIn(2)) return indices;
-  return random.Append(Table{Expression() - static_cast<float>(rows)}, {indices});
+  const auto count = static_cast<int32_t>(rows);
+  const ValueId from_end =
+      random.Append(IntegerArithmetic{IntegerFunction::kSubtract},
+                    {indices, random.Integers({}, ElementType::kInt64, count, count)});
+  return random.OneIn(2) ? from_end : random.Append(Cast{ElementType::kInt32}, {from_end});
 }
 
 ValueId DrawGather(RandomGraph& random, ValueId x) {
@@ -343,6 +354,45 @@ ValueId DrawCounting(RandomGraph& random, ValueId x) {
   const auto rank = static_cast<int32_t>(random.SizesOf(x).size());
   return random.Append(CountingOp{{random.Int(0, rank - 1)}}, {x});
 }
+
+ValueId DrawCast(RandomGraph& random, ValueId x) {
+  const bool to_float = random.TypeOf(x) != ElementType::kFloat32 && random.OneIn(3);
+  return random.Append(Cast{to_float ? ElementType::kFloat32 : random.DrawIntegerType()}, {x});
+}
+
+ValueId DrawIntegerArithmetic(RandomGraph& random, ValueId x) {
+  const auto function =
+      static_cast<IntegerFunction>(random.Int(0, static_cast<int32_t>(IntegerFunction::kPower)));
+  if (function != IntegerFunction::kPower || random.flavor() == Flavor::kSaturated)
+    return random.Append(IntegerArithmetic{function}, DrawPair(random, x));
+  // The naive loop counts only as far as a double does.
+  const int32_t lowest = LowestOf(random.TypeOf(x)) < 0 ? -3 : 0;
+  return random.Append(IntegerArithmetic{function},
+                       {x, random.Integers(random.SizesOf(x), random.TypeOf(x), lowest, 3)});
+}
+
+ValueId DrawCompare(RandomGraph& random, ValueId x) {
+  using enum Function;
+  const Function function = std::array{kEqual, kLess, kLessOrEqual}.at(random.Int(0, 2));
+  return random.Append(Compare{function}, DrawPair(random, x));
+}
+
+ValueId DrawSelect(RandomGraph& random, ValueId x) {
+  std::vector<ValueId> inputs = DrawPair(random, x);
+  const std::vector<int64_t> joint =
+      Evaluate(Must(InferShape(Binary{}, {{ToShape(random.SizesOf(inputs[0])),
+                                           ToShape(random.SizesOf(inputs[1]))}})))
+          .value();
+  inputs.insert(inputs.begin(), random.Operand(DrawBroadcast(random, joint), ElementType::kBool));
+  return random.Append(Select{}, std::move(inputs));
+}
+
+ValueId DrawScan(RandomGraph& random, ValueId x) {
+  return random.Append(Scan{random.Int(0, RankOf(random, x) - 1), random.OneIn(2), random.OneIn(2)},
+                       {x});
+}
+
+constexpr bool kOfIntegers = true;
 
 constexpr std::array kRows = std::to_array<Row>({
     {"conv", 4, 4, DrawConv},
@@ -373,8 +423,7 @@ constexpr std::array kRows = std::to_array<Row>({
     {"conv_transpose", 4, 4, DrawConvTranspose},
     {"depth_to_space", 4, 4, DrawBlocks<importing::EmitDepthToSpace>},
     {"space_to_depth", 4, 4, DrawBlocks<importing::EmitSpaceToDepth>},
-    {"sum", 1, 6, DrawReduction<importing::Reduction::kSum>},
-    {"max_reduction", 1, 6, DrawReduction<importing::Reduction::kMax>},
+    {"reduce", 1, 6, DrawReduce},
     {"pairwise", 1, 6, DrawPairwise},
     {"mat_mul", 2, 6, DrawMatMul},
     {"normalize", 1, 6, DrawNormalize},
@@ -383,6 +432,25 @@ constexpr std::array kRows = std::to_array<Row>({
     {"hybrid", 1, 5, DrawHybrid},
     {"positions", 1, 6, DrawCounting<Positions>},
     {"axis_size", 1, 6, DrawCounting<AxisSize>},
+    {"cast", 1, 6, DrawCast},
+    {"compare", 1, 6, DrawCompare},
+    {"select", 1, 6, DrawSelect},
+    {"scan", 1, 6, DrawScan},
+    {"integer_arithmetic", 1, 6, DrawIntegerArithmetic, kOfIntegers},
+    {"integer_cast", 1, 6, DrawCast, kOfIntegers},
+    {"integer_compare", 1, 6, DrawCompare, kOfIntegers},
+    {"integer_select", 1, 6, DrawSelect, kOfIntegers},
+    {"integer_scan", 1, 6, DrawScan, kOfIntegers},
+    {"integer_reduce", 1, 6, DrawReduce, kOfIntegers},
+    {"integer_arg_max", 1, 6, DrawArgMax, kOfIntegers},
+    {"integer_concat", 1, 6, DrawConcat, kOfIntegers},
+    {"integer_pad", 1, 6, DrawPad<false>, kOfIntegers},
+    {"integer_repeating_pad", 1, 6, DrawPad<true>, kOfIntegers},
+    {"integer_reshape", 1, 6, DrawReshape, kOfIntegers},
+    {"integer_transpose", 1, 6, DrawTranspose, kOfIntegers},
+    {"integer_slice", 1, 6, DrawSlice, kOfIntegers},
+    {"integer_resize", 4, 4, DrawResizeNearest, kOfIntegers},
+    {"integer_gather", 1, 5, DrawGather, kOfIntegers},
 });
 
 }  // namespace
@@ -391,7 +459,9 @@ std::span<const Row> Rows() { return kRows; }
 
 RandomGraph DrawOperator(const Row& row, uint32_t seed) {
   RandomGraph random(seed);
-  const ValueId x = random.Input(random.DrawSizes(random.Int(row.min_rank, row.max_rank)));
+  const std::vector<int64_t> sizes = random.DrawSizes(random.Int(row.min_rank, row.max_rank));
+  const ValueId x =
+      random.Input(sizes, row.takes_integers ? random.DrawIntegerType() : ElementType::kFloat32);
   random.graph().outputs.push_back({"y", row.draw(random, x)});
   return random;
 }

@@ -17,6 +17,8 @@ struct Row {
   int32_t max_rank;
   // Appends the operator on `x`, and returns its output.
   ValueId (*draw)(RandomGraph& random, ValueId x);
+  // Whether `x` holds integers or booleans, rather than real numbers.
+  bool takes_integers = false;
 };
 
 // Every operator has at least one row, or a test fails. Convert needs none: it

@@ -29,6 +29,7 @@ unity_test(
         "device_test.cc",
         "doctor_test.cc",
         "errors_test.cc",
+        "integers_test.cc",
         "labels_test.cc",
         "limits_test.cc",
         "methods_test.cc",

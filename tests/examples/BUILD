@@ -24,7 +24,7 @@ cc_test(
         "QEMU_ARM": "$(rootpath @qemu//:qemu-arm)",
     },
     deps = [
-        "//sdk/format:draft",
+        "//tests/support:draft",
         "@googletest//:gtest_main",
     ],
 )

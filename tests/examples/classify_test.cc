@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sdk/format/draft.h"
+#include "tests/support/draft.h"
 
 namespace tare {
 namespace {

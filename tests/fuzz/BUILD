@@ -24,10 +24,11 @@ cc_library(
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
         "//sdk/format:checksum",
-        "//sdk/format:draft",
+        "//sdk/format:integers",
         "//sdk/format:packing",
         "//sdk/format:shapes",
         "//sdk/format:verify",
+        "//tests/support:draft",
     ],
 )
 
@@ -39,10 +40,10 @@ cc_library(
     deps = [
         ":mutate",
         "//sdk/base:errors",
-        "//sdk/format:draft",
         "//sdk/format:self_test",
         "//sdk/format:shapes",
         "//sdk/runtime",
+        "//tests/support:draft",
     ],
 )
 
@@ -76,6 +77,7 @@ device_test(
         ":mutate",
         "//sdk/format:mapped_file",
         "//sdk/format:reader",
+        "//sdk/format:verify",
         "//tests/support:results",
     ],
 )

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "sdk/base/errors.h"
-#include "sdk/format/draft.h"
 #include "sdk/format/self_test.h"
 #include "sdk/format/shapes.h"
 #include "sdk/format/verify.h"
 #include "tare/tare_cc.h"
 #include "tests/fuzz/mutate.h"
+#include "tests/support/draft.h"
 
 namespace tare::fuzz {
 namespace {
@@ -70,9 +70,13 @@ Result<Outputs> Compute(Context& context) {
   for (size_t i = 0; const tare_tensor* input = context.input(i); ++i) {
     const std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, i, input->element_count);
     const auto limit = static_cast<uint32_t>(input->index_limit);
-    const std::vector<float> floats =
-        limit > 0 ? format::GenerateIntegers(/*seed=*/0, i, input->element_count, limit)
-                  : std::vector<float>(codes.begin(), codes.end());
+    std::vector<float> floats(codes.begin(), codes.end());
+    if (input->type == TARE_INT32 || input->type == TARE_INT64) {
+      // Small enough for any type.
+      const auto integers =
+          format::GenerateIntegers(/*seed=*/0, i, input->element_count, std::min(limit, 128U));
+      floats.assign(integers.begin(), integers.end());
+    }
     TARE_RETURN_IF_ERROR(input->type == TARE_INT8 ? context.SetInput(input->name, codes)
                                                   : context.SetInput(input->name, floats));
   }

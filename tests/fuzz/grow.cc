@@ -11,10 +11,13 @@
 #include "sdk/arith/function.h"
 #include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
-#include "sdk/format/draft.h"
+#include "sdk/format/integers.h"
 #include "sdk/format/packing.h"
 #include "sdk/format/shapes.h"
+#include "sdk/format/verify.h"
 #include "tests/fuzz/draws.h"
+#include "tests/fuzz/mutate.h"
+#include "tests/support/draft.h"
 
 namespace tare::fuzz {
 namespace {
@@ -31,10 +34,33 @@ constexpr double kMaxConstantElements = 8192;
 class Grower {
  public:
   Grower(Draft& model, uint32_t x, Shape shape, const Grid& grid, Dice& dice)
-      : model_(model), x_(x), shape_(std::move(shape)), grid_(grid), dice_(dice) {}
+      : model_(model),
+        x_(x),
+        type_(model.tensors[x]->type),
+        shape_(std::move(shape)),
+        grid_(grid),
+        dice_(dice) {}
 
-  // Returns its output. No default, so that the compiler asks for each new operator.
+  // Returns its output.
   uint32_t Append(draft::Op op) {
+    const uint32_t output = AppendAsReals(op);
+    if (const std::optional<ElementType> type = IntegerTypeAfter(op)) model_.SetType(output, *type);
+    return output;
+  }
+
+ private:
+  bool holds_integers() const { return !grid_ && type_ != ElementType::Float32; }
+
+  std::optional<ElementType> IntegerTypeAfter(draft::Op op) {
+    using enum draft::Op;
+    if (op == ArgMax || op == Positions || op == AxisSize) return ElementType::Int64;
+    if (op == Compare) return ElementType::Bool;
+    if (op == Cast) return DrawEnum<ElementType>();
+    return holds_integers() && op != Embedding ? std::optional(type_) : std::nullopt;
+  }
+
+  // No default, so that the compiler asks for each new operator.
+  uint32_t AppendAsReals(draft::Op op) {
     using enum draft::Op;
     switch (op) {
       case Conv:
@@ -57,7 +83,7 @@ class Grower {
       case AveragePool:
         return AppendAveragePool();
       case Mean:
-        return AppendMean();
+        return AppendReduction(draft::MeanT());
       case Concat:
         return AppendConcat();
       case Pad:
@@ -100,6 +126,27 @@ class Grower {
         return model_.AddNode(draft::PositionsT{.axis = DrawAxis()}, {x_}, /*rank=*/1, {});
       case AxisSize:
         return model_.AddNode(draft::AxisSizeT{.axis = DrawAxis()}, {x_}, /*rank=*/0, {});
+      case Reduce:
+        return AppendReduction(draft::ReduceT{.function = DrawEnum<draft::ReduceFunction>()});
+      case Cast:
+        return model_.AddNode(draft::CastT(), {x_}, rank(), {});
+      case IntegerArithmetic:
+        return model_.AddNode(
+            draft::IntegerArithmeticT{.function = DrawEnum<draft::IntegerFunction>()},
+            {x_, AddPlain(type_)}, rank(), {});
+      case Compare:
+        return model_.AddNode(
+            draft::CompareT{.function = dice_.OneIn(4) ? DrawFunction()
+                                                       : static_cast<uint8_t>(Function::kLess)},
+            {AddPlain(type_), x_}, rank(), {});
+      case Select:
+        return model_.AddNode(draft::SelectT(), {AddPlain(ElementType::Bool), x_, AddPlain(type_)},
+                              rank(), {});
+      case Scan:
+        return model_.AddNode(
+            draft::ScanT{
+                .axis = DrawAxis(), .exclusive = dice_.OneIn(2), .reverse = dice_.OneIn(2)},
+            {x_}, rank(), {});
       case Convert:
       case NONE:
         break;
@@ -107,8 +154,6 @@ class Grower {
     const Grid other = grid_ ? Grid() : DrawGrid(dice_, DrawScale(dice_), DrawBits(dice_));
     return model_.AddNode(draft::ConvertT(), {x_}, rank(), other);
   }
-
- private:
   size_t rank() const { return shape_.size(); }
   int32_t channels() const { return shape_.empty() ? 1 : shape_.back(); }
   float scale() const { return grid_ ? grid_->scale : 1; }
@@ -144,6 +189,22 @@ class Grower {
   uint32_t AddReals(const Shape& shape) {
     return AddConstant(ElementType::Float32, shape,
                        DrawElements(shape, [&] { return DrawReal(dice_); }));
+  }
+
+  uint32_t AddIntegers(ElementType type, const Shape& shape, const std::vector<int64_t>& integers) {
+    return AddConstant(type, shape,
+                       format::EncodeIntegers(integers, static_cast<tare::ElementType>(type)));
+  }
+
+  // A constant that broadcasts to `x`, and is not quantized.
+  uint32_t AddPlain(ElementType type) {
+    Shape shape = shape_;
+    for (int32_t& size : shape) size = dice_.OneIn(2) ? 1 : size;
+    if (type == ElementType::Float32) return AddReals(shape);
+    return AddIntegers(type, shape, DrawElements(shape, [&] {
+                         return dice_.OneOf<int64_t>(
+                             {INT64_MIN, INT64_MAX, INT32_MIN, dice_.Int(-2, 2), dice_.Int(-2, 2)});
+                       }));
   }
 
   uint32_t AddCodes(const Shape& shape, const AffineParams& grid, int32_t bits) {
@@ -246,9 +307,11 @@ class Grower {
     // An axis may be empty.
     const int32_t last = std::max(rows - 1, 0);
     const Shape shape{DrawSize(dice_, 5)};
-    return AddConstant(ElementType::Float32, shape, DrawElements(shape, [&] {
-                         return dice_.OneIn(32) ? DrawReal(dice_) * static_cast<float>(rows)
-                                                : static_cast<float>(dice_.Int(-rows, last));
+    return AddIntegers(dice_.OneIn(2) ? ElementType::Int64 : DrawEnum<ElementType>(), shape,
+                       DrawElements(shape, [&] {
+                         return dice_.OneIn(32) ? dice_.OneOf<int64_t>({INT64_MIN, INT64_MAX, rows,
+                                                                        -1 - int64_t{rows}})
+                                                : int64_t{dice_.Int(-rows, last)};
                        }));
   }
 
@@ -313,8 +376,7 @@ class Grower {
     return model_.AddNode(std::move(op), {x_}, rank(), MeanGrid());
   }
 
-  uint32_t AppendMean() {
-    draft::MeanT op;
+  uint32_t AppendReduction(auto op) {
     for (size_t axis = 0; axis < rank(); ++axis) {
       if (dice_.OneIn(2)) op.axes.push_back(static_cast<int32_t>(axis));
     }
@@ -413,6 +475,7 @@ class Grower {
 
   Draft& model_;
   uint32_t x_;
+  ElementType type_;
   Shape shape_;
   Grid grid_;
   Dice& dice_;
@@ -421,7 +484,11 @@ class Grower {
 }  // namespace
 
 std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
-  const schema::Model& stored = *schema::GetModel(file.data());
+  const std::vector<std::byte> sealed = Resealed(file);
+  const format::VerifiedModel verified = *format::Verify(sealed);
+  if (verified.migrated.size() > 0)
+    file = std::as_bytes(std::span(verified.migrated.data(), verified.migrated.size()));
+  const schema::Model& stored = *verified.root;
   const auto& outputs = *stored.outputs();
   // Mostly a chain.
   const uint32_t x =
@@ -431,8 +498,9 @@ std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
   const schema::Tensor& tensor = *stored.tensors()->Get(x);
 
   Draft model(file);
+  model.header = std::make_unique<draft::Header>(/*checksum=*/0, format::kVersion);
   Grower grower(model, x, Shape(sizes.begin(), sizes.end()),
-                format::IsFloat(tensor) ? Grid() : format::GridOf(tensor), dice);
+                format::IsQuantized(tensor) ? format::GridOf(tensor) : Grid(), dice);
   // Convolutions have the most kernels.
   const auto op = sizes.size() == 4 && dice.OneIn(5)
                       ? draft::Op::Conv

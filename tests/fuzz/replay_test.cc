@@ -1,4 +1,5 @@
 // What the fuzzer does, without libFuzzer: on every architecture, and in a few seconds.
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -6,6 +7,7 @@
 
 #include "sdk/format/mapped_file.h"
 #include "sdk/format/reader.h"
+#include "sdk/format/verify.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/grow.h"
 #include "tests/fuzz/mutate.h"
@@ -14,28 +16,47 @@
 namespace tare::fuzz {
 namespace {
 
-// Each operator, in integers and in float.
+enum class Form : uint8_t { kQuantized, kFloat, kIntegers };
+
+// The forms that an operator's output can have.
+std::vector<Form> FormsOf(schema::Op op) {
+  using enum schema::Op;
+  const auto is_one_of = [op](std::initializer_list<schema::Op> ops) {
+    return std::ranges::count(ops, op) > 0;
+  };
+  if (is_one_of({ArgMax, Positions, AxisSize, IntegerArithmetic, Compare}))
+    return {Form::kIntegers};
+  if (is_one_of({Pairwise, MatMul, Normalize, Embedding})) return {Form::kFloat};
+  if (is_one_of({Gather, Cast, Select, Scan})) return {Form::kFloat, Form::kIntegers};
+  if (is_one_of({Concat, Pad, Reshape, Transpose, Slice, Reduce}))
+    return {Form::kQuantized, Form::kFloat, Form::kIntegers};
+  return {Form::kQuantized, Form::kFloat};
+}
+
 class Coverage {
  public:
   void Add(std::span<const std::byte> file) {
-    const schema::Model& model = *schema::GetModel(file.data());
-    for (const schema::Node* node : *model.nodes()) {
-      seen_.emplace(node->op_type(), format::Layer(model, *node).is_float());
+    const std::vector<std::byte> sealed = Resealed(file);
+    const format::VerifiedModel model = Must(format::Verify(sealed));
+    for (const schema::Node* node : *model.root->nodes()) {
+      const format::Layer layer(*model.root, *node);
+      const Form real = layer.is_float() ? Form::kFloat : Form::kQuantized;
+      seen_.emplace(node->op_type(), layer.holds_integers() ? Form::kIntegers : real);
     }
   }
 
   void ExpectComplete() const {
     for (const schema::Op op : schema::EnumValuesOp()) {
       if (op == schema::Op::NONE) continue;
-      // From ArgMax on, every result is float.
-      EXPECT_TRUE(op >= schema::Op::ArgMax || seen_.contains({op, false}))
-          << "no int8 " << schema::EnumNameOp(op) << " ran";
-      EXPECT_TRUE(seen_.contains({op, true})) << "no float " << schema::EnumNameOp(op) << " ran";
+      for (const Form form : FormsOf(op)) {
+        EXPECT_TRUE(seen_.contains({op, form}))
+            << schema::EnumNameOp(op) << " never ran in form " << static_cast<int>(form);
+      }
     }
   }
 
  private:
-  std::set<std::pair<schema::Op, bool>> seen_;
+  std::set<std::pair<schema::Op, Form>> seen_;
 };
 
 TEST(ReplayTest, TheCorpusFindsNoFaultAndRunsEveryOperator) {

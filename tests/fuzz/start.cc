@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "sdk/arith/limits.h"
-#include "sdk/format/draft.h"
 #include "tests/fuzz/draws.h"
 #include "tests/fuzz/grow.h"
+#include "tests/support/draft.h"
 
 namespace tare::fuzz {
 namespace {
@@ -38,7 +38,11 @@ std::vector<std::byte> StartModel(Dice& dice) {
   Draft model;
   const uint32_t x =
       model.AddInput(shape, dice.OneIn(3) ? Grid() : DrawGrid(dice, DrawScale(dice), /*bits=*/8));
-  if (shape.size() >= 3 && dice.OneIn(4)) {
+  if (dice.OneIn(5)) {
+    model.SetType(
+        x, static_cast<draft::ElementType>(dice.Int(0, static_cast<int>(draft::ElementType::MAX))));
+    model.inputs[0]->index_limit = 100;
+  } else if (shape.size() >= 3 && dice.OneIn(4)) {
     auto& steps = model.inputs[0]->preprocessing = DrawPreprocessing(dice);
     shape.rbegin()[steps->channels_first ? 2 : 0] = dice.OneOf({1, 3});
     model.tensors[x]->shape = shape;

@@ -8,8 +8,8 @@ drivers=0
 
 # install_driver "CAPABILITY, DRIVER"...
 install_driver() {
-  FAKE_CARDS=$(printf '%s\n' "$@")
-  export FAKE_CARDS
+  FAKE_GPUS=$(printf '%s\n' "$@")
+  export FAKE_GPUS
   rm -f "$machine/bin/nvidia-smi"
   cp "$FAKES/nvidia-smi.sh" "$machine/bin/nvidia-smi"
   # Dated apart, however coarse the clock.
@@ -41,7 +41,7 @@ test_without_a_driver_even_device_cuda_downloads_no_wheel() {
   expect_calls pip 0
 }
 
-test_a_card_gets_the_wheel_once_and_is_told_its_size() {
+test_a_gpu_gets_the_wheel_once_and_is_told_its_size() {
   install_driver "7.5, 580.65.06"
   run_tare
   expect_last_build "$cuda_build"
@@ -55,7 +55,7 @@ test_a_card_gets_the_wheel_once_and_is_told_its_size() {
   expect_stderr "Bazel's chatter"
 }
 
-test_an_old_card_an_old_driver_or_a_broken_one_gets_the_cpu() {
+test_an_old_gpu_an_old_driver_or_a_broken_one_gets_the_cpu() {
   local gpu
   for gpu in "7.0, 580.65.06" "9.0, 575.57.08" "[N/A], 580.65.06" ""; do
     install_driver "$gpu"
@@ -66,13 +66,13 @@ test_an_old_card_an_old_driver_or_a_broken_one_gets_the_cpu() {
   expect_calls pip 0
 }
 
-test_one_usable_card_is_enough() {
+test_one_usable_gpu_is_enough() {
   install_driver "6.1, 590.44.01" "12.0, 590.44.01"
   run_tare
   expect_last_build "$cuda_build"
 }
 
-test_hidden_cards_get_the_cpu() {
+test_hidden_gpus_get_the_cpu() {
   local visible
   install_driver "9.0, 580.65.06"
   for visible in "" -1; do
@@ -90,7 +90,7 @@ test_the_driver_is_asked_again_only_when_it_changes_or_has_failed() {
   run_tare
   expect_calls nvidia-smi 1
   install_driver "9.0, 580.65.06"
-  FAKE_CARDS="" run_tare
+  FAKE_GPUS="" run_tare
   expect_last_build "$cpu_build"
   run_tare
   run_tare

@@ -15,12 +15,53 @@ device_library(
     ],
 )
 
+# The schema once more, as structs that can be changed.
+genrule(
+    name = "generate_draft",
+    srcs = ["//sdk/format:model.fbs"],
+    outs = ["draft_generated.h"],
+    cmd = """
+sed 's/^namespace tare.schema;/namespace tare.draft;/' $< >$(@D)/draft.fbs
+$(execpath @flatbuffers//:flatc) --cpp --scoped-enums --gen-object-api -o $(@D) $(@D)/draft.fbs
+rm $(@D)/draft.fbs""",
+    tools = ["@flatbuffers//:flatc"],
+    visibility = ["//visibility:private"],
+)
+
+device_library(
+    name = "draft",
+    srcs = ["draft.cc"],
+    hdrs = [
+        "draft.h",
+        "draft_generated.h",
+    ],
+    copts = ["-O1"],
+    local_defines = ["FLATBUFFERS_MAX_ALIGNMENT=64"],
+    deps = [
+        "//sdk/arith:affine",
+        "//sdk/format:checksum",
+        "//sdk/format:reader",
+        "@flatbuffers",
+    ],
+)
+
+device_library(
+    name = "fusion_case",
+    srcs = ["fusion_case.cc"],
+    hdrs = ["fusion_case.h"],
+    copts = ["-O1"],
+    deps = [
+        ":draft",
+        "//sdk/arith:window",
+    ],
+)
+
 device_library(
     name = "device_models",
     srcs = ["device_models.cc"],
     hdrs = ["device_models.h"],
     copts = ["-O0"],
-    deps = ["//sdk/format:draft"],
+    deps = [":draft"],
 )
 
 device_library(

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "sdk/format/draft.h"
+#include "tests/support/draft.h"
 
 namespace tare::test {
 

@@ -1,10 +1,12 @@
 #include "tests/support/float_reference.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -18,6 +20,7 @@ using Index = std::vector<int64_t>;
 struct Array {
   Index shape;
   std::vector<double> elements;
+  bool holds_integers = false;
 
   // Broadcasts.
   double At(const Index& index) const {
@@ -138,19 +141,31 @@ double Element(const AveragePool& op, const Inputs& in, const Index& at) {
   return sum / (op.count_padding ? op.window.height.size * op.window.width.size : count);
 }
 
-double Element(const Mean& op, const Inputs& in, const Index& at) {
-  Index from = at;
+std::vector<double> EntriesOf(const Reduction& op, const Array& x, Index at) {
   Index reduced;
   for (const int32_t axis : op.axes) {
-    if (!op.keep_dims) from.insert(from.begin() + axis, 0);
-    reduced.push_back(in[0]->shape[axis]);
+    if (!op.keep_dims) at.insert(at.begin() + axis, 0);
+    reduced.push_back(x.shape[axis]);
   }
-  double sum = 0;
+  std::vector<double> entries;
   ForEachIndex(reduced, [&](const Index& index) {
-    for (size_t i = 0; i < index.size(); ++i) from[op.axes[i]] = index[i];
-    sum += in[0]->At(from);
+    for (size_t i = 0; i < index.size(); ++i) at[op.axes[i]] = index[i];
+    entries.push_back(x.At(at));
   });
-  return sum / static_cast<double>(ElementCount(ToShape(reduced)).factor());
+  return entries;
+}
+
+double Element(const Mean& op, const Inputs& in, const Index& at) {
+  const std::vector<double> entries = EntriesOf(op, *in[0], at);
+  return std::accumulate(entries.begin(), entries.end(), 0.0) / static_cast<double>(entries.size());
+}
+
+double Element(const Reduce& op, const Inputs& in, const Index& at) {
+  const std::vector<double> entries = EntriesOf(op, *in[0], at);
+  if (op.function == ReduceFunction::kSum)
+    return std::accumulate(entries.begin(), entries.end(), 0.0);
+  return op.function == ReduceFunction::kMin ? std::ranges::min(entries)
+                                             : std::ranges::max(entries);
 }
 
 double Element(const Concat& op, const Inputs& in, Index at) {
@@ -278,13 +293,70 @@ double Element(const AxisSize& op, const Inputs& in, const Index& /*at*/) {
   return static_cast<double>(in[0]->shape[op.axis]);
 }
 
+// The lowest number of an integer type, and how many it has.
+std::pair<double, double> RangeOf(ElementType type) {
+  const double count = std::exp2(8 * BytesOf(type));
+  return {type == ElementType::kUint8 ? 0 : -count / 2, count};
+}
+
+double Saturated(double x, ElementType type) {
+  if (type == ElementType::kFloat32 || type == ElementType::kBool) return x;
+  const auto [lowest, count] = RangeOf(type);
+  return std::clamp(std::trunc(x), lowest, lowest + count - 1);
+}
+
+// Integers are exact here up to 2^53.
+double Wrapped(double x, ElementType type) {
+  if (type == ElementType::kFloat32 || type == ElementType::kInt64) return x;
+  if (type == ElementType::kBool) return x != 0 ? 1 : 0;
+  const auto [lowest, count] = RangeOf(type);
+  return x - (count * std::floor((x - lowest) / count));
+}
+
+double Element(const Cast& op, const Inputs& in, const Index& at) {
+  return in[0]->holds_integers ? in[0]->At(at) : Saturated(in[0]->At(at), op.to);
+}
+
+double Element(const IntegerArithmetic& op, const Inputs& in, const Index& at) {
+  const double a = in[0]->At(at);
+  const double b = in[1]->At(at);
+  // In the order of IntegerFunction.
+  const std::array results = {a + b,
+                              a - b,
+                              a * b,
+                              b == 0 ? 0 : std::trunc(a / b),
+                              b == 0 ? 0 : a - (b * std::floor(a / b)),
+                              std::min(a, b),
+                              std::max(a, b),
+                              a == 0 && b < 0 ? 0 : std::trunc(std::pow(a, b))};
+  return results.at(static_cast<size_t>(op.function));
+}
+
+double Element(const Compare& op, const Inputs& in, const Index& at) {
+  return Compute(op.function, in[0]->At(at), in[1]->At(at));
+}
+
+double Element(const Select& /*op*/, const Inputs& in, const Index& at) {
+  return in[in[0]->At(at) != 0 ? 1 : 2]->At(at);
+}
+
+double Element(const Scan& op, const Inputs& in, const Index& at) {
+  double sum = 0;
+  Index from = at;
+  for (from[op.axis] = 0; from[op.axis] < in[0]->shape[op.axis]; ++from[op.axis]) {
+    if (from == at ? !op.exclusive : (from > at) == op.reverse) sum += in[0]->At(from);
+  }
+  return sum;
+}
+
 Index Sizes(const Shape& shape, const DimSizes& sizes) {
   const std::optional<Index> actual = Evaluate(shape, sizes);
   if (!actual) throw std::runtime_error("no sizes for " + ToString(shape));
   return *actual;
 }
 
-Array Run(Op op, const Inputs& inputs, const DimSizes& sizes) {
+Array Run(Op op, const Inputs& inputs, const DimSizes& sizes, ElementType type) {
+  if (auto* pad = As<Pad>(op)) pad->value = static_cast<float>(Saturated(pad->value, type));
   for (Dim* dim : StatedDims(op)) *dim = Sizes({*dim}, sizes)[0];
   std::vector<Shape> shapes;
   for (const Array* input : inputs) shapes.push_back(ToShape(input->shape));
@@ -295,7 +367,7 @@ Array Run(Op op, const Inputs& inputs, const DimSizes& sizes) {
     Array output{Sizes(*shape, {})};
     ForEachIndex(output.shape, [&](const Index& at) {
       output.elements.push_back(
-          std::clamp<double>(Element(held, inputs, at), bounds.min, bounds.max));
+          Wrapped(std::clamp<double>(Element(held, inputs, at), bounds.min, bounds.max), type));
     });
     return output;
   };
@@ -311,8 +383,10 @@ std::vector<std::vector<double>> RunReference(const Graph& graph,
   for (size_t id = 0; id < arrays.size(); ++id) {
     const Value& value = graph.values[id];
     if (!value.constant) continue;
-    arrays[id] = {Sizes(value.shape, {}),
-                  {value.elements<float>().begin(), value.elements<float>().end()}};
+    const auto widen = [](const auto& held) {
+      return std::vector<double>(held.begin(), held.end());
+    };
+    arrays[id] = {Sizes(value.shape, {}), std::visit(widen, *value.constant)};
   }
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const ValueId id = graph.inputs[i].value;
@@ -320,8 +394,11 @@ std::vector<std::vector<double>> RunReference(const Graph& graph,
   }
   for (const Node& node : graph.nodes) {
     Inputs operands;
-    for (const ValueId input : node.inputs) operands.push_back(&arrays[input]);
-    arrays[node.output] = Run(node.op, operands, sizes);
+    for (const ValueId input : node.inputs) {
+      arrays[input].holds_integers = graph.values[input].holds_integers();
+      operands.push_back(&arrays[input]);
+    }
+    arrays[node.output] = Run(node.op, operands, sizes, graph.values[node.output].type);
     if (!Bind(graph.values[node.output].shape, arrays[node.output].shape, sizes)) {
       throw std::runtime_error(node.name + " does not have the shape that it declares");
     }

@@ -52,8 +52,9 @@ std::string ReadBytes(const fs::path& path) {
 std::string NpyBytes(const Array& array, std::string_view type) {
   std::string bytes = FormatNpyHeader(type, array.shape);
   const int size = type.at(2) - '0';
-  for (const float value : array.values) {
-    const uint64_t bits = BitsOf(value, type[1], size);
+  for (size_t at = 0; at < array.values.size(); ++at) {
+    const bool is_exact = !array.integers.empty() && type[1] != 'f';
+    const uint64_t bits = is_exact ? array.integers[at] : BitsOf(array.values[at], type[1], size);
     for (int i = 0; i < size; ++i) {
       bytes += static_cast<char>(bits >> 8 * (type[0] == '>' ? size - 1 - i : i));
     }

@@ -33,4 +33,11 @@ int main(int argc, char** argv) {
   model.AddOutput(model.AddNode(mean, {0}, /*rank=*/1, tare::AffineParams{}));
   model.outputs.back()->name = "mean";
   Write(model, folder / "no_batch_axis.tare");
+
+  tare::draft::Draft squares;
+  const uint32_t x = squares.AddInput({1}, std::nullopt);
+  const tare::draft::IntegerArithmeticT times{.function = tare::draft::IntegerFunction::Multiply};
+  squares.AddOutput(squares.AddNode(times, {x, x}, /*rank=*/1, std::nullopt));
+  for (const uint32_t tensor : {0, 1}) squares.SetType(tensor, tare::draft::ElementType::Int64);
+  Write(squares, folder / "squares.tare");
 }

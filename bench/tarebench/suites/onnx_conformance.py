@@ -33,7 +33,7 @@ RARE_RESIZE = {
 
 
 def documented_operators() -> set[str]:
-    """Returns the table's ONNX column, but for the operators that need all inputs constant."""
+    """Returns the table's ONNX column, except the operators that need all inputs constant."""
     table = re.search(r"^\|[^|\n]*\| ONNX \|.*\n.*\n((?:\|.*\n)+)", DOCUMENT.read_text(), re.M)
     if table is None:
         sys.exit(f"{DOCUMENT} has no table whose second column is ONNX")

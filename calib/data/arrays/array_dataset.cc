@@ -22,9 +22,9 @@ Status CheckValue(float x, const DataInput& input) {
         fmt::format("it holds {}; repair or remove the sample",
                     std::isnan(x) ? "NaN" : "infinity, or a number too large for float32"));
   }
-  if (input.integers && !IsInteger(x)) {
+  if (input.integers && x != std::trunc(x)) {
     return InvalidArgument(
-        fmt::format("it holds {}, but input '{}' takes integers below 2^24", x, input.name));
+        fmt::format("it holds {}, but input '{}' takes integers", x, input.name));
   }
   // Other indices may count from the end.
   const auto lowest = static_cast<float>(input.is_text ? 0 : -input.index_limit);
@@ -34,6 +34,14 @@ Status CheckValue(float x, const DataInput& input) {
         input.name, input.index_limit));
   }
   return {};
+}
+
+Status ReadIntegers(const StoredArray& array, const DataInput& input, std::span<int64_t> integers) {
+  const auto fits = [&](int64_t x) { return x >= input.lowest && x <= input.highest; };
+  if (array.GetIntegers(integers) && std::ranges::all_of(integers, fits)) return {};
+  return InvalidArgument(
+      fmt::format("it holds a number that input '{}' cannot take; use integers from {} to {}",
+                  input.name, input.lowest, input.highest));
 }
 
 // `shape` is that of the result, of rank 4.
@@ -81,9 +89,16 @@ class ArrayDataset final : public Dataset {
       Array& array = inputs.emplace_back(
           Array{layout_.sample_shapes[input], std::vector<float>(indices.size() * size)});
       array.shape.insert(array.shape.begin(), std::ssize(indices));
+      const Feed& feed = feeds_[input];
+      const bool is_exact = feed.input.integers && feed.relayout == Relayout::kNone;
+      if (is_exact) array.integers.resize(array.values.size());
       for (size_t i = 0; i < indices.size(); ++i) {
-        const Status status =
+        Status status =
             ReadSample(input, indices[i], std::span(array.values).subspan(i * size, size));
+        if (status.ok() && is_exact) {
+          status = ReadIntegers(*feed.entry.array, feed.input,
+                                std::span(array.integers).subspan(i * size, size));
+        }
         if (!status.ok()) return AtSample(indices[i], Describe(feeds_[input].entry), status);
       }
     }

@@ -12,6 +12,7 @@
 
 #include "calib/data/arrays/npy.h"
 #include "models/graph/shape.h"
+#include "sdk/format/integers.h"
 
 namespace tare {
 namespace {
@@ -20,24 +21,20 @@ namespace {
 constexpr zip_uint16_t kFixedDate = (1 << 5) | 1;
 constexpr zip_uint32_t kRegularFileMode = 0100644;
 
-bool WriteHeader(std::FILE* file, std::span<const int64_t> shape, SourceType type) {
+bool WriteHeader(std::FILE* file, std::span<const int64_t> shape, ElementType type) {
   std::string code = std::endian::native == std::endian::little ? "<" : ">";
-  code += type == SourceType::kFloat32 ? 'f' : 'i';
-  code += type == SourceType::kInt64 ? '8' : '4';
+  code += type == ElementType::kFloat32 ? 'f' : 'i';
+  code += type == ElementType::kInt64 ? '8' : '4';
   const std::string header = FormatNpyHeader(code, shape);
   return std::fwrite(header.data(), 1, header.size(), file) == header.size();
 }
 
-template <typename T>
-bool WriteAs(std::FILE* file, std::span<const float> values) {
-  const std::vector<T> cast(values.begin(), values.end());
-  return cast.empty() || std::fwrite(cast.data(), sizeof(T), cast.size(), file) == cast.size();
-}
-
-bool WriteValues(std::FILE* file, std::span<const float> values, SourceType type) {
-  if (type == SourceType::kFloat32) return WriteAs<float>(file, values);
-  return type == SourceType::kInt32 ? WriteAs<int32_t>(file, values)
-                                    : WriteAs<int64_t>(file, values);
+bool WriteValues(std::FILE* file, const Array& array, ElementType type) {
+  std::span bytes = std::as_bytes(std::span(array.values));
+  std::vector<std::byte> encoded;
+  if (type != ElementType::kFloat32)
+    bytes = encoded = format::EncodeIntegers(IntegersOf(array, type), InterfaceTypeOf(type));
+  return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
 }
 
 // Takes `source`, also if it fails.
@@ -55,18 +52,13 @@ bool AddMember(zip_t* archive, const std::string& name, zip_source_t* source) {
 
 }  // namespace
 
-std::string_view NameOf(SourceType type) {
-  if (type == SourceType::kFloat32) return "float32";
-  return type == SourceType::kInt32 ? "int32" : "int64";
-}
-
 Result<NpzWriter> NpzWriter::Create(OutputFile file) {
   NpzWriter writer(std::move(file));
   TARE_ASSIGN_OR_RETURN(writer.wholes_spool_, writer.CreateSpool());
   return writer;
 }
 
-Status NpzWriter::Append(const std::string& name, const Array& rows, SourceType type) {
+Status NpzWriter::Append(const std::string& name, const Array& rows, ElementType type) {
   if (rows.shape.empty() || ElementCount(ToShape(rows.shape)) != std::ssize(rows.values)) {
     return Internal(fmt::format("array '{}': {} values are not rows of shape {}", name,
                                 rows.values.size(), ToString(ToShape(rows.shape))));
@@ -83,15 +75,15 @@ Status NpzWriter::Append(const std::string& name, const Array& rows, SourceType 
                                        ToString(ToShape(rows.shape)),
                                        ToString(ToShape(member->shape))));
   }
-  if (!WriteValues(member->spool.get(), rows.values, member->type)) return WriteError();
+  if (!WriteValues(member->spool.get(), rows, member->type)) return WriteError();
   member->shape[0] += rows.shape[0];
   return {};
 }
 
-Status NpzWriter::Add(const std::string& name, const Array& whole, SourceType type) {
+Status NpzWriter::Add(const std::string& name, const Array& whole, ElementType type) {
   std::FILE* spool = wholes_spool_.get();
   const int64_t start = std::ftell(spool);
-  if (!WriteHeader(spool, whole.shape, type) || !WriteValues(spool, whole.values, type))
+  if (!WriteHeader(spool, whole.shape, type) || !WriteValues(spool, whole, type))
     return WriteError();
   wholes_.push_back({name, start, std::ftell(spool) - start});
   return {};

@@ -16,9 +16,6 @@
 
 namespace tare {
 
-// "float32", as NumPy calls it.
-std::string_view NameOf(SourceType type);
-
 // Writes arrays that grow along axis 0 as a .npz file. They wait on
 // disk, not in memory, and the same calls give the same bytes.
 class NpzWriter {
@@ -26,9 +23,10 @@ class NpzWriter {
   static Result<NpzWriter> Create(OutputFile file);
 
   // All rows of one name must agree on the axes after the first.
-  Status Append(const std::string& name, const Array& rows, SourceType type = SourceType::kFloat32);
+  Status Append(const std::string& name, const Array& rows,
+                ElementType type = ElementType::kFloat32);
   // An array that will not grow. There may be any number of these.
-  Status Add(const std::string& name, const Array& whole, SourceType type);
+  Status Add(const std::string& name, const Array& whole, ElementType type);
   Status Commit();
 
  private:
@@ -40,7 +38,7 @@ class NpzWriter {
   struct Member {
     std::string name;
     std::vector<int64_t> shape;
-    SourceType type;
+    ElementType type;
     Spool spool;
   };
 

@@ -9,8 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-
-#include "sdk/arith/limits.h"
+#include <utility>
 
 namespace tare {
 namespace {
@@ -32,14 +31,32 @@ struct Half {
 };
 
 template <typename T>
-void Cast(const char* bytes, bool swapped, std::span<float> values) {
-  for (float& value : values) {
-    std::array<char, sizeof(T)> element{};
-    std::memcpy(element.data(), bytes, sizeof(T));
-    if (swapped) std::ranges::reverse(element);
-    value = static_cast<float>(std::bit_cast<T>(element));
-    bytes += sizeof(T);
+T ElementAt(const char* bytes, bool swapped, size_t index) {
+  std::array<char, sizeof(T)> element{};
+  std::memcpy(element.data(), bytes + index * sizeof(T), sizeof(T));
+  if (swapped) std::ranges::reverse(element);
+  return std::bit_cast<T>(element);
+}
+
+template <typename T>
+void CastToFloats(const char* bytes, bool swapped, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<float>(ElementAt<T>(bytes, swapped, i));
+}
+
+template <typename T>
+bool CastExactly(const char* bytes, bool swapped, std::span<int64_t> integers) {
+  for (size_t i = 0; i < integers.size(); ++i) {
+    const auto number = static_cast<std::conditional_t<std::is_arithmetic_v<T>, T, float>>(
+        ElementAt<T>(bytes, swapped, i));
+    if constexpr (std::is_integral_v<T>) {
+      if (!std::in_range<int64_t>(number)) return false;
+    } else if (!(std::abs(number) < 0x1p63) || number != std::trunc(number)) {
+      return false;
+    }
+    integers[i] = static_cast<int64_t>(+number);
   }
+  return true;
 }
 
 struct KnownType {
@@ -49,7 +66,11 @@ struct KnownType {
 
 template <typename T>
 constexpr KnownType Known(char kind) {
-  return {kind, {.size = sizeof(T), .is_uint8 = std::is_same_v<T, uint8_t>, .cast = Cast<T>}};
+  return {kind,
+          {.size = sizeof(T),
+           .is_uint8 = std::is_same_v<T, uint8_t>,
+           .cast = CastToFloats<T>,
+           .cast_exactly = CastExactly<T>}};
 }
 
 constexpr std::array kKnownTypes = {
@@ -61,7 +82,7 @@ constexpr std::array kKnownTypes = {
 
 }  // namespace
 
-bool IsInteger(float x) { return std::abs(x) < kMaxInteger && x == std::trunc(x); }
+bool IsInteger(float x) { return std::abs(x) < 0x1p24f && x == std::trunc(x); }
 
 Result<NumberType> ParseNumberType(std::string_view text) {
   const char foreign = std::endian::native == std::endian::little ? '>' : '<';

@@ -2,6 +2,7 @@
 #define TARE_CALIB_DATA_ARRAYS_NUMBER_TYPE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -17,6 +18,8 @@ struct NumberType {
   bool is_uint8 = false;
   // Casts `values.size()` elements.
   void (*cast)(const char* bytes, bool swapped, std::span<float> values) = nullptr;
+  // The same without rounding. False if an element is no integer that int64 holds.
+  bool (*cast_exactly)(const char* bytes, bool swapped, std::span<int64_t> integers) = nullptr;
 };
 
 // From NumPy's notation, such as "<f4". An error says what the array holds instead.

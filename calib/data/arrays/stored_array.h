@@ -33,6 +33,11 @@ class StoredArray {
 
   // Writes sample_size() values in row-major order.
   Status Read(int64_t sample, std::span<float> values);
+  // The sample that was read last, without rounding. False if it has a number that int64 cannot
+  // hold.
+  bool GetIntegers(std::span<int64_t> integers) const {
+    return header_.type.cast_exactly(bytes_.data(), header_.type.swapped, integers);
+  }
 
  private:
   StoredArray() = default;

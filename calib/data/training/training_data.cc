@@ -144,15 +144,25 @@ class WindowedBatches final : public Batches {
     std::vector<int64_t> shape = array.shape;
     shape[0] = std::ssize(samples) / per_call_;
     if (per_call_ > 1) shape[1] *= per_call_;
-    at::Tensor tensor = at::empty(shape, at::kFloat);
     const size_t size = array.values.size() / window_.samples.size();
+    const auto start_of = [&](int64_t i) {
+      return size *
+             (std::ranges::lower_bound(window_.samples, samples[i]) - window_.samples.begin());
+    };
+    // Integers are never augmented.
+    if (!array.integers.empty()) {
+      at::Tensor integers = at::empty(shape, at::kLong);
+      for (int64_t i = 0; i < std::ssize(samples); ++i) {
+        std::copy_n(&array.integers[start_of(i)], size, integers.data_ptr<int64_t>() + i * size);
+      }
+      return integers;
+    }
+    at::Tensor tensor = at::empty(shape, at::kFloat);
     float* const values = tensor.data_ptr<float>();
     const auto grain = static_cast<int64_t>(kValuesPerThread / (size + 1) + 1);
     at::parallel_for(0, std::ssize(samples), grain, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const size_t row =
-            std::ranges::lower_bound(window_.samples, samples[i]) - window_.samples.begin();
-        copy(i, std::span(array.values).subspan(row * size, size),
+        copy(i, std::span(array.values).subspan(start_of(i), size),
              std::span(values + i * size, size));
       }
     });

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <utility>
 
-#include "calib/scheme/recipe/equalized.h"
 #include "models/quant/placement.h"
 
 namespace tare::equalize {
@@ -29,7 +28,8 @@ bool Commutes(const Graph& graph, const Node& node) {
   if (const auto* table = As<Table>(op)) {
     return AreAlike(table->expression.Of(Expression() * 3.0f), table->expression * 3.0f);
   }
-  if (const auto* mean = As<Mean>(op)) return mean->axes.back() + 1 < std::ssize(input);
+  if (const auto* reduction = As<Reduction>(op))
+    return reduction->axes.back() + 1 < std::ssize(input);
   if (const auto* pad = As<Pad>(op)) return pad->value == 0;
   return As<MaxPool>(op) != nullptr || As<AveragePool>(op) != nullptr ||
          As<ImageResize>(op) != nullptr || As<Reshape>(op) != nullptr;
@@ -124,7 +124,7 @@ class Finder {
       return std::ranges::count(pooled, node.inputs[0]) > 0;
     };
     for (const Node& node : graph_.nodes) {
-      const bool pools = As<Mean>(node.op) != nullptr || As<AveragePool>(node.op) != nullptr;
+      const bool pools = As<Reduction>(node.op) != nullptr || As<AveragePool>(node.op) != nullptr;
       if ((pools || reads_pooled(node)) && std::ranges::binary_search(group.values, node.output)) {
         pooled.push_back(node.output);
       }

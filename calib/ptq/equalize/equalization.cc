@@ -6,7 +6,6 @@
 #include "calib/data/compared.h"
 #include "calib/ptq/equalize/noise_model.h"
 #include "calib/ptq/equalize/rewrite.h"
-#include "calib/scheme/recipe/equalized.h"
 
 namespace tare::equalize {
 namespace {
@@ -111,7 +110,7 @@ Result<Equalizer> Equalizer::Create(Prepared& model) {
   }
   // An earlier calibration that failed has done these.
   for (ValueId id = 0; id < graph.values.size(); ++id) {
-    if (IsEqualized(graph.values[id])) kept.push_back(id);
+    if (graph.values[id].is_equalized) kept.push_back(id);
   }
   return Equalizer(model, FindChannelGroups(graph, kept));
 }
@@ -160,7 +159,10 @@ Result<std::optional<Graph>> Equalizer::Equalize(Statistics statistics, bool is_
   std::map<size_t, at::Tensor> by_gate;
   for (const auto& [i, product] : factors) {
     BoundBeforeGates(graph, groups[i], statistics);
-    for (const ValueId id : groups[i].values) graph.values[id].name += kEqualizedSuffix;
+    for (const ValueId id : groups[i].values) {
+      graph.values[id].name += "/equalized";
+      graph.values[id].is_equalized = true;
+    }
     for (const size_t table : groups[i].gated) by_gate[table] = product;
   }
   TARE_RETURN_IF_ERROR(SplitGates(graph, by_gate));

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "calib/ptq/calibration.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/sim/feeds.h"
 #include "tests/support/calibration.h"
 #include "tests/support/results.h"
@@ -83,7 +82,7 @@ class EqualizationTest : public testing::Test {
   }
 
   bool IsLeftAlone(const Recipe& recipe = {}) {
-    return std::ranges::none_of(Calibrated(recipe)->graph().values, IsEqualized);
+    return std::ranges::none_of(Calibrated(recipe)->graph().values, &Value::is_equalized);
   }
 
   Graph graph_;
@@ -136,7 +135,7 @@ TEST_F(EqualizationTest, GivesBothTermsOfASumTheSameFactors) {
 
 TEST_F(EqualizationTest, CrossesASqueezeAndExcitation) {
   const ValueId features = Uneven({.min = 0});
-  const ValueId scores = Layer({}, Add(Mean{{1, 2}, true}, {features}),
+  const ValueId scores = Layer({}, Add(Mean{{{1, 2}, true}}, {features}),
                                at::randn({kChannels, 1, 1, kChannels}).div(sizes_).div(4));
   EndInDepthwise(Add(Multiply{}, {Add(Table{Apply(Function::kSigmoid, x_)}, {scores}), features}));
   ExpectAGainOf(10);

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
@@ -24,7 +23,7 @@ void Set(Graph& graph, const Node& node, size_t position, const at::Tensor& elem
 
 Status AppendGated(Graph& graph, const Node& table, const at::Tensor& factors) {
   const auto [gate, reach] = GateOf(table).value();
-  const std::string name = table.name + std::string(kGateInputSuffix);
+  const std::string name = table.name + "/gate_input";
   const int64_t channels = factors.numel();
   const ValueId weights = graph.AddConstant(name + "/factors", {channels, 1},
                                             sim::ToVector<float>(factors.to(at::kFloat)));
@@ -35,6 +34,7 @@ Status AppendGated(Graph& graph, const Node& table, const at::Tensor& factors) {
   restore.bounds = {-reach, reach};
   TARE_ASSIGN_OR_RETURN(const ValueId restored,
                         graph.AddNode(name, restore, {table.inputs[0], weights, zeros}));
+  graph.nodes.back().origin = NodeOrigin::kGateInput;
   TARE_ASSIGN_OR_RETURN(const ValueId opening,
                         graph.AddNode(table.name + "/gate", Table{gate}, {restored}));
   graph.values[restored].grid = graph.values[opening].grid = FullGrid(kDeviceBits);

@@ -83,7 +83,7 @@ class Cutter {
   bool EndsInMeanAt(size_t position) const {
     if (position == size()) return false;
     const Node& node = NodeAt(position);
-    return (As<Mean>(node.op) != nullptr || As<AveragePool>(node.op) != nullptr) &&
+    return (As<Reduction>(node.op) != nullptr || As<AveragePool>(node.op) != nullptr) &&
            InUseAt(position + 1) == std::vector{node.output};
   }
 

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "calib/model/scales.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "models/quant/precision.h"
 
 namespace tare::refine {

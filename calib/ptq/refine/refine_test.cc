@@ -126,7 +126,7 @@ TEST_F(RefineTest, BlocksEndAfterAResidualSumAndBeforeAFinalMean) {
   for (int block = 0; block < 3; ++block) {
     x = Add(Table{}, {Add(tare::Add{}, {x, Product(Product(Product(Product(x))))})});
   }
-  const ValueId scores = Product(Add(Mean{{0}, true}, {x}));
+  const ValueId scores = Product(Add(Mean{{{0}, true}}, {x}));
   Add(Softmax{}, {scores});
   EXPECT_THAT(LastNodes(scores, 2), ElementsAre(6, 18, 20));
   EXPECT_THAT(LastNodes(scores, 1), ElementsAre(0, 1, 2, 3, 6, 7, 8, 9, 12, 13, 14, 15, 18, 20));
@@ -135,7 +135,7 @@ TEST_F(RefineTest, BlocksEndAfterAResidualSumAndBeforeAFinalMean) {
 TEST_F(RefineTest, TwelveProductsBeforeAFinalMeanAreOneBlock) {
   ValueId x = input_;
   for (int i = 0; i < 12; ++i) x = Product(x);
-  EXPECT_THAT(LastNodes(Product(Add(Mean{{0}, true}, {x})), 2), ElementsAre(11, 13));
+  EXPECT_THAT(LastNodes(Product(Add(Mean{{{0}, true}}, {x})), 2), ElementsAre(11, 13));
 }
 
 TEST(ShiftedCopyTest, MovesAnImageByAtMostAnEighthOfItsShorterSide) {

@@ -33,7 +33,7 @@ Graph WithoutBatchNorms(Graph graph, const Block& block) {
 }
 
 double VarianceOf(const at::Tensor& tensor) {
-  const auto variance = tensor.var(/*unbiased=*/false).item<double>();
+  const auto variance = tensor.to(at::kFloat).var(/*unbiased=*/false).item<double>();
   return std::isfinite(variance) ? variance : 0;
 }
 

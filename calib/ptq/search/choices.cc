@@ -4,7 +4,6 @@
 #include <numeric>
 #include <set>
 
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/pattern.h"
 #include "models/quant/precision.h"

@@ -12,6 +12,7 @@
 #include "calib/base/output_file.h"
 #include "calib/qat/checkpoint/checkpoint_generated.h"
 #include "calib/qat/checkpoint/envelope.h"
+#include "calib/qat/checkpoint/migration.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare {
@@ -117,7 +118,9 @@ Result<Checkpoint> Read(const fs::path& path, const Origin& expected) {
   TARE_ASSIGN_OR_RETURN(envelope::Contents contents, envelope::Open(file.bytes()));
   TARE_ASSIGN_OR_RETURN(const schema::Header* verified, VerifyHeader(contents.header));
   const schema::Header& header = *verified;
-  Checkpoint checkpoint{OriginOf(header), header.steps(), {}, header.finished()};
+  Checkpoint checkpoint{
+      OriginOf(header), header.steps(), {}, header.finished(), contents.version == 1};
+  if (checkpoint.needs_migration) MigrateOrigin(checkpoint.origin, expected);
   TARE_RETURN_IF_ERROR(CheckOrigin(checkpoint.origin, expected));
   for (const schema::Tensor* entry : *header.tensors()) {
     const std::string name = entry->name()->str();

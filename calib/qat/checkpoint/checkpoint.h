@@ -29,6 +29,8 @@ struct Checkpoint {
   State state;
   // Whether those are all.
   bool finished = false;
+  // Of one that was read: whether it is of version 1, and so needs MigrateState.
+  bool needs_migration = false;
 };
 
 // Replaces the file atomically. Equal checkpoints give equal bytes.

@@ -97,7 +97,7 @@ TEST_F(CheckpointTest, NoticesEveryTruncationAndEveryChangedByte) {
   }
   for (size_t i = 0; i < whole.size(); ++i) {
     std::string changed = whole;
-    changed[i] ^= 2;
+    changed[i] ^= 4;
     const char* want = "run.ckpt: the checkpoint is damaged";
     if (i < 24) want = "restore a copy";
     if (i < 12) want = "resume it with the newer Tare";

@@ -17,7 +17,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied as they are");
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 
 struct Preamble {
   std::array<char, 8> magic = {'T', 'A', 'R', 'E', 'C', 'K', 'P', 'T'};
@@ -94,7 +94,8 @@ Result<Contents> Open(Bytes file) {
   }
   const Bytes contents = covered.subspan(sizeof(preamble));
   if (preamble.header_size > contents.size()) return Damaged("its header is longer than the file");
-  return Contents{contents.first(preamble.header_size), contents.subspan(preamble.header_size)};
+  return Contents{contents.first(preamble.header_size), contents.subspan(preamble.header_size),
+                  preamble.version};
 }
 
 Status Damaged(std::string_view how) { return Unusable(fmt::format("damaged: {}", how)); }

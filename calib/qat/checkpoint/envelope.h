@@ -17,6 +17,7 @@ struct Contents {
   // At a multiple of 8 bytes from the file's start.
   Bytes header;
   Bytes tensors;
+  uint32_t version = 0;
 };
 
 // Replaces the file atomically.

@@ -6,7 +6,6 @@
 #include <string>
 #include <utility>
 
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/precision.h"
 

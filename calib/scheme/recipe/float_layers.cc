@@ -130,7 +130,7 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
     const bool follows =
         wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
     // An index that is off by a rounding error would be another, and a mask has no tolerance.
-    if (unquantizable[node.output]) node.fixed_order = HasFixedOrder(node.op);
+    if (unquantizable[node.output]) node.fixed_order = HasFixedOrder(graph, node);
     if (hybrids.contains(node.output)) {
       if (recipe.dynamic.is_on()) As<FullyConnected>(node.op)->dynamic = ToRule(recipe.dynamic);
       continue;

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "calib/base/spelling.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/pattern.h"
 
 namespace tare {
@@ -48,14 +47,8 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
 
 }  // namespace
 
-bool IsPrivateCopy(const Node& node) {
-  const auto* table = As<Table>(node.op);
-  return table != nullptr && node.name.ends_with("/requantize") &&
-         table->expression == Expression{};
-}
-
 bool Applies(const Rule& rule, const Node& node) {
-  return !IsPrivateCopy(node) && !IsRescaling(node) && As<Convert>(node.op) == nullptr &&
+  return node.origin == NodeOrigin::kSourceModel && As<Convert>(node.op) == nullptr &&
          Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
 }
 

@@ -10,9 +10,6 @@
 // Which layers the parts of a recipe speak of.
 namespace tare {
 
-// Whether AppendPrivateCopy made the node.
-bool IsPrivateCopy(const Node& node);
-
 // No rule applies to the copies, conversions and rescalings that Tare adds.
 bool Applies(const Rule& rule, const Node& node);
 

@@ -23,7 +23,7 @@ void DropFloatCopies(Graph& graph) {
     for (ValueId& input : node.inputs) {
       if (originals.contains(input)) input = originals[input];
     }
-    if (IsPrivateCopy(node) && !graph.values[node.output].grid) {
+    if (node.origin == NodeOrigin::kPrivateCopy && !graph.values[node.output].grid) {
       originals[node.output] = node.inputs[0];
     }
   }

@@ -36,7 +36,9 @@ struct Builder {
   ValueId Move(const std::string& name, ValueId x) {
     return Layer(name, Reshape{graph.values[x].shape}, {x});
   }
-  ValueId Average(const std::string& name, ValueId x) { return Layer(name, Mean{{0}, true}, {x}); }
+  ValueId Average(const std::string& name, ValueId x) {
+    return Layer(name, Mean{{{0}, true}}, {x});
+  }
   Graph Finish(const std::vector<ValueId>& outputs) {
     for (const ValueId output : outputs) graph.outputs.push_back({"y", output});
     return graph;

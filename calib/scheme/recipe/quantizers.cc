@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "calib/scheme/recipe/choices.h"
-#include "calib/scheme/recipe/equalized.h"
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/plan.h"
 #include "models/quant/placement.h"
@@ -86,7 +85,8 @@ std::vector<Site> FindSites(const Graph& graph) {
     const std::optional<AffineParams>& grid = graph.values[node.output].grid;
     if (!grid) continue;
     site_of(node.output).layers.insert(i);
-    if (IsPrivateCopy(node) && BitsOf(*grid) == BitsOf(*graph.values[node.inputs[0]].grid)) {
+    if (node.origin == NodeOrigin::kPrivateCopy &&
+        BitsOf(*grid) == BitsOf(*graph.values[node.inputs[0]].grid)) {
       originals[node.output] = node.inputs[0];
     }
   }
@@ -97,7 +97,7 @@ QuantizerRecipe Choose(const Graph& graph, const Recipe& recipe, const Site& sit
                        const std::vector<bool>& inner) {
   const bool weights = target == Target::kWeights;
   // A gate's factors must stay exact, whatever the recipe says of weights.
-  if (weights && graph.nodes[*site.readers.begin()].name.ends_with(kGateInputSuffix)) {
+  if (weights && graph.nodes[*site.readers.begin()].origin == NodeOrigin::kGateInput) {
     return {.method = "ste"};
   }
   QuantizerRecipe point = weights ? recipe.weights : recipe.activations;
@@ -124,7 +124,7 @@ QuantizerRecipe Choose(const Graph& graph, const Recipe& recipe, const Site& sit
 // A copy has its original's name, so it adds its reader's: "x@conv2".
 std::string NameOfPoint(const Graph& graph, ValueId first, const std::optional<size_t>& producer) {
   const std::string& name = graph.values[first].name;
-  if (!producer || !IsPrivateCopy(graph.nodes[*producer])) return name;
+  if (!producer || graph.nodes[*producer].origin != NodeOrigin::kPrivateCopy) return name;
   const std::string& copy = graph.nodes[*producer].name;
   return fmt::format("{}@{}", name, copy.substr(0, copy.rfind('/')));
 }

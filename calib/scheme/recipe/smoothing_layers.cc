@@ -2,24 +2,21 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace tare {
 namespace {
 
-constexpr std::string_view kBeforeProduct = "/smooth";
-constexpr std::string_view kAfterEmbedding = "/unsmooth";
-
 Result<ValueId> AppendIdentity(Graph& graph, const Node& beside, ValueId x) {
-  const std::string name =
-      beside.name +
-      std::string(As<Embedding>(beside.op) != nullptr ? kAfterEmbedding : kBeforeProduct);
+  const bool undoes = As<Embedding>(beside.op) != nullptr;
+  const std::string name = beside.name + (undoes ? "/unsmooth" : "/smooth");
   const int64_t channels = graph.values[beside.inputs[Weighted::kWeights]].shape[1].factor();
   const ValueId ones = graph.AddConstant(name, {channels, 1}, std::vector<float>(channels, 1));
   const ValueId zeros = graph.AddConstant(name, {channels}, std::vector<float>(channels));
-  return graph.AddNode(name, ChannelAffine{}, {x, ones, zeros});
+  TARE_ASSIGN_OR_RETURN(const ValueId y, graph.AddNode(name, ChannelAffine{}, {x, ones, zeros}));
+  graph.nodes.back().origin = undoes ? NodeOrigin::kUnsmoothing : NodeOrigin::kSmoothing;
+  return y;
 }
 
 }  // namespace
@@ -48,15 +45,6 @@ Status AddSmoothingLayers(Graph& graph, const std::set<ValueId>& outputs) {
     graph.nodes.back().output = node.output;
   }
   return {};
-}
-
-bool IsSmoothing(const Node& node) {
-  return UndoesSmoothing(node) ||
-         (As<ChannelAffine>(node.op) != nullptr && node.name.ends_with(kBeforeProduct));
-}
-
-bool UndoesSmoothing(const Node& node) {
-  return As<ChannelAffine>(node.op) != nullptr && node.name.ends_with(kAfterEmbedding);
 }
 
 }  // namespace tare

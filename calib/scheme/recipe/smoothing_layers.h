@@ -12,11 +12,6 @@ namespace tare {
 // one shares its weights with an embedding, that gets one after it.
 Status AddSmoothingLayers(Graph& graph, const std::set<ValueId>& outputs);
 
-// Whether it is one of those, of either kind.
-bool IsSmoothing(const Node& node);
-// Whether it is an embedding's.
-bool UndoesSmoothing(const Node& node);
-
 }  // namespace tare
 
 #endif  // TARE_CALIB_SCHEME_RECIPE_SMOOTHING_LAYERS_H_

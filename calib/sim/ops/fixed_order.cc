@@ -1,3 +1,4 @@
+#include <ATen/ops/cat.h>
 #include <ATen/ops/scalar_tensor.h>
 
 #include "calib/sim/ops/ops.h"
@@ -23,6 +24,13 @@ at::Tensor SumInOrder(const at::Tensor& x, int64_t axis) {
   return sum;
 }
 
+at::Tensor CumulativeSumInOrder(const at::Tensor& x, int64_t axis) {
+  std::vector<at::Tensor> sums = x.split(1, axis);
+  for (size_t i = 0; i < sums.size(); ++i)
+    sums[i] = i == 0 ? sums[0].add(0) : sums[i - 1].add(sums[i]);
+  return at::cat(sums, axis);
+}
+
 }  // namespace
 
 at::Tensor InFixedOrder(const Op& op, const Call& call) {
@@ -37,6 +45,11 @@ at::Tensor InFixedOrder(const Op& op, const Call& call) {
     const at::Tensor count = at::scalar_tensor(x.size(axis), x.options());
     return SumInOrder(x, axis).div_(count).reshape(call.output_sizes);
   }
+  if (const auto* reduce = As<Reduce>(op);
+      reduce != nullptr && reduce->function == ReduceFunction::kSum) {
+    return SumInOrder(x, reduce->axes[0] + 1).reshape(call.output_sizes);
+  }
+  if (const auto* scan = As<Scan>(op)) return ScanWith(*scan, x, CumulativeSumInOrder);
   if (const auto* table = As<Table>(op)) {
     std::vector<at::Tensor> results;
     for (const Term& term : table->expression.terms()) {
@@ -52,7 +65,7 @@ at::Tensor InFixedOrder(const Op& op, const Call& call) {
   }
   // The rest round once for each element. As on the device, adding 0 drops the sign of a zero.
   const at::Tensor y = std::visit([&](const auto& held) { return Float(held, call); }, op);
-  return As<Binary>(op) != nullptr ? y.add(0) : y;
+  return As<Concat>(op) != nullptr ? y : y.add(0);
 }
 
 }  // namespace tare::sim

@@ -41,16 +41,16 @@ at::Tensor Blend(const ImageResize& op, const Call& call, at::Tensor x, int32_t 
     };
     at::Tensor weights = each(weight).unsqueeze(1);
     if (axis == 2) weights = weights.unsqueeze(1);
-    x = Select(x, axis, each(&Neighbours::first))
+    x = IndexSelect(x, axis, each(&Neighbours::first))
             .mul(weights.neg().add_(one))
-            .add_(Select(x, axis, each(&Neighbours::second)).mul(weights));
+            .add_(IndexSelect(x, axis, each(&Neighbours::second)).mul(weights));
   }
   return x;
 }
 
 }  // namespace
 
-at::Tensor Select(const at::Tensor& x, int64_t axis, const at::Tensor& indices) {
+at::Tensor IndexSelect(const at::Tensor& x, int64_t axis, const at::Tensor& indices) {
   if (x.is_cpu() || !x.requires_grad()) return x.index_select(axis, indices);
   // On CUDA, the gradient of index_select uses atomic additions, and that of indexing sorts.
   c10::List<std::optional<at::Tensor>> by_axis;
@@ -66,9 +66,9 @@ at::Tensor Float(const Pad& op, const Call& call) {
     at::Tensor x = call.inputs[0];
     for (int64_t axis = 1; axis < x.dim(); ++axis) {
       if (x.size(axis) == call.output_sizes[axis]) continue;
-      x = Select(x, axis, Tabulate(call, axis, [&](int64_t i) {
-                   return PadSource(op.mode, i - op.before[axis - 1], x.size(axis));
-                 }));
+      x = IndexSelect(x, axis, Tabulate(call, axis, [&](int64_t i) {
+                        return PadSource(op.mode, i - op.before[axis - 1], x.size(axis));
+                      }));
     }
     return x;
   }
@@ -76,7 +76,10 @@ at::Tensor Float(const Pad& op, const Call& call) {
   for (size_t axis = op.before.size(); axis-- > 0;) {
     padding.insert(padding.end(), {op.before[axis], op.after[axis]});
   }
-  return at::constant_pad_nd(call.inputs[0], padding, op.value);
+  const at::Tensor& x = call.inputs[0];
+  if (x.scalar_type() == at::kLong)
+    return at::constant_pad_nd(x, padding, Truncate(op.value, call.type));
+  return at::constant_pad_nd(x, padding, op.value);
 }
 
 at::Tensor Float(const Slice& op, const Call& call) {
@@ -95,9 +98,9 @@ at::Tensor Float(const Slice& op, const Call& call) {
 at::Tensor Float(const ResizeNearest& op, const Call& call) {
   at::Tensor x = call.inputs[0];
   for (const int64_t axis : {3, 2}) {
-    x = Select(x, axis, Tabulate(call, axis, [&](int64_t i) {
-                 return Around(op, call, axis, i).Nearest(op.rule);
-               }));
+    x = IndexSelect(x, axis, Tabulate(call, axis, [&](int64_t i) {
+                      return Around(op, call, axis, i).Nearest(op.rule);
+                    }));
   }
   return x;
 }

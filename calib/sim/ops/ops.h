@@ -10,8 +10,8 @@
 
 #include "models/graph/graph.h"
 
-// Each operator on LibTorch, twice: in float, differentiable, and in the
-// device's integer arithmetic.
+// Each operator on LibTorch, twice: without quantization and differentiable, and in the
+// device's quantized arithmetic. The caller wraps a result of integers to its type.
 //
 // Every activation has one more leading axis than in the graph, which counts
 // samples. No operator looks across it, so a model made for one sample runs on
@@ -25,6 +25,8 @@ struct Call {
   std::vector<int64_t> output_sizes;
   // Lets a GPU round the operands of a float convolution to TF32, for its tensor cores.
   bool allows_tf32 = false;
+  // Of the output.
+  ElementType type = ElementType::kFloat32;
 };
 
 // What the integer arithmetic of a node depends on, apart from its activations.
@@ -68,10 +70,12 @@ at::Tensor Float(const MaxPool& op, const Call& call);
 at::Tensor Float(const AveragePool& op, const Call& call);
 at::Tensor Float(const ArgMax& op, const Call& call);
 at::Tensor Float(const Mean& op, const Call& call);
+at::Tensor Float(const Reduce& op, const Call& call);
 ExactKernel Exact(const MaxPool& op, const Frozen& frozen);
 ExactKernel Exact(const AveragePool& op, const Frozen& frozen);
 ExactKernel Exact(const ArgMax& op, const Frozen& frozen);
 ExactKernel Exact(const Mean& op, const Frozen& frozen);
+ExactKernel Exact(const Reduce& op, const Frozen& frozen);
 
 at::Tensor Float(const Concat& op, const Call& call);
 at::Tensor Float(const Pad& op, const Call& call);
@@ -100,6 +104,12 @@ at::Tensor Float(const Gather& op, const Call& call);
 at::Tensor Float(const Embedding& op, const Call& call);
 at::Tensor Float(const Positions& op, const Call& call);
 at::Tensor Float(const AxisSize& op, const Call& call);
+
+at::Tensor Float(const Cast& op, const Call& call);
+at::Tensor Float(const IntegerArithmetic& op, const Call& call);
+at::Tensor Float(const Compare& op, const Call& call);
+at::Tensor Float(const Select& op, const Call& call);
+at::Tensor Float(const Scan& op, const Call& call);
 // No output of these has a grid, so no kernel is asked for.
 template <typename FloatOp>
   requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
@@ -107,11 +117,17 @@ ExactKernel Exact(const FloatOp& /*op*/, const Frozen& /*frozen*/) {
   return {};
 }
 
-// Indices as int64, along one axis, with the negative ones counted from the end.
+// As Cast does. The result is float32, or else int64 within the range of the type.
+at::Tensor ToType(const at::Tensor& x, ElementType type);
+
+at::Tensor ScanWith(const Scan& op, const at::Tensor& x,
+                    at::Tensor (*cumulative_sum)(const at::Tensor&, int64_t axis));
+
+// Indices along one axis, with the negative ones counted from the end.
 at::Tensor ToRows(const at::Tensor& indices, int64_t rows);
 
 // As index_select. Its gradient adds up repeated entries in the same order on every run.
-at::Tensor Select(const at::Tensor& x, int64_t axis, const at::Tensor& indices);
+at::Tensor IndexSelect(const at::Tensor& x, int64_t axis, const at::Tensor& indices);
 
 // One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);

@@ -49,7 +49,7 @@ at::Tensor PerPixel(const AveragePool& op, const Call& call, const auto& factor)
   return gpu::Upload(factors, x.device());
 }
 
-std::vector<int64_t> AxesAfterSamples(const Mean& op) {
+std::vector<int64_t> AxesAfterSamples(const Reduction& op) {
   std::vector<int64_t> axes(op.axes.begin(), op.axes.end());
   for (int64_t& axis : axes) ++axis;
   return axes;
@@ -78,12 +78,20 @@ at::Tensor Float(const Mean& op, const Call& call) {
   return call.inputs[0].mean(AxesAfterSamples(op), op.keep_dims);
 }
 
+at::Tensor Float(const Reduce& op, const Call& call) {
+  const at::Tensor& x = call.inputs[0];
+  const std::vector<int64_t> axes = AxesAfterSamples(op);
+  if (op.function == ReduceFunction::kSum) return x.sum(axes, op.keep_dims);
+  return op.function == ReduceFunction::kMin ? x.amin(axes, op.keep_dims)
+                                             : x.amax(axes, op.keep_dims);
+}
+
 at::Tensor Float(const ArgMax& op, const Call& call) {
   const at::Tensor x = call.inputs[0].detach();
   const int64_t axis = op.axis + 1;
   // Of equal entries, LibTorch takes the first.
   const at::Tensor found = (op.last ? x.flip(axis) : x).argmax(axis, /*keepdim=*/true);
-  return (op.last ? found.neg().add_(x.size(axis) - 1) : found).to(at::kFloat);
+  return op.last ? found.neg().add_(x.size(axis) - 1) : found;
 }
 
 // Codes are in the order of the numbers that they stand for.
@@ -105,6 +113,14 @@ ExactKernel Exact(const AveragePool& op, const Frozen& frozen) {
     const at::Tensor multipliers = PerPixel(
         op, call, [&](int64_t count) { return MeanMultiplier(input.scale, output.scale, count); });
     return RoundToGrid(sums.to(at::kFloat).mul_(multipliers), output);
+  };
+}
+
+ExactKernel Exact(const Reduce& op, const Frozen& frozen) {
+  return [op, input = frozen.input_grids[0], output = frozen.output_grid](const Call& call) {
+    const at::Tensor centered = Float(op, {{call.inputs[0].to(at::kInt).sub_(input.zero_point)}});
+    return RoundToGrid(centered.to(at::kFloat).mul_(MeanMultiplier(input.scale, output.scale, 1)),
+                       output);
   };
 }
 

@@ -1,4 +1,4 @@
-// The operators that transformers bring, which have no integer form.
+// The operators that transformers bring, which have no quantized form.
 
 #include <ATen/Context.h>
 #include <ATen/ops/arange.h>
@@ -25,7 +25,7 @@ at::Tensor Float(const Normalize& op, const Call& call) {
 }
 
 at::Tensor ToRows(const at::Tensor& indices, int64_t rows) {
-  return indices.detach().to(at::kLong).remainder(rows).flatten();
+  return indices.remainder(rows).flatten();
 }
 
 at::Tensor Float(const Gather& /*op*/, const Call& call) {
@@ -33,7 +33,7 @@ at::Tensor Float(const Gather& /*op*/, const Call& call) {
   const int64_t samples = data.size(0);
   const at::Tensor rows = ToRows(call.inputs[0], data.size(1)).view({samples, -1});
   const at::Tensor firsts = at::arange(samples, rows.options()).mul_(data.size(1)).unsqueeze(1);
-  return Select(data.flatten(0, 1), 0, rows.add(firsts).flatten()).reshape(call.output_sizes);
+  return IndexSelect(data.flatten(0, 1), 0, rows.add(firsts).flatten()).reshape(call.output_sizes);
 }
 
 at::Tensor Float(const Embedding& /*op*/, const Call& call) {
@@ -41,11 +41,13 @@ at::Tensor Float(const Embedding& /*op*/, const Call& call) {
 }
 
 at::Tensor Float(const Positions& /*op*/, const Call& call) {
-  return at::arange(call.output_sizes[1], call.inputs[0].options()).expand(call.output_sizes);
+  return at::arange(call.output_sizes[1], call.inputs[0].options().dtype(at::kLong))
+      .expand(call.output_sizes);
 }
 
 at::Tensor Float(const AxisSize& op, const Call& call) {
-  return at::full(call.output_sizes, call.inputs[0].size(op.axis + 1), call.inputs[0].options());
+  return at::full(call.output_sizes, call.inputs[0].size(op.axis + 1),
+                  call.inputs[0].options().dtype(at::kLong));
 }
 
 }  // namespace tare::sim

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sdk/format/reader.h"
+#include "sdk/format/verify.h"
 
 namespace tare {
 
@@ -54,9 +55,10 @@ Result<Device> Device::Start(const TargetCpu& target, std::chrono::milliseconds 
 }
 
 Status Device::Load(std::span<const std::byte> file, int threads) {
-  layer_count_ = schema::GetModel(file.data())->nodes()->size();
+  TARE_ASSIGN_OR_RETURN(const format::VerifiedModel model, format::Verify(file));
+  layer_count_ = model.root->nodes()->size();
   dimensions_.clear();
-  for (const schema::Dimension* dimension : *schema::GetModel(file.data())->dimensions()) {
+  for (const schema::Dimension* dimension : *model.root->dimensions()) {
     dimensions_.push_back({dimension->name()->str(), dimension->default_size()});
   }
   return Ask<char>(Command::kLoad, file, threads).status();
@@ -72,12 +74,12 @@ Status Device::Resize(const DimSizes& sizes) {
   return Ask<char>(Command::kResize, std::as_bytes(std::span(payload))).status();
 }
 
-Result<std::vector<float>> Device::Run(std::span<const float> inputs) {
-  return Ask<float>(Command::kRun, std::as_bytes(inputs));
+Result<std::vector<std::byte>> Device::Run(std::span<const std::byte> inputs) {
+  return Ask<std::byte>(Command::kRun, inputs);
 }
 
-Result<std::vector<std::byte>> Device::Trace(std::span<const float> inputs) {
-  return Ask<std::byte>(Command::kTrace, std::as_bytes(inputs));
+Result<std::vector<std::byte>> Device::Trace(std::span<const std::byte> inputs) {
+  return Ask<std::byte>(Command::kTrace, inputs);
 }
 
 Status Device::SelfTest() { return Ask<char>(Command::kSelfTest).status(); }

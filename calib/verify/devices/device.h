@@ -28,8 +28,8 @@ class Device {
   Status Load(std::span<const std::byte> file, int threads);
   // Dimensions that `sizes` lacks get their default size.
   Status Resize(const DimSizes& sizes);
-  Result<std::vector<float>> Run(std::span<const float> inputs);
-  Result<std::vector<std::byte>> Trace(std::span<const float> inputs);
+  Result<std::vector<std::byte>> Run(std::span<const std::byte> inputs);
+  Result<std::vector<std::byte>> Trace(std::span<const std::byte> inputs);
   Status SelfTest();
   Result<runner::Latency> Time(double seconds);
   Result<std::vector<double>> Profile(double seconds);

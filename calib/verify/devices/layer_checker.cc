@@ -5,9 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "calib/verify/deviation.h"
 #include "calib/verify/node_outputs.h"
 #include "calib/verify/tolerance.h"
-#include "sdk/format/self_test.h"
+#include "sdk/format/integers.h"
 
 namespace tare {
 namespace {
@@ -19,7 +20,7 @@ Graph Isolate(Graph graph) {
   for (Node& node : graph.nodes) {
     for (ValueId& input : node.inputs) input = stand_ins[input];
     const Value output = graph.values[node.output];
-    stand_ins[node.output] = graph.AddInput(output.name, output.shape);
+    stand_ins[node.output] = graph.AddInput(output.name, output.shape, output.type);
     graph.values.back().grid = output.grid;
   }
   return graph;
@@ -48,13 +49,16 @@ Result<std::vector<Array>> LayerChecker::Decode(std::span<const Array> call,
   std::vector<Array> nodes = nodes_;
   for (size_t i = 0; i < nodes.size(); ++i) {
     std::vector<float>& values = nodes[i].values;
-    const std::optional<AffineParams>& grid = graph_.values[graph_.nodes[i].output].grid;
-    const size_t bytes = values.size() * (grid ? 1 : sizeof(float));
+    const Value& output = graph_.values[graph_.nodes[i].output];
+    const size_t bytes = values.size() * (output.grid ? 1 : BytesOf(output.type));
     if (trace.size() < bytes) return IoError("the runner's trace is too short");
-    if (grid) {
+    if (output.grid) {
       std::ranges::transform(trace.first(bytes), values.begin(), [&](std::byte code) {
-        return Dequantize(static_cast<int8_t>(code), *grid);
+        return Dequantize(static_cast<int8_t>(code), *output.grid);
       });
+    } else if (output.holds_integers()) {
+      nodes[i] = Array::OfIntegers(nodes[i].shape,
+                                   format::DecodeIntegers(trace.first(bytes), output.type));
     } else {
       std::memcpy(values.data(), trace.data(), bytes);
     }
@@ -72,24 +76,23 @@ Result<std::optional<Divergence>> LayerChecker::Check(std::span<const Array> cal
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> expected, isolated_->Run(inputs));
 
   for (size_t i = 0; i < expected.size(); ++i) {
-    const auto& [shape, values] = expected[i];
+    const auto& [shape, values, integers] = expected[i];
     const float allowed = AllowedError(graph_, i, call, expected);
-    const auto [want, got] = std::ranges::mismatch(values, actual[i].values, [&](float a, float b) {
-      return format::IsWithin(allowed, a, b);
-    });
-    if (want == values.end()) continue;
+    size_t at = 0;
+    while (at < values.size() && AgreeAt(expected[i], actual[i], at, allowed)) ++at;
+    if (at == values.size()) continue;
     const Node& node = graph_.nodes[i];
     Divergence found{std::nullopt,
                      node.name,
                      std::string(NameOf(node.op)),
-                     Unravel(want - values.begin(), {shape.begin() + 1, shape.end()}),
-                     *want,
-                     *got};
+                     Unravel(static_cast<int64_t>(at), {shape.begin() + 1, shape.end()}),
+                     values[at],
+                     actual[i].values[at]};
     if (const auto& grid = graph_.values[node.output].grid) {
       // A faulty device may give a code outside a narrow grid.
       const AffineParams int8{grid->scale, grid->zero_point};
-      found.expected = static_cast<float>(Quantize(*want, int8));
-      found.actual = static_cast<float>(Quantize(*got, int8));
+      found.expected = static_cast<float>(Quantize(found.expected, int8));
+      found.actual = static_cast<float>(Quantize(found.actual, int8));
     } else {
       found.allowed = allowed;
     }

@@ -2,31 +2,48 @@
 
 #include <algorithm>
 #include <future>
+#include <iterator>
 #include <utility>
 
 #include "calib/verify/node_outputs.h"
 #include "calib/verify/self_test.h"
+#include "sdk/format/integers.h"
 
 namespace tare {
 namespace {
 
-std::vector<float> Join(std::span<const Array> arrays) {
-  std::vector<float> joined;
-  for (const Array& array : arrays)
-    joined.insert(joined.end(), array.values.begin(), array.values.end());
+// The inputs of one call, as the runner takes them.
+std::vector<std::byte> Join(const Graph& graph, std::span<const Array> inputs) {
+  std::vector<std::byte> joined;
+  const auto append = [&](const auto& elements) {
+    std::ranges::copy(std::as_bytes(std::span(elements)), std::back_inserter(joined));
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value& input = graph.values[graph.inputs[i].value];
+    input.holds_integers() ? append(IntegersOf(inputs[i], input.type)) : append(inputs[i].values);
+  }
   return joined;
 }
 
-Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const float> actual,
+Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const std::byte> answer,
                                 std::span<Deviation> deviations) {
+  const auto bytes_of = [](const Array& output) {
+    return output.values.size() * (output.integers.empty() ? sizeof(float) : sizeof(int64_t));
+  };
   size_t length = 0;
-  for (const Array& output : expected) length += output.values.size();
-  if (actual.size() != length) return IoError("the runner's answer has the wrong length");
+  for (const Array& output : expected) length += bytes_of(output);
+  if (answer.size() != length) return IoError("the runner's answer has the wrong length");
   int64_t mismatches = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
-    const std::vector<float>& values = expected[i].values;
-    mismatches += AddToDeviation(deviations[i], values, actual.first(values.size()));
-    actual = actual.subspan(values.size());
+    const std::span bytes = answer.first(bytes_of(expected[i]));
+    Array actual = expected[i];
+    if (actual.integers.empty()) {
+      std::ranges::copy(bytes, std::as_writable_bytes(std::span(actual.values)).begin());
+    } else {
+      actual = Array::OfIntegers(actual.shape, format::DecodeIntegers(bytes, ElementType::kInt64));
+    }
+    mismatches += AddToDeviation(deviations[i], expected[i], actual);
+    answer = answer.subspan(bytes.size());
   }
   return mismatches;
 }
@@ -57,7 +74,7 @@ void Validator::OnEachTarget(const Work& work) {
 
 Status Validator::CheckLayers(Device& device, std::span<const Array> call,
                               std::optional<int64_t> sample, Verdict& verdict) {
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> trace, device.Trace(Join(call)));
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> trace, device.Trace(Join(graph_, call)));
   TARE_ASSIGN_OR_RETURN(std::optional<Divergence> found, layers_->Check(call, trace));
   if (!found) return {};
   found->sample = sample;
@@ -90,7 +107,7 @@ Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t
     TARE_RETURN_IF_ERROR(device.Resize(sizes));
     for (int64_t i = 0; i < inputs[0].shape[0]; ++i) {
       const std::vector<Array> call = OneCall(inputs, i);
-      TARE_ASSIGN_OR_RETURN(const std::vector<float> actual, device.Run(Join(call)));
+      TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> actual, device.Run(Join(graph_, call)));
       TARE_ASSIGN_OR_RETURN(const int64_t mismatches,
                             CountMismatches(OneCall(outputs, i), actual, verdict.deviations));
       // The user's own sample says more than the self-test's input.
@@ -99,7 +116,8 @@ Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t
         const auto sample = samples.empty() ? std::nullopt : std::optional(samples[i]);
         TARE_RETURN_IF_ERROR(CheckLayers(device, call, sample, verdict));
       }
-      verdict.values += std::ssize(actual);
+      for (const Array& output : outputs)
+        verdict.values += std::ssize(output.values) / output.shape[0];
       verdict.mismatches += mismatches;
     }
     return {};

@@ -1,28 +1,9 @@
 #include "models/graph/ops/indexing.h"
 
-#include <fmt/format.h>
-
-#include "sdk/arith/limits.h"
-
 namespace tare {
-namespace {
-
-Result<Dim> CountedAxis(const Shape& shape, int32_t axis) {
-  if (static_cast<size_t>(axis) >= shape.size()) {
-    return InvalidModel(fmt::format("its input {} has no axis {}", ToString(shape), axis));
-  }
-  if (shape[axis].factor() > kMaxInteger) {
-    return Unsupported(
-        fmt::format("it counts {} entries, and the most is {}", shape[axis].factor(), kMaxInteger));
-  }
-  return shape[axis];
-}
-
-}  // namespace
-
 Result<Shape> InferShape(const Gather& /*op*/, InputShapes inputs) {
   TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 2));
-  TARE_RETURN_IF_ERROR(CountedAxis(inputs[1], 0).status());
+  TARE_RETURN_IF_ERROR(SizeAlong(inputs[1], 0).status());
   Shape output = inputs[0];
   output.insert(output.end(), inputs[1].begin() + 1, inputs[1].end());
   return output;
@@ -34,7 +15,7 @@ Result<Shape> InferShape(const Embedding& /*op*/, InputShapes inputs) {
 
 Result<Shape> InferShape(const Positions& op, InputShapes inputs) {
   TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
-  TARE_ASSIGN_OR_RETURN(const Dim size, CountedAxis(inputs[0], op.axis));
+  TARE_ASSIGN_OR_RETURN(const Dim size, SizeAlong(inputs[0], op.axis));
   return Shape{size};
 }
 

@@ -1,6 +1,7 @@
 #ifndef TARE_MODELS_GRAPH_OPS_OP_H_
 #define TARE_MODELS_GRAPH_OPS_OP_H_
 
+#include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -13,17 +14,18 @@
 #include "models/graph/ops/pool.h"         // IWYU pragma: export
 #include "models/graph/ops/resize.h"       // IWYU pragma: export
 #include "models/graph/ops/softmax.h"      // IWYU pragma: export
-#include "models/graph/ops/weighted.h"     // IWYU pragma: export
+#include "models/graph/ops/typed.h"
+#include "models/graph/ops/weighted.h"  // IWYU pragma: export
 
 namespace tare {
 
 // Every layer visits this exhaustively, so a new operator does not compile until
 // it can be simulated and written.
-using Op =
-    std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table, MaxPool,
-                 AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax, Convert, Minimum,
-                 Maximum, PRelu, Slice, ResizeNearest, ResizeBilinear, ArgMax, Pairwise, MatMul,
-                 Normalize, Gather, Embedding, Positions, AxisSize>;
+using Op = std::variant<Conv, FullyConnected, ChannelAffine, Add, Subtract, Multiply, Table,
+                        MaxPool, AveragePool, Mean, Concat, Pad, Reshape, Transpose, Softmax,
+                        Convert, Minimum, Maximum, PRelu, Slice, ResizeNearest, ResizeBilinear,
+                        ArgMax, Pairwise, MatMul, Normalize, Gather, Embedding, Positions, AxisSize,
+                        Reduce, Cast, IntegerArithmetic, Compare, Select, Scan>;
 
 inline std::string_view NameOf(const Op& op) {
   return std::visit([](const auto& held) { return held.kName; }, op);
@@ -33,7 +35,8 @@ inline QuantRule RuleOf(const Op& op) {
   return std::visit([](const auto& held) { return held.kQuantRule; }, op);
 }
 
-// Like std::get_if, and also for the families Weighted, Binary, ImageResize and Counting.
+// Like std::get_if, and also for the families Weighted, Binary, Reduction, ImageResize and
+// Counting.
 template <typename Family, typename MaybeConstOp>
 auto* As(MaybeConstOp& op) {
   using Found = std::conditional_t<std::is_const_v<MaybeConstOp>, const Family, Family>;
@@ -72,6 +75,12 @@ auto* BoundsOf(MaybeConstOp& op) {
   auto* binary = As<Binary>(op);
   return binary != nullptr ? &binary->bounds : nullptr;
 }
+
+// Whether each element of its output depends on one element of each input, after broadcasting.
+bool IsElementwise(const Op& op);
+
+// The type of the output. The error says which types the operator does not take.
+Result<ElementType> InferType(const Op& op, std::span<const ElementType> inputs);
 
 // The sizes that an operator states, rather than derives from its inputs.
 std::vector<Dim*> StatedDims(Op& op);

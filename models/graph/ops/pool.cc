@@ -7,7 +7,6 @@
 #include <functional>
 
 #include "models/graph/ops/window.h"
-#include "sdk/arith/limits.h"
 
 namespace tare {
 namespace {
@@ -37,7 +36,7 @@ Result<Shape> InferShape(const AveragePool& op, InputShapes inputs) {
   return Pool(op.window, inputs, /*needs_a_value=*/!op.count_padding);
 }
 
-Result<Shape> InferShape(const Mean& op, InputShapes inputs) {
+Result<Shape> InferShape(const Reduction& op, InputShapes inputs) {
   TARE_RETURN_IF_ERROR(ExpectInputCount(inputs, 1));
   const auto rank = static_cast<int32_t>(inputs[0].size());
   if (op.axes.empty() || op.axes.front() < 0 || op.axes.back() >= rank ||
@@ -57,12 +56,7 @@ Result<Shape> InferShape(const Mean& op, InputShapes inputs) {
 }
 
 Result<Shape> InferShape(const ArgMax& op, InputShapes inputs) {
-  TARE_ASSIGN_OR_RETURN(Shape output, InferShape(Mean{{op.axis}, /*keep_dims=*/true}, inputs));
-  if (const int64_t count = inputs[0][op.axis].factor(); count > kMaxInteger) {
-    return Unsupported(
-        fmt::format("it compares {} entries, and the most is {}", count, kMaxInteger));
-  }
-  return output;
+  return InferShape(Reduction{{op.axis}, /*keep_dims=*/true}, inputs);
 }
 
 }  // namespace tare

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/graph/ops/rule.h"
+#include "sdk/arith/reduction.h"
 #include "sdk/arith/window.h"
 
 namespace tare {
@@ -29,14 +30,24 @@ struct AveragePool {
   bool count_padding = false;
 };
 
-// Mean over whole axes.
-struct Mean {
-  static constexpr std::string_view kName = "mean";
+// Makes one entry of all those along whole axes.
+struct Reduction {
   static constexpr QuantRule kQuantRule = QuantRule::kOwnGrid;
 
   // Ascending, and at least one.
   std::vector<int32_t> axes;
   bool keep_dims = false;
+};
+
+struct Mean : Reduction {
+  static constexpr std::string_view kName = "mean";
+};
+
+// Also of integers.
+struct Reduce : Reduction {
+  static constexpr std::string_view kName = "reduce";
+
+  ReduceFunction function = ReduceFunction::kSum;
 };
 
 // The position of the largest entry along an axis, which is left with size 1.
@@ -51,7 +62,7 @@ struct ArgMax {
 
 Result<Shape> InferShape(const MaxPool& op, InputShapes inputs);
 Result<Shape> InferShape(const AveragePool& op, InputShapes inputs);
-Result<Shape> InferShape(const Mean& op, InputShapes inputs);
+Result<Shape> InferShape(const Reduction& op, InputShapes inputs);
 Result<Shape> InferShape(const ArgMax& op, InputShapes inputs);
 
 }  // namespace tare

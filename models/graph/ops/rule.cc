@@ -14,4 +14,9 @@ Status ExpectImage(const Shape& input) {
   return InvalidModel(fmt::format("its input is {}, but must have 4 axes", ToString(input)));
 }
 
+Result<Dim> SizeAlong(const Shape& input, int32_t axis) {
+  if (static_cast<size_t>(axis) < input.size()) return input[axis];
+  return InvalidModel(fmt::format("its input {} has no axis {}", ToString(input), axis));
+}
+
 }  // namespace tare

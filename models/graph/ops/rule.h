@@ -19,9 +19,9 @@ enum class QuantRule : uint8_t {
   kSharedGrid,
   // kOwnGrid, with per-channel weights and an int32 bias: see weighted.h.
   kWeighted,
-  // The output holds positions or a size, as floats, whether the input has a grid or not.
+  // The output holds positions or a size, as int64, whether the input has a grid or not.
   kNoGrid,
-  // It has no integer form, so its activations have no grids.
+  // It has no quantized form, so its activations have no grids.
   kFloat,
 };
 
@@ -29,6 +29,7 @@ using InputShapes = std::span<const Shape>;
 
 Status ExpectInputCount(InputShapes inputs, size_t count);
 Status ExpectImage(const Shape& input);
+Result<Dim> SizeAlong(const Shape& input, int32_t axis);
 
 }  // namespace tare
 

@@ -1,32 +1,35 @@
 """Fits the caller's arrays to a model's inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._context import Floats, Shape
+from ._context import Array, Shape
 from ._error import Error
 
 
 @dataclass
 class Binding:
-    arrays: dict[str, Floats]
+    arrays: dict[str, Array]
     # Of the named dimensions.
     sizes: dict[str, int]
     # More than one if the model's batch size is fixed, and the arrays hold several batches.
     calls: int
 
 
-def bind(shapes: Mapping[str, Shape], given: Mapping[str, ArrayLike]) -> Binding:
+def bind(
+    shapes: Mapping[str, Shape], integers: Container[str], given: Mapping[str, ArrayLike]
+) -> Binding:
     if not isinstance(given, Mapping):
         example = ", ".join(f"{name!r}: array" for name in shapes)
         raise Error(f"pass the inputs by name, as in run({{{example}}})")
     if set(given) != set(shapes):
         raise Error(f"the model's inputs are {list(shapes)}, but the call has {list(given)}")
 
-    arrays = {name: _as_floats(name, given[name]) for name in shapes}
+    arrays = {name: _as_array(name, given[name], name in integers) for name in shapes}
     sizes: dict[str, int] = {}
     calls = {name: _match(name, shapes[name], array.shape, sizes) for name, array in arrays.items()}
     if len(set(calls.values())) > 1:
@@ -34,14 +37,21 @@ def bind(shapes: Mapping[str, Shape], given: Mapping[str, ArrayLike]) -> Binding
     return Binding(arrays, sizes, max(calls.values()))
 
 
-def _as_floats(name: str, values: ArrayLike) -> Floats:
+def _as_array(name: str, values: ArrayLike, takes_integers: bool) -> Array:
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise Error(f"input {name!r} is no array: {error}") from None
     if array.dtype.kind not in "biuf":
         raise Error(f"input {name!r} has the type {array.dtype}; pass real numbers")
-    return np.require(array, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+    layout: Final = ("C_CONTIGUOUS", "ALIGNED")
+    if not takes_integers:
+        return np.require(array, np.float32, layout)
+    with np.errstate(invalid="ignore"):
+        integers: Array = np.require(array, np.int64, layout)
+    if not np.can_cast(array.dtype, np.int64) and not np.array_equal(integers, array):
+        raise Error(f"input {name!r} takes integers, but holds a number that is no int64")
+    return integers
 
 
 def _match(name: str, declared: Shape, actual: tuple[int, ...], sizes: dict[str, int]) -> int:

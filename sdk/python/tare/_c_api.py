@@ -10,7 +10,10 @@ from typing import Any
 
 from ._error import Error, Status
 
+# The values of tare_type.
 FLOAT32 = 1
+INT32 = 2
+INT64 = 3
 
 
 class ModelOptions(ctypes.Structure):
@@ -29,6 +32,10 @@ class Tensor(ctypes.Structure):
         ("rank", c_size_t),
         ("shape", POINTER(c_size_t)),
         ("dimension_names", POINTER(c_char_p)),
+        ("element_count", c_size_t),
+        ("scale", ctypes.c_float),
+        ("zero_point", ctypes.c_int32),
+        ("type", c_int),
     )
 
 

@@ -7,9 +7,13 @@ from numpy.typing import NDArray
 
 from . import _c_api as c
 
-Floats = NDArray[np.float32]
+Array = NDArray[np.float32 | np.int32 | np.int64]
 # A string is a named dimension.
 Shape = tuple[int | str, ...]
+
+
+_INTEGERS = {c.INT32: np.int32, c.INT64: np.int64}
+_TYPES = {np.float32: c.FLOAT32, np.int32: c.INT32, np.int64: c.INT64}
 
 
 def _declared_shape(tensor: c.Tensor) -> Shape:
@@ -21,8 +25,9 @@ class Context:
     def __init__(self, model: c.Handle, threads: int) -> None:
         self._handle = c.Handle(c.context_free)
         c.context_create(model, threads, self._handle.address())
-        inputs = c.entries(c.context_input, self._handle)
+        inputs = list(c.entries(c.context_input, self._handle))
         self.inputs = {c.decode(tensor.name): _declared_shape(tensor) for tensor in inputs}
+        self.integer_inputs = {c.decode(each.name) for each in inputs if each.type in _INTEGERS}
         outputs = c.entries(c.context_output, self._handle)
         self.outputs = {c.decode(tensor.name): tensor for tensor in outputs}
 
@@ -34,15 +39,18 @@ class Context:
         tensor = self.outputs[name]
         return tuple(tensor.shape[: tensor.rank])
 
-    def run(self, inputs: Mapping[str, Floats], outputs: Mapping[str, Floats]) -> None:
+    def empty_output(self, name: str, shape: tuple[int, ...]) -> Array:
+        return np.empty(shape, _INTEGERS.get(self.outputs[name].type, np.float32))
+
+    def run(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> None:
         """Fills `outputs`. All arrays must be contiguous and aligned."""
         for name, array in inputs.items():
-            address = array.ctypes.data
-            c.context_set_input(self._handle, c.encode(name), c.FLOAT32, address, array.size)
+            kind, address = _TYPES[array.dtype.type], array.ctypes.data
+            c.context_set_input(self._handle, c.encode(name), kind, address, array.size)
         c.context_run(self._handle)
         for name, array in outputs.items():
-            address = array.ctypes.data
-            c.context_get_output(self._handle, c.encode(name), c.FLOAT32, address, array.size)
+            kind, address = _TYPES[array.dtype.type], array.ctypes.data
+            c.context_get_output(self._handle, c.encode(name), kind, address, array.size)
 
     def self_test(self) -> None:
         c.context_self_test(self._handle)

@@ -7,12 +7,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _c_api as c
 from ._binding import Binding, bind
-from ._context import Context, Floats, Shape
+from ._context import Array, Context, Shape
 from ._error import Error
 
 
@@ -46,6 +45,7 @@ class Model:
         self._threads = threads
         context = Context(self._handle, threads)
         self._idle = [context]
+        self._integer_inputs = context.integer_inputs
 
         properties = c.entries(c.model_metadata, self._handle)
         self.inputs: Mapping[str, Shape] = MappingProxyType(context.inputs)
@@ -54,19 +54,20 @@ class Model:
             {c.decode(entry.key): c.decode(entry.value) for entry in properties}
         )
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Floats]:
-        """Computes every output, as float32. Inputs are real numbers, whatever their type.
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        """Computes every output: as int32 or int64 if the model gives integers, or else as float32.
 
         Named dimensions, such as the batch size, follow the arrays. If the first axis is fixed
         instead, the arrays may hold several batches, and the results are joined on that axis.
         """
-        binding = bind(self.inputs, inputs)
+        binding = bind(self.inputs, self._integer_inputs, inputs)
         with self._context() as context:
             context.resize(binding.sizes)
             if binding.calls > 1:
                 return _run_in_batches(context, binding)
             outputs = {
-                name: np.empty(context.output_shape(name), np.float32) for name in self.outputs
+                name: context.empty_output(name, context.output_shape(name))
+                for name in self.outputs
             }
             context.run(binding.arrays, outputs)
             return outputs
@@ -89,7 +90,7 @@ class Model:
             self._idle.append(context)
 
 
-def _run_in_batches(context: Context, binding: Binding) -> dict[str, Floats]:
+def _run_in_batches(context: Context, binding: Binding) -> dict[str, Array]:
     calls = binding.calls
     batch_sizes = {len(array) // calls for array in binding.arrays.values()}
     outputs = {}
@@ -100,9 +101,9 @@ def _run_in_batches(context: Context, binding: Binding) -> dict[str, Floats]:
                 f"the arrays hold {calls} batches, but output {name!r} has the shape {list(shape)},"
                 " with no batch axis to join them on; pass one batch at a time"
             )
-        outputs[name] = np.empty((calls * shape[0], *shape[1:]), np.float32)
+        outputs[name] = context.empty_output(name, (calls * shape[0], *shape[1:]))
 
-    def batch(arrays: Mapping[str, Floats], index: int) -> dict[str, Floats]:
+    def batch(arrays: Mapping[str, Array], index: int) -> dict[str, Array]:
         return {name: array.reshape(calls, -1)[index] for name, array in arrays.items()}
 
     for index in range(calls):

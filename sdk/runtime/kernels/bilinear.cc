@@ -47,7 +47,7 @@ class BilinearStep : public Step {
       const Pixels pixels{at(down.first, across.first), at(down.first, across.second),
                           at(down.second, across.first), at(down.second, across.second),
                           (row * y[2] + column) * y[3]};
-      if (output().is_float) {
+      if (output().is_float()) {
         BlendFloats(pixels, static_cast<float>(down.fraction), static_cast<float>(across.fraction));
       } else {
         BlendCodes(pixels, down.Weight(), across.Weight());

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 
+#include "sdk/format/integers.h"
 #include "sdk/format/packing.h"
 #include "sdk/runtime/kernels/steps.h"
 
@@ -22,14 +24,15 @@ class RowsStep : public Step {
     const size_t count = input().count();
     const size_t length = output().count() / count;
     for (size_t i = 0; i < count; ++i) {
-      const float index = input().floats()[i];
-      if (!(index >= static_cast<float>(-rows) && index < static_cast<float>(rows))) {
+      int64_t index = 0;
+      format::LoadIntegers(input().element(i), input().type, {&index, 1});
+      if (index < -rows || index >= rows) {
         return InvalidArgument("index number " + std::to_string(i) + " is outside its " +
                                std::to_string(rows) +
                                " rows; check the token ids and the length of the sequence");
       }
-      const auto row = static_cast<int32_t>(index);
-      Copy(row < 0 ? row + rows : row, {output().floats() + i * length, length});
+      Copy(static_cast<uint32_t>(index < 0 ? index + rows : index), length,
+           output().element(i * length));
     }
     return {};
   }
@@ -38,14 +41,16 @@ class RowsStep : public Step {
   bool is_embedding() const { return inputs().size() == 1; }
   const schema::Tensor& weights() const { return layer_.input(Layer::kWeights); }
 
-  void Copy(uint32_t row, std::span<float> to) const {
-    const size_t first = row * to.size();
+  void Copy(uint32_t row, size_t length, std::byte* destination) const {
+    const size_t first = row * length;
     if (!is_embedding() || format::IsFloat(weights())) {
-      const float* from =
-          is_embedding() ? layer_.constant<float>(Layer::kWeights).data() : input(1).floats();
-      std::copy_n(from + first, to.size(), to.begin());
+      const std::byte* from =
+          is_embedding() ? layer_.constant<std::byte>(Layer::kWeights).data() : input(1).data;
+      std::copy_n(from + first * output().element_bytes(), length * output().element_bytes(),
+                  destination);
       return;
     }
+    const std::span to(reinterpret_cast<float*>(destination), length);
     const auto zero_points = format::SpanOf(weights().zero_points());
     const AffineParams grid{weights().scales()->Get(row),
                             zero_points.empty() ? 0 : zero_points[row]};
@@ -65,11 +70,11 @@ class CountStep : public Step {
   CountStep(Wiring wiring, size_t axis) : Step(std::move(wiring)), axis_(axis) {}
 
   Status Run() override {
-    const size_t size = input().sizes[axis_];
+    auto* y = output().as<int64_t>();
     if (output().sizes.empty()) {
-      *output().floats() = static_cast<float>(size);
+      *y = static_cast<int64_t>(input().sizes[axis_]);
     } else {
-      for (size_t i = 0; i < size; ++i) output().floats()[i] = static_cast<float>(i);
+      std::iota(y, y + output().count(), int64_t{0});
     }
     return {};
   }

@@ -33,7 +33,7 @@ class SoftmaxStep : public Step {
         input().count() / length, kElementsPerTile / length + 1, [&](size_t first, size_t rows) {
           for (size_t row = first; row < first + rows; ++row) {
             const size_t at = row * length;
-            if (input().is_float) {
+            if (input().is_float()) {
               NormalizeFloats({input().floats() + at, length}, {output().floats() + at, length});
             } else {
               Normalize({input().codes() + at, length}, output().codes() + at);

@@ -28,6 +28,14 @@ StepOr MakeMaxPoolStep(const Layer& layer, Wiring wiring);
 template <typename Element>
 StepOr MakeAveragePoolStep(const Layer& layer, Wiring wiring);
 
+// For float, which also takes a Mean; for int8_t; and for int64_t, which stands for all integers.
+template <typename Element>
+StepOr MakeReduceStep(const Layer& layer, Wiring wiring);
+
+// With a constant.
+StepOr MakeIntegerPadStep(const Layer& layer, Wiring wiring);
+StepOr MakeIntegerTransposeStep(const Layer& layer, Wiring wiring);
+
 StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Slice& op, const Layer& layer, Wiring wiring);
 // Not with a constant.
@@ -40,8 +48,11 @@ StepOr MakeStep(const schema::Gather& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Embedding& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Positions& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::AxisSize& op, const Layer& layer, Wiring wiring);
-// In float only, over one axis.
-StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Cast& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::IntegerArithmetic& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Compare& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Select& op, const Layer& layer, Wiring wiring);
+StepOr MakeStep(const schema::Scan& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
 StepOr MakeStep(const schema::Convert& op, const Layer& layer, Wiring wiring);
 

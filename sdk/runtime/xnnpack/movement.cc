@@ -20,14 +20,14 @@ class PadStep : public OperatorStep {
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
     const auto reshape =
-        input().is_float ? xnn_reshape_constant_pad_nd_x32 : xnn_reshape_constant_pad_nd_x8;
+        input().is_float() ? xnn_reshape_constant_pad_nd_x32 : xnn_reshape_constant_pad_nd_x8;
     return WithScratch(
         Check(reshape(op(), x.size(), x.data(), before_.data(), after_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
     const auto setup =
-        input().is_float ? xnn_setup_constant_pad_nd_x32 : xnn_setup_constant_pad_nd_x8;
+        input().is_float() ? xnn_setup_constant_pad_nd_x32 : xnn_setup_constant_pad_nd_x8;
     return Check(setup(op(), input().data, output().data));
   }
 
@@ -45,12 +45,12 @@ class TransposeStep : public OperatorStep {
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
     const auto reshape =
-        input().is_float ? xnn_reshape_transpose_nd_x32 : xnn_reshape_transpose_nd_x8;
+        input().is_float() ? xnn_reshape_transpose_nd_x32 : xnn_reshape_transpose_nd_x8;
     return WithScratch(Check(reshape(op(), x.size(), x.data(), permutation_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    const auto setup = input().is_float ? xnn_setup_transpose_nd_x32 : xnn_setup_transpose_nd_x8;
+    const auto setup = input().is_float() ? xnn_setup_transpose_nd_x32 : xnn_setup_transpose_nd_x8;
     return Check(setup(op(), input().data, output().data));
   }
 

@@ -52,12 +52,12 @@ class MeanStep : public OperatorStep {
     size_t alignment = 0;
     TARE_RETURN_IF_ERROR(Check(xnn_reshape_reduce_nd(op(), axes_.size(), axes_.data(), x.size(),
                                                      x.data(), &scratch, &alignment, pool())));
-    return input().is_float ? 0 : scratch;
+    return input().is_float() ? 0 : scratch;
   }
 
   Status Bind(std::byte* scratch) override {
     // Given scratch memory, the float kernel calls a conversion that is not there.
-    if (input().is_float) scratch = nullptr;
+    if (input().is_float()) scratch = nullptr;
     return Check(xnn_setup_reduce_nd(op(), scratch, input().data, output().data));
   }
 

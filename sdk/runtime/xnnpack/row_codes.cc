@@ -23,7 +23,7 @@ Result<size_t> RowCodes::Reshape(pthreadpool_t pool) {
   const size_t depth = input_.sizes.back();
   rows_ = input_.count() / depth;
   const size_t grid_bytes = (rows_ + kSpareRows) * sizeof(RowGrid);
-  if (!input_.is_float) return grid_bytes;
+  if (!input_.is_float()) return grid_bytes;
   if (quantize_ == nullptr) {
     TARE_ASSIGN_OR_RETURN(quantize_, Create(xnn_create_convert_nc_f32_qd8, /*flags=*/0));
   }
@@ -35,14 +35,14 @@ Result<size_t> RowCodes::Reshape(pthreadpool_t pool) {
 Status RowCodes::Bind(std::byte* scratch) {
   grids_ = reinterpret_cast<RowGrid*>(scratch);
   codes_ = input_.codes();
-  if (!input_.is_float) return {};
+  if (!input_.is_float()) return {};
   codes_ = reinterpret_cast<int8_t*>(grids_ + rows_ + kSpareRows);
   return Check(xnn_setup_convert_nc_f32_qd8(quantize_.get(), input_.floats(), codes_,
                                             reinterpret_cast<xnn_quantization_params*>(grids_)));
 }
 
 Status RowCodes::Run(pthreadpool_t pool) {
-  if (input_.is_float) {
+  if (input_.is_float()) {
     TARE_RETURN_IF_ERROR(Check(xnn_run_operator(quantize_.get(), pool)));
   } else {
     std::fill_n(grids_, rows_, fixed_grid_);

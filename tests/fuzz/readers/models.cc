@@ -40,7 +40,8 @@ bool IsSmallAndTame(const Graph& graph, const DimSizes& sizes) {
     const std::optional<int64_t> count = ElementCount(value.shape).Evaluate(sizes);
     if (!count || *count > kMaxElements - elements) return false;
     elements += *count;
-    if (value.constant && !std::ranges::all_of(value.elements<float>(), is_tame)) return false;
+    if (!value.constant || value.holds_integers()) continue;
+    if (!std::ranges::all_of(value.elements<float>(), is_tame)) return false;
   }
   return true;
 }
@@ -50,7 +51,8 @@ Tensors DrawInputs(const Graph& graph, const DimSizes& sizes) {
   Tensors inputs;
   for (const Port& input : graph.inputs) {
     inputs.emplace_back(ElementCount(graph.values[input.value].shape).Evaluate(sizes).value_or(0));
-    for (double& x : inputs.back()) x = input.holds_integers() ? 1 : dice.Real(-1, 1);
+    for (double& x : inputs.back())
+      x = graph.values[input.value].holds_integers() ? 1 : dice.Real(-1, 1);
   }
   return inputs;
 }

@@ -1,4 +1,4 @@
-#include "sdk/runtime/fusion_case.h"
+#include "tests/support/fusion_case.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
-#ifndef TARE_SDK_FORMAT_DRAFT_H_
-#define TARE_SDK_FORMAT_DRAFT_H_
+#ifndef TARE_TESTS_SUPPORT_DRAFT_H_
+#define TARE_TESTS_SUPPORT_DRAFT_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "sdk/arith/affine.h"
-#include "sdk/format/draft_generated.h"  // IWYU pragma: export
+#include "tests/support/draft_generated.h"  // IWYU pragma: export
 
 // Models for tests, written without the host. The schema's tables are plain structs
 // here, and nothing checks them, so a draft can hold any fault.
@@ -45,6 +45,8 @@ struct Draft : ModelT {
   // Multiplies the axis by a new dimension, called "dN" after its index.
   void NameAxis(uint32_t tensor, uint32_t axis, int32_t default_size);
   void SetGrid(uint32_t tensor, const Grid& grid);
+  // Without scales.
+  void SetType(uint32_t tensor, ElementType type);
 
  private:
   uint32_t AddTensor(Shape shape, const Grid& grid);
@@ -53,4 +55,4 @@ struct Draft : ModelT {
 
 }  // namespace tare::draft
 
-#endif  // TARE_SDK_FORMAT_DRAFT_H_
+#endif  // TARE_TESTS_SUPPORT_DRAFT_H_

@@ -1,4 +1,4 @@
-#include "sdk/format/draft.h"
+#include "tests/support/draft.h"
 
 #include <bit>
 #include <memory>
@@ -45,9 +45,9 @@ uint32_t Draft::AddInput(Shape shape, const Grid& grid) {
 
 uint32_t Draft::AddConstant(ElementType type, Shape shape, std::span<const std::byte> elements) {
   const uint32_t index = AddTensor(std::move(shape), std::nullopt);
+  SetType(index, type);
   TensorT& tensor = *tensors[index];
-  tensor.type = type;
-  tensor.bits = type == ElementType::Int8 ? 8 : 32;
+
   tensor.buffer = buffers.size();
   const auto* bytes = reinterpret_cast<const uint8_t*>(elements.data());
   Append(buffers).data.assign(bytes, bytes + elements.size());
@@ -70,6 +70,12 @@ void Draft::SetGrid(uint32_t tensor, const Grid& grid) {
   target.bits = grid ? std::bit_width(static_cast<uint32_t>(grid->max - grid->min)) : 32;
   target.scales = grid ? std::vector{grid->scale} : std::vector<float>();
   target.zero_point = grid ? grid->zero_point : 0;
+}
+
+void Draft::SetType(uint32_t tensor, ElementType type) {
+  SetGrid(tensor, std::nullopt);
+  tensors[tensor]->type = type;
+  tensors[tensor]->bits = 8 * BytesOf(static_cast<tare::ElementType>(type));
 }
 
 uint32_t Draft::AddTensor(Shape shape, const Grid& grid) {

@@ -1,12 +1,12 @@
 // A convolution with its activation, for tests and benchmarks, and what it must compute.
-#ifndef TARE_SDK_RUNTIME_FUSION_CASE_H_
-#define TARE_SDK_RUNTIME_FUSION_CASE_H_
+#ifndef TARE_TESTS_SUPPORT_FUSION_CASE_H_
+#define TARE_TESTS_SUPPORT_FUSION_CASE_H_
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "sdk/format/draft.h"
+#include "tests/support/draft.h"
 
 namespace tare::test {
 
@@ -51,4 +51,4 @@ std::vector<int8_t> RandomValues(size_t count, uint32_t seed);
 
 }  // namespace tare::test
 
-#endif  // TARE_SDK_RUNTIME_FUSION_CASE_H_
+#endif  // TARE_TESTS_SUPPORT_FUSION_CASE_H_

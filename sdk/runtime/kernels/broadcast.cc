@@ -1,0 +1,36 @@
+#include "sdk/runtime/kernels/broadcast.h"
+
+#include <utility>
+
+namespace tare::runtime::kernels {
+
+Result<size_t> BroadcastStep::Reshape() {
+  const Sizes& y = output().sizes;
+  run_ = 1;
+  for (size_t back = 0; back < y.size(); ++back) {
+    if (y.rbegin()[back] == 1) continue;
+    std::array<bool, kMostInputs> repeats{};
+    for (size_t side = 0; side < inputs().size(); ++side) {
+      const Sizes& x = input(side).sizes;
+      repeats[side] = back >= x.size() || x.rbegin()[back] == 1;
+    }
+    if (run_ > 1 && repeats != repeats_) break;
+    repeats_ = repeats;
+    run_ *= y.rbegin()[back];
+  }
+  return size_t{0};
+}
+
+size_t BroadcastStep::SourceOf(size_t side, size_t at) const {
+  const Operand& x = input(side);
+  size_t first = 0;
+  size_t stride = 1;
+  for (size_t back = 0; back < x.sizes.size(); ++back) {
+    const size_t size = output().sizes.rbegin()[back];
+    if (x.sizes.rbegin()[back] > 1) first += at % size * std::exchange(stride, stride * size);
+    at /= size;
+  }
+  return first;
+}
+
+}  // namespace tare::runtime::kernels
