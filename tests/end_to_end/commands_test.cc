@@ -192,8 +192,9 @@ TEST_F(CommandsTest, RunsAtAnotherSizeThanItWasCalibratedAt) {
 
   WriteNpz(data_, {{"x", {{1, 1, 2, 4}, {0, 2, 4, 6, 8, 10, 3, 7}}}});
   const Json answer = TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
-  EXPECT_EQ(answer.at("outputs"), Json::parse(R"([{"name": "pairs", "shape": [1, 1, 2, 2]},
-                                                  {"name": "mean", "shape": [1, 1, 1, 1]}])"));
+  EXPECT_EQ(answer.at("outputs"), Json::parse(R"([
+      {"name": "pairs", "type": "float32", "shape": [1, 1, 2, 2]},
+      {"name": "mean", "type": "float32", "shape": [1, 1, 1, 1]}])"));
   EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "pairs"), {{1, 1, 2, 2}, {1, 5, 9, 5}}, 0.01));
   EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, "mean"), {{1, 1, 1, 1}, {5}}, 0.02));
 

@@ -72,7 +72,7 @@ TEST(ReplayTest, TheCorpusFindsNoFaultAndRunsEveryOperator) {
 
 TEST(ReplayTest, MutantsFindNoFaultAndRunEveryOperator) {
   Coverage coverage;
-  for (uint32_t seed = 0; seed < 200; ++seed) {
+  for (uint32_t seed = 0; seed < 600; ++seed) {
     Dice dice(seed);
     std::vector<std::byte> file = StartModel(dice);
     for (int step = 0; step < 10; ++step) {
