@@ -70,7 +70,7 @@ Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Te
 
 // Moves a coordinate that is outside its axis so far that no position with it names an entry.
 Result<Tensor> Confined(const SourceNode& node, const Tensor& given, const Dim& size) {
-  TARE_ASSIGN_OR_RETURN(const Tensor coordinate, EmitCast(node, given, ElementType::kInt64));
+  TARE_ASSIGN_OR_RETURN(Tensor coordinate, EmitCast(node, given, ElementType::kInt64));
   TARE_ASSIGN_OR_RETURN(const Tensor end, EmitNamedSizes(node, ScalarOf(size)));
   TARE_ASSIGN_OR_RETURN(const Tensor start, EmitNegation(node, end));
   TARE_ASSIGN_OR_RETURN(const Tensor before, EmitBinary(node, Function::kLess, coordinate, start));
