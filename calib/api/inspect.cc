@@ -13,6 +13,7 @@
 #include "calib/scheme/recipe/plan.h"
 #include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
+#include "models/graph/expression_text.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 
@@ -31,7 +32,7 @@ std::string Summarize(const Op& op) {
     text += fmt::format(" {}x{}", conv->window.height.size, conv->window.width.size);
     if (conv->groups > 1) text += fmt::format(" in {} groups", conv->groups);
   }
-  if (const auto* table = As<Table>(op)) text += ": " + table->expression.ToString();
+  if (const auto* table = As<LookupTable>(op)) text += ": " + ToString(table->expression);
   const Bounds* bounds = BoundsOf(op);
   if (bounds == nullptr || *bounds == Bounds{}) return text;
   return text + (*bounds == Bounds{.min = 0}

@@ -18,7 +18,7 @@ namespace {
 
 // Positions have no gradient, so the scores before an argmax stand in for them.
 ValueId BeforeArgMax(const Graph& graph, ValueId value) {
-  const Node* arg_max = ArgMaxBehind(graph, value);
+  const Node* arg_max = WinnerBehind(graph, value);
   return arg_max != nullptr ? arg_max->inputs[0] : value;
 }
 
@@ -49,7 +49,7 @@ bool IsClassifier(const Graph& graph) {
   if (!GivesScores(graph) || last == nullptr) return false;
   if (As<Softmax>(last->op) != nullptr) return true;
   // After a sigmoid or the like, scores are not logits.
-  if (As<Table>(last->op) != nullptr) return false;
+  if (As<LookupTable>(last->op) != nullptr) return false;
   std::string name = graph.outputs[0].name;
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
   return name.find("logit") != std::string::npos || name.find("class") != std::string::npos;
@@ -57,7 +57,7 @@ bool IsClassifier(const Graph& graph) {
 
 bool EndsInSigmoid(const Graph& graph) {
   const Node* last = LastComputing(graph);
-  const Table* table = last != nullptr ? As<Table>(last->op) : nullptr;
+  const LookupTable* table = last != nullptr ? As<LookupTable>(last->op) : nullptr;
   return table != nullptr && table->expression == Apply(Function::kSigmoid, Expression());
 }
 
@@ -68,7 +68,7 @@ bool HidesLogits(const Graph& graph) {
     if (!reaches[node.output] || (HasWeights(node.op) && As<ChannelAffine>(node.op) == nullptr))
       continue;
     if (As<Softmax>(node.op) != nullptr) return true;
-    if (const auto* table = As<Table>(node.op)) {
+    if (const auto* table = As<LookupTable>(node.op)) {
       const auto has = [&](Function function) {
         return std::ranges::count(table->expression.terms(), function, &Term::function) > 0;
       };
@@ -86,7 +86,7 @@ bool HidesLogits(const Graph& graph) {
 std::optional<float> ThresholdOf(const Graph& graph) {
   const Node* last = LastComputing(graph);
   if (last == nullptr) return std::nullopt;
-  if (const auto* table = As<Table>(last->op)) {
+  if (const auto* table = As<LookupTable>(last->op)) {
     const bool is_probability = table->expression.terms().back().function == Function::kSigmoid;
     return is_probability ? std::optional(0.5f) : std::nullopt;
   }

@@ -17,10 +17,10 @@ Graph Ending(const Shape& shape, const Op& last, const std::string& output) {
 }
 
 TEST(ComparedTest, AClassifierIsKnownByItsSoftmaxOrItsName) {
-  const Table sigmoid{Apply(Function::kSigmoid, Expression())};
+  const LookupTable sigmoid{Apply(Function::kSigmoid, Expression())};
   EXPECT_TRUE(IsClassifier(Ending({1, 10}, Softmax{}, "y")));
-  EXPECT_TRUE(IsClassifier(Ending({Dim::Named("n"), 10, 1}, Table{}, "Logits")));
-  EXPECT_FALSE(IsClassifier(Ending({1, 10}, Table{}, "y"))) << "it may be a regression";
+  EXPECT_TRUE(IsClassifier(Ending({Dim::Named("n"), 10, 1}, LookupTable{}, "Logits")));
+  EXPECT_FALSE(IsClassifier(Ending({1, 10}, LookupTable{}, "y"))) << "it may be a regression";
   EXPECT_FALSE(IsClassifier(Ending({1, 10}, sigmoid, "classes"))) << "not logits";
   EXPECT_FALSE(IsClassifier(Ending({1, 4, 10}, Softmax{}, "y"))) << "several vectors";
 }

@@ -13,8 +13,10 @@ Scoring Scoring::Of(const Graph& graph, std::span<const Array> outputs, int64_t 
                     bool with_labels) {
   if (outputs.size() != 1 || outputs[0].shape[0] != samples) return {};
   const bool has_one_number = ElementCount(ToShape(outputs[0].shape)) == samples;
-  if (const Node* node = ArgMaxBehind(graph, graph.outputs[0].value)) {
-    const Dim& classes = graph.values[node->inputs[0]].shape[As<ArgMax>(node->op)->axis];
+  if (const Node* node = WinnerBehind(graph, graph.outputs[0].value)) {
+    const Dim classes = DivideExactly(ElementCount(graph.values[node->inputs[0]].shape),
+                                      ElementCount(graph.values[node->output].shape))
+                            .value();
     return {has_one_number && classes.is_static() ? classes.factor() : 0};
   }
   if (has_one_number) {

@@ -34,9 +34,9 @@ TEST(CalibratorTest, TheBiasMakesUpForRoundedWeights) {
 TEST(CalibratorTest, ClipsInnerTensorsButNeverAnInputAnOutputOrTheScoresBeforeIt) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {1});
-  const ValueId inner = Must(graph.AddNode("inner", Table{}, {x}));
+  const ValueId inner = Must(graph.AddNode("inner", LookupTable{}, {x}));
   const ValueId scores = Must(graph.AddNode("scores", Mean{{{0}, true}}, {inner}));
-  graph.outputs.push_back({"y", Must(graph.AddNode("y", Table{}, {scores}))});
+  graph.outputs.push_back({"y", Must(graph.AddNode("y", LookupTable{}, {scores}))});
   Array data{{100, 1}, std::vector<float>(100, 1)};
   data.values[7] = 255;
 
@@ -71,7 +71,7 @@ TEST(CalibratorTest, APadsValueJoinsTheRangeUnlessItIsASentinel) {
 TEST(CalibratorTest, AnAddOfRangesFarApartCoarsensNothingElse) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {1});
-  const ValueId large = Must(graph.AddNode("large", Table{Expression() * 1e5f}, {x}));
+  const ValueId large = Must(graph.AddNode("large", LookupTable{Expression() * 1e5f}, {x}));
   graph.outputs.push_back({"sum", Must(graph.AddNode("sum", Add{}, {x, large}))});
   graph.outputs.push_back({"square", Must(graph.AddNode("square", Multiply{}, {x, x}))});
 
@@ -84,7 +84,7 @@ TEST(CalibratorTest, AnAddOfRangesFarApartCoarsensNothingElse) {
 TEST(CalibratorTest, NamesTheSampleAndTensorThatIsNotFinite) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {1});
-  const Table log{Apply(Function::kLog, Expression())};
+  const LookupTable log{Apply(Function::kLog, Expression())};
   graph.outputs.push_back({"y", Must(graph.AddNode("log", log, {x}, "logarithm"))});
   const auto model = Must(Prepared::Create(graph, {}));
   EXPECT_THAT(

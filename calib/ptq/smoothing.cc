@@ -75,7 +75,7 @@ class Editor {
   void RestoreEmbeddings(ValueId weights, const at::Tensor& factors) {
     for (size_t i = 0; i + 1 < graph_.nodes.size(); ++i) {
       const Node& node = graph_.nodes[i];
-      if (As<Embedding>(node.op) == nullptr || node.inputs[Weighted::kWeights] != weights) continue;
+      if (!IsEmbedding(node.op) || node.inputs[Weighted::kWeights] != weights) continue;
       Set(graph_.nodes[i + 1], Weighted::kWeights, factors.reciprocal());
     }
   }

@@ -108,7 +108,7 @@ void Trainables::AddLayer(size_t index, double output_size) {
   const auto is_tied = [&](const Trainable& earlier) { return earlier.tensor.is_same(weights); };
   if (std::ranges::none_of(learned_, is_tied))
     learn(Weighted::kWeights, "weights", RootMeanSquare(weights));
-  if (As<Embedding>(node.op) != nullptr) return;
+  if (IsEmbedding(node.op)) return;
   if (!As<Weighted>(node.op)->batch_norm_epsilon) {
     learn(Weighted::kBias, "bias", kBiasShare * output_size);
     return;

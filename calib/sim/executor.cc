@@ -30,16 +30,13 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   }
   const bool is_empty =
       std::ranges::any_of(shapes, [](const Shape& shape) { return ElementCount(shape) == 0; });
-  if (is_empty && !TakesEmptyInputs(node.op))
+  if (is_empty && !TraitsOf(node.op).TakesEmptyInputs())
     return InvalidArgument("it cannot take an empty input");
-  TARE_ASSIGN_OR_RETURN(
-      const Shape shape,
-      std::visit([&](const auto& op) { return InferShape(op, shapes); }, node.op));
+  TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(node.op, shapes));
   std::optional<std::vector<int64_t>> actual = Evaluate(shape, sizes);
   const Shape& declared = graph.values[node.output].shape;
   if (!actual || !Bind(declared, *actual, sizes) ||
-      (As<Reshape>(node.op) != nullptr &&
-       ElementCount(ToShape(*actual)) != ElementCount(shapes[0]))) {
+      (Reorders(node.op) && ElementCount(ToShape(*actual)) != ElementCount(shapes[0]))) {
     return InvalidArgument(fmt::format("an input of shape {} cannot give its output {}",
                                        ToString(shapes[0]), ToString(declared)));
   }
@@ -50,10 +47,9 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
 // A GPU goes on before the host knows, which is safe since ToRows wraps every index.
 Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations,
                     gpu::Readback& readback) {
-  const bool embeds = As<Embedding>(node.op) != nullptr;
-  if (!embeds && As<Gather>(node.op) == nullptr) return {};
-  const int64_t rows =
-      embeds ? graph.values[node.inputs[1]].shape[0].factor() : activations[1]->sizes()[1];
+  if (!TakesIndices(node.op)) return {};
+  const int64_t rows = HasWeights(node.op) ? graph.values[node.inputs[1]].shape[0].factor()
+                                           : activations[1]->sizes()[1];
   const auto [lowest, highest] = activations[0]->real().aminmax();
   const auto check = [name = node.name, rows](std::span<const at::Tensor> extremes) {
     for (const at::Tensor& extreme : extremes) {

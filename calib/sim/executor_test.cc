@@ -35,7 +35,7 @@ class TwoLayerTest : public testing::Test {
   ValueId weights_ = graph_.AddConstant("w", {1, 1}, std::vector{0.6f});
   ValueId bias_ = graph_.AddConstant("b", {1}, std::vector{1.0f});
   ValueId h_ = Must(graph_.AddNode("h", FullyConnected{}, {x_, weights_, bias_}));
-  ValueId y_ = Must(graph_.AddNode("y", Table{Expression() * 2.0f}, {h_}));
+  ValueId y_ = Must(graph_.AddNode("y", LookupTable{Expression() * 2.0f}, {h_}));
 };
 
 TEST_F(TwoLayerTest, EachQuantizerSwitchesOnItsOwn) {

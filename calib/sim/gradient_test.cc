@@ -232,7 +232,8 @@ TEST(GradientTest, OneScaleForAllWeightsGetsTheSumOverAll) {
 TEST(GradientTest, ATableHasTheSlopeAcrossEachCell) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {3});
-  const ValueId y = Must(graph.AddNode("y", Table{Apply(Function::kSqrt, Expression())}, {x}));
+  const ValueId y =
+      Must(graph.AddNode("y", LookupTable{Apply(Function::kSqrt, Expression())}, {x}));
   graph.values[x].grid = {0.5f, 0};
   graph.values[y].grid = {0.125f, 0};
   const at::Tensor fed = Leaf({4, 0, -1}, {1, 3});

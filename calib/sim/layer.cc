@@ -25,10 +25,6 @@ Call CallWith(const Operands& operands, const at::Tensor& (Signal::*form)()) {
   return call;
 }
 
-at::Tensor ApplyFloat(const Op& op, const Call& call) {
-  return std::visit([&](const auto& held) { return Float(held, call); }, op);
-}
-
 at::Tensor CenteredWeights(const at::Tensor& codes, const Value& weights) {
   std::vector<int8_t> zero_points;
   for (const AffineParams& grid : weights.channel_grids) {
@@ -123,12 +119,12 @@ at::Tensor Layer::InFloat(const Operands& operands) {
     if (HasLiveBatchNorm(operands)) return WithLiveBatchNorm(call.inputs[0], weights);
     call.inputs.insert(call.inputs.end(), {weights, bias});
   }
-  if (As<Embedding>(node_.op) != nullptr) call.inputs.push_back(EmbeddedRows(call.inputs[0]));
+  if (IsEmbedding(node_.op)) call.inputs.push_back(EmbeddedRows(call.inputs[0]));
   if (!node_.fixed_order) return ApplyFloat(node_.op, call);
   at::Tensor exact;
   {
     const at::NoGradGuard no_gradients;
-    exact = InFixedOrder(node_.op, call);
+    exact = ApplyInOrder(node_.op, call);
   }
   if (std::ranges::none_of(call.inputs, sim::NeedsGradient)) return exact;
   return WithGradient(exact, {ApplyFloat(node_.op, call)},
@@ -201,7 +197,7 @@ at::Tensor Layer::Codes(const Operands& operands) {
       frozen.channel_grids = weights.channel_grids;
     }
     frozen.constants = gpu::Upload(frozen.constants, parameters_.device());
-    kernel_ = std::visit([&](const auto& op) { return Exact(op, frozen); }, node_.op);
+    kernel_ = MakeExactKernel(node_.op, frozen);
   }
   return kernel_(CallWith(operands, &Signal::codes));
 }
@@ -254,7 +250,7 @@ Signal Layer::OtherWithGradient(const Operands& operands) {
   Unrounded source;
   Op op = node_.op;
   if (Bounds* bounds = BoundsOf(op)) source.bounds = std::exchange(*bounds, {});
-  if (const auto* table = As<Table>(op)) {
+  if (const auto* table = As<LookupTable>(op)) {
     source.x = ApplyToCodes(table->expression, *operands.inputs[0]);
   } else {
     source.x = ApplyFloat(op, CallWith(operands, &Signal::real));

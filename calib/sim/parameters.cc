@@ -86,7 +86,7 @@ at::Tensor Parameters::Gain(const Node& node) const {
 Folded Parameters::Fold(const Node& node) const {
   const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
   const at::Tensor weights = operand(Weighted::kWeights);
-  if (As<Embedding>(node.op) != nullptr) return {weights};
+  if (IsEmbedding(node.op)) return {weights};
   const at::Tensor bias = operand(Weighted::kBias);
   if (!As<Weighted>(node.op)->batch_norm_epsilon) return {weights, bias};
 
@@ -115,7 +115,7 @@ std::vector<Elements> Parameters::IntegerConstants(const Node& node) const {
     const auto& grids = graph_.values[constants[0]].channel_grids;
     frozen.emplace_back(QuantizeWeights(SpanOf<float>(weights.cpu()), grids));
     frozen.emplace_back(QuantizeBias(SpanOf<float>(bias.cpu()), input.scale, grids));
-  } else if (const auto* table = As<Table>(node.op)) {
+  } else if (const auto* table = As<LookupTable>(node.op)) {
     frozen.emplace_back(
         BuildTable(table->expression, input, graph_.values[node.output].grid.value()));
   } else if (As<Softmax>(node.op) != nullptr) {

@@ -10,8 +10,8 @@
 #include "calib/base/interface/extensions.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/signal.h"
-#include "models/graph/expression.h"
 #include "sdk/arith/affine.h"
+#include "sdk/ops/expression.h"
 
 // Rounding to a grid, with gradients. Each result holds centered codes: the codes less
 // their zero point, as floats.

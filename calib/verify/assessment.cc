@@ -17,10 +17,10 @@ std::vector<ValueId> SeveralParts(const Graph& graph, const Port& output) {
 std::vector<Likeness> StartLikenesses(const Graph& graph) {
   std::vector<Likeness> outputs;
   for (const Port& port : graph.outputs) {
-    outputs.push_back({port.name, ArgMaxBehind(graph, port.value) != nullptr});
+    outputs.push_back({port.name, WinnerBehind(graph, port.value) != nullptr});
     for (const ValueId part : SeveralParts(graph, port)) {
       outputs.back().parts.push_back(
-          {graph.values[part].name, ArgMaxBehind(graph, part) != nullptr});
+          {graph.values[part].name, WinnerBehind(graph, part) != nullptr});
     }
   }
   return outputs;

@@ -39,8 +39,7 @@ int64_t CountFloatOps(const Graph& graph) {
     if (RuleOf(node.op) == QuantRule::kSharedGrid && !computed_with[node.output]) continue;
     for (const ValueId input : node.inputs) computed_with[input] = true;
     const ValueId decisive = RuleOf(node.op) == QuantRule::kNoGrid ? node.inputs[0] : node.output;
-    if (!graph.values[decisive].grid && As<Convert>(node.op) == nullptr && !IsHybrid(graph, node))
-      ++count;
+    if (!graph.values[decisive].grid && !Converts(node.op) && !IsHybrid(graph, node)) ++count;
   }
   return count;
 }

@@ -21,11 +21,8 @@ constexpr float kMargin = 4;
 
 bool IsFloatArithmetic(const Graph& graph, const Node& node) {
   const Value& output = graph.values[node.output];
-  const bool only_picks = RuleOf(node.op) == QuantRule::kSharedGrid ||
-                          As<Gather>(node.op) != nullptr || As<Embedding>(node.op) != nullptr ||
-                          As<Select>(node.op) != nullptr;
-  return !output.grid && !output.holds_integers() && !node.fixed_order && !only_picks &&
-         As<Convert>(node.op) == nullptr && As<Cast>(node.op) == nullptr;
+  return !output.grid && !output.holds_integers() && !node.fixed_order &&
+         TraitsOf(node.op).computes;
 }
 
 // From the lowest finite value to the highest, and 0. Masks at the lowest float are left out.
@@ -56,8 +53,7 @@ Disturbed Disturb(const Graph& frozen, const std::vector<bool>& inexact) {
   for (size_t i = 0; i < frozen.nodes.size(); ++i) {
     Node node = frozen.nodes[i];
     const Value& output = frozen.values[node.output];
-    if (!IsFloatArithmetic(frozen, node) &&
-        !(As<Convert>(node.op) != nullptr && inexact[node.output])) {
+    if (!IsFloatArithmetic(frozen, node) && !(Converts(node.op) && inexact[node.output])) {
       graph.nodes.push_back(std::move(node));
       continue;
     }
@@ -82,7 +78,7 @@ Disturbed Disturb(const Graph& frozen, const std::vector<bool>& inexact) {
 float NoiseAmplitude(const Graph& frozen, size_t index, std::span<const Array> inputs,
                      std::span<const Array> nodes) {
   const Node& node = frozen.nodes[index];
-  if (As<Convert>(node.op) == nullptr) return AllowedError(frozen, index, inputs, nodes);
+  if (!Converts(node.op)) return AllowedError(frozen, index, inputs, nodes);
   const auto& grid = frozen.values[node.output].grid;
   return (grid ? grid : frozen.values[node.inputs[0]].grid).value().scale / 2;
 }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "models/graph/expression.h"
+#include "sdk/ops/expression.h"
 
 namespace tare::exporting {
 

@@ -28,7 +28,7 @@ class Lowerer {
     TARE_RETURN_IF_ERROR(WidenIntegers());
     if (RuleOf(node_.op) == QuantRule::kWeighted && !IsHybrid(graph_, node_))
       TARE_RETURN_IF_ERROR(LowerWeighted());
-    if (const auto* table = As<Table>(node_.op); table != nullptr && y_.grid) {
+    if (const auto* table = As<LookupTable>(node_.op); table != nullptr && y_.grid) {
       TARE_RETURN_IF_ERROR(LowerTable(Recognize(table->expression, *x_.grid, *y_.grid)));
     }
     if (const auto* pool = As<AveragePool>(node_.op)) {
@@ -56,12 +56,13 @@ class Lowerer {
   // with them.
   Status WidenIntegers() {
     const Op& op = node_.op;
-    if (As<Cast>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr ||
-        As<Slice>(op) != nullptr || As<Concat>(op) != nullptr || As<Counting>(op) != nullptr) {
+    if (As<Cast>(op) != nullptr || (PicksEntries(op) && !TakesImages(op)) || Concatenates(op) ||
+        ReadsOnlyShape(op)) {
       return {};
     }
     std::vector<ValueId> inputs = node_.inputs;
-    for (ValueId& input : std::span(inputs).subspan(As<Select>(op) != nullptr ? 1 : 0)) {
+    for (ValueId& input :
+         std::span(inputs).subspan(TraitsOf(op).Has(OperandRole::kCondition) ? 1 : 0)) {
       const ElementType type = graph_.values[input].type;
       if (InterfaceTypeOf(type) == type) continue;
       TARE_ASSIGN_OR_RETURN(input, Append(Cast{ElementType::kInt32}, {input}, {}));
@@ -160,8 +161,9 @@ class Lowerer {
           2 * y_.grid->scale)
         return {};
     }
-    TARE_ASSIGN_OR_RETURN(const ValueId gate, Append(Table{Apply(Function::kSigmoid, Expression())},
-                                                     {node_.inputs[0]}, kUnitGrid));
+    TARE_ASSIGN_OR_RETURN(
+        const ValueId gate,
+        Append(LookupTable{Apply(Function::kSigmoid, Expression())}, {node_.inputs[0]}, kUnitGrid));
     return Append(Multiply{}, {node_.inputs[0], gate}, y_.grid).status();
   }
 

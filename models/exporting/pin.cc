@@ -25,8 +25,7 @@ Result<Graph> Pinned(Graph graph, const DimSizes& sizes) {
     for (Dim* dim : StatedDims(node.op)) substitute(*dim);
     std::vector<Shape> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(graph.values[input].shape);
-    const auto infer = [&](const auto& op) { return InferShape(op, inputs); };
-    TARE_ASSIGN_OR_RETURN(Shape shape, At("node '" + node.name + "'", std::visit(infer, node.op)));
+    TARE_ASSIGN_OR_RETURN(Shape shape, At("node '" + node.name + "'", InferShape(node.op, inputs)));
     Shape& declared = graph.values[node.output].shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (declared[axis].is_name()) known.emplace(declared[axis].names().front(), shape[axis]);

@@ -38,8 +38,7 @@ Result<ValueId> Graph::AddNode(std::string name, Op op, std::vector<ValueId> ope
     shapes.push_back(values[operand].shape);
     types.push_back(values[operand].type);
   }
-  TARE_ASSIGN_OR_RETURN(Shape shape,
-                        std::visit([&](const auto& held) { return InferShape(held, shapes); }, op));
+  TARE_ASSIGN_OR_RETURN(Shape shape, InferShape(op, shapes));
   if (shape.size() > kMaxRank) {
     return Unsupported(
         fmt::format("its output {} has more than {} axes", ToString(shape), kMaxRank));
@@ -82,8 +81,7 @@ DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes) {
       Shape& shape = inputs.emplace_back(graph.values[input].shape);
       if (const auto actual = Evaluate(shape, sizes)) shape = ToShape(*actual);
     }
-    const Result<Shape> output =
-        std::visit([&](const auto& op) { return InferShape(op, inputs); }, node.op);
+    const Result<Shape> output = InferShape(node.op, inputs);
     if (const auto actual = output.ok() ? Evaluate(*output, sizes) : std::nullopt) {
       Bind(declared, *actual, sizes);
     }

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "models/graph/ops/op.h"  // IWYU pragma: export
-#include "models/graph/shape.h"   // IWYU pragma: export
+#include "models/graph/op.h"     // IWYU pragma: export
+#include "models/graph/shape.h"  // IWYU pragma: export
 #include "sdk/arith/affine.h"
 #include "sdk/base/errors.h"
 #include "sdk/image/preprocessing.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/graph/expression_text.h"
 #include "tests/support/results.h"
 
 namespace tare {
@@ -75,7 +76,7 @@ TEST(ExpressionTest, ComposesAndStoresEqualPartsOnce) {
   const Expression square_of_tanh = (x * x).Of(Apply(Function::kTanh, x));
   EXPECT_DOUBLE_EQ(square_of_tanh(0.5), std::tanh(0.5) * std::tanh(0.5));
   EXPECT_EQ(square_of_tanh.terms().size(), 3);
-  EXPECT_EQ(square_of_tanh.ToString(), "tanh(x) * tanh(x)");
+  EXPECT_EQ(ToString(square_of_tanh), "tanh(x) * tanh(x)");
 }
 
 TEST(ExpressionTest, KnowsAClamp) {

@@ -9,13 +9,11 @@
 namespace tare {
 namespace {
 
-bool IsElementwiseOrMoves(const Op& op) {
-  return IsElementwise(op) || (RuleOf(op) == QuantRule::kSharedGrid && As<MaxPool>(op) == nullptr);
-}
+bool IsElementwiseOrMoves(const Op& op) { return IsElementwise(op) || MovesEntries(op); }
 
 // Whether it puts a sentinel in place of some of its input, rather than clamps at one.
 bool FillsWith(bool (*is_sentinel)(float), const Op& op) {
-  const auto* table = As<Table>(op);
+  const auto* table = As<LookupTable>(op);
   if (table == nullptr) return false;
   const auto terms = table->expression.terms();
   return std::ranges::any_of(terms, [&](const Term& term) {
@@ -30,7 +28,7 @@ bool Holds(bool (*is_sentinel)(float), const Value& value) {
 }
 
 bool Compares(const Op& op) {
-  const auto* table = As<Table>(op);
+  const auto* table = As<LookupTable>(op);
   const auto* pairwise = As<Pairwise>(op);
   if (table != nullptr) return IsComparison(table->expression.terms().back().function);
   return pairwise != nullptr && IsComparison(pairwise->function);
@@ -56,7 +54,7 @@ std::vector<bool> FindMaskSources(const Graph& graph) {
   std::vector<bool> sources = FindIndexValues(graph);
   std::vector<bool> reaches_scores(graph.values.size());
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (As<Softmax>(node->op) != nullptr || As<Counting>(node->op) != nullptr) continue;
+    if (As<Softmax>(node->op) != nullptr || ReadsOnlyShape(node->op)) continue;
     if (FillsWith(IsSentinel, node->op)) sources[node->output] = true;
     for (const ValueId input : node->inputs) {
       if (!IsElementwiseOrMoves(node->op) || reaches_scores[node->output]) {
@@ -77,7 +75,7 @@ std::vector<bool> FindEvidentMasks(const Graph& graph) {
   const auto is_evident = [](float value) { return value <= -1e8f; };
   std::vector<bool> masks(graph.values.size());
   for (const Node& node : graph.nodes) {
-    if (!IsElementwiseOrMoves(node.op) && As<MaxPool>(node.op) == nullptr) continue;
+    if (!IsElementwise(node.op) && RuleOf(node.op) != QuantRule::kSharedGrid) continue;
     masks[node.output] = FillsWith(is_evident, node.op);
     for (const ValueId input : node.inputs) {
       if (Holds(is_evident, graph.values[input])) masks[input] = true;

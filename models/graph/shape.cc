@@ -1,5 +1,7 @@
 #include "models/graph/shape.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 #include <limits>
@@ -93,6 +95,18 @@ std::optional<Dim> DivideExactly(const Dim& a, const Dim& b) {
 
 bool MayEqual(const Dim& a, const Dim& b) {
   return a.names() != b.names() || a.factor() == b.factor();
+}
+
+Dim DivideDown(const Dim& size, int32_t divisor) {
+  if (size.is_static()) return size.factor() / divisor;
+  return divisor == 1 ? size : Dim::Named(fmt::format("({}/{})", size.ToString(), divisor));
+}
+
+Dim SlicedSize(const Dim& size, const SliceAxis& slice) {
+  if (size.is_static()) return slice.Count(size.factor());
+  if (slice.Count(1) == 1 && slice.Count(INT32_MAX) == 1) return 1;
+  return Dim::Named(
+      fmt::format("({}[{}:{}:{}])", size.ToString(), slice.start, slice.end, slice.step));
 }
 
 Dim ElementCount(std::span<const Dim> shape) {

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "sdk/arith/sampling.h"
+
 namespace tare {
 
 // The sizes of named dimensions.
@@ -61,6 +63,9 @@ Dim operator-(const Dim& a, const Dim& b);
 std::optional<Dim> DivideExactly(const Dim& a, const Dim& b);
 // False only if the two differ for certain. Running the graph checks the rest.
 bool MayEqual(const Dim& a, const Dim& b);
+// These two derive a new name, unless the result is known without one. `size` is not negative.
+Dim DivideDown(const Dim& size, int32_t divisor);
+Dim SlicedSize(const Dim& size, const SliceAxis& slice);
 
 using Shape = std::vector<Dim>;
 

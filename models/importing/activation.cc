@@ -40,7 +40,7 @@ Expression Relu() { return Apply(Function::kMax, Expression(), 0.0f); }
 Result<Tensor> EmitPRelu(const SourceNode& node) {
   const Tensor& x = node.input(0);
   const Tensor& slopes = node.input(1);
-  TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(PRelu{}, {{x.shape, slopes.shape}}));
+  TARE_ASSIGN_OR_RETURN(const Shape shape, BroadcastShape(x.shape, slopes.shape));
   const std::vector<float>* all = slopes.literal ? slopes.literal->floats() : nullptr;
   if (all == nullptr || all->empty() || shape != x.shape || !std::isfinite(all->front()) ||
       std::ranges::adjacent_find(*all, std::not_equal_to()) != all->end()) {

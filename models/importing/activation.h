@@ -1,9 +1,9 @@
 #ifndef TARE_MODELS_IMPORTING_ACTIVATION_H_
 #define TARE_MODELS_IMPORTING_ACTIVATION_H_
 
-#include "models/graph/expression.h"
 #include "models/importing/source_node.h"
 #include "sdk/base/errors.h"
+#include "sdk/ops/expression.h"
 
 namespace tare::importing {
 

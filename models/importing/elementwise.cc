@@ -182,7 +182,7 @@ Result<Tensor> EmitIntegerTable(const SourceNode& node, const Expression& expres
 Result<Tensor> EmitTable(const SourceNode& node, const Expression& expression, const Tensor& x) {
   if (expression == Expression()) return x;
   if (x.holds_integers()) return EmitIntegerTable(node, expression, x);
-  if (!x.literal) return node.Emit(Table{expression}, {x});
+  if (!x.literal) return node.Emit(LookupTable{expression}, {x});
   std::vector<float> results = *x.literal->floats();
   for (float& result : results) result = static_cast<float>(expression(result));
   return Tensor::Of({x.literal->shape, std::move(results)}, x.name);

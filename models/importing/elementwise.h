@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "models/graph/expression.h"
 #include "models/importing/source_node.h"
 #include "sdk/base/errors.h"
+#include "sdk/ops/expression.h"
 
 namespace tare::importing {
 

@@ -64,7 +64,7 @@ Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& 
     TARE_ASSIGN_OR_RETURN(Literal expanded, Broadcast(*x.literal, *sizes));
     return Tensor::Of(std::move(expanded));
   }
-  TARE_ASSIGN_OR_RETURN(const Shape joint, InferShape(Add{}, {{x.shape, shape}}));
+  TARE_ASSIGN_OR_RETURN(const Shape joint, BroadcastShape(x.shape, shape));
   Shape widened = x.shape;
   widened.insert(widened.begin(), joint.size() - widened.size(), 1);
   Sizes repeats;

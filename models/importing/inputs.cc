@@ -69,11 +69,10 @@ void CountIndexedRows(Graph& graph) {
   std::vector<int64_t> rows(graph.values.size(), INT64_MAX);
   for (const Node& node : graph.nodes | std::views::reverse) {
     int64_t& fewest = rows[node.inputs[0]];
-    if (As<Gather>(node.op) != nullptr || As<Embedding>(node.op) != nullptr) {
+    if (TakesIndices(node.op)) {
       const Dim& count = graph.values[node.inputs[1]].shape[0];
       if (count.is_static()) fewest = std::min(fewest, count.factor());
-    } else if (As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
-               As<Slice>(node.op) != nullptr ||
+    } else if (PicksEntries(node.op) ||
                (As<Cast>(node.op) != nullptr && graph.values[node.inputs[0]].holds_integers())) {
       fewest = std::min(fewest, rows[node.output]);
     }

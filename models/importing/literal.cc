@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "models/graph/ops/elementwise.h"
 #include "models/importing/limits.h"
 #include "models/passes/permutation.h"
+#include "sdk/ops/shape_rules.h"
 
 namespace tare::importing {
 
@@ -76,8 +76,7 @@ Literal Transposed(const Literal& literal, std::span<const int32_t> permutation)
 }
 
 Result<Sizes> JointShape(const Sizes& a, const Sizes& b) {
-  TARE_ASSIGN_OR_RETURN(const Shape joint,
-                        InferShape(Binary{}, std::vector{ToShape(a), ToShape(b)}));
+  TARE_ASSIGN_OR_RETURN(const Shape joint, BroadcastShape(ToShape(a), ToShape(b)));
   return Evaluate(joint).value_or(Sizes{});
 }
 

@@ -155,7 +155,7 @@ Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
       if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
     }
   }
-  const bool first_chooses = As<Select>(op) != nullptr || As<Gather>(op) != nullptr;
+  const bool first_chooses = TraitsOf(op).RoleOf(0) != OperandRole::kData;
   TARE_RETURN_IF_ERROR(
       GiveIntegersOneType(*this, std::span(operands).subspan(first_chooses ? 1 : 0)));
   std::vector<ValueId> values;

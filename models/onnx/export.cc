@@ -12,7 +12,7 @@
 #include "models/exporting/pin.h"
 #include "models/onnx/write_hybrid.h"
 #include "models/onnx/write_operator.h"
-#include "models/passes/layout.h"
+#include "models/passes/permutation.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -34,7 +34,7 @@ std::vector<uint8_t> Unsigned(const Elements& elements) {
 // The bounds that are left to apply to an operator's result.
 Bounds BoundsLeft(const Op& op, bool has_grid) {
   if (const Bounds* bounds = BoundsOf(op)) return *bounds;
-  const auto* table = As<Table>(op);
+  const auto* table = As<LookupTable>(op);
   return table != nullptr && has_grid ? table->expression.AsClamp().value_or(Bounds{}) : Bounds{};
 }
 
@@ -114,7 +114,7 @@ class Exporter {
   std::vector<std::string> WriteParameters(const Node& node, const Permutation& order) {
     if (!HasWeights(node.op)) return {};
     const Value& weights = graph_.values[node.inputs[Weighted::kWeights]];
-    if (As<Embedding>(node.op) != nullptr) return {WriteConstant(weights, {})};
+    if (IsEmbedding(node.op)) return {WriteConstant(weights, {})};
     const Value& bias = graph_.values[node.inputs[Weighted::kBias]];
     if (weights.channel_grids.empty())
       return {WriteConstant(weights, order), WriteConstant(bias, {})};
@@ -168,10 +168,10 @@ class Exporter {
 
   // The order in which a node reads its inputs. Most follow one that has been transposed.
   Permutation OrderFor(const Node& node) const {
-    if (passes::TakesImages(node.op)) return kNchw;
+    if (TakesImages(node.op)) return kNchw;
     const size_t rank = RankOf(IsElementwise(node.op) ? node.output : node.inputs[0]);
     Permutation order = IdentityPermutation(rank);
-    if (!passes::WorksInAnyLayout(node.op)) return order;
+    if (!WorksInAnyLayout(node.op)) return order;
     for (const ValueId input : ActivationInputs(node)) {
       if (graph_.values[input].constant) continue;
       if (RankOf(input) < rank) return IdentityPermutation(rank);
@@ -192,9 +192,9 @@ class Exporter {
     }
     Op op = node.op;
     const Permutation order = OrderFor(node);
-    Stored result{.order = passes::WorksInAnyLayout(op) ? passes::Adapt(op, order) : order};
-    const bool mixes_ranks = !passes::WorksInAnyLayout(op) &&
-                             (RuleOf(op) == QuantRule::kFloat || As<Counting>(op) != nullptr);
+    Stored result{.order = WorksInAnyLayout(op) ? Reorder(op, order) : order};
+    const bool mixes_ranks =
+        !WorksInAnyLayout(op) && (RuleOf(op) == QuantRule::kFloat || ReadsOnlyShape(op));
     if (As<Reshape>(op) != nullptr || mixes_ranks)
       result.order = IdentityPermutation(y.shape.size());
     Call call{.from = x.shape.size() == order.size() ? Permuted(x.shape, order) : x.shape,

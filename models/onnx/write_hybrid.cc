@@ -132,7 +132,7 @@ class ProductWriter {
 std::string WriteHybrid(const Graph& graph, const Node& node, const std::string& x,
                         ModelWriter& out) {
   const Weights weights(graph.values[node.inputs[Weighted::kWeights]]);
-  if (As<Embedding>(node.op) != nullptr) {
+  if (IsEmbedding(node.op)) {
     const std::string indices = out.Cast(x, ElementType::kInt64);
     const std::string codes =
         out.Node("Gather", {weights.Write(/*transposed=*/false, out), indices});

@@ -152,7 +152,7 @@ struct OperatorWriter {
   Written operator()(const Minimum& /*op*/) const { return Plain("Min"); }
   Written operator()(const Maximum& /*op*/) const { return Plain("Max"); }
   Written operator()(const PRelu& /*op*/) const { return Plain("PRelu"); }
-  Written operator()(const Table& op) const {
+  Written operator()(const LookupTable& op) const {
     if (call.output_grid == nullptr) return SpelledOut(op.expression);
     const Activation activation = Recognize(op.expression, *call.input_grid, *call.output_grid);
     switch (activation.kind) {

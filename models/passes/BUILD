@@ -14,7 +14,6 @@ unity_library(
         "fuse_clamps.cc",
         "fuse_normalizations.cc",
         "fuse_tables.cc",
-        "layout.cc",
         "links.h",
         "make_channel_affines.cc",
         "make_means.cc",
@@ -26,7 +25,6 @@ unity_library(
         "tie_weights.cc",
     ],
     hdrs = [
-        "layout.h",
         "optimize.h",
         "permutation.h",
     ],

@@ -11,7 +11,6 @@
 #include <variant>
 #include <vector>
 
-#include "models/passes/layout.h"
 #include "models/passes/passes.h"
 #include "models/passes/permutation.h"
 
@@ -183,7 +182,7 @@ class Rebuilder {
     Op op = node.op;
     const bool is_flexible = WorksInAnyLayout(op);
     const Permutation order = is_flexible ? ChooseOrder(node) : Permutation{};
-    if (is_flexible) output.order = Adapt(op, order);
+    if (is_flexible) output.order = Reorder(op, order);
     output.is_anchored = !is_flexible && As<Reshape>(op) == nullptr;
     std::vector<ValueId> operands;
     for (const ValueId input : node.inputs) {

@@ -48,7 +48,7 @@ std::optional<Line> AsLine(const Expression& expression) {
 // all. Empty if it does something else.
 std::vector<Line> FindLines(const Graph& graph, const Node& node) {
   std::vector<Line> lines;
-  if (const auto* table = As<Table>(node.op)) {
+  if (const auto* table = As<LookupTable>(node.op)) {
     if (const std::optional<Line> line = AsLine(table->expression)) lines.push_back(*line);
   } else if (As<ChannelAffine>(node.op) != nullptr) {
     const auto scales = graph.values[node.inputs[Weighted::kWeights]].elements<float>();

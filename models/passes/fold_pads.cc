@@ -23,7 +23,7 @@ std::vector<bool> FindNonNegative(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (const Bounds* bounds = BoundsOf(node.op)) {
       known[node.output] = bounds->min >= 0;
-    } else if (const auto* table = As<Table>(node.op)) {
+    } else if (const auto* table = As<LookupTable>(node.op)) {
       known[node.output] = IsNonNegative(table->expression);
     } else if (RuleOf(node.op) == QuantRule::kSharedGrid) {
       const auto* pad = As<Pad>(node.op);

@@ -7,9 +7,9 @@
 namespace tare::passes {
 namespace {
 
+// Padding and other inputs would be clamped too.
 bool CommutesWithClamps(const Op& op) {
-  return As<MaxPool>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr ||
-         As<Slice>(op) != nullptr || As<ResizeNearest>(op) != nullptr;
+  return PicksEntries(op) || (RuleOf(op) == QuantRule::kSharedGrid && !MovesEntries(op));
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ void FuseClamps(Graph& graph) {
   for (Node& node : graph.nodes) {
     const ValueId input = node.inputs[0];
     Bounds* upstream = links.PrivateProducer(input) != nullptr ? bounds_of[input] : nullptr;
-    const auto* table = As<Table>(node.op);
+    const auto* table = As<LookupTable>(node.op);
     const std::optional<Bounds> clamp =
         table != nullptr ? table->expression.AsClamp() : std::nullopt;
     // Kernels want room between their bounds.

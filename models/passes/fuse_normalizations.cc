@@ -22,23 +22,23 @@ std::optional<float> EpsilonOf(const Graph& graph, const Links& links, ValueId v
                                int power) {
   const auto table_of = [&](std::optional<ValueId> id) -> const Node* {
     const Node* node = id ? links.Producer(*id) : nullptr;
-    return node != nullptr && As<Table>(node->op) != nullptr ? node : nullptr;
+    return node != nullptr && As<LookupTable>(node->op) != nullptr ? node : nullptr;
   };
   const Node* root = table_of(value);
   const Node* square =
       root != nullptr ? table_of(Averaged(graph, links, root->inputs[0])) : nullptr;
   if (square == nullptr || square->inputs[0] != x ||
-      As<Table>(square->op)->expression != Expression() * Expression()) {
+      As<LookupTable>(square->op)->expression != Expression() * Expression()) {
     return std::nullopt;
   }
   // Exporters spell the root in several ways.
   const auto radicand = [&](double mean) {
-    return std::pow(As<Table>(root->op)->expression(mean), 2 * power);
+    return std::pow(As<LookupTable>(root->op)->expression(mean), 2 * power);
   };
   const double epsilon = radicand(0);
   for (const double mean : {1e-12, 1e-4, 1.0, 1e6}) {
     if (!(std::abs(radicand(mean) / (mean + epsilon) - 1) < 1e-9) ||
-        As<Table>(root->op)->expression(mean) < 0) {
+        As<LookupTable>(root->op)->expression(mean) < 0) {
       return std::nullopt;
     }
   }

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -33,32 +32,6 @@ std::optional<float> AsScalar(const Value& value, size_t rank) {
   return std::visit([](const auto& held) { return static_cast<float>(held[0]); }, *value.constant);
 }
 
-Expression Not(const Expression& x) { return Apply(Function::kEqual, x, 0.0f); }
-
-// Empty if the operator has no formula.
-std::optional<Expression> Combine(const Op& op, std::span<const Expression> operands) {
-  const Expression& a = operands.front();
-  const Expression& b = operands.back();
-  if (const auto* table = As<Table>(op)) return table->expression.Of(a);
-  if (const auto* cast = As<Cast>(op)) return cast->to == ElementType::kBool ? Not(Not(a)) : a;
-  if (const auto* compare = As<Compare>(op)) return Apply(compare->function, a, b);
-  if (As<Select>(op) != nullptr)
-    return Apply(Function::kKeep, a, operands[1]) + Apply(Function::kKeep, Not(a), b);
-  if (const auto* logic = As<IntegerArithmetic>(op)) {
-    if (logic->function != IntegerFunction::kMin && logic->function != IntegerFunction::kMax)
-      return std::nullopt;
-    return Apply(logic->function == IntegerFunction::kMin ? Function::kMin : Function::kMax, a, b);
-  }
-  if (As<Add>(op) != nullptr) return a + b;
-  if (As<Subtract>(op) != nullptr) return a - b;
-  if (As<Multiply>(op) != nullptr) return a * b;
-  if (As<Minimum>(op) != nullptr) return Apply(Function::kMin, a, b);
-  if (As<Maximum>(op) != nullptr) return Apply(Function::kMax, a, b);
-  if (const auto* pairwise = As<Pairwise>(op)) return Apply(pairwise->function, a, b);
-  if (As<PRelu>(op) == nullptr) return std::nullopt;
-  return Apply(Function::kMax, a, 0.0f) + (b * Apply(Function::kMin, a, 0.0f));
-}
-
 // The node's formula, if it is elementwise and its operands have one root, which is float.
 // `formulas` has those of the operands that may be inlined.
 std::optional<Formula> Compose(const Graph& graph, size_t index,
@@ -85,7 +58,7 @@ std::optional<Formula> Compose(const Graph& graph, size_t index,
     operands.push_back(std::move(operand.expression));
   }
   if (!root || graph.values[*root].holds_integers()) return std::nullopt;
-  const std::optional<Expression> expression = Combine(node.op, operands);
+  const std::optional<Expression> expression = FormulaOf(node.op, operands);
   if (!expression) return std::nullopt;
   const Bounds* bounds = BoundsOf(node.op);
   return Formula{*root, bounds != nullptr ? Clamp(*expression, *bounds) : *expression, first_node};
@@ -136,7 +109,7 @@ void FuseTables(Graph& graph) {
     Node& node = graph.nodes[i];
     if (!formula || graph.values[node.output].holds_integers()) continue;
     node.name = graph.nodes[formula->first_node].name;
-    node.op = Table{formula->expression};
+    node.op = LookupTable{formula->expression};
     node.inputs = {formula->root};
   }
 }

@@ -39,8 +39,7 @@ bool IsExpectation(const Graph& graph, const Links& links, const Node& node) {
     return false;
   }
   const Node* source = links.Producer(node.inputs[0]);
-  while (source != nullptr &&
-         (As<Reshape>(source->op) != nullptr || As<Transpose>(source->op) != nullptr)) {
+  while (source != nullptr && Reorders(source->op)) {
     source = links.Producer(source->inputs[0]);
   }
   return source != nullptr && As<Softmax>(source->op) != nullptr;
@@ -55,8 +54,7 @@ bool IsPlainAffine(const Node& node) {
 std::vector<bool> FindRearranged(const Graph& graph) {
   std::vector<bool> rearranged(graph.values.size());
   for (const Node& node : graph.nodes) {
-    const bool moves = As<Reshape>(node.op) != nullptr || As<Transpose>(node.op) != nullptr ||
-                       As<Slice>(node.op) != nullptr;
+    const bool moves = PicksEntries(node.op) && !TakesImages(node.op);
     rearranged[node.output] = moves || (!IsProduct(node.op) && rearranged[node.inputs[0]]);
   }
   return rearranged;
@@ -89,14 +87,14 @@ std::vector<Role> FindRoles(Graph& graph) {
     const bool expects = IsExpectation(graph, links, node);
     role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
                     RuleOf(node.op) == QuantRule::kSharedGrid ||
-                    graph.values[node.output].holds_integers() || As<Cast>(node.op) != nullptr ||
-                    As<Select>(node.op) != nullptr;
+                    graph.values[node.output].holds_integers() ||
+                    (IsElementwise(node.op) && !TraitsOf(node.op).computes);
     role.holds_boxes =
         role.in_tail &&
         (expects || (role.reaches_concat && AddsAnchors(graph, node, rearranged[node.output])));
     for (const ValueId input : node.inputs) {
       roles[input].in_tail &= role.in_tail;
-      roles[input].reaches_concat |= role.reaches_concat || As<Concat>(node.op) != nullptr;
+      roles[input].reaches_concat |= role.reaches_concat || Concatenates(node.op);
     }
   }
   for (const Node& node : graph.nodes) {

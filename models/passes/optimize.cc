@@ -16,9 +16,8 @@ Status InferShapes(Graph& graph) {
     std::vector<Shape> shapes;
     shapes.reserve(node.inputs.size());
     for (const ValueId input : node.inputs) shapes.push_back(graph.values[input].shape);
-    const auto infer = [&](const auto& op) { return InferShape(op, shapes); };
     TARE_ASSIGN_OR_RETURN(graph.values[node.output].shape,
-                          At(fmt::format("node '{}'", node.name), std::visit(infer, node.op)));
+                          At(fmt::format("node '{}'", node.name), InferShape(node.op, shapes)));
   }
   return {};
 }

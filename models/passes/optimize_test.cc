@@ -16,8 +16,8 @@ using ::testing::ElementsAre;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 const Expression kX;
-const Table kRelu{Clamp(kX, {.min = 0})};
-const Table kSigmoid{Apply(Function::kSigmoid, kX)};
+const LookupTable kRelu{Clamp(kX, {.min = 0})};
+const LookupTable kSigmoid{Apply(Function::kSigmoid, kX)};
 
 TEST(LayoutTest, KeepsOneTransposeAroundSqueezeExciteConcatAndPad) {
   TestGraph g;
@@ -84,7 +84,7 @@ TEST(FoldAffineTest, KeepsBatchNormParametersAndNames) {
 TEST(FoldAffineTest, FoldsScalesAndShiftsOnBothSidesOfABatchNorm) {
   TestGraph g;
   ValueId y = g.Add(Subtract{}, {g.Constant({3}), g.Dense(g.Input({2, 4}), 3)});
-  y = g.BatchNorm(g.Add(Table{(kX - 1.0f) / 4.0f}, {y}), {0, -1, 2});
+  y = g.BatchNorm(g.Add(LookupTable{(kX - 1.0f) / 4.0f}, {y}), {0, -1, 2});
   y = g.Add(Subtract{}, {g.Add(Multiply{}, {y, g.Constant({1, 3})}), g.Constant({3})});
   EXPECT_EQ(g.Optimized({y}), "fully_connected");
 }
@@ -106,8 +106,8 @@ TEST(FoldAffineTest, StopsAtASecondReaderAnOutputBoundsAndASecondNorm) {
 TEST(FoldAffineTest, LeavesSharedWeightsAlone) {
   TestGraph g;
   const std::vector<ValueId> operands = {g.Input({2, 4}), g.Constant({3, 4}), g.Constant({3})};
-  EXPECT_EQ(g.Optimized({g.Add(Table{kX * 2.0f}, {g.Add(FullyConnected{}, operands)}),
-                         g.Add(Table{kX + 3.0f}, {g.Add(FullyConnected{}, operands)})}),
+  EXPECT_EQ(g.Optimized({g.Add(LookupTable{kX * 2.0f}, {g.Add(FullyConnected{}, operands)}),
+                         g.Add(LookupTable{kX + 3.0f}, {g.Add(FullyConnected{}, operands)})}),
             "fully_connected fully_connected");
 }
 
@@ -116,15 +116,15 @@ TEST(FoldPadsTest, FoldsOnlyWhereResultsStayTheSame) {
   const Window2d padded{{3, 1, 1, 1, 1}, {3}};
   const struct {
     const char* why;
-    Table before;
+    LookupTable before;
     float value;
     Op pool;
     const char* want;
   } cases[] = {
-      {"-inf never wins", Table{kX * 2.0f}, -kInfinity, MaxPool{plain}, "table max_pool"},
-      {"nor does a sentinel", Table{kX * 2.0f}, -1e4f, MaxPool{padded}, "table max_pool"},
+      {"-inf never wins", LookupTable{kX * 2.0f}, -kInfinity, MaxPool{plain}, "table max_pool"},
+      {"nor does a sentinel", LookupTable{kX * 2.0f}, -1e4f, MaxPool{padded}, "table max_pool"},
       {"nor zero after a relu", kRelu, 0, MaxPool{plain}, "table max_pool"},
-      {"zero beats negatives", Table{kX - 5.0f}, 0, MaxPool{plain}, "table pad max_pool"},
+      {"zero beats negatives", LookupTable{kX - 5.0f}, 0, MaxPool{plain}, "table pad max_pool"},
       {"a window of padding alone", kRelu, 0, MaxPool{}, "table pad max_pool"},
       {"zeros count", kRelu, 0, AveragePool{plain, false}, "table average_pool"},
       {"both paddings count", kRelu, 0, AveragePool{padded, true}, "table average_pool"},
@@ -164,7 +164,7 @@ TEST(FuseClampsTest, CrossesMaxPoolAndReshapeButNotAveragePool) {
   TestGraph g;
   const ValueId x = g.Input({1, 3, 3, 2});
   ValueId y = g.Add(kRelu, {g.Add(Reshape{{8}}, {g.Add(MaxPool{window}, {g.Dense(x, 2)})})});
-  y = g.Add(Table{Clamp(kX, {-1, 0.5f})}, {y});
+  y = g.Add(LookupTable{Clamp(kX, {-1, 0.5f})}, {y});
   ASSERT_EQ(g.Optimized({y, g.Add(kRelu, {g.Add(AveragePool{window}, {g.Dense(x, 2)})})}),
             "fully_connected max_pool reshape fully_connected average_pool table");
   EXPECT_EQ(*BoundsOf(g.graph.nodes.front().op), (Bounds{0, 0.5f}));
@@ -175,8 +175,8 @@ TEST(FuseTablesTest, JoinsASpelledOutHardSwish) {
   const ValueId x = g.Dense(g.Input({4, 4}), 3);
   const ValueId shifted = g.Add(Add{}, {x, g.graph.AddConstant("three", {}, std::vector{3.0f})});
   const std::string first_name = g.graph.nodes.back().name;
-  const ValueId product = g.Add(Multiply{}, {x, g.Add(Table{Clamp(kX, {0, 6})}, {shifted})});
-  ASSERT_EQ(g.Optimized({g.Add(Table{kX / 6.0f}, {product})}), "fully_connected table");
+  const ValueId product = g.Add(Multiply{}, {x, g.Add(LookupTable{Clamp(kX, {0, 6})}, {shifted})});
+  ASSERT_EQ(g.Optimized({g.Add(LookupTable{kX / 6.0f}, {product})}), "fully_connected table");
   EXPECT_EQ(g.graph.nodes.back().name, first_name);
 }
 

@@ -36,7 +36,7 @@ void MakeMeans(Graph& graph);
 // Folds each clamp into the bounds of the operator before it.
 void FuseClamps(Graph& graph);
 
-// Turns each elementwise sub-graph that depends on one tensor into one Table.
+// Turns each elementwise sub-graph that depends on one tensor into one LookupTable.
 void FuseTables(Graph& graph);
 
 // Turns a layer norm or an RMS norm that is spelled out into a Normalize. Tables must be fused.

@@ -1,21 +1,8 @@
 #include "models/passes/permutation.h"
 
-#include <numeric>
 #include <utility>
 
 namespace tare {
-
-Permutation IdentityPermutation(size_t rank) {
-  Permutation identity(rank);
-  std::iota(identity.begin(), identity.end(), 0);
-  return identity;
-}
-
-Permutation Inverse(std::span<const int32_t> permutation) {
-  Permutation inverse(permutation.size());
-  for (size_t i = 0; i < permutation.size(); ++i) inverse[permutation[i]] = static_cast<int32_t>(i);
-  return inverse;
-}
 
 std::vector<int64_t> RowMajorStrides(std::span<const int64_t> sizes) {
   std::vector<int64_t> strides(sizes.size(), 1);

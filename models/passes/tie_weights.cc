@@ -18,7 +18,7 @@ void TieWeights(Graph& graph) {
     return same;
   };
   for (Node& node : graph.nodes) {
-    if (As<Embedding>(node.op) == nullptr || tie(node) != tables.end()) continue;
+    if (!IsEmbedding(node.op) || tie(node) != tables.end()) continue;
     tables.push_back(node.inputs[Weighted::kWeights]);
   }
   for (Node& node : graph.nodes | std::views::reverse) {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "models/graph/expression.h"
 #include "sdk/arith/affine.h"
+#include "sdk/ops/expression.h"
 
 // The integer constants of a frozen model. The simulator and the file take them
 // from here, so writing the file changes no number.

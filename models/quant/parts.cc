@@ -9,9 +9,9 @@ namespace {
 using Producers = std::vector<std::optional<size_t>>;
 
 bool KeepsValues(const Op& op) {
-  const auto* table = As<Table>(op);
-  return (table != nullptr && table->expression == Expression()) || As<Convert>(op) != nullptr ||
-         As<Cast>(op) != nullptr || As<Reshape>(op) != nullptr || As<Transpose>(op) != nullptr;
+  const auto* table = As<LookupTable>(op);
+  return (table != nullptr && table->expression == Expression()) || Converts(op) ||
+         TraitsOf(op).gives == OutputType::kStated || Reorders(op);
 }
 
 ValueId Origin(const Graph& graph, const Producers& producers, ValueId value) {
@@ -32,7 +32,7 @@ std::vector<ValueId> PartsOf(const Graph& graph, ValueId value) {
     pending.pop_back();
     if (graph.values[origin].constant || !seen.insert(origin).second) continue;
     const Node* node = producers[origin] ? &graph.nodes[*producers[origin]] : nullptr;
-    if (node != nullptr && As<Concat>(node->op) != nullptr) {
+    if (node != nullptr && Concatenates(node->op)) {
       pending.insert(pending.end(), node->inputs.rbegin(), node->inputs.rend());
     } else {
       parts.push_back(origin);
@@ -47,11 +47,11 @@ const Node* SourceOf(const Graph& graph, ValueId value) {
   return producer ? &graph.nodes[*producer] : nullptr;
 }
 
-const Node* ArgMaxBehind(const Graph& graph, ValueId value) {
+const Node* WinnerBehind(const Graph& graph, ValueId value) {
   const Producers producers = FindProducers(graph);
   while (const std::optional<size_t> producer = producers[Origin(graph, producers, value)]) {
     const Node& node = graph.nodes[*producer];
-    if (As<ArgMax>(node.op) != nullptr) return &node;
+    if (GivesWinner(node.op)) return &node;
     if (RuleOf(node.op) != QuantRule::kSharedGrid || node.inputs.size() > 1) break;
     value = node.inputs[0];
   }

@@ -16,8 +16,9 @@ std::vector<ValueId> PartsOf(const Graph& graph, ValueId value);
 // them. Null if none does.
 const Node* SourceOf(const Graph& graph, ValueId value);
 
-// The ArgMax whose positions `value` holds, however they were sliced or resized. Null if none.
-const Node* ArgMaxBehind(const Graph& graph, ValueId value);
+// The node that GivesWinner whose positions `value` holds, however they were sliced or resized.
+// Null if none.
+const Node* WinnerBehind(const Graph& graph, ValueId value);
 
 }  // namespace tare
 

@@ -7,8 +7,9 @@
 namespace tare {
 
 Result<ValueId> AppendPrivateCopy(Graph& graph, const Node& reader, ValueId input) {
-  TARE_ASSIGN_OR_RETURN(const ValueId copy, graph.AddNode(reader.name + "/requantize", Table{},
-                                                          {input}, graph.values[input].name));
+  TARE_ASSIGN_OR_RETURN(
+      const ValueId copy,
+      graph.AddNode(reader.name + "/requantize", LookupTable{}, {input}, graph.values[input].name));
   graph.values[copy].grid = graph.values[input].grid;
   graph.values[copy].is_equalized = graph.values[input].is_equalized;
   graph.nodes.back().origin = NodeOrigin::kPrivateCopy;
@@ -23,7 +24,7 @@ Status PrepareForGrids(Graph& graph) {
 
   std::set<ValueId> embedded;
   for (const Node& node : graph.nodes) {
-    if (As<Embedding>(node.op) != nullptr) embedded.insert(node.inputs[Weighted::kWeights]);
+    if (IsEmbedding(node.op)) embedded.insert(node.inputs[Weighted::kWeights]);
   }
   for (Node& node : std::exchange(graph.nodes, {})) {
     const bool shares =
@@ -61,9 +62,7 @@ std::vector<ValueId> FindGridOwners(const Graph& graph) {
 }
 
 std::span<const ValueId> ActivationInputs(const Node& node) {
-  const bool all =
-      !HasWeights(node.op) && As<Table>(node.op) == nullptr && As<Softmax>(node.op) == nullptr;
-  return std::span(node.inputs).first(all ? node.inputs.size() : 1);
+  return std::span(node.inputs).first(TraitsOf(node.op).ActivationCount(node.inputs.size()));
 }
 
 }  // namespace tare

@@ -15,9 +15,6 @@
 namespace tare {
 namespace {
 
-template <typename T, typename... Others>
-constexpr bool kIsAnyOf = (std::is_same_v<T, Others> || ...);
-
 // Keeps clear of a limit by more than float rounding can move a ratio.
 constexpr double kMargin = 1.001;
 
@@ -67,7 +64,7 @@ class Solver {
     for (const Node& node : graph_.nodes) {
       if (!IsInteger(graph_, node)) continue;
       changed_ = false;
-      std::visit([&](const auto& op) { Fit(op, node); }, node.op);
+      Fit(node);
       if (changed_) restless = &node;
     }
     return restless;
@@ -90,7 +87,24 @@ class Solver {
     Widen(input, least);
   }
 
-  void Fit(const Weighted& /*op*/, const Node& node) {
+  void Fit(const Node& node) {
+    if (RuleOf(node.op) == QuantRule::kWeighted) return FitWeights(node);
+    switch (TraitsOf(node.op).scale_rule) {
+      case ScaleRule::kAny:
+        return;
+      case ScaleRule::kLimit:
+        return FitLimits(node);
+      case ScaleRule::kSum:
+        for (const ValueId input : node.inputs) FitRatio(input, 1, node.output, kAddLimits);
+        return;
+      case ScaleRule::kProduct:
+        return FitProduct(node);
+      case ScaleRule::kMean:
+        return FitRatio(node.inputs[0], 1, node.output, kMeanLimits);
+    }
+  }
+
+  void FitWeights(const Node& node) {
     const ValueId weights = node.inputs[Weighted::kWeights];
     const double input_scale = Scale(node.inputs[0]);
     const std::vector<ChannelSummary>& channels = weights_.at(weights);
@@ -108,12 +122,7 @@ class Solver {
     }
   }
 
-  // Add and Subtract.
-  void Fit(const Binary& /*op*/, const Node& node) {
-    for (const ValueId input : node.inputs) FitRatio(input, 1, node.output, kAddLimits);
-  }
-
-  void Fit(const Multiply& /*op*/, const Node& node) {
+  void FitProduct(const Node& node) {
     const ValueId a = node.inputs[0];
     const ValueId b = node.inputs[1];
     FitRatio(a, Scale(b), node.output, kMultiplyLimits);
@@ -125,15 +134,6 @@ class Solver {
     }
   }
 
-  void Fit(const AveragePool& /*op*/, const Node& node) { Fit(Mean{}, node); }
-  void Fit(const ResizeBilinear& /*op*/, const Node& node) { Fit(Mean{}, node); }
-  void Fit(const Reduce& /*op*/, const Node& node) { Fit(Mean{}, node); }
-  void Fit(const Mean& /*op*/, const Node& node) {
-    FitRatio(node.inputs[0], 1, node.output, kMeanLimits);
-  }
-
-  void Fit(const Minimum& /*op*/, const Node& node) { FitLimits(node); }
-  void Fit(const Maximum& /*op*/, const Node& node) { FitLimits(node); }
   // On the output's grid, a limit that is far off saturates, and changes nothing.
   void FitLimits(const Node& node) {
     const AffineParams& output = Grid(node.output);
@@ -141,14 +141,6 @@ class Solver {
       if (graph_.values[input].constant && Grid(input).max == output.max) Grid(input) = output;
     }
   }
-
-  // A shared grid has no ratio, and the others take any scales.
-  template <typename Unlimited>
-    requires(Unlimited::kQuantRule == QuantRule::kSharedGrid ||
-             Unlimited::kQuantRule == QuantRule::kNoGrid ||
-             Unlimited::kQuantRule == QuantRule::kFloat ||
-             kIsAnyOf<Unlimited, Table, Softmax, Convert, PRelu>)
-  void Fit(const Unlimited& /*op*/, const Node& /*node*/) {}
 
   Graph& graph_;
   const WeightSummaries& weights_;

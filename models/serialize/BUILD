@@ -8,6 +8,7 @@ unity_library(
     srcs = [
         "read.cc",
         "write.cc",
+        "write_attributes.h",
     ],
     hdrs = ["serialize.h"],
     copts = ["-O1"],

@@ -2,16 +2,13 @@
 #include <utility>
 
 #include "models/serialize/serialize.h"
+#include "sdk/format/attributes.h"
 #include "sdk/format/integers.h"
 #include "sdk/format/preprocessing.h"
 #include "sdk/format/verify.h"
 
 namespace tare {
 namespace {
-
-using format::AxisOf;
-using format::BoundsOf;
-using format::WindowOf;
 
 template <typename T>
 std::vector<T> Copy(std::span<const T> items) {
@@ -22,91 +19,6 @@ template <typename T>
 std::vector<T> Copy(const flatbuffers::Vector<T>* items) {
   return Copy(format::SpanOf(items));
 }
-
-struct OpReader {
-  const Value& output;
-
-  Op operator()(const schema::Conv& op) const {
-    return Conv{{BoundsOf(op.bounds())}, WindowOf(*op.window()), op.groups()};
-  }
-  Op operator()(const schema::FullyConnected& op) const {
-    FullyConnected read{{BoundsOf(op.bounds())}};
-    if (const schema::Dynamic* rule = op.dynamic()) {
-      read.dynamic = {static_cast<DynamicRule::Mode>(rule->mode()), rule->bits(), rule->is_signed(),
-                      rule->reduce_range()};
-    }
-    return read;
-  }
-  Op operator()(const schema::ChannelAffine& op) const {
-    return ChannelAffine{{BoundsOf(op.bounds())}};
-  }
-  Op operator()(const schema::Add& op) const { return Add{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::Subtract& op) const { return Subtract{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::Multiply& op) const { return Multiply{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::Lookup& op) const {
-    std::vector<Term> terms;
-    for (const schema::Term* term : *op.expression()) {
-      terms.push_back(
-          {static_cast<Function>(term->function()), term->a(), term->b(), term->constant()});
-    }
-    return Table{Expression::FromTerms(std::move(terms)).value()};
-  }
-  Op operator()(const schema::MaxPool& op) const { return MaxPool{WindowOf(*op.window())}; }
-  Op operator()(const schema::AveragePool& op) const {
-    return AveragePool{WindowOf(*op.window()), op.count_padding()};
-  }
-  Op operator()(const schema::Mean& op) const { return Mean{{Copy(op.axes()), op.keep_dims()}}; }
-  Op operator()(const schema::Concat& op) const { return Concat{op.axis()}; }
-  Op operator()(const schema::Pad& op) const {
-    return Pad{Copy(op.before()), Copy(op.after()), op.value(), static_cast<PadMode>(op.mode())};
-  }
-  Op operator()(const schema::Reshape& /*op*/) const { return Reshape{output.shape}; }
-  Op operator()(const schema::Transpose& op) const { return Transpose{Copy(op.permutation())}; }
-  Op operator()(const schema::Softmax& /*op*/) const { return Softmax{}; }
-  Op operator()(const schema::Convert& /*op*/) const { return Convert{}; }
-  Op operator()(const schema::Minimum& op) const { return Minimum{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::Maximum& op) const { return Maximum{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::PRelu& op) const { return PRelu{{BoundsOf(op.bounds())}}; }
-  Op operator()(const schema::Slice& op) const {
-    Slice slice;
-    for (const schema::SliceAxis* axis : *op.axes()) slice.axes.push_back(AxisOf(*axis));
-    return slice;
-  }
-  Op operator()(const schema::ResizeNearest& op) const {
-    return ResizeNearest{Resized(*op.sampling()), static_cast<NearestRule>(op.rule())};
-  }
-  Op operator()(const schema::ResizeBilinear& op) const {
-    return ResizeBilinear{Resized(*op.sampling())};
-  }
-  Op operator()(const schema::ArgMax& op) const { return ArgMax{op.axis(), op.last()}; }
-  Op operator()(const schema::Pairwise& op) const {
-    return Pairwise{{BoundsOf(op.bounds())}, static_cast<Function>(op.function())};
-  }
-  Op operator()(const schema::MatMul& /*op*/) const { return MatMul{}; }
-  Op operator()(const schema::Normalize& op) const { return Normalize{op.epsilon(), op.centers()}; }
-  Op operator()(const schema::Gather& /*op*/) const { return Gather{}; }
-  Op operator()(const schema::Embedding& /*op*/) const { return Embedding{}; }
-  Op operator()(const schema::Positions& op) const { return Positions{{op.axis()}}; }
-  Op operator()(const schema::AxisSize& op) const { return AxisSize{{op.axis()}}; }
-  Op operator()(const schema::Reduce& op) const {
-    return Reduce{{Copy(op.axes()), op.keep_dims()}, static_cast<ReduceFunction>(op.function())};
-  }
-  Op operator()(const schema::Cast& /*op*/) const { return Cast{output.type}; }
-  Op operator()(const schema::IntegerArithmetic& op) const {
-    return IntegerArithmetic{static_cast<IntegerFunction>(op.function())};
-  }
-  Op operator()(const schema::Compare& op) const {
-    return Compare{static_cast<Function>(op.function())};
-  }
-  Op operator()(const schema::Select& /*op*/) const { return Select{}; }
-  Op operator()(const schema::Scan& op) const {
-    return Scan{op.axis(), op.exclusive(), op.reverse()};
-  }
-
-  ImageResize Resized(const schema::Sampling& sampling) const {
-    return {output.shape[1], output.shape[2], AxisOf(sampling.rows()), AxisOf(sampling.columns())};
-  }
-};
 
 // What a tensor cannot tell by itself: one scale may be an activation's or a single channel's, and
 // a bias looks like any other integers.
@@ -175,10 +87,9 @@ Result<std::vector<Role>> FindRoles(const schema::Model& model) {
   };
   for (const schema::Node* node : *model.nodes()) {
     const format::Layer layer(model, *node);
-    const bool has_table =
-        node->op_type() == schema::Op::Lookup || node->op_type() == schema::Op::Softmax;
     for (uint32_t i = 0; i < layer.input_count(); ++i) {
-      Role role = i == format::Layer::kWeights && !has_table ? Role::kWeights : Role::kBiasOrTable;
+      Role role =
+          layer.traits().RoleOf(i) == OperandRole::kWeights ? Role::kWeights : Role::kBiasOrTable;
       if (i < layer.activation_inputs().size()) role = Role::kActivation;
       note(node->inputs()->Get(i), role);
     }
@@ -199,7 +110,7 @@ Result<std::vector<Role>> FindRoles(const schema::Model& model) {
 void MigrateOrigins(Graph& graph) {
   for (Value& value : graph.values) value.is_equalized = value.name.ends_with("/equalized");
   for (Node& node : graph.nodes) {
-    const auto* table = As<Table>(node.op);
+    const auto* table = As<LookupTable>(node.op);
     if (table != nullptr && table->expression == Expression() && node.name.ends_with("/requantize"))
       node.origin = NodeOrigin::kPrivateCopy;
     if (As<ChannelAffine>(node.op) == nullptr) continue;
@@ -220,7 +131,10 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
     graph.values.push_back(ReadValue(*model, *tensor, roles[graph.values.size()]));
   }
   for (const schema::Node* node : *model->nodes()) {
-    Op op = format::Layer(*model, *node).Visit(OpReader{graph.values[node->output()]});
+    const Value& output = graph.values[node->output()];
+    Op op = format::Layer(*model, *node).Visit([&](const auto& table) -> Op {
+      return format::ReadOp(table, output.shape, output.type);
+    });
     graph.nodes.push_back({node->name()->str(), std::move(op), Copy(node->inputs()), node->output(),
                            node->fixed_order(), static_cast<NodeOrigin>(node->origin())});
   }

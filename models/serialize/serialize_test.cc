@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "models/graph/expression_text.h"
 #include "models/quant/precision.h"
 #include "sdk/format/mapped_file.h"
 #include "tests/support/results.h"
@@ -135,9 +136,9 @@ TEST(DeserializeTest, OpensVersion1Whole) {
   std::set<std::string_view> ops;
   for (const Node& node : graph.nodes) {
     ops.insert(NameOf(node.op));
-    if (const auto* table = As<Table>(node.op);
+    if (const auto* table = As<LookupTable>(node.op);
         table != nullptr && table->expression != Expression()) {
-      EXPECT_EQ(table->expression.ToString(), "x * sigmoid(x)");
+      EXPECT_EQ(ToString(table->expression), "x * sigmoid(x)");
     }
   }
   EXPECT_EQ(ops.size(), 15);
@@ -172,8 +173,8 @@ TEST(SerializeTest, ConstantsThatHaveNoRoomInTheFlatBufferFollowIt) {
 TEST(SerializeTest, KeepsOriginsWhateverTheNames) {
   Graph graph;
   const ValueId x = graph.AddInput("x/equalized", {2});
-  const ValueId first = Must(graph.AddNode("first/requantize", Table{}, {x}));
-  graph.outputs.push_back({"y", Must(graph.AddNode("second", Table{}, {first}))});
+  const ValueId first = Must(graph.AddNode("first/requantize", LookupTable{}, {x}));
+  graph.outputs.push_back({"y", Must(graph.AddNode("second", LookupTable{}, {first}))});
   graph.nodes[1].origin = NodeOrigin::kPrivateCopy;
   graph.values[first].is_equalized = true;
   const Graph read = Must(Deserialize(Must(Serialize(graph))));
@@ -217,7 +218,7 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
       {[](Graph& g) { g.values[kX].grid->zero_point = 128; }, "outside int8"},
       {[](Graph& g) { g.values[kWeights].channel_grids[1].scale = 256; },
        "node 'conv': its scales"},
-      {[](Graph& g) { g.values[kWeights].channel_grids.pop_back(); }, "lacks a scale"},
+      {[](Graph& g) { g.values[kWeights].channel_grids.pop_back(); }, "a scale for each row"},
       {[](Graph& g) { g.values[kHidden].grid->scale = 200; }, "node 'add': its scales"},
       {[](Graph& g) { g.values[kFlat].grid->zero_point = 0; },
        "differ in scale, zero point or width"},
@@ -226,7 +227,8 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
        "does not fit its 8 bytes"},
       {[](Graph& g) { Set(g.values[kBias], std::vector<int32_t>(3, INT32_MAX)); }, "can overflow"},
       {[](Graph& g) { g.values[kHidden].shape[1] = 1; }, "would be [1, 2, 2, 3]"},
-      {[](Graph& g) { g.values[kFlat].shape[1] = 4; }, "node 'flatten': it cannot take"},
+      {[](Graph& g) { g.values[kFlat].shape[1] = 4; },
+       "node 'flatten': its input [1, 2, 2, 3] does not fill"},
       {[](Graph& g) { std::get<Conv>(g.nodes[0].op).window.width.stride = 0; }, "window is empty"},
       {[](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }, "not yet written"},
       {[](Graph& g) { g.nodes[1].inputs[1] = 99; }, "not yet written"},
@@ -241,7 +243,7 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
       {[](Graph& g) { g.nodes[2].op = Convert{}; }, "neither quantizes nor dequantizes"},
       {[](Graph& g) {
          g.values[kFlat].grid = FullGrid(4);
-         g.nodes[2].op = Table{};
+         g.nodes[2].op = LookupTable{};
          g.nodes[2].inputs.push_back(g.AddConstant("table", {256}, std::vector<int8_t>(256, 8)));
        },
        "too wide for its output"},

@@ -8,6 +8,7 @@
 
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
+#include "models/serialize/write_attributes.h"
 #include "sdk/format/checksum.h"
 #include "sdk/format/integers.h"
 #include "sdk/format/packing.h"
@@ -17,150 +18,6 @@ namespace tare {
 namespace {
 
 using flatbuffers::Offset;
-
-schema::WindowAxis Stored(const WindowAxis& axis) {
-  return {axis.size, axis.stride, axis.dilation, axis.pad_before, axis.pad_after};
-}
-
-schema::ResizeAxis Stored(const ResizeAxis& axis) {
-  return {static_cast<schema::Coordinates>(axis.coordinates), axis.scale};
-}
-
-// Builds each operator's own table.
-class OpWriter {
- public:
-  using Written = std::pair<schema::Op, Offset<void>>;
-
-  explicit OpWriter(flatbuffers::FlatBufferBuilder& builder) : builder_(builder) {}
-
-  Written operator()(const Conv& op) {
-    return Tag(schema::CreateConv(builder_, Hold(op.window), op.groups, Hold(op.bounds)));
-  }
-  Written operator()(const FullyConnected& op) {
-    const DynamicRule rule = op.dynamic.value_or(DynamicRule{});
-    const schema::Dynamic stored(static_cast<schema::DynamicMode>(rule.mode),
-                                 static_cast<uint8_t>(rule.bits), rule.is_signed,
-                                 rule.reduce_range);
-    return Tag(
-        schema::CreateFullyConnected(builder_, Hold(op.bounds), op.dynamic ? &stored : nullptr));
-  }
-  Written operator()(const ChannelAffine& op) {
-    return Tag(schema::CreateChannelAffine(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const Add& op) { return Tag(schema::CreateAdd(builder_, Hold(op.bounds))); }
-  Written operator()(const Subtract& op) {
-    return Tag(schema::CreateSubtract(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const Multiply& op) {
-    return Tag(schema::CreateMultiply(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const Table& op) {
-    std::vector<schema::Term> terms;
-    for (const Term& term : op.expression.terms()) {
-      terms.emplace_back(static_cast<uint8_t>(term.function), term.a, term.b, term.constant);
-    }
-    return Tag(schema::CreateLookupDirect(builder_, &terms));
-  }
-  Written operator()(const MaxPool& op) {
-    return Tag(schema::CreateMaxPool(builder_, Hold(op.window)));
-  }
-  Written operator()(const AveragePool& op) {
-    return Tag(schema::CreateAveragePool(builder_, Hold(op.window), op.count_padding));
-  }
-  Written operator()(const Mean& op) {
-    return Tag(schema::CreateMeanDirect(builder_, &op.axes, op.keep_dims));
-  }
-  Written operator()(const Concat& op) { return Tag(schema::CreateConcat(builder_, op.axis)); }
-  Written operator()(const Pad& op) {
-    return Tag(schema::CreatePadDirect(builder_, &op.before, &op.after, op.value,
-                                       static_cast<schema::PadMode>(op.mode)));
-  }
-  Written operator()(const Reshape& /*op*/) { return Tag(schema::CreateReshape(builder_)); }
-  Written operator()(const Transpose& op) {
-    return Tag(schema::CreateTransposeDirect(builder_, &op.permutation));
-  }
-  Written operator()(const Softmax& /*op*/) { return Tag(schema::CreateSoftmax(builder_)); }
-  Written operator()(const Convert& /*op*/) { return Tag(schema::CreateConvert(builder_)); }
-  Written operator()(const Minimum& op) {
-    return Tag(schema::CreateMinimum(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const Maximum& op) {
-    return Tag(schema::CreateMaximum(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const PRelu& op) {
-    return Tag(schema::CreatePRelu(builder_, Hold(op.bounds)));
-  }
-  Written operator()(const Slice& op) {
-    std::vector<schema::SliceAxis> axes;
-    for (const SliceAxis& axis : op.axes) axes.emplace_back(axis.start, axis.end, axis.step);
-    return Tag(schema::CreateSliceDirect(builder_, &axes));
-  }
-  Written operator()(const ResizeNearest& op) {
-    return Tag(
-        schema::CreateResizeNearest(builder_, Hold(op), static_cast<schema::NearestRule>(op.rule)));
-  }
-  Written operator()(const ResizeBilinear& op) {
-    return Tag(schema::CreateResizeBilinear(builder_, Hold(op)));
-  }
-  Written operator()(const ArgMax& op) {
-    return Tag(schema::CreateArgMax(builder_, op.axis, op.last));
-  }
-  Written operator()(const Pairwise& op) {
-    return Tag(
-        schema::CreatePairwise(builder_, Hold(op.bounds), static_cast<uint8_t>(op.function)));
-  }
-  Written operator()(const MatMul& /*op*/) { return Tag(schema::CreateMatMul(builder_)); }
-  Written operator()(const Normalize& op) {
-    return Tag(schema::CreateNormalize(builder_, op.epsilon, op.centers));
-  }
-  Written operator()(const Gather& /*op*/) { return Tag(schema::CreateGather(builder_)); }
-  Written operator()(const Embedding& /*op*/) { return Tag(schema::CreateEmbedding(builder_)); }
-  Written operator()(const Positions& op) {
-    return Tag(schema::CreatePositions(builder_, op.axis));
-  }
-  Written operator()(const AxisSize& op) { return Tag(schema::CreateAxisSize(builder_, op.axis)); }
-  Written operator()(const Reduce& op) {
-    return Tag(schema::CreateReduceDirect(builder_, &op.axes, op.keep_dims,
-                                          static_cast<schema::ReduceFunction>(op.function)));
-  }
-  Written operator()(const Cast& /*op*/) { return Tag(schema::CreateCast(builder_)); }
-  Written operator()(const IntegerArithmetic& op) {
-    return Tag(schema::CreateIntegerArithmetic(builder_,
-                                               static_cast<schema::IntegerFunction>(op.function)));
-  }
-  Written operator()(const Compare& op) {
-    return Tag(schema::CreateCompare(builder_, static_cast<uint8_t>(op.function)));
-  }
-  Written operator()(const Select& /*op*/) { return Tag(schema::CreateSelect(builder_)); }
-  Written operator()(const Scan& op) {
-    return Tag(schema::CreateScan(builder_, op.axis, op.exclusive, op.reverse));
-  }
-
- private:
-  template <typename StoredOp>
-  static Written Tag(Offset<StoredOp> op) {
-    return {schema::OpTraits<StoredOp>::enum_value, op.Union()};
-  }
-
-  // The builder takes structs by address.
-  const schema::Window* Hold(const Window2d& window) {
-    window_ = {Stored(window.height), Stored(window.width)};
-    return &window_;
-  }
-  const schema::Bounds* Hold(const Bounds& bounds) {
-    bounds_ = {bounds.min, bounds.max};
-    return bounds == Bounds{} ? nullptr : &bounds_;
-  }
-  const schema::Sampling* Hold(const ImageResize& resize) {
-    sampling_ = {Stored(resize.rows), Stored(resize.columns)};
-    return &sampling_;
-  }
-
-  flatbuffers::FlatBufferBuilder& builder_;
-  schema::Window window_;
-  schema::Bounds bounds_;
-  schema::Sampling sampling_;
-};
 
 template <typename T>
 std::string_view AsBytes(const std::vector<T>& items) {
@@ -333,7 +190,7 @@ class ModelWriter {
   }
 
   Offset<schema::Node> Write(const Node& node) {
-    const auto [type, op] = std::visit(OpWriter(builder_), node.op);
+    const auto [type, op] = std::visit(AttributeWriter(builder_), node.op);
     return schema::CreateNodeDirect(builder_, node.name.c_str(), type, op, &node.inputs,
                                     node.output, node.fixed_order,
                                     static_cast<schema::Origin>(node.origin));

@@ -7,7 +7,6 @@
 
 #include "models/exporting/lower.h"
 #include "models/exporting/pin.h"
-#include "models/passes/layout.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 #include "models/tflite/write_operator.h"
@@ -26,7 +25,7 @@ bool CanLeaveOpen(const Graph& graph, const std::string& name) {
     const auto* slice = As<Slice>(node.op);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis].is_static()) continue;
-      if ((passes::TakesImages(node.op) && axis > 0) ||
+      if ((TakesImages(node.op) && axis > 0) ||
           (slice != nullptr && slice->axes[axis] != SliceAxis{}))
         return true;
     }
@@ -66,8 +65,7 @@ Status CheckHasInt8Form(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     // These two follow the argmax of a segmentation or a classifier.
     if (As<Cast>(node.op) != nullptr || As<IntegerArithmetic>(node.op) != nullptr) continue;
-    if (RuleOf(node.op) == QuantRule::kFloat || As<Counting>(node.op) != nullptr ||
-        IsHybrid(graph, node)) {
+    if (RuleOf(node.op) == QuantRule::kFloat || ReadsOnlyShape(node.op) || IsHybrid(graph, node)) {
       return refuse("node '" + node.name + "' (" + std::string(NameOf(node.op)) + ")");
     }
   }

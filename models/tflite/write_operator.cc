@@ -190,7 +190,7 @@ struct OperatorWriter {
   Written operator()(const PRelu& op) const {
     return out.Clamp(out.Emit(Code::PRELU, inputs, output), op.bounds);
   }
-  Written operator()(const Table& op) const {
+  Written operator()(const LookupTable& op) const {
     return WriteTable(op.expression, x(), node.inputs.size() > 1 ? &Operand(1) : nullptr, output,
                       out);
   }
@@ -351,7 +351,8 @@ struct OperatorWriter {
   }
   // The exporter has refused these.
   template <typename FloatOp>
-    requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
+    requires(FloatOp::kTraits.quant_rule == QuantRule::kFloat ||
+             std::is_base_of_v<Counting, FloatOp>)
   Written operator()(const FloatOp& /*op*/) const {
     std::abort();
   }

@@ -6,14 +6,17 @@ package(default_visibility = ["//:sdk_layer"])
 
 exports_files(
     ["model.fbs"],
-    visibility = ["//tests/support:__pkg__"],
+    visibility = [
+        "//sdk/ops:__pkg__",
+        "//tests/support:__pkg__",
+    ],
 )
 
 genrule(
     name = "generate_schema",
     srcs = ["model.fbs"],
     outs = ["model_generated.h"],
-    cmd = "$(execpath @flatbuffers//:flatc) --cpp --scoped-enums -o $(@D) $<",
+    cmd = "$(execpath @flatbuffers//:flatc) --cpp --cpp-std c++17 --cpp-static-reflection -o $(@D) $<",
     tools = ["@flatbuffers//:flatc"],
     visibility = ["//visibility:private"],
 )
@@ -52,6 +55,8 @@ device_library(
     name = "reader",
     srcs = ["reader.cc"],
     hdrs = [
+        "attributes.h",
+        "checked_size.h",
         "model_generated.h",
         "reader.h",
     ],
@@ -63,6 +68,7 @@ device_library(
         "//sdk/arith:requantize",
         "//sdk/arith:sampling",
         "//sdk/arith:window",
+        "//sdk/ops",
         "@flatbuffers",
     ],
 )
@@ -106,6 +112,8 @@ device_library(
         "verify_interface.h",
         "verify_layer.cc",
         "verify_layer.h",
+        "verify_weights.cc",
+        "verify_weights.h",
     ],
     hdrs = [
         "migration.h",

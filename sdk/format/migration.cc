@@ -14,13 +14,17 @@ using flatbuffers::Offset;
 // As far as floats count.
 constexpr int32_t kLargestInteger = 1 << 24;
 
-bool ReadsIndices(const schema::Node& node) {
-  return node.op_type() == schema::Op::Gather || node.op_type() == schema::Op::Embedding;
+// Nothing has verified the operator yet.
+OpTraits TraitsIfKnown(const schema::Node& node) {
+  const bool is_known = node.op_type() != schema::Op::NONE && node.op_type() <= schema::Op::MAX;
+  return is_known ? TraitsOf(node.op_type()) : OpTraits();
 }
 
+bool ReadsIndices(const schema::Node& node) {
+  return TraitsIfKnown(node).Has(OperandRole::kIndices);
+}
 bool WritesPositions(const schema::Node& node) {
-  return node.op_type() == schema::Op::ArgMax || node.op_type() == schema::Op::Positions ||
-         node.op_type() == schema::Op::AxisSize;
+  return TraitsIfKnown(node).gives == OutputType::kInt64;
 }
 
 bool HadIntegers(const schema::Port* port) {

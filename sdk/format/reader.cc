@@ -6,16 +6,11 @@
 
 #include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/format/attributes.h"
+#include "sdk/format/checked_size.h"
 #include "sdk/format/packing.h"
 
 namespace tare::format {
-namespace {
-
-WindowAxis AxisOf(const schema::WindowAxis& axis) {
-  return {axis.size(), axis.stride(), axis.dilation(), axis.pad_before(), axis.pad_after()};
-}
-
-}  // namespace
 
 size_t Product(std::span<const size_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), size_t{1}, std::multiplies());
@@ -68,20 +63,22 @@ std::vector<int8_t> CodesOf(const schema::Model& model, const schema::Tensor& co
   return codes;
 }
 
-Window2d WindowOf(const schema::Window& window) {
-  return {AxisOf(window.height()), AxisOf(window.width())};
-}
-
+Window2d WindowOf(const schema::Window& window) { return ReadAs<Window2d>(window); }
 Bounds BoundsOf(const schema::Bounds* bounds) {
-  return bounds == nullptr ? Bounds{} : Bounds{bounds->min(), bounds->max()};
+  return bounds == nullptr ? Bounds{} : ReadAs<Bounds>(*bounds);
+}
+SliceAxis AxisOf(const schema::SliceAxis& axis) { return ReadAs<SliceAxis>(axis); }
+ResizeAxis AxisOf(const schema::ResizeAxis& axis) { return ReadAs<ResizeAxis>(axis); }
+
+const OpTraits& TraitsOf(schema::Op op) {
+#define TARE_TRAITS(Name) OpFor<schema::Name, CheckedSize>::kTraits,
+  static constexpr OpTraits kTraits[] = {TARE_OPERATORS(TARE_TRAITS)};
+#undef TARE_TRAITS
+  return kTraits[static_cast<size_t>(op) - 1];
 }
 
 std::span<const uint32_t> Layer::activation_inputs() const {
-  const auto inputs = SpanOf(node_->inputs());
-  const bool all = Visit([]<typename Op>(const Op& /*op*/) {
-    return Broadcasting<Op> || AnyOf<Op, schema::Concat, schema::MatMul, schema::Gather>;
-  });
-  return all ? inputs : inputs.first(1);
+  return SpanOf(node_->inputs()).first(traits().ActivationCount(input_count()));
 }
 
 std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) const {

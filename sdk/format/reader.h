@@ -1,7 +1,6 @@
 #ifndef TARE_SDK_FORMAT_READER_H_
 #define TARE_SDK_FORMAT_READER_H_
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -14,6 +13,8 @@
 #include "sdk/arith/sampling.h"
 #include "sdk/arith/window.h"
 #include "sdk/format/model_generated.h"  // IWYU pragma: export
+#include "sdk/ops/list_generated.h"
+#include "sdk/ops/traits.h"
 
 // Typed views of a model that has been verified.
 namespace tare::format {
@@ -62,21 +63,11 @@ AffineParams GridOf(const schema::Tensor& tensor);
 std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights);
 Window2d WindowOf(const schema::Window& window);
 Bounds BoundsOf(const schema::Bounds* bounds);
-inline SliceAxis AxisOf(const schema::SliceAxis& axis) {
-  return {axis.start(), axis.end(), axis.step()};
-}
-inline ResizeAxis AxisOf(const schema::ResizeAxis& axis) {
-  return {static_cast<Coordinates>(axis.coordinates()), axis.scale()};
-}
+SliceAxis AxisOf(const schema::SliceAxis& axis);
+ResizeAxis AxisOf(const schema::ResizeAxis& axis);
 
-template <typename Op, typename... Ops>
-concept AnyOf = (std::same_as<Op, Ops> || ...);
-template <typename Op>
-concept Broadcasting = AnyOf<Op, schema::Add, schema::Subtract, schema::Multiply, schema::Minimum,
-                             schema::Maximum, schema::PRelu, schema::Pairwise,
-                             schema::IntegerArithmetic, schema::Compare, schema::Select>;
-template <typename Op>
-concept Resizing = AnyOf<Op, schema::ResizeNearest, schema::ResizeBilinear>;
+// The operator must be known.
+const OpTraits& TraitsOf(schema::Op op);
 
 std::span<const std::byte> ContentsOf(const schema::Model& model, const schema::Buffer& buffer);
 
@@ -101,6 +92,7 @@ class Layer {
   Layer(const schema::Model& model, const schema::Node& node) : model_(&model), node_(&node) {}
 
   const schema::Node& node() const { return *node_; }
+  const OpTraits& traits() const { return TraitsOf(node_->op_type()); }
   // "node 'conv1'", for errors.
   std::string Where() const { return "node '" + node_->name()->str() + "'"; }
 
@@ -138,78 +130,11 @@ class Layer {
   template <typename Visitor>
   auto Visit(const Visitor& visitor) const {
     switch (node_->op_type()) {
-      case schema::Op::Conv:
-        return visitor(*node_->op_as_Conv());
-      case schema::Op::FullyConnected:
-        return visitor(*node_->op_as_FullyConnected());
-      case schema::Op::ChannelAffine:
-        return visitor(*node_->op_as_ChannelAffine());
-      case schema::Op::Add:
-        return visitor(*node_->op_as_Add());
-      case schema::Op::Subtract:
-        return visitor(*node_->op_as_Subtract());
-      case schema::Op::Multiply:
-        return visitor(*node_->op_as_Multiply());
-      case schema::Op::Lookup:
-        return visitor(*node_->op_as_Lookup());
-      case schema::Op::MaxPool:
-        return visitor(*node_->op_as_MaxPool());
-      case schema::Op::AveragePool:
-        return visitor(*node_->op_as_AveragePool());
-      case schema::Op::Mean:
-        return visitor(*node_->op_as_Mean());
-      case schema::Op::Concat:
-        return visitor(*node_->op_as_Concat());
-      case schema::Op::Pad:
-        return visitor(*node_->op_as_Pad());
-      case schema::Op::Reshape:
-        return visitor(*node_->op_as_Reshape());
-      case schema::Op::Transpose:
-        return visitor(*node_->op_as_Transpose());
-      case schema::Op::Softmax:
-        return visitor(*node_->op_as_Softmax());
-      case schema::Op::Convert:
-        return visitor(*node_->op_as_Convert());
-      case schema::Op::Minimum:
-        return visitor(*node_->op_as_Minimum());
-      case schema::Op::Maximum:
-        return visitor(*node_->op_as_Maximum());
-      case schema::Op::PRelu:
-        return visitor(*node_->op_as_PRelu());
-      case schema::Op::Slice:
-        return visitor(*node_->op_as_Slice());
-      case schema::Op::ResizeNearest:
-        return visitor(*node_->op_as_ResizeNearest());
-      case schema::Op::ResizeBilinear:
-        return visitor(*node_->op_as_ResizeBilinear());
-      case schema::Op::ArgMax:
-        return visitor(*node_->op_as_ArgMax());
-      case schema::Op::Pairwise:
-        return visitor(*node_->op_as_Pairwise());
-      case schema::Op::MatMul:
-        return visitor(*node_->op_as_MatMul());
-      case schema::Op::Normalize:
-        return visitor(*node_->op_as_Normalize());
-      case schema::Op::Gather:
-        return visitor(*node_->op_as_Gather());
-      case schema::Op::Embedding:
-        return visitor(*node_->op_as_Embedding());
-      case schema::Op::Positions:
-        return visitor(*node_->op_as_Positions());
-      case schema::Op::AxisSize:
-        return visitor(*node_->op_as_AxisSize());
-      case schema::Op::Reduce:
-        return visitor(*node_->op_as_Reduce());
-      case schema::Op::Cast:
-        return visitor(*node_->op_as_Cast());
-      case schema::Op::IntegerArithmetic:
-        return visitor(*node_->op_as_IntegerArithmetic());
-      case schema::Op::Compare:
-        return visitor(*node_->op_as_Compare());
-      case schema::Op::Select:
-        return visitor(*node_->op_as_Select());
-      case schema::Op::Scan:
-        return visitor(*node_->op_as_Scan());
+#define TARE_CASE(Name)  \
+  case schema::Op::Name: \
+    return visitor(*static_cast<const schema::Name*>(node_->op()));
+      TARE_OPERATORS(TARE_CASE)
+#undef TARE_CASE
       case schema::Op::NONE:
         break;
     }

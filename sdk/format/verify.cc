@@ -204,14 +204,15 @@ Status VerifyTensors(const schema::Model& model) {
 Status VerifyMeaning(const schema::Model& model) {
   // First, because a newer operator may bring tensors that make no sense without it.
   for (const schema::Node* node : *model.nodes()) {
-    TARE_RETURN_IF_ERROR(At(Layer(model, *node).Where(), VerifyIsKnown(*node)));
+    const Layer layer(model, *node);
+    TARE_RETURN_IF_ERROR(At(layer.Where(), VerifyOperator(layer)));
   }
   TARE_RETURN_IF_ERROR(VerifyTensors(model));
   TARE_RETURN_IF_ERROR(VerifyInterface(model));
   TARE_RETURN_IF_ERROR(VerifyDataFlow(model));
   for (const schema::Node* node : *model.nodes()) {
     const Layer layer(model, *node);
-    TARE_RETURN_IF_ERROR(At(layer.Where(), VerifyLayer(layer)));
+    TARE_RETURN_IF_ERROR(At(layer.Where(), VerifyOperands(layer)));
   }
   if (model.self_test() != nullptr) TARE_RETURN_IF_ERROR(VerifySelfTest(model, *model.self_test()));
   return ResolveShapes(model, DefaultDimensionSizes(model)).status();

@@ -1,8 +1,6 @@
 #ifndef TARE_SDK_FORMAT_VERIFY_LAYER_H_
 #define TARE_SDK_FORMAT_VERIFY_LAYER_H_
 
-#include <cstdint>
-
 #include "sdk/base/errors.h"
 #include "sdk/format/reader.h"
 
@@ -11,16 +9,13 @@ namespace tare::format {
 // Whether this is an int8 tensor with one scale, or a float one with at most one.
 bool IsActivation(const schema::Tensor& tensor);
 
-// The most terms in a table's expression. A float table needs memory for each.
-inline constexpr uint32_t kMaxTerms = 4096;
+// Checks all that does not depend on tensors: that this version of Tare has the operator, and that
+// its attributes are valid.
+Status VerifyOperator(const Layer& layer);
 
-// Checks that this version of Tare has the operator, and a table's functions.
-Status VerifyIsKnown(const schema::Node& node);
-
-// Checks all that does not depend on the activations' shapes: operands,
-// attributes, and the limits of sdk/arith/limits.h. The operator must be known,
-// and the tensors valid.
-Status VerifyLayer(const Layer& layer);
+// Checks the operands, except the activations' shapes: types, quantization, and the limits of
+// sdk/arith/limits.h. The operator and the tensors must be valid.
+Status VerifyOperands(const Layer& layer);
 
 }  // namespace tare::format
 

@@ -130,8 +130,8 @@ TEST(NewerFileTest, NamesWhatElseIsUnknown) {
           {[](Draft& m) { *m.header = {0, 3}; },
            "format version 3, and this Tare reads up to version 2"},
           {[](Draft& m) { Input(m).bits = 1; }, "its type, number 0 with 1 bits, is unknown"},
-          {[](Draft& m) { First<draft::LookupT>(m).expression[0] = {99, 0, 0, 0}; },
-           "a function of its table, number 99, is unknown"},
+          {[](Draft& m) { First<draft::LookupTableT>(m).expression[0] = {99, 0, 0, 0}; },
+           "its function, number 99, is unknown"},
           {[](Draft& m) { Preprocess(m).fit = draft::Fit{3}; }, "unknown fit or interpolation"},
       });
 }
@@ -185,7 +185,7 @@ TEST(MeaningTest, RefusesAttributesThatDoNotFit) {
   ExpectRefused(
       StatusCode::kInvalidModel,
       {
-          {[](Draft& m) { First<draft::ConvT>(m).groups = 0; }, "do not fit its window and groups"},
+          {[](Draft& m) { First<draft::ConvT>(m).groups = 0; }, "0 groups do not divide"},
           {[](Draft& m) {
              First<draft::ConvT>(m).bounds = std::make_unique<draft::Bounds>(0, NAN);
            },
@@ -198,14 +198,15 @@ TEST(MeaningTest, RefusesAttributesThatDoNotFit) {
              *First<draft::MaxPoolT>(m).window = {{1 << 16, 1, 1, 0, 0}, {1 << 16, 1, 1, 0, 0}};
            },
            "its window is too large"},
-          {[](Draft& m) { First<draft::MeanT>(m).axes = {2, 1}; }, "it cannot take"},
-          {[](Draft& m) { First<draft::ConcatT>(m).axis = -1; }, "it cannot take"},
-          {[](Draft& m) { First<draft::PadT>(m).before[0] = -1; }, "it cannot take"},
+          {[](Draft& m) { First<draft::MeanT>(m).axes = {2, 1}; }, "[2, 1] are not distinct axes"},
+          {[](Draft& m) { First<draft::ConcatT>(m).axis = -1; }, "has no axis -1"},
+          {[](Draft& m) { First<draft::PadT>(m).before[0] = -1; }, "is negative"},
           {[](Draft& m) { First<draft::PadT>(m).value = NAN; }, "it pads with NaN"},
           {[](Draft& m) { First<draft::TransposeT>(m).permutation = {0, 1, 1, 2}; },
-           "it cannot take"},
-          {[](Draft& m) { First<draft::LookupT>(m).expression.resize(4097); }, "has 4097 terms"},
-          {[](Draft& m) { First<draft::LookupT>(m).expression[0] = {/*add*/ 2, 0, 0, 0}; },
+           "[0, 1, 1, 2] is no permutation"},
+          {[](Draft& m) { First<draft::LookupTableT>(m).expression.resize(4097); },
+           "has 4097 entries"},
+          {[](Draft& m) { First<draft::LookupTableT>(m).expression[0] = {/*add*/ 2, 0, 0, 0}; },
            "not yet computed"},
           {[](Draft& m) { m.buffers[*Operand(m, draft::Op::Softmax, 1).buffer]->data[7] = 1; },
            "holds no exponentials"},
@@ -230,13 +231,13 @@ TEST(MeaningTest, RefusesWhatATransformersKernelsCannotTake) {
           {[](Draft& m) { First<draft::FullyConnectedT>(m).dynamic.reset(); },
            "neither int8 nor quantized by rows"},
           {[](Draft& m) { Operand(m, FullyConnected, 1).scales.resize(1); },
-           "a scale and a float bias for each output channel"},
+           "a scale for each row"},
           {[](Draft& m) { Operand(m, Embedding, 1).scales.resize(1); }, "a scale for each row"},
           {[](Draft& m) { First<draft::NormalizeT>(m).epsilon = -1; }, "its epsilon is negative"},
           {[](Draft& m) { First<draft::PairwiseT>(m).function = 0; }, "take two operands"},
-          {[](Draft& m) { First<draft::PositionsT>(m).axis = 6; }, "cannot take inputs of shape"},
+          {[](Draft& m) { First<draft::PositionsT>(m).axis = 6; }, "has no axis 6"},
           {[](Draft& m) { FirstNode(m, MatMul).inputs[1] = m.inputs[0]->tensor; },
-           "cannot take inputs of shape"},
+           "have no matrix product"},
       },
       kTransformer);
 }
@@ -258,20 +259,20 @@ TEST(MeaningTest, RefusesTypesThatDoNotFit) {
   EXPECT_TRUE(VerifyTypes(less, {Int64, Int64, Bool}).ok());
   EXPECT_TRUE(VerifyTypes(draft::SelectT(), {Bool, Int16, Int16, Int16}).ok());
   for (const auto& [status, message] : {
-           std::pair{VerifyTypes(less, {Int64, Int32, Bool}), "differ in type"},
-           {VerifyTypes(less, {Int64, Int64, Int64}), "its output is not boolean"},
+           std::pair{VerifyTypes(less, {Int64, Int32, Bool}), "it mixes int64 and int32"},
+           {VerifyTypes(less, {Int64, Int64, Int64}), "but must be bool"},
            {VerifyTypes(draft::SelectT(), {Int32, Int16, Int16, Int16}),
-            "its condition is not boolean"},
-           {VerifyTypes(draft::SelectT(), {Bool, Int16, Int8, Int16}), "differ in type"},
+            "its condition cannot be int32"},
+           {VerifyTypes(draft::SelectT(), {Bool, Int16, Int8, Int16}), "it mixes int16 and int8"},
            {VerifyTypes(draft::IntegerArithmeticT(), {Float32, Float32, Float32}),
-            "holds no integers"},
-           {VerifyTypes(draft::AddT(), {Int8, Int8, Int8}), "neither all int8 nor all float"},
-           {VerifyTypes(draft::ConcatT(), {Int64, Int8, Int64}), "differ in type"},
+            "not supported on float32"},
+           {VerifyTypes(draft::AddT(), {Int8, Int8, Int8}), "not supported on int8"},
+           {VerifyTypes(draft::ConcatT(), {Int64, Int8, Int64}), "it mixes int64 and int8"},
            {VerifyTypes(draft::GatherT(), {Float32, Float32, Float32}),
-            "its indices are no integers"},
-           {VerifyTypes(draft::GatherT(), {Int64, Int8, Float32}), "differ in type"},
-           {VerifyTypes(draft::ScanT(), {Int32, Int64}), "differ in type"},
-           {VerifyTypes(draft::ArgMaxT(), {Float32, Int32}), "its output is not int64"},
+            "its indices cannot be float32"},
+           {VerifyTypes(draft::GatherT(), {Int64, Int8, Float32}), "is float32, but must be int8"},
+           {VerifyTypes(draft::ScanT(), {Int32, Int64}), "is int64, but must be int32"},
+           {VerifyTypes(draft::ArgMaxT(), {Float32, Int32}), "but must be int64"},
        }) {
     EXPECT_THAT(ErrorOf(status), HasSubstr(message));
   }

@@ -96,7 +96,7 @@ class ModelTest(unittest.TestCase):
             ({"x": samples(1), "z": 0}, "but the call has ['x', 'z']"),
             ({"x": np.zeros(3)}, "has the shape [3], but the model takes [batch, 3]"),
             ({"x": np.zeros((3, 2))}, "has the shape [3, 2], but"),
-            ({"x": np.zeros((0, 3))}, "cannot take inputs of shape [0, 3]"),
+            ({"x": np.zeros((0, 3))}, "an empty input of shape [0, 3]"),
             ({"x": [[1, 2, 3], [4]]}, "input 'x' is no array"),
             ({"x": np.zeros((1, 3), complex)}, "has the type complex128"),
             ({"x": [[0, np.nan, 0]]}, "input 'x' holds a NaN"),

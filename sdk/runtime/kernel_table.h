@@ -30,8 +30,8 @@
   X(maximum, Maximum, Otherwise, BinaryOnSdk<Op>())                                                \
   X(prelu, PRelu, Otherwise, BinaryOnSdk<Op>())                                                    \
   X(pairwise, Pairwise, Otherwise, BinaryOnSdk<Op>())                                              \
-  X(table_float, Lookup, IsFloat, Plain(kernels::MakeExpressionStep))                              \
-  X(table_int8, Lookup, Otherwise, Plain(kernels::MakeLookupStep))                                 \
+  X(table_float, LookupTable, IsFloat, Plain(kernels::MakeExpressionStep))                              \
+  X(table_int8, LookupTable, Otherwise, Plain(kernels::MakeLookupStep))                                 \
   X(max_pool_float, MaxPool, IsFloat, Plain(kernels::MakeMaxPoolStep<float>))                      \
   X(max_pool_int8, MaxPool, Otherwise, Plain(MakeInt8MaxPoolStep))                                 \
   X(average_pool_float, AveragePool, IsFloat, Plain(kernels::MakeAveragePoolStep<float>))          \

@@ -8,11 +8,7 @@
 
 namespace tare::runtime {
 
-bool HasWeights(const Layer& layer) {
-  const schema::Op op = layer.node().op_type();
-  return op == schema::Op::Conv || op == schema::Op::FullyConnected ||
-         op == schema::Op::ChannelAffine;
-}
+bool HasWeights(const Layer& layer) { return layer.traits().quant_rule == QuantRule::kWeighted; }
 
 Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring& wiring) {
   const Kernel& kernel = KernelOf(layer);
@@ -34,7 +30,8 @@ double StepBytes(const Layer& layer, const Sizes& output, size_t threads) {
   constexpr double kPerTerm = kernels::kTermValues * sizeof(float);
   double bytes = kFixed + static_cast<double>(layer.input_count()) * sizeof(Operand*) +
                  xnnpack::BufferBytes(layer, output);
-  if (const schema::Lookup* lookup = layer.node().op_as_Lookup(); lookup && layer.is_float()) {
+  if (const schema::LookupTable* lookup = layer.node().op_as_LookupTable();
+      lookup && layer.is_float()) {
     bytes += kPerTerm * lookup->expression()->size() * static_cast<double>(threads);
   }
   return bytes;

@@ -29,7 +29,7 @@ bool IsPerChannel(const schema::Tensor& slopes, int32_t channels) {
 
 bool IsActivationOf(const Layer& conv, const Layer& next) {
   if (conv.node().op_type() != schema::Op::Conv || conv.is_float()) return false;
-  const bool can_fuse = next.node().op_type() == schema::Op::Lookup ||
+  const bool can_fuse = next.node().op_type() == schema::Op::LookupTable ||
                         (next.node().op_type() == schema::Op::PRelu &&
                          IsPerChannel(next.input(1), conv.input(Layer::kWeights).shape()->Get(0)));
   return can_fuse && next.node().inputs()->Get(0) == conv.node().output();

@@ -165,8 +165,7 @@ TEST_F(RuntimeTest, ExplainsMisuseAndStaysUsable) {
   EXPECT_THAT(ErrorOf(context_.SetInput("x", y)), HasSubstr("3 elements, but the buffer has 2"));
   EXPECT_THAT(ErrorOf(context_.SetInput("x", std::vector<float>{0, NAN, 0})), HasSubstr("NaN"));
   EXPECT_THAT(ErrorOf(context_.Resize("rows", 2)), HasSubstr("it has 'batch'"));
-  EXPECT_THAT(ErrorOf(context_.Resize("batch", 0)),
-              HasSubstr("cannot take inputs of shape [0, 3]"));
+  EXPECT_THAT(ErrorOf(context_.Resize("batch", 0)), HasSubstr("an empty input of shape [0, 3]"));
   EXPECT_THAT(ErrorOf(context_.Resize("batch", SIZE_MAX)), HasSubstr("2^31 elements"));
   EXPECT_EQ(tare_context_run(nullptr), TARE_INVALID_ARGUMENT);
   EXPECT_THAT(Compute(context_, {1, 2, 3}), ElementsAre(24, -1));

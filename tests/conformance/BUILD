@@ -41,6 +41,8 @@ unity_test(
         "//models/graph",
         "//models/quant",
         "//models/serialize",
+        "//tests/fuzz:exercise",
+        "//tests/fuzz:mutate",
         "//tests/support:emulated_gpu",
         "//tests/support:float_reference",
         "//tests/support:results",

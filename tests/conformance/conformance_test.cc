@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <numeric>
 #include <set>
@@ -17,6 +20,8 @@
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "tests/conformance/table.h"
+#include "tests/fuzz/exercise.h"
+#include "tests/fuzz/mutate.h"
 #include "tests/support/float_reference.h"
 #include "tests/support/results.h"
 
@@ -151,9 +156,31 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, sim::ToVector<float>(y.to(at::kFloat)),
                                         RunOnRuntime(calibrated, data, 1)));
     const Node& last = calibrated.nodes.back();
-    if (FindUnquantizable(calibrated)[last.output] || As<Embedding>(last.op) != nullptr) continue;
+    if (FindUnquantizable(calibrated)[last.output] || IsEmbedding(last.op)) continue;
     y.square().sum().backward();
     ASSERT_TRUE(feeds.begin()->second.grad().isfinite().all().item<bool>());
+  }
+}
+
+// The files stay among the test's outputs, as seeds for libFuzzer.
+TEST_P(OperatorTest, MutantsOfItsFilesFindNoFault) {
+  for (uint32_t seed = 0; seed < 6; ++seed) {
+    RandomGraph random = DrawOperator(GetParam(), seed);
+    const Widths widths = seed % 2 == 0 ? Widths::kNarrow : Widths::kFloat;
+    const std::vector<std::byte> file =
+        Must(Serialize(Freeze(random.Calibrate(random.DrawData(kSamples), widths))));
+    if (const char* outputs = std::getenv("TEST_UNDECLARED_OUTPUTS_DIR")) {
+      std::ofstream(std::filesystem::path(outputs) /
+                        (std::string(GetParam().name) + std::to_string(seed) + ".tare"),
+                    std::ios::binary)
+          .write(reinterpret_cast<const char*>(file.data()), std::ssize(file));
+    }
+    fuzz::Dice dice(seed);
+    for (int mutant = 0; mutant < 20; ++mutant) {
+      const Result<fuzz::Outcome> outcome = fuzz::Exercise(fuzz::Mutate(file, dice));
+      ASSERT_TRUE(outcome.ok()) << "seed " << seed << ", mutant " << mutant << ": "
+                                << ErrorOf(outcome);
+    }
   }
 }
 
@@ -201,7 +228,7 @@ TEST(ConformanceTest, ConvertRoundsToEvenAndSaturatesAtItsWidth) {
 TEST(ConformanceTest, NanWinsAMaximumAndAnArgMax) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {3});
-  const ValueId ratio = Must(graph.AddNode("ratio", Table{Expression() / Expression()}, {x}));
+  const ValueId ratio = Must(graph.AddNode("ratio", LookupTable{Expression() / Expression()}, {x}));
   const ValueId larger = Must(graph.AddNode("larger", Maximum{}, {x, ratio}));
   graph.outputs.push_back({"y", Must(graph.AddNode("y", ArgMax{}, {larger}))});
   ExpectFromBothEngines(graph, {5, 0, 7}, {1});

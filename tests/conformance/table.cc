@@ -129,7 +129,7 @@ ValueId DrawTable(RandomGraph& random, ValueId input) {
       Apply(kExp, x * 2.0f) / positive,
       Apply(kCeil, x) + Apply(kFloor, x) + Apply(kRound, x) + Apply(kSign, x),
   };
-  return random.Append(Table{expressions.at(random.Int(0, expressions.size() - 1))}, {input});
+  return random.Append(LookupTable{expressions.at(random.Int(0, expressions.size() - 1))}, {input});
 }
 
 ValueId DrawMaxPool(RandomGraph& random, ValueId x) {
@@ -380,8 +380,8 @@ ValueId DrawCompare(RandomGraph& random, ValueId x) {
 ValueId DrawSelect(RandomGraph& random, ValueId x) {
   std::vector<ValueId> inputs = DrawPair(random, x);
   const std::vector<int64_t> joint =
-      Evaluate(Must(InferShape(Binary{}, {{ToShape(random.SizesOf(inputs[0])),
-                                           ToShape(random.SizesOf(inputs[1]))}})))
+      Evaluate(Must(BroadcastShape(ToShape(random.SizesOf(inputs[0])),
+                                   ToShape(random.SizesOf(inputs[1])))))
           .value();
   inputs.insert(inputs.begin(), random.Operand(DrawBroadcast(random, joint), ElementType::kBool));
   return random.Append(Select{}, std::move(inputs));

@@ -17,6 +17,7 @@ cc_library(
         "mutate.h",
     ],
     copts = ["-O1"],
+    visibility = ["//tests/conformance:__pkg__"],
     deps = [
         ":dice",
         "//sdk/arith:affine",
@@ -26,6 +27,7 @@ cc_library(
         "//sdk/format:checksum",
         "//sdk/format:integers",
         "//sdk/format:packing",
+        "//sdk/format:reader",
         "//sdk/format:shapes",
         "//sdk/format:verify",
         "//tests/support:draft",
@@ -37,6 +39,7 @@ cc_library(
     srcs = ["exercise.cc"],
     hdrs = ["exercise.h"],
     copts = ["-O1"],
+    visibility = ["//tests/conformance:__pkg__"],
     deps = [
         ":mutate",
         "//sdk/base:errors",

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "sdk/arith/function.h"
 #include "sdk/arith/limits.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/format/attributes.h"
+#include "sdk/format/checked_size.h"
 #include "sdk/format/integers.h"
 #include "sdk/format/packing.h"
 #include "sdk/format/shapes.h"
@@ -30,6 +34,16 @@ using draft::Shape;
 // Keeps files small. A constant that needs more is cut short, and so refused.
 constexpr double kMaxConstantElements = 8192;
 
+template <typename Op>
+struct StoredFor;
+#define TARE_DEFINE(Name)            \
+  template <>                        \
+  struct StoredFor<draft::Name##T> { \
+    using Type = schema::Name;       \
+  };
+TARE_OPERATORS(TARE_DEFINE)
+#undef TARE_DEFINE
+
 // Appends one node that reads the tensor `x`.
 class Grower {
  public:
@@ -43,117 +57,94 @@ class Grower {
 
   // Returns its output.
   uint32_t Append(draft::Op op) {
-    const uint32_t output = AppendAsReals(op);
-    if (const std::optional<ElementType> type = IntegerTypeAfter(op)) model_.SetType(output, *type);
-    return output;
+    switch (op) {
+#define TARE_CASE(Name) \
+  case draft::Op::Name: \
+    return WithType(format::TraitsOf(schema::Op::Name), Append(draft::Name##T()));
+      TARE_OPERATORS(TARE_CASE)
+#undef TARE_CASE
+      case draft::Op::NONE:
+        break;
+    }
+    return x_;
   }
 
  private:
-  bool holds_integers() const { return !grid_ && type_ != ElementType::Float32; }
-
-  std::optional<ElementType> IntegerTypeAfter(draft::Op op) {
-    using enum draft::Op;
-    if (op == ArgMax || op == Positions || op == AxisSize) return ElementType::Int64;
-    if (op == Compare) return ElementType::Bool;
-    if (op == Cast) return DrawEnum<ElementType>();
-    return holds_integers() && op != Embedding ? std::optional(type_) : std::nullopt;
-  }
-
-  // No default, so that the compiler asks for each new operator.
-  uint32_t AppendAsReals(draft::Op op) {
-    using enum draft::Op;
-    switch (op) {
-      case Conv:
-        return AppendConv();
-      case FullyConnected:
-        if (dice_.OneIn(2)) return AppendHybrid();
-        return AppendWeighted(draft::FullyConnectedT(), {DrawSize(dice_, 20), channels()});
-      case ChannelAffine:
-        return AppendWeighted(draft::ChannelAffineT(), {channels(), 1});
-      case Add:
-        return AppendBinary<draft::AddT>();
-      case Subtract:
-        return AppendBinary<draft::SubtractT>();
-      case Multiply:
-        return AppendBinary<draft::MultiplyT>();
-      case Lookup:
-        return AppendLookup();
-      case MaxPool:
-        return model_.AddNode(WithWindow<draft::MaxPoolT>(), {x_}, rank(), grid_);
-      case AveragePool:
-        return AppendAveragePool();
-      case Mean:
-        return AppendReduction(draft::MeanT());
-      case Concat:
-        return AppendConcat();
-      case Pad:
-        return AppendPad();
-      case Reshape:
-        return AppendReshape();
-      case Transpose:
-        return AppendTranspose();
-      case Softmax:
-        return AppendSoftmax();
-      case Minimum:
-        return AppendBinary<draft::MinimumT>();
-      case Maximum:
-        return AppendBinary<draft::MaximumT>();
-      case PRelu:
-        return AppendBinary<draft::PReluT>();
-      case Slice:
-        return AppendSlice();
-      case ResizeNearest:
-        return AppendResize(draft::ResizeNearestT(), grid_);
-      case ResizeBilinear:
-        return AppendResize(draft::ResizeBilinearT(), MeanGrid());
-      case ArgMax:
-        return model_.AddNode(draft::ArgMaxT{.axis = DrawAxis(), .last = dice_.OneIn(2)}, {x_},
-                              rank(), {});
-      case Pairwise:
-        return AppendBinary<draft::PairwiseT>();
-      case MatMul:
-        return AppendMatMul();
-      case Normalize:
-        return model_.AddNode(
-            draft::NormalizeT{.epsilon = std::abs(DrawReal(dice_)), .centers = dice_.OneIn(2)},
-            {x_}, rank(), {});
-      case Gather:
-        return model_.AddNode(draft::GatherT(), {AddIndices(shape_.empty() ? 1 : shape_[0]), x_},
-                              rank(), {});
-      case Embedding:
-        return AppendEmbedding();
-      case Positions:
-        return model_.AddNode(draft::PositionsT{.axis = DrawAxis()}, {x_}, /*rank=*/1, {});
-      case AxisSize:
-        return model_.AddNode(draft::AxisSizeT{.axis = DrawAxis()}, {x_}, /*rank=*/0, {});
-      case Reduce:
-        return AppendReduction(draft::ReduceT{.function = DrawEnum<draft::ReduceFunction>()});
-      case Cast:
-        return model_.AddNode(draft::CastT(), {x_}, rank(), {});
-      case IntegerArithmetic:
-        return model_.AddNode(
-            draft::IntegerArithmeticT{.function = DrawEnum<draft::IntegerFunction>()},
-            {x_, AddPlain(type_)}, rank(), {});
-      case Compare:
-        return model_.AddNode(
-            draft::CompareT{.function = dice_.OneIn(4) ? DrawFunction()
-                                                       : static_cast<uint8_t>(Function::kLess)},
-            {AddPlain(type_), x_}, rank(), {});
-      case Select:
-        return model_.AddNode(draft::SelectT(), {AddPlain(ElementType::Bool), x_, AddPlain(type_)},
-                              rank(), {});
-      case Scan:
-        return model_.AddNode(
-            draft::ScanT{
-                .axis = DrawAxis(), .exclusive = dice_.OneIn(2), .reverse = dice_.OneIn(2)},
-            {x_}, rank(), {});
-      case Convert:
-      case NONE:
-        break;
+  uint32_t WithType(const OpTraits& traits, uint32_t output) {
+    if (traits.gives == OutputType::kInt64) {
+      model_.SetType(output, ElementType::Int64);
+    } else if (traits.gives == OutputType::kBool) {
+      model_.SetType(output, ElementType::Bool);
+    } else if (traits.gives == OutputType::kStated) {
+      model_.SetType(output, DrawEnum<ElementType>());
+    } else if (!grid_ && type_ != ElementType::Float32 && traits.Has(OperandRole::kData)) {
+      model_.SetType(output, type_);
     }
-    const Grid other = grid_ ? Grid() : DrawGrid(dice_, DrawScale(dice_), DrawBits(dice_));
-    return model_.AddNode(draft::ConvertT(), {x_}, rank(), other);
+    return output;
   }
+
+  // Any operator whose attributes are single numbers, and whose output has the input's rank. The
+  // others have overloads, as do those with limits that chance would seldom come near.
+  template <typename Op>
+  uint32_t Append(Op op) {
+    return AppendByTraits(std::move(op), rank());
+  }
+
+  template <typename Op>
+  uint32_t AppendByTraits(Op op, size_t output_rank) {
+    using Table = StoredFor<Op>::Type;
+    std::apply([&](auto&... members) { (DrawAttribute(members), ...); },
+               format::MembersFor<Table>(op));
+    std::vector<uint32_t> operands;
+    for (const OperandRole role : format::OpFor<Table, format::CheckedSize>::kTraits.roles) {
+      if (role == OperandRole::kData)
+        operands.push_back(std::ranges::count(operands, x_) > 0 ? AddPlain(type_) : x_);
+      if (role == OperandRole::kCondition) operands.push_back(AddPlain(ElementType::Bool));
+      if (role == OperandRole::kIndices)
+        operands.push_back(AddIndices(shape_.empty() ? 1 : shape_[0]));
+    }
+    return model_.AddNode(std::move(op), operands, output_rank, {});
+  }
+
+  void DrawAttribute(bool& flag) { flag = dice_.OneIn(2); }
+  void DrawAttribute(int32_t& axis) { axis = DrawAxis(); }
+  void DrawAttribute(float& real) { real = std::abs(DrawReal(dice_)); }
+  void DrawAttribute(uint8_t& function) {
+    function = dice_.OneIn(4) ? DrawFunction() : static_cast<uint8_t>(Function::kLess);
+  }
+  template <typename Enum>
+  void DrawAttribute(Enum& value) {
+    value = DrawEnum<Enum>();
+  }
+
+  uint32_t Append(draft::PositionsT op) { return AppendByTraits(op, /*output_rank=*/1); }
+  uint32_t Append(draft::AxisSizeT op) { return AppendByTraits(op, /*output_rank=*/0); }
+  uint32_t Append(draft::MeanT op) { return AppendReduction(std::move(op)); }
+  uint32_t Append(draft::ResizeNearestT op) { return AppendResize(std::move(op), grid_); }
+  uint32_t Append(draft::ResizeBilinearT op) { return AppendResize(std::move(op), MeanGrid()); }
+  uint32_t Append(draft::ChannelAffineT op) {
+    return AppendWeighted(std::move(op), {channels(), 1});
+  }
+
+  uint32_t Append(draft::FullyConnectedT op) {
+    if (dice_.OneIn(2)) return AppendHybrid();
+    return AppendWeighted(std::move(op), {DrawSize(dice_, 20), channels()});
+  }
+
+  uint32_t Append(draft::MaxPoolT op) {
+    return model_.AddNode(WithWindow(std::move(op)), {x_}, rank(), grid_);
+  }
+
+  uint32_t Append(draft::ReduceT op) {
+    DrawAttribute(op.function);
+    return AppendReduction(std::move(op));
+  }
+
+  uint32_t Append(draft::ConvertT op) {
+    const Grid other = grid_ ? Grid() : DrawGrid(dice_, DrawScale(dice_), DrawBits(dice_));
+    return model_.AddNode(op, {x_}, rank(), other);
+  }
+
   size_t rank() const { return shape_.size(); }
   int32_t channels() const { return shape_.empty() ? 1 : shape_.back(); }
   float scale() const { return grid_ ? grid_->scale : 1; }
@@ -241,11 +232,10 @@ class Grower {
   }
 
   template <typename Op>
-  Op WithWindow() {
+  Op WithWindow(Op op) {
     // These two have kernels of their own.
     const draft::WindowAxis common =
         dice_.OneOf<draft::WindowAxis>({{3, 1, 1, 1, 1}, {1, 1, 1, 0, 0}});
-    Op op;
     op.window = std::make_unique<draft::Window>(
         dice_.OneIn(3) ? draft::Window{common, common}
                        : draft::Window{DrawWindowAxis(), DrawWindowAxis()});
@@ -291,7 +281,7 @@ class Grower {
     return model_.AddNode(std::move(op), {x_, weights, AddReals({outputs})}, rank(), {});
   }
 
-  uint32_t AppendMatMul() {
+  uint32_t Append(draft::MatMulT op) {
     Shape shape = shape_;
     shape.resize(std::max<size_t>(rank(), 2), 1);
     for (int32_t& size : shape) {
@@ -299,7 +289,7 @@ class Grower {
     }
     shape.rbegin()[1] = channels();
     shape.back() = DrawSize(dice_, 20);
-    return model_.AddNode(draft::MatMulT(), {x_, AddReals(shape)}, rank(), {});
+    return model_.AddNode(op, {x_, AddReals(shape)}, rank(), {});
   }
 
   // Now and then one is outside.
@@ -315,15 +305,15 @@ class Grower {
                        }));
   }
 
-  uint32_t AppendEmbedding() {
+  uint32_t Append(draft::EmbeddingT op) {
     const Shape shape{DrawSize(dice_, 9), DrawSize(dice_, 9)};
     const uint32_t weights =
         dice_.OneIn(4) ? AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
-    return model_.AddNode(draft::EmbeddingT(), {AddIndices(shape[0]), weights}, /*rank=*/2, {});
+    return model_.AddNode(op, {AddIndices(shape[0]), weights}, /*rank=*/2, {});
   }
 
-  uint32_t AppendConv() {
-    auto op = WithWindow<draft::ConvT>();
+  uint32_t Append(draft::ConvT op) {
+    op = WithWindow(std::move(op));
     op.groups = dice_.OneOf({1, 1, std::max(channels(), 1), channels() % 2 == 0 ? 2 : 1});
     const int32_t per_group = op.groups > 2 ? dice_.OneOf({1, 1, 2}) : DrawSize(dice_, 20);
     const Shape shape{std::min(op.groups, 1 << 20) * per_group, op.window->height().size(),
@@ -332,7 +322,9 @@ class Grower {
   }
 
   template <typename Op>
-  uint32_t AppendBinary() {
+    requires std::derived_from<format::OpFor<typename StoredFor<Op>::Type, format::CheckedSize>,
+                               Binary>
+  uint32_t Append(Op op) {
     Shape shape = shape_;
     Grid grid = grid_;
     if (!dice_.OneIn(4)) {
@@ -348,14 +340,12 @@ class Grower {
         grid && std::is_same_v<Op, draft::MultiplyT>
             ? scale() * grid->scale / DrawRatio(dice_, kMultiplyLimits, 0.01f)
             : scale() / DrawRatio(dice_, kAddLimits, 0.5f);
-    Op op;
     op.bounds = DrawBounds();
     if constexpr (requires { op.function; }) op.function = DrawFunction();
     return model_.AddNode(std::move(op), operands, rank(), OutputGrid(output_scale));
   }
 
-  uint32_t AppendLookup() {
-    draft::LookupT op;
+  uint32_t Append(draft::LookupTableT op) {
     op.expression.emplace_back(static_cast<uint8_t>(Function::kInput), 0, 0, 0);
     for (uint32_t term = 1; !dice_.OneIn(4); ++term) {
       const uint8_t function = DrawFunction();
@@ -370,8 +360,8 @@ class Grower {
 
   Grid MeanGrid() { return OutputGrid(scale() / DrawRatio(dice_, kMeanLimits, 1)); }
 
-  uint32_t AppendAveragePool() {
-    auto op = WithWindow<draft::AveragePoolT>();
+  uint32_t Append(draft::AveragePoolT op) {
+    op = WithWindow(std::move(op));
     op.count_padding = dice_.OneIn(2);
     return model_.AddNode(std::move(op), {x_}, rank(), MeanGrid());
   }
@@ -385,8 +375,7 @@ class Grower {
     return model_.AddNode(std::move(op), {x_}, output_rank, MeanGrid());
   }
 
-  uint32_t AppendConcat() {
-    draft::ConcatT op;
+  uint32_t Append(draft::ConcatT op) {
     op.axis = DrawAxis();
     std::vector operands{x_};
     while (!shape_.empty() && !dice_.OneIn(3)) {
@@ -397,8 +386,7 @@ class Grower {
     return model_.AddNode(op, operands, rank(), grid_);
   }
 
-  uint32_t AppendPad() {
-    draft::PadT op;
+  uint32_t Append(draft::PadT op) {
     for (Shape* padding : {&op.before, &op.after}) {
       padding->resize(rank());
       std::ranges::generate(*padding, [&] { return dice_.OneIn(3) ? DrawSize(dice_, 2) : 0; });
@@ -408,11 +396,10 @@ class Grower {
     return model_.AddNode(std::move(op), {x_}, rank(), grid_);
   }
 
-  uint32_t AppendSlice() {
+  uint32_t Append(draft::SliceT op) {
     const auto number = [&] {
       return dice_.OneOf({INT32_MIN, INT32_MAX, dice_.Int(-3, 3), dice_.Int(-3, 3)});
     };
-    draft::SliceT op;
     op.axes.assign(rank(), {0, INT32_MAX, 1});
     for (draft::SliceAxis& axis : op.axes) {
       if (dice_.OneIn(3)) axis = {number(), number(), number()};
@@ -438,8 +425,8 @@ class Grower {
   }
 
   // Each axis moves with its named dimensions, so that the model can still be resized.
-  uint32_t AppendReshape() {
-    const uint32_t output = model_.AddNode(draft::ReshapeT(), {x_}, /*rank=*/0, grid_);
+  uint32_t Append(draft::ReshapeT op) {
+    const uint32_t output = model_.AddNode(op, {x_}, /*rank=*/0, grid_);
     const draft::TensorT& from = *model_.tensors[x_];
     draft::TensorT& to = *model_.tensors[output];
     to.shape.assign(dice_.OneIn(2) ? 4 : dice_.Int(1, kMaxRank), 1);
@@ -455,22 +442,21 @@ class Grower {
     return output;
   }
 
-  uint32_t AppendTranspose() {
-    draft::TransposeT op;
+  uint32_t Append(draft::TransposeT op) {
     for (int32_t axis = 0; std::cmp_less(axis, rank()); ++axis) {
       op.permutation.insert(op.permutation.begin() + dice_.Int(0, axis), axis);
     }
     return model_.AddNode(std::move(op), {x_}, rank(), grid_);
   }
 
-  uint32_t AppendSoftmax() {
+  uint32_t Append(draft::SoftmaxT op) {
     std::vector operands{x_};
     if (grid_) {
       auto table = DrawElements({256}, [&] { return dice_.OneOf({0, 1, 999, kSoftmaxOne}); });
       table[0] = kSoftmaxOne;
       operands.push_back(AddConstant(ElementType::Int32, {256}, table));
     }
-    return model_.AddNode(draft::SoftmaxT(), operands, rank(), OutputGrid(DrawScale(dice_)));
+    return model_.AddNode(op, operands, rank(), OutputGrid(DrawScale(dice_)));
   }
 
   Draft& model_;

@@ -119,7 +119,7 @@ double Element(const PRelu& /*op*/, const Inputs& in, const Index& at) {
   return in[0]->At(at) * (in[0]->At(at) < 0 ? in[1]->At(at) : 1);
 }
 
-double Element(const Table& op, const Inputs& in, const Index& at) {
+double Element(const LookupTable& op, const Inputs& in, const Index& at) {
   return op.expression(in[0]->At(at));
 }
 

@@ -68,7 +68,7 @@ draft::Draft FusionCase::Model() const {
   if (follower_ == Follower::kColumnSlopes) shape.push_back(1);
   const uint32_t operand = AddConstant(model, shape, operand_);
   if (follower_ == Follower::kTable) {
-    draft::LookupT table;
+    draft::LookupTableT table;
     table.expression.emplace_back();
     model.AddOutput(model.AddNode(std::move(table), {between, operand}, 4, kOutput));
   } else {

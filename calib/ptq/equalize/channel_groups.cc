@@ -25,14 +25,13 @@ bool IsFreeOfScale(float bound) { return bound == 0 || std::isinf(bound); }
 bool Commutes(const Graph& graph, const Node& node) {
   const Op& op = node.op;
   const Shape& input = graph.values[node.inputs[0]].shape;
-  if (const auto* table = As<Table>(op)) {
+  if (const auto* table = As<LookupTable>(op)) {
     return AreAlike(table->expression.Of(Expression() * 3.0f), table->expression * 3.0f);
   }
   if (const auto* reduction = As<Reduction>(op))
     return reduction->axes.back() + 1 < std::ssize(input);
   if (const auto* pad = As<Pad>(op)) return pad->value == 0;
-  return As<MaxPool>(op) != nullptr || As<AveragePool>(op) != nullptr ||
-         As<ImageResize>(op) != nullptr || As<Reshape>(op) != nullptr;
+  return (TakesImages(op) && !HasWeights(op)) || As<Reshape>(op) != nullptr;
 }
 
 // The inputs whose factors the output has.
@@ -157,7 +156,7 @@ class Finder {
 }  // namespace
 
 std::optional<Gate> GateOf(const Node& node) {
-  const auto* table = As<Table>(node.op);
+  const auto* table = As<LookupTable>(node.op);
   if (table == nullptr) return std::nullopt;
   const Expression x;
   const Gate silu{Apply(Function::kSigmoid, x), 8};

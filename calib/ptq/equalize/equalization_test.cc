@@ -107,12 +107,12 @@ TEST_F(EqualizationTest, KeepsChannelsBelowTheBoundOfARelu6) {
 }
 
 TEST_F(EqualizationTest, CrossesAHardSwish) {
-  EndInDepthwise(Add(Table{x_ * Clamp(x_ + 3.0f, {0, 6}) / 6.0f}, {Uneven()}));
+  EndInDepthwise(Add(LookupTable{x_ * Clamp(x_ + 3.0f, {0, 6}) / 6.0f}, {Uneven()}));
   ExpectAGainOf(12);
 }
 
 TEST_F(EqualizationTest, CrossesASilu) {
-  EndInDepthwise(Add(Table{x_ * Apply(Function::kSigmoid, x_)}, {Uneven()}));
+  EndInDepthwise(Add(LookupTable{x_ * Apply(Function::kSigmoid, x_)}, {Uneven()}));
   // Its gate stops at 8.
   float_db_ = 50;
   ExpectAGainOf(12);
@@ -137,7 +137,8 @@ TEST_F(EqualizationTest, CrossesASqueezeAndExcitation) {
   const ValueId features = Uneven({.min = 0});
   const ValueId scores = Layer({}, Add(Mean{{{1, 2}, true}}, {features}),
                                at::randn({kChannels, 1, 1, kChannels}).div(sizes_).div(4));
-  EndInDepthwise(Add(Multiply{}, {Add(Table{Apply(Function::kSigmoid, x_)}, {scores}), features}));
+  EndInDepthwise(
+      Add(Multiply{}, {Add(LookupTable{Apply(Function::kSigmoid, x_)}, {scores}), features}));
   ExpectAGainOf(10);
 }
 
@@ -157,7 +158,7 @@ TEST_F(EqualizationTest, EvensOutWeightsThatShareOneScale) {
 }
 
 TEST_F(EqualizationTest, StopsAtAnyOtherFunction) {
-  EndInDepthwise(Add(Table{Apply(Function::kTanh, x_)}, {Uneven()}));
+  EndInDepthwise(Add(LookupTable{Apply(Function::kTanh, x_)}, {Uneven()}));
   EXPECT_TRUE(IsLeftAlone());
 }
 

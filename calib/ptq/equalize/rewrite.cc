@@ -36,7 +36,7 @@ Status AppendGated(Graph& graph, const Node& table, const at::Tensor& factors) {
                         graph.AddNode(name, restore, {table.inputs[0], weights, zeros}));
   graph.nodes.back().origin = NodeOrigin::kGateInput;
   TARE_ASSIGN_OR_RETURN(const ValueId opening,
-                        graph.AddNode(table.name + "/gate", Table{gate}, {restored}));
+                        graph.AddNode(table.name + "/gate", LookupTable{gate}, {restored}));
   graph.values[restored].grid = graph.values[opening].grid = FullGrid(kDeviceBits);
   graph.nodes.push_back({table.name, Multiply{}, {table.inputs[0], opening}, table.output});
   return {};

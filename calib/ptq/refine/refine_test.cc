@@ -124,7 +124,7 @@ TEST_F(RefineTest, TheScaleSearchFindsTheStepThatTheWeightsAreOn) {
 TEST_F(RefineTest, BlocksEndAfterAResidualSumAndBeforeAFinalMean) {
   ValueId x = Product(input_);
   for (int block = 0; block < 3; ++block) {
-    x = Add(Table{}, {Add(tare::Add{}, {x, Product(Product(Product(Product(x))))})});
+    x = Add(LookupTable{}, {Add(tare::Add{}, {x, Product(Product(Product(Product(x))))})});
   }
   const ValueId scores = Product(Add(Mean{{{0}, true}}, {x}));
   Add(Softmax{}, {scores});

@@ -103,7 +103,7 @@ std::vector<bool> FindOutputEntries(const Graph& graph) {
   std::vector<bool> reaches(graph.values.size());
   for (const Port& port : graph.outputs) reaches[port.value] = true;
   for (const Node& node : graph.nodes | std::views::reverse) {
-    const bool moves = RuleOf(node.op) == QuantRule::kSharedGrid && As<MaxPool>(node.op) == nullptr;
+    const bool moves = MovesEntries(node.op);
     for (const ValueId input : node.inputs)
       reaches[input] = reaches[input] || (moves && reaches[node.output]);
   }
@@ -126,7 +126,7 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     Node& node = graph.nodes[i];
     // Joined in float, the parts of an output keep their own grids.
-    const bool joins = As<Concat>(node.op) != nullptr && in_output[node.output];
+    const bool joins = Concatenates(node.op) && in_output[node.output];
     const bool follows =
         wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
     // An index that is off by a rounding error would be another, and a mask has no tolerance.

@@ -29,9 +29,9 @@ std::vector<FloatNeed> FindFloatNeeds(const Graph& graph) {
         read_in_float[node.output] && !read_as_codes[node.output]) {
       needs[i] = FloatNeed::kPreferred;
     }
-    if (As<Counting>(node.op) != nullptr) continue;
+    if (ReadsOnlyShape(node.op)) continue;
     const bool takes_codes =
-        needs[i] == FloatNeed::kAbsent || IsProduct(node.op) || As<ArgMax>(node.op) != nullptr;
+        needs[i] == FloatNeed::kAbsent || IsProduct(node.op) || GivesWinner(node.op);
     for (const ValueId input : node.inputs)
       (takes_codes ? read_as_codes : read_in_float)[input] = true;
   }

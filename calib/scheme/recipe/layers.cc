@@ -11,7 +11,7 @@
 namespace tare {
 namespace {
 
-bool Weighs(const Node& node) { return IsProduct(node.op) || As<Embedding>(node.op) != nullptr; }
+bool Weighs(const Node& node) { return IsProduct(node.op) || IsEmbedding(node.op); }
 
 Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
   std::vector<std::string> names;
@@ -48,7 +48,7 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
 }  // namespace
 
 bool Applies(const Rule& rule, const Node& node) {
-  return node.origin == NodeOrigin::kSourceModel && As<Convert>(node.op) == nullptr &&
+  return node.origin == NodeOrigin::kSourceModel && !Converts(node.op) &&
          Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
 }
 

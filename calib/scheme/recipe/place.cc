@@ -36,7 +36,7 @@ int32_t FullBits(const QuantizerRecipe& point) {
 }
 
 bool QuantizesWeights(const Graph& graph, const Recipe& recipe, const Node& node) {
-  if (As<Embedding>(node.op) != nullptr) return KeepsFloat(recipe, node) != true;
+  if (IsEmbedding(node.op)) return KeepsFloat(recipe, node) != true;
   return graph.values[node.output].grid || graph.values[node.inputs[0]].grid ||
          DynamicRuleOf(node.op) != nullptr;
 }
@@ -74,7 +74,7 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
     const Op& op = graph.nodes[i].op;
     if (inner[i]) {
       demands[i] = recipe.activations.bits.value_or(full);
-    } else if (IsProduct(op) || As<Softmax>(op) != nullptr || As<Convert>(op) != nullptr ||
+    } else if (IsProduct(op) || As<Softmax>(op) != nullptr || Converts(op) ||
                (full > kDeviceBits && RuleOf(op) != QuantRule::kSharedGrid)) {
       demands[i] = full;
     }
@@ -88,7 +88,7 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
 
 // Whether the device can keep the operator's output inside limits tighter than int8's.
 bool CanNarrow(const Op& op) {
-  return BoundsOf(op) != nullptr || As<Table>(op) != nullptr ||
+  return BoundsOf(op) != nullptr || As<LookupTable>(op) != nullptr ||
          RuleOf(op) == QuantRule::kSharedGrid;
 }
 
@@ -127,7 +127,7 @@ Status NarrowForReaders(Graph& graph, const std::vector<std::optional<int32_t>>&
   auto next_demand = demands.begin();
   for (Node& node : std::exchange(graph.nodes, {})) {
     const std::optional<int32_t> bits = *next_demand++;
-    const bool converts = As<Convert>(node.op) != nullptr;
+    const bool converts = Converts(node.op);
     const bool minds = bits && !converts && RuleOf(node.op) != QuantRule::kSharedGrid;
     for (ValueId& input : node.inputs) {
       const std::optional<AffineParams> grid = graph.values[input].grid;

@@ -134,8 +134,8 @@ TEST(PlaceTest, WidthsFollowTheRecipe) {
 TEST(PlaceTest, NarrowsThroughMovementAndTablesButNotAMean) {
   Builder b;
   const ValueId a = b.Dense("a", b.Move("move", b.Dense("first", b.Input())));
-  const ValueId mean =
-      b.Average("mean", b.Dense("b", b.Layer("square", Table{Expression{} * Expression{}}, {a})));
+  const ValueId mean = b.Average(
+      "mean", b.Dense("b", b.Layer("square", LookupTable{Expression{} * Expression{}}, {a})));
   const ValueId sum = b.Layer("sum", Add{}, {b.Dense("c", mean), b.Dense("d", mean)});
   EXPECT_EQ(Placed(b.Finish({b.Dense("last", sum)}), Bits(8, 4)),
             "first(8 w8)4 move(4)4 a(4 w8)8 square(8)4 b(4 w8)8 mean(8)8 c/requantize(8)4 c(4 w8)8 "
@@ -236,7 +236,7 @@ TEST(PlaceTest, RandomGraphsKeepTheirResultsAndGetConsistentGrids) {
       const std::optional<AffineParams> output = placed.values[node.output].grid;
       for (const ValueId id : ActivationInputs(node)) {
         const std::optional<AffineParams> input = placed.values[id].grid;
-        ASSERT_EQ(input.has_value() != output.has_value(), As<Convert>(node.op) != nullptr);
+        ASSERT_EQ(input.has_value() != output.has_value(), Converts(node.op));
         ASSERT_TRUE(RuleOf(node.op) != QuantRule::kSharedGrid || input == output);
       }
       const std::set<std::string_view> unbounded = {"mean", "softmax", "convert"};
@@ -331,7 +331,7 @@ TEST(PlanQuantizersTest, SolvingAndFreezingChangeNoEarlierPoint) {
     graph.nodes.push_back(node);
   }
   for (Node& node : graph.nodes) {
-    if (As<Table>(node.op) == nullptr) continue;
+    if (As<LookupTable>(node.op) == nullptr) continue;
     node.inputs.push_back(graph.AddConstant("table", {256}, std::vector<int8_t>(256)));
   }
   EXPECT_EQ(describe(), want);

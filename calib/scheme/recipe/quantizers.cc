@@ -38,13 +38,13 @@ std::vector<bool> FindEnds(const Graph& graph, const std::vector<ValueId>& owner
   // The rare high score is the one that matters, so it must not be clipped before a sigmoid, an
   // argmax or a detector's decoding either.
   for (const Node& node : graph.nodes | std::views::reverse) {
-    const bool passes = As<Table>(node.op) != nullptr || As<ArgMax>(node.op) != nullptr;
+    const bool passes = As<LookupTable>(node.op) != nullptr || GivesWinner(node.op);
     if (!node.fixed_order && !(passes && ends[owners[node.output]])) continue;
     for (const ValueId input : ActivationInputs(node)) ends[owners[input]] = true;
   }
   // An end that is in float passes its role to the grid beside it.
   for (const Node& node : graph.nodes) {
-    if (As<Convert>(node.op) == nullptr) continue;
+    if (!Converts(node.op)) continue;
     ValueId real = node.inputs[0];
     ValueId quantized = node.output;
     if (graph.values[real].grid) std::swap(real, quantized);

@@ -9,7 +9,7 @@ namespace tare {
 namespace {
 
 Result<ValueId> AppendIdentity(Graph& graph, const Node& beside, ValueId x) {
-  const bool undoes = As<Embedding>(beside.op) != nullptr;
+  const bool undoes = IsEmbedding(beside.op);
   const std::string name = beside.name + (undoes ? "/unsmooth" : "/smooth");
   const int64_t channels = graph.values[beside.inputs[Weighted::kWeights]].shape[1].factor();
   const ValueId ones = graph.AddConstant(name, {channels, 1}, std::vector<float>(channels, 1));
@@ -35,8 +35,7 @@ Status AddSmoothingLayers(Graph& graph, const std::set<ValueId>& outputs) {
       }
       input = smoothed[input];
     }
-    if (As<Embedding>(node.op) == nullptr ||
-        !smoothed_weights.contains(node.inputs[Weighted::kWeights])) {
+    if (!IsEmbedding(node.op) || !smoothed_weights.contains(node.inputs[Weighted::kWeights])) {
       graph.nodes.push_back(std::move(node));
       continue;
     }

@@ -135,7 +135,7 @@ at::Tensor Float(const Pairwise& op, const Call& call) {
   return op.bounds == Bounds{} ? y : y.clamp(op.bounds.min, op.bounds.max);
 }
 
-at::Tensor Float(const Table& op, const Call& call) {
+at::Tensor Float(const LookupTable& op, const Call& call) {
   std::vector<at::Tensor> results;
   for (const Term& term : op.expression.terms()) {
     results.push_back(Compute(term, call.inputs[0], results));
@@ -168,7 +168,21 @@ ExactKernel Exact(const Minimum& op, const Frozen& frozen) { return ThroughFloat
 ExactKernel Exact(const Maximum& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
 ExactKernel Exact(const PRelu& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
 
-ExactKernel Exact(const Table& /*op*/, const Frozen& frozen) {
+at::Tensor InOrder(const LookupTable& op, const Call& call) {
+  std::vector<at::Tensor> results;
+  for (const Term& term : op.expression.terms()) {
+    if (term.function == Function::kExp) {
+      results.push_back(ExpInOrder(results[term.a]));
+    } else if (term.function == Function::kSigmoid) {
+      results.push_back(ExpInOrder(results[term.a].neg()).add_(1).reciprocal_());
+    } else {
+      results.push_back(Compute(term, call.inputs[0], results));
+    }
+  }
+  return results.back().expand(call.output_sizes).add(0);
+}
+
+ExactKernel Exact(const LookupTable& /*op*/, const Frozen& frozen) {
   return [table = frozen.constants[0]](const Call& call) { return LookUp(call.inputs[0], table); };
 }
 

@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 #include "models/graph/graph.h"
@@ -42,86 +41,28 @@ struct Frozen {
 // From int8 codes to int8 codes. It holds all that can be worked out once.
 using ExactKernel = std::function<at::Tensor(const Call&)>;
 
-at::Tensor Float(const Conv& op, const Call& call);
-at::Tensor Float(const FullyConnected& op, const Call& call);
-at::Tensor Float(const ChannelAffine& op, const Call& call);
-ExactKernel Exact(const Conv& op, const Frozen& frozen);
-ExactKernel Exact(const FullyConnected& op, const Frozen& frozen);
-ExactKernel Exact(const ChannelAffine& op, const Frozen& frozen);
+// Every operator has Float; an embedding's gets the rows that were looked up, after the indices.
+// One that can read quantized values has Exact. One that has a fixed order, and sums or calls a
+// function, has InOrder: the bits of the device's float kernel, without gradients.
+#define TARE_DECLARE(Name)                                 \
+  at::Tensor Float(const Name& op, const Call& call);      \
+  ExactKernel Exact(const Name& op, const Frozen& frozen); \
+  at::Tensor InOrder(const Name& op, const Call& call);
+TARE_OPERATORS(TARE_DECLARE)
+#undef TARE_DECLARE
 
-at::Tensor Float(const Add& op, const Call& call);
-at::Tensor Float(const Subtract& op, const Call& call);
-at::Tensor Float(const Multiply& op, const Call& call);
-at::Tensor Float(const Minimum& op, const Call& call);
-at::Tensor Float(const Maximum& op, const Call& call);
-at::Tensor Float(const PRelu& op, const Call& call);
-at::Tensor Float(const Table& op, const Call& call);
-at::Tensor Float(const Convert& op, const Call& call);
-ExactKernel Exact(const Add& op, const Frozen& frozen);
-ExactKernel Exact(const Subtract& op, const Frozen& frozen);
-ExactKernel Exact(const Multiply& op, const Frozen& frozen);
-ExactKernel Exact(const Minimum& op, const Frozen& frozen);
-ExactKernel Exact(const Maximum& op, const Frozen& frozen);
-ExactKernel Exact(const PRelu& op, const Frozen& frozen);
-ExactKernel Exact(const Table& op, const Frozen& frozen);
-ExactKernel Exact(const Convert& op, const Frozen& frozen);
+// The same, for any operator that has that form.
+at::Tensor ApplyFloat(const Op& op, const Call& call);
+ExactKernel MakeExactKernel(const Op& op, const Frozen& frozen);
+at::Tensor ApplyInOrder(const Op& op, const Call& call);
 
-at::Tensor Float(const MaxPool& op, const Call& call);
-at::Tensor Float(const AveragePool& op, const Call& call);
-at::Tensor Float(const ArgMax& op, const Call& call);
-at::Tensor Float(const Mean& op, const Call& call);
-at::Tensor Float(const Reduce& op, const Call& call);
-ExactKernel Exact(const MaxPool& op, const Frozen& frozen);
-ExactKernel Exact(const AveragePool& op, const Frozen& frozen);
-ExactKernel Exact(const ArgMax& op, const Frozen& frozen);
-ExactKernel Exact(const Mean& op, const Frozen& frozen);
-ExactKernel Exact(const Reduce& op, const Frozen& frozen);
+// tare::Exp, step by step.
+at::Tensor ExpInOrder(const at::Tensor& x);
+// Adds up the entries from the first to the last, and keeps the axis.
+at::Tensor SumInOrder(const at::Tensor& x, int64_t axis);
 
-at::Tensor Float(const Concat& op, const Call& call);
-at::Tensor Float(const Pad& op, const Call& call);
-at::Tensor Float(const Slice& op, const Call& call);
-at::Tensor Float(const Reshape& op, const Call& call);
-at::Tensor Float(const Transpose& op, const Call& call);
-ExactKernel Exact(const Concat& op, const Frozen& frozen);
-ExactKernel Exact(const Pad& op, const Frozen& frozen);
-ExactKernel Exact(const Slice& op, const Frozen& frozen);
-ExactKernel Exact(const Reshape& op, const Frozen& frozen);
-ExactKernel Exact(const Transpose& op, const Frozen& frozen);
-
-at::Tensor Float(const ResizeNearest& op, const Call& call);
-at::Tensor Float(const ResizeBilinear& op, const Call& call);
-ExactKernel Exact(const ResizeNearest& op, const Frozen& frozen);
-ExactKernel Exact(const ResizeBilinear& op, const Frozen& frozen);
-
-at::Tensor Float(const Softmax& op, const Call& call);
-ExactKernel Exact(const Softmax& op, const Frozen& frozen);
-
-at::Tensor Float(const Pairwise& op, const Call& call);
-at::Tensor Float(const MatMul& op, const Call& call);
-at::Tensor Float(const Normalize& op, const Call& call);
-at::Tensor Float(const Gather& op, const Call& call);
-// The rows that were looked up follow the indices.
-at::Tensor Float(const Embedding& op, const Call& call);
-at::Tensor Float(const Positions& op, const Call& call);
-at::Tensor Float(const AxisSize& op, const Call& call);
-
-at::Tensor Float(const Cast& op, const Call& call);
-at::Tensor Float(const IntegerArithmetic& op, const Call& call);
-at::Tensor Float(const Compare& op, const Call& call);
-at::Tensor Float(const Select& op, const Call& call);
-at::Tensor Float(const Scan& op, const Call& call);
-// No output of these has a grid, so no kernel is asked for.
-template <typename FloatOp>
-  requires(FloatOp::kQuantRule == QuantRule::kFloat || std::is_base_of_v<Counting, FloatOp>)
-ExactKernel Exact(const FloatOp& /*op*/, const Frozen& /*frozen*/) {
-  return {};
-}
-
-// As Cast does. The result is float32, or else int64 within the range of the type.
+// Converts as ONNX does. The result is float32, or else int64 within the range of the type.
 at::Tensor ToType(const at::Tensor& x, ElementType type);
-
-at::Tensor ScanWith(const Scan& op, const at::Tensor& x,
-                    at::Tensor (*cumulative_sum)(const at::Tensor&, int64_t axis));
 
 // Indices along one axis, with the negative ones counted from the end.
 at::Tensor ToRows(const at::Tensor& indices, int64_t rows);
@@ -131,9 +72,6 @@ at::Tensor IndexSelect(const at::Tensor& x, int64_t axis, const at::Tensor& indi
 
 // One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);
-
-// Without gradients: the bits of the device's float kernels, for an operator that HasFixedOrder.
-at::Tensor InFixedOrder(const Op& op, const Call& call);
 
 }  // namespace tare::sim
 

@@ -1,6 +1,7 @@
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/scalar_tensor.h>
 
 #include <limits>
 
@@ -122,6 +123,20 @@ ExactKernel Exact(const Reduce& op, const Frozen& frozen) {
     return RoundToGrid(centered.to(at::kFloat).mul_(MeanMultiplier(input.scale, output.scale, 1)),
                        output);
   };
+}
+
+at::Tensor InOrder(const Mean& op, const Call& call) {
+  const at::Tensor& x = call.inputs[0];
+  const int64_t axis = op.axes[0] + 1;
+  // CUDA would multiply by the reciprocal of a plain number.
+  const at::Tensor count = at::scalar_tensor(x.size(axis), x.options());
+  return SumInOrder(x, axis).div_(count).reshape(call.output_sizes);
+}
+
+at::Tensor InOrder(const Reduce& op, const Call& call) {
+  // As on the device, adding 0 drops the sign of a zero.
+  if (op.function != ReduceFunction::kSum) return Float(op, call).add(0);
+  return SumInOrder(call.inputs[0], op.axes[0] + 1).reshape(call.output_sizes);
 }
 
 ExactKernel Exact(const Mean& op, const Frozen& frozen) {

@@ -6,6 +6,12 @@ namespace tare::sim {
 
 at::Tensor Float(const Softmax& /*op*/, const Call& call) { return call.inputs[0].softmax(-1); }
 
+at::Tensor InOrder(const Softmax& /*op*/, const Call& call) {
+  const at::Tensor& x = call.inputs[0];
+  const at::Tensor exponentials = ExpInOrder(x.sub(x.amax(-1, /*keepdim=*/true)));
+  return exponentials.div_(SumInOrder(exponentials, -1));
+}
+
 ExactKernel Exact(const Softmax& /*op*/, const Frozen& frozen) {
   return [table = frozen.constants[0], output = frozen.output_grid](const Call& call) {
     const at::Tensor codes = call.inputs[0].to(at::kLong);

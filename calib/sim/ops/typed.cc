@@ -1,6 +1,5 @@
 // The operators on integers and booleans, which the simulator holds as int64 whatever their type.
 
-#include <ATen/ops/cat.h>
 #include <ATen/ops/maximum.h>
 #include <ATen/ops/minimum.h>
 #include <ATen/ops/where.h>
@@ -89,23 +88,6 @@ at::Tensor Float(const Compare& op, const Call& call) {
 at::Tensor Float(const Select& /*op*/, const Call& call) {
   const std::vector<at::Tensor> inputs = Aligned(call);
   return at::where(inputs[0].ne(0), inputs[1], inputs[2]);
-}
-
-at::Tensor ScanWith(const Scan& op, const at::Tensor& x,
-                    at::Tensor (*cumulative_sum)(const at::Tensor&, int64_t axis)) {
-  const int64_t axis = op.axis + 1;
-  at::Tensor terms = op.reverse ? x.flip(axis) : x;
-  if (op.exclusive) {
-    const at::Tensor zeros = x.new_zeros(x.narrow(axis, 0, 1).sizes());
-    terms = at::cat({zeros, terms.narrow(axis, 0, x.size(axis) - 1)}, axis);
-  }
-  const at::Tensor sums = cumulative_sum(terms, axis);
-  return op.reverse ? sums.flip(axis) : sums;
-}
-
-at::Tensor Float(const Scan& op, const Call& call) {
-  return ScanWith(op, call.inputs[0],
-                  [](const at::Tensor& x, int64_t axis) { return x.cumsum(axis); });
 }
 
 }  // namespace tare::sim

@@ -62,7 +62,7 @@ class PReluActivation : public Activation {
 
 std::unique_ptr<Activation> MakeActivation(const schema::Model& model, const schema::Node& node) {
   const Layer layer(model, node);
-  if (node.op_type() == schema::Op::Lookup) return std::make_unique<TableActivation>(layer);
+  if (node.op_type() == schema::Op::LookupTable) return std::make_unique<TableActivation>(layer);
   return std::make_unique<PReluActivation>(layer, format::CodesOf(model, layer.input(1)));
 }
 

@@ -35,7 +35,7 @@ class LookupStep : public Step {
 // A table's function, in float. Each term is rounded to float, as in the simulator.
 class ExpressionStep : public Step {
  public:
-  ExpressionStep(Wiring wiring, const schema::Lookup& op)
+  ExpressionStep(Wiring wiring, const schema::LookupTable& op)
       : Step(std::move(wiring)), terms_(*op.expression()), results_(threads() * terms_.size()) {
     for (size_t i = 0; i < results_.size(); ++i) {
       results_[i].values.fill(terms_.Get(i % terms_.size())->constant());
@@ -120,7 +120,7 @@ StepOr MakeStep(const schema::Convert& /*op*/, const Layer& layer, Wiring wiring
 }
 
 StepOr MakeExpressionStep(const Layer& layer, Wiring wiring) {
-  return std::make_unique<ExpressionStep>(std::move(wiring), *layer.node().op_as_Lookup());
+  return std::make_unique<ExpressionStep>(std::move(wiring), *layer.node().op_as_LookupTable());
 }
 
 StepOr MakeLookupStep(const Layer& layer, Wiring wiring) {

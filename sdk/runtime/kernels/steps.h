@@ -18,7 +18,7 @@ inline constexpr size_t kSlopeRun = 512;
 // Of a node that the plan fuses into a convolution.
 std::unique_ptr<Activation> MakeActivation(const schema::Model& model, const schema::Node& node);
 
-// A Lookup of int8 values, and one in float.
+// A LookupTable of int8 values, and one in float.
 StepOr MakeLookupStep(const Layer& layer, Wiring wiring);
 StepOr MakeExpressionStep(const Layer& layer, Wiring wiring);
 
@@ -36,25 +36,11 @@ StepOr MakeReduceStep(const Layer& layer, Wiring wiring);
 StepOr MakeIntegerPadStep(const Layer& layer, Wiring wiring);
 StepOr MakeIntegerTransposeStep(const Layer& layer, Wiring wiring);
 
-StepOr MakeStep(const schema::Concat& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Slice& op, const Layer& layer, Wiring wiring);
-// Not with a constant.
-StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::ResizeNearest& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::ResizeBilinear& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::ArgMax& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Normalize& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Gather& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Embedding& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Positions& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::AxisSize& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Cast& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::IntegerArithmetic& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Compare& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Select& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Scan& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Convert& op, const Layer& layer, Wiring wiring);
+// Each is defined if a row of kernel_table.h calls it, and takes only the layers of that row.
+#define TARE_DECLARE(Name) \
+  StepOr MakeStep(const schema::Name& op, const Layer& layer, Wiring wiring);
+TARE_OPERATORS(TARE_DECLARE)
+#undef TARE_DECLARE
 
 // Any operator of two tensors, in float; or a minimum, a maximum or a PRelu of codes. May work in
 // place on an input that is not broadcast.
@@ -63,9 +49,6 @@ StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 // Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
 StepOr MakeClampStep(const Bounds& bounds, Wiring wiring);
-
-// Only from three int8 planes to pixels.
-StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
 
 }  // namespace tare::runtime::kernels
 

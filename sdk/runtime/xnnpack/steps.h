@@ -21,22 +21,14 @@ PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget);
 // A bound on the buffers that XNNPACK allocates when it reshapes a layer to this output.
 double BufferBytes(const Layer& layer, const Sizes& output);
 
-// These four leave bounds and narrow limits to the caller: XNNPACK takes none for them.
-StepOr MakeStep(const schema::Add& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Subtract& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Multiply& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring);
-
 bool SupportsMaxPool(const schema::MaxPool& op, const Layer& layer);
-StepOr MakeStep(const schema::MaxPool& op, const Layer& layer, Wiring wiring);
 
-// In float only.
-StepOr MakeStep(const schema::Softmax& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::MatMul& op, const Layer& layer, Wiring wiring);
-
-// With a constant only.
-StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring);
-StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring);
+// Each is defined if a row of kernel_table.h calls it, and takes only the layers of that row. None
+// applies bounds or narrow limits, since XNNPACK takes none for them.
+#define TARE_DECLARE(Name) \
+  StepOr MakeStep(const schema::Name& op, const Layer& layer, Wiring wiring);
+TARE_OPERATORS(TARE_DECLARE)
+#undef TARE_DECLARE
 
 }  // namespace tare::runtime::xnnpack
 

@@ -1,0 +1,102 @@
+#include "sdk/format/verify_weights.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "sdk/format/weight_summary.h"
+#include "sdk/ops/misfit.h"
+
+namespace tare::format {
+namespace {
+
+Status VerifyChannel(std::span<const int8_t> weights, int32_t bias, float multiplier) {
+  TARE_RETURN_IF_ERROR(VerifyRatio(multiplier, kWeightedLimits));
+  const auto [magnitude, lowest] = Summarize(weights);
+  TARE_RETURN_IF_ERROR(Demand(lowest >= -kMaxWeight, "a weight is -128"));
+  const int64_t worst = magnitude * kMaxCentered + std::abs(int64_t{bias});
+  return Demand(
+      worst <= INT32_MAX && static_cast<double>(worst) * multiplier <= kMaxScaledAccumulator,
+      "its accumulator can overflow");
+}
+
+Status VerifySymmetric(const schema::Tensor& weights) {
+  // At 8 bits, a code less its zero point could leave [-127, 127].
+  return Demand(weights.zero_point() == 0 && !weights.full_range() &&
+                    (weights.bits() < 8 || weights.zero_points() == nullptr),
+                "its weights are not symmetric in [-127, 127]");
+}
+
+Status VerifyIntegerWeights(const Layer& layer) {
+  TARE_RETURN_IF_ERROR(VerifySymmetric(layer.input(Layer::kWeights)));
+  std::vector<int8_t> storage;
+  const auto weights = layer.CenteredWeights(storage);
+  const auto bias = layer.constant<int32_t>(Layer::kBias);
+  const std::vector<float> multipliers = layer.Multipliers();
+  const size_t depth = weights.size() / bias.size();
+  for (size_t c = 0; c < bias.size(); ++c) {
+    TARE_RETURN_IF_ERROR(VerifyChannel(weights.subspan(c * depth, depth), bias[c], multipliers[c]));
+  }
+  return {};
+}
+
+Status VerifyHybridWeights(const Layer& layer) {
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  TARE_RETURN_IF_ERROR(VerifySymmetric(weights));
+  TARE_RETURN_IF_ERROR(
+      Demand(weights.shape()->Get(1) <= kMaxHybridDepth, "its accumulator can overflow"));
+  if (weights.bits() < 8) return {};
+  const auto codes = layer.constant<int8_t>(Layer::kWeights);
+  return Demand(std::memchr(codes.data(), INT8_MIN, codes.size()) == nullptr, "a weight is -128");
+}
+
+Status VerifyDynamic(const Layer& layer) {
+  const schema::FullyConnected* op = layer.node().op_as_FullyConnected();
+  const schema::Dynamic* dynamic = op != nullptr ? op->dynamic() : nullptr;
+  if (!layer.is_hybrid()) {
+    // That leaves a layer that is only simulated.
+    return Demand(
+        dynamic == nullptr || (layer.is_float() && HasScales(layer.input(Layer::kWeights))),
+        "it cannot be dynamic");
+  }
+  const bool per_row =
+      dynamic != nullptr && dynamic->mode() == schema::DynamicMode::PerRow && dynamic->bits() == 8;
+  return Demand(IsFloat(layer.input(0)) ? per_row : dynamic == nullptr,
+                "its input is neither int8 nor quantized by rows");
+}
+
+}  // namespace
+
+Status VerifyRatio(float ratio, const RatioLimits& limits) {
+  if (limits.Contains(ratio)) return {};
+  const bool high = ratio >= limits.max;
+  return Misfit({"its scales are further apart than the kernel allows: their ratio is ",
+                 high ? "not " : "", "below 2^", std::ilogb(high ? limits.max : limits.min)});
+}
+
+Status VerifyWeights(const Layer& layer) {
+  using enum schema::ElementType;
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  const auto shape = SpanOf(weights.shape());
+  if (!weights.buffer() || shape.size() < 2 || HoldsIntegers(weights) ||
+      (HasScales(weights) && std::cmp_not_equal(weights.scales()->size(), shape[0]))) {
+    return Misfit({"its weights are no constant of floats, or of int8 with a scale for each row"});
+  }
+  if (!layer.traits().Has(OperandRole::kBias))
+    return Demand(weights.zero_point() == 0, "its weights have one zero point for all rows");
+
+  const schema::Tensor& bias = layer.input(Layer::kBias);
+  if (!bias.buffer() || bias.type() != (layer.is_float() ? Float32 : Int32) ||
+      bias.shape()->size() != 1 || bias.shape()->Get(0) != shape[0]) {
+    return Misfit({"it lacks a constant bias of the right type for each output channel"});
+  }
+  TARE_RETURN_IF_ERROR(VerifyDynamic(layer));
+  if (layer.is_hybrid()) return VerifyHybridWeights(layer);
+  TARE_RETURN_IF_ERROR(Demand(IsFloat(weights) == layer.is_float(),
+                              "its weights and its output are neither both int8 nor both float"));
+  return layer.is_float() ? Status() : VerifyIntegerWeights(layer);
+}
+
+}  // namespace tare::format
