@@ -11,6 +11,7 @@
 
 #include "calib/data/batch_axis.h"
 #include "calib/scheme/recipe/pattern.h"
+#include "models/graph/selection.h"
 #include "models/quant/parts.h"
 
 namespace tare {
@@ -41,7 +42,8 @@ ValueId BeforeSmoothing(const Graph& graph, ValueId value) {
 }  // namespace
 
 bool GivesScores(const Graph& graph) {
-  return graph.outputs.size() == 1 && HoldsScores(graph, LogitsOf(graph));
+  return graph.outputs.size() == 1 && !FindSelected(graph)[graph.outputs[0].value] &&
+         HoldsScores(graph, LogitsOf(graph));
 }
 
 bool IsClassifier(const Graph& graph) {
@@ -104,10 +106,14 @@ ValueId LogitsOf(const Graph& graph) {
 }
 
 std::vector<ValueId> ImitatedTensors(const Graph& graph) {
+  const std::vector<bool> selected = FindSelected(graph);
   std::vector<ValueId> tensors;
   for (const Port& output : graph.outputs) {
-    for (const ValueId part : PartsOf(graph, output.value))
+    for (const ValueId part : PartsOf(graph, output.value)) {
+      // A detector's outputs all come from one selection.
+      if (selected[output.value] && std::ranges::count(tensors, part) > 0) continue;
       tensors.push_back(BeforeArgMax(graph, part));
+    }
   }
   return tensors;
 }

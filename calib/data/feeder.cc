@@ -11,6 +11,7 @@
 #include "calib/data/batch_axis.h"
 #include "calib/data/tokens.h"
 #include "models/graph/roles.h"
+#include "models/graph/selection.h"
 
 namespace tare {
 namespace {
@@ -81,7 +82,14 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   feeder.dataset_ = std::move(dataset);
   feeder.sizes_ = options.dimensions;
   TARE_RETURN_IF_ERROR(feeder.GroupIntoCalls(graph));
+  const bool has_counts = HasCounts(graph);
+  const std::vector<bool> selected = FindSelected(graph);
   for (const Port& port : graph.outputs) {
+    if (has_counts && selected[port.value] &&
+        !Evaluate(graph.values[port.value].shape, feeder.sizes_)) {
+      feeder.outputs_.push_back({.is_ragged = true});
+      continue;
+    }
     const bool follows_batch = !feeder.layout().whole_inputs && HasBatchAxis(graph, port.value);
     const std::span<const Dim> shape = graph.values[port.value].shape;
     feeder.outputs_.push_back({follows_batch, !feeder.layout().shape_groups.empty() &&
@@ -98,6 +106,8 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   // Training takes a batch in parts, so it may be larger than memory.
   const int64_t fitting = AvailableHostMemory() / kBytesPerElement / largest;
   calls = std::min(calls, HasAttention(graph) ? usual : std::max(usual, fitting));
+  // Each call may then give other shapes.
+  if (has_counts) calls = 1;
   feeder.batch_size_ = std::max<int64_t>(calls, 1) * feeder.samples_per_call_;
   return feeder;
 }

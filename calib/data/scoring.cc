@@ -5,13 +5,16 @@
 #include <numeric>
 
 #include "calib/data/compared.h"
+#include "models/graph/selection.h"
 #include "models/quant/parts.h"
 
 namespace tare {
 
 Scoring Scoring::Of(const Graph& graph, std::span<const Array> outputs, int64_t samples,
                     bool with_labels) {
-  if (outputs.size() != 1 || outputs[0].shape[0] != samples) return {};
+  if (outputs.size() != 1 || outputs[0].shape[0] != samples ||
+      FindSelected(graph)[graph.outputs[0].value])
+    return {};
   const bool has_one_number = ElementCount(ToShape(outputs[0].shape)) == samples;
   if (const Node* node = WinnerBehind(graph, graph.outputs[0].value)) {
     const Dim classes = DivideExactly(ElementCount(graph.values[node->inputs[0]].shape),

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "calib/sim/gpu/transfer.h"
+#include "models/quant/parts.h"
 
 namespace tare::qat {
 namespace {
@@ -63,7 +64,7 @@ Result<Trainables> Trainables::Create(Prepared& model, std::span<const at::Tenso
   };
   const Graph& graph = model.graph();
   TARE_RETURN_IF_ERROR(
-      model.Run(calls, ValuesOf(graph.outputs), {Rounding::kOff, Observing::kNothing, {}, measure})
+      model.Run(calls, ComparableOutputs(graph), {Rounding::kOff, Observing::kNothing, {}, measure})
           .status());
 
   const auto weight = static_cast<double>(calls.empty() ? 0 : calls[0].size(0));

@@ -71,6 +71,7 @@ unity_library(
         "ops/movement.cc",
         "ops/pool.cc",
         "ops/scan.cc",
+        "ops/selection.cc",
         "ops/softmax.cc",
         "ops/transformer.cc",
         "ops/typed.cc",
@@ -102,6 +103,7 @@ unity_library(
         "//calib/sim/gpu",
         "//models/graph",
         "//sdk/arith:affine",
+        "//sdk/arith:box",
         "@host//:libtorch",
     ],
 )

@@ -1,5 +1,7 @@
 #include "calib/sim/executor.h"
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,22 +22,25 @@ std::span<const int64_t> SampleSizes(at::IntArrayRef sizes) {
   return std::span(sizes.data(), sizes.size()).subspan(1);
 }
 
-// Checks the node against its inputs' actual shapes, and learns derived sizes.
+// Checks the node against its inputs' actual shapes, and learns derived sizes. After a size that
+// depends on the data, any node `may_idle`: it has an empty input, and nothing to compute.
 Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
-                                         std::span<Signal* const> activations, DimSizes& sizes) {
+                                         std::span<Signal* const> activations, bool may_idle,
+                                         DimSizes& sizes) {
   std::vector<Shape> shapes;
   for (const Signal* input : activations) shapes.push_back(ToShape(SampleSizes(input->sizes())));
   for (const ValueId constant : std::span(node.inputs).subspan(shapes.size())) {
     shapes.push_back(graph.values[constant].shape);
   }
-  const bool is_empty =
-      std::ranges::any_of(shapes, [](const Shape& shape) { return ElementCount(shape) == 0; });
-  if (is_empty && !TraitsOf(node.op).TakesEmptyInputs())
+  const auto is_empty = [](const Shape& shape) { return ElementCount(shape) == 0; };
+  const Result<Shape> shape = InferShape(node.op, shapes);
+  if (std::ranges::any_of(shapes, is_empty) && !TraitsOf(node.op).TakesEmptyInputs() &&
+      !(may_idle && shape.ok() && is_empty(*shape)))
     return InvalidArgument("it cannot take an empty input");
-  TARE_ASSIGN_OR_RETURN(const Shape shape, InferShape(node.op, shapes));
-  std::optional<std::vector<int64_t>> actual = Evaluate(shape, sizes);
+  TARE_RETURN_IF_ERROR(shape.status());
+  std::optional<std::vector<int64_t>> actual = Evaluate(*shape, sizes);
   const Shape& declared = graph.values[node.output].shape;
-  if (!actual || !Bind(declared, *actual, sizes) ||
+  if (!actual || (!Counts(node.op) && !Bind(declared, *actual, sizes)) ||
       (Reorders(node.op) && ElementCount(ToShape(*actual)) != ElementCount(shapes[0]))) {
     return InvalidArgument(fmt::format("an input of shape {} cannot give its output {}",
                                        ToString(shapes[0]), ToString(declared)));
@@ -76,6 +81,8 @@ struct Schedule {
   std::vector<size_t> nodes;
   // For each value, how often those nodes and the caller read it.
   std::vector<int> readers;
+  // Whether one of them has a size that depends on the data.
+  bool counts = false;
 };
 
 Result<Schedule> Plan(const Graph& graph, const Executor::Feeds& feeds,
@@ -84,7 +91,11 @@ Result<Schedule> Plan(const Graph& graph, const Executor::Feeds& feeds,
   for (const ValueId fetch : fetches) ++schedule.readers[fetch];
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
-    if (schedule.readers[node.output] == 0 || feeds.contains(node.output)) continue;
+    const auto is_wanted = [&](ValueId id) {
+      return schedule.readers[id] > 0 && !feeds.contains(id);
+    };
+    if (!is_wanted(node.output) && std::ranges::none_of(node.more_outputs, is_wanted)) continue;
+    schedule.counts = schedule.counts || Counts(node.op);
     schedule.nodes.push_back(i);
     for (const ValueId input : ActivationInputs(node)) ++schedule.readers[input];
   }
@@ -133,6 +144,8 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   gpu::Readback own_readback(parameters_.device());
   const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
+  const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
+  if (schedule.counts && samples > 1) return RunApart(feeds, fetches, hooks);
   std::vector<Signal> signals(graph_.values.size());
   const auto keep = [&](ValueId id, Signal signal) {
     signals[id] = rewriter ? Signal::OfReal(rewriter(id, signal.real())) : std::move(signal);
@@ -140,7 +153,6 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
 
   DimSizes own_sizes;
   DimSizes& sizes = known_sizes != nullptr ? *known_sizes : own_sizes;
-  const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
   for (const auto& [id, given] : feeds) {
     const Value& value = graph_.values[id];
     const at::Tensor tensor = gpu::Upload(ToType(given, value.type), parameters_.device());
@@ -160,17 +172,33 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
     signals[id] = Quantized(graph_, switches_, id, master.expand(repeated));
   }
 
+  bool may_idle = false;
   for (const size_t index : schedule.nodes) {
     const Node& node = graph_.nodes[index];
-    Operands operands;
+    may_idle = may_idle || Counts(node.op);
+    std::vector<at::Tensor> more_outputs;
+    Operands operands{.more_outputs = &more_outputs};
     for (const ValueId input : ActivationInputs(node)) operands.inputs.push_back(&signals[input]);
-    TARE_ASSIGN_OR_RETURN(
-        operands.output_sizes,
-        At("node '" + node.name + "'", OutputSizes(graph_, node, operands.inputs, sizes)));
-    TARE_RETURN_IF_ERROR(CheckIndices(graph_, node, operands.inputs,
-                                      readback != nullptr ? *readback : own_readback));
+    TARE_ASSIGN_OR_RETURN(operands.output_sizes,
+                          At("node '" + node.name + "'",
+                             OutputSizes(graph_, node, operands.inputs, may_idle, sizes)));
     at::Tensor unrounded;
-    keep(node.output, layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr));
+    if (may_idle && std::ranges::count(operands.output_sizes, 0) > 0) {
+      for (const ValueId id : OutputsOf(node)) {
+        const at::Tensor nothing = at::empty(operands.output_sizes, parameters_.device());
+        keep(id, Quantized(graph_, switches_, id, ToType(nothing, graph_.values[id].type)));
+      }
+    } else {
+      TARE_RETURN_IF_ERROR(CheckIndices(graph_, node, operands.inputs,
+                                        readback != nullptr ? *readback : own_readback));
+      keep(node.output, layers_[index].Run(operands, watched(node.output) ? &unrounded : nullptr));
+    }
+    for (size_t i = 0; i < more_outputs.size(); ++i)
+      keep(node.more_outputs[i], Signal::OfReal(more_outputs[i]));
+    if (Counts(node.op) &&
+        !Bind(graph_.values[node.output].shape, SampleSizes(signals[node.output].sizes()), sizes))
+      return InvalidArgument(
+          fmt::format("node '{}': its count is not that of the tensors that were fed", node.name));
     if (unrounded.defined()) TARE_RETURN_IF_ERROR(watcher(node.output, unrounded));
     for (const ValueId input : ActivationInputs(node)) {
       if (--schedule.readers[input] == 0) signals[input] = {};
@@ -180,6 +208,32 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   TARE_RETURN_IF_ERROR(own_readback.Finish());
   std::vector<at::Tensor> results;
   for (const ValueId fetch : fetches) results.push_back(signals[fetch].real());
+  return results;
+}
+
+Result<std::vector<at::Tensor>> Executor::RunApart(const Feeds& feeds,
+                                                   std::span<const ValueId> fetches, Hooks hooks) {
+  const auto refuse = [] {
+    return InvalidArgument(
+        "the model has sizes that depend on the data; pass one sample at a time");
+  };
+  // It would take each sample for the whole batch.
+  if (hooks.rewriter) return refuse();
+  const DimSizes known = hooks.sizes != nullptr ? *hooks.sizes : DimSizes();
+  std::vector<std::vector<at::Tensor>> parts(fetches.size());
+  for (int64_t sample = 0; sample < feeds.begin()->second.size(0); ++sample) {
+    Feeds one;
+    for (const auto& [id, tensor] : feeds) one[id] = tensor.slice(0, sample, sample + 1);
+    DimSizes sizes = known;
+    hooks.sizes = &sizes;
+    TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> results, RunWith(one, fetches, hooks));
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (sample > 0 && results[i].sizes() != parts[i][0].sizes()) return refuse();
+      parts[i].push_back(results[i]);
+    }
+  }
+  std::vector<at::Tensor> results;
+  for (const std::vector<at::Tensor>& each : parts) results.push_back(at::cat(each));
   return results;
 }
 

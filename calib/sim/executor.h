@@ -23,7 +23,8 @@ namespace tare::sim {
 // other computes in float, on the dequantized values of those that are on.
 //
 // Tensors have a leading sample axis (see ops/ops.h). They are float32, or int64 for integers and
-// booleans of any type. Feeds are converted.
+// booleans of any type. Feeds are converted. If a size depends on the data, the samples run one by
+// one, and must agree in the shapes of what is fetched.
 class Executor {
  public:
   using Feeds = std::map<ValueId, at::Tensor>;
@@ -72,6 +73,9 @@ class Executor {
                                           const Hooks& hooks);
 
  private:
+  Result<std::vector<at::Tensor>> RunApart(const Feeds& feeds, std::span<const ValueId> fetches,
+                                           Hooks hooks);
+
   Graph graph_;
   Parameters parameters_;
   Switches switches_;

@@ -20,7 +20,7 @@ namespace tare::sim {
 namespace {
 
 Call CallWith(const Operands& operands, const at::Tensor& (Signal::*form)()) {
-  Call call{.output_sizes = operands.output_sizes};
+  Call call{.output_sizes = operands.output_sizes, .more_outputs = operands.more_outputs};
   for (Signal* input : operands.inputs) call.inputs.push_back((input->*form)());
   return call;
 }

@@ -32,6 +32,8 @@ struct Switches {
 struct Operands {
   std::vector<Signal*> inputs;
   std::vector<int64_t> output_sizes;
+  // See Call.
+  std::vector<at::Tensor>* more_outputs = nullptr;
 };
 
 // Runs one node, in the arithmetic that its quantizers call for.

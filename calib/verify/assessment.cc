@@ -1,9 +1,11 @@
 #include "calib/verify/assessment.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "calib/data/label_checks.h"
 #include "calib/data/scoring.h"
+#include "models/graph/selection.h"
 #include "models/quant/parts.h"
 
 namespace tare {
@@ -11,13 +13,15 @@ namespace {
 
 std::vector<ValueId> SeveralParts(const Graph& graph, const Port& output) {
   std::vector<ValueId> parts = PartsOf(graph, output.value);
-  return parts.size() > 1 ? parts : std::vector<ValueId>();
+  return parts != std::vector{output.value} ? parts : std::vector<ValueId>();
 }
 
 std::vector<Likeness> StartLikenesses(const Graph& graph) {
+  const std::vector<bool> selected = FindSelected(graph);
   std::vector<Likeness> outputs;
   for (const Port& port : graph.outputs) {
-    outputs.push_back({port.name, WinnerBehind(graph, port.value) != nullptr});
+    outputs.push_back(
+        {port.name, !selected[port.value] && WinnerBehind(graph, port.value) != nullptr});
     for (const ValueId part : SeveralParts(graph, port)) {
       outputs.back().parts.push_back(
           {graph.values[part].name, WinnerBehind(graph, part) != nullptr});
@@ -46,6 +50,7 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
   Assessment result{.samples = std::ssize(indices),
                     .deviations = StartDeviations(written.outputs),
                     .outputs = StartLikenesses(written)};
+  const std::vector<bool> selected = FindSelected(written);
   Scoring scoring;
   int64_t agreeing = 0;
   int64_t float_correct = 0;
@@ -65,13 +70,20 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
 
     for (size_t i = 0, next = 0; i < actual.outputs.size(); ++i) {
       const std::vector<float>& values = actual.outputs[i].values;
-      result.outputs[i].closeness.Add(reference.outputs[i].values, values);
+      Likeness& likeness = result.outputs[i];
       result.values += std::ssize(values);
       result.mismatches +=
           AddToDeviation(result.deviations[i], simulated.outputs[i], actual.outputs[i]);
-      for (Likeness& part : result.outputs[i].parts) {
+      for (Likeness& part : likeness.parts) {
         part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
         ++next;
+      }
+      if (!selected[written.outputs[i].value]) {
+        likeness.closeness.Add(reference.outputs[i].values, values);
+      } else if (!likeness.parts.empty()) {
+        likeness.closeness = std::ranges::min(likeness.parts, {}, [](const Likeness& part) {
+                               return part.closeness.SqnrDb();
+                             }).closeness;
       }
     }
 

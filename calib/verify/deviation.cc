@@ -1,5 +1,6 @@
 #include "calib/verify/deviation.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "sdk/format/self_test.h"
@@ -13,6 +14,8 @@ bool AgreeAt(const Array& simulated, const Array& actual, size_t i, float tolera
 }
 
 int64_t AddToDeviation(Deviation& deviation, const Array& simulated, const Array& actual) {
+  if (actual.shape != simulated.shape)
+    return std::max(std::ssize(actual.values), std::ssize(simulated.values));
   int64_t mismatches = 0;
   for (size_t i = 0; i < actual.values.size(); ++i) {
     if (!AgreeAt(simulated, actual, i, deviation.tolerance.value_or(0))) ++mismatches;

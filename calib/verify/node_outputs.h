@@ -11,7 +11,13 @@
 // Looking inside one call of a frozen graph.
 namespace tare {
 
-// The simulator, with one output for each node.
+// The first output of each node, in their order, and then the further ones.
+std::vector<ValueId> NodeOutputs(const Graph& graph);
+
+// The position of each of those in that list.
+std::vector<size_t> PositionsOfNodeOutputs(const Graph& graph);
+
+// The simulator, with those as its outputs.
 std::unique_ptr<Engine> MakeNodeSimulator(Graph frozen);
 
 // Call number `call` of each array.

@@ -13,6 +13,18 @@ Status VisitCall(auto& array, int64_t call, const tare_tensor& tensor, const aut
                                 : visit(std::span(array.integers).subspan(call * count, count));
 }
 
+// After a run, since the tensor's shape may depend on the data.
+Status MakeRoom(Array& output, int64_t calls, const tare_tensor& tensor) {
+  std::vector<int64_t> shape{calls};
+  shape.insert(shape.end(), tensor.shape, tensor.shape + tensor.rank);
+  if (output.shape == shape) return {};
+  if (!output.shape.empty()) return Internal("the calls of one batch give different shapes");
+  output = {std::move(shape), std::vector<float>(calls * tensor.element_count)};
+  if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64)
+    output.integers.resize(output.values.size());
+  return {};
+}
+
 class RuntimeEngine : public Engine {
  public:
   RuntimeEngine(Context context, Graph graph)
@@ -22,14 +34,7 @@ class RuntimeEngine : public Engine {
     TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
     TARE_RETURN_IF_ERROR(Resize(context_, sizes));
     const int64_t calls = inputs[0].shape[0];
-    std::vector<Array> outputs;
-    while (const tare_tensor* tensor = context_.output(outputs.size())) {
-      Array& output =
-          outputs.emplace_back(Array{{calls}, std::vector<float>(calls * tensor->element_count)});
-      output.shape.insert(output.shape.end(), tensor->shape, tensor->shape + tensor->rank);
-      if (tensor->type == TARE_INT32 || tensor->type == TARE_INT64)
-        output.integers.resize(output.values.size());
-    }
+    std::vector<Array> outputs(graph_.outputs.size());
     for (int64_t call = 0; call < calls; ++call) {
       for (size_t i = 0; i < inputs.size(); ++i) {
         const tare_tensor& tensor = *context_.input(i);
@@ -40,6 +45,7 @@ class RuntimeEngine : public Engine {
       TARE_RETURN_IF_ERROR(context_.Run());
       for (size_t i = 0; i < outputs.size(); ++i) {
         const tare_tensor& tensor = *context_.output(i);
+        TARE_RETURN_IF_ERROR(MakeRoom(outputs[i], calls, tensor));
         TARE_RETURN_IF_ERROR(VisitCall(outputs[i], call, tensor, [&](auto elements) {
           return context_.GetOutput(tensor.name, elements);
         }));

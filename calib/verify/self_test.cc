@@ -49,15 +49,20 @@ Status AddSelfTest(Graph& frozen) {
   TARE_RETURN_IF_ERROR(WidenTolerances(frozen, inputs));
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> nodes, MakeNodeSimulator(frozen)->Run(inputs));
   const std::vector<bool> inexact = FindInexact(frozen);
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const ValueId id = frozen.nodes[i].output;
-    test.digests.push_back(inexact[id] ? format::kNoDigest : DigestOf(frozen.values[id], nodes[i]));
+  const std::vector<size_t> positions = PositionsOfNodeOutputs(frozen);
+  const auto digest_of = [&](ValueId id) {
+    return DigestOf(frozen.values[id], nodes[positions[id]]);
+  };
+  for (const Node& node : frozen.nodes) {
+    uint64_t& digest = test.digests.emplace_back(inexact[node.output] ? format::kNoDigest
+                                                                      : digest_of(node.output));
+    if (digest == format::kNoDigest) continue;
+    for (const ValueId id : node.more_outputs) digest = format::ChainDigests(digest, digest_of(id));
   }
-  const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
   for (size_t i = 0; i < frozen.outputs.size(); ++i) {
     if (!frozen.outputs[i].tolerance) continue;
     test.output_samples.resize(frozen.outputs.size());
-    test.output_samples[i] = SamplesOf(nodes[producers[frozen.outputs[i].value].value()].values);
+    test.output_samples[i] = SamplesOf(nodes[positions[frozen.outputs[i].value]].values);
   }
   frozen.self_test = std::move(test);
   return {};

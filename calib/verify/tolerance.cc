@@ -98,8 +98,21 @@ std::vector<bool> FindInexact(const Graph& frozen) {
     inexact[node.output] =
         IsFloatArithmetic(frozen, node) ||
         std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return inexact[id]; });
+    for (const ValueId output : node.more_outputs) inexact[output] = inexact[node.output];
   }
   return inexact;
+}
+
+Status CheckCountsAreExact(const Graph& frozen) {
+  const std::vector<bool> inexact = FindInexact(frozen);
+  for (const Node& node : frozen.nodes) {
+    if (!Counts(node.op) || !inexact[node.output]) continue;
+    return Unsupported("node '" + node.name +
+                       "': the size of its output depends on float layers that are not "
+                       "bit-reproducible, so it could differ on a device; quantize those layers, "
+                       "or end the model before it with --outputs");
+  }
+  return {};
 }
 
 float AllowedError(const Graph& frozen, size_t node, std::span<const Array> inputs,
@@ -126,6 +139,7 @@ int64_t CountToleranceCalls(const Graph& frozen) {
 Status WidenTolerances(Graph& frozen, std::span<const Array> inputs, std::optional<int64_t> total) {
   const std::vector<bool> inexact = FindInexact(frozen);
   if (IsSimulateOnly(frozen) || std::ranges::count(inexact, true) == 0) return {};
+  TARE_RETURN_IF_ERROR(CheckCountsAreExact(frozen));
   for (Port& output : frozen.outputs) {
     if (!inexact[output.value] || output.tolerance) continue;
     // One step, however the subtraction rounds.
@@ -136,7 +150,7 @@ Status WidenTolerances(Graph& frozen, std::span<const Array> inputs, std::option
   const Disturbed disturbed = Disturb(frozen, inexact);
   const auto node_simulator = MakeNodeSimulator(frozen);
   const auto disturbed_simulator = MakeTorchEngine(disturbed.graph);
-  const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
+  const std::vector<size_t> positions = PositionsOfNodeOutputs(frozen);
   std::mt19937 random;
   const int64_t calls = inputs[0].shape[0];
   const int64_t repeats =
@@ -153,7 +167,7 @@ Status WidenTolerances(Graph& frozen, std::span<const Array> inputs, std::option
     TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, disturbed_simulator->Run(call));
     for (size_t i = 0; i < outputs.size(); ++i) {
       Port& output = frozen.outputs[i];
-      if (inexact[output.value]) Widen(output, nodes[producers[output.value].value()], outputs[i]);
+      if (inexact[output.value]) Widen(output, nodes[positions[output.value]], outputs[i]);
     }
   }
   return {};

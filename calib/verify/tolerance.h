@@ -18,6 +18,9 @@ namespace tare {
 // is exact, and so is a node of fixed order.
 std::vector<bool> FindInexact(const Graph& frozen);
 
+// No tolerance can cover a size that depends on the data.
+Status CheckCountsAreExact(const Graph& frozen);
+
 // The most that a device's result for a node may differ from the simulator's on
 // the same inputs: 0 unless it is float arithmetic. `inputs` are the graph's in one
 // call, and `nodes` has the output of each node.

@@ -69,6 +69,7 @@ class Lowerer {
     }
     if (inputs == node_.inputs) return {};
     TARE_ASSIGN_OR_RETURN(const ValueId y, Append(op, inputs, {}));
+    graph_.nodes.back().more_outputs = node_.more_outputs;
     return graph_.values[y].type == y_.type ? Status() : Append(Cast{y_.type}, {y}, {}).status();
   }
 

@@ -3,7 +3,6 @@
 #include <map>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "sdk/arith/limits.h"
 
@@ -23,14 +22,12 @@ Result<Graph> Pinned(Graph graph, const DimSizes& sizes) {
   }
   for (Node& node : graph.nodes) {
     for (Dim* dim : StatedDims(node.op)) substitute(*dim);
-    std::vector<Shape> inputs;
-    for (const ValueId input : node.inputs) inputs.push_back(graph.values[input].shape);
-    TARE_ASSIGN_OR_RETURN(Shape shape, At("node '" + node.name + "'", InferShape(node.op, inputs)));
-    Shape& declared = graph.values[node.output].shape;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (declared[axis].is_name()) known.emplace(declared[axis].names().front(), shape[axis]);
+    const Shape before = graph.values[node.output].shape;
+    TARE_RETURN_IF_ERROR(UpdateShapes(graph, node));
+    for (size_t axis = 0; axis < before.size(); ++axis) {
+      if (before[axis].is_name())
+        known.emplace(before[axis].names().front(), graph.values[node.output].shape[axis]);
     }
-    declared = std::move(shape);
   }
   for (const Value& value : graph.values) {
     if (std::cmp_less_equal(ElementCount(value.shape).factor(), kMaxElements)) continue;

@@ -9,6 +9,7 @@ unity_library(
         "graph.cc",
         "op.cc",
         "roles.cc",
+        "selection.cc",
         "shape.cc",
     ],
     hdrs = [
@@ -16,6 +17,7 @@ unity_library(
         "graph.h",
         "op.h",
         "roles.h",
+        "selection.h",
         "sentinel.h",
         "shape.h",
     ],

@@ -45,10 +45,33 @@ Result<ValueId> Graph::AddNode(std::string name, Op op, std::vector<ValueId> ope
   }
   TARE_ASSIGN_OR_RETURN(const ElementType type, InferType(op, types));
   if (output_name.empty()) output_name = name;
-  const ValueId output =
-      Append(values, {.name = std::move(output_name), .shape = std::move(shape), .type = type});
-  nodes.push_back({std::move(name), std::move(op), std::move(operands), output});
-  return output;
+  const OpTraits& traits = TraitsOf(op);
+  if (traits.Counts())
+    shape[static_cast<uint8_t>(traits.counted_axis)] = Dim::Named("count(" + output_name + ")");
+  Value output{.name = std::move(output_name), .shape = std::move(shape), .type = type};
+  Node& node = nodes.emplace_back(
+      Node{std::move(name), std::move(op), std::move(operands), Append(values, output)});
+  output.type = ElementType::kInt64;
+  if (traits.gives_positions) node.more_outputs.push_back(Append(values, std::move(output)));
+  return node.output;
+}
+
+std::vector<ValueId> OutputsOf(const Node& node) {
+  std::vector outputs{node.output};
+  outputs.insert(outputs.end(), node.more_outputs.begin(), node.more_outputs.end());
+  return outputs;
+}
+
+Status UpdateShapes(Graph& graph, const Node& node) {
+  std::vector<Shape> inputs;
+  for (const ValueId input : node.inputs) inputs.push_back(graph.values[input].shape);
+  TARE_ASSIGN_OR_RETURN(Shape shape, At("node '" + node.name + "'", InferShape(node.op, inputs)));
+  if (Counts(node.op)) {
+    const auto axis = static_cast<uint8_t>(TraitsOf(node.op).counted_axis);
+    shape[axis] = graph.values[node.output].shape[axis];
+  }
+  for (const ValueId output : OutputsOf(node)) graph.values[output].shape = shape;
+  return {};
 }
 
 std::vector<ValueId> ValuesOf(std::span<const Port> ports) {
@@ -68,7 +91,9 @@ std::vector<int> CountReaders(const Graph& graph) {
 
 std::vector<std::optional<size_t>> FindProducers(const Graph& graph) {
   std::vector<std::optional<size_t>> producers(graph.values.size());
-  for (size_t i = 0; i < graph.nodes.size(); ++i) producers[graph.nodes[i].output] = i;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const ValueId output : OutputsOf(graph.nodes[i])) producers[output] = i;
+  }
   return producers;
 }
 
@@ -113,7 +138,9 @@ void Prune(Graph& graph) {
   for (const Port& input : graph.inputs) needed[input.value] = true;
   for (const Port& output : graph.outputs) needed[output.value] = true;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!needed[node->output]) continue;
+    const std::vector<ValueId> outputs = OutputsOf(*node);
+    if (std::ranges::none_of(outputs, [&](ValueId id) -> bool { return needed[id]; })) continue;
+    for (const ValueId output : outputs) needed[output] = true;
     for (const ValueId input : node->inputs) needed[input] = true;
   }
   std::erase_if(graph.nodes, [&](const Node& node) { return !needed[node.output]; });
@@ -127,6 +154,7 @@ void Prune(Graph& graph) {
   for (Node& node : graph.nodes) {
     for (ValueId& input : node.inputs) input = renumbered[input];
     node.output = renumbered[node.output];
+    for (ValueId& output : node.more_outputs) output = renumbered[output];
   }
   for (Port& input : graph.inputs) input.value = renumbered[input.value];
   for (Port& output : graph.outputs) output.value = renumbered[output.value];

@@ -71,7 +71,11 @@ struct Node {
   // It stays in float unless a recipe says otherwise, and is exact all the same: see HasFixedOrder.
   bool fixed_order = false;
   NodeOrigin origin = NodeOrigin::kSourceModel;
+  // Those after `output`.
+  std::vector<ValueId> more_outputs;
 };
+
+std::vector<ValueId> OutputsOf(const Node& node);
 
 // An input or output of the model, with the source model's name and layout.
 struct Port {
@@ -122,8 +126,9 @@ struct Graph {
   ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
   ValueId AddConstant(std::string name, Shape shape, Elements elements,
                       ElementType type = ElementType::kFloat32);
-  // Appends a node, and returns its output, which is named `output_name` or
-  // else like the node. The error says what does not fit, but not where.
+  // Appends a node, and returns its first output. Outputs are named `output_name` or
+  // else like the node. A size that depends on the data gets a name after that. The error says what
+  // does not fit, but not where.
   Result<ValueId> AddNode(std::string name, Op op, std::vector<ValueId> operands,
                           std::string output_name = "");
 };
@@ -145,7 +150,10 @@ std::vector<int> CountReaders(const Graph& graph);
 // For each value, the index of the node that computes it.
 std::vector<std::optional<size_t>> FindProducers(const Graph& graph);
 
-// Adds the sizes that nodes derive from these.
+// Infers the shapes of the node's outputs anew. A size that depends on the data keeps its name.
+Status UpdateShapes(Graph& graph, const Node& node);
+
+// Adds the sizes that nodes derive from these. One that depends on the data is at its bound.
 DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes);
 
 // The elements of all nodes' outputs in one call. Those with a derived size are left out.

@@ -49,6 +49,9 @@ inline bool Reduces(const Op& op) { return PatternOf(op) == Pattern::kReduces; }
 inline bool ReadsOnlyShape(const Op& op) { return PatternOf(op) == Pattern::kMeasures; }
 inline bool Reorders(const Op& op) { return PatternOf(op) == Pattern::kReorders; }
 inline bool Concatenates(const Op& op) { return PatternOf(op) == Pattern::kJoins; }
+inline bool Selects(const Op& op) { return PatternOf(op) == Pattern::kSelects; }
+// Whether the size of its output depends on the data.
+inline bool Counts(const Op& op) { return TraitsOf(op).Counts(); }
 // Whether each entry of its output is an entry of its only input.
 inline bool PicksEntries(const Op& op) { return Reorders(op) || PatternOf(op) == Pattern::kPicks; }
 // Whether each is an entry of some input, or a constant.

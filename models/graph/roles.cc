@@ -45,6 +45,8 @@ std::vector<bool> FindIndexValues(const Graph& graph) {
         graph.values[node.output].holds_integers() || Compares(node.op) ||
         (!HasWeights(node.op) && !graph.values[node.output].grid &&
          std::ranges::any_of(node.inputs, is_found) && std::ranges::all_of(node.inputs, fits));
+    for (const ValueId output : node.more_outputs)
+      found[output] = graph.values[output].holds_integers();
   }
   return found;
 }

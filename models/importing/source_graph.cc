@@ -171,6 +171,7 @@ class Importer {
       if (!node.inputs[i].empty()) TARE_RETURN_IF_ERROR(CheckDefined(node.inputs[i]));
       varies = varies || (i < node.read_inputs && Varies(node.inputs[i]));
     }
+    target_.shared_outputs.clear();
     bool is_left_out = false;
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (!is_needed(node.outputs[i])) continue;
@@ -200,7 +201,7 @@ class Importer {
       if (variable == Variable::kAnyOne && ++variables > 1) {
         return Unsupported("all but one of its inputs must be constants");
       }
-      if ((variable == Variable::kFirst && i > 0) ||
+      if ((variable == Variable::kFirst && i > 0) || (variable == Variable::kFirstTwo && i > 1) ||
           (variable == Variable::kAllButSecond && i == 1)) {
         return Unsupported(fmt::format("its input '{}' must be a constant", node.inputs[i]));
       }
@@ -284,7 +285,7 @@ class Importer {
                     allowance.name, limit));
   }
 
-  // If all that was left out is a model's tail, such as non-maximum suppression, names the
+  // If all that was left out is a model's tail, names the
   // tensors that feed it.
   std::string SuggestCut() const {
     // Fixed sizes may be all that the model lacks.

@@ -19,7 +19,7 @@
 namespace tare::importing {
 
 // Which of an operator's inputs may depend on the model's. The rest are literals.
-enum class Variable : uint8_t { kNone, kFirst, kAnyOne, kAllButSecond, kAll };
+enum class Variable : uint8_t { kNone, kFirst, kFirstTwo, kAnyOne, kAllButSecond, kAll };
 
 struct NodeImporter {
   Variable variable;

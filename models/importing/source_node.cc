@@ -176,6 +176,17 @@ Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
   return result;
 }
 
+Result<Tensor> SourceNode::EmitShared(Op op, std::vector<Tensor> operands) const {
+  if (target->shared_outputs.empty()) {
+    TARE_RETURN_IF_ERROR(Emit(std::move(op), std::move(operands)).status());
+    target->shared_outputs = OutputsOf(target->graph.nodes.back());
+  }
+  const ValueId id = target->shared_outputs.at(output_index);
+  Value& value = target->graph.values[id];
+  value.name = output_name;
+  return Tensor{output_name, value.shape, nullptr, id, value.type, value.holds_integers()};
+}
+
 Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {
   if (x.shape == shape) return x;
   if (x.literal) {
@@ -221,6 +232,9 @@ Status SourceNode::NeedsSizes(std::string_view what, const Shape& dims) const {
       if (dim.is_name() && mentions(dim.ToString())) flags.insert("--dim " + dim.ToString() + "=N");
     }
   }
+  if (flags.empty())
+    return Unsupported(fmt::format("{} needs fixed sizes, but has {}, which depends on the data",
+                                   what, ToString(dims)));
   target->lacks_fixed_sizes = true;
   return Unsupported(fmt::format("{} needs fixed sizes, but has {}; pass {}", what, ToString(dims),
                                  fmt::join(flags, " ")));

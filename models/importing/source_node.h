@@ -49,6 +49,8 @@ struct Target {
   std::map<std::string, Axis> learned_dims;
   // The latest constant of each name.
   std::map<std::string, ValueId> constants;
+  // The outputs of the operator that EmitShared appended for the source node at hand.
+  std::vector<ValueId> shared_outputs;
   // Whether a node was refused for a named size, which the user could fix.
   bool lacks_fixed_sizes = false;
 
@@ -84,6 +86,9 @@ struct SourceNode {
   // sizes that they name. Integers of different types get the widest type among those that are no
   // literals.
   Result<Tensor> Emit(Op op, std::vector<Tensor> operands) const;
+  // For a node that splits, and is one operator with as many outputs: the first call appends that,
+  // and each returns the output at `output_index`.
+  Result<Tensor> EmitShared(Op op, std::vector<Tensor> operands) const;
   // These two fold literals, and emit nothing if nothing changes.
   Result<Tensor> EmitReshape(const Tensor& x, const Shape& shape) const;
   Result<Tensor> EmitTranspose(const Tensor& x, const std::vector<int32_t>& permutation) const;

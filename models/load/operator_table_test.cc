@@ -33,6 +33,7 @@ TEST(OperatorTableTest, IsInTheManual) {
   std::string table = "| Inputs that must be constants | ONNX | TFLite |\n|---|---|---|\n";
   for (const auto& [variable, title] : {std::pair{Variable::kAll, "None"},
                                         {Variable::kFirst, "Those after the first"},
+                                        {Variable::kFirstTwo, "Those after the first two"},
                                         {Variable::kAnyOne, "All but any one"},
                                         {Variable::kAllButSecond, "The second"},
                                         {Variable::kNone, "All"}}) {

@@ -25,6 +25,7 @@ unity_library(
         "operators.cc",
         "pool.cc",
         "resize.cc",
+        "selection.cc",
         "softmax.cc",
         "squeeze.cc",
         "squeeze.h",

@@ -30,7 +30,8 @@ int64_t OutputType(const onnx::NodeProto& node, ElementTypes& types) {
   if (is_one_of({"Equal", "Greater", "GreaterOrEqual", "IsNaN", "Less", "LessOrEqual"})) {
     return TensorProto::BOOL;
   }
-  if (is_one_of({"ArgMax", "Shape", "Size"})) return TensorProto::INT64;
+  if (is_one_of({"ArgMax", "NonMaxSuppression", "NonZero", "Shape", "Size"}))
+    return TensorProto::INT64;
   if (is_one_of({"Constant", "ConstantOfShape"})) return TensorProto::FLOAT;
   const int source = is_one_of({"CastLike", "Where"}) ? 1 : 0;
   return source < node.input_size() ? types[node.input(source)] : int64_t{TensorProto::UNDEFINED};
@@ -57,6 +58,8 @@ ElementTypes FindElementTypes(const onnx::GraphProto& graph) {
   for (const onnx::NodeProto& node : graph.node()) {
     const int64_t type = OutputType(node, types);
     for (const std::string& output : node.output()) types[output] = type;
+    if (node.op_type() == "TopK" && node.output_size() > 1)
+      types[node.output(1)] = TensorProto::INT64;
   }
   return types;
 }

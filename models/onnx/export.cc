@@ -197,12 +197,14 @@ class Exporter {
         !WorksInAnyLayout(op) && (RuleOf(op) == QuantRule::kFloat || ReadsOnlyShape(op));
     if (As<Reshape>(op) != nullptr || mixes_ranks)
       result.order = IdentityPermutation(y.shape.size());
+    std::vector<std::string> more_results;
     Call call{.from = x.shape.size() == order.size() ? Permuted(x.shape, order) : x.shape,
               .to = Permuted(y.shape, result.order),
               .shape_tensor = [this](const Shape& shape) { return ShapeTensor(shape); },
               .input_grid = x.grid ? &*x.grid : nullptr,
               .output_grid = y.grid ? &*y.grid : nullptr,
-              .type = graph_.values[ActivationInputs(node).back()].type};
+              .type = graph_.values[ActivationInputs(node).back()].type,
+              .more_results = &more_results};
     for (const ValueId input : ActivationInputs(node)) {
       call.inputs.push_back(Fetch(input, mixes_ranks ? IdentityPermutation(RankOf(input)) : order));
     }
@@ -221,6 +223,8 @@ class Exporter {
       result.name =
           out_.Node("Clip", {result.name, out_.Scalar(bounds.min), out_.Scalar(bounds.max)});
     }
+    for (size_t i = 0; i < more_results.size(); ++i)
+      Keep(node.more_outputs[i], {more_results[i], result.order});
     Keep(node.output, std::move(result));
     return {};
   }

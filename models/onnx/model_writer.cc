@@ -128,9 +128,9 @@ std::string ModelWriter::Node(const std::string& op, const std::vector<std::stri
 }
 
 std::vector<std::string> ModelWriter::Outputs(const std::string& op,
-                                              const std::vector<std::string>& inputs,
-                                              size_t count) {
-  std::vector outputs{Node(op, inputs)};
+                                              const std::vector<std::string>& inputs, size_t count,
+                                              const Attributes& attributes) {
+  std::vector outputs{Node(op, inputs, attributes)};
   while (outputs.size() < count) {
     outputs.push_back(tensors_.Take(outputs[0]));
     model_->mutable_graph()->mutable_node()->rbegin()->add_output(outputs.back());

@@ -49,7 +49,7 @@ class ModelWriter {
                    const Attributes& attributes = {});
   // For an operator with several.
   std::vector<std::string> Outputs(const std::string& op, const std::vector<std::string>& inputs,
-                                   size_t count);
+                                   size_t count, const Attributes& attributes = {});
   std::string Cast(const std::string& x, ElementType type);
 
   // `op` is one of the Reduce operators.

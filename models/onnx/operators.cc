@@ -16,7 +16,7 @@ std::span<const Operator> AllOperators() {
     for (const auto family :
          {ActivationOperators(), ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
           LogicOperators(), MovementOperators(), NormalizationOperators(), PoolOperators(),
-          ResizeOperators(), SoftmaxOperators(), WeightedOperators()}) {
+          ResizeOperators(), SelectionOperators(), SoftmaxOperators(), WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

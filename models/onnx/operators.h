@@ -29,6 +29,7 @@ std::span<const Operator> MovementOperators();
 std::span<const Operator> NormalizationOperators();
 std::span<const Operator> PoolOperators();
 std::span<const Operator> ResizeOperators();
+std::span<const Operator> SelectionOperators();
 std::span<const Operator> SoftmaxOperators();
 std::span<const Operator> WeightedOperators();
 

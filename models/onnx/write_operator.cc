@@ -304,6 +304,21 @@ struct OperatorWriter {
     return out.Node("CumSum", {x(), out.Scalar(op.axis)},
                     {{"exclusive", int64_t{op.exclusive}}, {"reverse", int64_t{op.reverse}}});
   }
+
+  Written operator()(const TopK& op) const {
+    const std::vector results =
+        out.Outputs("TopK", {x(), out.List({op.count})}, 2,
+                    {{"axis", int64_t{op.axis}}, {"largest", int64_t{op.largest}}});
+    call.more_results->push_back(results[1]);
+    return results[0];
+  }
+  Written operator()(const NonZero& /*op*/) const { return Plain("NonZero"); }
+  Written operator()(const NonMaxSuppression& op) const {
+    return out.Node("NonMaxSuppression",
+                    {x(), call.inputs[1], out.List({op.most_per_class}),
+                     out.Scalar(op.iou_threshold), out.Scalar(op.score_threshold)},
+                    {{"center_point_box", int64_t{op.centered}}});
+  }
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ struct Call {
   const AffineParams* output_grid = nullptr;
   // Of the last input that is no weight or bias.
   ElementType type = ElementType::kFloat32;
+  // Receives the results after the first.
+  std::vector<std::string>* more_results = nullptr;
 };
 
 // The oldest opset that the exporter can write the operator in.

@@ -73,7 +73,8 @@ bool AddsAnchors(const Graph& graph, const Node& node, bool is_rearranged) {
 struct Role {
   // From its node to the outputs, everything is exact in float.
   bool in_tail = true;
-  bool reaches_concat = false;
+  // It reaches a Concat or a selection.
+  bool is_gathered = false;
   bool holds_boxes = false;
   bool is_decoded = false;
 };
@@ -88,13 +89,13 @@ std::vector<Role> FindRoles(Graph& graph) {
     role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
                     RuleOf(node.op) == QuantRule::kSharedGrid ||
                     graph.values[node.output].holds_integers() ||
-                    (IsElementwise(node.op) && !TraitsOf(node.op).computes);
+                    (!HasWeights(node.op) && !TraitsOf(node.op).computes);
     role.holds_boxes =
         role.in_tail &&
-        (expects || (role.reaches_concat && AddsAnchors(graph, node, rearranged[node.output])));
+        (expects || (role.is_gathered && AddsAnchors(graph, node, rearranged[node.output])));
     for (const ValueId input : node.inputs) {
       roles[input].in_tail &= role.in_tail;
-      roles[input].reaches_concat |= role.reaches_concat || Concatenates(node.op);
+      roles[input].is_gathered |= role.is_gathered || Concatenates(node.op) || Selects(node.op);
     }
   }
   for (const Node& node : graph.nodes) {

@@ -1,29 +1,8 @@
 #include "models/passes/optimize.h"
 
-#include <fmt/format.h>
-
-#include <variant>
-#include <vector>
-
 #include "models/passes/passes.h"
 
 namespace tare {
-namespace {
-
-// The name of a derived size spells out its arithmetic, which folding changes.
-Status InferShapes(Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    std::vector<Shape> shapes;
-    shapes.reserve(node.inputs.size());
-    for (const ValueId input : node.inputs) shapes.push_back(graph.values[input].shape);
-    TARE_ASSIGN_OR_RETURN(graph.values[node.output].shape,
-                          At(fmt::format("node '{}'", node.name), InferShape(node.op, shapes)));
-  }
-  return {};
-}
-
-}  // namespace
-
 Status Optimize(Graph& graph) {
   Prune(graph);
   TARE_RETURN_IF_ERROR(passes::ForwardSlices(graph));
@@ -38,7 +17,8 @@ Status Optimize(Graph& graph) {
     pass(graph);
   }
   Prune(graph);
-  TARE_RETURN_IF_ERROR(InferShapes(graph));
+  // The name of a derived size spells out its arithmetic, which folding changes.
+  for (const Node& node : graph.nodes) TARE_RETURN_IF_ERROR(UpdateShapes(graph, node));
   TARE_RETURN_IF_ERROR(passes::MarkDecoding(graph));
   Prune(graph);
   return {};

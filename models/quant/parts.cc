@@ -3,6 +3,8 @@
 #include <optional>
 #include <set>
 
+#include "models/graph/selection.h"
+
 namespace tare {
 namespace {
 
@@ -25,6 +27,7 @@ ValueId Origin(const Graph& graph, const Producers& producers, ValueId value) {
 
 std::vector<ValueId> PartsOf(const Graph& graph, ValueId value) {
   const Producers producers = FindProducers(graph);
+  const std::vector<bool> selected = FindSelected(graph);
   std::vector<ValueId> parts;
   std::set<ValueId> seen;
   for (std::vector<ValueId> pending{value}; !pending.empty();) {
@@ -32,13 +35,28 @@ std::vector<ValueId> PartsOf(const Graph& graph, ValueId value) {
     pending.pop_back();
     if (graph.values[origin].constant || !seen.insert(origin).second) continue;
     const Node* node = producers[origin] ? &graph.nodes[*producers[origin]] : nullptr;
-    if (node != nullptr && Concatenates(node->op)) {
-      pending.insert(pending.end(), node->inputs.rbegin(), node->inputs.rend());
+    // Integers on the way are masks and labels, which are as abrupt as the selection.
+    const bool is_abrupt =
+        selected[origin] || (selected[value] && graph.values[origin].holds_integers());
+    if (node != nullptr && (is_abrupt || Concatenates(node->op))) {
+      if (!ReadsOnlyShape(node->op))
+        pending.insert(pending.end(), node->inputs.rbegin(), node->inputs.rend());
     } else {
       parts.push_back(origin);
     }
   }
-  return parts.size() > 1 ? parts : std::vector{value};
+  return parts.size() > 1 || selected[value] ? parts : std::vector{value};
+}
+
+std::vector<ValueId> ComparableOutputs(const Graph& graph) {
+  const std::vector<bool> selected = FindSelected(graph);
+  std::vector<ValueId> values;
+  for (const Port& output : graph.outputs) {
+    const std::vector parts =
+        selected[output.value] ? PartsOf(graph, output.value) : std::vector{output.value};
+    values.insert(values.end(), parts.begin(), parts.end());
+  }
+  return values;
 }
 
 const Node* SourceOf(const Graph& graph, ValueId value) {

@@ -136,7 +136,8 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
       return format::ReadOp(table, output.shape, output.type);
     });
     graph.nodes.push_back({node->name()->str(), std::move(op), Copy(node->inputs()), node->output(),
-                           node->fixed_order(), static_cast<NodeOrigin>(node->origin())});
+                           node->fixed_order(), static_cast<NodeOrigin>(node->origin()),
+                           Copy(node->more_outputs())});
   }
   for (const schema::Port* input : *model->inputs()) graph.inputs.push_back(ReadPort(*input));
   for (const schema::Port* output : *model->outputs()) graph.outputs.push_back(ReadPort(*output));

@@ -191,9 +191,9 @@ class ModelWriter {
 
   Offset<schema::Node> Write(const Node& node) {
     const auto [type, op] = std::visit(AttributeWriter(builder_), node.op);
-    return schema::CreateNodeDirect(builder_, node.name.c_str(), type, op, &node.inputs,
-                                    node.output, node.fixed_order,
-                                    static_cast<schema::Origin>(node.origin));
+    return schema::CreateNodeDirect(
+        builder_, node.name.c_str(), type, op, &node.inputs, node.output, node.fixed_order,
+        static_cast<schema::Origin>(node.origin), UnlessEmpty(node.more_outputs));
   }
 
   Offset<schema::Port> Write(const Port& port) {

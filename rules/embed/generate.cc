@@ -22,32 +22,39 @@ struct Direction {
 constexpr Direction kInput = {"Input", "Set(::tare::Context& context, const ", "SetInput"};
 constexpr Direction kOutput = {"Output", "Get(const ::tare::Context& context, ", "GetOutput"};
 
-void WriteAccessor(std::ostream& out, const Direction& direction, const char* buffer) {
+// `argument` is what the context gets of the buffer.
+void WriteAccessor(std::ostream& out, const Direction& direction, const char* buffer,
+                   const std::string& argument) {
   out << "  static ::tare::Status " << direction.accessor << buffer << "& buffer) {\n"
-      << "    return context." << direction.call << "(kName, buffer);\n"
+      << "    return context." << direction.call << "(kName, " << argument << ");\n"
       << "  }\n";
 }
 
+const char* TypeName(const schema::Tensor& tensor) {
+  if (format::IsQuantized(tensor)) return "TARE_INT8";
+  if (format::IsFloat(tensor)) return "TARE_FLOAT32";
+  return format::TypeOf(tensor) == ElementType::kInt64 ? "TARE_INT64" : "TARE_INT32";
+}
+
 void WriteMembers(std::ostream& out, const Direction& direction, const std::string& name,
-                  const schema::Tensor& tensor, const format::Sizes& shape) {
-  const bool has_codes = format::IsQuantized(tensor);
+                  const schema::Tensor& tensor, const format::Sizes& shape,
+                  const std::string& argument) {
   out << "  static constexpr char kName[] = " << StringLiteral(name) << ";\n"
-      << "  static constexpr tare_type kType = " << (has_codes ? "TARE_INT8" : "TARE_FLOAT32")
-      << ";\n"
+      << "  static constexpr tare_type kType = " << TypeName(tensor) << ";\n"
       << "  static constexpr ::std::array<size_t, " << shape.size() << "> kShape = {";
   for (size_t axis = 0; axis < shape.size(); ++axis) out << (axis > 0 ? ", " : "") << shape[axis];
   out << "};\n"
       << "  static constexpr size_t kElementCount = " << format::Product(shape) << ";\n\n"
       << "  using Values = ::std::array<float, kElementCount>;\n";
-  WriteAccessor(out, direction, "Values");
-  if (!has_codes) return;
+  WriteAccessor(out, direction, "Values", argument);
+  if (!format::IsQuantized(tensor)) return;
 
   const AffineParams grid = format::GridOf(tensor);
   out << "\n  // The code q stands for (q - kZeroPoint) * kScale.\n"
       << "  static constexpr float kScale = " << FloatLiteral(grid.scale) << ";\n"
       << "  static constexpr int32_t kZeroPoint = " << grid.zero_point << ";\n"
       << "  using Codes = ::std::array<int8_t, kElementCount>;\n";
-  WriteAccessor(out, direction, "Codes");
+  WriteAccessor(out, direction, "Codes", argument);
 }
 
 void WritePorts(std::ostream& out, const Direction& direction, const auto& ports,
@@ -57,8 +64,14 @@ void WritePorts(std::ostream& out, const Direction& direction, const auto& ports
   const std::vector<std::string> types = TypeNames(direction.prefix, names);
   for (uint32_t i = 0; i < ports.size(); ++i) {
     const uint32_t tensor = ports.Get(i)->tensor();
+    // A run may give fewer elements than the bound, which the buffer has room for.
+    const bool may_shrink = &direction == &kOutput && format::HasCounts(model);
+    const std::string argument =
+        may_shrink ? "::tare::Span(buffer.data(), ::std::min(kElementCount, context.output(" +
+                         std::to_string(i) + ")->element_count))"
+                   : "buffer";
     out << "\nstruct " << types[i] << " {\n";
-    WriteMembers(out, direction, names[i], *model.tensors()->Get(tensor), shapes[tensor]);
+    WriteMembers(out, direction, names[i], *model.tensors()->Get(tensor), shapes[tensor], argument);
     out << "};\n";
   }
 }
@@ -74,6 +87,7 @@ Result<std::string> GenerateHeader(const schema::Model& model, const std::string
 #include <stddef.h>
 #include <stdint.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 

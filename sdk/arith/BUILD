@@ -50,6 +50,11 @@ device_library(
 )
 
 device_library(
+    name = "box",
+    hdrs = ["box.h"],
+)
+
+device_library(
     name = "window",
     hdrs = ["window.h"],
 )

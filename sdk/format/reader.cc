@@ -77,6 +77,13 @@ const OpTraits& TraitsOf(schema::Op op) {
   return kTraits[static_cast<size_t>(op) - 1];
 }
 
+uint32_t FirstCountingNode(const schema::Model& model) {
+  uint32_t node = 0;
+  while (node < model.nodes()->size() && !TraitsOf(model.nodes()->Get(node)->op_type()).Counts())
+    ++node;
+  return node;
+}
+
 std::span<const uint32_t> Layer::activation_inputs() const {
   return SpanOf(node_->inputs()).first(traits().ActivationCount(input_count()));
 }

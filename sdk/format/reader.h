@@ -69,6 +69,12 @@ ResizeAxis AxisOf(const schema::ResizeAxis& axis);
 // The operator must be known.
 const OpTraits& TraitsOf(schema::Op op);
 
+// The first node whose output has a size that depends on the data, or else the number of nodes.
+uint32_t FirstCountingNode(const schema::Model& model);
+inline bool HasCounts(const schema::Model& model) {
+  return FirstCountingNode(model) < model.nodes()->size();
+}
+
 std::span<const std::byte> ContentsOf(const schema::Model& model, const schema::Buffer& buffer);
 
 // As they are stored: for narrow codes, use CodesOf.
@@ -103,6 +109,9 @@ class Layer {
     return *model_->tensors()->Get(node_->inputs()->Get(i));
   }
   const schema::Tensor& output() const { return *model_->tensors()->Get(node_->output()); }
+  const schema::Tensor& tensor(uint32_t index) const { return *model_->tensors()->Get(index); }
+  // Tensors, for the outputs after the first.
+  std::span<const uint32_t> more_outputs() const { return SpanOf(node_->more_outputs()); }
   // For a Convert, whether it dequantizes.
   bool is_float() const { return IsFloat(output()); }
   bool holds_integers() const { return HoldsIntegers(output()); }

@@ -25,6 +25,8 @@ std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
 
 // Of a tensor's elements: one byte for a code of any width, and otherwise as its type has them.
 uint64_t Digest(std::span<const std::byte> elements);
+// Of a node with several outputs: takes in the next one's.
+constexpr uint64_t ChainDigests(uint64_t so_far, uint64_t next) { return 31 * so_far + next; }
 // In place of the digest of a node that float arithmetic reaches.
 inline constexpr uint64_t kNoDigest = 0;
 

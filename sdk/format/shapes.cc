@@ -70,7 +70,7 @@ Result<CheckedShape> ApplyRule(const Layer& layer, InputShapes<CheckedSize> inpu
     const auto op = ReadOp(table, declared, type);
     Result<CheckedShape> output = op.OutputShape(inputs);
     if constexpr (requires { op.CheckCounts(0, 0, false); }) {
-      if (!output.ok()) return output;
+      if (!output.ok() || ElementCount(*output) == 0) return output;
       const Status status = op.CheckCounts(ElementCount(inputs[0]).factor(),
                                            ElementCount(*output).factor(), is_quantized);
       if (!status.ok()) output = status;
@@ -79,27 +79,54 @@ Result<CheckedShape> ApplyRule(const Layer& layer, InputShapes<CheckedSize> inpu
   });
 }
 
-Status Resolve(const schema::Model& model, const Layer& layer, std::span<Sizes> shapes,
-               std::span<size_t> dimensions) {
-  std::vector<CheckedShape> inputs;
-  bool reads_empty = false;
-  for (const uint32_t input : *layer.node().inputs()) {
-    inputs.push_back(Checked(shapes[input]));
-    if (!IsEmpty(shapes[input])) continue;
-    if (!layer.traits().TakesEmptyInputs())
-      return Misfit({"it cannot take an empty input of shape ", inputs.back()});
-    reads_empty = true;
-  }
-  TARE_ASSIGN_OR_RETURN(const CheckedShape found,
-                        ApplyRule(layer, inputs, Checked(Declared(layer.output(), dimensions))));
-  Sizes& output = shapes[layer.node().output()];
-  output.clear();
-  for (const CheckedSize size : found) output.push_back(Capped(size.factor()));
-  TARE_RETURN_IF_ERROR(Unify(model, layer.output(), output, dimensions));
-  return CheckSize(output, reads_empty);
+// Only the sizes are at fault, if the model has loaded.
+Status Refusal(const Layer& layer, const Status& status) {
+  return status.ok() ? status : At(layer.Where(), InvalidArgument(status.message()));
 }
 
 }  // namespace
+
+ShapeResolver::ShapeResolver(const schema::Model& model, std::vector<size_t> dimension_sizes)
+    : model_(&model), dimensions_(std::move(dimension_sizes)) {
+  for (const schema::Tensor* tensor : *model.tensors())
+    shapes_.push_back(Declared(*tensor, dimensions_));
+}
+
+Result<Sizes> ShapeResolver::Infer(const Layer& layer) const {
+  std::vector<CheckedShape> inputs;
+  const Sizes* empty = nullptr;
+  for (const uint32_t input : *layer.node().inputs()) {
+    inputs.push_back(Checked(shapes_[input]));
+    if (IsEmpty(shapes_[input])) empty = &shapes_[input];
+  }
+  const Result<CheckedShape> found =
+      ApplyRule(layer, inputs, Checked(Declared(layer.output(), dimensions_)));
+  Sizes output;
+  if (found.ok()) {
+    for (const CheckedSize size : *found) output.push_back(Capped(size.factor()));
+  }
+  const bool is_idle = IsEmpty(output) && (has_counted_ || layer.traits().Counts());
+  if (empty != nullptr && !is_idle && !layer.traits().TakesEmptyInputs())
+    return Refusal(layer, Misfit({"it cannot take an empty input of shape ", *empty}));
+  TARE_RETURN_IF_ERROR(
+      Refusal(layer, found.ok() ? CheckSize(output, empty != nullptr) : found.status()));
+  return output;
+}
+
+Status ShapeResolver::Accept(const Layer& layer, const Sizes& output) {
+  has_counted_ = has_counted_ || layer.traits().Counts();
+  const auto accept = [&](uint32_t tensor) {
+    shapes_[tensor] = output;
+    return Refusal(layer, Unify(*model_, layer.tensor(tensor), output, dimensions_));
+  };
+  for (const uint32_t tensor : layer.more_outputs()) TARE_RETURN_IF_ERROR(accept(tensor));
+  return accept(layer.node().output());
+}
+
+Status ShapeResolver::Resolve(const Layer& layer) {
+  TARE_ASSIGN_OR_RETURN(const Sizes output, Infer(layer));
+  return Accept(layer, output);
+}
 
 std::vector<size_t> DefaultDimensionSizes(const schema::Model& model) {
   std::vector<size_t> sizes;
@@ -111,21 +138,14 @@ std::vector<size_t> DefaultDimensionSizes(const schema::Model& model) {
 
 Result<std::vector<Sizes>> ResolveShapes(const schema::Model& model,
                                          std::vector<size_t> dimension_sizes) {
-  std::vector<Sizes> shapes;
-  for (const schema::Tensor* tensor : *model.tensors()) {
-    shapes.push_back(Declared(*tensor, dimension_sizes));
-  }
+  ShapeResolver resolver(model, std::move(dimension_sizes));
   for (const schema::Port* input : *model.inputs()) {
     TARE_RETURN_IF_ERROR(At("input '" + input->name()->str() + "'",
-                            CheckSize(shapes[input->tensor()], /*may_be_empty=*/true)));
+                            CheckSize(resolver.shapes()[input->tensor()], /*may_be_empty=*/true)));
   }
-  for (const schema::Node* node : *model.nodes()) {
-    const Layer layer(model, *node);
-    // Only the sizes are at fault, if the model has loaded.
-    const Status status = Resolve(model, layer, shapes, dimension_sizes);
-    if (!status.ok()) return At(layer.Where(), InvalidArgument(status.message()));
-  }
-  return shapes;
+  for (const schema::Node* node : *model.nodes())
+    TARE_RETURN_IF_ERROR(resolver.Resolve({model, *node}));
+  return std::move(resolver).shapes();
 }
 
 }  // namespace tare::format

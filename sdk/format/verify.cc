@@ -164,7 +164,8 @@ Status VerifyDataFlow(const schema::Model& model) {
     }
   }
   for (const schema::Node* node : *model.nodes()) {
-    if (!std::ranges::all_of(SpanOf(node->inputs()), readable) || !write(node->output())) {
+    if (!std::ranges::all_of(SpanOf(node->inputs()), readable) || !write(node->output()) ||
+        !std::ranges::all_of(SpanOf(node->more_outputs()), write)) {
       return InvalidModel(Layer(model, *node).Where() +
                           ": it reads a tensor that is not yet written, or writes one that is");
     }
@@ -182,7 +183,8 @@ Status VerifySelfTest(const schema::Model& model, const schema::SelfTest& test) 
   const auto* samples = test.output_samples();
   for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
     if (model.outputs()->Get(i)->tolerance() &&
-        (samples == nullptr || i >= samples->size() || samples->Get(i)->values()->size() == 0)) {
+        (samples == nullptr || i >= samples->size() ||
+         (samples->Get(i)->values()->size() == 0 && !HasCounts(model)))) {
       return InvalidModel("its self-test lacks samples of an output with a tolerance");
     }
   }

@@ -47,6 +47,15 @@ Status VerifyTypes(const Layer& layer) {
   return Misfit({"its output is ", NameOf(declared), ", but must be ", NameOf(*type)});
 }
 
+Status VerifyMoreOutputs(const Layer& layer) {
+  const size_t count = 1 + layer.more_outputs().size();
+  if (count != layer.traits().OutputCount())
+    return Misfit({"it has ", count, " outputs, but gives ", layer.traits().OutputCount()});
+  return Demand(
+      count == 1 || TypeOfValues(layer.tensor(layer.more_outputs()[0])) == ElementType::kInt64,
+      "its positions are not int64");
+}
+
 Status VerifyQuantRule(const Layer& layer) {
   const OpTraits& traits = layer.traits();
   if (traits.quant_rule == QuantRule::kNoGrid || layer.is_hybrid()) return {};
@@ -136,6 +145,7 @@ Status VerifyOperands(const Layer& layer) {
   if (layer.node().fixed_order() && !layer.is_float())
     return Misfit({"it has no float formula of fixed order"});
   TARE_RETURN_IF_ERROR(VerifyTypes(layer));
+  TARE_RETURN_IF_ERROR(VerifyMoreOutputs(layer));
   TARE_RETURN_IF_ERROR(VerifyQuantRule(layer));
   if (IsQuantized(layer.output())) TARE_RETURN_IF_ERROR(VerifyScaleRule(layer));
   if (traits.Has(OperandRole::kTable)) return VerifyTable(layer);

@@ -34,6 +34,8 @@
 #include "sdk/ops/list_generated.h"
 #include "sdk/ops/lookup_table.h"
 #include "sdk/ops/mat_mul.h"
+#include "sdk/ops/non_max_suppression.h"
+#include "sdk/ops/non_zero.h"
 #include "sdk/ops/normalize.h"
 #include "sdk/ops/pad.h"
 #include "sdk/ops/pool.h"
@@ -44,6 +46,7 @@
 #include "sdk/ops/select.h"
 #include "sdk/ops/slice.h"
 #include "sdk/ops/softmax.h"
+#include "sdk/ops/top_k.h"
 #include "sdk/ops/transpose.h"
 #include "sdk/ops/weighted.h"
 // IWYU pragma: end_exports

@@ -45,6 +45,8 @@ enum class Pattern : uint8_t {
   kReduces,
   // From none: only the input's shape is read.
   kMeasures,
+  // From those that their values single out, so a small error can change the output altogether.
+  kSelects,
   // The rest move entries without changing them. The output has each entry of the input once;
   kReorders,
   // or any of them, any number of times;
@@ -100,6 +102,10 @@ struct OpTraits {
   bool is_variadic = false;
   DataTypes takes = DataTypes::kReals;
   OutputType gives = OutputType::kLikeData;
+  // Whether it has a second output of the same shape, which holds positions as int64.
+  bool gives_positions = false;
+  // The axis of the output whose size depends on the data, or -1. The shape rule gives its bound.
+  int8_t counted_axis = -1;
   Pattern pattern = Pattern::kGeneral;
   Layout layout = Layout::kFixed;
   QuantRule quant_rule = QuantRule::kFloat;
@@ -123,6 +129,8 @@ struct OpTraits {
     return Has(OperandRole::kWeights) || Has(OperandRole::kTable) ? 1 : inputs;
   }
 
+  constexpr size_t OutputCount() const { return gives_positions ? 2 : 1; }
+  constexpr bool Counts() const { return counted_axis >= 0; }
   constexpr bool Moves() const { return pattern >= Pattern::kReorders; }
 
   // A key-value cache starts empty, and these operators bring it to where it grows.

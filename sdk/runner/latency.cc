@@ -77,6 +77,7 @@ Result<Latency> MeasureCalls(Context& context, double seconds) {
     TARE_RETURN_IF_ERROR(context.Run());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const auto get = [&](auto& buffer) {
+        buffer.resize(context.output(i)->element_count);
         return context.GetOutput(context.output(i)->name, buffer);
       };
       TARE_RETURN_IF_ERROR(std::visit(get, outputs[i]));

@@ -19,8 +19,8 @@ enum class Command : uint32_t {
   kResize,
   // Takes all inputs, and replies with all outputs: integers as int64, and the rest as float32.
   kRun,
-  // Takes what kRun does, and replies with the output of every node, in its own type. Unlike
-  // kRun, it fuses no nodes.
+  // Takes what kRun does, and replies with the first output of every node and then their
+  // further ones, each in its own type. Unlike kRun, it fuses no nodes.
   kTrace,
   kSelfTest,
   // Replies with a Latency. The argument is the milliseconds to measure for.

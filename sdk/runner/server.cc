@@ -151,11 +151,15 @@ Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> p
     }
   }
   Bytes reply;
-  TARE_RETURN_IF_ERROR(traced_->Run(runtime::Fusion::kUnfused, [&](runtime::PlannedStep /*step*/,
-                                                                   const runtime::Operand& output) {
-    Append<std::byte>(reply, output.bytes());
-    return Status();
-  }));
+  Bytes later;
+  TARE_RETURN_IF_ERROR(traced_->Run(
+      runtime::Fusion::kUnfused, [&](runtime::PlannedStep step, const runtime::Operand& output) {
+        Append<std::byte>(reply, output.bytes());
+        for (const uint32_t more : format::SpanOf(model.nodes()->Get(step.last)->more_outputs()))
+          Append<std::byte>(later, traced_->tensor(more).bytes());
+        return Status();
+      }));
+  Append<std::byte>(reply, later);
   return reply;
 }
 

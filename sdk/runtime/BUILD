@@ -67,9 +67,21 @@ device_library(
     deps = [
         ":kernel_choice",
         ":memory",
+        ":size_tracker",
         ":step",
         "//sdk/format:verify",
         "//sdk/runtime/kernels",
+    ],
+)
+
+device_library(
+    name = "size_tracker",
+    srcs = ["size_tracker.cc"],
+    hdrs = ["size_tracker.h"],
+    copts = FOR_SIZE,
+    deps = [
+        ":step",
+        "//sdk/format:shapes",
     ],
 )
 
@@ -170,6 +182,7 @@ device_library(
         ":linked",
         ":memory",
         ":plan",
+        ":size_tracker",
         ":step",
         "//sdk/format:mapped_file",
         "//sdk/format:shapes",

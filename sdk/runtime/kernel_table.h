@@ -30,8 +30,8 @@
   X(maximum, Maximum, Otherwise, BinaryOnSdk<Op>())                                                \
   X(prelu, PRelu, Otherwise, BinaryOnSdk<Op>())                                                    \
   X(pairwise, Pairwise, Otherwise, BinaryOnSdk<Op>())                                              \
-  X(table_float, LookupTable, IsFloat, Plain(kernels::MakeExpressionStep))                              \
-  X(table_int8, LookupTable, Otherwise, Plain(kernels::MakeLookupStep))                                 \
+  X(table_float, LookupTable, IsFloat, Plain(kernels::MakeExpressionStep))                         \
+  X(table_int8, LookupTable, Otherwise, Plain(kernels::MakeLookupStep))                            \
   X(max_pool_float, MaxPool, IsFloat, Plain(kernels::MakeMaxPoolStep<float>))                      \
   X(max_pool_int8, MaxPool, Otherwise, Plain(MakeInt8MaxPoolStep))                                 \
   X(average_pool_float, AveragePool, IsFloat, Plain(kernels::MakeAveragePoolStep<float>))          \
@@ -67,6 +67,9 @@
   X(compare, Compare, Otherwise, OnSdk<Op>())                                                      \
   X(select, Select, Otherwise, OnSdk<Op>())                                                        \
   X(scan, Scan, Otherwise, OnSdk<Op>())                                                            \
+  X(top_k, TopK, Otherwise, OnSdk<Op>())                                                           \
+  X(non_zero, NonZero, Otherwise, OnSdk<Op>())                                                     \
+  X(non_max_suppression, NonMaxSuppression, Otherwise, OnSdk<Op>())                                \
   X(positions, Positions, Otherwise, OnSdk<Op>())                                                  \
   X(axis_size, AxisSize, Otherwise, OnSdk<Op>())
 
@@ -75,6 +78,7 @@
 // tare_runtime with `operators` is for unknown models, and so has all of these.
 #define TARE_PARTS(X)                                                                              \
   X(migration, format::NeedsMigration(*schema::GetModel(file.data())), format::Migrate)            \
+  X(size_tracking, format::HasCounts(model), MakeSizeTracker)                                      \
   X(fusion, runtime::HasFusedStep(model), kernels::MakeActivation)
 // clang-format on
 

@@ -11,6 +11,7 @@
 #include "sdk/runtime/kernels/steps.h"
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
+#include "sdk/runtime/size_tracker.h"
 #include "sdk/runtime/step.h"
 
 // A constant that may be defined any number of times. Its address is null if that is none. Only

@@ -32,6 +32,8 @@ void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& pl
       plan.owners[final_node.output()] = plan.owners[final_node.inputs()->Get(0)];
     } else {
       plan.blocks[final_node.output()] = {.first = first, .last = last};
+      for (const uint32_t output : format::SpanOf(final_node.more_outputs()))
+        plan.blocks[output] = {.first = first, .last = last};
     }
     for (uint32_t time = first; time <= last; ++time) {
       const schema::Node& node = *model.nodes()->Get(time);

@@ -137,6 +137,7 @@ Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
     watch(step.last);
     return Status();
   }));
+  if (program_->has_counts()) outputs_.Follow(*program_);
   has_run_ = true;
   return {};
 }

@@ -33,7 +33,7 @@ Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
   pool_in_use_ = pool_.get();
   // An XNNPACK operator that failed to reshape may be left half changed.
   if (!is_ready()) TARE_RETURN_IF_ERROR(MakeSteps());
-  return Apply(std::move(plan));
+  return Apply(std::move(plan), dimension_sizes);
 }
 
 Status Program::CheckReady() const {
@@ -49,6 +49,8 @@ Status Program::MakeSteps() {
     Wiring wiring{.output = &operands_[layer.node().output()], .pool = &pool_in_use_};
     for (const uint32_t input : layer.activation_inputs())
       wiring.inputs.push_back(&operands_[input]);
+    for (const uint32_t output : layer.more_outputs())
+      wiring.more_outputs.push_back(&operands_[output]);
     TARE_ASSIGN_OR_RETURN(steps_[node],
                           At(layer.Where(), Lower(layer, model_->packed(node), wiring)));
   }
@@ -60,7 +62,7 @@ Status Program::MakeSteps() {
   return {};
 }
 
-Status Program::Apply(MemoryPlan plan) {
+Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_sizes) {
   arena_.reset();
   is_brief_ = IsBrief(model_->root(), plan.shapes);
   for (uint32_t i = 0; i < operands_.size(); ++i) {
@@ -86,10 +88,19 @@ Status Program::Apply(MemoryPlan plan) {
   }
 
   PlaceTensors(plan, layout, arena.get());
+  // A program that has the kernels of such a model has this part too.
+  if (format::HasCounts(model_->root())) {
+    TARE_ASSIGN_OR_RETURN(size_tracker_,
+                          linked::size_tracking(model_->root(), dimension_sizes, operands_));
+  }
   size_t block = operands_.size();
   for (size_t node = 0; node < steps_.size(); ++node) {
     for (const std::unique_ptr<Step>& step : active_steps_[node]) {
-      TARE_RETURN_IF_ERROR(step->Bind(arena.get() + layout.offsets[block++]));
+      const std::span scratch(arena.get() + layout.offsets[block],
+                              static_cast<size_t>(plan.blocks[block].bytes));
+      ++block;
+      TARE_RETURN_IF_ERROR(step->Bind(scratch.data()));
+      if (has_counts()) size_tracker_->Add(node, *step, scratch);
     }
   }
   guard_.Watch({arena.get(), arena_bytes_}, model_->root(), plan, layout);
@@ -113,6 +124,15 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
 }
 
 Status Program::RunStep(PlannedStep planned) {
+  if (!has_counts()) return RunKernels(planned);
+  for (uint32_t node = planned.first; node <= planned.last; ++node)
+    TARE_RETURN_IF_ERROR(size_tracker_->Before(node));
+  if (tensor(model_->root().nodes()->Get(planned.last)->output()).count() > 0)
+    TARE_RETURN_IF_ERROR(RunKernels(planned));
+  return size_tracker_->After(planned.last);
+}
+
+Status Program::RunKernels(PlannedStep planned) {
   guard_.Enter(planned.first);
   // A fused step starts with a convolution, which is one kernel call.
   for (const std::unique_ptr<Step>& step : active_steps_[planned.first]) {

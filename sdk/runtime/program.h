@@ -14,6 +14,7 @@
 #include "sdk/runtime/lower.h"
 #include "sdk/runtime/memory_plan.h"
 #include "sdk/runtime/plan.h"
+#include "sdk/runtime/size_tracker.h"
 #include "sdk/runtime/step.h"
 
 namespace tare::runtime {
@@ -33,6 +34,8 @@ class Program {
   Status Resize(const std::vector<size_t>& dimension_sizes);
   bool is_ready() const { return arena_ != nullptr; }
   Status CheckReady() const;
+  // Whether a run can change the sizes of tensors.
+  bool has_counts() const { return size_tracker_ != nullptr; }
 
   // Inputs keep their contents, and outputs hold until the next run.
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
@@ -61,9 +64,10 @@ class Program {
       : model_(std::move(model)), threads_(threads), operands_(model_->root().tensors()->size()) {}
 
   Status MakeSteps();
-  Status Apply(MemoryPlan plan);
+  Status Apply(MemoryPlan plan, const std::vector<size_t>& dimension_sizes);
   void PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std::byte* arena);
   Status RunStep(PlannedStep planned);
+  Status RunKernels(PlannedStep planned);
 
   // First, since the steps use its weights to the end.
   std::shared_ptr<const LoadedModel> model_;
@@ -79,6 +83,8 @@ class Program {
   std::vector<std::span<const std::unique_ptr<Step>>> active_steps_;
   // For each node that is fused into the one before. An unfused run takes its steps instead.
   std::vector<std::unique_ptr<Activation>> activations_;
+  // Null unless a size depends on the data.
+  std::unique_ptr<SizeTracker> size_tracker_;
   AlignedBytes arena_;
   size_t arena_bytes_ = 0;
   ArenaGuard guard_;

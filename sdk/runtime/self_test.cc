@@ -37,7 +37,7 @@ float NumberAt(const schema::Tensor& tensor, const Operand& operand, size_t inde
 
 bool IsNear(std::span<const float> samples, float tolerance, const schema::Tensor& tensor,
             const Operand& output) {
-  if (output.count() == 0) return false;
+  if (output.count() == 0) return samples.empty();
   for (size_t i = 0; i < samples.size(); ++i) {
     const size_t at = format::SampleIndex(i, samples.size(), output.count());
     if (!format::IsWithin(tolerance, samples[i], NumberAt(tensor, output, at))) return false;
@@ -49,9 +49,11 @@ Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
   const schema::SelfTest& test = *model.self_test();
   TARE_RETURN_IF_ERROR(program.Run(fusion, [&](PlannedStep step, const Operand& output) {
     const uint64_t expected = test.digests()->Get(step.last);
-    if (expected == format::kNoDigest || format::Digest(output.bytes()) == expected)
-      return Status();
-    return Failure(Where(model, step));
+    if (expected == format::kNoDigest) return Status();
+    uint64_t digest = format::Digest(output.bytes());
+    for (const uint32_t more : format::SpanOf(model.nodes()->Get(step.last)->more_outputs()))
+      digest = format::ChainDigests(digest, format::Digest(program.tensor(more).bytes()));
+    return digest == expected ? Status() : Failure(Where(model, step));
   }));
   for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
     const schema::Port& port = *model.outputs()->Get(i);

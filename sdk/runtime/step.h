@@ -47,6 +47,7 @@ struct Wiring {
   const Operand* output = nullptr;
   // What it points to is null for one thread. A run may lack the pool that Reshape had.
   const pthreadpool_t* pool = nullptr;
+  std::vector<const Operand*> more_outputs;
 };
 
 // One kernel call, XNNPACK's or the SDK's. After each change of shapes the
@@ -73,11 +74,15 @@ class Step {
     });
     return {};
   }
+  // Of an operator whose output's size depends on the data: the size that the last Run found. The
+  // output has the bound's sizes while it runs, and is written without gaps.
+  virtual size_t count() const { return 0; }
 
  protected:
   const std::vector<const Operand*>& inputs() const { return wiring_.inputs; }
   const Operand& input(size_t i = 0) const { return *wiring_.inputs[i]; }
   const Operand& output() const { return *wiring_.output; }
+  const Operand& second_output() const { return *wiring_.more_outputs[0]; }
   pthreadpool_t pool() const { return *wiring_.pool; }
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 

@@ -119,8 +119,9 @@ typedef enum tare_type {
   TARE_INT64 = 3
 } tare_type;
 
-/* An input or output. The context updates it when it is resized. Later releases may
- * append fields. */
+/* An input or output. The context updates it when it is resized. If an output's size depends on
+ * the data, as after non-maximum suppression, it starts at its bound, and each run updates it too.
+ * Later releases may append fields. */
 typedef struct tare_tensor {
   const char* name;
   size_t rank;
@@ -162,7 +163,8 @@ tare_status tare_context_resize(tare_context* context, const tare_dimension* dim
  * that fails. Set the inputs again afterwards. */
 tare_status tare_context_self_test(tare_context* context);
 
-/* Running. These calls allocate nothing unless they fail, or say so.
+/* Running. These calls allocate nothing unless they fail, or say so. A run of a model with
+ * sizes that depend on the data allocates a little, to work those out.
  *
  * `type` is the buffer's. Floats suit every tensor, and are converted to or from codes:
  * NaN is refused, and infinities saturate. Either type of integer suits a tensor of

@@ -156,7 +156,8 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, sim::ToVector<float>(y.to(at::kFloat)),
                                         RunOnRuntime(calibrated, data, 1)));
     const Node& last = calibrated.nodes.back();
-    if (FindUnquantizable(calibrated)[last.output] || IsEmbedding(last.op)) continue;
+    if (FindUnquantizable(calibrated)[calibrated.outputs[0].value] || IsEmbedding(last.op))
+      continue;
     y.square().sum().backward();
     ASSERT_TRUE(feeds.begin()->second.grad().isfinite().all().item<bool>());
   }
@@ -189,7 +190,10 @@ INSTANTIATE_TEST_SUITE_P(All, OperatorTest, testing::ValuesIn(Rows().begin(), Ro
 
 TEST(ConformanceTest, EveryOperatorHasARow) {
   std::set<size_t> drawn{Op(Convert{}).index()};
-  for (const Row& row : Rows()) drawn.insert(DrawOperator(row, 0).graph().nodes.back().op.index());
+  for (const Row& row : Rows()) {
+    RandomGraph random = DrawOperator(row, 0);
+    for (const Node& node : random.graph().nodes) drawn.insert(node.op.index());
+  }
   EXPECT_EQ(drawn.size(), std::variant_size_v<Op>);
 }
 

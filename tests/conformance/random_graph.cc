@@ -93,7 +93,8 @@ ValueId RandomGraph::Integers(const std::vector<int64_t>& sizes, ElementType typ
 
 ValueId RandomGraph::Operand(const std::vector<int64_t>& sizes, ElementType type) {
   for (const Node& node : graph_.nodes) {
-    if (SizesOf(node.output) == sizes && TypeOf(node.output) == type && !OneIn(3))
+    if (graph_.values[node.output].shape == ToShape(sizes) && TypeOf(node.output) == type &&
+        !OneIn(3))
       return node.output;
   }
   if (type != ElementType::kFloat32)

@@ -86,6 +86,8 @@ RandomGraph DrawGraph(uint32_t seed) {
 void CompareOnTargets(Validator& validator, const Graph& calibrated, const std::vector<Array>& data,
                       int threads) {
   Graph frozen = Freeze(calibrated);
+  // The tool refuses such a graph.
+  if (!CheckCountsAreExact(frozen).ok()) return;
   Must(WidenTolerances(frozen, data));
   // The self-test compares every layer, on a second input.
   Must(AddSelfTest(frozen));

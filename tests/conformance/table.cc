@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <span>
 #include <string>
@@ -392,6 +393,40 @@ ValueId DrawScan(RandomGraph& random, ValueId x) {
                        {x});
 }
 
+template <bool kPositions>
+ValueId DrawTopK(RandomGraph& random, ValueId x) {
+  const int32_t axis = random.Int(0, RankOf(random, x) - 1);
+  const int32_t count = random.Int(1, static_cast<int32_t>(random.SizesOf(x)[axis]));
+  const ValueId values = random.Append(TopK{axis, count, random.OneIn(2)}, {x});
+  return kPositions ? random.graph().nodes.back().more_outputs[0] : values;
+}
+
+// The first rows of a matrix whose height depends on the data, after filling it up. That gives a
+// fixed shape.
+ValueId FirstRows(RandomGraph& random, ValueId matrix, int64_t count) {
+  const int64_t width = random.graph().values[matrix].shape[1].factor();
+  const ValueId filler = random.Integers({count, width}, ElementType::kInt64, -9, -1);
+  const ValueId joined = random.Append(Concat{0}, {matrix, filler});
+  std::vector<int64_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return random.Append(
+      Gather{}, {random.graph().AddConstant("rows", {count}, rows, ElementType::kInt64), joined});
+}
+
+ValueId DrawNonZero(RandomGraph& random, ValueId x) {
+  const ValueId mask = random.Append(Compare{Function::kLess}, {random.Constant({}, -1, 2), x});
+  const ValueId coordinates = random.Append(Transpose{{1, 0}}, {random.Append(NonZero{}, {mask})});
+  return FirstRows(random, coordinates, ElementCount(ToShape(random.SizesOf(x))).factor());
+}
+
+ValueId DrawNonMaxSuppression(RandomGraph& random, ValueId scores) {
+  const std::vector<int64_t> sizes = random.SizesOf(scores);
+  const NonMaxSuppression op{random.Int(1, 9), random.Real(0, 0.6f),
+                             random.OneIn(3) ? -INFINITY : random.Real(-1, 1), random.OneIn(2)};
+  const ValueId kept = random.Append(op, {random.Operand({sizes[0], sizes[2], 4}), scores});
+  return FirstRows(random, kept, sizes[0] * sizes[1] * op.most_per_class);
+}
+
 constexpr bool kOfIntegers = true;
 
 constexpr std::array kRows = std::to_array<Row>({
@@ -436,6 +471,11 @@ constexpr std::array kRows = std::to_array<Row>({
     {"compare", 1, 6, DrawCompare},
     {"select", 1, 6, DrawSelect},
     {"scan", 1, 6, DrawScan},
+    {"top_k", 1, 6, DrawTopK<false>},
+    {"top_k_positions", 1, 6, DrawTopK<true>},
+    {"non_zero", 1, 6, DrawNonZero},
+    {"non_max_suppression", 3, 3, DrawNonMaxSuppression},
+    {"integer_top_k", 1, 6, DrawTopK<false>, kOfIntegers},
     {"integer_arithmetic", 1, 6, DrawIntegerArithmetic, kOfIntegers},
     {"integer_cast", 1, 6, DrawCast, kOfIntegers},
     {"integer_compare", 1, 6, DrawCompare, kOfIntegers},

@@ -58,6 +58,9 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
   for (const schema::Port* port : *model.outputs()) work += count(port->tensor());
   for (const schema::Node* node : *model.nodes()) {
     work += count(node->inputs()->Get(0)) + count(node->output()) * WorkPerElement({model, *node});
+    // Each box is compared with those that were kept.
+    if (node->op_type() == schema::Op::NonMaxSuppression)
+      work += count(node->inputs()->Get(0)) * count(node->output()) / 16;
     if (node->op_type() == schema::Op::MatMul) {
       work += count(node->output()) *
               static_cast<double>((*shapes)[node->inputs()->Get(0)].back()) / 16;

@@ -119,6 +119,7 @@ class Grower {
 
   uint32_t Append(draft::PositionsT op) { return AppendByTraits(op, /*output_rank=*/1); }
   uint32_t Append(draft::AxisSizeT op) { return AppendByTraits(op, /*output_rank=*/0); }
+  uint32_t Append(draft::NonZeroT op) { return AppendByTraits(op, /*output_rank=*/2); }
   uint32_t Append(draft::MeanT op) { return AppendReduction(std::move(op)); }
   uint32_t Append(draft::ResizeNearestT op) { return AppendResize(std::move(op), grid_); }
   uint32_t Append(draft::ResizeBilinearT op) { return AppendResize(std::move(op), MeanGrid()); }
@@ -138,6 +139,27 @@ class Grower {
   uint32_t Append(draft::ReduceT op) {
     DrawAttribute(op.function);
     return AppendReduction(std::move(op));
+  }
+
+  uint32_t Append(draft::TopKT /*op*/) {
+    const draft::TopKT op{.axis = DrawAxis(), .count = dice_.Int(1, 3), .largest = dice_.OneIn(2)};
+    const uint32_t values = model_.AddNode(op, {x_}, rank(), {});
+    const auto positions = static_cast<uint32_t>(model_.tensors.size());
+    model_.tensors.push_back(std::make_unique<draft::TensorT>(*model_.tensors[values]));
+    model_.SetType(positions, ElementType::Int64);
+    model_.nodes.back()->more_outputs = {positions};
+    return values;
+  }
+
+  uint32_t Append(draft::NonMaxSuppressionT op) {
+    op = {.most_per_class = DrawSize(dice_, 5),
+          .iou_threshold = dice_.Real(0, 1),
+          .score_threshold = DrawReal(dice_),
+          .centered = dice_.OneIn(2)};
+    const bool fits = rank() == 3 && type_ == ElementType::Float32;
+    const Shape shape = fits ? shape_ : Shape{dice_.Int(1, 2), dice_.Int(1, 3), DrawSize(dice_, 9)};
+    return model_.AddNode(op, {AddReals({shape[0], shape[2], 4}), fits ? x_ : AddReals(shape)},
+                          /*rank=*/2, {});
   }
 
   uint32_t Append(draft::ConvertT op) {

@@ -30,7 +30,8 @@ struct Likeness {
   // Positions are equal or not: their distance means nothing.
   bool holds_positions = false;
   Closeness closeness;
-  // Of an output that has several.
+  // Of an output that has several. After a selection such as non-maximum suppression, they are the
+  // tensors that it selects from, and `closeness` is that of the worst.
   std::vector<Likeness> parts;
 };
 

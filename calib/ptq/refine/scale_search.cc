@@ -17,6 +17,7 @@
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/bounds.h"
 #include "calib/sim/ops/sums.h"
+#include "models/quant/parts.h"
 
 namespace tare::refine {
 namespace {
@@ -160,7 +161,7 @@ Result<Graph> SearchScales(Graph graph, const Setting& setting) {
   TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> batch,
                         ReadOneBatch(setting.data, setting.samples.AtMost(calls)));
   const sim::Executor::Feeds feeds = ToFeeds(graph, batch);
-  const std::vector<ValueId> outputs = ValuesOf(graph.outputs);
+  const std::vector<ValueId> outputs = ComparableOutputs(graph);
 
   sim::Executor executor(setting.reference, setting.device);
   executor.SetQuantizers(false);

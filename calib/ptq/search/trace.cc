@@ -7,6 +7,7 @@
 
 #include "calib/ptq/call_cost.h"
 #include "calib/sim/feeds.h"
+#include "models/quant/parts.h"
 
 namespace tare::search {
 
@@ -29,7 +30,7 @@ Result<Trace> Trace::Record(Prepared& model, CalibrationData& data, int64_t expe
   executor.SetQuantizers(false);
   const auto keep = [&](ValueId id, const at::Tensor& value) { return trace.values_[id] = value; };
   TARE_RETURN_IF_ERROR(executor
-                           .RunWith(ToFeeds(graph, batch), ValuesOf(graph.outputs),
+                           .RunWith(ToFeeds(graph, batch), ComparableOutputs(graph),
                                     {.rewriter = keep, .sizes = &trace.sizes_})
                            .status());
   return trace;

@@ -8,6 +8,7 @@
 #include "calib/base/interface/closeness.h"
 #include "calib/base/progress.h"
 #include "calib/scheme/recipe/layers.h"
+#include "models/quant/parts.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -94,7 +95,7 @@ Result<std::map<size_t, LayerError>> LayerProbe::MeasureAccumulated() {
   };
   calibrated_.SetQuantizers(true);
   TARE_RETURN_IF_ERROR(trace_
-                           .RunFrom(calibrated_, 0, ValuesOf(graph.outputs),
+                           .RunFrom(calibrated_, 0, ComparableOutputs(graph),
                                     {compare, [&](ValueId id) { return by_output.contains(id); }})
                            .status());
   return layers;

@@ -12,6 +12,7 @@
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/smoothing_layers.h"
 #include "models/graph/roles.h"
+#include "models/graph/selection.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
 
@@ -120,6 +121,7 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
   }
   const std::vector<bool> wanted = FindWantedInFloat(graph, choices, graph.outputs);
   const std::vector<bool> in_output = FindOutputEntries(graph);
+  const bool has_counts = HasCounts(graph);
   const auto is_float = [&](ValueId id) {
     return !graph.values[id].constant && !graph.values[id].grid;
   };
@@ -129,8 +131,9 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
     const bool joins = Concatenates(node.op) && in_output[node.output];
     const bool follows =
         wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
-    // An index that is off by a rounding error would be another, and a mask has no tolerance.
-    if (unquantizable[node.output]) node.fixed_order = HasFixedOrder(graph, node);
+    // An index or a count that is off by a rounding error would be another, and a mask has no
+    // tolerance.
+    if (unquantizable[node.output] || has_counts) node.fixed_order = HasFixedOrder(graph, node);
     if (hybrids.contains(node.output)) {
       if (recipe.dynamic.is_on()) As<FullyConnected>(node.op)->dynamic = ToRule(recipe.dynamic);
       continue;

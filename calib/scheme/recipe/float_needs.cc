@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/graph/roles.h"
+#include "models/graph/selection.h"
 
 namespace tare {
 
@@ -20,6 +21,9 @@ std::vector<FloatNeed> FindFloatNeeds(const Graph& graph) {
     in_float[node.output] = need != FloatNeed::kAbsent;
   }
 
+  // A hybrid layer before a size that depends on the data would not be exact.
+  if (HasCounts(graph)) return needs;
+
   std::vector<bool> read_in_float(graph.values.size());
   std::vector<bool> read_as_codes(graph.values.size());
   for (const Port& output : graph.outputs) read_as_codes[output.value] = true;
@@ -30,8 +34,8 @@ std::vector<FloatNeed> FindFloatNeeds(const Graph& graph) {
       needs[i] = FloatNeed::kPreferred;
     }
     if (ReadsOnlyShape(node.op)) continue;
-    const bool takes_codes =
-        needs[i] == FloatNeed::kAbsent || IsProduct(node.op) || GivesWinner(node.op);
+    const bool takes_codes = needs[i] == FloatNeed::kAbsent || IsProduct(node.op) ||
+                             GivesWinner(node.op) || Selects(node.op);
     for (const ValueId input : node.inputs)
       (takes_codes ? read_as_codes : read_in_float)[input] = true;
   }

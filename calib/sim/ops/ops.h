@@ -20,12 +20,14 @@ namespace tare::sim {
 struct Call {
   // The activations. In float, weights and bias follow, with batch norm folded.
   std::vector<at::Tensor> inputs;
-  // With the sample axis.
+  // With the sample axis. A size that depends on the data is at its bound, and there is one sample.
   std::vector<int64_t> output_sizes;
   // Lets a GPU round the operands of a float convolution to TF32, for its tensor cores.
   bool allows_tf32 = false;
   // Of the output.
   ElementType type = ElementType::kFloat32;
+  // Receives the outputs after the first.
+  std::vector<at::Tensor>* more_outputs = nullptr;
 };
 
 // What the integer arithmetic of a node depends on, apart from its activations.

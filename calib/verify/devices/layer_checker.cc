@@ -8,20 +8,23 @@
 #include "calib/verify/deviation.h"
 #include "calib/verify/node_outputs.h"
 #include "calib/verify/tolerance.h"
+#include "models/graph/selection.h"
 #include "sdk/format/integers.h"
 
 namespace tare {
 namespace {
 
-// Gives the graph one more input for each node, which stands in for its output.
+// Gives the graph one more input for each output of a node, which stands in for it.
 Graph Isolate(Graph graph) {
   std::vector<ValueId> stand_ins(graph.values.size());
   std::iota(stand_ins.begin(), stand_ins.end(), 0);
+  for (const ValueId id : NodeOutputs(graph)) {
+    const Value output = graph.values[id];
+    stand_ins[id] = graph.AddInput(output.name, output.shape, output.type);
+    graph.values.back().grid = output.grid;
+  }
   for (Node& node : graph.nodes) {
     for (ValueId& input : node.inputs) input = stand_ins[input];
-    const Value output = graph.values[node.output];
-    stand_ins[node.output] = graph.AddInput(output.name, output.shape, output.type);
-    graph.values.back().grid = output.grid;
   }
   return graph;
 }
@@ -42,14 +45,15 @@ LayerChecker::LayerChecker(Graph frozen)
 Result<std::vector<Array>> LayerChecker::Decode(std::span<const Array> call,
                                                 std::span<const std::byte> trace) {
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, call));
-  if (sizes != sizes_) {
+  if (sizes != sizes_ || HasCounts(graph_)) {
     TARE_ASSIGN_OR_RETURN(nodes_, MakeNodeSimulator(graph_)->Run(call));
     sizes_ = sizes;
   }
+  const std::vector<ValueId> ids = NodeOutputs(graph_);
   std::vector<Array> nodes = nodes_;
   for (size_t i = 0; i < nodes.size(); ++i) {
     std::vector<float>& values = nodes[i].values;
-    const Value& output = graph_.values[graph_.nodes[i].output];
+    const Value& output = graph_.values[ids[i]];
     const size_t bytes = values.size() * (output.grid ? 1 : BytesOf(output.type));
     if (trace.size() < bytes) return IoError("the runner's trace is too short");
     if (output.grid) {
@@ -75,20 +79,23 @@ Result<std::optional<Divergence>> LayerChecker::Check(std::span<const Array> cal
   inputs.insert(inputs.end(), actual.begin(), actual.end());
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> expected, isolated_->Run(inputs));
 
+  const std::vector<ValueId> ids = NodeOutputs(graph_);
+  const std::vector<std::optional<size_t>> producers = FindProducers(graph_);
   for (size_t i = 0; i < expected.size(); ++i) {
+    const size_t producer = producers[ids[i]].value();
     const auto& [shape, values, integers] = expected[i];
-    const float allowed = AllowedError(graph_, i, call, expected);
+    const float allowed = AllowedError(graph_, producer, call, expected);
     size_t at = 0;
     while (at < values.size() && AgreeAt(expected[i], actual[i], at, allowed)) ++at;
     if (at == values.size()) continue;
-    const Node& node = graph_.nodes[i];
+    const Node& node = graph_.nodes[producer];
     Divergence found{std::nullopt,
                      node.name,
                      std::string(NameOf(node.op)),
                      Unravel(static_cast<int64_t>(at), {shape.begin() + 1, shape.end()}),
                      values[at],
                      actual[i].values[at]};
-    if (const auto& grid = graph_.values[node.output].grid) {
+    if (const auto& grid = graph_.values[ids[i]].grid) {
       // A faulty device may give a code outside a narrow grid.
       const AffineParams int8{grid->scale, grid->zero_point};
       found.expected = static_cast<float>(Quantize(found.expected, int8));

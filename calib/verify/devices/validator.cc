@@ -32,7 +32,8 @@ Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const
   };
   size_t length = 0;
   for (const Array& output : expected) length += bytes_of(output);
-  if (answer.size() != length) return IoError("the runner's answer has the wrong length");
+  if (answer.size() != length)
+    return IoError("the runner's outputs have other sizes than the simulator's");
   int64_t mismatches = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     const std::span bytes = answer.first(bytes_of(expected[i]));

@@ -42,12 +42,15 @@ class Context:
     def empty_output(self, name: str, shape: tuple[int, ...]) -> Array:
         return np.empty(shape, _INTEGERS.get(self.outputs[name].type, np.float32))
 
-    def run(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> None:
-        """Fills `outputs`. All arrays must be contiguous and aligned."""
+    def run(self, inputs: Mapping[str, Array]) -> None:
+        """The arrays must be contiguous and aligned."""
         for name, array in inputs.items():
             kind, address = _TYPES[array.dtype.type], array.ctypes.data
             c.context_set_input(self._handle, c.encode(name), kind, address, array.size)
         c.context_run(self._handle)
+
+    def read(self, outputs: Mapping[str, Array]) -> None:
+        """Fills such arrays with the results of the last run."""
         for name, array in outputs.items():
             kind, address = _TYPES[array.dtype.type], array.ctypes.data
             c.context_get_output(self._handle, c.encode(name), kind, address, array.size)

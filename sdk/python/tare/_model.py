@@ -65,11 +65,13 @@ class Model:
             context.resize(binding.sizes)
             if binding.calls > 1:
                 return _run_in_batches(context, binding)
+            context.run(binding.arrays)
+            # Only now, since a shape may depend on the data.
             outputs = {
                 name: context.empty_output(name, context.output_shape(name))
                 for name in self.outputs
             }
-            context.run(binding.arrays, outputs)
+            context.read(outputs)
             return outputs
 
     def self_test(self) -> None:
@@ -107,5 +109,6 @@ def _run_in_batches(context: Context, binding: Binding) -> dict[str, Array]:
         return {name: array.reshape(calls, -1)[index] for name, array in arrays.items()}
 
     for index in range(calls):
-        context.run(batch(binding.arrays, index), batch(outputs, index))
+        context.run(batch(binding.arrays, index))
+        context.read(batch(outputs, index))
     return outputs
