@@ -163,6 +163,8 @@ bool HasOneGrid(const Value& weights) {
 }  // namespace
 
 Result<Graph> LoadQuantized(Graph frozen, const Graph& float_graph) {
+  if (std::ranges::any_of(frozen.values, &Value::block_size))
+    return Unsupported("weights in blocks cannot be trained");
   if (DescribePorts(frozen) != DescribePorts(float_graph)) {
     return AnotherModel(fmt::format("its inputs and outputs are {}, not {}", DescribePorts(frozen),
                                     DescribePorts(float_graph)));

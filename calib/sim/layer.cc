@@ -1,6 +1,7 @@
 #include "calib/sim/layer.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/where.h>
 
@@ -154,15 +155,25 @@ Folded Layer::FloatWeights() {
 // Only the rows that are needed are rounded.
 at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
   const ValueId id = node_.inputs[Weighted::kWeights];
-  const at::Tensor table = parameters_.Master(id);
-  const at::Tensor rows = ToRows(indices, table.size(0));
+  at::Tensor table = parameters_.Master(id);
+  at::Tensor rows = ToRows(indices, table.size(0));
   if (!IsOn(id)) return IndexSelect(table, 0, rows);
+  const int64_t depth = table.size(1);
+  // Each block is then a row of its own.
+  if (const int64_t block = graph_.values[id].block_size; block > 0) {
+    table = table.view({-1, block});
+    rows = rows.unsqueeze(1)
+               .mul(depth / block)
+               .add(at::arange(depth / block, rows.options()))
+               .flatten();
+  }
   Learner learner = switches_.learners[id];
   if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {
     learner.log_scale = IndexSelect(learner.log_scale, 0, rows);
   }
   return OnGrids(IndexSelect(table, 0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
-                 learner);
+                 learner)
+      .view({-1, depth});
 }
 
 // The weights are rounded as they will be on the device, with the gain folded in. The gain

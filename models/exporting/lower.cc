@@ -211,6 +211,8 @@ Result<Graph> Lower(Graph frozen, Format format) {
     return Unsupported(
         "it is simulate-only, and int8 cannot hold its grids; make it without --simulate-only");
   }
+  if (std::ranges::any_of(frozen.values, &Value::block_size))
+    return Unsupported("weights in blocks cannot be exported");
   // A model whose dynamic mode is only simulated holds its weights as floats.
   for (Value& value : frozen.values) {
     if (value.channel_grids.empty() || !std::holds_alternative<std::vector<float>>(*value.constant))

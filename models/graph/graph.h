@@ -35,12 +35,15 @@ struct Value {
   std::shared_ptr<const Elements> constant;
   // The grid of anything but weights. Without one, the tensor is float.
   std::optional<AffineParams> grid;
-  // The grid of each output channel of weights. All have the same limits.
+  // The grid of each output channel of weights, or of each block of those. All have the same
+  // limits.
   std::vector<AffineParams> channel_grids;
   // Real numbers are float32 here, however they are quantized. Only they may have grids.
   ElementType type = ElementType::kFloat32;
   // Whether its channels differ from the float model's by a factor and an offset.
   bool is_equalized = false;
+  // Of a matrix of weights: how many neighbours in a row share a grid, or 0 for the whole row.
+  int32_t block_size = 0;
 
   bool holds_integers() const { return type != ElementType::kFloat32; }
 
@@ -94,6 +97,14 @@ struct Port {
   int32_t magnitude_limit = 0;
 };
 
+// An output that is the next call's input. The runtime carries it over, and the executor sees two
+// ports.
+struct State {
+  // Indices into Graph::inputs and Graph::outputs.
+  uint32_t input = 0;
+  uint32_t output = 0;
+};
+
 // What the simulator expects for a generated input: see sdk/format/self_test.h.
 struct SelfTest {
   uint64_t seed = 0;
@@ -122,6 +133,7 @@ struct Graph {
   std::map<std::string, std::string> metadata;
   // Of a frozen graph.
   std::optional<SelfTest> self_test;
+  std::vector<State> states;
 
   ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
   ValueId AddConstant(std::string name, Shape shape, Elements elements,

@@ -46,6 +46,7 @@ Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, Role r
     }
   }
   value.is_equalized = tensor.equalized();
+  value.block_size = tensor.block_size();
   if (is_weights) value.channel_grids = format::ChannelGridsOf(tensor);
   if (format::SpanOf(tensor.scales()).size() == 1 && !is_weights) {
     value.grid = format::GridOf(tensor);
@@ -149,6 +150,8 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
   for (const schema::Property* property : *model->metadata()) {
     graph.metadata[property->key()->str()] = property->value()->str();
   }
+  for (const schema::State& state : format::StatesOf(*model))
+    graph.states.push_back({state.input(), state.output()});
   if (model->self_test() != nullptr) graph.self_test = ReadSelfTest(*model->self_test());
   if (schema::GetModel(file.data())->header()->version() == 1) MigrateOrigins(graph);
   return graph;

@@ -75,10 +75,13 @@ class ModelWriter {
       metadata.push_back(schema::CreateProperty(builder_, stored_key, builder_.CreateString(text)));
     }
     const auto self_test = graph_.self_test ? Write(*graph_.self_test) : Offset<schema::SelfTest>();
+    std::vector<schema::State> states;
+    for (const auto& [input, output] : graph_.states) states.emplace_back(input, output);
     const schema::Header header(/*_checksum=*/0, format::kVersion);
     schema::FinishModelBuffer(
-        builder_, schema::CreateModelDirect(builder_, &header, &dimensions_, &tensors, &nodes,
-                                            &inputs, &outputs, &metadata, &buffers_, self_test));
+        builder_,
+        schema::CreateModelDirect(builder_, &header, &dimensions_, &tensors, &nodes, &inputs,
+                                  &outputs, &metadata, &buffers_, self_test, UnlessEmpty(states)));
 
     const auto built = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     std::vector<std::byte> file(built.begin(), built.end());
@@ -186,7 +189,7 @@ class ModelWriter {
         builder_, value.name.c_str(), static_cast<schema::ElementType>(type),
         static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes), UnlessEmpty(scales),
         value.grid ? value.grid->zero_point : 0, buffer, UnlessEmpty(zero_points), full_range,
-        value.is_equalized);
+        value.is_equalized, /*quantized_axis=*/value.block_size > 0 ? 1 : 0, value.block_size);
   }
 
   Offset<schema::Node> Write(const Node& node) {

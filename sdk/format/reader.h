@@ -69,6 +69,11 @@ ResizeAxis AxisOf(const schema::ResizeAxis& axis);
 // The operator must be known.
 const OpTraits& TraitsOf(schema::Op op);
 
+inline std::span<const schema::State> StatesOf(const schema::Model& model) {
+  if (model.states() == nullptr) return {};
+  return {reinterpret_cast<const schema::State*>(model.states()->Data()), model.states()->size()};
+}
+
 // The first node whose output has a size that depends on the data, or else the number of nodes.
 uint32_t FirstCountingNode(const schema::Model& model);
 inline bool HasCounts(const schema::Model& model) {

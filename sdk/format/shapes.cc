@@ -145,6 +145,15 @@ Result<std::vector<Sizes>> ResolveShapes(const schema::Model& model,
   }
   for (const schema::Node* node : *model.nodes())
     TARE_RETURN_IF_ERROR(resolver.Resolve({model, *node}));
+  for (const schema::State& state : StatesOf(model)) {
+    const schema::Port& port = *model.inputs()->Get(state.input());
+    const Sizes& input = resolver.shapes()[port.tensor()];
+    const Sizes& output = resolver.shapes()[model.outputs()->Get(state.output())->tensor()];
+    if (input != output)
+      return Misfit(
+          {"state '", port.name()->c_str(), "' is ", input, ", but a run would make it ", output},
+          StatusCode::kInvalidArgument);
+  }
   return std::move(resolver).shapes();
 }
 

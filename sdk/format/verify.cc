@@ -121,6 +121,17 @@ Status VerifyGrids(const schema::Tensor& tensor) {
   return {};
 }
 
+Status VerifyBlocks(const schema::Tensor& tensor) {
+  const auto shape = SpanOf(tensor.shape());
+  const int32_t block = tensor.block_size();
+  if (block == 0 ? tensor.quantized_axis() == 0
+                 : HasScales(tensor) && block > 0 && shape.size() == 2 &&
+                       tensor.quantized_axis() == 1 && shape[1] % block == 0)
+    return {};
+  return Unsupported(
+      "its scales are neither for its rows nor for equal blocks of them; update Tare");
+}
+
 Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
   if (!HasKnownType(tensor)) {
     return Unsupported("its type, number " + std::to_string(static_cast<int>(tensor.type())) +
@@ -137,6 +148,7 @@ Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
       }
     }
   }
+  TARE_RETURN_IF_ERROR(VerifyBlocks(tensor));
   if (HasScales(tensor)) TARE_RETURN_IF_ERROR(VerifyGrids(tensor));
   const auto buffer = tensor.buffer();
   return buffer ? VerifyConstant(model, tensor, *buffer) : Status();

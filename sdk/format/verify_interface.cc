@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sdk/format/verify_layer.h"
 
@@ -69,6 +70,24 @@ Status VerifyPorts(const schema::Model& model, const std::string& kind,
   return {};
 }
 
+// ResolveShapes compares their shapes.
+Status VerifyStates(const schema::Model& model) {
+  std::vector<uint8_t> is_tied(model.inputs()->size());
+  for (const schema::State& state : StatesOf(model)) {
+    if (state.input() >= is_tied.size() || state.output() >= model.outputs()->size() ||
+        is_tied[state.input()]++ > 0)
+      return InvalidModel("a state names a port that does not exist, or an input that another has");
+    const schema::Tensor& input =
+        *model.tensors()->Get(model.inputs()->Get(state.input())->tensor());
+    const schema::Tensor& output =
+        *model.tensors()->Get(model.outputs()->Get(state.output())->tensor());
+    if (input.type() != output.type() || HasScales(input) != HasScales(output) ||
+        (HasScales(input) && GridOf(input) != GridOf(output)))
+      return InvalidModel("a state's input and output differ in type, scale or zero point");
+  }
+  return {};
+}
+
 }  // namespace
 
 Status VerifyInterface(const schema::Model& model) {
@@ -79,7 +98,8 @@ Status VerifyInterface(const schema::Model& model) {
     if (dimension->default_size() < 0) return InvalidModel(where + " has a negative size");
   }
   TARE_RETURN_IF_ERROR(VerifyPorts(model, "input", *model.inputs()));
-  return VerifyPorts(model, "output", *model.outputs());
+  TARE_RETURN_IF_ERROR(VerifyPorts(model, "output", *model.outputs()));
+  return VerifyStates(model);
 }
 
 }  // namespace tare::format

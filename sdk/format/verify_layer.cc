@@ -124,7 +124,9 @@ Status VerifyIsKnown(const char* what, Enum value) {
 
 }  // namespace
 
-bool IsActivation(const schema::Tensor& tensor) { return SpanOf(tensor.scales()).size() <= 1; }
+bool IsActivation(const schema::Tensor& tensor) {
+  return SpanOf(tensor.scales()).size() <= 1 && tensor.block_size() == 0;
+}
 
 Status VerifyOperator(const Layer& layer) {
   const schema::Node& node = layer.node();

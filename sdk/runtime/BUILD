@@ -136,6 +136,8 @@ device_library(
         "ports.h",
         "self_test.cc",
         "self_test.h",
+        "states.cc",
+        "states.h",
         "tare.cc",
     ],
     hdrs = ["tare.h"],

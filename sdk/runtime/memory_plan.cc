@@ -60,6 +60,9 @@ Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
   for (const schema::Node* node : *model.nodes()) {
     plan.step_bytes += StepBytes({model, *node}, plan.shapes[node->output()], threads);
   }
+  for (const schema::State& state : format::StatesOf(model))
+    plan.step_bytes +=
+        static_cast<double>(plan.blocks[model.inputs()->Get(state.input())->tensor()].bytes);
   for (const PlannedStep& step : steps) {
     if (!step.is_fused()) continue;
     plan.step_bytes += ActivationBytes(plan.shapes[model.nodes()->Get(step.last)->output()]);

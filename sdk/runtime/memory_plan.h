@@ -18,7 +18,7 @@ struct MemoryPlan {
   std::vector<Sizes> shapes;
   std::vector<Block> blocks;
   std::vector<uint32_t> owners;
-  // A bound on what the steps keep outside the arena.
+  // A bound on what the steps and the states keep outside the arena.
   double step_bytes = 0;
 
   // All but the steps' scratch memory, which only they can tell.

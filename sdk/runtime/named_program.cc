@@ -47,6 +47,7 @@ NamedProgram::NamedProgram(std::unique_ptr<Program> program)
       input_is_set_(model().inputs()->size()) {
   inputs_.Follow(*program_);
   outputs_.Follow(*program_);
+  states_.Reset(*program_);
   for (uint32_t i = 0; i < layers_.size(); ++i) {
     layers_[i].name = model().nodes()->Get(i)->name()->c_str();
   }
@@ -55,12 +56,16 @@ NamedProgram::NamedProgram(std::unique_ptr<Program> program)
 Status NamedProgram::ResizeProgram(const std::vector<size_t>& dimension_sizes) {
   std::fill(input_is_set_.begin(), input_is_set_.end(), false);
   has_run_ = false;
-  if (dimension_sizes == dimension_sizes_ && program_->is_ready()) return {};
-  TARE_RETURN_IF_ERROR(OrOutOfMemory([&] { return program_->Resize(dimension_sizes); }));
-  dimension_sizes_ = dimension_sizes;
-  inputs_.Follow(*program_);
-  outputs_.Follow(*program_);
-  return {};
+  return OrOutOfMemory([&]() -> Status {
+    if (dimension_sizes != dimension_sizes_ || !program_->is_ready()) {
+      TARE_RETURN_IF_ERROR(program_->Resize(dimension_sizes));
+      dimension_sizes_ = dimension_sizes;
+      inputs_.Follow(*program_);
+      outputs_.Follow(*program_);
+    }
+    states_.Reset(*program_);
+    return {};
+  });
 }
 
 Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
@@ -129,6 +134,8 @@ Status NamedProgram::SetImages(std::string_view name, std::span<const tare_image
 
 template <typename Watch>
 Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
+  TARE_RETURN_IF_ERROR(program_->CheckReady());
+  states_.Restore(*program_, input_is_set_);
   for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
     if (!input_is_set_[i]) return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
   }
@@ -138,6 +145,8 @@ Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
     return Status();
   }));
   if (program_->has_counts()) outputs_.Follow(*program_);
+  TARE_RETURN_IF_ERROR(states_.Save(*program_));
+  for (const schema::State& state : format::StatesOf(model())) input_is_set_[state.input()] = false;
   has_run_ = true;
   return {};
 }

@@ -10,6 +10,7 @@
 #include "sdk/runtime/image_writer.h"
 #include "sdk/runtime/ports.h"
 #include "sdk/runtime/program.h"
+#include "sdk/runtime/states.h"
 #include "sdk/runtime/tare.h"
 
 namespace tare::runtime {
@@ -37,7 +38,8 @@ class NamedProgram {
   explicit NamedProgram(std::unique_ptr<Program> program);
 
   const schema::Model& model() const { return program_->model().root(); }
-  // Forgets the tensors' contents. The ports follow the program whenever it is ready.
+  // Forgets the tensors' contents, and the states. The ports follow the program whenever it is
+  // ready.
   Status ResizeProgram(const std::vector<size_t>& dimension_sizes);
   template <typename Watch>
   Status RunWith(Fusion fusion, const Watch& watch);
@@ -49,6 +51,7 @@ class NamedProgram {
   Ports outputs_;
   std::vector<tare_layer> layers_;
   ImageWriter image_writer_;
+  States states_;
   std::vector<bool> input_is_set_;
   bool has_run_ = false;
 };

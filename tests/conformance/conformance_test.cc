@@ -15,6 +15,7 @@
 #include "calib/sim/feeds.h"
 #include "calib/sim/freeze.h"
 #include "calib/verify/engine.h"
+#include "calib/verify/runtime_context.h"
 #include "calib/verify/tolerance.h"
 #include "models/graph/roles.h"
 #include "models/quant/precision.h"
@@ -251,6 +252,74 @@ TEST(ConformanceTest, NarrowWeightsCountFromTheirZeroPoints) {
   graph.values[y].grid = FullGrid(4);
   ExpectFromBothEngines(graph, {2, 1}, {-6, -3, 3});
   ExpectFromBothEngines(graph, {3, 5}, {-8, -1, 7});
+}
+
+TEST(ConformanceTest, EachBlockOfWeightsHasItsOwnScaleAndZeroPoint) {
+  Graph graph;
+  const ValueId ids = graph.AddInput("ids", {3}, ElementType::kInt64);
+  const ValueId weights =
+      graph.AddConstant("w", {2, 4}, std::vector<int8_t>{1, 2, 3, 4, -1, -2, -3, -4});
+  graph.outputs.push_back({"y", Must(graph.AddNode("rows", Embedding{}, {ids, weights}))});
+  graph.values[weights].block_size = 2;
+  graph.values[weights].channel_grids = {
+      {1, 0, -8, 7}, {2, 1, -8, 7}, {4, -1, -8, 7}, {8, 0, -8, 7}};
+  ExpectFromBothEngines(graph, {1, 0, -1}, {0, -4, -24, -32, 1, 2, 4, 6, 0, -4, -24, -32});
+
+  graph.values[weights].block_size = 1;
+  EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(graph)))),
+              testing::HasSubstr("a scale for each row or block"));
+  graph.values[weights].block_size = 3;
+  EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(graph)))), testing::HasSubstr("equal blocks"));
+}
+
+// A running sum, and the input of the call before, which shares its memory with `x`.
+Graph ModelWithStates() {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {1});
+  const ValueId sum = Must(graph.AddNode("sum", Add{}, {x, graph.AddInput("total", {1})}));
+  graph.outputs = {{"sum", sum},
+                   {"same", Must(graph.AddNode("same", Reshape{{1}}, {x}))},
+                   {"earlier", graph.AddInput("last", {1})}};
+  for (Value& value : graph.values) value.grid = {1, -7};
+  graph.states = {{.input = 1, .output = 0}, {.input = 2, .output = 1}};
+  return graph;
+}
+
+TEST(ConformanceTest, StatesStartAtZeroAndCarryOver) {
+  const std::vector<std::byte> file =
+      Must(Serialize(Must(Deserialize(Must(Serialize(ModelWithStates()))))));
+  Context context = Must(CreateContext(file, /*threads=*/1));
+  const auto call = [&](float x) {
+    std::vector<float> results(2);
+    Must(context.SetInput("x", std::array{x}));
+    Must(context.Run());
+    Must(context.GetOutput("sum", std::span(results).first(1)));
+    Must(context.GetOutput("earlier", std::span(results).last(1)));
+    return results;
+  };
+  EXPECT_THAT(call(3), testing::ElementsAre(3, 0));
+  EXPECT_THAT(call(4), testing::ElementsAre(7, 3));
+  Must(context.SetInput("total", std::array{20.0f}));
+  EXPECT_THAT(call(5), testing::ElementsAre(25, 4)) << "setting one replaces only it";
+  EXPECT_THAT(call(1), testing::ElementsAre(26, 5));
+  Must(context.Resize(Span<const tare_dimension>()));
+  EXPECT_THAT(call(2), testing::ElementsAre(2, 0)) << "a resize starts them anew";
+}
+
+TEST(ConformanceTest, AStateMustFitItsInput) {
+  const auto error_after = [](void (*change)(Graph&)) {
+    Graph graph = ModelWithStates();
+    change(graph);
+    return ErrorOf(Deserialize(Must(Serialize(graph))));
+  };
+  EXPECT_THAT(error_after([](Graph& g) { g.states[0].output = 3; }),
+              testing::HasSubstr("does not exist"));
+  EXPECT_THAT(error_after([](Graph& g) { g.states[0].input = 2; }),
+              testing::HasSubstr("that another has"));
+  EXPECT_THAT(error_after([](Graph& g) { g.values[g.inputs[2].value].grid = {2, -7}; }),
+              testing::HasSubstr("differ in type, scale"));
+  EXPECT_THAT(error_after([](Graph& g) { g.values[g.inputs[2].value].shape = {2}; }),
+              testing::HasSubstr("state 'last' is [2], but a run would make it [1]"));
 }
 
 TEST(ConformanceTest, OnlyTheSimulatorRunsSixteenBits) {

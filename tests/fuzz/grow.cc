@@ -331,6 +331,13 @@ class Grower {
     const Shape shape{DrawSize(dice_, 9), DrawSize(dice_, 9)};
     const uint32_t weights =
         dice_.OneIn(4) ? AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
+    if (draft::TensorT& tensor = *model_.tensors[weights];
+        !tensor.scales.empty() && shape[1] % 2 == 0 && dice_.OneIn(2)) {
+      tensor.quantized_axis = 1;
+      tensor.block_size = shape[1] / 2;
+      tensor.scales.resize(2 * tensor.scales.size(), DrawScale(dice_));
+      tensor.zero_points.resize(2 * tensor.zero_points.size());
+    }
     return model_.AddNode(op, {AddIndices(shape[0]), weights}, /*rank=*/2, {});
   }
 
@@ -517,6 +524,7 @@ std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
   model.nodes.back()->fixed_order = format::IsFloat(tensor) && dice.OneIn(3);
   // What is no output gives its memory to later tensors.
   if (dice.OneIn(2)) model.outputs.erase(model.outputs.end() - 2);
+  if (dice.OneIn(16)) model.states = {{/*_input=*/0, dice.Below(model.outputs.size())}};
   return model.ToFile();
 }
 

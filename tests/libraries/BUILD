@@ -3,17 +3,10 @@ load("//sdk/runtime/libraries:rules.bzl", "sealed_static_library")
 load("//tools/cross:cpus.bzl", "ARM_CPUS")
 load(":libraries_test.bzl", "libraries_test")
 
-# What the ResNet-8 of MLPerf Tiny needs after `tare calibrate`.
+# A tiny network with the layers of MLPerf Tiny's ResNet-8, and so with its kernels.
 tare_runtime(
     name = "resnet8_runtime",
-    operators = [
-        "add_int8",
-        "conv_int8",
-        "fully_connected_int8",
-        "mean_int8",
-        "reshape",
-        "softmax_int8",
-    ],
+    models = ["residual_network.tare"],
 )
 
 sealed_static_library(

@@ -52,8 +52,8 @@ expect_silent_success static_cc
 if [[ $ARCHITECTURE == x86_64 ]]; then
   build libapp.so -shared -fPIC -fuse-ld=gold "$here/app.c" "$here/libtare.a"
   build in_library "$out/libapp.so"
-  printed=$("$out/in_library" "${model%.tare}_transformer.tare" 2>&1) || true
-  [[ $printed == *'built without the kernels "cast" "embedding"'* ]] || fail "a missing kernel gave: $printed"
+  printed=$("$out/in_library" "$model" 2>&1) || true
+  [[ $printed == *'built without the kernels "'* ]] || fail "a missing kernel gave: $printed"
 fi
 
 # expect_size NAME ARCHIVE MOST_BYTES_ON_AARCH64

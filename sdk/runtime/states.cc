@@ -1,0 +1,40 @@
+#include "sdk/runtime/states.h"
+
+#include <algorithm>
+
+namespace tare::runtime {
+
+void States::Reset(const Program& program) {
+  const schema::Model& model = program.model().root();
+  values_.clear();
+  for (const schema::State& state : format::StatesOf(model)) {
+    const uint32_t index = model.inputs()->Get(state.input())->tensor();
+    const schema::Tensor& tensor = *model.tensors()->Get(index);
+    const auto zero = static_cast<std::byte>(format::IsQuantized(tensor) ? tensor.zero_point() : 0);
+    values_.emplace_back(program.tensor(index).bytes().size(), zero);
+  }
+}
+
+Status States::Save(const Program& program) {
+  const schema::Model& model = program.model().root();
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const schema::Port& port = *model.outputs()->Get(format::StatesOf(model)[i].output());
+    const std::span bytes = program.tensor(port.tensor()).bytes();
+    if (bytes.size() != values_[i].size())
+      return InvalidArgument("the size of a state depends on the data");
+    std::ranges::copy(bytes, values_[i].begin());
+  }
+  return {};
+}
+
+void States::Restore(const Program& program, std::vector<bool>& is_set) const {
+  const schema::Model& model = program.model().root();
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const uint32_t input = format::StatesOf(model)[i].input();
+    if (!is_set[input])
+      std::ranges::copy(values_[i], program.tensor(model.inputs()->Get(input)->tensor()).data);
+    is_set[input] = true;
+  }
+}
+
+}  // namespace tare::runtime
