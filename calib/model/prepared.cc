@@ -12,6 +12,7 @@
 #include "calib/scheme/recipe/plan.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/gpu/memory.h"
+#include "models/graph/selection.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
 
@@ -117,6 +118,13 @@ bool Prepared::has_grids() const {
 
 Status Prepared::WriteGrids(Graph& graph) {
   for (TensorQuantizer& quantizer : quantizers_) {
+    if (!quantizer.has_grids() && HasCounts(graph) &&
+        FindSelected(graph)[quantizer.plan().values.front()]) {
+      return InvalidArgument(
+          fmt::format("tensor '{}' has no range, because the model selected nothing for any "
+                      "sample; calibrate on data in which it finds something",
+                      quantizer.plan().name));
+    }
     if (!quantizer.has_grids()) {
       return InvalidArgument(
           fmt::format("point '{}' has no range yet; calibrate the model with its observer on",

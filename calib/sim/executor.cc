@@ -1,7 +1,7 @@
 #include "calib/sim/executor.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,7 +23,7 @@ std::span<const int64_t> SampleSizes(at::IntArrayRef sizes) {
 }
 
 // Checks the node against its inputs' actual shapes, and learns derived sizes. After a size that
-// depends on the data, any node `may_idle`: it has an empty input, and nothing to compute.
+// depends on the data, any node `may_idle`: its input or its output is empty.
 Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
                                          std::span<Signal* const> activations, bool may_idle,
                                          DimSizes& sizes) {
@@ -32,11 +32,11 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
   for (const ValueId constant : std::span(node.inputs).subspan(shapes.size())) {
     shapes.push_back(graph.values[constant].shape);
   }
-  const auto is_empty = [](const Shape& shape) { return ElementCount(shape) == 0; };
-  const Result<Shape> shape = InferShape(node.op, shapes);
-  if (std::ranges::any_of(shapes, is_empty) && !TraitsOf(node.op).TakesEmptyInputs() &&
-      !(may_idle && shape.ok() && is_empty(*shape)))
-    return InvalidArgument("it cannot take an empty input");
+  const Result<Shape> shape = InferShape(node.op, shapes, may_idle);
+  const bool is_idle = may_idle && shape.ok() && (IsEmpty(*shape) || ResultOfNothing(node.op));
+  if (const auto empty = std::ranges::find_if(shapes, IsEmpty);
+      empty != shapes.end() && !is_idle && !TraitsOf(node.op).TakesEmptyInputs())
+    return InvalidArgument("it cannot take an empty input of shape " + ToString(*empty));
   TARE_RETURN_IF_ERROR(shape.status());
   std::optional<std::vector<int64_t>> actual = Evaluate(*shape, sizes);
   const Shape& declared = graph.values[node.output].shape;
@@ -183,10 +183,14 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
                           At("node '" + node.name + "'",
                              OutputSizes(graph_, node, operands.inputs, may_idle, sizes)));
     at::Tensor unrounded;
-    if (may_idle && std::ranges::count(operands.output_sizes, 0) > 0) {
+    const auto has_zero = [](at::IntArrayRef each) { return std::ranges::count(each, 0) > 0; };
+    const std::optional<float> fill =
+        may_idle && has_zero(operands.inputs[0]->sizes()) ? ResultOfNothing(node.op) : std::nullopt;
+    if (fill || (may_idle && has_zero(operands.output_sizes))) {
       for (const ValueId id : OutputsOf(node)) {
-        const at::Tensor nothing = at::empty(operands.output_sizes, parameters_.device());
-        keep(id, Quantized(graph_, switches_, id, ToType(nothing, graph_.values[id].type)));
+        const at::Tensor filled =
+            at::full(operands.output_sizes, fill.value_or(0), parameters_.device());
+        keep(id, Quantized(graph_, switches_, id, ToType(filled, graph_.values[id].type)));
       }
     } else {
       TARE_RETURN_IF_ERROR(CheckIndices(graph_, node, operands.inputs,

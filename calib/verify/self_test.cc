@@ -8,6 +8,7 @@
 #include "calib/data/generated.h"
 #include "calib/verify/node_outputs.h"
 #include "calib/verify/tolerance.h"
+#include "models/graph/selection.h"
 #include "models/quant/precision.h"
 #include "sdk/format/integers.h"
 #include "sdk/format/self_test.h"
@@ -46,8 +47,15 @@ Status AddSelfTest(Graph& frozen) {
   if (IsSimulateOnly(frozen)) return {};
   SelfTest test{.seed = 1};
   const std::vector<Array> inputs = SelfTestInputs(frozen, test.seed);
+  const Result<std::vector<Array>> simulated = MakeNodeSimulator(frozen)->Run(inputs);
+  if (!simulated.ok() && HasCounts(frozen)) {
+    return Unsupported(simulated.status().message() +
+                       "; the model fails when it selects too few entries, as it does for the "
+                       "self-test's random input, so end it before that node with --outputs");
+  }
+  TARE_RETURN_IF_ERROR(simulated.status());
+  const std::vector<Array>& nodes = *simulated;
   TARE_RETURN_IF_ERROR(WidenTolerances(frozen, inputs));
-  TARE_ASSIGN_OR_RETURN(const std::vector<Array> nodes, MakeNodeSimulator(frozen)->Run(inputs));
   const std::vector<bool> inexact = FindInexact(frozen);
   const std::vector<size_t> positions = PositionsOfNodeOutputs(frozen);
   const auto digest_of = [&](ValueId id) {

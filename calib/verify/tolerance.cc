@@ -1,5 +1,7 @@
 #include "calib/verify/tolerance.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -104,13 +106,21 @@ std::vector<bool> FindInexact(const Graph& frozen) {
 }
 
 Status CheckCountsAreExact(const Graph& frozen) {
+  const std::vector<std::optional<size_t>> producers = FindProducers(frozen);
   const std::vector<bool> inexact = FindInexact(frozen);
   for (const Node& node : frozen.nodes) {
     if (!Counts(node.op) || !inexact[node.output]) continue;
-    return Unsupported("node '" + node.name +
-                       "': the size of its output depends on float layers that are not "
-                       "bit-reproducible, so it could differ on a device; quantize those layers, "
-                       "or end the model before it with --outputs");
+    const Node* cause = &node;
+    while (!IsFloatArithmetic(frozen, *cause)) {
+      const ValueId input =
+          *std::ranges::find_if(cause->inputs, [&](ValueId id) -> bool { return inexact[id]; });
+      cause = &frozen.nodes[producers[input].value()];
+    }
+    return Unsupported(
+        fmt::format("node '{}': the size of its output could differ on a device, since it follows "
+                    "the float layer '{}' ({}), which is not bit-reproducible; quantize that "
+                    "statically, or end the model earlier with --outputs",
+                    node.name, cause->name, NameOf(cause->op)));
   }
   return {};
 }

@@ -99,7 +99,7 @@ struct Port {
 
 // An output that is the next call's input. The runtime carries it over, and the executor sees two
 // ports.
-struct State {
+struct Recurrence {
   // Indices into Graph::inputs and Graph::outputs.
   uint32_t input = 0;
   uint32_t output = 0;
@@ -133,7 +133,7 @@ struct Graph {
   std::map<std::string, std::string> metadata;
   // Of a frozen graph.
   std::optional<SelfTest> self_test;
-  std::vector<State> states;
+  std::vector<Recurrence> states;
 
   ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
   ValueId AddConstant(std::string name, Shape shape, Elements elements,

@@ -1,5 +1,7 @@
 #include "models/graph/op.h"
 
+#include <algorithm>
+
 #include "sdk/ops/signature.h"
 
 namespace tare {
@@ -23,12 +25,16 @@ Bounds* BoundsOf(Op& op) {
 
 const Bounds* BoundsOf(const Op& op) { return BoundsOf(const_cast<Op&>(op)); }
 
-Result<Shape> InferShape(const Op& op, std::span<const Shape> inputs) {
+Result<Shape> InferShape(const Op& op, std::span<const Shape> inputs, bool may_be_empty) {
   const auto* weighted = As<Weighted>(op);
   const bool is_normalized = weighted != nullptr && weighted->batch_norm_epsilon;
   TARE_RETURN_IF_ERROR(CheckInputCount(TraitsOf(op), inputs.size(),
                                        is_normalized ? Weighted::kVariance - Weighted::kBias : 0));
-  return std::visit([&](const auto& held) { return held.OutputShape(inputs); }, op);
+  TARE_ASSIGN_OR_RETURN(Shape output,
+                        std::visit([&](const auto& held) { return held.OutputShape(inputs); }, op));
+  if (may_be_empty || !IsEmpty(output) || std::ranges::any_of(inputs, IsEmpty)) return output;
+  return Misfit({"for an input of shape ", inputs[0], ", its output ", output, " is empty"},
+                StatusCode::kUnsupported);
 }
 
 Result<ElementType> InferType(const Op& op, std::span<const ElementType> inputs) {
@@ -50,6 +56,15 @@ std::vector<Dim*> StatedDims(Op& op) {
 
 bool HasFixedOrder(const Op& op) {
   return std::visit([](const auto& held) { return IsReproducible(held); }, op);
+}
+
+std::optional<float> ResultOfNothing(const Op& op) {
+  return std::visit(
+      [](const auto& held) -> std::optional<float> {
+        if constexpr (requires { held.ResultOfNothing(); }) return held.ResultOfNothing();
+        return std::nullopt;
+      },
+      op);
 }
 
 Permutation Reorder(Op& op, const Permutation& order) {

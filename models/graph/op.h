@@ -86,7 +86,7 @@ Bounds* BoundsOf(Op& op);
 const Bounds* BoundsOf(const Op& op);
 
 // The errors of these two say what does not fit, but not where.
-Result<Shape> InferShape(const Op& op, std::span<const Shape> inputs);
+Result<Shape> InferShape(const Op& op, std::span<const Shape> inputs, bool may_be_empty = false);
 Result<ElementType> InferType(const Op& op, std::span<const ElementType> inputs);
 
 // The sizes that an operator states, rather than derives from its inputs.
@@ -94,6 +94,9 @@ std::vector<Dim*> StatedDims(Op& op);
 
 // Whether it has a float formula of fixed order, which gives the same bits on every CPU.
 bool HasFixedOrder(const Op& op);
+
+// See sdk/ops/operators.h. Empty if it has none.
+std::optional<float> ResultOfNothing(const Op& op);
 
 // Adapts an operator that works in any layout to inputs that are transposed by `order`, and returns
 // the order of its output.

@@ -70,6 +70,7 @@ Dim SlicedSize(const Dim& size, const SliceAxis& slice);
 using Shape = std::vector<Dim>;
 
 Dim ElementCount(std::span<const Dim> shape);
+inline bool IsEmpty(const Shape& shape) { return ElementCount(shape) == 0; }
 // "[batch, 3, 32, 32]"
 std::string ToString(std::span<const Dim> shape);
 Shape ToShape(std::span<const int64_t> sizes);

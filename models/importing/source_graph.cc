@@ -14,6 +14,7 @@
 #include "models/importing/constant.h"
 #include "models/importing/inputs.h"
 #include "models/importing/limits.h"
+#include "models/importing/sizes.h"
 #include "sdk/arith/limits.h"
 
 namespace tare::importing {
@@ -317,7 +318,12 @@ class Importer {
       const std::string where = fmt::format("output '{}'", name);
       TARE_RETURN_IF_ERROR(At(where, CheckDefined(name)));
       if (!names.insert(name).second) return InvalidModel(where + " is listed twice");
-      const std::optional<Tensor>& tensor = entries_.at(name).tensor;
+      std::optional<Tensor> tensor = entries_.at(name).tensor;
+      // Such as the number of detections.
+      if (tensor && !tensor->is_fixed()) {
+        TARE_ASSIGN_OR_RETURN(tensor,
+                              At(where, EmitNamedSizes({name, name, {}, &target_}, *tensor)));
+      }
       if (!tensor || tensor->literal) {
         const std::string by =
             producers_.contains(name) ? ", from " + producers_.at(name)->Describe() + "," : "";

@@ -70,7 +70,7 @@ Result<CheckedShape> ApplyRule(const Layer& layer, InputShapes<CheckedSize> inpu
     const auto op = ReadOp(table, declared, type);
     Result<CheckedShape> output = op.OutputShape(inputs);
     if constexpr (requires { op.CheckCounts(0, 0, false); }) {
-      if (!output.ok() || ElementCount(*output) == 0) return output;
+      if (!output.ok() || ElementCount(*output) == 0 || ElementCount(inputs[0]) == 0) return output;
       const Status status = op.CheckCounts(ElementCount(inputs[0]).factor(),
                                            ElementCount(*output).factor(), is_quantized);
       if (!status.ok()) output = status;
@@ -85,6 +85,15 @@ Status Refusal(const Layer& layer, const Status& status) {
 }
 
 }  // namespace
+
+std::optional<float> ResultOfNothing(const Layer& layer) {
+  return layer.Visit([]<typename Table>(const Table& table) -> std::optional<float> {
+    using Op = OpFor<Table, CheckedSize>;
+    if constexpr (requires(Op op) { op.ResultOfNothing(); })
+      return ReadAs<Op>(table).ResultOfNothing();
+    return std::nullopt;
+  });
+}
 
 ShapeResolver::ShapeResolver(const schema::Model& model, std::vector<size_t> dimension_sizes)
     : model_(&model), dimensions_(std::move(dimension_sizes)) {
@@ -105,11 +114,13 @@ Result<Sizes> ShapeResolver::Infer(const Layer& layer) const {
   if (found.ok()) {
     for (const CheckedSize size : *found) output.push_back(Capped(size.factor()));
   }
-  const bool is_idle = IsEmpty(output) && (has_counted_ || layer.traits().Counts());
+  const bool may_idle = has_counted_ || layer.traits().Counts();
+  const bool is_idle =
+      may_idle && (IsEmpty(output) || (empty != nullptr && ResultOfNothing(layer)));
   if (empty != nullptr && !is_idle && !layer.traits().TakesEmptyInputs())
     return Refusal(layer, Misfit({"it cannot take an empty input of shape ", *empty}));
-  TARE_RETURN_IF_ERROR(
-      Refusal(layer, found.ok() ? CheckSize(output, empty != nullptr) : found.status()));
+  TARE_RETURN_IF_ERROR(Refusal(
+      layer, found.ok() ? CheckSize(output, may_idle || empty != nullptr) : found.status()));
   return output;
 }
 

@@ -2,6 +2,7 @@
 #define TARE_SDK_FORMAT_SHAPES_H_
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace tare::format {
 
 // One size for each of the model's dimensions; 0 for those that are derived.
 std::vector<size_t> DefaultDimensionSizes(const schema::Model& model);
+
+// See sdk/ops/operators.h.
+std::optional<float> ResultOfNothing(const Layer& layer);
 
 // Works out each node's output from its inputs, in the order of the nodes. That must agree with the
 // shape in the file, so no kernel sees tensors that do not fit. The layers must be valid.

@@ -25,6 +25,8 @@ struct MatMul {
     output.push_back(b.back());
     return output;
   }
+
+  static float ResultOfNothing() { return 0; }
 };
 
 }  // namespace tare

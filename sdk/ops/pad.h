@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -49,6 +50,10 @@ struct Pad {
 
   Status Check() const {
     return Demand(!before.empty() && !std::isnan(value), "it pads with NaN, or pads no axis");
+  }
+
+  std::optional<float> ResultOfNothing() const {
+    return mode == PadMode::kConstant ? std::optional(value) : std::nullopt;
   }
 
   Permutation Reorder(const Permutation& order) {

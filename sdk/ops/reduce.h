@@ -2,6 +2,7 @@
 #define TARE_SDK_OPS_REDUCE_H_
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 #include <tuple>
@@ -71,6 +72,8 @@ struct Mean : Reduction {
     return CheckSumFitsInt32(inputs, outputs);
   }
   bool IsReproducible() const { return axes.size() == 1; }
+  // ONNX leaves it undefined.
+  static float ResultOfNothing() { return 0; }
 };
 
 struct Reduce : Reduction {
@@ -85,6 +88,10 @@ struct Reduce : Reduction {
     return is_quantized ? CheckSumFitsInt32(inputs, outputs) : Status();
   }
   bool IsReproducible() const { return axes.size() == 1 || function != ReduceFunction::kSum; }
+  float ResultOfNothing() const {
+    if (function == ReduceFunction::kSum) return 0;
+    return function == ReduceFunction::kMin ? INFINITY : -INFINITY;
+  }
 };
 
 }  // namespace tare

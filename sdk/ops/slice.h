@@ -36,11 +36,6 @@ struct Slice {
       if (slice == SliceAxis{}) continue;
       if (slice.step == 0) return Misfit({"its step is 0"});
       output[axis] = SlicedSize(output[axis], slice);
-      if (output[axis] == 0 && inputs[0][axis] != 0) {
-        return Misfit({"[", slice.start, ":", slice.end, ":", slice.step, "] of an axis of size ",
-                       inputs[0][axis], " is empty"},
-                      StatusCode::kUnsupported);
-      }
     }
     return output;
   }

@@ -81,6 +81,7 @@ device_library(
     copts = FOR_SIZE,
     deps = [
         ":step",
+        "//sdk/arith:integer",
         "//sdk/format:shapes",
     ],
 )

@@ -61,8 +61,9 @@ Status NamedProgram::ResizeProgram(const std::vector<size_t>& dimension_sizes) {
       TARE_RETURN_IF_ERROR(program_->Resize(dimension_sizes));
       dimension_sizes_ = dimension_sizes;
       inputs_.Follow(*program_);
-      outputs_.Follow(*program_);
     }
+    program_->RewindCounts();
+    outputs_.Follow(*program_);
     states_.Reset(*program_);
     return {};
   });

@@ -71,8 +71,10 @@ Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_size
   active_steps_.assign(steps_.size(), {});
   // After the tensors' blocks comes one for each step's scratch memory.
   for (size_t node = 0; node < steps_.size(); ++node) {
-    if (tensor(model_->root().nodes()->Get(node)->output()).count() > 0)
-      active_steps_[node] = steps_[node];
+    const Layer layer(model_->root(), *model_->root().nodes()->Get(node));
+    const bool is_filled =
+        tensor(layer.node().inputs()->Get(0)).count() == 0 && format::ResultOfNothing(layer);
+    if (tensor(layer.node().output()).count() > 0 && !is_filled) active_steps_[node] = steps_[node];
     for (const std::unique_ptr<Step>& step : active_steps_[node]) {
       TARE_ASSIGN_OR_RETURN(const size_t scratch, step->Reshape());
       plan.blocks.push_back({scratch, node, node});
@@ -125,10 +127,9 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
 
 Status Program::RunStep(PlannedStep planned) {
   if (!has_counts()) return RunKernels(planned);
-  for (uint32_t node = planned.first; node <= planned.last; ++node)
-    TARE_RETURN_IF_ERROR(size_tracker_->Before(node));
-  if (tensor(model_->root().nodes()->Get(planned.last)->output()).count() > 0)
-    TARE_RETURN_IF_ERROR(RunKernels(planned));
+  TARE_ASSIGN_OR_RETURN(const bool has_work, size_tracker_->Before(planned.first));
+  if (planned.is_fused()) TARE_RETURN_IF_ERROR(size_tracker_->Before(planned.last).status());
+  if (has_work) TARE_RETURN_IF_ERROR(RunKernels(planned));
   return size_tracker_->After(planned.last);
 }
 

@@ -36,6 +36,10 @@ class Program {
   Status CheckReady() const;
   // Whether a run can change the sizes of tensors.
   bool has_counts() const { return size_tracker_ != nullptr; }
+  // Sets those sizes to their bounds, as a Resize does.
+  void RewindCounts() {
+    if (has_counts()) size_tracker_->Rewind();
+  }
 
   // Inputs keep their contents, and outputs hold until the next run.
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
@@ -79,7 +83,7 @@ class Program {
   bool is_brief_ = false;
   // For each node.
   std::vector<Steps> steps_;
-  // The same, or none while the node's output is empty.
+  // The same, or none while the node has nothing to compute.
   std::vector<std::span<const std::unique_ptr<Step>>> active_steps_;
   // For each node that is fused into the one before. An unfused run takes its steps instead.
   std::vector<std::unique_ptr<Activation>> activations_;

@@ -1,11 +1,27 @@
 #include "sdk/runtime/size_tracker.h"
 
-#include <utility>
+#include <algorithm>
+#include <optional>
+#include <type_traits>
 
+#include "sdk/arith/integer.h"
 #include "sdk/format/shapes.h"
 
 namespace tare::runtime {
 namespace {
+
+void Fill(const schema::Tensor& tensor, const Operand& operand, float number) {
+  VisitStorage(operand.type, [&]<typename T>(T element) {
+    if constexpr (std::is_floating_point_v<T>) {
+      element = number;
+    } else {
+      element =
+          static_cast<T>(format::IsQuantized(tensor) ? Quantize(number, format::GridOf(tensor))
+                                                     : Truncate(number, operand.type));
+    }
+    std::fill_n(operand.as<T>(), operand.count(), element);
+  });
+}
 
 class Tracker : public SizeTracker {
  public:
@@ -17,30 +33,36 @@ class Tracker : public SizeTracker {
         resolver_(at_first),
         operands_(operands),
         steps_(model.nodes()->size()) {
-    for (const Operand& operand : operands) bounds_.push_back(operand.count());
+    for (const Operand& operand : operands) bounds_.push_back(operand.sizes);
   }
 
   void Add(uint32_t node, Step& step, std::span<std::byte> scratch) override {
     steps_[node].push_back({&step, scratch});
   }
 
-  Status Before(uint32_t node) override {
-    if (node < first_) return {};
+  Result<bool> Before(uint32_t node) override {
+    if (node < first_) return true;
     if (node == first_) resolver_ = at_first_;
     const Layer layer = LayerOf(node);
     TARE_ASSIGN_OR_RETURN(const Sizes sizes, resolver_.Infer(layer));
     if (!layer.traits().Counts()) TARE_RETURN_IF_ERROR(resolver_.Accept(layer, sizes));
     // No usual rule gives more for less, but a file may hold anything.
-    if (Product(sizes) > bounds_[layer.node().output()]) return Outgrown(layer);
+    if (Product(sizes) > Product(bounds_[layer.node().output()])) return Outgrown(layer);
     operands_[layer.node().output()].sizes = sizes;
     for (const uint32_t output : layer.more_outputs()) operands_[output].sizes = sizes;
-    if (Product(sizes) == 0) return {};
+    if (Product(sizes) == 0) return false;
+    if (operands_[layer.node().inputs()->Get(0)].count() == 0) {
+      if (const std::optional<float> number = format::ResultOfNothing(layer)) {
+        Fill(layer.output(), operands_[layer.node().output()], *number);
+        return false;
+      }
+    }
     for (const auto& [step, scratch] : steps_[node]) {
       TARE_ASSIGN_OR_RETURN(const size_t needed, step->Reshape());
       if (needed > scratch.size()) return Outgrown(layer);
       TARE_RETURN_IF_ERROR(step->Bind(scratch.data()));
     }
-    return {};
+    return true;
   }
 
   Status After(uint32_t node) override {
@@ -50,6 +72,10 @@ class Tracker : public SizeTracker {
     output.sizes[static_cast<uint8_t>(layer.traits().counted_axis)] =
         output.count() > 0 ? steps_[node][0].step->count() : 0;
     return resolver_.Accept(layer, output.sizes);
+  }
+
+  void Rewind() override {
+    for (size_t i = 0; i < bounds_.size(); ++i) operands_[i].sizes = bounds_[i];
   }
 
  private:
@@ -70,8 +96,8 @@ class Tracker : public SizeTracker {
   format::ShapeResolver at_first_;
   format::ShapeResolver resolver_;
   std::span<Operand> operands_;
-  // In elements, for each tensor.
-  std::vector<size_t> bounds_;
+  // For each tensor.
+  std::vector<Sizes> bounds_;
   std::vector<std::vector<PlacedStep>> steps_;
 };
 

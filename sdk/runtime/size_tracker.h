@@ -22,9 +22,11 @@ class SizeTracker {
 
   // For each step that has work at the bounds.
   virtual void Add(uint32_t node, Step& step, std::span<std::byte> scratch) = 0;
-  // These two go around each node of a run.
-  virtual Status Before(uint32_t node) = 0;
+  // These two go around each node of a run. The first says whether its steps have any work.
+  virtual Result<bool> Before(uint32_t node) = 0;
   virtual Status After(uint32_t node) = 0;
+  // Gives the tensors the sizes of their bounds again.
+  virtual void Rewind() = 0;
 };
 
 // The operands are those of the model's tensors, at the bounds that `dimension_sizes` give.

@@ -120,8 +120,8 @@ typedef enum tare_type {
 } tare_type;
 
 /* An input or output. The context updates it when it is resized. If an output's size depends on
- * the data, as after non-maximum suppression, it starts at its bound, and each run updates it too.
- * Later releases may append fields. */
+ * the data, as after non-maximum suppression, a resize gives it its bound, as a new context has,
+ * and each run updates it. Later releases may append fields. */
 typedef struct tare_tensor {
   const char* name;
   size_t rank;
@@ -170,7 +170,8 @@ tare_status tare_context_self_test(tare_context* context);
  * NaN is refused, and infinities saturate. Either type of integer suits a tensor of
  * integers. An empty buffer may be NULL. */
 
-/* `count` must be the tensor's element_count. An input holds until it is set again. */
+/* `count` must be the tensor's element_count. An input holds until it is set again, unless
+ * the file makes it a state. */
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,
                                    const void* elements, size_t count);
 

@@ -272,6 +272,22 @@ TEST(ConformanceTest, EachBlockOfWeightsHasItsOwnScaleAndZeroPoint) {
   EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(graph)))), testing::HasSubstr("equal blocks"));
 }
 
+TEST(ConformanceTest, AnOutputHasItsBoundUntilARunGivesItsSize) {
+  Graph graph;
+  graph.outputs.push_back(
+      {"y", Must(graph.AddNode("y", NonZero{}, {graph.AddInput("x", {4}, ElementType::kBool)}))});
+  const std::vector<std::byte> file = Must(Serialize(graph));
+  Context context = Must(CreateContext(file, /*threads=*/1));
+  EXPECT_EQ(context.output(0)->element_count, 4);
+  Must(context.SetInput("x", std::array{0, 1, 0, 1}));
+  Must(context.Run());
+  std::vector<int64_t> found(context.output(0)->element_count);
+  Must(context.GetOutput("y", found));
+  EXPECT_THAT(found, testing::ElementsAre(1, 3));
+  Must(context.Resize(Span<const tare_dimension>()));
+  EXPECT_EQ(context.output(0)->element_count, 4);
+}
+
 // A running sum, and the input of the call before, which shares its memory with `x`.
 Graph ModelWithStates() {
   Graph graph;

@@ -65,8 +65,8 @@ RandomGraph DrawGraph(uint32_t seed) {
     }
     const int64_t rank = tensors.empty() ? 0 : std::ssize(random.SizesOf(x));
     if (rank < row.min_rank || rank > row.max_rank) {
-      x = random.Input(
-          random.DrawSizes(random.OneIn(2) ? 4 : random.Int(row.min_rank, row.max_rank)));
+      x = random.Input(random.DrawSizes(random.OneIn(2) ? std::min(4, row.max_rank)
+                                                        : random.Int(row.min_rank, row.max_rank)));
     }
     const ValueId y =
         row.draw(random, row.takes_integers ? AsIntegers(random, x) : AsReals(random, x));

@@ -37,6 +37,10 @@ CASES = {
     "suppression": f"y = {SUPPRESSION}"
     "  z = NonMaxSuppression <center_point_box = 1> (boxes, scores, three, overlap)",
     "the first boxes": f"{CHOSEN_BOXES}  y = Slice (chosen, first, three)  z = Mul (y, y)",
+    "all but the first": f"{CHOSEN_BOXES}  y = Slice (chosen, second, three)  z = Shape (y)",
+    "sum and maximum of none": f"{CHOSEN_BOXES}  y = ReduceSum (chosen, first)  z = ReduceMax <axes = [0]> (chosen)",
+    "padding and product of none": f"{CHOSEN_BOXES}  t = Transpose (chosen)  y = MatMul (t, chosen)"
+    "  pads = Constant <value = int64[4] {1, 0, 2, 0}> ()  z = Pad (kept, pads, box)",
     "their number": f"{CHOSEN_BOXES}  y = ReduceMax <axes = [1]> (chosen)  s = Shape (chosen)"
     "  t = Slice (s, first, second)  z = Add (rows, t)",
 }
@@ -97,7 +101,7 @@ class SelectionTest(unittest.TestCase):
                 self.tare("export", self.model, "-o", self.folder / "c.onnx")
                 np.testing.assert_equal(self.in_onnx_runtime(self.folder / "c.onnx"), wanted)
 
-    def save_network(self):
+    def save_network(self, end="y = Identity (product)"):
         """It has a layer with weights before the selection, and one after it."""
         random = np.random.default_rng(1)
         weights = {
@@ -109,7 +113,7 @@ class SelectionTest(unittest.TestCase):
             for name, array in weights.items()
         ]
         nodes = f"""mixed = MatMul (scores, w)  {CHOSEN_BOXES.replace("scores", "mixed")}
-            y = MatMul (chosen, v)  z = Identity (kept)"""
+            product = MatMul (chosen, v)  z = Identity (kept)  {end}"""
         onnx.save(model_of(nodes, initializers), self.source)
 
     def test_each_method_judges_what_is_selected_from(self):
@@ -132,5 +136,16 @@ class SelectionTest(unittest.TestCase):
         error = self.tare(
             "calibrate", self.source, "--recipe", "dynamic", "-o", self.model, status=2
         )
-        self.assertIn("not bit-reproducible", error)
+        self.assertIn("'mixed' (fully_connected), which is not bit-reproducible", error)
         self.assertFalse(self.model.exists())
+
+    def test_a_layer_between_two_selections_is_exact(self):
+        self.save_network("m = Greater (product, high)  y = NonZero (m)")
+        self.tare("calibrate", self.source, *self.data, "-o", self.model)
+        self.assertNotIn("tolerance", self.tare("inspect", self.model))
+
+    def test_data_without_a_detection_is_named_as_the_cause(self):
+        self.save_network()
+        np.savez(self.folder / "x.npz", **{name: rows / 9 for name, rows in self.inputs.items()})
+        error = self.tare("calibrate", self.source, *self.data, "-o", self.model, status=2)
+        self.assertIn("selected nothing for any sample", error)
