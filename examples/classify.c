@@ -55,7 +55,7 @@ static tare_image ReadImage(const char* path) {
   image.stride = image.width * (kind == '5' ? 1 : 3);
   if ((kind != '5' && kind != '6') || image.width == 0 || image.height == 0 ||
       ReadNumber(file) != 255) {
-    Fail(path, "it is no binary PPM or PGM file of 8 bits; convert it to one");
+    Fail(path, "it is not a binary PPM or PGM file of 8 bits; convert it to one");
   }
   uint8_t* pixels = Allocate(image.height, image.stride);
   if (fread(pixels, image.stride, image.height, file) != image.height) {

@@ -77,10 +77,11 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
                               FormatCount(samples, "generated input"));
   }
   const bool unseen = outcome.held_out || (outcome.calibration_samples == 0 && !outcome.training);
-  return text + (unseen
-                     ? fmt::format("Measured on {}.\n", FormatCount(samples, "evaluation sample"))
-                     : fmt::format("Measured on {} of the same data (--eval-data takes other).\n",
-                                   FormatCount(samples, "sample")));
+  return text +
+         (unseen ? fmt::format("Measured on {}.\n", FormatCount(samples, "evaluation sample"))
+                 : fmt::format(
+                       "Measured on {} of the same data (pass --eval-data to use other data).\n",
+                       FormatCount(samples, "sample")));
 }
 
 std::string DescribeCheck(const QuantizationOutcome& outcome) {

@@ -21,6 +21,7 @@ struct SliceAxis {
   }
 
   constexpr int64_t Count(int64_t size) const {
+    if (size == 0) return 0;
     const int64_t stop = std::clamp<int64_t>(end < 0 ? end + size : end, -1, size);
     const int64_t length = step > 0 ? stop - First(size) : First(size) - stop;
     return length <= 0 ? 0 : (length - 1) / (step > 0 ? int64_t{step} : -int64_t{step}) + 1;

@@ -80,7 +80,7 @@ TEST_P(ClassifyTest, ExplainsABadImageOrModel) {
   const std::string model = ColourModel();
   EXPECT_THAT(Classify(model, "P6 2 2 255\nshort"), HasSubstr("image: it is cut short\n1\n"));
   for (const char* image : {"", "GIF89a", "P6 4294967297 1 255\nrgb", "P5 1 1 65535\nab"}) {
-    EXPECT_THAT(Classify(model, image), HasSubstr("no binary PPM or PGM file")) << image;
+    EXPECT_THAT(Classify(model, image), HasSubstr("not a binary PPM or PGM file")) << image;
   }
   EXPECT_THAT(Classify(model.substr(0, model.size() - 1), "P5 1 1 255\na"),
               HasSubstr("model.tare: the file is damaged or cut short"));
