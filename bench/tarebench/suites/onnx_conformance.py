@@ -93,9 +93,10 @@ def difference(case: TestCase, results: dict[str, np.ndarray]) -> str | None:
     [(_, outputs)] = case.data_sets
     for declared, value in zip(case.model.graph.output, outputs, strict=True):
         name, wanted = declared.name, as_array(value)
-        if name not in results:
+        # An output whose size depends on the data has an array for each sample.
+        found = results.get(name, results.get(f"{name}/0"))
+        if found is None:
             return f"there is no output '{name}'"
-        found = results[name]
         # `tare run` stacks its calls, of which there is one here.
         if found.shape not in (wanted.shape, (1, *wanted.shape)):
             return f"'{name}' has the shape {found.shape}, not {wanted.shape}"
