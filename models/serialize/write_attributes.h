@@ -29,8 +29,13 @@ class AttributeWriter {
 #undef TARE_DEFINE
 
  private:
+  // A class, since Clang would look into an alias even for a table that has no fields.
   template <typename Stored, size_t kIndex>
-  using Field = std::type_identity<decltype(std::declval<Stored>().template get_field<kIndex>())>;
+  struct FieldOf {
+    using Type = decltype(std::declval<Stored>().template get_field<kIndex>());
+  };
+  template <typename Stored, size_t kIndex>
+  using Field = std::type_identity<typename FieldOf<Stored, kIndex>::Type>;
 
   template <typename Table>
   flatbuffers::Offset<Table> WriteTable(const auto& op) {

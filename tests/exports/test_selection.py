@@ -38,7 +38,8 @@ CASES = {
     "  z = NonMaxSuppression <center_point_box = 1> (boxes, scores, three, overlap)",
     "the first boxes": f"{CHOSEN_BOXES}  y = Slice (chosen, first, three)  z = Mul (y, y)",
     "all but the first": f"{CHOSEN_BOXES}  y = Slice (chosen, second, three)  z = Shape (y)",
-    "sum and maximum of none": f"{CHOSEN_BOXES}  y = ReduceSum (chosen, first)  z = ReduceMax <axes = [0]> (chosen)",
+    "sum and maximum of none": f"{CHOSEN_BOXES}  y = ReduceSum (chosen, first)"
+    "  z = ReduceMax <axes = [0]> (chosen)",
     "padding and product of none": f"{CHOSEN_BOXES}  t = Transpose (chosen)  y = MatMul (t, chosen)"
     "  pads = Constant <value = int64[4] {1, 0, 2, 0}> ()  z = Pad (kept, pads, box)",
     "their number": f"{CHOSEN_BOXES}  y = ReduceMax <axes = [1]> (chosen)  s = Shape (chosen)"
