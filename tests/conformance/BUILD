@@ -5,10 +5,12 @@ unity_library(
     name = "table",
     testonly = True,
     srcs = [
+        "compound_draws.cc",
         "random_graph.cc",
         "table.cc",
     ],
     hdrs = [
+        "compound_draws.h",
         "random_graph.h",
         "table.h",
     ],

@@ -6,6 +6,7 @@ package(default_testonly = True)
 cc_library(
     name = "mutate",
     srcs = [
+        "constants.h",
         "draws.cc",
         "draws.h",
         "grow.cc",

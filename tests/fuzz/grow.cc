@@ -15,10 +15,9 @@
 #include "sdk/arith/requantize.h"
 #include "sdk/format/attributes.h"
 #include "sdk/format/checked_size.h"
-#include "sdk/format/integers.h"
-#include "sdk/format/packing.h"
 #include "sdk/format/shapes.h"
 #include "sdk/format/verify.h"
+#include "tests/fuzz/constants.h"
 #include "tests/fuzz/draws.h"
 #include "tests/fuzz/mutate.h"
 #include "tests/support/draft.h"
@@ -30,9 +29,6 @@ using draft::Draft;
 using draft::ElementType;
 using draft::Grid;
 using draft::Shape;
-
-// Keeps files small. A constant that needs more is cut short, and so refused.
-constexpr double kMaxConstantElements = 8192;
 
 template <typename Op>
 struct StoredFor;
@@ -53,7 +49,8 @@ class Grower {
         type_(model.tensors[x]->type),
         shape_(std::move(shape)),
         grid_(grid),
-        dice_(dice) {}
+        dice_(dice),
+        constants_(model, dice) {}
 
   // Returns its output.
   uint32_t Append(draft::Op op) {
@@ -158,8 +155,9 @@ class Grower {
           .centered = dice_.OneIn(2)};
     const bool fits = rank() == 3 && type_ == ElementType::Float32;
     const Shape shape = fits ? shape_ : Shape{dice_.Int(1, 2), dice_.Int(1, 3), DrawSize(dice_, 9)};
-    return model_.AddNode(op, {AddReals({shape[0], shape[2], 4}), fits ? x_ : AddReals(shape)},
-                          /*rank=*/2, {});
+    return model_.AddNode(
+        op, {constants_.AddReals({shape[0], shape[2], 4}), fits ? x_ : constants_.AddReals(shape)},
+        /*rank=*/2, {});
   }
 
   uint32_t Append(draft::ConvertT op) {
@@ -185,55 +183,23 @@ class Grower {
     return grid_ ? DrawGrid(dice_, output_scale, DrawBits(dice_)) : Grid();
   }
 
-  template <typename Draw>
-  auto DrawElements(const Shape& shape, Draw draw) {
-    double count = 1;
-    for (const int32_t size : shape) count *= size;
-    std::vector<decltype(draw())> elements(count > kMaxConstantElements ? 1 : count);
-    std::ranges::generate(elements, draw);
-    return elements;
-  }
-
-  template <typename T>
-  uint32_t AddConstant(ElementType type, const Shape& shape, const std::vector<T>& elements) {
-    return model_.AddConstant(type, shape, std::as_bytes(std::span(elements)));
-  }
-
-  uint32_t AddReals(const Shape& shape) {
-    return AddConstant(ElementType::Float32, shape,
-                       DrawElements(shape, [&] { return DrawReal(dice_); }));
-  }
-
-  uint32_t AddIntegers(ElementType type, const Shape& shape, const std::vector<int64_t>& integers) {
-    return AddConstant(type, shape,
-                       format::EncodeIntegers(integers, static_cast<tare::ElementType>(type)));
-  }
-
   // A constant that broadcasts to `x`, and is not quantized.
   uint32_t AddPlain(ElementType type) {
     Shape shape = shape_;
     for (int32_t& size : shape) size = dice_.OneIn(2) ? 1 : size;
-    if (type == ElementType::Float32) return AddReals(shape);
-    return AddIntegers(type, shape, DrawElements(shape, [&] {
-                         return dice_.OneOf<int64_t>(
-                             {INT64_MIN, INT64_MAX, INT32_MIN, dice_.Int(-2, 2), dice_.Int(-2, 2)});
-                       }));
-  }
-
-  uint32_t AddCodes(const Shape& shape, const AffineParams& grid, int32_t bits) {
-    const bool extreme = dice_.OneIn(4);
-    const auto codes = DrawElements(shape, [&] {
-      return static_cast<int8_t>(extreme ? grid.min : dice_.Int(grid.min, grid.max));
-    });
-    return AddConstant(ElementType::Int8, shape, format::PackCodes(codes, bits));
+    if (type == ElementType::Float32) return constants_.AddReals(shape);
+    return constants_.AddIntegers(type, shape, constants_.DrawElements(shape, [&] {
+      return dice_.OneOf<int64_t>(
+          {INT64_MIN, INT64_MAX, INT32_MIN, dice_.Int(-2, 2), dice_.Int(-2, 2)});
+    }));
   }
 
   // `x` itself, or a constant.
   uint32_t DrawOperand(const Shape& shape, const Grid& grid) {
     if (shape == shape_ && grid == grid_) return x_;
-    if (!grid) return AddReals(shape);
+    if (!grid) return constants_.AddReals(shape);
     const int32_t bits = std::ilogb(grid->max - grid->min + 1);
-    const uint32_t constant = AddCodes(shape, *grid, bits);
+    const uint32_t constant = constants_.AddCodes(shape, *grid, bits);
     model_.SetGrid(constant, grid);
     return constant;
   }
@@ -268,13 +234,15 @@ class Grower {
     const int32_t bits = DrawBits(dice_);
     AffineParams grid = DrawGrid(dice_, 1, bits);
     grid.min = std::max(grid.min, -kMaxWeight);
-    const uint32_t index = AddCodes(shape, grid, bits);
+    const uint32_t index = constants_.AddCodes(shape, grid, bits);
     draft::TensorT& weights = *model_.tensors[index];
     weights.bits = bits;
     const float multiplier = DrawRatio(dice_, kWeightedLimits, 0.005f);
-    weights.scales = DrawElements({shape[0]}, [&] { return multiplier * output_scale / scale(); });
+    weights.scales =
+        constants_.DrawElements({shape[0]}, [&] { return multiplier * output_scale / scale(); });
     if (bits < 8 && dice_.OneIn(2)) {
-      weights.zero_points = DrawElements({shape[0]}, [&] { return dice_.Int(grid.min, grid.max); });
+      weights.zero_points =
+          constants_.DrawElements({shape[0]}, [&] { return dice_.Int(grid.min, grid.max); });
     }
     return index;
   }
@@ -283,13 +251,16 @@ class Grower {
   uint32_t AppendWeighted(Op op, const Shape& shape) {
     op.bounds = DrawBounds();
     if (!grid_) {
-      return model_.AddNode(std::move(op), {x_, AddReals(shape), AddReals({shape[0]})}, rank(), {});
+      return model_.AddNode(std::move(op),
+                            {x_, constants_.AddReals(shape), constants_.AddReals({shape[0]})},
+                            rank(), {});
     }
     const float output_scale = DrawScale(dice_);
     const uint32_t weights = AddIntegerWeights(shape, output_scale);
     const int32_t level = dice_.OneIn(8) ? dice_.OneOf({-1, 1}) * 0x7FF0'0000 : 0;
-    const auto biases = DrawElements({shape[0]}, [&] { return level + dice_.Int(-999, 999); });
-    const uint32_t bias = AddConstant(ElementType::Int32, {shape[0]}, biases);
+    const auto biases =
+        constants_.DrawElements({shape[0]}, [&] { return level + dice_.Int(-999, 999); });
+    const uint32_t bias = constants_.AddConstant(ElementType::Int32, {shape[0]}, biases);
     return model_.AddNode(std::move(op), {x_, weights, bias}, rank(), OutputGrid(output_scale));
   }
 
@@ -300,7 +271,7 @@ class Grower {
       op.dynamic = std::make_unique<draft::Dynamic>(draft::DynamicMode::PerRow, 8, false, false);
     const int32_t outputs = DrawSize(dice_, 20);
     const uint32_t weights = AddIntegerWeights({outputs, channels()}, DrawScale(dice_));
-    return model_.AddNode(std::move(op), {x_, weights, AddReals({outputs})}, rank(), {});
+    return model_.AddNode(std::move(op), {x_, weights, constants_.AddReals({outputs})}, rank(), {});
   }
 
   uint32_t Append(draft::MatMulT op) {
@@ -311,7 +282,7 @@ class Grower {
     }
     shape.rbegin()[1] = channels();
     shape.back() = DrawSize(dice_, 20);
-    return model_.AddNode(op, {x_, AddReals(shape)}, rank(), {});
+    return model_.AddNode(op, {x_, constants_.AddReals(shape)}, rank(), {});
   }
 
   // Now and then one is outside.
@@ -319,18 +290,19 @@ class Grower {
     // An axis may be empty.
     const int32_t last = std::max(rows - 1, 0);
     const Shape shape{DrawSize(dice_, 5)};
-    return AddIntegers(dice_.OneIn(2) ? ElementType::Int64 : DrawEnum<ElementType>(), shape,
-                       DrawElements(shape, [&] {
-                         return dice_.OneIn(32) ? dice_.OneOf<int64_t>({INT64_MIN, INT64_MAX, rows,
-                                                                        -1 - int64_t{rows}})
-                                                : int64_t{dice_.Int(-rows, last)};
-                       }));
+    return constants_.AddIntegers(
+        dice_.OneIn(2) ? ElementType::Int64 : DrawEnum<ElementType>(), shape,
+        constants_.DrawElements(shape, [&] {
+          return dice_.OneIn(32)
+                     ? dice_.OneOf<int64_t>({INT64_MIN, INT64_MAX, rows, -1 - int64_t{rows}})
+                     : int64_t{dice_.Int(-rows, last)};
+        }));
   }
 
   uint32_t Append(draft::EmbeddingT op) {
     const Shape shape{DrawSize(dice_, 9), DrawSize(dice_, 9)};
     const uint32_t weights =
-        dice_.OneIn(4) ? AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
+        dice_.OneIn(4) ? constants_.AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
     if (draft::TensorT& tensor = *model_.tensors[weights];
         !tensor.scales.empty() && shape[1] % 2 == 0 && dice_.OneIn(2)) {
       tensor.quantized_axis = 1;
@@ -383,7 +355,7 @@ class Grower {
     }
     std::vector operands{x_};
     const Grid grid = OutputGrid(DrawScale(dice_));
-    if (grid) operands.push_back(AddCodes({256}, *grid, /*bits=*/8));
+    if (grid) operands.push_back(constants_.AddCodes({256}, *grid, /*bits=*/8));
     return model_.AddNode(std::move(op), operands, rank(), grid);
   }
 
@@ -481,9 +453,10 @@ class Grower {
   uint32_t Append(draft::SoftmaxT op) {
     std::vector operands{x_};
     if (grid_) {
-      auto table = DrawElements({256}, [&] { return dice_.OneOf({0, 1, 999, kSoftmaxOne}); });
+      auto table =
+          constants_.DrawElements({256}, [&] { return dice_.OneOf({0, 1, 999, kSoftmaxOne}); });
       table[0] = kSoftmaxOne;
-      operands.push_back(AddConstant(ElementType::Int32, {256}, table));
+      operands.push_back(constants_.AddConstant(ElementType::Int32, {256}, table));
     }
     return model_.AddNode(op, operands, rank(), OutputGrid(DrawScale(dice_)));
   }
@@ -494,6 +467,7 @@ class Grower {
   Shape shape_;
   Grid grid_;
   Dice& dice_;
+  Constants constants_;
 };
 
 }  // namespace

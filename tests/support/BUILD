@@ -103,7 +103,12 @@ cc_library(
 
 cc_library(
     name = "float_reference",
-    srcs = ["float_reference.cc"],
+    srcs = [
+        "float_reference.cc",
+        "reference_array.h",
+        "selection_reference.cc",
+        "selection_reference.h",
+    ],
     hdrs = ["float_reference.h"],
     deps = ["//models/graph"],
 )
