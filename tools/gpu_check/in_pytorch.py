@@ -107,7 +107,6 @@ def main() -> object:
     torch.manual_seed(0)
     if what == "export":
         return networks.export(words[0], device, Path(words[1]))
-    torch.backends.cudnn.benchmark = True
     if what == "step":
         kinds = ("float", "qat", "folded qat")
         return [

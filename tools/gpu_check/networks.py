@@ -73,8 +73,9 @@ def draw_images(count: int, patterns: Tensor) -> tuple[Tensor, Tensor]:
 def train_on_patterns(name: str, device: str) -> tuple[nn.Module, list[dict[str, Tensor]]]:
     model, shape = image_network(name, device)
     model.to(device, memory_format=torch.channels_last)
-    coarse = torch.rand(CLASSES, shape[0], 8, 8, device=device)
-    patterns = functional.interpolate(coarse, shape[1:], mode="bilinear")
+    # Textures, which a network tells apart without seeing the whole image.
+    tiles = functional.interpolate(torch.rand(CLASSES, shape[0], 4, 4, device=device), (16, 16))
+    patterns = tiles.repeat(1, 1, shape[1] // 16, shape[2] // 16)
     steps = 100
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)

@@ -41,7 +41,9 @@ def environment_with(pytorch: Path) -> dict[str, str]:
     # PyTorch takes NVIDIA's wheels from anywhere on Python's path.
     nvidia = [lib for entry in sys.path for lib in sorted(Path(entry).glob("nvidia/*/lib"))]
     folders = [*map(str, (pytorch / "lib", *nvidia)), os.environ.get("LD_LIBRARY_PATH")]
-    return os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
+    # As ./tare sets it.
+    usual = {"GOMP_SPINCOUNT": "1000"}
+    return usual | os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
 
 
 class Programs:
