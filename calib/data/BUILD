@@ -94,6 +94,7 @@ unity_library(
         "targets.h",
         "tokens.h",
     ],
+    copts = ["-fopenmp-simd"],
     implementation_deps = [
         "//calib/scheme:recipe",
         "//models/load:file_kind",

@@ -16,6 +16,14 @@
 namespace tare {
 namespace {
 
+// Without an early exit, so that it vectorizes.
+bool AreFinite(std::span<const float> values) {
+  int finite = 1;
+#pragma omp simd reduction(& : finite)
+  for (size_t i = 0; i < values.size(); ++i) finite &= std::isfinite(values[i]) ? 1 : 0;
+  return finite != 0;
+}
+
 Status CheckValue(float x, const DataInput& input) {
   if (!std::isfinite(x) && !(input.is_mask && !input.integers && x < 0)) {
     return InvalidArgument(
@@ -151,9 +159,8 @@ class ArrayDataset final : public Dataset {
     }
     if (feed.holds_pixels)
       return PreprocessPixels(feed.input, layout_.sample_shapes[input], values);
-    for (const float x : values) {
-      if (feed.input.integers || !std::isfinite(x)) TARE_RETURN_IF_ERROR(CheckValue(x, feed.input));
-    }
+    if (!feed.input.integers && AreFinite(values)) return {};
+    for (const float x : values) TARE_RETURN_IF_ERROR(CheckValue(x, feed.input));
     return {};
   }
 

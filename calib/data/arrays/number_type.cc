@@ -40,8 +40,13 @@ T ElementAt(const char* bytes, bool swapped, size_t index) {
 
 template <typename T>
 void CastToFloats(const char* bytes, bool swapped, std::span<float> values) {
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = static_cast<float>(ElementAt<T>(bytes, swapped, i));
+  // Each call below has a constant order of bytes, and so a loop that vectorizes.
+  const auto cast = [&](auto swaps) {
+#pragma omp simd
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<float>(ElementAt<T>(bytes, swaps, i));
+  };
+  swapped ? cast(std::true_type()) : cast(std::false_type());
 }
 
 template <typename T>
