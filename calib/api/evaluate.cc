@@ -76,7 +76,8 @@ Result<EvalOutcome> ScoreClasses(const RunOptions& options, const ModelFile& mod
 Result<EvalOutcome> EvaluateModel(const RunOptions& options, const CallOptions& call) {
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options.model));
   TARE_ASSIGN_OR_RETURN(const OpenedEngine opened, OpenEngine(model, options.engine, call));
-  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model, options.data, {.threads = call.threads}));
+  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model, options.data, {.threads = call.threads},
+                                                opened.device.device));
   const std::optional<LanguageModel> language_model = AsLanguageModel(model.graph);
   return language_model ? ScoreText(options, *language_model, opened, feeder)
                         : ScoreClasses(options, model, opened, feeder);

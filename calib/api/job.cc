@@ -199,7 +199,7 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
     return !on_step || on_step(progress);
   };
   std::vector<EpochScores> history;
-  qat::Supervision supervision{.history = &history};
+  qat::Supervision supervision{.history = &history, .reads_on_any_thread = true};
   if (!options_.metric_command.empty()) supervision.metric = [this] { return ScoreEpoch(); };
   const auto train = [&] {
     return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision,

@@ -37,7 +37,8 @@ Status ModelBuilder::OpenSamples(const Recipe& recipe) {
                           OpenData(model_, source,
                                    {.split = split,
                                     .threads = options_.call.threads,
-                                    .sorts_images_as_text = options_.resumes_old_run}));
+                                    .sorts_images_as_text = options_.resumes_old_run},
+                                   workplace_.device));
     return std::make_shared<Feeder>(std::move(feeder));
   };
   if (is_generated()) {

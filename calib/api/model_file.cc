@@ -103,13 +103,14 @@ Result<ModelFile> OpenTareModel(const ModelSource& source) {
       "`tare calibrate`");
 }
 
-Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options) {
+Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options,
+                        c10::Device device) {
   const std::filesystem::path& path = data.path;
   if (path.empty()) return InvalidArgument("no data is named; set the path of its file or folder");
   options.expects_preprocessing = !model.source.preprocess.empty();
   // The importer has already fixed a float model's dimensions.
   FeedOptions feed{std::move(options), data.batch_size,
-                   model.is_tare() ? model.dimensions() : DimSizes()};
+                   model.is_tare() ? model.dimensions() : DimSizes(), !device.is_cpu()};
   if (!data.classes.empty()) {
     TARE_ASSIGN_OR_RETURN(feed.data.class_list,
                           At(data.classes.string(), ReadClassList(data.classes)));

@@ -40,7 +40,8 @@ Result<ModelFile> OpenTareModel(const ModelSource& source);
 
 // Notes the choices that the reader made for the user. Of `options`, the rest follows from the
 // model and the data.
-Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options);
+Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOptions options,
+                        c10::Device device = c10::kCPU);
 
 struct OpenedEngine {
   std::unique_ptr<Engine> engine;

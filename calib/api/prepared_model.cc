@@ -210,7 +210,8 @@ Status PreparedModel::Calibrate(const DataSource& data) {
   AdoptPreprocessing(*impl_->model, file);
   TARE_ASSIGN_OR_RETURN(
       Feeder feeder,
-      OpenData(file, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()}));
+      OpenData(file, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()},
+               impl_->model->device()));
   const std::vector<int64_t> all = feeder.AllSamples();
   CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all,
                                               impl_->model->recipe(), data.path.string());

@@ -31,7 +31,8 @@ Result<RunOutcome> RunModel(const RunOptions& options, const std::filesystem::pa
   TARE_ASSIGN_OR_RETURN(NpzWriter writer, NpzWriter::Create(std::move(file)));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenModel(options.model));
   TARE_ASSIGN_OR_RETURN(const OpenedEngine opened, OpenEngine(model, options.engine, call));
-  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model, options.data, {.threads = call.threads}));
+  TARE_ASSIGN_OR_RETURN(Feeder feeder, OpenData(model, options.data, {.threads = call.threads},
+                                                opened.device.device));
 
   const std::vector<Port>& ports = model.graph.outputs;
   std::vector<std::vector<int64_t>> shapes(ports.size());

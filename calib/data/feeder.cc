@@ -96,12 +96,12 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
                                                   !Evaluate(shape.subspan(follows_batch ? 1 : 0))});
   }
 
-  constexpr int64_t kElementsPerTensor = int64_t{1} << 22;
+  const int64_t elements_per_tensor = int64_t{1} << (options.for_gpu ? 25 : 22);
   constexpr int64_t kLargestBatch = 32;
   // Of the largest tensor, since several like it are alive at once.
   constexpr int64_t kBytesPerElement = 64;
   const int64_t largest = LargestTensor(graph, feeder.sizes_);
-  const int64_t usual = std::clamp<int64_t>(kElementsPerTensor / largest, 1, kLargestBatch);
+  const int64_t usual = std::clamp<int64_t>(elements_per_tensor / largest, 1, kLargestBatch);
   int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
   // Training takes a batch in parts, so it may be larger than memory.
   const int64_t fitting = AvailableHostMemory() / kBytesPerElement / largest;

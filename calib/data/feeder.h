@@ -21,6 +21,8 @@ struct FeedOptions {
   int64_t batch_size = 0;
   // Sizes that the data must give these named dimensions.
   DimSizes dimensions;
+  // A GPU waits for the host unless its tensors are larger.
+  bool for_gpu = false;
 };
 
 // Turns a data set into calls of a model, and their results back into arrays.

@@ -1,8 +1,6 @@
 #include "calib/model/observation.h"
 
 #include <ATen/Parallel.h>
-#include <ATen/ops/aminmax.h>
-#include <ATen/ops/stack.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,24 +10,13 @@
 #include "calib/scheme/observers/histogram.h"
 #include "calib/scheme/observers/kinds.h"
 #include "calib/sim/gpu/kernels.h"
+#include "calib/sim/ops/codes.h"
 #include "calib/sim/tensors.h"
 
 namespace tare {
 namespace {
 
-at::Tensor ExtremesOfRows(const at::Tensor& rows) {
-  if (rows.is_cpu()) {
-    // Over all of a tensor, LibTorch is faster without an axis.
-    const auto [lows, highs] = rows.size(0) == 1 ? at::aminmax(rows) : at::aminmax(rows, 1);
-    return at::stack({lows.view({-1}), highs.view({-1})}, 1);
-  }
-  at::Tensor extremes = rows.new_empty({rows.size(0), 2});
-  const gpu::Addresses on(rows.device());
-  gpu::Launch(cuda::MinMaxPass{rows.size(0), rows.size(1), on.Of<float>(rows),
-                               on.Of<cuda::Extremes>(extremes)},
-              rows.device());
-  return extremes;
-}
+using sim::ExtremesOfRows;
 
 at::Tensor CountsOnGpu(const at::Tensor& rows, const at::Tensor& extremes_of_rows) {
   const at::Tensor extremes = ExtremesOfRows(extremes_of_rows.view({1, -1}));

@@ -33,6 +33,8 @@ unity_library(
         "objective.h",
         "origin.cc",
         "oscillation.cc",
+        "read_ahead.cc",
+        "read_ahead.h",
         "trainables.cc",
         "trainables.h",
         "trainer.cc",

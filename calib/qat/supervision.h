@@ -17,6 +17,8 @@ struct Supervision {
   std::function<Result<double>()> metric;
   // Receives an entry for the start and for each epoch, with those before a checkpoint.
   std::vector<EpochScores>* history = nullptr;
+  // Whether another thread may read the batches. A program's own might not allow it.
+  bool reads_on_any_thread = false;
 };
 
 }  // namespace tare::qat

@@ -18,7 +18,9 @@
 #include "calib/qat/objective.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
+#include "calib/qat/read_ahead.h"
 #include "calib/qat/trainables.h"
+#include "calib/sim/custom_gradient.h"
 #include "models/quant/precision.h"
 
 namespace tare::qat {
@@ -75,7 +77,8 @@ class Trainer {
         held_out_losses_(recipe_.epochs + 1),
         metrics_(supervision.metric ? recipe_.epochs + 1 : 0),
         report_{.loss_name = objective_.name()},
-        best_(trainables_.Save(/*with_observers=*/false)) {}
+        best_(trainables_.Save(/*with_observers=*/false)),
+        reader_(model, training, total_steps_, supervision.reads_on_any_thread) {}
 
   Result<TrainingReport> Run() {
     const Status status = RunSteps();
@@ -148,10 +151,6 @@ class Trainer {
     return in_float.mul(1 - recipe_.mixed_lambda).add(quantized, recipe_.mixed_lambda);
   }
 
-  Result<TrainingBatch> Read(int64_t step) {
-    return ReadBatch(model_, training_, step / training_.count(), step % training_.count());
-  }
-
   // Adds that share of the gradients to the trainables', and has the readback add it to the loss.
   Status Differentiate(TrainingBatch& batch, double share, gpu::Readback& readback, double& total) {
     const at::AutoGradMode gradients(true);
@@ -176,7 +175,7 @@ class Trainer {
           "the loss depends on no weight or learned scale, so nothing can train; calibrate "
           "instead");
     }
-    (share == 1 ? *loss : loss->mul(share)).backward();
+    sim::Differentiate(share == 1 ? *loss : loss->mul(share));
     batch.float_outputs.reset();
     return {};
   }
@@ -185,8 +184,7 @@ class Trainer {
   Result<double> Step() {
     // The freezer needs the grids that the last step ended with.
     if (report_.steps % training_.count() != 0) TARE_RETURN_IF_ERROR(FreezeOscillating());
-    TARE_ASSIGN_OR_RETURN(TrainingBatch batch,
-                          next_ ? *std::exchange(next_, {}) : Read(report_.steps));
+    TARE_ASSIGN_OR_RETURN(TrainingBatch batch, reader_.Take(report_.steps));
     gpu::Readback readback(model_.device());
     double loss = 0;
     TARE_ASSIGN_OR_RETURN(const double own, objective_.WeightOf(batch));
@@ -201,8 +199,7 @@ class Trainer {
     TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_, readback));
     gradual_.Update(report_.steps + 1, total_steps_);
     TARE_RETURN_IF_ERROR(model_.Solve(readback));
-    if (!model_.device().is_cpu() && report_.steps + 1 < total_steps_)
-      next_ = Read(report_.steps + 1);
+    reader_.FinishNext();
     TARE_RETURN_IF_ERROR(readback.Finish());
     return model_.workers().Sum({own * loss})[0] / weight;
   }
@@ -310,8 +307,7 @@ class Trainer {
   std::vector<double> metrics_;
   TrainingReport report_;
   State best_;
-  // Read while a GPU was busy.
-  std::optional<Result<TrainingBatch>> next_;
+  ReadAhead reader_;
   std::vector<double> step_ms_;
 };
 

@@ -1,43 +1,37 @@
 #include "calib/sim/custom_gradient.h"
 
-#include <torch/csrc/autograd/custom_function.h>
+#include <c10/core/AutogradState.h>
+#include <c10/util/ScopeExit.h>
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/functions/utils.h>
 
+#include <memory>
 #include <utility>
 
 namespace tare::sim {
 namespace {
 
-using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-struct Saved : torch::CustomClassHolder {
-  at::Tensor result;
-  BackwardPass backward;
-  // The inputs that autograd knows of.
-  std::vector<size_t> positions;
-};
+// A torch::autograd::Function would cost several times as much, and a step on a GPU is bound by the
+// host.
+class Given final : public torch::autograd::Node {
+ public:
+  Given(BackwardPass backward, std::vector<size_t> positions, torch::autograd::edge_list edges)
+      : Node(std::move(edges)), backward_(std::move(backward)), positions_(std::move(positions)) {}
 
-// The names of its functions are LibTorch's.
-struct Given : torch::autograd::Function<Given> {
-  // NOLINTNEXTLINE(readability-identifier-naming)
-  static at::Tensor forward(AutogradContext* context, at::TensorList /*inputs*/,
-                            const c10::intrusive_ptr<Saved>& saved) {
-    context->saved_data["saved"] = c10::IValue::make_capsule(saved);
-    // Keeping it would make a cycle.
-    return std::exchange(saved->result, {});
-  }
-
-  // NOLINTNEXTLINE(readability-identifier-naming)
-  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    const auto saved =
-        c10::static_intrusive_pointer_cast<Saved>(context->saved_data["saved"].toCapsule());
-    const std::vector<at::Tensor> all = saved->backward(gradients[0]);
-    variable_list wanted;
-    for (const size_t position : saved->positions) wanted.push_back(all[position]);
-    // For the last argument of `forward`.
-    wanted.emplace_back();
+ private:
+  variable_list apply(variable_list&& gradients) override {
+    variable_list wanted(positions_.size());
+    if (!gradients[0].defined()) return wanted;
+    const std::vector<at::Tensor> all = backward_(gradients[0]);
+    for (size_t i = 0; i < wanted.size(); ++i) wanted[i] = all[positions_[i]];
     return wanted;
   }
+
+  BackwardPass backward_;
+  // The inputs that autograd knows of.
+  std::vector<size_t> positions_;
 };
 
 }  // namespace
@@ -48,17 +42,29 @@ bool NeedsGradient(const at::Tensor& tensor) {
 
 at::Tensor WithGradient(const at::Tensor& fresh, const std::vector<at::Tensor>& inputs,
                         BackwardPass backward) {
-  const auto saved = c10::make_intrusive<Saved>();
-  std::vector<at::Tensor> tracked;
+  std::vector<size_t> positions;
+  torch::autograd::edge_list edges;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!NeedsGradient(inputs[i])) continue;
-    saved->positions.push_back(i);
-    tracked.push_back(inputs[i]);
+    positions.push_back(i);
+    edges.push_back(torch::autograd::impl::gradient_edge(inputs[i]));
   }
-  if (tracked.empty()) return fresh;
-  saved->result = fresh;
-  saved->backward = std::move(backward);
-  return Given::apply(at::TensorList(tracked), saved);
+  if (edges.empty()) return fresh;
+  // The kind of pointer differs between versions of LibTorch.
+  const decltype(edges[0].function) node(std::unique_ptr<torch::autograd::Node>(
+      new Given(std::move(backward), std::move(positions), std::move(edges))));
+  // An alias, since `backward` may hold the tensor, which would make a cycle.
+  at::Tensor result = fresh.tensor_data();
+  torch::autograd::set_history(result, node);
+  return result;
+}
+
+void Differentiate(const at::Tensor& loss) {
+  c10::AutogradState& state = c10::AutogradState::get_tls_state();
+  const auto restore = c10::make_scope_exit([&state, before = state] { state = before; });
+  // Otherwise a GPU's gradients come from another thread, which must first wake up.
+  state.set_multithreading_enabled(false);
+  loss.backward();
 }
 
 at::Tensor StandIn(const at::Tensor& like, at::ScalarType type) {

@@ -19,6 +19,9 @@ using BackwardPass = std::function<std::vector<at::Tensor>(const at::Tensor&)>;
 at::Tensor WithGradient(const at::Tensor& fresh, const std::vector<at::Tensor>& inputs,
                         BackwardPass backward);
 
+// loss.backward(), on the calling thread.
+void Differentiate(const at::Tensor& loss);
+
 // A tensor of the same sizes and device, whose elements take no memory and mean nothing. Autograd
 // converts its gradient to its type.
 at::Tensor StandIn(const at::Tensor& like, at::ScalarType type = at::kFloat);

@@ -13,15 +13,17 @@ Signal GpuLayer::Run(Signal& x, const Folded& masters, const at::Tensor& channel
                      const Learner& of_output) {
   const at::ScalarType type = gpu::GradientType();
   const UnroundedWeights weights(masters.weights, channel_grids, of_weights);
-  const LayerInputs inputs{x.codes(),
-                           x.grid(),
-                           weights.weights.new_empty(weights.weights.sizes(), type),
-                           {NeedsGradient(x.tracked()),
-                            NeedsGradient(masters.weights) || NeedsGradient(of_weights.log_scale)}};
+  LayerInputs inputs{x.codes(),
+                     x.grid(),
+                     weights.weights.new_empty(weights.weights.sizes(), type),
+                     {NeedsGradient(x.tracked()),
+                      NeedsGradient(masters.weights) || NeedsGradient(of_weights.log_scale)}};
   const GpuSums::Packed packed = sums_.Round(weights.weights, masters.bias.contiguous(),
                                              channel_grids, x.grid(), output.scale, inputs.weights);
-  const Unrounded sums{sums_.Sum(x.codes(), packed), packed.rescaling, {}, *BoundsOf(*op_)};
-  const at::Tensor codes = RequantizeChannels(sums.x, sums.rescaling, Bounded(output, sums.bounds));
+  inputs.packed_weights = packed.weights;
+  const Bounds bounds = *BoundsOf(*op_);
+  const auto [whole_sums, codes] = sums_.Run(x.codes(), packed, Bounded(output, bounds));
+  const Unrounded sums{whole_sums, packed.rescaling, {}, bounds};
 
   const auto backward = [op = op_, weights, inputs, sums, output,
                          weight_quantizer = of_weights.quantizer,

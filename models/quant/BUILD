@@ -16,6 +16,7 @@ unity_library(
         "bias_code.h",
         "constants.h",
         "dynamic.h",
+        "dynamic_grid.h",
         "parts.h",
         "placement.h",
         "precision.h",

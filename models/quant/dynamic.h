@@ -4,18 +4,9 @@
 #include <cstdint>
 
 #include "models/graph/graph.h"
+#include "models/quant/dynamic_grid.h"
 
 namespace tare {
-
-// The codes that a dynamic rule rounds to, and how their scale follows from a range that holds 0.
-struct DynamicGrid {
-  int32_t min = 0;
-  int32_t max = 0;
-  // A symmetric grid has so many steps up to the largest magnitude, and the zero point 0. With 0,
-  // the codes span the range.
-  float reach = 0;
-  float least_scale = 0x1p-23f;
-};
 
 inline DynamicGrid GridOf(const DynamicRule& rule) {
   const int32_t count = 1 << (rule.bits - (rule.reduce_range ? 1 : 0));
@@ -27,6 +18,7 @@ inline DynamicGrid GridOf(const DynamicRule& rule) {
   }
   // DynamicQuantizeLinear has no such floor, nor has the runtime.
   if (rule.mode != DynamicRule::Mode::kPerTensor) grid.least_scale = 0x1p-126f;
+  grid.as_the_runtime = rule.mode == DynamicRule::Mode::kPerRow;
   return grid;
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "calib/sim/feeds.h"
@@ -73,41 +74,73 @@ class GpuTest : public testing::TestWithParam<Row> {
   }
 };
 
-TEST_P(GpuTest, GivesTheCpusBytesAndGradients) {
-  for (uint32_t seed = 0; seed < kSeeds; ++seed) {
-    SCOPED_TRACE("seed " + std::to_string(seed));
-    RandomGraph random = DrawOperator(GetParam(), seed);
-    const std::vector<Array> data = random.DrawData(3);
-    const Widths widths =
-        std::array{Widths::kInt8, Widths::kNarrow, Widths::kFloat, Widths::kFixedOrder}.at(seed /
-                                                                                           3 % 4);
-    const Graph calibrated = random.Calibrate(data, widths);
-    const std::vector<at::Tensor> expected = Differentiate(calibrated, data, at::kCPU);
-    const auto on_gpu = [&](bool rounds_gradients) {
-      at::globalContext().setAllowTF32CuDNN(rounds_gradients);
-      return Differentiate(calibrated, data, Gpu());
-    };
-    const std::vector<at::Tensor> precise = on_gpu(false);
-    const std::vector<at::Tensor> found = on_gpu(true);
-    const std::vector<at::Tensor> again = on_gpu(true);
-    ASSERT_EQ(precise.size(), expected.size());
-    for (size_t i = 0; i < expected.size(); ++i) {
-      SCOPED_TRACE(i == 0 ? "the output" : "gradient " + std::to_string(i));
-      ASSERT_LE(Error(precise[i], expected[i]), 1e-4);
-      // Bfloat16 has 8 bits, and a sum may cancel some of them.
-      ASSERT_LE(Error(found.at(i), expected[i]), i == 0 ? 1e-4 : 0.1);
-      ASSERT_TRUE(again.at(i).equal(found[i])) << "a resumed run would differ";
-    }
-    if (widths == Widths::kFloat || FindInexact(calibrated)[calibrated.outputs[0].value]) continue;
+void ExpectTheCpusResults(RandomGraph random, Widths widths) {
+  const std::vector<Array> data = random.DrawData(3);
+  const Graph calibrated = random.Calibrate(data, widths);
+  const std::vector<at::Tensor> expected = Differentiate(calibrated, data, at::kCPU);
+  const auto on_gpu = [&](bool rounds_gradients) {
+    at::globalContext().setAllowTF32CuDNN(rounds_gradients);
+    return Differentiate(calibrated, data, Gpu());
+  };
+  const std::vector<at::Tensor> precise = on_gpu(false);
+  const std::vector<at::Tensor> found = on_gpu(true);
+  const std::vector<at::Tensor> again = on_gpu(true);
+  ASSERT_EQ(precise.size(), expected.size());
+  for (size_t i = 0; i < expected.size(); ++i) {
+    SCOPED_TRACE(i == 0 ? "the output" : "gradient " + std::to_string(i));
+    ASSERT_LE(Error(precise[i], expected[i]), 1e-4);
+    // Bfloat16 has 8 bits, and a sum may cancel some of them.
+    ASSERT_LE(Error(found.at(i), expected[i]), i == 0 ? 1e-4 : 0.1);
+    ASSERT_TRUE(again.at(i).equal(found[i])) << "a resumed run would differ";
+  }
+  if (widths == Widths::kFloat) {
+    // Some layers have other kernels when no gradient is wanted.
+    const at::Tensor plain = sim::ToTensor(Simulate(calibrated, data, Gpu()));
+    ASSERT_LE(Error(plain, sim::ToTensor(Simulate(calibrated, data, at::kCPU))), 1e-4);
+    return;
+  }
+  if (FindInexact(calibrated)[calibrated.outputs[0].value]) return;
 
-    ASSERT_TRUE(found[0].equal(expected[0]));
-    const Graph frozen = Freeze(calibrated);
-    ASSERT_EQ(Simulate(frozen, data, Gpu()), Simulate(frozen, data, at::kCPU));
+  ASSERT_TRUE(found[0].equal(expected[0]));
+  const Graph frozen = Freeze(calibrated);
+  ASSERT_EQ(Simulate(frozen, data, Gpu()), Simulate(frozen, data, at::kCPU));
+}
+
+TEST_P(GpuTest, GivesTheCpusBytesAndGradients) {
+  constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kFloat, Widths::kFixedOrder};
+  for (uint32_t seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    ExpectTheCpusResults(DrawOperator(GetParam(), seed), kWidths.at(seed / 3 % 4));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, GpuTest, testing::ValuesIn(Rows().begin(), Rows().end()),
-                         [](const auto& row) { return std::string(row.param.name); });
+// Those that have kernels for whole packs of channels, and for some shapes of window.
+class GpuWindowTest : public GpuTest {};
+
+TEST_P(GpuWindowTest, GivesThemForWholePacksToo) {
+  for (uint32_t seed = 0; seed < 4 * kSeeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomGraph random(seed);
+    const ValueId x =
+        random.Input({1, random.Int(1, 6), random.Int(3, 19), seed % 2 == 0 ? 24 : 48});
+    random.graph().outputs.push_back({"y", GetParam().draw(random, x)});
+    ExpectTheCpusResults(std::move(random), seed % 8 < 2 ? Widths::kFloat : Widths::kInt8);
+  }
+}
+
+std::vector<Row> WindowRows() {
+  std::vector<Row> rows(Rows().begin(), Rows().end());
+  std::erase_if(
+      rows, [](const Row& row) { return !row.name.ends_with("conv") && row.name != "max_pool"; });
+  return rows;
+}
+
+std::string NameOfRow(const testing::TestParamInfo<Row>& row) {
+  return std::string(row.param.name);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, GpuTest, testing::ValuesIn(Rows().begin(), Rows().end()), NameOfRow);
+INSTANTIATE_TEST_SUITE_P(All, GpuWindowTest, testing::ValuesIn(WindowRows()), NameOfRow);
 
 }  // namespace
 }  // namespace tare::conformance

@@ -29,6 +29,9 @@ class Guard final : public c10::impl::NoOpDeviceGuardImpl<at::kPrivateUse1> {
     return c10::Stream(c10::Stream::DEFAULT, kDevice);
   }
   c10::Stream getDefaultStream(at::Device device) const override { return getStream(device); }
+  c10::Stream getNewStream(at::Device device, int /*priority*/) const override {
+    return getStream(device);
+  }
   c10::Stream exchangeStream(c10::Stream stream) const noexcept override { return stream; }
   void record(void** /*event*/, const c10::Stream& /*stream*/, at::DeviceIndex /*index*/,
               c10::EventFlag /*flag*/) const override {}

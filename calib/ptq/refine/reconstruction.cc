@@ -11,6 +11,7 @@
 #include "calib/ptq/output_error.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/ptq/refine/soft_block.h"
+#include "calib/sim/custom_gradient.h"
 #include "models/quant/precision.h"
 
 namespace tare::refine {
@@ -40,7 +41,7 @@ Status Fit(SoftBlock& block, std::vector<Trainable> trainables, ActivationCache&
   for (int64_t step = 0; step < steps; ++step) {
     gpu::Readback readback(setting.device);
     TARE_ASSIGN_OR_RETURN(const at::Tensor loss, block.Loss(cache.Draw(random), random, readback));
-    if (loss.requires_grad()) loss.backward();
+    if (loss.requires_grad()) sim::Differentiate(loss);
     // The rate falls only to half, since the last free weights have far to go.
     TARE_RETURN_IF_ERROR(optimizer.Step(step, 2 * steps, readback));
     TARE_RETURN_IF_ERROR(block.FetchScales(readback));

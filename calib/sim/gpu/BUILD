@@ -27,6 +27,7 @@ unity_library(
         "cuda_driver.cc",
         "kernels.cc",
         "memory.cc",
+        "side_thread.cc",
         "transfer.cc",
     ],
     hdrs = [
@@ -34,8 +35,10 @@ unity_library(
         "gpu.h",
         "kernels.h",
         "memory.h",
+        "side_thread.h",
         "transfer.h",
     ],
+    copts = ["-fopenmp"],
     implementation_deps = [
         "//calib/base",
         "@host//:fmt",

@@ -3,6 +3,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -10,7 +11,16 @@ namespace tare::gpu {
 namespace {
 
 at::Tensor PinnedCopy(const at::Tensor& tensor) {
-  return at::empty(tensor.sizes(), at::dtype(tensor.dtype()).pinned_memory(true)).copy_(tensor);
+  // LibTorch would wake its threads for far less, which takes longer than the copy.
+  constexpr size_t kBytesForOneThread = size_t{4} << 20;
+  at::Tensor pinned = at::empty(tensor.sizes(), at::dtype(tensor.dtype()).pinned_memory(true));
+  if (!tensor.is_cpu() || !tensor.is_contiguous() || tensor.requires_grad() ||
+      tensor.nbytes() > kBytesForOneThread) {
+    return pinned.copy_(tensor);
+  }
+  std::copy_n(static_cast<const std::byte*>(tensor.const_data_ptr()), tensor.nbytes(),
+              static_cast<std::byte*>(pinned.mutable_data_ptr()));
+  return pinned;
 }
 
 // Of a dense tensor.

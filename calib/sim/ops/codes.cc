@@ -1,6 +1,9 @@
 #include "calib/sim/ops/codes.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/stack.h>
+
+#include <tuple>
 
 #include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/cpu_passes.h"
@@ -82,6 +85,32 @@ at::Tensor QuantizeCentered(const at::Tensor& real, const at::Tensor& channel_gr
   return QuantizeAs<float>(real, {}, channel_grids);
 }
 
+at::Tensor ExtremesOfRows(const at::Tensor& rows) {
+  if (rows.is_cpu()) {
+    // LibTorch's aminmax is fast only without an axis.
+    const auto [lows, highs] =
+        rows.size(0) == 1 ? rows.aminmax() : std::tuple(rows.amin(1), rows.amax(1));
+    return at::stack({lows.view({-1}), highs.view({-1})}, 1);
+  }
+  at::Tensor extremes = rows.new_empty({rows.size(0), 2});
+  const Addresses on(rows.device());
+  gpu::Launch(cuda::MinMaxPass{rows.size(0), rows.size(1), on.Of<float>(rows),
+                               on.Of<cuda::Extremes>(extremes)},
+              rows.device());
+  return extremes;
+}
+
+RoundedRows RoundRows(const at::Tensor& real, int64_t rows, const DynamicGrid& grid) {
+  const at::Tensor dense = real.contiguous().view({rows, -1});
+  const at::Tensor extremes = ExtremesOfRows(dense);
+  RoundedRows rounded{Like<float>(real), Like<bool>(real)};
+  const Addresses on(real.device());
+  Run(cuda::RoundRowsPass{rows, dense.size(1), on.Of<float>(dense), on.Of<cuda::Extremes>(extremes),
+                          grid, on.Of<float>(rounded.real), on.Of<bool>(rounded.inside)},
+      real.device());
+  return rounded;
+}
+
 Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, float input_scale,
                       float output_scale) {
   Rescaling rescaling{Like<int32_t>(bias), Like<float>(bias)};
@@ -98,9 +127,9 @@ Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, f
 }
 
 at::Tensor RequantizeChannels(const at::Tensor& sums, const Rescaling& rescaling,
-                              const AffineParams& grid) {
+                              const AffineParams& grid, at::Tensor codes) {
   const at::Tensor dense = sums.contiguous();
-  at::Tensor codes = Like<int8_t>(dense);
+  if (!codes.defined()) codes = Like<int8_t>(dense);
   const int64_t channels = dense.size(-1);
   const Addresses on(dense.device());
   const auto pass = [&]<typename Sum>(const Sum* in) {

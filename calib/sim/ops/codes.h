@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "models/quant/dynamic_grid.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 
@@ -22,6 +23,18 @@ at::Tensor Center(const at::Tensor& codes, const AffineParams& grid,
 at::Tensor QuantizeCentered(const at::Tensor& real, const AffineParams& grid);
 at::Tensor QuantizeCentered(const at::Tensor& real, const at::Tensor& channel_grids);
 
+// [rows, 2]: the lowest and the highest value of each row of a dense matrix. A GPU includes 0.
+at::Tensor ExtremesOfRows(const at::Tensor& rows);
+
+struct RoundedRows {
+  at::Tensor real;
+  // False where a value was clipped.
+  at::Tensor inside;
+};
+
+// Each of `rows` equal parts gets the grid that its own extremes call for.
+RoundedRows RoundRows(const at::Tensor& real, int64_t rows, const DynamicGrid& grid);
+
 // For each channel of an operator with weights.
 struct Rescaling {
   // int32
@@ -34,9 +47,10 @@ Rescaling RescalingOf(const at::Tensor& bias, const at::Tensor& channel_grids, f
                       float output_scale);
 
 // Adds each channel's bias in int32, and requantizes. `sums` have channels on the last axis,
-// and are int32 or, on the CPU, whole numbers as float32.
+// and are int32 or, on the CPU, whole numbers as float32. The result is `codes`, if those are
+// given.
 at::Tensor RequantizeChannels(const at::Tensor& sums, const Rescaling& rescaling,
-                              const AffineParams& grid);
+                              const AffineParams& grid, at::Tensor codes = {});
 
 // The two must have one shape.
 at::Tensor AddCodes(const at::Tensor& a, int32_t a_zero_point, const at::Tensor& b,

@@ -1,4 +1,4 @@
-// The forward passes of calib/cuda, as loops that the compiler vectorizes.
+// The forward passes of calib/sim/gpu/cuda, as loops that the compiler vectorizes.
 #ifndef TARE_CALIB_SIM_OPS_CPU_PASSES_H_
 #define TARE_CALIB_SIM_OPS_CPU_PASSES_H_
 
@@ -52,6 +52,18 @@ void RunOnCpu(const cuda::QuantizePass<Out>& pass) {
     return FillInParallel(pass.codes, pass.rows * pass.depth, onto(pass.grid));
   ForEachRow(pass.rows, pass.depth, [&](int64_t row) {
     Fill(pass.codes, row * pass.depth, (row + 1) * pass.depth, onto(pass.row_grids[row]));
+  });
+}
+
+inline void RunOnCpu(const cuda::RoundRowsPass& pass) {
+  ForEachRow(pass.rows, pass.depth, [&](int64_t row) {
+    const DynamicRounding rounding(pass.grid, pass.extremes[row].min, pass.extremes[row].max);
+    const int64_t first = row * pass.depth;
+    const float* real = pass.real + first;
+    Fill(pass.rounded + first, 0, pass.depth,
+         [real, rounding](int64_t i) { return rounding.RealOf(rounding.CodeOf(real[i])); });
+    Fill(pass.inside + first, 0, pass.depth,
+         [real, rounding](int64_t i) { return rounding.Holds(rounding.CodeOf(real[i])); });
   });
 }
 

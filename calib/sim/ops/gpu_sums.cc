@@ -128,7 +128,8 @@ GpuSums::Packed GpuSums::Round(const at::Tensor& weights, const at::Tensor& bias
   return layer;
 }
 
-at::Tensor GpuSums::Sum(const at::Tensor& codes, const Packed& layer) {
+GpuSums::Outputs GpuSums::Run(const at::Tensor& codes, const Packed& layer,
+                              const AffineParams& grid) {
   const int64_t channels = codes.size(-1);
   // Without a window, each row is an image of one pixel.
   const std::vector<int64_t> images =
@@ -141,22 +142,26 @@ at::Tensor GpuSums::Sum(const at::Tensor& codes, const Packed& layer) {
     sizes[3] = window_.width.OutputSize(sizes[3]);
   }
   const at::Tensor dense = codes.contiguous();
-  at::Tensor sums = codes.new_empty(sizes, at::kInt);
+  Outputs all{codes.new_empty(sizes, at::kInt), codes.new_empty(sizes)};
   const int64_t outputs = std::max(layer.filters, IsDense() ? layer.weights.size(1) : 0);
   ForEachRun(window_, images, outputs, [&](const cuda::Sliding& run, int64_t first) {
     const int64_t pixels = int64_t{run.height} * run.width;
     const int64_t rows = run.OutputPixels();
     const at::Tensor from = dense.as_strided({run.images * pixels, channels}, {channels, 1},
                                              dense.storage_offset() + first * pixels * channels);
-    const at::Tensor to = sums.as_strided({rows, layer.filters}, {layer.filters, 1},
-                                          first * (rows / run.images) * layer.filters);
+    const auto part_of = [&](const at::Tensor& whole) {
+      return whole.as_strided({rows, layer.filters}, {layer.filters, 1},
+                              first * (rows / run.images) * layer.filters);
+    };
+    const Outputs to{part_of(all.sums), part_of(all.codes)};
     if (IsDense() && CanMultiply(PaddedRows(rows), layer.weights)) {
-      Multiply(run, from, layer, to);
+      Multiply(run, from, layer, to.sums);
+      RequantizeChannels(to.sums, layer.rescaling, grid, to.codes);
     } else {
-      Convolve(run, from, layer, to);
+      Convolve(run, from, layer, grid, to);
     }
   });
-  return sums;
+  return all;
 }
 
 bool GpuSums::CanMultiply(int64_t rows, const at::Tensor& weights) {
@@ -189,15 +194,17 @@ void GpuSums::Multiply(const cuda::Sliding& run, const at::Tensor& codes, const 
 }
 
 void GpuSums::Convolve(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
-                       const at::Tensor& sums) const {
+                       const AffineParams& grid, const Outputs& outputs) const {
   const auto filters = static_cast<int32_t>(layer.filters);
   at::Tensor weights = layer.weights.t();
   if (IsDense()) weights = weights.narrow(1, 0, filters).contiguous();
   const gpu::Addresses on(codes.device());
-  gpu::Launch(
-      cuda::ConvolutionPass{run, by_channel_ ? filters : groups_, filters, layer.zero_point,
-                            on.Of<int8_t>(codes), on.Of<int8_t>(weights), on.Of<int32_t>(sums)},
-      codes.device());
+  gpu::Launch(cuda::ConvolutionPass{run, by_channel_ ? filters : groups_, filters, layer.zero_point,
+                                    on.Of<int8_t>(codes), on.Of<int8_t>(weights),
+                                    on.Of<int32_t>(layer.rescaling.bias),
+                                    on.Of<float>(layer.rescaling.multipliers), grid,
+                                    on.Of<int32_t>(outputs.sums), on.Of<int8_t>(outputs.codes)},
+              codes.device());
 }
 
 }  // namespace tare::sim

@@ -37,18 +37,23 @@ class GpuSums {
   Packed Round(const at::Tensor& weights, const at::Tensor& bias, const at::Tensor& channel_grids,
                const AffineParams& input, float output_scale, const at::Tensor& centered) const;
 
-  // It waits for the GPU only in a trial.
-  at::Tensor Sum(const at::Tensor& codes, const Packed& layer);
+  struct Outputs {
+    at::Tensor sums;
+    at::Tensor codes;
+  };
+
+  // Sums, and requantizes to `grid`. It waits for the GPU only in a trial.
+  Outputs Run(const at::Tensor& codes, const Packed& layer, const AffineParams& grid);
 
  private:
   bool IsDense() const { return !by_channel_ && groups_ == 1; }
   at::Tensor NewWeights(const at::Tensor& like) const;
   bool CanMultiply(int64_t rows, const at::Tensor& weights);
-  // These two take one run of images, and write its rows of the sums.
+  // These two take one run of images, and write its rows.
   void Multiply(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
                 const at::Tensor& sums) const;
   void Convolve(const cuda::Sliding& run, const at::Tensor& codes, const Packed& layer,
-                const at::Tensor& sums) const;
+                const AffineParams& grid, const Outputs& outputs) const;
 
   bool is_convolution_ = false;
   // Each channel is a group.

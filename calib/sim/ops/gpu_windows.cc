@@ -11,7 +11,7 @@
 namespace tare::sim {
 namespace {
 
-at::Tensor NewPooled(const Window2d& window, const at::Tensor& x, at::ScalarType type) {
+at::Tensor NewResult(const Window2d& window, const at::Tensor& x, at::ScalarType type) {
   return x.new_empty({x.size(0), x.size(1), window.height.OutputSize(x.size(2)),
                       window.width.OutputSize(x.size(3)), x.size(4)},
                      type);
@@ -27,7 +27,7 @@ T* ImageOf(const at::Tensor& tensor, int64_t image) {
 
 at::Tensor Pool(const Window2d& window, const at::Tensor& codes, const at::Tensor& winners) {
   const at::Tensor dense = codes.contiguous();
-  at::Tensor largest = NewPooled(window, dense, at::kChar);
+  at::Tensor largest = NewResult(window, dense, at::kChar);
   ForEachRun(window, dense.sizes(), dense.size(4), [&](const cuda::Sliding& run, int64_t first) {
     gpu::Launch(
         cuda::MaxPoolPass{run, ImageOf<int8_t>(dense, first), ImageOf<int8_t>(largest, first),
@@ -67,7 +67,7 @@ bool CanTrackMaxPool(const Window2d& window) {
 }
 
 Signal TrackMaxPoolOnGpu(const Window2d& window, Signal& x) {
-  const at::Tensor winners = NewPooled(window, x.codes(), at::kByte);
+  const at::Tensor winners = NewResult(window, x.codes(), at::kByte);
   const at::Tensor largest = Pool(window, x.codes(), winners);
   const auto backward = [window, winners, sizes = x.sizes().vec()](const at::Tensor& gradient) {
     const at::Tensor dense = gradient.contiguous();
@@ -85,6 +85,50 @@ Signal TrackMaxPoolOnGpu(const Window2d& window, Signal& x) {
   return Signal::OfCodes(
       largest, x.grid(),
       WithGradient(StandIn(largest, gpu::GradientType()), {x.tracked()}, backward));
+}
+
+at::Tensor FloatDepthwiseOnGpu(const Window2d& window, const at::Tensor& x,
+                               const at::Tensor& weights, const at::Tensor& bias,
+                               const Bounds& bounds) {
+  const at::Tensor dense = x.contiguous();
+  const at::Tensor by_tap = weights.flatten(1).t().contiguous();
+  at::Tensor results = NewResult(window, x, at::kFloat);
+  const gpu::Addresses on(x.device());
+  ForEachRun(window, x.sizes(), x.size(4), [&](const cuda::Sliding& run, int64_t first) {
+    gpu::Launch(
+        cuda::FloatDepthwisePass{run, ImageOf<float>(dense, first), on.Of<float>(by_tap),
+                                 on.Of<float>(bias), bounds, ImageOf<float>(results, first)},
+        x.device());
+  });
+  return results;
+}
+
+bool HasDepthwiseGradients(const Window2d& window) {
+  using Pass = cuda::DepthwiseGradientPass<float>;
+  return Pass::Takes(window.height) && Pass::Takes(window.width);
+}
+
+std::pair<at::Tensor, at::Tensor> DepthwiseGradients(const Window2d& window,
+                                                     const at::Tensor& codes, int32_t zero_point,
+                                                     const at::Tensor& weights,
+                                                     const at::Tensor& gradient) {
+  const at::Tensor dense = codes.contiguous();
+  const at::Tensor of_input = gradient.new_empty(codes.sizes());
+  at::Tensor of_weights;
+  const gpu::Addresses on(codes.device());
+  ForEachRun(window, codes.sizes(), codes.size(4), [&](const cuda::Sliding& run, int64_t first) {
+    const at::Tensor part = gradient.new_empty({run.channels, run.Taps()}, at::kFloat);
+    gpu::WithGradientType(gradient.scalar_type(), [&]<typename Gradient>() {
+      gpu::Launch(
+          cuda::DepthwiseGradientPass<Gradient>{
+              run, zero_point, ImageOf<int8_t>(dense, first), on.Of<int8_t>(weights),
+              ImageOf<Gradient>(gradient, first), ImageOf<Gradient>(of_input, first),
+              on.Of<float>(part)},
+          codes.device());
+    });
+    of_weights = first == 0 ? part : of_weights.add_(part);
+  });
+  return {of_input, of_weights};
 }
 
 }  // namespace tare::sim

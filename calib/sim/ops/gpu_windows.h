@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 
 #include "calib/sim/gpu/cuda/passes.h"
 #include "calib/sim/signal.h"
@@ -24,6 +25,19 @@ at::Tensor MaxPoolOnGpu(const Window2d& window, const at::Tensor& codes);
 // The same with a gradient, for which it keeps one byte for each output.
 bool CanTrackMaxPool(const Window2d& window);
 Signal TrackMaxPoolOnGpu(const Window2d& window, Signal& x);
+
+// Without a gradient. cuDNN would first compile a kernel for each shape, which takes seconds for a
+// model.
+at::Tensor FloatDepthwiseOnGpu(const Window2d& window, const at::Tensor& x,
+                               const at::Tensor& weights, const at::Tensor& bias,
+                               const Bounds& bounds);
+
+bool HasDepthwiseGradients(const Window2d& window);
+// Those of the centered codes and of the weights, as DepthwiseGradientPass gives them.
+std::pair<at::Tensor, at::Tensor> DepthwiseGradients(const Window2d& window,
+                                                     const at::Tensor& codes, int32_t zero_point,
+                                                     const at::Tensor& weights,
+                                                     const at::Tensor& gradient);
 
 }  // namespace tare::sim
 

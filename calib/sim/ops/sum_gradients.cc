@@ -8,6 +8,7 @@
 
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/ops/window.h"
 
@@ -46,7 +47,9 @@ at::Tensor GradientOfInput(at::Tensor gradient, const TorchConv& conv, const Win
   if (const int64_t unread = left + x.size(3) - gradient.size(3); unread > 0) {
     gradient = at::constant_pad_nd(gradient, {0, unread});
   }
-  return FromImages(gradient.narrow(2, top, x.size(2)).narrow(3, left, x.size(3)), x.size(0));
+  if (gradient.size(2) != x.size(2)) gradient = gradient.narrow(2, top, x.size(2));
+  if (gradient.size(3) != x.size(3)) gradient = gradient.narrow(3, left, x.size(3));
+  return FromImages(gradient, x.size(0));
 }
 
 Gradients OfImages(const TorchConv& conv, const at::Tensor& filters, const at::Tensor& gradient,
@@ -89,7 +92,7 @@ Gradients OfDilatedImages(TorchConv conv, const at::Tensor& filters, const at::T
 }
 
 Gradients OfConvolution(const Conv& op, const LayerInputs& inputs, const at::Tensor& gradient) {
-  const auto& [codes, grid, weights, wanted] = inputs;
+  const auto& [codes, grid, weights, wanted, packed_weights] = inputs;
   TorchConv conv(op, codes, static_cast<float>(grid.zero_point));
   conv.images = ToImages(Center(FromImages(conv.images, 1), grid, weights.scalar_type()));
   const at::Tensor filters = weights.permute({0, 3, 1, 2});
@@ -105,11 +108,16 @@ Gradients OfConvolution(const Conv& op, const LayerInputs& inputs, const at::Ten
 }  // namespace
 
 Gradients GradientsOfSums(const Op& op, const LayerInputs& inputs, const at::Tensor& gradient) {
-  const auto* conv = As<Conv>(op);
-  if (conv != nullptr && (conv->groups > 1 || conv->window != Window2d{})) {
-    return OfConvolution(*conv, inputs, gradient);
+  const auto& [codes, grid, weights, wanted, packed_weights] = inputs;
+  if (const auto* conv = As<Conv>(op)) {
+    if (IsDepthwise(*conv, weights) && HasDepthwiseGradients(conv->window)) {
+      const auto [of_input, of_weights] =
+          DepthwiseGradients(conv->window, codes, grid.zero_point, packed_weights.t(), gradient);
+      return {of_input, of_weights.view(weights.sizes())};
+    }
+    if (conv->groups > 1 || conv->window != Window2d{})
+      return OfConvolution(*conv, inputs, gradient);
   }
-  const auto& [codes, grid, weights, wanted] = inputs;
   const at::Tensor rows = gradient.reshape({-1, weights.size(0)});
   const at::Tensor filters = weights.flatten(1);
   const bool by_channel = As<ChannelAffine>(op) != nullptr;

@@ -17,12 +17,14 @@ struct LayerInputs {
   at::Tensor weights;
   // Whether each of the two needs its gradient.
   std::array<bool, 2> wanted;
+  // On a GPU, the weights as GpuSums has them.
+  at::Tensor packed_weights;
 };
 
-// Of the centered codes, and of the weights. One that is not wanted is undefined.
+// Of the centered codes, and of the weights. One that is not wanted may be undefined.
 using Gradients = std::array<at::Tensor, 2>;
 
-// The backward pass of WeightedSums, in the type of the weights, which `gradient` must have too.
+// The backward pass of WeightedSums on a GPU. `gradient` has the type of the weights.
 Gradients GradientsOfSums(const Op& op, const LayerInputs& inputs, const at::Tensor& gradient);
 
 // On the CPU: gives float sums, which nothing else refers to, the gradient of a convolution's

@@ -34,6 +34,11 @@ struct TorchConv {
 // The input channels are cut into this many groups, each with weights of its own.
 int64_t GroupsOf(const Op& op, const at::Tensor& weights);
 
+// Whether each channel is a group, with one filter.
+inline bool IsDepthwise(const Conv& op, const at::Tensor& weights) {
+  return op.groups > 1 && weights.size(0) == op.groups && weights.size(3) == 1;
+}
+
 }  // namespace tare::sim
 
 #endif  // TARE_CALIB_SIM_OPS_SUMS_H_

@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <memory>
 
+#include "calib/sim/custom_gradient.h"
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/bounds.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/exact_sums.h"
 #include "calib/sim/ops/gpu_sums.h"
+#include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"
@@ -31,7 +34,7 @@ ExactKernel ExactWeighted(const auto& op, const Frozen& frozen) {
   if (!weights.is_cpu()) {
     const auto sums = std::make_shared<GpuSums>(op);
     return [=, layer = sums->Pack(weights, rescaling, input)](const Call& call) {
-      return RequantizeChannels(sums->Sum(call.inputs[0], layer), layer.rescaling, output);
+      return sums->Run(call.inputs[0], layer, output).codes;
     };
   }
   return [=, sums = ExactSums(op, frozen.channel_grids).With(weights, input)](const Call& call) {
@@ -43,7 +46,16 @@ ExactKernel ExactWeighted(const auto& op, const Frozen& frozen) {
 
 }  // namespace
 
-at::Tensor Float(const Conv& op, const Call& call) { return FloatWeighted(op, call); }
+at::Tensor Float(const Conv& op, const Call& call) {
+  const at::Tensor& weights = call.inputs[Weighted::kWeights];
+  if (weights.is_cpu() || !IsDepthwise(op, weights) ||
+      std::ranges::any_of(call.inputs, NeedsGradient)) {
+    return FloatWeighted(op, call);
+  }
+  return FloatDepthwiseOnGpu(op.window, call.inputs[0], weights,
+                             call.inputs[Weighted::kBias].contiguous(), op.bounds);
+}
+
 at::Tensor Float(const FullyConnected& op, const Call& call) { return FloatWeighted(op, call); }
 at::Tensor Float(const ChannelAffine& op, const Call& call) { return FloatWeighted(op, call); }
 

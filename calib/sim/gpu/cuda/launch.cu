@@ -7,8 +7,16 @@
 namespace tare::cuda {
 namespace {
 
+// With 0, nvcc chooses.
 template <typename Kernel>
-__global__ void __launch_bounds__(kThreads) RunPhases(const Kernel kernel) {
+constexpr int kResidentBlocksOf = 0;
+template <typename Kernel>
+  requires(Kernel::kResidentBlocks > 0)
+constexpr int kResidentBlocksOf<Kernel> = Kernel::kResidentBlocks;
+
+template <typename Kernel>
+__global__ void __launch_bounds__(kThreads, kResidentBlocksOf<Kernel>)
+    RunPhases(const Kernel kernel) {
   __shared__ typename Kernel::Shared shared;
   const Thread thread{blockIdx.x, static_cast<int>(threadIdx.x)};
   TARE_UNROLL

@@ -1,5 +1,7 @@
 #include "calib/sim/gpu/cuda/passes.h"
 
+#include "calib/sim/gpu/cuda/kernels/backward.h"
+#include "calib/sim/gpu/cuda/kernels/depthwise_gradient.h"
 #include "calib/sim/gpu/cuda/kernels/layout.h"
 
 namespace tare::cuda {
@@ -20,8 +22,13 @@ size_t ScratchOf(const AddGradientPass<Gradient>& pass) {
 
 template <typename Gradient>
 size_t ScratchOf(const WeightGradientPass<Gradient>& pass) {
-  const RowLayout layout(pass.rows, pass.depth);
+  const RowLayout layout = LayoutOf(pass);
   return pass.one_scale || layout.blocks_per_row() > 1 ? layout.blocks() : 0;
+}
+
+template <typename Gradient>
+size_t ScratchOf(const DepthwiseGradientPass<Gradient>& pass) {
+  return StripLayout(pass.input).parts() * pass.input.Taps() * pass.input.channels;
 }
 
 size_t ScratchOf(const MinMaxPass& pass) {

@@ -18,6 +18,7 @@
 #include "calib/sim/gpu/cuda/bfloat16.h"          // IWYU pragma: export
 #include "calib/sim/gpu/cuda/parameter_passes.h"  // IWYU pragma: export
 #include "calib/sim/gpu/cuda/window_passes.h"     // IWYU pragma: export
+#include "models/quant/dynamic_grid.h"
 #include "sdk/arith/affine.h"
 #include "sdk/arith/requantize.h"
 
@@ -195,6 +196,18 @@ struct MinMaxPass {
   Extremes* extremes = nullptr;
 };
 
+// Rounds each row to a grid that its extremes decide, and back to real numbers.
+struct RoundRowsPass {
+  int64_t rows = 1;
+  int64_t depth = 0;
+  const float* real = nullptr;
+  const Extremes* extremes = nullptr;
+  DynamicGrid grid;
+  float* rounded = nullptr;
+  // False where a value was clipped.
+  bool* inside = nullptr;
+};
+
 // Counts as a tare::Histogram does. A value that is beyond the bins counts in the nearest, and a
 // NaN in the first.
 struct HistogramPass {
@@ -206,15 +219,15 @@ struct HistogramPass {
   uint64_t* counts = nullptr;
 };
 
-using Pass =
-    std::variant<QuantizePass<int8_t>, QuantizePass<float>, DequantizePass, CenterPass, AddPass,
-                 RoundLayerPass<float>, RoundLayerPass<Bfloat16>, PatchPass, ConvolutionPass,
-                 RequantizePass<int32_t>, MaxPoolPass, LookUpPass<int8_t>, LookUpPass<float>,
-                 ActivationGradientPass<float, float>, ActivationGradientPass<int32_t, float>,
-                 ActivationGradientPass<int32_t, Bfloat16>, AddGradientPass<float>,
-                 AddGradientPass<Bfloat16>, WeightGradientPass<float>, WeightGradientPass<Bfloat16>,
-                 MaxPoolGradientPass<float>, MaxPoolGradientPass<Bfloat16>, OptimizerPass,
-                 ChannelSummaryPass, OscillationPass, MinMaxPass, HistogramPass>;
+using Pass = std::variant<
+    QuantizePass<int8_t>, QuantizePass<float>, DequantizePass, CenterPass, AddPass,
+    RoundLayerPass<float>, RoundLayerPass<Bfloat16>, PatchPass, ConvolutionPass, FloatDepthwisePass,
+    RequantizePass<int32_t>, MaxPoolPass, LookUpPass<int8_t>, LookUpPass<float>,
+    ActivationGradientPass<float, float>, ActivationGradientPass<int32_t, float>,
+    ActivationGradientPass<int32_t, Bfloat16>, AddGradientPass<float>, AddGradientPass<Bfloat16>,
+    WeightGradientPass<float>, WeightGradientPass<Bfloat16>, MaxPoolGradientPass<float>,
+    MaxPoolGradientPass<Bfloat16>, DepthwiseGradientPass<float>, DepthwiseGradientPass<Bfloat16>,
+    OptimizerPass, ChannelSummaryPass, OscillationPass, MinMaxPass, RoundRowsPass, HistogramPass>;
 
 // How many floats of device memory the pass needs for its partial results. Their values on entry
 // do not matter.

@@ -1,9 +1,11 @@
-// The passes that slide a window over images of codes. See passes.h for what holds of all passes.
+// The passes that slide a window over images. See passes.h for what holds of all passes.
 #ifndef TARE_CALIB_SIM_GPU_CUDA_WINDOW_PASSES_H_
 #define TARE_CALIB_SIM_GPU_CUDA_WINDOW_PASSES_H_
 
+#include <algorithm>
 #include <cstdint>
 
+#include "sdk/arith/affine.h"
 #include "sdk/arith/window.h"
 
 namespace tare::cuda {
@@ -39,8 +41,8 @@ struct PatchPass {
   int8_t* patches = nullptr;
 };
 
-// A convolution's sums of codes times weights, one product at a time. Padding counts as the zero
-// point.
+// A convolution's sums of codes times weights, and what RequantizePass makes of them. Padding
+// counts as the zero point.
 struct ConvolutionPass {
   Sliding input;
   int32_t groups = 1;
@@ -49,7 +51,46 @@ struct ConvolutionPass {
   const int8_t* codes = nullptr;
   // [taps, channels / groups, filters], so that neighbouring threads read neighbouring bytes.
   const int8_t* weights = nullptr;
+  const int32_t* bias = nullptr;
+  const float* multipliers = nullptr;
+  AffineParams grid;
   int32_t* sums = nullptr;
+  int8_t* results = nullptr;
+};
+
+// Takes the gradient of such sums back to the centered codes and the weights, where each channel is
+// a group with one filter.
+template <typename Gradient>
+struct DepthwiseGradientPass {
+  static constexpr int32_t kLargestSide = 7;
+
+  // Whether the pass can take a window with this axis.
+  static constexpr bool Takes(const WindowAxis& axis) {
+    constexpr int32_t kLongestStep = 16;
+    return std::min(axis.stride, axis.dilation) == 1 &&
+           std::max(axis.stride, axis.dilation) <= kLongestStep &&
+           axis.size <= kLargestSide * axis.stride;
+  }
+
+  Sliding input;
+  int32_t zero_point = 0;
+  const int8_t* codes = nullptr;
+  const int8_t* weights = nullptr;
+  const Gradient* gradient = nullptr;
+  Gradient* input_gradient = nullptr;
+  // [channels, taps]
+  float* weight_gradient = nullptr;
+};
+
+// A depthwise layer in float, with its bias and its bounds.
+struct FloatDepthwisePass {
+  Sliding input;
+  const float* values = nullptr;
+  // [taps, channels]
+  const float* weights = nullptr;
+  const float* bias = nullptr;
+  Bounds bounds;
+  float* results = nullptr;
 };
 
 // Padding never wins, and of equal codes the first does.

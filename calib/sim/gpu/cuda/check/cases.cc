@@ -116,9 +116,10 @@ Pass MakeRoundLayer(Workspace& space, Shape shape) {
 }
 
 // Images with at most as many pixels as the shape has rows, and its columns as their channels.
-Sliding ImagesOf(Shape shape, int32_t stride) {
+Sliding ImagesOf(Shape shape, int32_t stride, int32_t size = 3) {
   const auto side = static_cast<int32_t>(std::clamp(std::sqrt(shape.rows), 1.0, 56.0));
-  const WindowAxis axis{.size = 3, .stride = stride, .pad_before = 1, .pad_after = 1};
+  const WindowAxis axis{
+      .size = size, .stride = stride, .pad_before = size / 2, .pad_after = size / 2};
   return {static_cast<int32_t>(shape.rows / side / side),
           side,
           side,
@@ -137,17 +138,45 @@ Pass MakePatches(Workspace& space, Shape shape) {
                    space.AddBlank<int8_t>(input.OutputPixels() * length)};
 }
 
-template <int32_t group_size>
+template <int32_t group_size, int32_t size = 3, int32_t stride = 1>
 Pass MakeConvolution(Workspace& space, Shape shape) {
   shape.columns = (std::max<int64_t>(shape.columns, 1) + group_size - 1) / group_size * group_size;
-  const Sliding input = ImagesOf(shape, /*stride=*/1);
+  const Sliding input = ImagesOf(shape, stride, size);
+  const int64_t outputs = input.OutputPixels() * input.channels;
   return ConvolutionPass{input,
                          input.channels / group_size,
                          input.channels,
                          -7,
                          space.Add(Random<int8_t>(CountOf(input), 128)),
                          space.Add(Random<int8_t>(input.Taps() * group_size * input.channels, 127)),
-                         space.AddBlank<int32_t>(input.OutputPixels() * input.channels)};
+                         space.Add(Random<int32_t>(input.channels, 3000)),
+                         space.Add(Multipliers(input.channels)),
+                         kGrids[0],
+                         space.AddBlank<int32_t>(outputs),
+                         space.AddBlank<int8_t>(outputs)};
+}
+
+Pass MakeFloatDepthwise(Workspace& space, Shape shape) {
+  const Sliding input = ImagesOf(shape, /*stride=*/1);
+  return FloatDepthwisePass{input,
+                            space.Add(Gradients(CountOf(input))),
+                            space.Add(Random(input.Taps() * input.channels, 99, 0.01f)),
+                            space.Add(Gradients(input.channels)),
+                            {-1, 2},
+                            space.AddBlank<float>(CountOf(input))};
+}
+
+template <typename Gradient, int32_t size = 3, int32_t stride = 1>
+Pass MakeDepthwiseGradient(Workspace& space, Shape shape) {
+  const Sliding input = ImagesOf(shape, stride, size);
+  return DepthwiseGradientPass<Gradient>{
+      input,
+      -7,
+      space.Add(Random<int8_t>(CountOf(input), 128)),
+      space.Add(Random<int8_t>(input.Taps() * input.channels, 127)),
+      space.Add(Gradients<Gradient>(input.OutputPixels() * input.channels)),
+      space.AddBlank<Gradient>(CountOf(input)),
+      space.AddBlank<float>(input.Taps() * input.channels)};
 }
 
 Pass MakeMaxPool(Workspace& space, Shape shape) {
@@ -303,6 +332,19 @@ Pass MakeMinMax(Workspace& space, Shape shape) {
                     space.AddBlank<Extremes>(shape.rows)};
 }
 
+Pass MakeRoundRows(Workspace& space, Shape shape) {
+  std::vector<Extremes> extremes;
+  // Narrower than the values, so that some are clipped.
+  for (const float x : Random(shape.rows, 9, 0.05f)) extremes.push_back({x - 0.5f, 0.7f});
+  return RoundRowsPass{shape.rows,
+                       shape.columns,
+                       space.Add(Gradients(shape.count())),
+                       space.Add(extremes),
+                       {.max = UINT8_MAX, .as_the_runtime = true},
+                       space.AddBlank<float>(shape.count()),
+                       space.AddBlank<bool>(shape.count())};
+}
+
 Pass MakeHistogram(Workspace& space, Shape shape) {
   // Counts that carry into their upper half.
   const std::vector<uint64_t> counts(kHistogramBins + 1, UINT32_MAX);
@@ -319,6 +361,7 @@ constexpr Case kCases[] = {
     {"quantize to int8", AsOneRow<MakeQuantize<int8_t>>, kActivations},
     {"quantize, centered", AsOneRow<MakeQuantize<float>>, kActivations},
     {"quantize rows, centered", MakeQuantize<float>, kWeights},
+    {"round rows dynamically", MakeRoundRows, kWeights},
     {"dequantize", MakeDequantize, kActivations},
     {"center to bfloat16", MakeCenter, kActivations},
     {"add", MakeAdd, kActivations},
@@ -326,6 +369,9 @@ constexpr Case kCases[] = {
     {"round a grouped layer, float32", MakeRoundLayer<float, true>, {4096, 36}},
     {"patches, 3 x 3", MakePatches, {1 << 19, 64}},
     {"depthwise convolution, 3 x 3", MakeConvolution<1>, kActivations},
+    {"depthwise convolution, 3 x 3, stride 2", MakeConvolution<1, 3, 2>, {1 << 21, 64}},
+    {"depthwise convolution, 5 x 5", MakeConvolution<1, 5>, kActivations},
+    {"depthwise convolution, 3 x 3, float32", MakeFloatDepthwise, kActivations},
     {"convolution in groups of 4, 3 x 3", MakeConvolution<4>, kActivations},
     {"requantize", MakeRequantize, kActivations},
     {"max pool, 3 x 3", MakeMaxPool, {1 << 22, 64}},
@@ -338,6 +384,10 @@ constexpr Case kCases[] = {
     {"add backward, float32", MakeAddGradient<float>, kActivations},
     {"max pool backward", MakeMaxPoolGradient<Bfloat16>, kActivations},
     {"max pool backward, float32", MakeMaxPoolGradient<float>, kActivations},
+    {"depthwise backward, 3 x 3", MakeDepthwiseGradient<Bfloat16>, kActivations},
+    {"depthwise backward, 3 x 3, float32", MakeDepthwiseGradient<float>, kActivations},
+    {"depthwise backward, 3 x 3, stride 2", MakeDepthwiseGradient<Bfloat16, 3, 2>, kActivations},
+    {"depthwise backward, 5 x 5", MakeDepthwiseGradient<Bfloat16, 5>, kActivations},
     {"weights backward", MakeWeightGradient<Bfloat16, false>, kWeights},
     {"weights backward, one scale, float32", MakeWeightGradient<float, true>, kWeights},
     {"AdamW", MakeOptimizer<true>, {256, 65536}},

@@ -52,29 +52,30 @@ struct ActivationGradientKernel {
     float by_lane[kLanesPerBlock];
     float by_thread[kThreads];
   };
-  static constexpr int kLevels = 10;
-  static_assert(1 << kLevels == kLanesPerBlock);
-  static constexpr int kPhases = kLevels + 2;
+  static constexpr int kPhases = 3;
 
   ActivationGradientPass<Unrounded, Gradient> pass;
   ChannelLayout layout;
+  // How many lanes the first round of sums leaves: a multiple of the slots.
+  int width;
   // One for each block.
   float* scale_parts;
   // One for each slot of each block.
   float* bias_parts;
 
   TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
+    if (phase == 0) return PassGradients(thread, shared);
     const int slots = pass.bias_gradient == nullptr ? 0 : layout.slots();
-    if (phase == 0) {
-      PassGradients(thread, shared);
-    } else if (phase <= kLevels) {
-      Fold(shared.by_lane, slots << (kLevels - phase), thread);
-      Fold(shared.by_thread, kThreads >> phase, thread);
-    } else {
-      if (thread.index == 0) scale_parts[thread.block] = shared.by_thread[0];
-      for (int slot = thread.index; slot < slots; slot += kThreads) {
-        bias_parts[thread.block * slots + slot] = shared.by_lane[slot];
-      }
+    if (phase == 1) {
+      Fold(shared.by_thread, kThreads, kFanIn, thread);
+      Fold(shared.by_lane, kLanesPerBlock, slots > 0 ? width : 0, thread);
+      return;
+    }
+    Fold(shared.by_thread, kFanIn, 1, thread);
+    if (thread.index == 0) scale_parts[thread.block] = shared.by_thread[0];
+    Fold(shared.by_lane, width, slots, thread);
+    for (int slot = thread.index; slot < slots; slot += kThreads) {
+      bias_parts[thread.block * slots + slot] = shared.by_lane[slot];
     }
   }
 
@@ -93,18 +94,18 @@ struct ActivationGradientKernel {
       if (pass.bias != nullptr) offsets[i] = static_cast<Unrounded>(pass.bias[channel]);
       multipliers[i] = pass.multipliers == nullptr ? 1.0f / grid.scale : pass.multipliers[channel];
     }
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<Unrounded> x = Load(pass.x, at, walk.count);
-      Pack<Gradient> gradient = Load(pass.gradient, at, walk.count);
+    const auto use = [&](int64_t at, const Pack<Unrounded>& x, const Pack<Gradient>& gradient) {
+      float of_x[kLanes];
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) {
         const float steps = static_cast<float>(x.lane[i] + offsets[i]) * multipliers[i];
         const float passed = through.Backward(steps, bounds, static_cast<float>(gradient.lane[i]));
         sums[i] += passed;
-        gradient.lane[i] = static_cast<Gradient>(passed * multipliers[i]);
+        of_x[i] = passed * multipliers[i];
       }
-      Store(gradient, pass.x_gradient, at, walk.count);
-    }
+      Store(Rounded<Gradient>(of_x), pass.x_gradient, at, walk.count);
+    };
+    ForEachPack<kLanes>(walk, use, pass.x, pass.gradient);
     shared.by_thread[thread.index] = through.log_scale_gradient();
     TARE_UNROLL
     for (int i = 0; i < kLanes; ++i) shared.by_lane[thread.index * kLanes + i] = sums[i];
@@ -149,7 +150,9 @@ void Schedule(const ActivationGradientPass<Unrounded, Gradient>& pass, float* sc
               Launch& launch) {
   const ChannelLayout layout(pass.rows, pass.channels);
   float* bias_parts = scratch + layout.blocks();
-  launch(ActivationGradientKernel<Unrounded, Gradient>{pass, layout, scratch, bias_parts},
+  const auto width =
+      static_cast<int>(DivideUp(kLanesPerBlock / kFanIn, layout.slots()) * layout.slots());
+  launch(ActivationGradientKernel<Unrounded, Gradient>{pass, layout, width, scratch, bias_parts},
          layout.blocks());
   launch(
       ReduceKernel<float, GradientParts, GradientTotals>{
@@ -173,23 +176,21 @@ struct AddGradientShare {
     const float a_share = pass.a_grid.scale / grid.scale;
     const float b_share = pass.b_grid.scale / grid.scale;
     GridGradient through(pass.rule, grid, pass.sharing);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const auto a = Load<kPack>(pass.a, at, walk.count);
-      const auto b = Load<kPack>(pass.b, at, walk.count);
-      const auto gradient = Load<kPack>(pass.gradient, at, walk.count);
-      Pack<Gradient, kPack> of_a;
-      Pack<Gradient, kPack> of_b;
+    const auto use = [&](int64_t at, const auto& a, const auto& b, const auto& gradient) {
+      float of_a[kPack];
+      float of_b[kPack];
       TARE_UNROLL
       for (int i = 0; i < kPack; ++i) {
         const float steps = static_cast<float>(a.lane[i] - pass.a_grid.zero_point) * a_share +
                             static_cast<float>(b.lane[i] - pass.b_grid.zero_point) * b_share;
         const float passed = through.Backward(steps, bounds, static_cast<float>(gradient.lane[i]));
-        of_a.lane[i] = static_cast<Gradient>(passed * a_share);
-        of_b.lane[i] = static_cast<Gradient>(passed * b_share);
+        of_a[i] = passed * a_share;
+        of_b[i] = passed * b_share;
       }
-      Store(of_a, pass.a_gradient, at, walk.count);
-      Store(of_b, pass.b_gradient, at, walk.count);
-    }
+      Store(Rounded<Gradient>(of_a), pass.a_gradient, at, walk.count);
+      Store(Rounded<Gradient>(of_b), pass.b_gradient, at, walk.count);
+    };
+    ForEachPack<kPack>(walk, use, pass.a, pass.b, pass.gradient);
     return through.log_scale_gradient();
   }
 };
@@ -214,9 +215,7 @@ struct WeightGradientShare {
     const AffineParams grid = pass.grids[row];
     const float reciprocal = 1.0f / grid.scale;
     GridGradient through(pass.rule, grid, pass.one_scale ? pass.rows * pass.depth : pass.depth);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<float> weights = Load(pass.weights + start, at, walk.count);
-      const Pack<Gradient> incoming = Load(pass.gradient + start, at, walk.count);
+    const auto use = [&](int64_t at, const Pack<float>& weights, const Pack<Gradient>& incoming) {
       Pack<float> gradient;
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) {
@@ -225,14 +224,22 @@ struct WeightGradientShare {
             reciprocal;
       }
       Store(gradient, pass.weight_gradient + start, at, walk.count);
-    }
+    };
+    ForEachPack<kLanes>(walk, use, pass.weights + start, pass.gradient + start);
     return through.log_scale_gradient();
   }
 };
 
+// Once the rows fill the GPU, each has one block, which spares a second kernel.
+template <typename Gradient>
+RowLayout LayoutOf(const WeightGradientPass<Gradient>& pass) {
+  constexpr int64_t kEnoughBlocks = 256;
+  return {pass.rows, pass.depth, kLanes, kEnoughBlocks};
+}
+
 template <typename Gradient, typename Launch>
 void Schedule(const WeightGradientPass<Gradient>& pass, float* scratch, Launch& launch) {
-  const RowLayout layout(pass.rows, pass.depth);
+  const RowLayout layout = LayoutOf(pass);
   ScheduleReduction(WeightGradientShare<Gradient>{pass, layout},
                     pass.one_scale ? layout.blocks() : layout.blocks_per_row(),
                     pass.log_scale_gradient, pass.one_scale ? 1 : pass.rows, scratch, launch);

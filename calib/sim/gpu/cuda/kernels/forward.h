@@ -24,22 +24,54 @@ struct QuantizeKernel : IndependentThreads {
     AffineParams grid = pass.grid;
     if (pass.row_grids != nullptr) grid = pass.row_grids[row];
     grid = OutputGrid<Out>(grid);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<float> real = Load(pass.real + row * pass.depth, at, walk.count);
+    const auto use = [&](int64_t at, const Pack<float>& real) {
       Pack<Out> codes;
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) {
         codes.lane[i] = static_cast<Out>(Quantize(real.lane[i], grid));
       }
       Store(codes, pass.codes + row * pass.depth, at, walk.count);
-    }
+    };
+    ForEachPack<kLanes>(walk, use, pass.real + row * pass.depth);
   }
 };
 
 template <typename Out, typename Launch>
 void Schedule(const QuantizePass<Out>& pass, float* /*scratch*/, Launch& launch) {
-  const RowLayout layout(pass.rows, pass.depth);
+  const auto layout = RowLayout::Streaming(pass.rows, pass.depth);
   launch(QuantizeKernel<Out>{{}, pass, layout}, layout.blocks());
+}
+
+struct RoundRowsKernel : IndependentThreads {
+  RoundRowsPass pass;
+  RowLayout layout;
+
+  TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
+    const int64_t row = layout.RowOf(thread);
+    const int64_t start = row * pass.depth;
+    const Walk walk = layout.WalkOf(thread);
+    if (walk.first >= walk.count) return;
+    const DynamicRounding rounding(pass.grid, pass.extremes[row].min, pass.extremes[row].max);
+    const auto use = [&](int64_t at, const Pack<float>& real) {
+      Pack<float> rounded;
+      Pack<bool> inside;
+      TARE_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        const float code = rounding.CodeOf(real.lane[i]);
+        rounded.lane[i] = rounding.RealOf(code);
+        inside.lane[i] = rounding.Holds(code);
+      }
+      Store(rounded, pass.rounded + start, at, walk.count);
+      Store(inside, pass.inside + start, at, walk.count);
+    };
+    ForEachPack<kLanes>(walk, use, pass.real + start);
+  }
+};
+
+template <typename Launch>
+void Schedule(const RoundRowsPass& pass, float* /*scratch*/, Launch& launch) {
+  const auto layout = RowLayout::Streaming(pass.rows, pass.depth);
+  launch(RoundRowsKernel{{}, pass, layout}, layout.blocks());
 }
 
 struct DequantizeKernel : IndependentThreads {
@@ -48,19 +80,19 @@ struct DequantizeKernel : IndependentThreads {
 
   TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
     const Walk walk = layout.WalkOf(thread);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<int8_t> codes = Load(pass.codes, at, walk.count);
+    const auto use = [&](int64_t at, const Pack<int8_t>& codes) {
       Pack<float> real;
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) real.lane[i] = Dequantize(codes.lane[i], pass.grid);
       Store(real, pass.real, at, walk.count);
-    }
+    };
+    ForEachPack<kLanes>(walk, use, pass.codes);
   }
 };
 
 template <typename Launch>
 void Schedule(const DequantizePass& pass, float* /*scratch*/, Launch& launch) {
-  const RowLayout layout(1, pass.count);
+  const auto layout = RowLayout::Streaming(1, pass.count);
   launch(DequantizeKernel{{}, pass, layout}, layout.blocks());
 }
 
@@ -72,21 +104,21 @@ struct CenterKernel : IndependentThreads {
 
   TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
     const Walk walk = layout.WalkOf(thread);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const auto codes = Load<kCodesPerPack>(pass.codes, at, walk.count);
+    const auto use = [&](int64_t at, const auto& codes) {
       Pack<Bfloat16, kCodesPerPack> centered;
       TARE_UNROLL
       for (int i = 0; i < kCodesPerPack; ++i) {
         centered.lane[i] = Bfloat16::OfSmallInteger(codes.lane[i] - pass.zero_point);
       }
       Store(centered, pass.centered, at, walk.count);
-    }
+    };
+    ForEachPack<kCodesPerPack>(walk, use, pass.codes);
   }
 };
 
 template <typename Launch>
 void Schedule(const CenterPass& pass, float* /*scratch*/, Launch& launch) {
-  const RowLayout layout(1, pass.count, CenterKernel::kCodesPerPack);
+  const auto layout = RowLayout::Streaming(1, pass.count, CenterKernel::kCodesPerPack);
   launch(CenterKernel{{}, pass, layout}, layout.blocks());
 }
 
@@ -98,9 +130,7 @@ struct AddKernel : IndependentThreads {
 
   TARE_DEVICE void Run(int /*phase*/, Thread thread, Shared& /*shared*/) const {
     const Walk walk = layout.WalkOf(thread);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const auto a = Load<kCodesPerPack>(pass.a, at, walk.count);
-      const auto b = Load<kCodesPerPack>(pass.b, at, walk.count);
+    const auto use = [&](int64_t at, const auto& a, const auto& b) {
       Pack<int8_t, kCodesPerPack> codes;
       TARE_UNROLL
       for (int i = 0; i < kCodesPerPack; ++i) {
@@ -108,13 +138,14 @@ struct AddKernel : IndependentThreads {
             a.lane[i] - pass.a_zero_point, b.lane[i] - pass.b_zero_point, pass.params, pass.grid));
       }
       Store(codes, pass.codes, at, walk.count);
-    }
+    };
+    ForEachPack<kCodesPerPack>(walk, use, pass.a, pass.b);
   }
 };
 
 template <typename Launch>
 void Schedule(const AddPass& pass, float* /*scratch*/, Launch& launch) {
-  const RowLayout layout(1, pass.count, AddKernel::kCodesPerPack);
+  const auto layout = RowLayout::Streaming(1, pass.count, AddKernel::kCodesPerPack);
   launch(AddKernel{{}, pass, layout}, layout.blocks());
 }
 
@@ -133,8 +164,7 @@ struct RequantizeKernel : IndependentThreads {
       bias[i] = pass.bias[channel];
       multipliers[i] = pass.multipliers[channel];
     }
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const Pack<int32_t> sums = Load(pass.sums, at, walk.count);
+    const auto use = [&](int64_t at, const Pack<int32_t>& sums) {
       Pack<int8_t> codes;
       TARE_UNROLL
       for (int i = 0; i < kLanes; ++i) {
@@ -142,7 +172,8 @@ struct RequantizeKernel : IndependentThreads {
             static_cast<int8_t>(Requantize(sums.lane[i] + bias[i], multipliers[i], pass.grid));
       }
       Store(codes, pass.codes, at, walk.count);
-    }
+    };
+    ForEachPack<kLanes>(walk, use, pass.sums);
   }
 };
 
@@ -170,21 +201,21 @@ struct LookUpKernel {
       return;
     }
     const Walk walk = layout.WalkOf(thread);
-    for (int64_t at = walk.first; at < walk.count; at += walk.stride) {
-      const auto codes = Load<kCodesPerPack>(pass.codes, at, walk.count);
+    const auto use = [&](int64_t at, const auto& codes) {
       Pack<Out, kCodesPerPack> results;
       TARE_UNROLL
       for (int i = 0; i < kCodesPerPack; ++i) {
         results.lane[i] = shared.table[codes.lane[i] - INT8_MIN];
       }
       Store(results, pass.results, at, walk.count);
-    }
+    };
+    ForEachPack<kCodesPerPack>(walk, use, pass.codes);
   }
 };
 
 template <typename Out, typename Launch>
 void Schedule(const LookUpPass<Out>& pass, float* /*scratch*/, Launch& launch) {
-  const RowLayout layout(1, pass.count, LookUpKernel<Out>::kCodesPerPack);
+  const auto layout = RowLayout::Streaming(1, pass.count, LookUpKernel<Out>::kCodesPerPack);
   launch(LookUpKernel<Out>{pass, layout}, layout.blocks());
 }
 

@@ -4,6 +4,8 @@
 //   static constexpr int kPhases;  a block's threads wait for each other between phases
 //   void Run(int phase, Thread thread, Shared& shared) const;
 //
+// It may also give kResidentBlocks: how many blocks must fit the registers of a multiprocessor.
+//
 // Each pass has a function Schedule(pass, scratch, launch), which calls launch(kernel, blocks)
 // for each of its kernels in turn.
 #ifndef TARE_CALIB_SIM_GPU_CUDA_KERNELS_KERNEL_H_
@@ -13,17 +15,20 @@
 
 #ifdef __CUDACC__
 #define TARE_DEVICE __device__ __forceinline__
+#define TARE_ANYWHERE __host__ __device__ __forceinline__
 #define TARE_UNROLL _Pragma("unroll")
+#define TARE_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define TARE_DEVICE inline
+#define TARE_ANYWHERE inline
 #define TARE_UNROLL
+#define TARE_KEEP_LOOP
 #endif
 
 namespace tare::cuda {
 
-inline constexpr int kLogThreads = 8;
 // In every block.
-inline constexpr int kThreads = 1 << kLogThreads;
+inline constexpr int kThreads = 256;
 
 struct Thread {
   int64_t block;

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include "calib/sim/gpu/cuda/kernels/kernel.h"
 #include "calib/sim/gpu/cuda/kernels/packs.h"
@@ -17,6 +18,8 @@ namespace tare::cuda {
 inline constexpr int64_t kMostBlocks = 2048;
 // Spreads the cost of a thread's parameters and of a block's reduction.
 inline constexpr int64_t kLeastPacksPerThread = 4;
+// How many a thread loads before it uses one.
+inline constexpr int kPacksAtOnce = 2;
 inline constexpr int kLanesPerBlock = kThreads * kLanes;
 
 constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -32,11 +35,12 @@ class Divisor {
   constexpr int32_t Quotient(int32_t number) const {
     return static_cast<int32_t>(uint64_t{factor_} * static_cast<uint32_t>(number) >> shift_);
   }
-  // Returns the remainder, and leaves the quotient in `number`.
+  // Returns the remainder, and leaves the quotient in `number`. Both mean nothing if it is
+  // negative.
   constexpr int32_t Split(int32_t& number) const {
-    const int32_t whole = number;
-    number = Quotient(whole);
-    return whole - number * divisor_;
+    const auto whole = static_cast<uint32_t>(number);
+    number = Quotient(number);
+    return static_cast<int32_t>(whole - static_cast<uint32_t>(number) * divisor_);
   }
 
  private:
@@ -57,23 +61,34 @@ struct Walk {
   int64_t count;
 };
 
+// Calls use(at, a pack of each tensor) along the walk. It takes several loads at once to keep the
+// memory busy.
+template <int lanes, int at_once = kPacksAtOnce, typename Use, typename... T>
+TARE_DEVICE void ForEachPack(const Walk& walk, const Use& use, const T*... tensors) {
+  for (int64_t at = walk.first; at < walk.count; at += at_once * walk.stride) {
+    const auto fetch = [&](int turn) {
+      return [&use, from = at + turn * walk.stride,
+              ... words = Fetch<lanes>(tensors, at + turn * walk.stride, walk.count)] {
+        use(from, words.Lanes()...);
+      };
+    };
+    [&]<int... turn>(std::integer_sequence<int, turn...>) {
+      const decltype(fetch(0)) fetched[] = {fetch(turn)...};
+      ((at + turn * walk.stride < walk.count ? fetched[turn]() : void()), ...);
+    }(std::make_integer_sequence<int, at_once>());
+  }
+}
+
 template <typename Visit>
 TARE_DEVICE void VisitValues(const float* values, const Walk& walk, const Visit& visit) {
-  // With no stores under way, it takes several loads at once to keep the memory busy.
-  constexpr int kAtOnce = 4;
-  for (int64_t at = walk.first; at < walk.count; at += kAtOnce * walk.stride) {
-    Pack<float> packs[kAtOnce];
+  const auto use = [&](int64_t at, const Pack<float>& pack) {
     TARE_UNROLL
-    for (int p = 0; p < kAtOnce; ++p) packs[p] = Load(values, at + p * walk.stride, walk.count);
-    TARE_UNROLL
-    for (int p = 0; p < kAtOnce; ++p) {
-      const int64_t left = walk.count - (at + p * walk.stride);
-      TARE_UNROLL
-      for (int i = 0; i < kLanes; ++i) {
-        if (i < left) visit(packs[p].lane[i]);
-      }
+    for (int i = 0; i < kLanes; ++i) {
+      if (i < walk.count - at) visit(pack.lane[i]);
     }
-  }
+  };
+  // More than usual, since no stores are under way.
+  ForEachPack<kLanes, 4>(walk, use, values);
 }
 
 // For rows that have their own parameters or results. A block stays within one row.
@@ -85,6 +100,13 @@ class RowLayout {
         lanes_(lanes),
         blocks_per_row_(
             BlocksFor(depth, lanes, DivideUp(most_blocks, std::max<int64_t>(rows, 1)))) {}
+
+  // For a kernel without a reduction. Many short blocks keep the GPU full to the end.
+  static RowLayout Streaming(int64_t rows, int64_t depth, int lanes = kLanes) {
+    RowLayout layout(rows, depth, lanes);
+    layout.blocks_per_row_ = DivideUp(depth, int64_t{kPacksAtOnce} * kThreads * lanes);
+    return layout;
+  }
 
   constexpr int64_t blocks() const { return rows_ * blocks_per_row_; }
   constexpr int64_t blocks_per_row() const { return blocks_per_row_; }
@@ -152,33 +174,54 @@ struct Place {
 // For a tensor of [images, height, width, channels], whose packs each stay within one pixel.
 class PixelLayout {
  public:
-  PixelLayout(int64_t images, int64_t height, int64_t width, int64_t channels, int lanes)
+  PixelLayout(int64_t images, int64_t height, int64_t width, int64_t channels, int lanes,
+              int packs_per_thread = 1)
       : packs_(images * height * width * DivideUp(channels, lanes)),
+        packs_per_thread_(packs_per_thread),
         lanes_(lanes),
         height_(height),
         width_(width),
         packs_per_pixel_(DivideUp(channels, lanes)) {}
 
-  constexpr int64_t blocks() const { return DivideUp(packs_, kPacksPerThread * kThreads); }
+  constexpr int64_t blocks() const {
+    return DivideUp(packs_, int64_t{packs_per_thread_} * kThreads);
+  }
 
-  // Calls visit(place) for each of a thread's packs.
+  // With one pack for each thread: calls visit(place), if the thread has one.
   TARE_DEVICE void ForEach(Thread thread, const auto& visit) const {
-    for (int turn = 0; turn < kPacksPerThread; ++turn) {
-      const int64_t pack = (thread.block * kPacksPerThread + turn) * kThreads + thread.index;
-      if (pack >= packs_) return;
-      Place place{static_cast<int32_t>(pack)};
-      place.channel = packs_per_pixel_.Split(place.pixel) * lanes_;
-      place.image = place.pixel;
-      place.column = width_.Split(place.image);
-      place.row = height_.Split(place.image);
-      visit(place);
+    if (Has(thread, 0)) visit(PlaceOf(thread, 0));
+  }
+
+  // With kPacksAtOnce: calls load(place) for each, and only then store(place, what was loaded).
+  TARE_DEVICE void ForEach(Thread thread, const auto& load, const auto& store) const {
+    decltype(load(Place())) loaded[kPacksAtOnce] = {};
+    TARE_UNROLL
+    for (int turn = 0; turn < kPacksAtOnce; ++turn) {
+      if (Has(thread, turn)) loaded[turn] = load(PlaceOf(thread, turn));
+    }
+    TARE_UNROLL
+    for (int turn = 0; turn < kPacksAtOnce; ++turn) {
+      if (Has(thread, turn)) store(PlaceOf(thread, turn), loaded[turn]);
     }
   }
 
  private:
-  static constexpr int kPacksPerThread = 2;
+  constexpr uint32_t PackOf(Thread thread, int turn) const {
+    return (static_cast<uint32_t>(thread.block) * packs_per_thread_ + turn) * kThreads +
+           thread.index;
+  }
+  constexpr bool Has(Thread thread, int turn) const { return PackOf(thread, turn) < packs_; }
+  constexpr Place PlaceOf(Thread thread, int turn) const {
+    Place place{static_cast<int32_t>(PackOf(thread, turn))};
+    place.channel = packs_per_pixel_.Split(place.pixel) * lanes_;
+    place.image = place.pixel;
+    place.column = width_.Split(place.image);
+    place.row = height_.Split(place.image);
+    return place;
+  }
 
-  int64_t packs_;
+  uint32_t packs_;
+  int packs_per_thread_;
   int lanes_;
   Divisor height_;
   Divisor width_;

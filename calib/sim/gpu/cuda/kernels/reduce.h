@@ -1,11 +1,12 @@
-// Reductions in a fixed order: within each thread, by a tree within each block, and then over the
-// blocks in a second kernel.
+// Reductions in a fixed order: within each thread, in two rounds within each block, and then over
+// the blocks in a second kernel.
 #ifndef TARE_CALIB_SIM_GPU_CUDA_KERNELS_REDUCE_H_
 #define TARE_CALIB_SIM_GPU_CUDA_KERNELS_REDUCE_H_
 
 #include <cstdint>
 
 #include "calib/sim/gpu/cuda/kernels/kernel.h"
+#include "calib/sim/gpu/cuda/kernels/layout.h"
 #include "calib/sim/gpu/cuda/passes.h"
 
 namespace tare::cuda {
@@ -17,11 +18,17 @@ constexpr Extremes Merge(Extremes a, Extremes b) {
   return {b.min < a.min ? b.min : a.min, b.max > a.max ? b.max : a.max};
 }
 
-// One level of a tree, which takes one phase: merges value i + distance into value i.
-template <typename Value, int size>
-TARE_DEVICE void Fold(Value (&values)[size], int distance, Thread thread) {
-  for (int i = thread.index; i < distance && i + distance < size; i += kThreads) {
-    values[i] = Merge(values[i], values[i + distance]);
+// Two rounds of this many merge all of a block's threads.
+inline constexpr int kFanIn = 16;
+static_assert(kFanIn * kFanIn == kThreads);
+
+// One round, which takes one phase: leaves the first `count` values merged into the first `width`.
+template <typename Value>
+TARE_DEVICE void Fold(Value* values, int count, int width, Thread thread) {
+  for (int first = thread.index; first < width; first += kThreads) {
+    Value value = values[first];
+    for (int i = first + width; i < count; i += width) value = Merge(value, values[i]);
+    values[first] = value;
   }
 }
 
@@ -31,7 +38,7 @@ struct ReduceKernel {
   struct Shared {
     Value values[kThreads];
   };
-  static constexpr int kPhases = kLogThreads + 2;
+  static constexpr int kPhases = 3;
 
   Share share;
   Finish finish;
@@ -39,9 +46,10 @@ struct ReduceKernel {
   TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
     if (phase == 0) {
       shared.values[thread.index] = share(thread);
-    } else if (phase <= kLogThreads) {
-      Fold(shared.values, kThreads >> phase, thread);
+    } else if (phase == 1) {
+      Fold(shared.values, kThreads, kFanIn, thread);
     } else if (thread.index == 0) {
+      Fold(shared.values, kFanIn, 1, thread);
       finish(thread.block, shared.values[0]);
     }
   }
@@ -85,6 +93,43 @@ void ScheduleReduction(const Share& share, int64_t blocks_each, Value* results, 
   Value* by_block = blocks_each == 1 ? results : reinterpret_cast<Value*>(scratch);
   launch(StoringKernel<Value, Share>{share, {by_block}}, count * blocks_each);
   if (blocks_each != 1) ScheduleMerge(by_block, blocks_each, results, count, launch);
+}
+
+// A block takes a few columns, and its threads share their rows.
+struct ColumnSumKernel {
+  static constexpr int kColumns = 16;
+  static constexpr int kSlices = kThreads / kColumns;
+  struct Shared {
+    float sums[kSlices][kColumns];
+  };
+  static constexpr int kPhases = 2;
+
+  const float* values;
+  int64_t rows;
+  int64_t columns;
+  float* totals;
+
+  TARE_DEVICE void Run(int phase, Thread thread, Shared& shared) const {
+    const int slice = thread.index / kColumns;
+    const int offset = thread.index % kColumns;
+    const int64_t column = thread.block * kColumns + offset;
+    if (column >= columns) return;
+    float sum = 0.0f;
+    if (phase == 0) {
+      for (int64_t row = slice; row < rows; row += kSlices) sum += values[row * columns + column];
+      shared.sums[slice][offset] = sum;
+    } else if (slice == 0) {
+      for (const auto& of_slice : shared.sums) sum += of_slice[offset];
+      totals[column] = sum;
+    }
+  }
+};
+
+template <typename Launch>
+void ScheduleColumnSums(const float* values, int64_t rows, int64_t columns, float* totals,
+                        Launch& launch) {
+  launch(ColumnSumKernel{values, rows, columns, totals},
+         DivideUp(columns, ColumnSumKernel::kColumns));
 }
 
 }  // namespace tare::cuda

@@ -10,75 +10,86 @@
 
 namespace tare::cuda {
 
-// Pixels are counted through all images, and taps row by row.
-class Windows {
+// A window along the rows or the columns, in 32 bits.
+class Axis {
  public:
-  static constexpr int32_t kPadding = -1;
+  // In place of a position or a tap that does not exist.
+  static constexpr int32_t kNone = -1;
 
-  explicit Windows(const Sliding& input)
-      : input_(input),
-        output_height_(static_cast<int32_t>(input.OutputHeight())),
-        output_width_(static_cast<int32_t>(input.OutputWidth())),
-        row_stride_(input.window.height.stride),
-        column_stride_(input.window.width.stride) {}
+  Axis(const WindowAxis& window, int32_t inputs)
+      : window_(window),
+        inputs_(inputs),
+        outputs_(static_cast<int32_t>(window.OutputSize(inputs))),
+        by_stride_(window.stride),
+        by_dilation_(window.dilation) {}
 
-  PixelLayout InputLayout(int lanes) const {
-    return {input_.images, input_.height, input_.width, input_.channels, lanes};
+  constexpr int32_t taps() const { return window_.size; }
+  constexpr int32_t inputs() const { return inputs_; }
+  constexpr int32_t outputs() const { return outputs_; }
+
+  // The input under one tap of an output's window. It may be in the padding.
+  constexpr uint32_t InputAt(uint32_t output, uint32_t tap) const {
+    return output * window_.stride - window_.pad_before + tap * window_.dilation;
   }
-  PixelLayout OutputLayout(int32_t channels, int lanes) const {
-    return {input_.images, output_height_, output_width_, channels, lanes};
-  }
+  constexpr bool Holds(uint32_t input) const { return input < static_cast<uint32_t>(inputs_); }
 
-  // The input pixel under one tap of an output's window, or kPadding.
-  constexpr int32_t PixelAt(const Place& output, int32_t tap_row, int32_t tap_column) const {
-    const int32_t row = Position(input_.window.height, output.row, tap_row);
-    const int32_t column = Position(input_.window.width, output.column, tap_column);
-    if (row < 0 || row >= input_.height || column < 0 || column >= input_.width) return kPadding;
-    return (output.image * input_.height + row) * input_.width + column;
-  }
-
-  // Calls visit(tap, input pixel or kPadding) for each tap of an output's window.
-  TARE_DEVICE void ForEachTap(const Place& output, const auto& visit) const {
-    int32_t tap = 0;
-    for (int32_t row = 0; row < input_.window.height.size; ++row) {
-      for (int32_t column = 0; column < input_.window.width.size; ++column) {
-        visit(tap++, PixelAt(output, row, column));
-      }
-    }
+  constexpr bool HasOutput(uint32_t output) const {
+    return output < static_cast<uint32_t>(outputs_);
   }
 
-  // Calls visit(tap, output pixel) for each window that covers an input's pixel.
-  TARE_DEVICE void ForEachReader(const Place& input, const auto& visit) const {
-    const WindowAxis& height = input_.window.height;
-    const WindowAxis& width = input_.window.width;
-    for (int32_t tap_row = 0; tap_row < height.size; ++tap_row) {
-      int32_t row = input.row + height.pad_before - tap_row * height.dilation;
-      if (row < 0 || row_stride_.Split(row) != 0 || row >= output_height_) continue;
-      for (int32_t tap_column = 0; tap_column < width.size; ++tap_column) {
-        int32_t column = input.column + width.pad_before - tap_column * width.dilation;
-        if (column < 0 || column_stride_.Split(column) != 0 || column >= output_width_) continue;
-        visit(tap_row * width.size + tap_column,
-              (input.image * output_height_ + row) * output_width_ + column);
-      }
-    }
+  // The outputs whose windows span an input.
+  constexpr int32_t FirstReader(int32_t input) const {
+    const int32_t reach = input + window_.pad_before - (taps() - 1) * window_.dilation;
+    return reach <= 0 ? 0 : by_stride_.Quotient(reach - 1) + 1;
+  }
+  constexpr int32_t LastReader(int32_t input) const {
+    const int32_t last = by_stride_.Quotient(input + window_.pad_before);
+    return last < outputs_ ? last : outputs_ - 1;
+  }
+  // The tap that an output's window has on an input, or kNone.
+  constexpr int32_t TapAt(int32_t input, int32_t output) const {
+    int32_t tap = input + window_.pad_before - output * window_.stride;
+    const bool is_ahead = tap >= 0;
+    // Without branches, which would cost more than the arithmetic.
+    const bool is_on_tap = by_dilation_.Split(tap) == 0;
+    return is_ahead & is_on_tap & (tap < taps()) ? tap : kNone;
   }
 
  private:
-  static constexpr int32_t Position(const WindowAxis& axis, int32_t output, int32_t tap) {
-    return static_cast<int32_t>(axis.Position(output, tap));
-  }
-
-  Sliding input_;
-  int32_t output_height_;
-  int32_t output_width_;
-  Divisor row_stride_;
-  Divisor column_stride_;
+  WindowAxis window_;
+  int32_t inputs_;
+  int32_t outputs_;
+  Divisor by_stride_;
+  Divisor by_dilation_;
 };
 
-// The channels of a pixel. Its offset fits 32 bits, as kMostWindowElements promises.
+// Pixels are counted through all images, and taps row by row.
+struct Windows {
+  explicit Windows(const Sliding& input)
+      : images(input.images),
+        rows(input.window.height, input.height),
+        columns(input.window.width, input.width) {}
+
+  PixelLayout OutputLayout(int32_t channels, int lanes, int packs_per_thread = 1) const {
+    return {images, rows.outputs(), columns.outputs(), channels, lanes, packs_per_thread};
+  }
+
+  constexpr uint32_t InputPixel(uint32_t image, uint32_t row, uint32_t column) const {
+    return (image * rows.inputs() + row) * columns.inputs() + column;
+  }
+  constexpr uint32_t OutputPixel(uint32_t image, uint32_t row, uint32_t column) const {
+    return (image * rows.outputs() + row) * columns.outputs() + column;
+  }
+
+  int32_t images;
+  Axis rows;
+  Axis columns;
+};
+
+// One channel of one pixel. Its offset fits 32 bits, as kMostWindowElements promises.
 template <typename T>
-constexpr T* PixelOf(T* tensor, int32_t pixel, int32_t channels) {
-  return tensor + static_cast<uint32_t>(pixel * channels);
+constexpr T* ElementOf(T* tensor, uint32_t pixel, uint32_t channels, uint32_t channel) {
+  return tensor + (pixel * channels + channel);
 }
 
 }  // namespace tare::cuda
