@@ -63,7 +63,7 @@ std::vector<PortDetails> DetailPorts(const ModelFile& model, std::span<const Por
     details.push_back({DescribeTensor(model, port.name, port.value),
                        std::string(NameOf(InterfaceTypeOf(model.graph.values[port.value].type))),
                        port.index_limit, port.preprocessing ? Describe(*port.preprocessing) : "",
-                       port.tolerance});
+                       port.tolerance, port.only_value});
   }
   return details;
 }

@@ -27,9 +27,10 @@ Status CheckDimensions(const Graph& graph, const DimSizes& wanted) {
 }
 
 Status ReadTare(std::span<const std::byte> bytes, ModelFile& model) {
-  if (!model.source.outputs.empty()) {
+  if (!model.source.outputs.empty() || !model.source.inputs.empty()) {
     return InvalidArgument(
-        "--outputs cuts a float model; pass it to `tare calibrate` or `tare train`");
+        fmt::format("{} cuts a float model; pass it to `tare calibrate` or `tare train`",
+                    model.source.outputs.empty() ? "--inputs" : "--outputs"));
   }
   model.size = std::ssize(bytes);
   model.tare.assign(bytes.begin(), bytes.end());
@@ -38,8 +39,9 @@ Status ReadTare(std::span<const std::byte> bytes, ModelFile& model) {
 }
 
 Status ReadFloat(ModelFile& model) {
-  TARE_ASSIGN_OR_RETURN(
-      FloatFile file, LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs}));
+  TARE_ASSIGN_OR_RETURN(FloatFile file,
+                        LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs,
+                                                          model.source.inputs}));
   model.graph = std::move(file.graph);
   model.format = file.format;
   model.size = file.bytes;

@@ -35,6 +35,8 @@ struct PortDetails {
   // One line for people, or empty.
   std::string preprocessing;
   std::optional<float> tolerance;
+  // Of an input that must have one value, such as a sample rate.
+  std::optional<int64_t> only_value;
 };
 
 struct LayerInfo {

@@ -37,6 +37,8 @@ struct FloatModelOptions {
   std::vector<std::string> outputs;
   // For data that is images. Saved models store it.
   PreprocessOptions preprocess;
+  // If any, the model starts at these tensors. Each is a name, or NAME=?x80x3000 with its shape.
+  std::vector<std::string> inputs;
 };
 
 // A float model, which nothing changes. Copies share it.

@@ -38,6 +38,9 @@ struct ModelSource {
   std::vector<std::string> outputs;
   // In place of what a .tare file has stored.
   PreprocessOptions preprocess;
+  // If any, a float model starts at these tensors. Each is a name, or NAME=?x80x3000 with its
+  // shape.
+  std::vector<std::string> inputs;
 };
 
 struct DataSource {

@@ -78,6 +78,10 @@ class Listing {
     Json entry = TensorAsJson(port.tensor);
     if (port.source_type != "float32") entry["source_type"] = port.source_type;
     if (port.index_limit > 0) entry["index_limit"] = port.index_limit;
+    if (port.only_value) {
+      facts.push_back({"input " + name, fmt::format("must be {}", *port.only_value)});
+      entry["only_value"] = *port.only_value;
+    }
     if (!port.preprocessing.empty()) {
       facts.push_back({"preprocessing of " + name, port.preprocessing});
       entry["preprocessing"] = port.preprocessing;

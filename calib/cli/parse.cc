@@ -148,7 +148,7 @@ class Flags {
         },
         "Exit with 1 if the accuracy is below this share, such as 0.9");
     Metric(command, "Score the model with this, in place of --data")
-        ->excludes("--data", "--min-top1", "--engine", "--outputs");
+        ->excludes("--data", "--min-top1", "--engine", "--outputs", "--inputs");
     command.footer("Example: tare eval model.tare --data test.npz");
   }
 
@@ -313,6 +313,11 @@ class Flags {
         ->allow_extra_args(false)
         ->check(NotEmpty())
         ->type_name("TENSOR,...");
+    command.add_option("--inputs", options_.model.inputs, "Start a float model at these tensors")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(NotEmpty())
+        ->type_name("TENSOR[=SHAPE],...");
   }
 
   void Threads(CLI::App& command, const std::string& usual) {

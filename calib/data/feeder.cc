@@ -59,10 +59,11 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
     inputs.push_back({port.name, graph.values[port.value].shape, port.preprocessing});
     if (const ElementType type = graph.values[port.value].type; type != ElementType::kFloat32) {
       inputs.back().integers = true;
-      inputs.back().lowest =
-          port.magnitude_limit > 0 ? -port.magnitude_limit : LowestOf(InterfaceTypeOf(type));
-      inputs.back().highest =
-          port.magnitude_limit > 0 ? port.magnitude_limit : HighestOf(InterfaceTypeOf(type));
+      // Any number but 0 is true.
+      const ElementType range = type == ElementType::kBool ? InterfaceTypeOf(type) : type;
+      const int64_t limit = port.magnitude_limit;
+      inputs.back().lowest = port.only_value.value_or(limit > 0 ? -limit : LowestOf(range));
+      inputs.back().highest = port.only_value.value_or(limit > 0 ? limit : HighestOf(range));
     }
     inputs.back().index_limit = port.index_limit;
     inputs.back().is_mask = masks[port.value];

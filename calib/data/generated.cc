@@ -18,7 +18,9 @@ std::vector<Array> GenerateCall(const Graph& graph, const DimSizes& sizes, uint6
     input.shape.insert(input.shape.begin(), 1);
     if (value.holds_integers()) {
       input = Array::OfIntegers(
-          input.shape, format::GenerateIntegers(seed, inputs.size(), count, port.index_limit));
+          input.shape,
+          port.only_value ? std::vector(count, *port.only_value)
+                          : format::GenerateIntegers(seed, inputs.size(), count, port.index_limit));
     } else {
       for (const int8_t code : format::GenerateInput(seed, inputs.size(), count)) {
         input.values.push_back(Dequantize(code, value.grid.value_or(format::kFloatInputGrid)));

@@ -27,6 +27,26 @@ Range RequiredRange(const Graph& graph, std::span<const ValueId> values) {
   return range;
 }
 
+// Of the values that share a grid, the one with the widest. None if the recipe asks for another
+// kind.
+std::vector<AffineParams> SourceGrids(const Graph& graph, const QuantizerPlan& plan, size_t count) {
+  std::vector<AffineParams> widest;
+  if (plan.format.max != 127 || plan.format.kind == GridKind::kPowerOfTwo) return widest;
+  for (const ValueId id : plan.values) {
+    const std::vector<AffineParams>& grids = graph.values[id].source_grids;
+    if (grids.size() != count || grids[0].max != 127) continue;
+    if (widest.empty() || grids[0].scale > widest[0].scale) widest = grids;
+  }
+  for (AffineParams& grid : widest) grid.min = plan.format.min;
+  return widest;
+}
+
+bool Covers(const AffineParams& grid, const Range& range) {
+  const float slack = grid.scale / 4;
+  return range.min >= Dequantize(grid.min, grid) - slack &&
+         range.max <= Dequantize(grid.max, grid) + slack;
+}
+
 float LearnedScale(float start, double log_factor, GridKind kind) {
   // Products of two scales stay normal floats.
   constexpr double kLimit = 0x1p40;
@@ -60,6 +80,7 @@ Result<TensorQuantizer> TensorQuantizer::Create(QuantizerPlan plan, const Graph&
         quantizer.method_,
         registry.MakeQuantizer(own.target, own.method, own.format, own.method_settings));
   }
+  quantizer.source_grids_ = SourceGrids(graph, own, count);
   if (own.target == Target::kActivations) {
     quantizer.required_ = RequiredRange(graph, own.values);
     quantizer.needs_no_data_ = std::ranges::all_of(
@@ -103,7 +124,10 @@ void TensorQuantizer::AskObservers() {
   for (const auto& observer : observers_) {
     Range range = required_;
     if (observed_) range.Include(observer->Choose(plan_.format));
-    grids_.push_back(GridFor(range, plan_.format));
+    const AffineParams* source = source_grids_.empty() ? nullptr : &source_grids_[grids_.size()];
+    const bool keeps =
+        source != nullptr && (plan_.target == Target::kActivations || Covers(*source, range));
+    grids_.push_back(keeps ? *source : GridFor(range, plan_.format));
   }
   observed_ = false;
 }

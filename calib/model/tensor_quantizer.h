@@ -78,6 +78,8 @@ class TensorQuantizer {
   // One, or one for each channel; and as many grids, once there are any.
   std::vector<std::unique_ptr<Observer>> observers_;
   std::vector<AffineParams> grids_;
+  // None, or those of a quantized source model, which go before the observers'.
+  std::vector<AffineParams> source_grids_;
   std::optional<BatchPart> part_;
   std::unique_ptr<Quantizer> method_;
   at::Tensor log_scale_;

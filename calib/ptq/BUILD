@@ -45,6 +45,8 @@ unity_library(
         "refine/soft_weights.h",
         "smoothing.cc",
         "smoothing.h",
+        "source_grids.cc",
+        "source_grids.h",
     ],
     hdrs = [
         "bias_correction.h",

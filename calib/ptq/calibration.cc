@@ -17,6 +17,7 @@
 #include "calib/ptq/refine/reconstruction.h"
 #include "calib/ptq/refine/scale_search.h"
 #include "calib/ptq/smoothing.h"
+#include "calib/ptq/source_grids.h"
 #include "calib/sim/feeds.h"
 
 namespace tare {
@@ -35,6 +36,12 @@ class Pipeline {
   Result<std::vector<MethodOutcome>> Run() {
     if (model_.has_grids()) {
       TARE_RETURN_IF_ERROR(Observe(model_, fitted_));
+      return outcomes_;
+    }
+    // The methods would only move weights and scales that were fitted elsewhere.
+    if (HasSourceGrids(model_.graph())) {
+      TARE_RETURN_IF_ERROR(Observe(model_, fitted_));
+      TARE_RETURN_IF_ERROR(NoteMovedGrids(model_));
       return outcomes_;
     }
     TARE_RETURN_IF_ERROR(Smooth());

@@ -88,6 +88,7 @@ unity_library(
         ":methods",
         "//calib/base",
         "//models/load:file_kind",
+        "//models/passes",
         "//models/quant",
         "//sdk/arith:limits",
         "@host//:fmt",

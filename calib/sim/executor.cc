@@ -52,7 +52,7 @@ Result<std::vector<int64_t>> OutputSizes(const Graph& graph, const Node& node,
 // A GPU goes on before the host knows, which is safe since ToRows wraps every index.
 Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* const> activations,
                     gpu::Readback& readback) {
-  if (!TakesIndices(node.op)) return {};
+  if (!TakesIndices(node.op) || activations[0]->real().numel() == 0) return {};
   const int64_t rows = HasWeights(node.op) ? graph.values[node.inputs[1]].shape[0].factor()
                                            : activations[1]->sizes()[1];
   const auto [lowest, highest] = activations[0]->real().aminmax();

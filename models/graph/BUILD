@@ -20,6 +20,7 @@ unity_library(
         "selection.h",
         "sentinel.h",
         "shape.h",
+        "source_grid.h",
     ],
     implementation_deps = [
         "//sdk/arith:limits",

@@ -44,6 +44,8 @@ struct Value {
   bool is_equalized = false;
   // Of a matrix of weights: how many neighbours in a row share a grid, or 0 for the whole row.
   int32_t block_size = 0;
+  // In a graph with grids: those that a quantized source model had for it. Quantizers keep them.
+  std::vector<AffineParams> source_grids;
 
   bool holds_integers() const { return type != ElementType::kFloat32; }
 
@@ -76,6 +78,8 @@ struct Node {
   NodeOrigin origin = NodeOrigin::kSourceModel;
   // Those after `output`.
   std::vector<ValueId> more_outputs;
+  // Of a table in a float graph that only rounds, as the quantized source model did: that grid.
+  std::optional<AffineParams> source_grid;
 };
 
 std::vector<ValueId> OutputsOf(const Node& node);
@@ -95,6 +99,8 @@ struct Port {
   // For inputs of integers: the largest magnitude that the model computes with exactly, if that is
   // less than the type holds. Otherwise 0.
   int32_t magnitude_limit = 0;
+  // For an input that chose among the source model's branches: the value of the one that was kept.
+  std::optional<int64_t> only_value;
 };
 
 // An output that is the next call's input. The runtime carries it over, and the executor sees two
@@ -134,6 +140,9 @@ struct Graph {
   // Of a frozen graph.
   std::optional<SelfTest> self_test;
   std::vector<Recurrence> states;
+  // Of a float graph whose source was quantized: the scales that its weights had, by their name.
+  // There is one, or one for each output channel.
+  std::map<std::string, std::vector<float>> source_scales;
 
   ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
   ValueId AddConstant(std::string name, Shape shape, Elements elements,

@@ -99,7 +99,32 @@ bool MayEqual(const Dim& a, const Dim& b) {
 
 Dim DivideDown(const Dim& size, int32_t divisor) {
   if (size.is_static()) return size.factor() / divisor;
-  return divisor == 1 ? size : Dim::Named(fmt::format("({}/{})", size.ToString(), divisor));
+  if (divisor == 1) return size;
+  // Equal sizes must get equal names, however an exporter spells them. So the whole part is taken
+  // out, and a quotient of a quotient becomes one.
+  Dim whole = 0;
+  Dim rest = 0;
+  for (const Dim& term : size.Terms()) {
+    const int64_t remainder = ((term.factor() % divisor) + divisor) % divisor;
+    if (term.is_static()) {
+      whole = whole + ((term.factor() / divisor) - (term.factor() % divisor < 0 ? 1 : 0));
+      rest = rest + remainder;
+    } else if (remainder == 0) {
+      whole = whole + Dim(term.factor() / divisor, term.names());
+    } else {
+      rest = rest + term;
+    }
+  }
+  if (rest.is_static()) return whole;
+  const Dim first = rest.Terms().front();
+  if (const auto* inner = first.quotient();
+      inner != nullptr && (rest - first).is_static() && inner->second <= INT32_MAX / divisor) {
+    return whole +
+           DivideDown(inner->first + ((rest - first) * inner->second), inner->second * divisor);
+  }
+  Dim quotient = Dim::Named(fmt::format("({}/{})", rest.ToString(), divisor));
+  quotient.quotient_ = std::make_shared<const std::pair<Dim, int32_t>>(rest, divisor);
+  return whole + quotient;
 }
 
 Dim SlicedSize(const Dim& size, const SliceAxis& slice) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sdk/arith/sampling.h"
@@ -38,6 +39,9 @@ class Dim {
   // What it is the sum of, with any number last; or else itself.
   std::vector<Dim> Terms() const;
 
+  // The dividend and the divisor, if DivideDown made this name.
+  const std::pair<Dim, int32_t>* quotient() const { return quotient_.get(); }
+
   // Empty if a name has no size.
   std::optional<int64_t> Evaluate(const DimSizes& sizes) const;
   std::string ToString() const;
@@ -46,12 +50,14 @@ class Dim {
     return factor_ == other.factor_ && names_ == other.names_;
   }
   friend Dim operator+(const Dim& a, const Dim& b);
+  friend Dim DivideDown(const Dim& size, int32_t divisor);
 
  private:
   int64_t factor_;
   std::vector<std::string> names_;
   // Of a name that operator+ made, which spells them out.
   std::shared_ptr<const std::vector<Dim>> terms_;
+  std::shared_ptr<const std::pair<Dim, int32_t>> quotient_;
 };
 
 // Saturates at the limits of int64.

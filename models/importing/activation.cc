@@ -13,6 +13,16 @@ namespace formulas {
 
 Expression Negative() { return Apply(Function::kMin, Expression(), 0.0f); }
 
+// Halves the angle twice. Eight terms of the series are then enough for float32.
+Expression Arctangent() {
+  Expression x = Clamp(Expression(), {-1e9f, 1e9f});
+  for (int i = 0; i < 2; ++i) x = x / (1.0f + Apply(Function::kSqrt, 1.0f + (x * x)));
+  Expression series = 1.0f / 15;
+  for (int odd = 13; odd > 0; odd -= 2)
+    series = (1.0f / static_cast<float>(odd)) - (x * x * series);
+  return 4.0f * x * series;
+}
+
 Expression Elu(float alpha) {
   return Relu() + (alpha * (Apply(Function::kExp, Negative()) - 1.0f));
 }
@@ -32,6 +42,12 @@ Expression HardSwish() {
 }
 
 Expression LeakyRelu(float slope) { return Relu() + (slope * Negative()); }
+
+Expression Log1p() {
+  const Expression sum = Expression() + 1.0f;
+  return Apply(Function::kLog, sum) +
+         ((Expression() - (sum - 1.0f)) / Apply(Function::kMax, sum, 0.5f));
+}
 
 Expression Relu() { return Apply(Function::kMax, Expression(), 0.0f); }
 

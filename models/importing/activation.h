@@ -10,10 +10,13 @@ namespace tare::importing {
 // The activations that several formats have.
 namespace formulas {
 
+Expression Arctangent();
 Expression Elu(float alpha);
 Expression Gelu(bool by_tanh);
 Expression HardSwish();
 Expression LeakyRelu(float slope);
+// log(1 + x), also where the sum would round x away.
+Expression Log1p();
 // min(x, 0)
 Expression Negative();
 Expression Relu();

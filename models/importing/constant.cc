@@ -34,22 +34,16 @@ Tensor ListOf(std::vector<Dim> dims) {
   return Tensor::Of({std::move(shape), std::move(dims)});
 }
 
-Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_dims) {
-  if (node.input(0).rank() != 1 || node.input(0).literal->dims() == nullptr) {
-    return Unsupported("it is supported only on a shape");
-  }
-  TARE_RETURN_IF_ERROR(ResolveAxes(axes, 1).status());
-  return Tensor::Of({keep_dims ? Sizes{1} : Sizes{},
-                     std::vector<Dim>{ElementCount(*node.input(0).literal->dims())}});
-}
-
 Tensor ScalarOf(const Dim& integer) { return Tensor::Of({{}, std::vector{integer}}); }
 
 Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, ElementType type) {
   if (x.type == type) return x;
   if (std::optional<Tensor> folded = x.literal ? FoldCast(x, type) : std::nullopt)
     return *std::move(folded);
+  if (x.as_integers && HighestOf(type) >= INT32_MAX)
+    return EmitCast(node, Tensor::Of(*x.as_integers, x.name), type);
   TARE_ASSIGN_OR_RETURN(Tensor y, node.Emit(Cast{type}, {x}));
+  if (type == ElementType::kFloat32) y.as_integers = x.literal;
   y.unsure_axes = x.unsure_axes;
   return y;
 }

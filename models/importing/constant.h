@@ -14,9 +14,6 @@ Tensor ListOf(std::vector<Dim> dims);
 
 Tensor ScalarOf(const Dim& integer);
 
-// The product of input 0, which is a shape.
-Result<Tensor> FoldProduct(const SourceNode& node, const Sizes& axes, bool keep_dims);
-
 // Folds a literal, and emits nothing if the type stays.
 Result<Tensor> EmitCast(const SourceNode& node, const Tensor& x, ElementType type);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -15,42 +16,48 @@
 namespace tare::importing {
 namespace {
 
-Result<Dim> FoldPair(const SourceNode& node, IntegerFunction function, const Dim& a, const Dim& b) {
-  const bool divides = function == IntegerFunction::kDivide || function == IntegerFunction::kModulo;
-  if (divides && b == 0) return InvalidModel("it divides an integer by zero");
+// These are empty if the result has no formula, and so is left for the model to compute.
+std::optional<Dim> FoldPair(IntegerFunction function, const Dim& a, const Dim& b) {
   if (a.is_static() && b.is_static()) return Compute(function, a.factor(), b.factor());
   if (function == IntegerFunction::kAdd) return a + b;
   if (function == IntegerFunction::kSubtract) return a - b;
   if (function == IntegerFunction::kMultiply) return a * b;
-  if (function == IntegerFunction::kDivide && b == -1) return 0 - a;
-  if (const std::optional<Dim> quotient = divides ? DivideExactly(a, b) : std::nullopt) {
-    return function == IntegerFunction::kDivide ? *quotient : 0;
-  }
-  return node.NeedsSizes("its arithmetic", {a, b});
+  if (function != IntegerFunction::kDivide && function != IntegerFunction::kModulo)
+    return std::nullopt;
+  const bool divides = function == IntegerFunction::kDivide;
+  if (divides && b == -1) return 0 - a;
+  if (const std::optional<Dim> quotient = DivideExactly(a, b)) return divides ? *quotient : 0;
+  if (!b.is_static() || b.factor() < 1 || b.factor() > INT32_MAX || a.Terms().front().factor() < 0)
+    return std::nullopt;
+  return divides ? std::optional(DivideDown(a, static_cast<int32_t>(b.factor()))) : std::nullopt;
 }
 
-Result<Dim> FoldPair(const SourceNode& node, Function comparison, const Dim& a, const Dim& b) {
+std::optional<Dim> FoldPair(Function comparison, const Dim& a, const Dim& b) {
   // Exporters compare a shape with -1 to spell out the arguments of an Expand.
   if (comparison == Function::kEqual &&
       (a.names() == b.names() || (a.factor() < 0) != (b.factor() < 0))) {
     return static_cast<int64_t>(a == b);
   }
-  if (!a.is_static() || !b.is_static()) return node.NeedsSizes("its arithmetic", {a, b});
+  if (!a.is_static() || !b.is_static()) return std::nullopt;
   return static_cast<int64_t>(ComparisonHolds(comparison, a.factor(), b.factor()));
 }
 
-Result<float> FoldPair(const SourceNode& /*node*/, Function function, float a, float b) {
+std::optional<float> FoldPair(Function function, float a, float b) {
   return static_cast<float>(Compute(function, a, b));
 }
 
 template <typename Element>
-Result<Tensor> Fold(const SourceNode& node, auto function, const Literal& a, const Literal& b) {
-  TARE_ASSIGN_OR_RETURN(Literal result, Broadcast(a, b.shape));
-  TARE_ASSIGN_OR_RETURN(const Literal right, Broadcast(b, a.shape));
+Result<Tensor> Fold(const SourceNode& node, auto function, const Op& op, const Tensor& a,
+                    const Tensor& b) {
+  TARE_ASSIGN_OR_RETURN(Literal result, Broadcast(*a.literal, b.literal->shape));
+  TARE_ASSIGN_OR_RETURN(const Literal right, Broadcast(*b.literal, a.literal->shape));
   auto& elements = std::get<std::vector<Element>>(result.elements);
   const auto& others = std::get<std::vector<Element>>(right.elements);
   for (size_t i = 0; i < elements.size(); ++i) {
-    TARE_ASSIGN_OR_RETURN(elements[i], FoldPair(node, function, elements[i], others[i]));
+    std::optional<Element> folded = FoldPair(function, elements[i], others[i]);
+    if (!folded) return node.Emit(op, {a, b});
+    if constexpr (std::is_same_v<Element, Dim>) node.target->Remember(elements[i], others[i]);
+    elements[i] = *std::move(folded);
   }
   return Tensor::Of(std::move(result), node.output_name);
 }
@@ -132,8 +139,8 @@ Result<Tensor> EmitComparison(const SourceNode& node, Function function, const T
                               const Tensor& b) {
   if (!a.literal || !b.literal) return node.Emit(Compare{function}, {a, b});
   TARE_ASSIGN_OR_RETURN(const Tensor folded,
-                        a.holds_integers() ? Fold<Dim>(node, function, *a.literal, *b.literal)
-                                           : Fold<float>(node, function, *a.literal, *b.literal));
+                        a.holds_integers() ? Fold<Dim>(node, function, Compare{function}, a, b)
+                                           : Fold<float>(node, function, Compare{function}, a, b));
   return EmitCast(node, folded, ElementType::kBool);
 }
 
@@ -192,8 +199,12 @@ Result<Tensor> EmitIntegerArithmetic(const SourceNode& node, IntegerFunction fun
                                      const Tensor& a, const Tensor& b) {
   if (!a.holds_integers() || !b.holds_integers())
     return Unsupported("it is supported only on integers");
-  if (a.literal && b.literal) return Fold<Dim>(node, function, *a.literal, *b.literal);
-  return node.Emit(IntegerArithmetic{function}, {a, b});
+  const IntegerArithmetic op{function};
+  if (!a.literal || !b.literal) return node.Emit(op, {a, b});
+  const bool divides = function == IntegerFunction::kDivide || function == IntegerFunction::kModulo;
+  if (divides && std::ranges::count(*b.literal->dims(), 0) > 0)
+    return InvalidModel("it divides an integer by zero");
+  return Fold<Dim>(node, function, op, a, b);
 }
 
 Result<Tensor> EmitBinary(const SourceNode& node, Function function, const Tensor& a,
@@ -207,7 +218,7 @@ Result<Tensor> EmitBinary(const SourceNode& node, Function function, const Tenso
   }
   if (IsComparison(function)) return EmitComparison(node, function, a, b);
   if (a.holds_integers()) return EmitIntegerArithmetic(node, OnIntegers(function).value(), a, b);
-  if (a.literal && b.literal) return Fold<float>(node, function, *a.literal, *b.literal);
+  if (a.literal && b.literal) return Fold<float>(node, function, Pairwise{{}, function}, a, b);
   return EmitInFloat(node, function, a, b);
 }
 

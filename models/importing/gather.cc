@@ -15,6 +15,7 @@
 #include "models/importing/logic.h"
 #include "models/importing/movement.h"
 #include "models/importing/sizes.h"
+#include "models/importing/symbol.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
@@ -22,6 +23,17 @@ namespace {
 
 // An index past every axis, which a run refuses. So is any position that has it as a coordinate.
 constexpr int64_t kNowhere = int64_t{1} << 32;
+
+Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                               int32_t axis) {
+  Permutation to_front = IdentityPermutation(x.rank());
+  std::rotate(to_front.begin(), to_front.begin() + axis, to_front.begin() + axis + 1);
+  TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitTranspose(x, to_front));
+  TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(Gather{}, {indices, rows}));
+  Permutation back = IdentityPermutation(y.rank());
+  std::rotate(back.begin(), back.begin() + indices.rank(), back.begin() + indices.rank() + axis);
+  return node.EmitTranspose(y, back);
+}
 
 // Joins a slice for each run of evenly spaced indices.
 Result<Tensor> GatherBySlices(const SourceNode& node, const Tensor& x, int32_t axis,
@@ -37,10 +49,9 @@ Result<Tensor> GatherBySlices(const SourceNode& node, const Tensor& x, int32_t a
     if ((end < 0) != (indices[last] < 0)) end = step > 0 ? INT32_MAX : INT32_MIN;
     TARE_ASSIGN_OR_RETURN(runs.emplace_back(),
                           EmitSliceAlong(node, x, axis, MakeSliceAxis(indices[first], end, step)));
-    if (runs.size() > kMostRuns) {
-      return Unsupported(
-          fmt::format("its indices make more than {} evenly spaced runs", kMostRuns));
-    }
+    if (runs.size() > kMostRuns)
+      return GatherAtRunTime(node, x, Tensor::Of({Evaluate(index_shape).value(), ToShape(indices)}),
+                             axis);
   }
   if (runs.empty()) return Unsupported("it has no index");
   TARE_ASSIGN_OR_RETURN(const Tensor joined, EmitConcat(node, runs, axis));
@@ -55,17 +66,6 @@ bool IsEmbeddingTable(const Tensor& x) {
   const std::vector<float>& numbers = *x.literal->floats();
   return std::ranges::none_of(numbers, IsSentinel) &&
          std::ranges::any_of(numbers, [](float number) { return number != std::trunc(number); });
-}
-
-Result<Tensor> GatherAtRunTime(const SourceNode& node, const Tensor& x, const Tensor& indices,
-                               int32_t axis) {
-  Permutation to_front = IdentityPermutation(x.rank());
-  std::rotate(to_front.begin(), to_front.begin() + axis, to_front.begin() + axis + 1);
-  TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitTranspose(x, to_front));
-  TARE_ASSIGN_OR_RETURN(const Tensor y, node.Emit(Gather{}, {indices, rows}));
-  Permutation back = IdentityPermutation(y.rank());
-  std::rotate(back.begin(), back.begin() + indices.rank(), back.begin() + indices.rank() + axis);
-  return node.EmitTranspose(y, back);
 }
 
 // Moves a coordinate that is outside its axis so far that no position with it names an entry.
@@ -93,9 +93,9 @@ Result<Tensor> CountWithin(const SourceNode& node, const Tensor& x, const Shape&
   return indices[axis] == x.shape[axis] ? positions : Confined(node, positions, x.shape[axis]);
 }
 
-// The coordinates, which broadcast, are for the first axes of `x`.
-Result<Tensor> GatherAt(const SourceNode& node, const Tensor& x,
-                        std::span<const Tensor> coordinates) {
+// The coordinates, which broadcast, are for the first axes of `x`. Returns the position among all
+// those axes, and `x` with them as one.
+Result<Rows> RowsAt(const SourceNode& node, const Tensor& x, std::span<const Tensor> coordinates) {
   Tensor position = coordinates[0];
   for (size_t axis = 1; axis < coordinates.size(); ++axis) {
     // A negative coordinate has borrowed one from the axis before it.
@@ -110,6 +110,12 @@ Result<Tensor> GatherAt(const SourceNode& node, const Tensor& x,
   Shape shape(x.shape.begin() + std::ssize(coordinates) - 1, x.shape.end());
   shape[0] = ElementCount(std::span(x.shape).first(coordinates.size()));
   TARE_ASSIGN_OR_RETURN(const Tensor rows, node.EmitReshape(x, shape));
+  return Rows{rows, position};
+}
+
+Result<Tensor> GatherRows(const SourceNode& node, const Result<Rows>& found) {
+  TARE_RETURN_IF_ERROR(found.status());
+  const auto& [rows, position] = *found;
   return rows.literal && position.is_fixed() ? EmitGather(node, rows, position, 0)
                                              : GatherAtRunTime(node, rows, position, 0);
 }
@@ -148,8 +154,8 @@ Result<Tensor> EmitGather(const SourceNode& node, const Tensor& x, const Tensor&
   return Tensor::Of(std::move(taken));
 }
 
-Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const Tensor& indices,
-                                  int64_t stated_axis) {
+Result<Rows> FindElements(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                          int64_t stated_axis) {
   TARE_ASSIGN_OR_RETURN(const int32_t chosen, ResolveAxis(stated_axis, x.rank()));
   TARE_RETURN_IF_ERROR(ExpectIndices(indices));
   if (indices.rank() != x.rank()) {
@@ -162,11 +168,11 @@ Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const
                           axis == chosen ? Confined(node, indices, x.shape[axis])
                                          : CountWithin(node, x, indices.shape, axis));
   }
-  return GatherAt(node, x, coordinates);
+  return RowsAt(node, x, coordinates);
 }
 
-Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tensor& indices,
-                            int64_t shared_axes) {
+Result<Rows> FindSlices(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                        int64_t shared_axes) {
   TARE_RETURN_IF_ERROR(ExpectIndices(indices));
   const int32_t last = indices.rank() - 1;
   if (shared_axes < 0 || shared_axes > last || !indices.shape[last].is_static() ||
@@ -184,12 +190,33 @@ Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tenso
     TARE_ASSIGN_OR_RETURN(coordinates.emplace_back(),
                           Confined(node, coordinate, x.shape[shared_axes + i]));
   }
-  return GatherAt(node, x, coordinates);
+  return RowsAt(node, x, coordinates);
+}
+
+Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                                  int64_t stated_axis) {
+  return GatherRows(node, FindElements(node, x, indices, stated_axis));
+}
+
+Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                            int64_t shared_axes) {
+  return GatherRows(node, FindSlices(node, x, indices, shared_axes));
+}
+
+Result<Tensor> EmitScatter(const SourceNode& node, ScatterFunction function, const Shape& shape,
+                           const Result<Rows>& found, const Tensor& updates) {
+  TARE_RETURN_IF_ERROR(found.status());
+  Shape rows = found->rows.shape;
+  rows[0] = ElementCount(found->positions.shape);
+  return Layer(Scatter{function}, {Symbol(node, found->positions).Reshaped({rows[0]}),
+                                   Symbol(node, found->rows), Symbol(node, updates).Reshaped(rows)})
+      .Reshaped(shape)
+      .result();
 }
 
 Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t axis, Dim start,
                                 Dim end) {
-  const Dim& size = x.shape[axis];
+  const Dim size = node.target->FormulaOf(x.shape[axis]);
   if (end.is_static() && end.factor() >= (size.is_static() ? size.factor() : INT32_MAX)) end = size;
   for (Dim* limit : {&start, &end}) {
     if (limit->Terms().front().factor() < 0) *limit = size + *limit;

@@ -21,6 +21,22 @@ Result<Tensor> EmitGatherElements(const SourceNode& node, const Tensor& x, const
 Result<Tensor> EmitGatherNd(const SourceNode& node, const Tensor& x, const Tensor& indices,
                             int64_t shared_axes);
 
+// A tensor with its first axes as one, and positions along that.
+struct Rows {
+  Tensor rows;
+  Tensor positions;
+};
+
+// What those two would take.
+Result<Rows> FindElements(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                          int64_t stated_axis);
+Result<Rows> FindSlices(const SourceNode& node, const Tensor& x, const Tensor& indices,
+                        int64_t shared_axes);
+
+// Combines those rows with `updates`, and gives the tensor its `shape` again.
+Result<Tensor> EmitScatter(const SourceNode& node, ScatterFunction function, const Shape& shape,
+                           const Result<Rows>& found, const Tensor& updates);
+
 // A slice with a step of 1, whose ends may name dimensions. Those must lie inside the axis.
 Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t axis, Dim start,
                                 Dim end);

@@ -8,9 +8,12 @@
 #include <optional>
 #include <utility>
 
+#include "models/importing/constant.h"
 #include "models/importing/logic.h"
 #include "models/importing/movement.h"
+#include "models/importing/padding.h"
 #include "models/importing/sizes.h"
+#include "models/importing/symbol.h"
 
 namespace tare::importing {
 namespace {
@@ -19,6 +22,17 @@ namespace {
 Result<Tensor> Stretch(const SourceNode& node, const Tensor& x, int32_t axis, const Dim& size) {
   TARE_ASSIGN_OR_RETURN(const Tensor positions, EmitCount(node, size, x.rank() - 1 - axis));
   return EmitWhere(node, positions, x, x);
+}
+
+// For an axis whose size or count is named. Goes on with the others.
+Result<Tensor> TileByExpanding(const SourceNode& node, const Tensor& x, Shape counts,
+                               int32_t axis) {
+  Shape wide(x.rank() + 1, 1);
+  wide[axis] = std::exchange(counts[axis], 1);
+  Shape shape = x.shape;
+  shape[axis] = shape[axis] * wide[axis];
+  const Symbol tiled = Symbol(node, x).Unsqueezed({axis}).Expanded(wide).Reshaped(shape);
+  return tiled.Then([&](const Tensor& y) { return EmitTile(node, y, counts); }).result();
 }
 
 }  // namespace
@@ -30,17 +44,19 @@ Result<Tensor> EmitSliceAlong(const SourceNode& node, const Tensor& x, int32_t a
   return EmitSlice(node, x, std::move(axes));
 }
 
-Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats) {
-  if (std::ssize(repeats) != x.rank() ||
-      std::ranges::any_of(repeats, [](int64_t count) { return count < 1; })) {
-    return InvalidModel(
-        fmt::format("{} are not positive counts for the axes of {}", repeats, ToString(x.shape)));
+Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Shape& counts) {
+  if (std::ssize(counts) != x.rank() ||
+      std::ranges::any_of(counts, [](const Dim& count) { return count.factor() < 1; })) {
+    return InvalidModel(fmt::format("{} are not positive counts for the axes of {}",
+                                    ToString(counts), ToString(x.shape)));
   }
+  Sizes repeats;
   Sizes added;
   bool wraps = false;
   for (int32_t axis = 0; axis < x.rank(); ++axis) {
-    const Dim more = x.shape[axis] * (repeats[axis] - 1);
-    if (!more.is_static()) return node.NeedsSizes("repeating an axis", {x.shape[axis]});
+    const Dim more = x.shape[axis] * (counts[axis] - 1);
+    if (!more.is_static()) return TileByExpanding(node, x, counts, axis);
+    repeats.push_back(counts[axis].factor());
     added.push_back(more.factor());
     wraps = wraps || (more != 0 && x.shape[axis] != 1);
   }
@@ -72,7 +88,7 @@ Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& 
     repeats.push_back(widened[axis] == 1 && joint[axis].is_static() ? joint[axis].factor() : 1);
   }
   TARE_ASSIGN_OR_RETURN(Tensor y, node.EmitReshape(x, widened));
-  TARE_ASSIGN_OR_RETURN(y, EmitTile(node, y, repeats));
+  TARE_ASSIGN_OR_RETURN(y, EmitTile(node, y, ToShape(repeats)));
   for (int32_t axis = 0; axis < y.rank(); ++axis) {
     if (y.shape[axis] != 1 || joint[axis] == 1) continue;
     TARE_ASSIGN_OR_RETURN(y, Stretch(node, y, axis, joint[axis]));
@@ -93,6 +109,13 @@ Result<Tensor> EmitSlice(const SourceNode& node, const Tensor& x, std::vector<Sl
     if (size == 0 || (axes[axis].step > 0 && axes[axis].Count(size) == size)) axes[axis] = {};
   }
   if (std::ranges::count(axes, SliceAxis{}) == x.rank()) return x;
+  if (std::optional<Sizes> sizes = Evaluate(x.shape); sizes && !x.literal) {
+    for (int32_t axis = 0; axis < x.rank(); ++axis)
+      (*sizes)[axis] = axes[axis].Count((*sizes)[axis]);
+    // A loop's first step joins an empty part with its result.
+    if (IsEmpty(ToShape(*sizes)))
+      return EmitCast(node, Tensor::Of({*sizes, std::vector<float>()}), x.type);
+  }
   if (!x.literal) return node.Emit(Slice{std::move(axes)}, {x});
   Literal y = *x.literal;
   for (int32_t axis = 0; axis < x.rank(); ++axis) {

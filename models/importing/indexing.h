@@ -12,7 +12,7 @@ namespace tare::importing {
 // All fold literals. Negative axes count from the end.
 
 // Repeats each axis so many times.
-Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Sizes& repeats);
+Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Shape& repeats);
 
 // Broadcasts against `shape`, as in NumPy.
 Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& shape);

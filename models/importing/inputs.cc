@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <ranges>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "sdk/arith/limits.h"
@@ -43,25 +45,105 @@ Result<Shape> Pin(Shape shape, const DimSizes& pinned, std::set<std::string>& na
   return shape;
 }
 
+// "2x?x8"
+Result<Shape> ParseShape(std::string_view text) {
+  Shape shape;
+  for (const auto part : std::views::split(text, 'x')) {
+    const std::string_view word(part.begin(), part.end());
+    int64_t size = 0;
+    if (word != "?" &&
+        (std::from_chars(word.begin(), word.end(), size).ptr != word.end() || size < 1)) {
+      return InvalidArgument(fmt::format("'{}' is no shape; write one like ?x80x3000", text));
+    }
+    shape.emplace_back(size);
+  }
+  return shape;
+}
+
 }  // namespace
 
-Status AddInputs(std::span<const SourceGraph::Input> inputs, const DimSizes& pinned,
-                 Target& target) {
+Status AddInputs(std::span<const SourceGraph::Input> inputs,
+                 const std::unordered_map<std::string, ElementType>& types, Target& target) {
+  const DimSizes& pinned = target.pinned;
   std::set<std::string> names;
   for (const SourceGraph::Input& input : inputs) {
     const std::string where = fmt::format("input '{}'", input.name);
     TARE_ASSIGN_OR_RETURN(Shape shape, At(where, NameAxes(input)));
     TARE_ASSIGN_OR_RETURN(shape, At(where, Pin(shape, pinned, names)));
-    target.Learn(target.graph.AddInput(input.name, shape));
+    const auto declared = types.find(input.name);
+    const ElementType type = declared == types.end() ? ElementType::kFloat32 : declared->second;
+    target.Learn(target.graph.AddInput(input.name, shape, type));
+    if (type == ElementType::kFloat32 || ElementCount(shape) != 1) continue;
+    const auto stated = pinned.find(input.name);
+    std::optional<int64_t>& value = target.graph.inputs.back().only_value;
+    value = stated == pinned.end() ? input.usual_value : stated->second;
+    if (value && Wrap(*value, type) != *value)
+      return InvalidArgument(fmt::format("{} cannot hold {}", where, *value));
+    if (value) names.insert(input.name);
   }
   if (target.graph.inputs.empty()) return InvalidModel("it has no input");
   for (const auto& [name, size] : pinned) {
-    if (names.contains(name)) continue;
+    if (names.contains(name) || name == kRangeBound || name == kRandomSeed) continue;
     return InvalidArgument(
         fmt::format("--dim {}={} names no dimension of the model, which has {}", name, size,
                     names.empty() ? "only fixed sizes" : fmt::to_string(fmt::join(names, ", "))));
   }
   return {};
+}
+
+Result<std::vector<SourceGraph::Input>> CutInputs(const SourceGraph& source,
+                                                  std::span<const std::string> stated) {
+  std::vector<SourceGraph::Input> inputs;
+  for (const std::string& text : stated) {
+    const size_t sign = text.rfind('=');
+    const std::string name = text.substr(0, sign);
+    const auto writes = [&](const SourceGraph::Node& node) {
+      return std::ranges::count(node.outputs, name) > 0;
+    };
+    if (name.empty() || std::ranges::none_of(source.nodes, writes)) {
+      return InvalidArgument(
+          fmt::format("--inputs names '{}', but no node writes such a tensor; a viewer such as "
+                      "Netron shows their names",
+                      name));
+    }
+    if (std::ranges::count(inputs, name, &SourceGraph::Input::name) > 0)
+      return InvalidArgument(fmt::format("--inputs names '{}' twice", name));
+    Result<Shape> shape = sign == std::string::npos
+                              ? source.declared_shape(name)
+                              : ParseShape(std::string_view(text).substr(sign + 1));
+    if (!shape.ok() && sign == std::string::npos) {
+      shape = InvalidArgument(fmt::format(
+          "the file gives it no shape; state one, as in --inputs '{}=?x80x3000'", name));
+    }
+    inputs.push_back({name, std::move(shape)});
+  }
+  return inputs;
+}
+
+void TakePixelsAsFloats(Graph& graph) {
+  for (const Port& input : graph.inputs) {
+    if (graph.values[input.value].type != ElementType::kUint8) continue;
+    std::set<ValueId> bytes = {input.value};
+    std::vector<Node*> casts;
+    bool is_only_cast = true;
+    for (Node& node : graph.nodes) {
+      if (std::ranges::none_of(node.inputs, [&](ValueId id) { return bytes.contains(id); }))
+        continue;
+      if (PicksEntries(node.op)) {
+        bytes.insert(node.output);
+      } else if (As<Cast>(node.op) != nullptr && !graph.values[node.output].holds_integers()) {
+        casts.push_back(&node);
+      } else if (!ReadsOnlyShape(node.op)) {
+        is_only_cast = false;
+      }
+    }
+    if (!is_only_cast || std::ranges::any_of(graph.outputs, [&](const Port& output) {
+          return bytes.contains(output.value);
+        }))
+      continue;
+    for (const ValueId id : bytes) graph.values[id].type = ElementType::kFloat32;
+    for (Node* cast : casts) cast->op = Reshape{graph.values[cast->output].shape};
+  }
 }
 
 void CountIndexedRows(Graph& graph) {

@@ -10,6 +10,7 @@
 namespace tare::importing {
 
 inline constexpr size_t kMaxNodes = 100'000;
+inline constexpr int32_t kMaxDepth = 16;
 // A size that depends on a named one is known by its formula, which can double with each node.
 inline constexpr size_t kMaxFormulaLength = 1 << 16;
 
@@ -23,6 +24,9 @@ inline constexpr int64_t kSpareConstantBytes = int64_t{256} << 20;
 inline constexpr int64_t kSpareCopyBytes = int64_t{4} << 30;
 // Both may take this many times the file's size more.
 inline constexpr int64_t kConstantGrowth = 32;
+
+// Multiplications in all nodes that read only constants.
+inline constexpr int64_t kMaxConstantWork = int64_t{1} << 35;
 
 inline Status CheckNodeCount(size_t count) {
   if (count <= kMaxNodes) return {};

@@ -55,4 +55,11 @@ Result<Tensor> EmitTriangle(const SourceNode& node, const Tensor& x, const Tenso
   return EmitWhere(node, kept, x, x.holds_integers() ? ScalarOf(0) : Tensor::Filled({}, 0, ""));
 }
 
+Result<Tensor> EmitOneHot(const Symbol& indices, const Dim& depth, int64_t stated_axis,
+                          const Symbol& on, const Symbol& off) {
+  TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(stated_axis, indices.rank() + 1));
+  const Symbol classes = Symbol::Count(indices.node(), depth, indices.rank() - axis);
+  return Where(Equal(indices.Unsqueezed({axis}), classes), on, off).result();
+}
+
 }  // namespace tare::importing

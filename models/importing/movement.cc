@@ -8,7 +8,6 @@
 #include <set>
 #include <utility>
 
-#include "models/importing/indexing.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
@@ -70,31 +69,6 @@ Result<Tensor> EmitConcat(const SourceNode& node, std::vector<Tensor> parts, int
     return FoldConcat(parts, joined);
   }
   return node.Emit(Concat{joined}, parts);
-}
-
-Result<Tensor> EmitPad(const SourceNode& node, const Tensor& x, const Sizes& before,
-                       const Sizes& after, float value, PadMode mode) {
-  const auto all_within = [&](int64_t limit) {
-    const auto fits = [&](int64_t amount) { return amount >= -limit && amount <= limit; };
-    return std::ranges::all_of(before, fits) && std::ranges::all_of(after, fits);
-  };
-  if (!all_within(1 << 24)) {
-    return InvalidModel(fmt::format("its padding, {} and {}, is too large", before, after));
-  }
-  Pad pad{.value = mode == PadMode::kConstant ? value : 0, .mode = mode};
-  std::vector<SliceAxis> kept;
-  for (int32_t axis = 0; axis < x.rank(); ++axis) {
-    pad.before.push_back(static_cast<int32_t>(std::max<int64_t>(before[axis], 0)));
-    pad.after.push_back(static_cast<int32_t>(std::max<int64_t>(after[axis], 0)));
-    kept.push_back(
-        MakeSliceAxis(pad.before[axis] - before[axis], after[axis] < 0 ? after[axis] : INT32_MAX));
-  }
-  TARE_ASSIGN_OR_RETURN(Tensor cropped, EmitSlice(node, x, kept));
-  const auto is_none = [&](const auto& amounts) {
-    return std::ranges::count(amounts, 0) == x.rank();
-  };
-  if (is_none(pad.before) && is_none(pad.after)) return cropped;
-  return node.Emit(pad, {cropped});
 }
 
 Result<Tensor> EmitOpenReshape(const SourceNode& node, const Tensor& x, const Shape& stated) {

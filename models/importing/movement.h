@@ -9,14 +9,10 @@
 
 namespace tare::importing {
 
-// Negative axes count from the end. All but Pad fold literals.
+// Negative axes count from the end. All fold literals.
 
 // Skips empty parts.
 Result<Tensor> EmitConcat(const SourceNode& node, std::vector<Tensor> parts, int64_t axis);
-
-// `before` and `after` have an entry for each axis. A negative one crops.
-Result<Tensor> EmitPad(const SourceNode& node, const Tensor& x, const Sizes& before,
-                       const Sizes& after, float value, PadMode mode = PadMode::kConstant);
 
 // One entry of `stated` may be -1, for whatever fills it.
 Result<Tensor> EmitOpenReshape(const SourceNode& node, const Tensor& x, const Shape& stated);

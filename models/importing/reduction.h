@@ -9,7 +9,7 @@
 
 namespace tare::importing {
 
-enum class Statistic : uint8_t { kMax, kMean, kMin, kSum };
+enum class Statistic : uint8_t { kMax, kMean, kMin, kProduct, kSum };
 
 // Over `axes`, which ascend. Without any, it returns `x`.
 Result<Tensor> EmitReduction(const SourceNode& node, Statistic statistic, const Tensor& x,
@@ -20,8 +20,12 @@ Result<Tensor> EmitReduction(const SourceNode& node, Statistic statistic, const 
 Result<Tensor> EmitScan(const SourceNode& node, const Tensor& x, int64_t stated_axis,
                         bool exclusive, bool reverse);
 
-// Of input 0.
-Result<Tensor> EmitArgMax(const SourceNode& node, int64_t stated_axis, bool keep_dims, bool last);
+// Of input 0. `extreme` is kMax or kMin.
+Result<Tensor> EmitArgExtreme(const SourceNode& node, Statistic extreme, int64_t stated_axis,
+                              bool keep_dims, bool last);
+
+// Over the last axis.
+Result<Tensor> EmitLogSoftmax(SourceNode node, const Tensor& x);
 
 }  // namespace tare::importing
 

@@ -8,6 +8,7 @@
 #include "models/importing/elementwise.h"
 #include "models/importing/indexing.h"
 #include "models/importing/movement.h"
+#include "models/importing/symbol.h"
 
 namespace tare::importing {
 namespace {
@@ -17,21 +18,47 @@ Result<Tensor> CountAlong(const SourceNode& node, const std::string& name) {
   const auto found = node.target->learned_dims.find(name);
   if (found == node.target->learned_dims.end()) return node.NeedsSizes("it", {Dim::Named(name)});
   const auto [value, axis] = found->second;
-  return node.Emit(CountingOp{{axis}},
-                   {{name, node.target->graph.values[value].shape, nullptr, value}});
+  return node.Emit(CountingOp{{axis}}, {{.name = name,
+                                         .shape = node.target->graph.values[value].shape,
+                                         .value = value,
+                                         .from_sizes = {Dim::Named(name)}}});
+}
+
+bool IsLearned(const SourceNode& node, const Dim& size) {
+  return size.is_name() && node.target->learned_dims.contains(size.ToString());
+}
+
+Result<Tensor> EmitSize(const SourceNode& node, const Dim& size);
+
+Result<Tensor> EmitTerm(const SourceNode& node, const Dim& term) {
+  if (const auto* quotient = term.quotient(); quotient != nullptr && !IsLearned(node, term)) {
+    return (Symbol(node, EmitSize(node, quotient->first)) / quotient->second).result();
+  }
+  std::vector<Tensor> factors;
+  for (const std::string& name : term.names()) {
+    const Dim formula = node.target->FormulaOf(Dim::Named(name));
+    const bool is_spelled = formula.Terms().size() > 1 || formula.quotient() != nullptr;
+    TARE_ASSIGN_OR_RETURN(factors.emplace_back(), is_spelled && !IsLearned(node, Dim::Named(name))
+                                                      ? EmitSize(node, formula)
+                                                      : CountAlong<AxisSize>(node, name));
+  }
+  if (term.factor() != 1 || factors.empty()) factors.push_back(ScalarOf(term.factor()));
+  return EmitChain(node, Function::kMultiply, factors);
 }
 
 Result<Tensor> EmitSize(const SourceNode& node, const Dim& size) {
   std::vector<Tensor> terms;
   for (const Dim& term : size.Terms()) {
-    std::vector<Tensor> factors;
-    for (const std::string& name : term.names()) {
-      TARE_ASSIGN_OR_RETURN(factors.emplace_back(), CountAlong<AxisSize>(node, name));
-    }
-    if (term.factor() != 1 || factors.empty()) factors.push_back(ScalarOf(term.factor()));
-    TARE_ASSIGN_OR_RETURN(terms.emplace_back(), EmitChain(node, Function::kMultiply, factors));
+    TARE_ASSIGN_OR_RETURN(terms.emplace_back(), EmitTerm(node, term));
   }
   return EmitChain(node, Function::kAdd, terms);
+}
+
+// The positions along `made`, which was cut to have the size `formula`.
+Result<Tensor> CountAs(const SourceNode& node, const Result<Tensor>& made, const Dim& formula) {
+  TARE_RETURN_IF_ERROR(made.status());
+  node.target->formulas.emplace(made->shape[0].ToString(), formula);
+  return node.Emit(Positions{}, {*made});
 }
 
 // No tensor need have an axis of that size, so this makes one.
@@ -47,17 +74,16 @@ Result<Tensor> CountSum(const SourceNode& node, const Dim& sum) {
       return node.NeedsSizes("counting up to a difference", {sum});
     }
   }
-  TARE_ASSIGN_OR_RETURN(Tensor joined, EmitConcat(node, parts, 0));
-  TARE_ASSIGN_OR_RETURN(joined, EmitSlice(node, joined, {MakeSliceAxis(0, end)}));
-  return node.Emit(Positions{}, {joined});
+  if (parts.empty()) return node.NeedsSizes("counting up to a negative number", {sum});
+  return CountAs(node, Symbol(node, EmitConcat(node, parts, 0)).Sliced(0, 0, end).result(), sum);
 }
 
 Result<Tensor> CountProduct(const SourceNode& node, const Dim& product) {
   const Dim rows = Dim::Named(product.names().front());
   TARE_ASSIGN_OR_RETURN(const Tensor column, EmitCount(node, rows, /*trailing_axes=*/1));
   TARE_ASSIGN_OR_RETURN(Tensor grid,
-                        EmitExpand(node, column, {rows, DivideExactly(product, rows).value()}));
-  TARE_ASSIGN_OR_RETURN(grid, node.EmitReshape(grid, {product}));
+                        EmitExpand(node, column, {1, DivideExactly(product, rows).value()}));
+  TARE_ASSIGN_OR_RETURN(grid, node.EmitReshape(grid, {ElementCount(grid.shape)}));
   return node.Emit(Positions{}, {grid});
 }
 
@@ -70,8 +96,15 @@ Result<Tensor> CountVector(const SourceNode& node, const Dim& count) {
   }
   if (count.factor() < 0) return node.NeedsSizes("its count", {count});
   if (!count.is_name()) return CountProduct(node, count);
-  if (count.Terms().size() > 1 && !node.target->learned_dims.contains(count.ToString())) {
-    return CountSum(node, count);
+  if (!IsLearned(node, count)) {
+    const Dim formula = node.target->FormulaOf(count);
+    if (formula.Terms().size() > 1) return CountSum(node, formula);
+    if (const auto* quotient = formula.quotient()) {
+      const auto& [dividend, divisor] = *quotient;
+      return CountAs(
+          node, Symbol::Count(node, dividend).Sliced(0, divisor - 1, INT32_MAX, divisor).result(),
+          formula);
+    }
   }
   return CountAlong<Positions>(node, count.ToString());
 }
@@ -95,6 +128,33 @@ Result<Tensor> EmitCount(const SourceNode& node, const Dim& count, int32_t trail
   Shape shape = positions.shape;
   shape.resize(1 + trailing_axes, 1);
   return node.EmitReshape(positions, shape);
+}
+
+Result<Tensor> EmitRegathered(const SourceNode& node, const Tensor& x, const Shape& shape) {
+  const Dim count = ElementCount(x.shape);
+  for (const std::string& name : count.names()) {
+    if (!IsLearned(node, Dim::Named(name))) return node.NeedsSizes("its new shape", shape);
+  }
+  Symbol positions(node, ScalarOf(0));
+  for (const Dim& size : shape)
+    positions = (positions.Unsqueezed({-1}) * size) + Symbol::Count(node, size);
+  return Layer(Gather{}, {positions, Symbol(node, x).Reshaped({count})}).result();
+}
+
+Result<Tensor> EmitBounded(const SourceNode& node, const Tensor& count, int64_t bound) {
+  return Layer(Gather{}, {Max(Symbol(node, count), 0), Symbol::Count(node, bound + 1)}).result();
+}
+
+Result<Tensor> EmitAsValue(const SourceNode& node, const Tensor& x) {
+  if (!x.is_fixed()) return EmitNamedSizes(node, x);
+  if (x.literal->size() == 0) return Unsupported("it is empty; name the others with --outputs");
+  // A layer must read something, so this one chooses by the size of an input.
+  const Value input = node.target->graph.values[node.target->graph.inputs.front().value];
+  const Symbol any(node, Tensor{.shape = input.shape,
+                                .value = node.target->graph.inputs.front().value,
+                                .type = input.type});
+  const Symbol size = Layer(AxisSize{}, {input.shape.empty() ? any.Unsqueezed({0}) : any});
+  return Where(size, Symbol(node, x), Symbol(node, x)).result();
 }
 
 }  // namespace tare::importing

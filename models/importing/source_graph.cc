@@ -14,13 +14,13 @@
 #include "models/importing/constant.h"
 #include "models/importing/inputs.h"
 #include "models/importing/limits.h"
+#include "models/importing/refusals.h"
 #include "models/importing/sizes.h"
 #include "sdk/arith/limits.h"
 
 namespace tare::importing {
 namespace {
 
-// Goes by the name, since the operator may be unsupported, or a vendor's own.
 bool NamesLayerWithWeights(std::string type) {
   for (char& letter : type)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
@@ -54,35 +54,47 @@ Status CheckSize(const Shape& shape) {
 // nodes that read those get every check that needs no shape.
 class Importer {
  public:
-  Importer(const SourceGraph& source, const Options& options)
+  Importer(const SourceGraph& source, const Options& options, Target& target)
       : source_(source),
         options_(options),
-        outputs_(options.outputs.empty() ? source.outputs : options.outputs) {
+        outputs_(options.outputs.empty() ? source.outputs : options.outputs),
+        target_(target) {
     for (const SourceGraph::Node& node : source_.nodes) {
       for (const std::string& output : node.outputs) producers_.emplace(output, &node);
     }
   }
 
-  Result<Graph> Run() && {
+  Status ImportModel() && {
     TARE_RETURN_IF_ERROR(CheckCut());
+    TARE_ASSIGN_OR_RETURN(std::vector<SourceGraph::Input> inputs,
+                          CutInputs(source_, options_.inputs));
+    for (const SourceGraph::Input& input : inputs) cut_.insert(input.name);
     FindNeeded();
-    TARE_RETURN_IF_ERROR(DefineInputs());
-    for (const SourceGraph::Constant& constant : source_.constants) {
-      if (!needed_.contains(constant.name)) continue;
-      TARE_RETURN_IF_ERROR(Define(constant.name, {.constant = &constant}));
+    inputs.insert(inputs.end(), source_.inputs.begin(), source_.inputs.end());
+    TARE_RETURN_IF_ERROR(DefineInputs(std::move(inputs)));
+    TARE_RETURN_IF_ERROR(VisitAll());
+    if (!refusals_.empty()) return Unsupported(refusals_.Describe() + SuggestCut());
+    return AddOutputs();
+  }
+
+  Result<std::vector<Tensor>> ImportBody(std::span<const Tensor> arguments) && {
+    if (arguments.size() != source_.inputs.size()) {
+      return InvalidModel(
+          fmt::format("its body takes {} inputs, not {}", source_.inputs.size(), arguments.size()));
     }
-    for (const SourceGraph::Node& node : source_.nodes) {
-      TARE_RETURN_IF_ERROR(At(node.Describe(), Visit(node)));
+    FindNeeded();
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      TARE_RETURN_IF_ERROR(Define(source_.inputs[i].name, {arguments[i], !arguments[i].literal}));
     }
-    if (!refusals_.empty()) {
-      return Unsupported(fmt::format("{} {} not supported:\n  {}{}", refusals_.size(),
-                                     refusals_.size() == 1 ? "node is" : "nodes are",
-                                     fmt::join(refusals_, "\n  "), SuggestCut()));
+    TARE_RETURN_IF_ERROR(VisitAll());
+    if (!refusals_.empty()) return Unsupported("inside it, " + refusals_.DescribeInline());
+    std::vector<Tensor> results;
+    for (const std::string& name : outputs_) {
+      TARE_RETURN_IF_ERROR(CheckDefined(name));
+      TARE_ASSIGN_OR_RETURN(const std::optional<Tensor> result, Read(name));
+      results.push_back(result.value());
     }
-    TARE_RETURN_IF_ERROR(AddOutputs());
-    Prune(target_.graph);
-    CountIndexedRows(target_.graph);
-    return std::move(target_.graph);
+    return results;
   }
 
  private:
@@ -94,11 +106,22 @@ class Importer {
     const SourceGraph::Constant* constant = nullptr;
   };
 
-  struct Allowance {
-    std::string_view name;
-    int64_t spare;
-    size_t spent = 0;
-  };
+  Status VisitAll() {
+    TARE_RETURN_IF_ERROR(
+        target_.allowances.steps.Spend(static_cast<double>(1 + source_.nodes.size())));
+    for (const SourceGraph::Constant& constant : source_.constants) {
+      if (!IsNeeded(constant.name)) continue;
+      TARE_RETURN_IF_ERROR(Define(constant.name, {.constant = &constant}));
+    }
+    for (const SourceGraph::Node& node : source_.nodes) {
+      TARE_RETURN_IF_ERROR(At(node.Describe(), Visit(node)));
+    }
+    return {};
+  }
+
+  bool IsNeeded(const std::string& name) const {
+    return needed_.contains(name) && !cut_.contains(name);
+  }
 
   Status CheckCut() const {
     for (const std::string& name : options_.outputs) {
@@ -124,26 +147,34 @@ class Importer {
     while (!pending.empty()) {
       const std::string name = std::move(pending.back());
       pending.pop_back();
-      if (name.empty() || !needed_.insert(name).second || !producers_.contains(name)) continue;
+      if (name.empty() || !needed_.insert(name).second || cut_.contains(name) ||
+          !producers_.contains(name))
+        continue;
       const std::vector<std::string>& inputs = producers_.at(name)->inputs;
       pending.insert(pending.end(), inputs.begin(), inputs.end());
     }
   }
 
-  Status DefineInputs() {
-    std::vector<SourceGraph::Input> inputs = source_.inputs;
-    if (!options_.outputs.empty()) {
+  Status DefineInputs(std::vector<SourceGraph::Input> inputs) {
+    if (!options_.outputs.empty() || !options_.inputs.empty()) {
+      for (const std::string& name : cut_) {
+        if (!needed_.contains(name))
+          return InvalidArgument(fmt::format("--inputs names '{}', which no output needs", name));
+      }
       std::erase_if(inputs, [&](const auto& input) { return !needed_.contains(input.name); });
       if (inputs.empty()) return InvalidArgument("--outputs names only constants");
     }
-    TARE_RETURN_IF_ERROR(AddInputs(inputs, options_.pinned, target_));
+    TARE_RETURN_IF_ERROR(AddInputs(inputs, source_.types, target_));
     for (const Port& input : target_.graph.inputs) {
-      Value& value = target_.graph.values[input.value];
-      value.type = source_.types.at(input.name);
-      const Tensor tensor{input.name,  value.shape, nullptr,
-                          input.value, value.type,  value.holds_integers()};
+      const Value& value = target_.graph.values[input.value];
+      Tensor tensor{input.name,  value.shape, nullptr,
+                    input.value, value.type,  value.holds_integers()};
       TARE_RETURN_IF_ERROR(At(fmt::format("input '{}'", input.name), CheckSize(tensor.shape)));
-      TARE_RETURN_IF_ERROR(Define(input.name, {tensor, true}));
+      if (input.only_value) {
+        tensor = Tensor::Of({Evaluate(value.shape).value(), Shape{*input.only_value}});
+        tensor.type = value.type;
+      }
+      TARE_RETURN_IF_ERROR(Define(input.name, {tensor, !input.only_value}));
     }
     return {};
   }
@@ -165,7 +196,7 @@ class Importer {
   bool Varies(const std::string& name) const { return !name.empty() && entries_.at(name).varies; }
 
   Status Visit(const SourceGraph::Node& node) {
-    const auto is_needed = [&](const std::string& name) { return needed_.contains(name); };
+    const auto is_needed = [&](const std::string& name) { return IsNeeded(name); };
     if (std::ranges::none_of(node.outputs, is_needed)) return {};
     bool varies = false;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
@@ -173,6 +204,7 @@ class Importer {
       varies = varies || (i < node.read_inputs && Varies(node.inputs[i]));
     }
     target_.shared_outputs.clear();
+    const size_t earlier_values = target_.graph.values.size();
     bool is_left_out = false;
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (!is_needed(node.outputs[i])) continue;
@@ -182,8 +214,11 @@ class Importer {
       if (output.ok()) {
         entry.tensor = *std::move(output);
         if (entry.tensor) entry.varies = !entry.tensor->literal;
+        if (entry.tensor && entry.varies && entry.tensor->value >= earlier_values) {
+          target_.graph.values[entry.tensor->value].name = node.outputs[i];
+        }
       } else if (output.status().code() == StatusCode::kUnsupported) {
-        refusals_.push_back(At(node.Describe(), output.status()).message());
+        refusals_.Add(node, output.status().message());
       } else {
         return output.status();
       }
@@ -198,13 +233,20 @@ class Importer {
     int variables = 0;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (!Varies(node.inputs[i])) continue;
+      const std::optional<Tensor>& tensor = entries_.at(node.inputs[i]).tensor;
+      const bool is_of_sizes = tensor && !tensor->from_sizes.empty();
+      const auto needs_constant = [&] {
+        return SourceNode{.target = &target_}.NeedsConstant(
+            tensor.value_or(Tensor{node.inputs[i]}));
+      };
+      if (variable == Variable::kNone && is_of_sizes) return needs_constant();
       if (variable == Variable::kNone) return Unsupported("it is supported only on constants");
       if (variable == Variable::kAnyOne && ++variables > 1) {
         return Unsupported("all but one of its inputs must be constants");
       }
       if ((variable == Variable::kFirst && i > 0) || (variable == Variable::kFirstTwo && i > 1) ||
           (variable == Variable::kAllButSecond && i == 1)) {
-        return Unsupported(fmt::format("its input '{}' must be a constant", node.inputs[i]));
+        return needs_constant();
       }
     }
     return {};
@@ -236,7 +278,7 @@ class Importer {
     TARE_ASSIGN_OR_RETURN(const NodeImporter importer, described.prepare());
     TARE_RETURN_IF_ERROR(CheckConstantInputs(described, importer.variable));
     for (size_t i = 1; !importer.splits && i < described.outputs.size(); ++i) {
-      if (!needed_.contains(described.outputs[i])) continue;
+      if (!IsNeeded(described.outputs[i])) continue;
       return Unsupported(
           fmt::format("only its first output is supported, not '{}'", described.outputs[i]));
     }
@@ -255,7 +297,10 @@ class Importer {
       if (!node.inputs.back()) return std::nullopt;
     }
     const size_t earlier_values = target_.graph.values.size();
-    TARE_ASSIGN_OR_RETURN(Tensor output, importer.import(node));
+    const bool is_shared = importer.splits && !target_.shared_outputs.empty();
+    TARE_ASSIGN_OR_RETURN(Tensor output,
+                          is_shared ? node.Share(target_.shared_outputs) : importer.import(node));
+    TARE_RETURN_IF_ERROR(CheckNodeCount(target_.graph.nodes.size() / 2));
     TARE_ASSIGN_OR_RETURN(output, AsDeclared(node, output));
     const auto is_same = [&](const auto& input) {
       return input && input->literal == output.literal;
@@ -263,27 +308,20 @@ class Importer {
     if (output.literal && std::ranges::none_of(node.inputs, is_same))
       TARE_RETURN_IF_ERROR(Weigh(*output.literal));
     for (const Value& value : std::span(target_.graph.values).subspan(earlier_values)) {
-      TARE_RETURN_IF_ERROR(value.constant
-                               ? Spend(copies_, ElementCount(value.shape).factor() * sizeof(float))
-                               : CheckSize(value.shape));
+      TARE_RETURN_IF_ERROR(
+          value.constant
+              ? target_.allowances.copies.Spend(
+                    static_cast<double>(ElementCount(value.shape).factor()) * sizeof(float))
+              : CheckSize(value.shape));
     }
     return output;
   }
 
   Status Weigh(const Literal& literal) {
-    if (literal.floats() != nullptr) return Spend(constants_, literal.size() * sizeof(float));
-    TARE_RETURN_IF_ERROR(CheckFormulas(*literal.dims()));
-    return Spend(constants_, literal.size() * sizeof(Dim));
-  }
-
-  Status Spend(Allowance& allowance, size_t bytes) const {
-    allowance.spent += bytes;
-    const int64_t limit = allowance.spare + kConstantGrowth * source_.file_bytes;
-    if (std::cmp_less_equal(allowance.spent, limit)) return {};
-    return InvalidModel(
-        fmt::format("{} exceed the limit of {} bytes for a file of this size; export the model for "
-                    "smaller inputs, or a part of it",
-                    allowance.name, limit));
+    const bool is_float = literal.floats() != nullptr;
+    if (!is_float) TARE_RETURN_IF_ERROR(CheckFormulas(*literal.dims()));
+    return target_.allowances.constants.Spend(
+        static_cast<double>(literal.size() * (is_float ? sizeof(float) : sizeof(Dim))));
   }
 
   // If all that was left out is a model's tail, names the
@@ -300,7 +338,7 @@ class Importer {
       }
     };
     for (const SourceGraph::Node* node : left_out_) {
-      if (NamesLayerWithWeights(node->type)) return "";
+      if (node->MayHaveWeights()) return "";
       std::ranges::for_each(node->inputs, add);
     }
     if (cut.empty()) return "";
@@ -318,17 +356,9 @@ class Importer {
       const std::string where = fmt::format("output '{}'", name);
       TARE_RETURN_IF_ERROR(At(where, CheckDefined(name)));
       if (!names.insert(name).second) return InvalidModel(where + " is listed twice");
-      std::optional<Tensor> tensor = entries_.at(name).tensor;
-      // Such as the number of detections.
-      if (tensor && !tensor->is_fixed()) {
-        TARE_ASSIGN_OR_RETURN(tensor,
-                              At(where, EmitNamedSizes({name, name, {}, &target_}, *tensor)));
-      }
-      if (!tensor || tensor->literal) {
-        const std::string by =
-            producers_.contains(name) ? ", from " + producers_.at(name)->Describe() + "," : "";
-        return Unsupported(where + by + " is a constant; name the others with --outputs");
-      }
+      TARE_ASSIGN_OR_RETURN(std::optional<Tensor> tensor, Read(name));
+      TARE_ASSIGN_OR_RETURN(tensor,
+                            At(where, EmitAsValue({name, name, {}, &target_}, tensor.value())));
       target_.graph.outputs.push_back({.name = name, .value = tensor->value});
     }
     return {};
@@ -337,15 +367,15 @@ class Importer {
   const SourceGraph& source_;
   const Options& options_;
   const std::vector<std::string>& outputs_;
-  Target target_;
+  Target& target_;
+  // The tensors that --inputs names.
+  std::unordered_set<std::string> cut_;
   std::unordered_map<std::string, const SourceGraph::Node*> producers_;
   std::unordered_set<std::string> needed_;
   std::unordered_map<std::string, Entry> entries_;
   // The unsupported nodes, and those downstream.
   std::vector<const SourceGraph::Node*> left_out_;
-  std::vector<std::string> refusals_;
-  Allowance constants_{"the constants", kSpareConstantBytes};
-  Allowance copies_{"the copies of constants for their readers", kSpareCopyBytes};
+  Refusals refusals_;
 };
 
 }  // namespace
@@ -355,13 +385,30 @@ std::string SourceGraph::Node::Describe() const {
 }
 
 Result<Graph> Import(const SourceGraph& source, const Options& options) {
-  return Importer(source, options).Run();
+  Target target{.pinned = options.pinned};
+  target.allowances.constants.Raise(kConstantGrowth * source.file_bytes);
+  target.allowances.copies.Raise(kConstantGrowth * source.file_bytes);
+  TARE_RETURN_IF_ERROR(Importer(source, options, target).ImportModel());
+  Prune(target.graph);
+  TakePixelsAsFloats(target.graph);
+  CountIndexedRows(target.graph);
+  return std::move(target.graph);
 }
 
-Status AlreadyQuantized(std::string_view evidence) {
-  return Unsupported(fmt::format(
-      "it is already quantized, as {} shows; pass the float model that it was made from",
-      evidence));
+Result<std::vector<Tensor>> ImportBody(const SourceGraph& body, const SourceNode& caller,
+                                       std::span<const Tensor> arguments) {
+  Target& target = *caller.target;
+  if (target.depth == kMaxDepth)
+    return InvalidModel(fmt::format("it is nested past the limit of {} levels", kMaxDepth));
+  ++target.depth;
+  Result<std::vector<Tensor>> results = Importer(body, {}, target).ImportBody(arguments);
+  --target.depth;
+  target.shared_outputs.clear();
+  return results;
+}
+
+bool SourceGraph::Node::MayHaveWeights() const {
+  return NamesLayerWithWeights(type) || std::ranges::any_of(inner_types, NamesLayerWithWeights);
 }
 
 }  // namespace tare::importing

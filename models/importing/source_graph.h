@@ -6,6 +6,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -35,6 +36,8 @@ struct SourceGraph {
     std::string name;
     // An axis of unknown size has a name, or else the size 0.
     Result<Shape> shape;
+    // If it chooses between two networks: the value to keep, unless the user says otherwise.
+    std::optional<int64_t> usual_value;
   };
   struct Constant {
     std::string name;
@@ -50,9 +53,13 @@ struct SourceGraph {
     std::function<Result<NodeImporter>()> prepare;
     // Of the inputs after this many, only the shape or type is read.
     size_t read_inputs = std::numeric_limits<size_t>::max();
+    // The operators in its branches or its body.
+    std::vector<std::string> inner_types;
 
     // "node 'stem' (Conv)"
     std::string Describe() const;
+    // Goes by the names, since an operator may be unsupported, or a vendor's own.
+    bool MayHaveWeights() const;
   };
 
   std::vector<Input> inputs;
@@ -64,18 +71,16 @@ struct SourceGraph {
   // By tensor, of those whose type Tare has. Import functions compute integers in any type that
   // holds them, and the result is then cast to this.
   std::unordered_map<std::string, ElementType> types;
+  // The shape that the file gives any tensor, as for an Input.
+  std::function<Result<Shape>(const std::string&)> declared_shape;
 };
 
 // Folds constants and shape arithmetic. One error lists all unsupported nodes.
 Result<Graph> Import(const SourceGraph& source, const Options& options);
 
-// Bytes are left out, since they stand for pixels or quantized values more often than for integers.
-inline bool IsInputType(std::optional<ElementType> type) {
-  return type && (type == ElementType::kBool || InterfaceTypeOf(*type) == type);
-}
-
-// The error for a model that is not float, as `evidence` shows.
-Status AlreadyQuantized(std::string_view evidence);
+// Imports a branch, one step of a loop or a function, with `arguments` for its inputs.
+Result<std::vector<Tensor>> ImportBody(const SourceGraph& body, const SourceNode& caller,
+                                       std::span<const Tensor> arguments);
 
 }  // namespace tare::importing
 

@@ -9,17 +9,17 @@
 #include <set>
 #include <utility>
 
+#include "models/importing/compute.h"
 #include "models/importing/constant.h"
+#include "models/importing/rounding.h"
 #include "models/importing/sizes.h"
 #include "models/passes/permutation.h"
 
 namespace tare::importing {
 namespace {
 
-Status WrongKind(const Tensor& tensor, std::string_view kind) {
-  if (!tensor.literal) {
-    return Unsupported(fmt::format("its input '{}' must be a constant", tensor.name));
-  }
+Status WrongKind(const SourceNode& node, const Tensor& tensor, std::string_view kind) {
+  if (!tensor.literal) return node.NeedsConstant(tensor);
   return InvalidModel(fmt::format("its input '{}' must hold {}", tensor.name, kind));
 }
 
@@ -58,12 +58,35 @@ Status GiveIntegersOneType(const SourceNode& node, std::span<Tensor> operands) {
   return {};
 }
 
+// Empty if an operand depends on the data.
+Shape JointSizes(std::span<const Tensor> operands) {
+  Shape sizes;
+  for (const Tensor& operand : operands) {
+    if (!operand.literal && operand.from_sizes.empty()) return {};
+    for (const Dim& size : operand.from_sizes) {
+      if (std::ranges::count(sizes, size) == 0) sizes.push_back(size);
+    }
+  }
+  return sizes;
+}
+
 }  // namespace
 
 void Target::Learn(ValueId value) {
   const Shape& shape = graph.values[value].shape;
   for (int32_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis].is_name()) learned_dims.try_emplace(shape[axis].ToString(), Axis{value, axis});
+  }
+}
+
+Dim Target::FormulaOf(const Dim& size) const {
+  const auto found = formulas.find(size.ToString());
+  return found == formulas.end() ? size : found->second;
+}
+
+void Target::Remember(const Dim& a, const Dim& b) {
+  for (const Dim* size : {&a, &b}) {
+    if (size->is_name()) formulas.try_emplace(size->ToString(), *size);
   }
 }
 
@@ -111,7 +134,8 @@ std::vector<Tensor> SourceNode::AllInputs() const {
 
 Result<std::vector<float>> SourceNode::Floats(size_t index) const {
   const Tensor& tensor = input(index);
-  if (!tensor.literal || tensor.literal->floats() == nullptr) return WrongKind(tensor, "floats");
+  if (!tensor.literal || tensor.literal->floats() == nullptr)
+    return WrongKind(*this, tensor, "floats");
   return *tensor.literal->floats();
 }
 
@@ -120,14 +144,15 @@ Result<float> SourceNode::Scalar(size_t index, float absent) const {
   const Tensor number = AsFloats(input(index));
   if (!number.is_fixed() || number.literal->size() != 1 ||
       std::isnan(number.literal->floats()->front())) {
-    return WrongKind(number, "one number");
+    return WrongKind(*this, number, "one number");
   }
   return number.literal->floats()->front();
 }
 
 Result<std::vector<Dim>> SourceNode::Dims(size_t index) const {
   const Tensor& tensor = input(index);
-  if (!tensor.literal || tensor.literal->dims() == nullptr) return WrongKind(tensor, "integers");
+  if (!tensor.literal || tensor.literal->dims() == nullptr)
+    return WrongKind(*this, tensor, "integers");
   return *tensor.literal->dims();
 }
 
@@ -141,15 +166,17 @@ Result<Sizes> SourceNode::Ints(size_t index) const {
 
 Result<int64_t> SourceNode::Int(size_t index) const {
   TARE_ASSIGN_OR_RETURN(const Sizes ints, Ints(index));
-  if (ints.size() != 1) return WrongKind(input(index), "one integer");
+  if (ints.size() != 1) return WrongKind(*this, input(index), "one integer");
   return ints[0];
 }
 
 Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
-  if (std::ranges::all_of(operands, &Tensor::is_fixed)) {
-    return Unsupported("it reads only constants; export the model with constant folding on");
-  }
+  TARE_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
+                        EmitAll(std::move(op), std::move(operands)));
+  return outputs.front();
+}
 
+Result<std::vector<Tensor>> SourceNode::EmitAll(Op op, std::vector<Tensor> operands) const {
   for (const Dim* dim : StatedDims(op)) {
     for (const std::string& dim_name : dim->names()) {
       if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
@@ -158,33 +185,48 @@ Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
   const bool first_chooses = TraitsOf(op).RoleOf(0) != OperandRole::kData;
   TARE_RETURN_IF_ERROR(
       GiveIntegersOneType(*this, std::span(operands).subspan(first_chooses ? 1 : 0)));
+  if (std::ranges::all_of(operands, &Tensor::is_fixed))
+    return ComputeConstants(*this, op, operands);
   std::vector<ValueId> values;
-  for (const Tensor& given : operands) {
-    TARE_ASSIGN_OR_RETURN(const Tensor operand, EmitNamedSizes(*this, given));
+  for (Tensor& operand : operands) {
+    TARE_ASSIGN_OR_RETURN(operand, EmitNamedSizes(*this, operand));
     TARE_ASSIGN_OR_RETURN(values.emplace_back(), ToValue(operand, op, *target));
   }
-  Tensor result{output_name};
-  result.is_index = !HasWeights(op) && std::ranges::all_of(operands, [](const Tensor& operand) {
+  const auto rounded = PicksEntries(op) ? target->rounded.find(values[0]) : target->rounded.end();
+  // The real numbers move with their codes.
+  std::optional<std::pair<Tensor, AffineParams>> real;
+  if (rounded != target->rounded.end()) {
+    real = rounded->second;
+    TARE_ASSIGN_OR_RETURN(real->first, EmitRounding(*this, real->first, real->second));
+    TARE_ASSIGN_OR_RETURN(real->first, Emit(op, {real->first}));
+  }
+  const bool is_index = !HasWeights(op) && std::ranges::all_of(operands, [](const Tensor& operand) {
     return operand.literal || operand.is_index;
   });
-  TARE_ASSIGN_OR_RETURN(result.value,
-                        target->graph.AddNode(name, std::move(op), values, output_name));
-  result.shape = target->graph.values[result.value].shape;
-  result.type = target->graph.values[result.value].type;
-  result.is_index = result.is_index || result.holds_integers();
-  target->Learn(result.value);
-  return result;
+  Graph& graph = target->graph;
+  TARE_RETURN_IF_ERROR(graph.AddNode(name, std::move(op), values, output_name).status());
+  graph.nodes.back().fixed_order =
+      stays_float && !is_index && HasFixedOrder(graph, graph.nodes.back());
+  std::vector<Tensor> results;
+  for (const ValueId id : OutputsOf(graph.nodes.back())) {
+    const Value& value = graph.values[id];
+    results.push_back({.name = output_name,
+                       .shape = value.shape,
+                       .value = id,
+                       .type = value.type,
+                       .is_index = is_index || value.holds_integers(),
+                       .from_sizes = JointSizes(operands)});
+    target->Learn(id);
+    if (real) target->rounded.emplace(id, *real);
+  }
+  return results;
 }
 
-Result<Tensor> SourceNode::EmitShared(Op op, std::vector<Tensor> operands) const {
-  if (target->shared_outputs.empty()) {
-    TARE_RETURN_IF_ERROR(Emit(std::move(op), std::move(operands)).status());
-    target->shared_outputs = OutputsOf(target->graph.nodes.back());
-  }
-  const ValueId id = target->shared_outputs.at(output_index);
-  Value& value = target->graph.values[id];
-  value.name = output_name;
-  return Tensor{output_name, value.shape, nullptr, id, value.type, value.holds_integers()};
+Result<Tensor> SourceNode::Share(Result<std::vector<Tensor>> outputs) const {
+  TARE_ASSIGN_OR_RETURN(target->shared_outputs, std::move(outputs));
+  if (output_index < std::ssize(target->shared_outputs))
+    return target->shared_outputs[output_index];
+  return Unsupported(fmt::format("its output '{}' is not supported", output_name));
 }
 
 Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) const {
@@ -202,6 +244,11 @@ Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) cons
           fmt::format("its input {} does not fill {}", ToString(x.shape), ToString(shape)));
     }
   }
+  const auto is_learned = [&](const std::string& each) {
+    return target->learned_dims.contains(each);
+  };
+  if (!std::ranges::all_of(ElementCount(shape).names(), is_learned))
+    return EmitRegathered(*this, x, shape);
   return Emit(Reshape{shape}, {x});
 }
 
@@ -211,6 +258,12 @@ Result<Tensor> SourceNode::EmitTranspose(const Tensor& x,
   if (std::ranges::is_sorted(permutation)) return x;
   if (x.literal) return Tensor::Of(Transposed(*x.literal, permutation), x.name);
   return Emit(Transpose{permutation}, {x});
+}
+
+Status SourceNode::NeedsConstant(const Tensor& x) const {
+  const std::string what = fmt::format("its input '{}'", x.name);
+  return x.from_sizes.empty() ? Unsupported(what + " must be a constant")
+                              : NeedsSizes(what, x.from_sizes);
 }
 
 Status SourceNode::NeedsSizes(std::string_view what, const Shape& dims) const {

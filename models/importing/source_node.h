@@ -7,9 +7,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "models/graph/graph.h"
+#include "models/importing/allowances.h"
 #include "models/importing/literal.h"
 #include "sdk/base/errors.h"
 
@@ -26,6 +28,10 @@ struct Tensor {
   bool is_index = false;
   // Named axes that the source model drops in a call where their size is 1.
   Shape unsure_axes;
+  // Of a value that is computed from named sizes alone: those.
+  Shape from_sizes;
+  // Of named sizes that were cast to floats: the literal that they were.
+  std::shared_ptr<const Literal> as_integers;
 
   // Integers are taken for int64.
   static Tensor Of(Literal literal, std::string name = "");
@@ -49,11 +55,24 @@ struct Target {
   std::map<std::string, Axis> learned_dims;
   // The latest constant of each name.
   std::map<std::string, ValueId> constants;
-  // The outputs of the operator that EmitShared appended for the source node at hand.
-  std::vector<ValueId> shared_outputs;
+  // By name, the sums and quotients; also for an axis that was made to have such a size, but got
+  // another name.
+  std::map<std::string, Dim> formulas;
+  // All outputs of the source node at hand, if it has shared them.
+  std::vector<Tensor> shared_outputs;
+  // For the integers that a node has rounded a value to: that value, and the grid.
+  std::map<ValueId, std::pair<Tensor, AffineParams>> rounded;
   // Whether a node was refused for a named size, which the user could fix.
   bool lacks_fixed_sizes = false;
+  Allowances allowances;
+  // How many bodies enclose the node at hand.
+  int32_t depth = 0;
+  // The user's --dim.
+  DimSizes pinned;
 
+  Dim FormulaOf(const Dim& size) const;
+  // A product keeps only the names of its factors, so their formulas are kept here.
+  void Remember(const Dim& a, const Dim& b);
   void Learn(ValueId value);
   // Each reader has a value of its own, but equal ones share their elements.
   ValueId AddConstant(const std::string& name, const Shape& shape,
@@ -70,6 +89,8 @@ struct SourceNode {
   // A node that splits is imported once for each output.
   int64_t output_index = 0;
   int64_t output_count = 1;
+  // Whether its layers compute what int8 cannot hold, such as coordinates.
+  bool stays_float = false;
 
   bool Has(size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
   const Tensor& input(size_t index) const { return inputs.at(index).value(); }
@@ -82,17 +103,21 @@ struct SourceNode {
   Result<Sizes> Ints(size_t index) const;
   Result<int64_t> Int(size_t index) const;
 
-  // Appends an operator. Literals among the operands become constants, or are computed from the
-  // sizes that they name. Integers of different types get the widest type among those that are no
-  // literals.
+  // Appends an operator, or computes it if all operands are fixed. Literals among the operands
+  // become constants, or are computed from the sizes that they name. Integers of different types
+  // get the widest type among those that are no literals.
   Result<Tensor> Emit(Op op, std::vector<Tensor> operands) const;
-  // For a node that splits, and is one operator with as many outputs: the first call appends that,
-  // and each returns the output at `output_index`.
-  Result<Tensor> EmitShared(Op op, std::vector<Tensor> operands) const;
+  // The same, with all of the operator's outputs.
+  Result<std::vector<Tensor>> EmitAll(Op op, std::vector<Tensor> operands) const;
+  // For a node that splits, and makes all its outputs at once: keeps them, so that it is imported
+  // only once, and returns the one at `output_index`.
+  Result<Tensor> Share(Result<std::vector<Tensor>> outputs) const;
   // These two fold literals, and emit nothing if nothing changes.
   Result<Tensor> EmitReshape(const Tensor& x, const Shape& shape) const;
   Result<Tensor> EmitTranspose(const Tensor& x, const std::vector<int32_t>& permutation) const;
 
+  // The error for an input that must be a literal.
+  Status NeedsConstant(const Tensor& x) const;
   // The error for `what` needing the sizes of `dims`: says what to pin.
   Status NeedsSizes(std::string_view what, const Shape& dims) const;
 };

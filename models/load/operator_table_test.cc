@@ -18,10 +18,10 @@ namespace {
 
 std::string_view NameOf(const from_onnx::Operator& op) { return op.name; }
 std::string_view NameOf(const from_tflite::Operator& op) {
-  return EnumNameBuiltinOperator(op.code);
+  return op.custom_name.empty() ? EnumNameBuiltinOperator(op.code) : op.custom_name;
 }
 
-std::string Cell(const auto& operators, Variable variable) {
+std::string Listed(const auto& operators, Variable variable) {
   std::set<std::string_view> names;
   for (const auto& op : operators) {
     if (op.variable == variable) names.insert(NameOf(op));
@@ -37,8 +37,8 @@ TEST(OperatorTableTest, IsInTheManual) {
                                         {Variable::kAnyOne, "All but any one"},
                                         {Variable::kAllButSecond, "The second"},
                                         {Variable::kNone, "All"}}) {
-    table += fmt::format("| {} | {} | {} |\n", title, Cell(from_onnx::AllOperators(), variable),
-                         Cell(from_tflite::AllOperators(), variable));
+    table += fmt::format("| {} | {} | {} |\n", title, Listed(from_onnx::AllOperators(), variable),
+                         Listed(from_tflite::AllOperators(), variable));
   }
   std::ifstream file("docs/reference/operators.md");
   const std::string page(std::istreambuf_iterator<char>(file), {});

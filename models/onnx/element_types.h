@@ -15,7 +15,10 @@ namespace tare::importing::from_onnx {
 // The TensorProto::DataType of each tensor, by name.
 using ElementTypes = std::unordered_map<std::string, int64_t>;
 
-ElementTypes FindElementTypes(const onnx::GraphProto& graph);
+// `types` holds those of the tensors that it captures.
+ElementTypes FindElementTypes(const onnx::GraphProto& graph, ElementTypes types = {});
+
+bool IsHalfPrecision(int64_t data_type);
 
 // Between a TensorProto::DataType and Tare's own, which it may lack.
 std::optional<ElementType> ToElementType(int64_t data_type);

@@ -14,15 +14,18 @@ Result<Tensor> ImportBinary(OnnxNode& node) {
 }
 
 Result<Tensor> ImportMod(OnnxNode& node) {
-  const Tensor& a = node.input(0);
-  const Tensor& b = node.input(1);
-  if (node.attributes.Int("fmod", 0) == 0)
-    return EmitIntegerArithmetic(node, IntegerFunction::kModulo, a, b);
+  node.stays_float = true;
+  const Symbol a = node.In(0);
+  const Symbol b = node.In(1);
+  if (!node.attributes.Flag("fmod")) return Modulo(a, b).result();
   // With the sign of the dividend.
-  TARE_ASSIGN_OR_RETURN(Tensor multiple,
-                        EmitIntegerArithmetic(node, IntegerFunction::kDivide, a, b));
-  TARE_ASSIGN_OR_RETURN(multiple, EmitBinary(node, Function::kMultiply, multiple, b));
-  return EmitBinary(node, Function::kSubtract, a, multiple);
+  if (node.input(0).holds_integers()) return (a - (a / b * b)).result();
+  return (Modulo(a.Map(Function::kAbs), b.Map(Function::kAbs)) * a.Map(Function::kSign)).result();
+}
+
+Result<Tensor> ImportMean(OnnxNode& node) {
+  return (Symbol(node, EmitChain(node, Function::kAdd, node.AllInputs())) / node.inputs.size())
+      .result();
 }
 
 Result<Tensor> ImportNeg(OnnxNode& node) { return EmitNegation(node, node.input(0)); }
@@ -31,6 +34,7 @@ constexpr auto kElementwiseOperators = std::to_array<Operator>({
     {"Add", ImportBinary<Function::kAdd>, Variable::kAll},
     {"Div", ImportBinary<Function::kDivide>, Variable::kAll},
     {"Max", ImportBinary<Function::kMax>, Variable::kAll},
+    {"Mean", ImportMean, Variable::kAll},
     {"Min", ImportBinary<Function::kMin>, Variable::kAll},
     {"Mod", ImportMod, Variable::kAll},
     {"Mul", ImportBinary<Function::kMultiply>, Variable::kAll},

@@ -156,15 +156,15 @@ TEST(ImportTest, ListsEveryUnsupportedNodeThatAnOutputNeeds) {
       .Node("Relu", {"a"}, "fine")
       .Node("Shape", {"fine"}, "shape")
       .Node("Gather", {"shape", "pads"}, "also_fine")
-      .Node("Resize", {"fine"}, "b", {{"mode", "cubic"}})
-      .Node("Range", {"b", "also_fine", "b"}, "c")
+      .Node("Resize", {"fine"}, "b", {{"mode", "area"}})
+      .Node("ConstantOfShape", {"b"}, "c")
       .Node("Relu", {"c"}, "d", {{"slope", 2}})
-      .Node("Conv", {"d", "x"}, "e")
+      .Node("Conv", {"d", "x", "also_fine"}, "e")
       .Output("e");
   EXPECT_THAT(Error(model),
               AllOf(HasSubstr("5 nodes are not supported"), HasSubstr("'a_node' (Mystery)"),
-                    HasSubstr("'b_node' (Resize): mode=cubic"),
-                    HasSubstr("'c_node' (Range): it is supported only on constants"),
+                    HasSubstr("'b_node' (Resize): mode=area"),
+                    HasSubstr("'c_node' (ConstantOfShape): it is supported only on constants"),
                     HasSubstr("'d_node' (Relu): it has the attribute 'slope'"),
                     HasSubstr("'e_node' (Conv)"), Not(HasSubstr("Cosh"))));
 }
@@ -231,10 +231,104 @@ TEST(ImportTest, ExplainsMalformedGraphs) {
   EXPECT_THAT(with("Add", {"x"}), HasSubstr("input size 1"));
   EXPECT_THAT(with("Sum", {"x", ""}), HasSubstr("has no name"));
   EXPECT_THAT(with("Gelu", {"x"}), HasSubstr("opset 17 has no such operator"));
-  EXPECT_THAT(with("Relu", {"x"}, 10), HasSubstr("it has opset 10"));
-  EXPECT_THAT(with("QuantizeLinear", {"x", "x"}), HasSubstr("already quantized"));
-  EXPECT_THAT(with("Shape", {"x"}),
-              HasSubstr("output 'y', from node 'y_node' (Shape), is a constant"));
+  EXPECT_THAT(with("Relu", {"x"}, 5), HasSubstr("it has opset 5"));
+}
+
+TEST(ImportTest, GivesOneLineToEachUnsupportedOperator) {
+  TestModel model;
+  model.Input("x", {2})
+      .Node("Mystery", {"x"}, "a")
+      .Node("Mystery", {"a"}, "b")
+      .Node("Enigma", {"b"}, "y");
+  EXPECT_THAT(Error(model.Output("y")),
+              HasSubstr("3 nodes are not supported:\n  2 nodes, such as node 'a_node' (Mystery): "
+                        "this operator is not supported\n  node 'y_node'"));
+}
+
+TEST(ImportTest, AnOutputMayBeAConstant) {
+  TestModel model;
+  model.Input("x", {2, 3}).Node("Shape", {"x"}, "y").Output("y");
+  EXPECT_THAT(RunReference(Must(ImportOnnx(model.Write())), {std::vector<double>(6)})[0],
+              ElementsAre(2, 3));
+}
+
+TEST(ImportTest, StartsAtTheTensorsThatInputsNames) {
+  TestModel model;
+  model.Input("x", {2}).Node("Abs", {"x"}, "known").Node("Mystery", {"known"}, "unknown");
+  model.Node("Neg", {"unknown"}, "y").Node("Neg", {"known"}, "z").Output("y");
+  const auto cut = [&](const std::string& input, const std::string& output) {
+    return ImportOnnx(model.Write(), {.outputs = {output}, .inputs = {input}});
+  };
+  EXPECT_THAT(RunReference(Must(cut("known", "z")), {{-1, 2}})[0], ElementsAre(1, -2));
+  const Graph graph = Must(cut("unknown=?x3", "y"));
+  ASSERT_EQ(graph.inputs.size(), 1);
+  EXPECT_EQ(ToString(graph.values[graph.inputs[0].value].shape), "[batch, 3]");
+  EXPECT_THAT(ErrorOf(cut("unknown", "y")), HasSubstr("the file gives it no shape"));
+  EXPECT_THAT(ErrorOf(cut("unknown=2,3", "y")), HasSubstr("'2,3' is no shape"));
+  EXPECT_THAT(ErrorOf(cut("unknown=2", "z")), HasSubstr("which no output needs"));
+  EXPECT_THAT(ErrorOf(cut("ghost", "y")), HasSubstr("no node writes such a tensor"));
+}
+
+// Gives the model's last node a graph, made of the other model's nodes.
+void AddBody(TestModel& model, const std::string& name, TestModel& body) {
+  onnx::AttributeProto& attribute =
+      *model.proto().mutable_graph()->mutable_node()->rbegin()->add_attribute();
+  attribute.set_name(name);
+  attribute.set_type(onnx::AttributeProto::GRAPH);
+  *attribute.mutable_g() = body.proto().graph();
+}
+
+TEST(ImportTest, AnInputThatChoosesBetweenNetworksIsFixed) {
+  TestModel model;
+  model.Input("x", {1, 1}).Integers("rate", {}).Ints("usual", {}, {16000});
+  model.Node("Equal", {"rate", "usual"}, "is_usual").Node("If", {"is_usual"}, "y").Output("y");
+  AddBody(model, "then_branch",
+          TestModel().Floats("a", {1, 1}, {2}).Node("MatMul", {"x", "a"}, "twice").Output("twice"));
+  AddBody(
+      model, "else_branch",
+      TestModel().Floats("b", {1, 1}, {3}).Node("MatMul", {"x", "b"}, "thrice").Output("thrice"));
+  const Graph usual = Must(ImportOnnx(model.Write()));
+  EXPECT_EQ(usual.inputs[1].only_value, 16000);
+  EXPECT_THAT(RunReference(usual, {{1}, {16000}})[0], ElementsAre(2));
+  const Graph other = Must(ImportOnnx(model.Write(), {.pinned = {{"rate", 8000}}}));
+  EXPECT_EQ(other.inputs[1].only_value, 8000);
+  EXPECT_THAT(RunReference(other, {{1}, {8000}})[0], ElementsAre(3));
+}
+
+TEST(ImportTest, ALoopThatTheDataEndsNeedsAMostSteps) {
+  const auto doubling = [](const std::string& most) {
+    TestModel model;
+    model.Input("x", {})
+        .Ints("most", {}, {4})
+        .Floats("ten", {}, {10})
+        .Node("Less", {"x", "ten"}, "starts");
+    model.Node("Loop", {most, "starts", "x"}, "y").Output("y");
+    AddBody(model, "body",
+            TestModel()
+                .Integers("step", {})
+                .Integers("go", {})
+                .Input("a", {})
+                .Node("Add", {"a", "a"}, "b")
+                .Node("Less", {"b", "ten"}, "on")
+                .Output("on")
+                .Output("b"));
+    return ImportOnnx(model.Write());
+  };
+  const Graph graph = Must(doubling("most"));
+  for (const auto& [x, want] : {std::pair{11, 11}, {3, 12}, {-1, -16}}) {
+    EXPECT_THAT(RunReference(graph, {{static_cast<double>(x)}})[0], ElementsAre(want));
+  }
+  EXPECT_THAT(ErrorOf(doubling("")),
+              HasSubstr("node 'y_node' (Loop): the data decide how many steps it takes"));
+}
+
+TEST(ImportTest, RefusesFunctionsThatCallThemselves) {
+  TestModel model;
+  model.Input("x", {2}).Node("Again", {"x"}, "y").Output("y");
+  onnx::FunctionProto& function = *model.proto().add_functions();
+  function.set_name("Again");
+  *function.add_node() = model.proto().graph().node(0);
+  EXPECT_THAT(Error(model), HasSubstr("call each other without end"));
 }
 
 TEST(ImportTest, RefusesInputsOfOtherTypes) {

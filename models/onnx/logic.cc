@@ -3,6 +3,8 @@
 #include "models/importing/logic.h"
 
 #include <array>
+#include <cmath>
+#include <limits>
 
 #include "models/importing/constant.h"
 #include "models/importing/elementwise.h"
@@ -46,15 +48,35 @@ Result<Tensor> ImportTrilu(OnnxNode& node) {
                       node.attributes.Int("upper", 1) != 0);
 }
 
+Result<Tensor> ImportIsInf(OnnxNode& node) {
+  // Nothing lies beyond an infinity.
+  const float largest = std::numeric_limits<float>::max();
+  const float above = node.attributes.Flag("detect_positive", true) ? largest : INFINITY;
+  const float below = node.attributes.Flag("detect_negative", true) ? largest : INFINITY;
+  return Max(Less(above, node.In(0)), Less(node.In(0), -below)).result();
+}
+
+Result<Tensor> ImportOneHot(OnnxNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Tensor stated, node.In(1).Integers().Reshaped({}).result());
+  if (!stated.literal) return node.NeedsConstant(node.input(1));
+  const Dim depth = stated.literal->dims()->front();
+  const Symbol indices = node.In(0).Integers();
+  return EmitOneHot(Where(Less(indices, 0), indices + depth, indices), depth,
+                    node.attributes.Int("axis", -1), node.In(2).Entry(0, 1),
+                    node.In(2).Entry(0, 0));
+}
+
 constexpr auto kLogicOperators = std::to_array<Operator>({
     {"And", ImportLogic<IntegerFunction::kMin>, Variable::kAll},
     {"Equal", ImportComparison<Function::kEqual>, Variable::kAll},
     {"Greater", ImportComparison<Function::kLess, 1>, Variable::kAll},
     {"GreaterOrEqual", ImportComparison<Function::kLessOrEqual, 1>, Variable::kAll},
+    {"IsInf", ImportIsInf},
     {"IsNaN", ImportIsNan},
     {"Less", ImportComparison<Function::kLess>, Variable::kAll},
     {"LessOrEqual", ImportComparison<Function::kLessOrEqual>, Variable::kAll},
     {"Not", ImportNot},
+    {"OneHot", ImportOneHot, Variable::kAllButSecond},
     {"Or", ImportLogic<IntegerFunction::kMax>, Variable::kAll},
     {"Trilu", ImportTrilu, Variable::kAll},
     {"Where", ImportWhere, Variable::kAll},

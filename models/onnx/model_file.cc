@@ -16,7 +16,6 @@
 #include <vector>
 
 #include "models/importing/limits.h"
-#include "models/importing/source_graph.h"
 #include "models/onnx/element_types.h"
 #include "models/onnx/tensor_proto.h"
 
@@ -27,47 +26,13 @@ namespace fs = std::filesystem;
 using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
-constexpr int kOldestOpset = 11;
+constexpr int kOldestOpset = 7;
 // The ONNX library stops at 27. Up to here, the supported operators changed only in their types,
 // in Gemm's ranks, and in this attribute.
 constexpr int kNewestOpset = 29;
 
 bool IsNewAttribute(const onnx::NodeProto& node, const onnx::AttributeProto& attribute, int opset) {
   return opset >= 28 && node.op_type() == "SpaceToDepth" && attribute.name() == "mode";
-}
-
-Status CheckSchema(const onnx::NodeProto& node, int opset) {
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
-  if (schema == nullptr) return Unsupported(fmt::format("opset {} has no such operator", opset));
-  bool is_newer = false;
-  for (const onnx::AttributeProto& attribute : node.attribute()) {
-    if (IsNewAttribute(node, attribute, opset)) {
-      is_newer = true;
-    } else if (!schema->attributes().contains(attribute.name())) {
-      return Unsupported(
-          fmt::format("it has the attribute '{}', unknown at opset {}", attribute.name(), opset));
-    }
-  }
-  try {
-    onnx::NodeProto known;
-    if (is_newer) {
-      known = node;
-      known.clear_attribute();
-      for (const onnx::AttributeProto& attribute : node.attribute()) {
-        if (!IsNewAttribute(node, attribute, opset)) *known.add_attribute() = attribute;
-      }
-    }
-    schema->Verify(is_newer ? known : node);
-  } catch (const std::exception& error) {
-    return InvalidModel(error.what());
-  }
-  // The schema lets the inputs of a list be empty.
-  const bool takes_list =
-      !schema->inputs().empty() && schema->inputs().back().GetOption() == onnx::OpSchema::Variadic;
-  for (const std::string& input : node.input()) {
-    if (takes_list && input.empty()) return InvalidModel("one of its inputs has no name");
-  }
-  return {};
 }
 
 Result<Attribute> ReadAttribute(const onnx::AttributeProto& attribute, const fs::path& folder) {
@@ -94,6 +59,8 @@ Result<Attribute> ReadAttribute(const onnx::AttributeProto& attribute, const fs:
       return wrap(ReadTensor(attribute.t(), folder));
     case onnx::AttributeProto::SPARSE_TENSOR:
       return wrap(ReadTensor(attribute.sparse_tensor(), folder));
+    case onnx::AttributeProto::STRINGS:
+      return std::vector<std::string>(attribute.strings().begin(), attribute.strings().end());
     default:
       return Unsupported("its type is not supported");
   }
@@ -150,7 +117,14 @@ bool IsStandardDomain(std::string_view domain) { return domain.empty() || domain
 Result<int> ReadOpset(const onnx::ModelProto& model) {
   for (const onnx::OperatorSetIdProto& opset : model.opset_import()) {
     if (!IsStandardDomain(opset.domain())) continue;
-    if (opset.version() >= kOldestOpset && opset.version() <= kNewestOpset) {
+    // Some operators were the same before.
+    const auto is_unchanged = [&](const onnx::NodeProto& node) {
+      const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), kOldestOpset);
+      return schema != nullptr && schema->since_version() <= opset.version();
+    };
+    if (opset.version() <= kNewestOpset &&
+        (opset.version() >= kOldestOpset ||
+         std::ranges::all_of(model.graph().node(), is_unchanged))) {
       return static_cast<int>(opset.version());
     }
     return Unsupported(fmt::format("it has opset {}; export it with an opset from {} to {}",
@@ -161,7 +135,7 @@ Result<int> ReadOpset(const onnx::ModelProto& model) {
 
 Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input) {
   const onnx::TypeProto::Tensor& type = input.type().tensor_type();
-  if (!IsInputType(ToElementType(type.elem_type()))) {
+  if (!ToElementType(type.elem_type())) {
     return Unsupported(
         fmt::format("its type is {}; export the model with float32, int32 or int64 inputs",
                     TypeName(type.elem_type())));
@@ -175,10 +149,45 @@ Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input) {
   return shape;
 }
 
-Result<Attributes> ReadAttributes(const onnx::NodeProto& node, int opset, const fs::path& folder) {
-  TARE_RETURN_IF_ERROR(CheckSchema(node, opset));
+Status CheckSchema(const onnx::NodeProto& node, int opset) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
+  if (schema == nullptr) return Unsupported(fmt::format("opset {} has no such operator", opset));
+  bool is_newer = false;
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (IsNewAttribute(node, attribute, opset)) {
+      is_newer = true;
+    } else if (!schema->attributes().contains(attribute.name())) {
+      return Unsupported(
+          fmt::format("it has the attribute '{}', unknown at opset {}", attribute.name(), opset));
+    }
+  }
+  try {
+    onnx::NodeProto known;
+    if (is_newer) {
+      known = node;
+      known.clear_attribute();
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        if (!IsNewAttribute(node, attribute, opset)) *known.add_attribute() = attribute;
+      }
+    }
+    schema->Verify(is_newer ? known : node);
+  } catch (const std::exception& error) {
+    return InvalidModel(error.what());
+  }
+  // The schema lets the inputs of a list be empty.
+  const bool takes_list =
+      !schema->inputs().empty() && schema->inputs().back().GetOption() == onnx::OpSchema::Variadic;
+  for (int i = static_cast<int>(schema->inputs().size()) - 1; takes_list && i < node.input_size();
+       ++i) {
+    if (node.input(i).empty()) return InvalidModel("one of its inputs has no name");
+  }
+  return {};
+}
+
+Result<Attributes> ReadAttributes(const onnx::NodeProto& node, const fs::path& folder) {
   Attributes attributes;
   for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (attribute.has_g()) continue;
     TARE_ASSIGN_OR_RETURN(Attribute value, At(fmt::format("attribute '{}'", attribute.name()),
                                               ReadAttribute(attribute, folder)));
     attributes.Set(attribute.name(), std::move(value));

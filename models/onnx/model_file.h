@@ -22,10 +22,11 @@ Result<int> ReadOpset(const onnx::ModelProto& model);
 // An axis of unknown size has its name, or else the size 0.
 Result<Shape> ReadInputShape(const onnx::ValueInfoProto& input);
 
-// Checks a standard node against ONNX's schema at `opset`, and decodes its
-// attributes. External data is looked for in `folder`.
-Result<Attributes> ReadAttributes(const onnx::NodeProto& node, int opset,
-                                  const std::filesystem::path& folder);
+// Checks a standard node against ONNX's schema at `opset`.
+Status CheckSchema(const onnx::NodeProto& node, int opset);
+
+// Decodes all but its graphs. External data is looked for in `folder`.
+Result<Attributes> ReadAttributes(const onnx::NodeProto& node, const std::filesystem::path& folder);
 
 }  // namespace tare::importing::from_onnx
 

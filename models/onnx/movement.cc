@@ -9,6 +9,8 @@
 #include <optional>
 #include <string>
 
+#include "models/importing/constant.h"
+#include "models/importing/padding.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
 #include "models/passes/permutation.h"
@@ -22,7 +24,7 @@ Result<Tensor> ImportConcat(OnnxNode& node) {
 
 Result<Tensor> ImportPad(OnnxNode& node) {
   const Tensor& x = node.input(0);
-  TARE_ASSIGN_OR_RETURN(const Sizes pads, node.Ints(1));
+  TARE_ASSIGN_OR_RETURN(const Shape pads, node.Dims(1));
   const Permutation all_axes = IdentityPermutation(x.rank());
   Sizes axes(all_axes.begin(), all_axes.end());
   if (node.Has(3)) {
@@ -30,20 +32,20 @@ Result<Tensor> ImportPad(OnnxNode& node) {
     TARE_RETURN_IF_ERROR(ResolveAxes(axes, x.rank()).status());
   }
   if (pads.size() != 2 * axes.size()) {
-    return InvalidModel(
-        fmt::format("its pads {} are not for the axes {} of {}", pads, axes, ToString(x.shape)));
+    return InvalidModel(fmt::format("its pads {} are not for the axes {} of {}", ToString(pads),
+                                    axes, ToString(x.shape)));
   }
-  Sizes before(x.rank());
-  Sizes after(x.rank());
+  Shape before(x.rank(), 0);
+  Shape after(x.rank(), 0);
   for (size_t i = 0; i < axes.size(); ++i) {
     TARE_ASSIGN_OR_RETURN(const int32_t axis, ResolveAxis(axes[i], x.rank()));
     before[axis] = pads[i];
     after[axis] = pads[axes.size() + i];
   }
   const std::optional<std::string> mode = node.attributes.Find<std::string>("mode");
-  if (mode == "reflect") return EmitPad(node, x, before, after, 0, PadMode::kReflect);
-  if (mode == "edge") return EmitPad(node, x, before, after, 0, PadMode::kEdge);
-  if (mode == "wrap") return EmitPad(node, x, before, after, 0, PadMode::kWrap);
+  if (mode == "reflect") return EmitPadBy(node, x, before, after, 0, PadMode::kReflect);
+  if (mode == "edge") return EmitPadBy(node, x, before, after, 0, PadMode::kEdge);
+  if (mode == "wrap") return EmitPadBy(node, x, before, after, 0, PadMode::kWrap);
   TARE_ASSIGN_OR_RETURN(const float value, node.Scalar(2, 0));
   if (x.holds_integers() && node.Has(2)) {
     TARE_ASSIGN_OR_RETURN(const int64_t integer, node.Int(2));
@@ -51,7 +53,7 @@ Result<Tensor> ImportPad(OnnxNode& node) {
     if (Truncate(value, x.type) != integer)
       return Unsupported(fmt::format("it pads with {}, which float32 cannot hold", integer));
   }
-  return EmitPad(node, x, before, after, value);
+  return EmitPadBy(node, x, before, after, value, PadMode::kConstant);
 }
 
 Result<Tensor> ImportReshape(OnnxNode& node) {
@@ -116,13 +118,14 @@ Result<Tensor> ImportDropout(OnnxNode& node) {
   if (!training.empty() && training[0] != 0) {
     return Unsupported("it is in training mode; export the model in evaluation mode");
   }
-  return node.input(0);
+  if (node.output_index == 0) return node.input(0);
+  return Symbol(node, ScalarOf(1)).To(ElementType::kBool).Expanded(node.input(0).shape).result();
 }
 
 constexpr auto kMovementOperators = std::to_array<Operator>({
     {"Concat", ImportConcat, Variable::kAll},
     {"DepthToSpace", ImportDepthToSpace},
-    {"Dropout", ImportDropout},
+    {"Dropout", ImportDropout, Variable::kFirst, /*splits=*/true},
     {"Flatten", ImportFlatten},
     {"Identity", ImportIdentity},
     {"Pad", ImportPad},

@@ -14,4 +14,8 @@ Result<Sizes> OnnxNode::Axes(int input_since) {
   return attributes.Find<Sizes>("axes").value_or(Sizes{});
 }
 
+Result<int32_t> OnnxNode::Axis(int64_t absent, std::string_view attribute) {
+  return ResolveAxis(attributes.Int(attribute, absent), input(0).rank());
+}
+
 }  // namespace tare::importing::from_onnx

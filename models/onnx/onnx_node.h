@@ -9,14 +9,18 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
+#include "models/importing/control_flow.h"
 #include "models/importing/source_node.h"
+#include "models/importing/symbol.h"
 #include "sdk/base/errors.h"
 
 namespace tare::importing::from_onnx {
 
-// Tensors and lists of floats are literals.
-using Attribute = std::variant<int64_t, float, std::string, Sizes, Literal>;
+// Tensors and lists of floats are literals, and graphs are bodies.
+using Attribute =
+    std::variant<int64_t, float, std::string, Sizes, Literal, std::vector<std::string>, Body>;
 
 // A node's attributes, which remember whether they were read.
 class Attributes {
@@ -34,6 +38,14 @@ class Attributes {
     return Find<int64_t>(name).value_or(absent);
   }
   float Float(std::string_view name, float absent) { return Find<float>(name).value_or(absent); }
+  std::string Text(std::string_view name, const char* absent) {
+    return Find<std::string>(name).value_or(absent);
+  }
+  std::vector<float> Floats(std::string_view name) {
+    const std::optional<Literal> list = Find<Literal>(name);
+    return list && list->floats() != nullptr ? *list->floats() : std::vector<float>();
+  }
+  bool Flag(std::string_view name, bool absent = false) { return Int(name, absent ? 1 : 0) != 0; }
   // For an attribute that has no effect on inference in float.
   void Ignore(const std::string& name) { unread_.erase(name); }
 
@@ -51,6 +63,9 @@ struct OnnxNode : SourceNode {
 
   // The attribute `axes` before opset `input_since`, and then input 1.
   Result<Sizes> Axes(int input_since);
+  // The attribute of that name, as an axis of input 0.
+  Result<int32_t> Axis(int64_t absent, std::string_view attribute = "axis");
+  Symbol In(size_t index) const { return Input(*this, index); }
 };
 
 }  // namespace tare::importing::from_onnx

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace tare::importing::from_onnx {
@@ -14,9 +15,13 @@ std::span<const Operator> AllOperators() {
   static const std::vector<Operator> kAll = [] {
     std::vector<Operator> all;
     for (const auto family :
-         {ActivationOperators(), ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
-          LogicOperators(), MovementOperators(), NormalizationOperators(), PoolOperators(),
-          ResizeOperators(), SelectionOperators(), SoftmaxOperators(), WeightedOperators()}) {
+         {ActivationOperators(),  AttentionOperators(),     ConstantOperators(),
+          ControlFlowOperators(), EinsumOperators(),        ElementwiseOperators(),
+          FusedOperators(),       IndexingOperators(),      LogicOperators(),
+          MovementOperators(),    NormalizationOperators(), PoolOperators(),
+          QuantizedOperators(),   RecurrentOperators(),     ReductionOperators(),
+          ResizeOperators(),      SamplingOperators(),      SelectionOperators(),
+          SignalOperators(),      SoftmaxOperators(),       WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;
@@ -39,18 +44,26 @@ Status CheckChoices(std::string_view op, Attributes& attributes) {
   static const std::vector<Choice> kChoices = {
       {"", "auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}},
       {"", "ceil_mode", {"0", "1"}},
+      {"", "direction", {"forward", "reverse", "bidirectional"}},
+      {"", "layout", {"0", "1"}},
       {"BatchNormalization", "training_mode", {"0"}},
+      {"GridSample", "mode", {"nearest", "linear", "bilinear", "cubic", "bicubic"}},
+      {"GridSample", "padding_mode", {"zeros", "border", "reflection"}},
+      {"LpNormalization", "p", {"1", "2"}},
+      {"RoiAlign", "coordinate_transformation_mode", {"half_pixel", "output_half_pixel"}},
+      {"RoiAlign", "mode", {"avg", "max"}},
       {"DepthToSpace", "mode", {"DCR", "CRD"}},
       {"Gelu", "approximate", {"none", "tanh"}},
       {"Pad", "mode", {"constant", "reflect", "edge", "wrap"}},
-      {"Resize", "antialias", {"0"}},
       {"Resize",
        "coordinate_transformation_mode",
        {"half_pixel", "pytorch_half_pixel", "half_pixel_symmetric", "align_corners", "asymmetric",
-        "tf_half_pixel_for_nn"}},
+        "tf_half_pixel_for_nn", "tf_crop_and_resize"}},
       {"Resize", "keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}},
-      {"Resize", "mode", {"nearest", "linear"}},
-      {"Resize", "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}},
+      {"Resize", "mode", {"nearest", "linear", "cubic"}},
+      {"Resize",
+       "nearest_mode",
+       {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil", "simple"}},
       {"SpaceToDepth", "mode", {"DCR", "CRD"}},
   };
   for (const Choice& choice : kChoices) {
@@ -65,6 +78,19 @@ Status CheckChoices(std::string_view op, Attributes& attributes) {
     }
   }
   return {};
+}
+
+Symbol ImportAs(OnnxNode& node, const char* type, const std::vector<Symbol>& inputs) {
+  const Result<std::vector<Tensor>> tensors = ResultsOf(inputs);
+  if (!tensors.ok()) return {node, tensors.status()};
+  const Operator& op = *FindOperator(type);
+  for (size_t i = 1; op.variable == Variable::kFirst && i < tensors->size(); ++i) {
+    if (!(*tensors)[i].literal) return {node, node.NeedsConstant((*tensors)[i])};
+  }
+  auto own = std::exchange(node.inputs, {tensors->begin(), tensors->end()});
+  Result<Tensor> y = op.import(node);
+  node.inputs = std::move(own);
+  return {node, std::move(y)};
 }
 
 }  // namespace tare::importing::from_onnx

@@ -372,14 +372,41 @@ TEST(OperatorsTest, CastLikeTakesTheTypeOfItsSecondInput) {
                            .Node("CastLike", {"offset", "truth"}, "is_nonzero")
                            .Node("CastLike", {"is_nonzero", "x"}, "y")),
               Near({1, 0, 1}));
+}
+
+TEST(OperatorsTest, ACastToHalfPrecisionIsRefusedUnlessTheModelHoldsSuchNumbers) {
   TestModel model;
-  model.Input("x", {3}).Node("CastLike", {"x", "like"}, "y").Output("y");
-  onnx::TensorProto& like = *model.proto().mutable_graph()->add_initializer();
-  like.set_name("like");
-  like.set_data_type(onnx::TensorProto::FLOAT16);
-  like.add_int32_data(1);
+  model.Input("x", {3}).Node("Cast", {"x"}, "y", {{"to", onnx::TensorProto::FLOAT16}}).Output("y");
   EXPECT_THAT(ErrorOf(ImportOnnx(model.Write())),
               HasSubstr("it casts 'x' to a type that is none of"));
+  onnx::TensorProto& weights = *model.proto().mutable_graph()->add_initializer();
+  weights.set_name("weights");
+  weights.set_data_type(onnx::TensorProto::FLOAT16);
+  EXPECT_THAT(RunReference(Must(ImportOnnx(model.Write())), {{1, 2, 3}})[0], Near({1, 2, 3}));
+}
+
+TEST(OperatorsTest, NoiseHasItsMomentsAndFollowsTheSeed) {
+  constexpr int kCount = 20000;
+  TestModel model;
+  model.Input("x", {kCount})
+      .Node("RandomNormalLike", {"x"}, "noise", {{"mean", 1.0f}, {"scale", 2.0f}});
+  model.Node("Add", {"x", "noise"}, "y").Output("y");
+  const auto draw = [&](int64_t seed) {
+    return RunReference(Must(ImportOnnx(model.Write(), {.pinned = {{"random_seed", seed}}})),
+                        {Numbers(kCount)})[0];
+  };
+  const Numbers noise = draw(1);
+  const auto mean_product = [&](const Numbers& other, int lag) {
+    double sum = 0;
+    for (int i = lag; i < kCount; ++i) sum += (noise[i] - 1) * (other[i - lag] - 1);
+    return sum / kCount;
+  };
+  // About four standard errors.
+  EXPECT_NEAR(std::accumulate(noise.begin(), noise.end(), 0.0) / kCount, 1, 0.06);
+  EXPECT_NEAR(mean_product(noise, 0), 4, 0.16);
+  EXPECT_NEAR(mean_product(noise, 1), 0, 0.12);
+  EXPECT_NEAR(mean_product(draw(2), 0), 0, 0.12);
+  EXPECT_EQ(draw(1), noise);
 }
 
 TEST(OperatorsTest, BatchNormWithOutputsForItsStatisticsIsInTrainingMode) {

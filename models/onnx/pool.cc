@@ -1,13 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <vector>
 
-#include "models/importing/elementwise.h"
-#include "models/importing/reduction.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
-#include "models/passes/permutation.h"
 
 namespace tare::importing::from_onnx {
 namespace {
@@ -52,7 +48,9 @@ Result<Tensor> ImportAveragePool(OnnxNode& node) {
   TARE_ASSIGN_OR_RETURN(const Window2d stated, ReadPoolWindow(node));
   TARE_ASSIGN_OR_RETURN(Tensor x, ToNhwc(node));
   TARE_ASSIGN_OR_RETURN(Window2d window, WithCeilMode(node, x, stated));
-  const bool count_padding = node.attributes.Int("count_include_pad", 0) != 0;
+  if (node.attributes.Flag("count_overhang"))
+    return EmitFromNhwc(node, AveragePool{window, true}, {x});
+  const bool count_padding = node.attributes.Flag("count_include_pad");
   if (!count_padding || window == stated) {
     return EmitFromNhwc(node, AveragePool{window, count_padding}, {x});
   }
@@ -68,59 +66,75 @@ Result<Tensor> ImportAveragePool(OnnxNode& node) {
   return EmitFromNhwc(node, AveragePool{window, false}, {x});
 }
 
-template <Statistic kReduction>
-Result<Tensor> ImportGlobalPool(OnnxNode& node) {
-  const Tensor& x = node.input(0);
-  Permutation axes = IdentityPermutation(x.rank());
-  std::erase_if(axes, [](int32_t axis) { return axis < 2; });
-  return EmitReduction(node, kReduction, x, axes, /*keep_dims=*/true);
+// A window with three axes is one within each slice, and then one across them.
+template <Result<Tensor> (*kImport)(OnnxNode&)>
+Result<Tensor> ImportPool(OnnxNode& node) {
+  const Symbol x = node.In(0);
+  if (x.rank() != 5) return kImport(node);
+  const Sizes dilations = node.attributes.Find<Sizes>("dilations").value_or(Sizes(3, 1));
+  if (dilations != Sizes(3, 1) && node.attributes.Flag("ceil_mode") &&
+      node.attributes.Flag("count_include_pad")) {
+    return Unsupported(
+        "it is dilated, with ceil_mode and count_include_pad, and runtimes differ on that");
+  }
+  const auto pool = [&](const Symbol& images, int32_t first, int32_t count) {
+    return images.Then([&](const Tensor& input) -> Result<Tensor> {
+      TARE_ASSIGN_OR_RETURN(OnnxNode part, OverAxes(node, input, first, count));
+      return kImport(part);
+    });
+  };
+  const Symbol slices = pool(x.Moved(1, 2).Reshaped({-1, x.size(1), x.size(3), x.size(4)}), 1, 2);
+  const Symbol lines =
+      slices.Reshaped({x.size(0), x.size(2), x.size(1), -1}).Transposed({0, 3, 2, 1});
+  const Symbol y = pool(lines.Reshaped({-1, x.size(1), x.size(2)}), 0, 1);
+  for (const char* name : {"count_include_pad", "storage_order"}) node.attributes.Ignore(name);
+  return y.Reshaped({x.size(0), slices.size(2), slices.size(3), x.size(1), y.size(2)})
+      .Transposed({0, 3, 4, 1, 2})
+      .result();
 }
 
-Result<Tensor> ReduceOver(OnnxNode& node, Statistic reduction, const Tensor& x,
-                          int axes_input_since) {
-  const bool keep_dims = node.attributes.Int("keepdims", 1) != 0;
-  const bool empty_is_noop = node.attributes.Int("noop_with_empty_axes", 0) != 0;
-  TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Axes(axes_input_since));
-  TARE_ASSIGN_OR_RETURN(std::vector<int32_t> axes, ResolveAxes(stated, x.rank()));
-  if (axes.empty() && !empty_is_noop) axes = IdentityPermutation(x.rank());
-  return EmitReduction(node, reduction, x, axes, keep_dims);
-}
-
-template <Statistic kReduction>
-Result<Tensor> ImportReduction(OnnxNode& node) {
-  return ReduceOver(node, kReduction, node.input(0), kReduction == Statistic::kSum ? 13 : 18);
-}
-
-Result<Tensor> ImportReduceL2(OnnxNode& node) {
+Result<Tensor> ImportLpPool(OnnxNode& node) {
+  node.stays_float = true;
+  const auto power = static_cast<float>(node.attributes.Int("p", 2));
   const Expression x;
-  TARE_ASSIGN_OR_RETURN(const Tensor squares, EmitTable(node, x * x, node.input(0)));
-  TARE_ASSIGN_OR_RETURN(const Tensor sums, ReduceOver(node, Statistic::kSum, squares, 18));
-  return EmitTable(node, Apply(Function::kSqrt, x), sums);
+  TARE_ASSIGN_OR_RETURN(
+      node.inputs[0],
+      node.In(0).Map(Apply(Function::kPow, Apply(Function::kAbs, x), power)).result());
+  // So that every mean is of a whole window, even one that ceil_mode adds.
+  node.attributes.Set("count_overhang", int64_t{1});
+  const Dim count =
+      ElementCount(ToShape(node.attributes.Find<Sizes>("kernel_shape").value_or(Sizes())));
+  const Symbol means(node, ImportPool<ImportAveragePool>(node));
+  node.attributes.Ignore("count_overhang");
+  return means.Map(Apply(Function::kPow, x * static_cast<float>(count.factor()), 1 / power))
+      .result();
 }
 
-Result<Tensor> ImportCumSum(OnnxNode& node) {
-  TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
-  return EmitScan(node, node.input(0), axis, node.attributes.Int("exclusive", 0) != 0,
-                  node.attributes.Int("reverse", 0) != 0);
-}
-
-Result<Tensor> ImportArgMax(OnnxNode& node) {
-  return EmitArgMax(node, node.attributes.Int("axis", 0), node.attributes.Int("keepdims", 1) != 0,
-                    node.attributes.Int("select_last_index", 0) != 0);
+Result<Tensor> ImportMaxUnpool(OnnxNode& node) {
+  const Tensor& x = node.input(0);
+  const size_t count = std::max(x.rank() - 2, 0);
+  TARE_ASSIGN_OR_RETURN(const Sizes kernel, ReadList(node, "kernel_shape", count, 1));
+  TARE_ASSIGN_OR_RETURN(const Sizes strides, ReadList(node, "strides", count, 1));
+  TARE_ASSIGN_OR_RETURN(const Sizes pads, ReadList(node, "pads", 2 * count, 0));
+  Shape shape = x.shape;
+  for (size_t i = 0; i < count; ++i)
+    shape[2 + i] =
+        (shape[2 + i] * strides[i]) + (kernel[i] - strides[i] - pads[i] - pads[count + i]);
+  TARE_ASSIGN_OR_RETURN(const Shape stated, node.Has(2) ? node.Dims(2) : shape);
+  if (stated != shape)
+    return Unsupported(
+        "its output_shape is not the one that its window gives, and runtimes differ on that");
+  return Layer(Scatter{}, {node.In(1).Reshaped({-1}), Symbol::Zeros(node, {ElementCount(shape)}),
+                           node.In(0).Reshaped({-1})})
+      .Reshaped(shape)
+      .result();
 }
 
 constexpr auto kPoolOperators = std::to_array<Operator>({
-    {"ArgMax", ImportArgMax},
-    {"AveragePool", ImportAveragePool},
-    {"CumSum", ImportCumSum},
-    {"GlobalAveragePool", ImportGlobalPool<Statistic::kMean>},
-    {"GlobalMaxPool", ImportGlobalPool<Statistic::kMax>},
-    {"MaxPool", ImportMaxPool},
-    {"ReduceL2", ImportReduceL2},
-    {"ReduceMax", ImportReduction<Statistic::kMax>},
-    {"ReduceMean", ImportReduction<Statistic::kMean>},
-    {"ReduceMin", ImportReduction<Statistic::kMin>},
-    {"ReduceSum", ImportReduction<Statistic::kSum>},
+    {"AveragePool", ImportPool<ImportAveragePool>},
+    {"LpPool", ImportLpPool},
+    {"MaxPool", ImportPool<ImportMaxPool>},
+    {"MaxUnpool", ImportMaxUnpool, Variable::kFirstTwo},
 });
 
 }  // namespace

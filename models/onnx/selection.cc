@@ -23,7 +23,7 @@ Result<Tensor> ImportTopK(OnnxNode& node) {
   TopK op{.largest = node.attributes.Int("largest", 1) != 0};
   TARE_ASSIGN_OR_RETURN(op.axis, ResolveAxis(node.attributes.Int("axis", -1), x.rank()));
   TARE_ASSIGN_OR_RETURN(op.count, ReadCount(node, 1));
-  return node.EmitShared(op, {x});
+  return node.Share(node.EmitAll(op, {x}));
 }
 
 Result<Tensor> ImportNonZero(OnnxNode& node) {
@@ -39,7 +39,15 @@ Result<Tensor> ImportNonMaxSuppression(OnnxNode& node) {
   return node.Emit(op, {node.input(0), node.input(1)});
 }
 
+Result<Tensor> ImportCompress(OnnxNode& node) {
+  const bool is_flat = !node.attributes.Find<int64_t>("axis");
+  TARE_ASSIGN_OR_RETURN(const int32_t axis, is_flat ? 0 : node.Axis(0));
+  const Symbol x = is_flat ? node.In(0).Reshaped({-1}) : node.In(0);
+  return x.Gathered(axis, Layer(NonZero{}, {node.In(1)}).Entry(0, 0)).result();
+}
+
 constexpr auto kSelectionOperators = std::to_array<Operator>({
+    {"Compress", ImportCompress, Variable::kAll},
     {"NonMaxSuppression", ImportNonMaxSuppression, Variable::kFirstTwo},
     {"NonZero", ImportNonZero},
     {"TopK", ImportTopK, Variable::kFirst, /*splits=*/true},

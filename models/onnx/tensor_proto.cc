@@ -100,9 +100,8 @@ Result<Literal> Decode(const TensorProto& tensor, const auto& field, const fs::p
   return Literal{std::move(shape), std::move(elements)};
 }
 
-}  // namespace
-
-Result<Literal> ReadTensor(const TensorProto& tensor, const fs::path& folder) {
+template <auto kFromInteger>
+Result<Literal> DecodeAny(const TensorProto& tensor, const fs::path& folder) {
   switch (tensor.data_type()) {
     case TensorProto::FLOAT:
       return Decode<float, ToFloat>(tensor, tensor.float_data(), folder);
@@ -113,18 +112,30 @@ Result<Literal> ReadTensor(const TensorProto& tensor, const fs::path& folder) {
     case TensorProto::BFLOAT16:
       return Decode<uint16_t, FromBfloat16>(tensor, tensor.int32_data(), folder);
     case TensorProto::INT64:
-      return Decode<int64_t, ToDim>(tensor, tensor.int64_data(), folder);
+      return Decode<int64_t, kFromInteger>(tensor, tensor.int64_data(), folder);
     case TensorProto::INT32:
-      return Decode<int32_t, ToDim>(tensor, tensor.int32_data(), folder);
+      return Decode<int32_t, kFromInteger>(tensor, tensor.int32_data(), folder);
+    case TensorProto::INT16:
+      return Decode<int16_t, kFromInteger>(tensor, tensor.int32_data(), folder);
     case TensorProto::INT8:
-      return Decode<int8_t, ToDim>(tensor, tensor.int32_data(), folder);
+      return Decode<int8_t, kFromInteger>(tensor, tensor.int32_data(), folder);
     case TensorProto::UINT8:
     case TensorProto::BOOL:
-      return Decode<uint8_t, ToDim>(tensor, tensor.int32_data(), folder);
+      return Decode<uint8_t, kFromInteger>(tensor, tensor.int32_data(), folder);
     default:
       return Unsupported(
           fmt::format("its type, {}, is not supported", TypeName(tensor.data_type())));
   }
+}
+
+}  // namespace
+
+Result<Literal> ReadTensor(const TensorProto& tensor, const fs::path& folder) {
+  return DecodeAny<ToDim>(tensor, folder);
+}
+
+Result<Literal> ReadCodes(const TensorProto& tensor, const fs::path& folder) {
+  return DecodeAny<ToFloat>(tensor, folder);
 }
 
 Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor, const fs::path& folder) {

@@ -15,6 +15,8 @@ namespace tare::importing::from_onnx {
 // Decodes a tensor; floats of every width become float32. External data is
 // looked for in `folder`.
 Result<Literal> ReadTensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder);
+// The same, with floats for integers too, which take far less memory than a literal's integers.
+Result<Literal> ReadCodes(const onnx::TensorProto& tensor, const std::filesystem::path& folder);
 Result<Literal> ReadTensor(const onnx::SparseTensorProto& tensor,
                            const std::filesystem::path& folder);
 

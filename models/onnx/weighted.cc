@@ -14,6 +14,7 @@
 #include "models/importing/conv_transpose.h"
 #include "models/importing/elementwise.h"
 #include "models/importing/movement.h"
+#include "models/importing/volume.h"
 #include "models/importing/window.h"
 #include "models/onnx/operators.h"
 #include "models/onnx/window.h"
@@ -37,14 +38,28 @@ Result<Sizes> ReadKernel(OnnxNode& node) {
   return kernel;
 }
 
+Result<Tensor> ImportVolumeConv(OnnxNode& node, Conv conv, const Sizes& kernel) {
+  const Shape& shape = node.input(0).shape;
+  TARE_ASSIGN_OR_RETURN(OnnxNode across, OverAxes(node, {.shape = {1, 1, shape[2]}}, 0, 1));
+  TARE_ASSIGN_OR_RETURN(OnnxNode within,
+                        OverAxes(node, {.shape = {1, 1, shape[3], shape[4]}}, 1, 2));
+  TARE_ASSIGN_OR_RETURN(const Window2d depth, ReadWindow(across, {kernel[0]}));
+  TARE_ASSIGN_OR_RETURN(conv.window, ReadWindow(within, {kernel[1], kernel[2]}));
+  const Symbol bias(node, node.Has(2) ? node.input(2) : ZeroBias(node, node.input(1)));
+  return ConvolveVolume(node.In(0).Moved(1, -1), conv, depth.width, node.In(1).Moved(1, -1), bias)
+      .Moved(-1, 1)
+      .result();
+}
+
 Result<Tensor> ImportConv(OnnxNode& node) {
   const Tensor& source = node.input(1);
   TARE_ASSIGN_OR_RETURN(const Sizes kernel, ReadKernel(node));
   Conv conv;
-  TARE_ASSIGN_OR_RETURN(conv.window, ReadWindow(node, kernel));
   const int64_t groups = node.attributes.Int("group", 1);
   if (!std::in_range<int32_t>(groups)) return InvalidModel(fmt::format("it has {} groups", groups));
   conv.groups = static_cast<int32_t>(groups);
+  if (kernel.size() == 3) return ImportVolumeConv(node, conv, kernel);
+  TARE_ASSIGN_OR_RETURN(conv.window, ReadWindow(node, kernel));
 
   TARE_ASSIGN_OR_RETURN(Tensor weights, node.EmitTranspose(source, MoveToEnd(1, source.rank())));
   TARE_ASSIGN_OR_RETURN(weights,
@@ -119,6 +134,13 @@ Result<Tensor> ImportGemm(OnnxNode& node) {
   if (node.attributes.Int("transA", 0) != 0) {
     TARE_ASSIGN_OR_RETURN(x, SwapLastAxes(node, x));
   }
+  if (!weights.literal) {
+    const Symbol right(node,
+                       node.attributes.Flag("transB") ? SwapLastAxes(node, weights) : weights);
+    const Symbol product = Product(Symbol(node, x), right) * node.attributes.Float("alpha", 1);
+    const float beta = node.attributes.Float("beta", 1);
+    return (node.Has(2) ? product + (node.In(2) * beta) : product).result();
+  }
   if (node.attributes.Int("transB", 0) == 0) {
     TARE_ASSIGN_OR_RETURN(weights, node.EmitTranspose(weights, {1, 0}));
   }
@@ -155,6 +177,10 @@ Result<Tensor> ImportBatchNorm(OnnxNode& node) {
         fmt::format("its variance '{}' holds {}, which with epsilon {} is not positive",
                     node.input(4).name, variance, epsilon));
   }
+  if (node.input(0).literal) {
+    const Symbol scales = node.In(1) / (node.In(4) + epsilon).Map(Function::kSqrt);
+    return (((node.In(0).Moved(1, -1) - node.In(3)) * scales) + node.In(2)).Moved(-1, 1).result();
+  }
   ChannelAffine affine;
   affine.batch_norm_epsilon = epsilon;
   const Tensor ones = Tensor::Filled({std::ssize(variances), 1}, 1, node.name + "/weights");
@@ -176,7 +202,7 @@ constexpr auto kWeightedOperators = std::to_array<Operator>({
     {"BatchNormalization", ImportBatchNorm},
     {"Conv", ImportConv},
     {"ConvTranspose", ImportConvTranspose},
-    {"Gemm", ImportGemm, Variable::kAllButSecond},
+    {"Gemm", ImportGemm, Variable::kAll},
     {"MatMul", ImportMatMul, Variable::kAll},
 });
 

@@ -19,8 +19,8 @@ Result<Sizes> ReadList(OnnxNode& node, std::string_view name, size_t count, int6
 Result<Window2d> ReadStatedWindow(OnnxNode& node, const Sizes& kernel) {
   const Shape& input = node.input(0).shape;
   if (input.size() != 3 && input.size() != 4) {
-    return Unsupported(
-        fmt::format("its input is {}; only 1-D and 2-D windows are supported", ToString(input)));
+    return Unsupported(fmt::format("its input is {}; a window with that many axes is not supported",
+                                   ToString(input)));
   }
   const size_t count = input.size() - 2;
   TARE_RETURN_IF_ERROR(CheckWindowNumbers("kernel_shape", kernel, count, 1));
@@ -68,6 +68,21 @@ Result<Tensor> FromNhwc(const SourceNode& node, const Tensor& y) {
   TARE_ASSIGN_OR_RETURN(const Tensor row,
                         node.EmitReshape(y, {y.shape[0], y.shape[2], y.shape[3]}));
   return node.EmitTranspose(row, {0, 2, 1});
+}
+
+Result<OnnxNode> OverAxes(OnnxNode& node, const Tensor& x, int32_t first, int32_t count) {
+  OnnxNode part = node;
+  part.inputs = {x};
+  for (const std::string name : {"kernel_shape", "strides", "dilations", "pads"}) {
+    const bool has_pairs = name == "pads";
+    TARE_ASSIGN_OR_RETURN(const Sizes all,
+                          ReadList(node, name, has_pairs ? 6 : 3, has_pairs ? 0 : 1));
+    Sizes kept(all.begin() + first, all.begin() + first + count);
+    if (has_pairs)
+      kept.insert(kept.end(), all.begin() + 3 + first, all.begin() + 3 + first + count);
+    part.attributes.Set(name, std::move(kept));
+  }
+  return part;
 }
 
 }  // namespace tare::importing::from_onnx

@@ -25,6 +25,9 @@ Result<Tensor> FromNhwc(const SourceNode& node, const Tensor& y);
 // Emits an NHWC operator, and returns that of its result.
 Result<Tensor> EmitFromNhwc(const SourceNode& node, Op op, const std::vector<Tensor>& operands);
 
+// A node with three axes in its window, as one with `count` of them, over `x`.
+Result<OnnxNode> OverAxes(OnnxNode& node, const Tensor& x, int32_t first, int32_t count);
+
 }  // namespace tare::importing::from_onnx
 
 #endif  // TARE_MODELS_ONNX_WINDOW_H_

@@ -305,6 +305,46 @@ struct OperatorWriter {
                     {{"exclusive", int64_t{op.exclusive}}, {"reverse", int64_t{op.reverse}}});
   }
 
+  Written operator()(const Scatter& op) const {
+    // In the order of ScatterFunction.
+    constexpr std::array kReductions = {"none", "add", "mul", "min", "max"};
+    const std::string column =
+        out.Node("Unsqueeze", {out.Cast(x(), ElementType::kInt64), out.List({1})});
+    return out.Node("ScatterND", {call.inputs[1], column, call.inputs[2]},
+                    {{"reduction", kReductions.at(static_cast<size_t>(op.function))}});
+  }
+  // ONNX's layers multiply their input too, so they get the identity for those weights.
+  Written operator()(const Recurrent& op) const {
+    const int64_t units = call.to[2].factor();
+    const int64_t width = GateCount(op.cell) * units;
+    const auto rows = [&](const std::string& of, int64_t start, int64_t end) {
+      return out.Node("Slice", {of, out.List({start}), out.List({end})});
+    };
+    const auto zeros = [&](const Sizes& shape) {
+      return out.Node("ConstantOfShape", {out.List(shape)});
+    };
+    const auto stacked = [&](const std::string& matrix) {
+      return out.Node("Unsqueeze", {matrix, out.List({0})});
+    };
+    std::vector inputs{
+        x(),
+        stacked(out.Node("EyeLike", {zeros({width, width})})),
+        stacked(out.Node("Transpose", {rows(call.inputs[2], 0, units)})),
+        out.Node("Concat", {zeros({1, width}), rows(call.inputs[2], units, units + 1)},
+                 {{"axis", 1}}),
+        std::string(),
+        rows(call.inputs[1], 0, 1)};
+    Attributes attributes{{"hidden_size", units},
+                          {"direction", op.reverse ? "reverse" : "forward"}};
+    if (op.cell == Cell::kLstm) inputs.push_back(rows(call.inputs[1], 1, 2));
+    if (op.cell == Cell::kGru) attributes["linear_before_reset"] = 1;
+    constexpr std::array kNames = {"RNN", "LSTM", "GRU", "GRU"};
+    const std::vector results = out.Outputs(kNames.at(static_cast<size_t>(op.cell)), inputs,
+                                            1 + StateCount(op.cell), attributes);
+    const std::string steps = out.Node("Squeeze", {results[0], out.List({1})});
+    return op.cell == Cell::kLstm ? out.Node("Concat", {steps, results[2]}, {{"axis", 0}}) : steps;
+  }
+
   Written operator()(const TopK& op) const {
     const std::vector results =
         out.Outputs("TopK", {x(), out.List({op.count})}, 2,
@@ -328,7 +368,7 @@ int OpsetFor(const Op& op) {
   const auto* pool = As<AveragePool>(op);
   const auto* resize = As<ImageResize>(op);
   const bool is_new =
-      (pad != nullptr && pad->mode == PadMode::kWrap) ||
+      As<Scatter>(op) != nullptr || (pad != nullptr && pad->mode == PadMode::kWrap) ||
       (pool != nullptr && IsDilated(pool->window)) ||
       (resize != nullptr && std::string_view(CoordinateMode(*resize)) == "half_pixel_symmetric");
   return is_new ? 19 : kUsualOpset;

@@ -18,10 +18,12 @@ unity_library(
         "make_channel_affines.cc",
         "make_means.cc",
         "mark_decoding.cc",
+        "merge_common.cc",
         "merge_reshapes.cc",
         "optimize.cc",
         "passes.h",
         "permutation.cc",
+        "take_source_grids.cc",
         "tie_weights.cc",
     ],
     hdrs = [
@@ -29,7 +31,10 @@ unity_library(
         "permutation.h",
     ],
     copts = ["-O1"],
-    implementation_deps = ["@host//:fmt"],
+    implementation_deps = [
+        "//models/serialize",
+        "@host//:fmt",
+    ],
     deps = [
         "//models/graph",
         "//sdk/base:errors",

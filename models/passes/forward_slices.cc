@@ -126,8 +126,12 @@ class Forwarder {
 
   Result<ValueId> Append(Node node, const Node& slice) {
     producers_.emplace_back(graph_.nodes.size());
-    return graph_.AddNode(std::move(node.name), std::move(node.op), std::move(node.inputs),
-                          graph_.values[slice.output].name);
+    TARE_ASSIGN_OR_RETURN(const ValueId output,
+                          graph_.AddNode(std::move(node.name), std::move(node.op),
+                                         std::move(node.inputs), graph_.values[slice.output].name));
+    graph_.nodes.back().fixed_order = node.fixed_order;
+    graph_.nodes.back().source_grid = node.source_grid;
+    return output;
   }
 
   Graph& graph_;

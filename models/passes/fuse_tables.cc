@@ -37,7 +37,8 @@ std::optional<float> AsScalar(const Value& value, size_t rank) {
 std::optional<Formula> Compose(const Graph& graph, size_t index,
                                const std::vector<std::optional<Formula>>& formulas) {
   const Node& node = graph.nodes[index];
-  if (!IsElementwise(node.op) || !FitsFormula(graph.values[node.output])) return std::nullopt;
+  if (node.source_grid || !IsElementwise(node.op) || !FitsFormula(graph.values[node.output]))
+    return std::nullopt;
   size_t rank = 0;
   for (const ValueId input : node.inputs) {
     if (!FitsFormula(graph.values[input])) return std::nullopt;

@@ -148,7 +148,8 @@ Status MarkDecoding(Graph& graph) {
       TARE_RETURN_IF_ERROR(SpellOut(graph, node));
       continue;
     }
-    node.fixed_order = roles[node.output].is_decoded && HasFixedOrder(graph, node);
+    node.fixed_order =
+        (node.fixed_order || roles[node.output].is_decoded) && HasFixedOrder(graph, node);
     graph.nodes.push_back(std::move(node));
   }
   return {};

@@ -5,6 +5,8 @@
 namespace tare {
 Status Optimize(Graph& graph) {
   Prune(graph);
+  passes::MergeCommonSubexpressions(graph);
+  Prune(graph);
   TARE_RETURN_IF_ERROR(passes::ForwardSlices(graph));
   Prune(graph);
   TARE_RETURN_IF_ERROR(passes::ChooseLayout(graph));

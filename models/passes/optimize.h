@@ -11,6 +11,10 @@ namespace tare {
 // fused node keeps the first node's name, and its output the last tensor's.
 Status Optimize(Graph& graph);
 
+// For a float graph whose source was quantized. Where a table rounds as the source did, the value
+// gets that grid as its source grid, and only the clamp stays. Weights get their scales.
+void TakeSourceGrids(Graph& graph);
+
 }  // namespace tare
 
 #endif  // TARE_MODELS_PASSES_OPTIMIZE_H_

@@ -8,6 +8,10 @@
 // leave behind nodes that nothing reads.
 namespace tare::passes {
 
+// Lets nodes that compute the same share one result, so that later passes see one pattern
+// however often an exporter has spelled its parts out.
+void MergeCommonSubexpressions(Graph& graph);
+
 // Where a Concat is split again, hands its parts straight to the readers, so that they need not
 // share a grid.
 Status ForwardSlices(Graph& graph);

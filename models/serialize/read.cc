@@ -62,6 +62,7 @@ Port ReadPort(const schema::Port& stored) {
   Port port{stored.name()->str(), stored.tensor(), {}, stored.tolerance()};
   port.index_limit = stored.index_limit();
   port.magnitude_limit = stored.magnitude_limit();
+  port.only_value = stored.only_value();
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
     port.preprocessing = format::PreprocessingOf(*steps);
   }

@@ -211,7 +211,7 @@ class ModelWriter {
     }
     return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
                                     port.tolerance, schema::ElementType::Float32, port.index_limit,
-                                    port.magnitude_limit);
+                                    port.magnitude_limit, port.only_value);
   }
 
   Offset<schema::SelfTest> Write(const SelfTest& test) {
@@ -259,6 +259,12 @@ Result<std::vector<std::byte>> Serialize(const Graph& graph, size_t room) {
     }
   }
   return ModelWriter(graph, room).Write();
+}
+
+std::vector<uint8_t> StoredAttributes(const Op& op) {
+  flatbuffers::FlatBufferBuilder builder(/*initial_size=*/128);
+  builder.Finish(std::visit(AttributeWriter(builder), op).second);
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
 }
 
 }  // namespace tare

@@ -5,8 +5,10 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "models/importing/activation.h"
+#include "models/importing/normalization.h"
 #include "models/tflite/operators.h"
 
 namespace tare::importing::from_tflite {
@@ -72,21 +74,65 @@ Result<Tensor> ImportSoftmax(const TfliteNode& node) {
   return node.Emit(Softmax{}, {x});
 }
 
+Result<Tensor> ImportLogSoftmax(const TfliteNode& node) {
+  return EmitLogSoftmax(node, node.input(0));
+}
+
+Result<Tensor> ImportFloorMod(const TfliteNode& node) {
+  return Modulo(node.In(0), node.In(1)).result();
+}
+
+Result<Tensor> ImportFloorDiv(const TfliteNode& node) {
+  const Symbol a = node.In(0);
+  const Symbol b = node.In(1);
+  if (node.input(0).holds_integers()) return ((a - Modulo(a, b)) / b).result();
+  return Layer(Pairwise{{}, Function::kDivide}, {a, b}).Map(Function::kFloor).result();
+}
+
+Result<Tensor> ImportAtan2(const TfliteNode& node) {
+  const Symbol y = node.In(0);
+  const Symbol x = node.In(1);
+  const Symbol angle = (y / Where(Equal(y, 0), 1, x)).Map(formulas::Arctangent());
+  const Symbol half_turn =
+      Where(Less(y, 0), Symbol::Operand(-std::numbers::pi).Like(y), std::numbers::pi);
+  return Where(Less(x, 0), angle + half_turn, angle).result();
+}
+
+Result<Tensor> ImportL2Normalization(const TfliteNode& node) {
+  const Symbol x = node.In(0);
+  return (x / Max((x * x).Sum({-1}).Map(Function::kSqrt), 1e-6)).result();
+}
+
+Result<Tensor> ImportLocalResponse(const TfliteNode& node) {
+  const auto options = node.Options<tflite::LocalResponseNormalizationOptions>();
+  if (!std::isfinite(options.bias + options.alpha + options.beta))
+    return InvalidModel("its options are not finite");
+  return EmitLocalResponse(
+      node, node.input(0),
+      {options.radius, options.radius, options.bias, options.alpha, options.beta});
+}
+
 constexpr auto kElementwiseOperators = std::to_array<Operator>({
     {Code::ABS, ImportTable<Plain<Function::kAbs>>},
     {Code::ADD, ImportActivated<Function::kAdd, tflite::AddOptions>, 2, Variable::kAll},
     {Code::ADD_N, ImportAddN, 1, Variable::kAll},
+    {Code::ATAN2, ImportAtan2, 2, Variable::kAll},
     {Code::CEIL, ImportTable<Plain<Function::kCeil>>},
     {Code::COS, ImportTable<Plain<Function::kCos>>},
     {Code::DIV, ImportActivated<Function::kDivide, tflite::DivOptions>, 2, Variable::kAll},
     {Code::ELU, ImportTable<Elu>},
     {Code::EXP, ImportTable<Plain<Function::kExp>>},
     {Code::FLOOR, ImportTable<Plain<Function::kFloor>>},
+    {Code::FLOOR_DIV, ImportFloorDiv, 2, Variable::kAll},
+    {Code::FLOOR_MOD, ImportFloorMod, 2, Variable::kAll},
     {Code::GELU, ImportGelu},
     {Code::HARD_SWISH, ImportTable<formulas::HardSwish>},
+    {Code::L2_NORMALIZATION, ImportL2Normalization},
     {Code::LEAKY_RELU, ImportLeakyRelu},
+    {Code::LOCAL_RESPONSE_NORMALIZATION, ImportLocalResponse},
     {Code::LOG, ImportTable<Plain<Function::kLog>>},
     {Code::LOGISTIC, ImportTable<Plain<Function::kSigmoid>>},
+    {Code::LOG_SOFTMAX, ImportLogSoftmax},
     {Code::MAXIMUM, ImportBinary<Function::kMax>, 2, Variable::kAll},
     {Code::MINIMUM, ImportBinary<Function::kMin>, 2, Variable::kAll},
     {Code::MUL, ImportActivated<Function::kMultiply, tflite::MulOptions>, 2, Variable::kAll},

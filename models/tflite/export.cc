@@ -7,8 +7,8 @@
 
 #include "models/exporting/lower.h"
 #include "models/exporting/pin.h"
+#include "models/graph/selection.h"
 #include "models/quant/placement.h"
-#include "models/quant/precision.h"
 #include "models/tflite/write_operator.h"
 
 namespace tare::exporting::to_tflite {
@@ -23,9 +23,10 @@ bool CanLeaveOpen(const Graph& graph, const std::string& name) {
   const auto slides_over_it = [&](const Node& node) {
     const Shape& shape = graph.values[node.inputs[0]].shape;
     const auto* slice = As<Slice>(node.op);
+    if (TakesIndices(node.op) && !graph.values[node.inputs[1]].shape[0].is_static()) return true;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis].is_static()) continue;
-      if ((TakesImages(node.op) && axis > 0) ||
+      if ((TakesImages(node.op) && axis > 0) || ReadsOnlyShape(node.op) ||
           (slice != nullptr && slice->axes[axis] != SliceAxis{}))
         return true;
     }
@@ -53,25 +54,6 @@ Result<Graph> FixSizes(const Graph& frozen, DimSizes& fixed) {
   return Pinned(frozen, fixed);
 }
 
-// TFLite files are for integer-only hardware.
-Status CheckHasInt8Form(const Graph& graph) {
-  const auto refuse = [](const std::string& what) {
-    return Unsupported(what + " has no form in int8 TFLite; export the model to ONNX");
-  };
-  for (const Port& input : graph.inputs) {
-    if (graph.values[input.value].holds_integers())
-      return refuse("input '" + input.name + "' holds integers, and");
-  }
-  for (const Node& node : graph.nodes) {
-    // These two follow the argmax of a segmentation or a classifier.
-    if (As<Cast>(node.op) != nullptr || As<IntegerArithmetic>(node.op) != nullptr) continue;
-    if (RuleOf(node.op) == QuantRule::kFloat || ReadsOnlyShape(node.op) || IsHybrid(graph, node)) {
-      return refuse("node '" + node.name + "' (" + std::string(NameOf(node.op)) + ")");
-    }
-  }
-  return {};
-}
-
 Result<std::vector<std::byte>> Write(const Graph& graph) {
   ModelWriter out(graph);
   std::vector<Tensor> tensors(graph.values.size());
@@ -82,7 +64,7 @@ Result<std::vector<std::byte>> Write(const Graph& graph) {
   std::vector<Tensor> inputs;
   for (const Port& port : graph.inputs) {
     const Value& value = graph.values[port.value];
-    inputs.push_back(tensors[port.value] = out.Add({value.shape, value.grid}));
+    inputs.push_back(tensors[port.value] = out.Add(FormOf(value)));
   }
   for (const Node& node : graph.nodes) {
     out.Begin(graph.values[node.output].name);
@@ -103,7 +85,9 @@ Result<std::vector<std::byte>> Write(const Graph& graph) {
 namespace tare {
 
 Result<exporting::Exported> ExportTflite(const Graph& frozen, const DimSizes& pinned) {
-  TARE_RETURN_IF_ERROR(exporting::to_tflite::CheckHasInt8Form(frozen));
+  if (HasCounts(frozen))
+    return Unsupported(
+        "Tare writes no sizes that depend on the data for TFLite; export the model to ONNX");
   exporting::Exported exported{.fixed = pinned};
   TARE_ASSIGN_OR_RETURN(Graph graph, exporting::to_tflite::FixSizes(frozen, exported.fixed));
   TARE_ASSIGN_OR_RETURN(graph, exporting::Lower(std::move(graph), exporting::Format::kTflite));

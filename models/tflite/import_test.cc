@@ -182,14 +182,12 @@ TEST_F(TfliteTest, StepFunctionsRoundAsStated) {
   }
 }
 
-TEST_F(TfliteTest, AQuantizedModelAsksForItsFloatParent) {
-  // Its input and output may be float all the same.
+TEST_F(TfliteTest, AQuantizedTensorRoundsAndSaturates) {
   const int32_t codes = AddNode(Code::QUANTIZE, {kY}, "codes");
-  Quantize(codes, TensorType::INT8, {1});
+  Quantize(codes, TensorType::UINT8, {4}).zero_point = {240};
   AddNode(Code::DEQUANTIZE, {codes}, "z");
-  EXPECT_EQ(Error(),
-            "it is already quantized, as its INT8 tensor 'codes' shows; pass the float model that "
-            "it was made from");
+  // From 21, 43 and 65.
+  EXPECT_THAT(Output(File()), ElementsAre(20, 44, 60));
 }
 
 TEST_F(TfliteTest, PortsTakeTheSignaturesNames) {
@@ -234,15 +232,14 @@ TEST_F(TfliteTest, KeepsTheModelsMetadata) {
 
 TEST_F(TfliteTest, NamesEveryUnsupportedOperatorAndSuggestsTheCut) {
   const int32_t boxes = AddNode(Code::CUSTOM, {kY}, "boxes");
-  model_.operator_codes.back()->custom_code = "TFLite_Detection_PostProcess";
+  model_.operator_codes.back()->custom_code = "Mystery";
   // A tensor without data, such as a state, must not hide its operator's refusal.
-  const int32_t memory = AddNode(Code::TOPK_V2, {boxes, AddTensor("state", {4})}, "memory");
-  AddNode(Code::REDUCE_PROD, {AddNode(Code{999}, {memory}, "new"), kW}, "part");
+  const int32_t memory = AddNode(Code::UNIQUE, {boxes, AddTensor("state", {4})}, "memory");
+  AddNode(Code::RANDOM_UNIFORM, {AddNode(Code{999}, {memory}, "new")}, "part");
   EXPECT_THAT(Error(),
-              AllOf(HasSubstr("4 nodes are not supported"),
-                    HasSubstr("node 'boxes' (TFLite_Detection_PostProcess)"),
-                    HasSubstr("node 'memory' (TOPK_V2)"), HasSubstr("node 'new' (number 999)"),
-                    HasSubstr("(REDUCE_PROD): it is supported only on constants"),
+              AllOf(HasSubstr("4 nodes are not supported"), HasSubstr("node 'boxes' (Mystery)"),
+                    HasSubstr("node 'memory' (UNIQUE)"), HasSubstr("node 'new' (number 999)"),
+                    HasSubstr("(RANDOM_UNIFORM): it is supported only on constants"),
                     HasSubstr("pass --outputs 'y'")));
   AddNode(Code::LSTM, {memory}, "later");
   EXPECT_THAT(Error(), ::testing::Not(HasSubstr("--outputs")));
@@ -259,17 +256,17 @@ TEST_F(TfliteTest, ExplainsMalformedModels) {
       {[&] { graph().outputs = {3}; }, "it refers to tensor 3 of 3"},
       {[&] { last_node().opcode_index = 1; }, "it refers to operator code 1 of 1"},
       {[&] { last_node().inputs = {kX, -1}; }, "node 'y' (FULLY_CONNECTED): it lacks input 1"},
-      {[&] { tensor(kX).type = TensorType::INT16; }, "input 'x': its type is INT16"},
+      {[&] { tensor(kX).type = TensorType::STRING; }, "input 'x': its type is STRING"},
       {[&] { tensor(kW).buffer = 2; }, "constant 'w': it refers to buffer 2 of 2"},
       {[&] { tensor(kW).shape = {4, 2}; }, "it holds 24 bytes, but its shape [4, 2] needs 32"},
       {[&] { tensor(kW).shape = {6}; }, "its weights are [6], but must have 2 axes"},
       {[&] { tensor(kW).type = TensorType::STRING; }, "its type, STRING, is not supported"},
-      {[&] { tensor(kW).sparsity = std::make_unique<tflite::UnreadT>(); }, "it is sparse"},
+      {[&] { tensor(kW).sparsity = std::make_unique<tflite::SparsityParametersT>(); },
+       "its sparse indices do not fit"},
       {[&] { Quantize(kW, TensorType::INT8, {}).details_type = 2; }, "quantized in blocks"},
       {[&] { tensor(kW).buffer = AddBuffer(BytesOf(std::vector<float>(6, NAN))); },
        "'w' holds nan"},
-      {[&] { AddNode(Code::FAKE_QUANT, {kY}, "z"); },
-       "already quantized, as node 'z' (FAKE_QUANT)"},
+      {[&] { AddNode(Code::FAKE_QUANT, {kY}, "z"); }, "its width or its limits make no grid"},
       {[&] { AddNode(Code::MAX_POOL_2D, {kY}, "z"); }, "is [batch, 3], but must have 4 axes"},
       {[&] { AddNode(Code::PAD, {kY, AddInts({1, 1})}, "z"); }, "[1, 1] are not for [batch, 3]"},
       {[&] { Quantize(kW, TensorType::UINT8, {1}); }, "its weights are UINT8"},

@@ -122,7 +122,7 @@ Result<Tensor> ImportUnpack(const TfliteNode& node) {
 }
 
 Result<Tensor> ImportTile(const TfliteNode& node) {
-  TARE_ASSIGN_OR_RETURN(const Sizes repeats, node.Ints(1));
+  TARE_ASSIGN_OR_RETURN(const Shape repeats, node.Dims(1));
   return EmitTile(node, node.input(0), repeats);
 }
 
@@ -131,14 +131,52 @@ Result<Tensor> ImportBroadcastTo(const TfliteNode& node) {
   return EmitExpand(node, node.input(0), shape);
 }
 
+Result<Tensor> ImportEmbeddingLookup(const TfliteNode& node) {
+  return EmitGather(node, node.input(1), node.input(0), 0);
+}
+
+Result<Tensor> ImportGatherNd(const TfliteNode& node) {
+  return EmitGatherNd(node, node.input(0), node.input(1), 0);
+}
+
+Result<Tensor> ImportScatterNd(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Shape shape, node.Dims(2));
+  TARE_ASSIGN_OR_RETURN(
+      const Tensor zeros,
+      Symbol::Operand(0).Like(node.In(1)).Expanded(shape).To(node.input(1).type).result());
+  return EmitScatter(node, ScatterFunction::kAdd, shape, FindSlices(node, zeros, node.input(0), 0),
+                     node.input(1));
+}
+
+Result<Tensor> ImportReverse(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const Sizes stated, node.Ints(1));
+  TARE_ASSIGN_OR_RETURN(const std::vector<int32_t> axes, ResolveAxes(stated, node.input(0).rank()));
+  Symbol y = node.In(0);
+  for (const int32_t axis : axes) y = y.Reversed(axis);
+  return y.result();
+}
+
+Result<Tensor> ImportTopK(const TfliteNode& node) {
+  TARE_ASSIGN_OR_RETURN(const int64_t count, node.Int(1));
+  if (count < 1 || count > INT32_MAX)
+    return Unsupported(fmt::format("it selects {} entries", count));
+  return node.Share(node.EmitAll(TopK{node.input(0).rank() - 1, static_cast<int32_t>(count), true},
+                                 {node.input(0)}));
+}
+
 constexpr auto kIndexingOperators = std::to_array<Operator>({
     {Code::BROADCAST_TO, ImportBroadcastTo, 2},
+    {Code::EMBEDDING_LOOKUP, ImportEmbeddingLookup, 2, Variable::kAll},
     {Code::GATHER, ImportGather, 2, Variable::kAll},
+    {Code::GATHER_ND, ImportGatherNd, 2, Variable::kAll},
+    {Code::REVERSE_V2, ImportReverse, 2},
+    {Code::SCATTER_ND, ImportScatterNd, 3, Variable::kFirstTwo},
     {Code::SLICE, ImportSlice, 3},
     {Code::SPLIT, ImportSplit, 2, Variable::kAnyOne, /*splits=*/true},
     {Code::SPLIT_V, ImportSplitV, 3, Variable::kFirst, /*splits=*/true},
     {Code::STRIDED_SLICE, ImportStridedSlice, 4},
     {Code::TILE, ImportTile, 2},
+    {Code::TOPK_V2, ImportTopK, 2, Variable::kFirst, /*splits=*/true},
     {Code::UNPACK, ImportUnpack, 1, Variable::kFirst, /*splits=*/true},
 });
 

@@ -41,13 +41,23 @@ Result<ModelFile> ModelFile::Open(std::span<const std::byte> bytes) {
                                    file.model().version(), kVersion));
   }
   if (CountOf(file.model().subgraphs()) == 0) return InvalidModel("it has no graph");
+  return file.Subgraph(0);
+}
+
+Result<ModelFile> ModelFile::Subgraph(int32_t index) const {
+  if (index < 0 || std::cmp_greater_equal(index, CountOf(model_->subgraphs()))) {
+    return InvalidModel(fmt::format("it refers to subgraph {} of {}, so it is damaged", index,
+                                    CountOf(model_->subgraphs())));
+  }
+  ModelFile file(bytes_);
+  file.index_ = index;
   TARE_RETURN_IF_ERROR(CheckNodeCount(CountOf(file.graph().operators())));
   file.tensors_ = Items(file.graph().tensors());
   TARE_RETURN_IF_ERROR(file.CheckIndices());
   file.writers_.resize(file.tensors_.size());
   for (const tflite::Operator* op : Items(file.graph().operators())) {
-    for (const int32_t index : Items(op->outputs())) {
-      if (index >= 0) file.writers_[index] = op;
+    for (const int32_t output : Items(op->outputs())) {
+      if (output >= 0) file.writers_[output] = op;
     }
   }
   return file;

@@ -25,14 +25,17 @@ inline std::string Text(const flatbuffers::String* text) { return flatbuffers::G
 
 std::string TypeName(tflite::TensorType type);
 
-// A verified file, which points into its bytes. Each index in its first subgraph is in range.
+// A verified file, which points into its bytes. It stands for one subgraph, in which each index is
+// in range.
 class ModelFile {
  public:
   static Result<ModelFile> Open(std::span<const std::byte> bytes);
 
   const tflite::Model& model() const { return *model_; }
-  // The others are branches, loops' bodies and further entry points.
-  const tflite::SubGraph& graph() const { return *model_->subgraphs()->Get(0); }
+  // Open gives the first. The others are branches, loops' bodies and further entry points.
+  Result<ModelFile> Subgraph(int32_t index) const;
+  uint32_t index() const { return index_; }
+  const tflite::SubGraph& graph() const { return *model_->subgraphs()->Get(index_); }
   const std::vector<const tflite::Tensor*>& tensors() const { return tensors_; }
   // Null for an input, a constant or -1.
   const tflite::Operator* WriterOf(int32_t tensor) const {
@@ -50,6 +53,7 @@ class ModelFile {
 
   std::span<const std::byte> bytes_;
   const tflite::Model* model_;
+  uint32_t index_ = 0;
   std::vector<const tflite::Tensor*> tensors_;
   std::vector<const tflite::Operator*> writers_;
 };

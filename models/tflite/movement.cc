@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "models/importing/padding.h"
 #include "models/tflite/nearest.h"
 #include "models/tflite/operators.h"
 

@@ -28,7 +28,7 @@ std::vector<std::string> NameTensors(const ModelFile& file, std::span<const std:
     if (file.WriterOf(index) != nullptr) computed.push_back(index);
   }
   for (const tflite::SignatureDef* signature : Items(file.model().signature_defs())) {
-    if (signature->subgraph_index() != 0) continue;
+    if (signature->subgraph_index() != file.index()) continue;
     for (const auto* ports : {signature->inputs(), signature->outputs()}) {
       for (const tflite::TensorMap* port : Items(ports)) {
         const size_t index = port->tensor_index();

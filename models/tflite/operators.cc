@@ -13,8 +13,10 @@ namespace tare::importing::from_tflite {
 std::span<const Operator> AllOperators() {
   static const std::vector<Operator> kAll = [] {
     std::vector<Operator> all;
-    for (const auto family : {ConstantOperators(), ElementwiseOperators(), IndexingOperators(),
-                              MovementOperators(), PoolOperators(), WeightedOperators()}) {
+    for (const auto family :
+         {ConstantOperators(), ControlFlowOperators(), DetectionOperators(), ElementwiseOperators(),
+          IndexingOperators(), LogicOperators(), MovementOperators(), PoolOperators(),
+          RecurrentOperators(), WeightedOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;
@@ -22,8 +24,10 @@ std::span<const Operator> AllOperators() {
   return kAll;
 }
 
-const Operator* FindOperator(Code code) {
-  const auto found = std::ranges::find(AllOperators(), code, &Operator::code);
+const Operator* FindOperator(Code code, std::string_view type) {
+  const auto found = std::ranges::find_if(AllOperators(), [&](const Operator& op) {
+    return op.code == code && (code != Code::CUSTOM || op.custom_name == type);
+  });
   return found == AllOperators().end() ? nullptr : &*found;
 }
 

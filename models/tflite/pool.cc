@@ -33,19 +33,30 @@ Result<Tensor> ImportReduction(const TfliteNode& node) {
                        node.Options<tflite::ReducerOptions>().keep_dims);
 }
 
-Result<Tensor> ImportArgMax(const TfliteNode& node) {
+template <Statistic kExtreme>
+Result<Tensor> ImportArgExtreme(const TfliteNode& node) {
   TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
+  return EmitArgExtreme(node, kExtreme, axis, /*keep_dims=*/false, /*last=*/false);
+}
 
-  return EmitArgMax(node, axis, /*keep_dims=*/false, /*last=*/false);
+Result<Tensor> ImportCumsum(const TfliteNode& node) {
+  const auto options = node.Options<tflite::CumsumOptions>();
+  TARE_ASSIGN_OR_RETURN(const int64_t axis, node.Int(1));
+  return EmitScan(node, node.input(0), axis, options.exclusive, options.reverse);
 }
 
 constexpr auto kPoolOperators = std::to_array<Operator>({
-    {Code::ARG_MAX, ImportArgMax, 2},
+    {Code::ARG_MAX, ImportArgExtreme<Statistic::kMax>, 2},
+    {Code::ARG_MIN, ImportArgExtreme<Statistic::kMin>, 2},
     {Code::AVERAGE_POOL_2D, ImportPool<AveragePool>},
+    {Code::CUMSUM, ImportCumsum, 2},
     {Code::MAX_POOL_2D, ImportPool<MaxPool>},
     {Code::MEAN, ImportReduction<Statistic::kMean>, 2},
+    {Code::REDUCE_ALL, ImportReduction<Statistic::kMin>, 2},
+    {Code::REDUCE_ANY, ImportReduction<Statistic::kMax>, 2},
     {Code::REDUCE_MAX, ImportReduction<Statistic::kMax>, 2},
     {Code::REDUCE_MIN, ImportReduction<Statistic::kMin>, 2},
+    {Code::REDUCE_PROD, ImportReduction<Statistic::kProduct>, 2},
     {Code::SUM, ImportReduction<Statistic::kSum>, 2},
 });
 

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "models/importing/raw_numbers.h"
-#include "models/importing/source_graph.h"
+#include "models/importing/source_node.h"
 #include "models/passes/permutation.h"
+#include "models/tflite/sparse.h"
 #include "models/tflite/types.h"
 
 namespace tare::importing::from_tflite {
@@ -60,14 +61,33 @@ Result<Literal> Decode(TensorType type, const Sizes& shape, Bytes bytes) {
   }
 }
 
-Result<Literal> Dequantize(Literal codes, const tflite::Quantization& quantization) {
-  const std::vector<float> scales = Items(quantization.scale());
-  // Writers have not always aligned these.
+template <auto kFromInteger>
+Result<Literal> DecodeDense(const tflite::Tensor& tensor, const Sizes& shape, Bytes bytes) {
+  if (tensor.sparsity() == nullptr) return Decode<kFromInteger>(tensor.type(), shape, bytes);
+  TARE_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape, Literal()));
+  TARE_ASSIGN_OR_RETURN(const Sizes positions, FindSparsePositions(*tensor.sparsity(), shape));
+  TARE_ASSIGN_OR_RETURN(Literal stored,
+                        Decode<kFromInteger>(tensor.type(), {std::ssize(positions)}, bytes));
+  TARE_RETURN_IF_ERROR(CheckedCount(shape, stored).status());
+  Sizes sources(count, stored.size());
+  for (int64_t i = 0; i < stored.size(); ++i) sources[positions[i]] = i;
+  std::visit([](auto& elements) { elements.emplace_back(0); }, stored.elements);
+  return Pick(stored, shape, sources);
+}
+
+// Writers have not always aligned these.
+Sizes ReadZeroPoints(const tflite::Quantization& quantization) {
   Sizes zero_points;
   if (const auto* stored = quantization.zero_point(); stored != nullptr && stored->size() > 0) {
     zero_points.resize(stored->size());
     std::memcpy(zero_points.data(), stored->Data(), stored->size() * sizeof(int64_t));
   }
+  return zero_points;
+}
+
+Result<Literal> Dequantize(Literal codes, const tflite::Quantization& quantization) {
+  const std::vector<float> scales = Items(quantization.scale());
+  Sizes zero_points = ReadZeroPoints(quantization);
   if (zero_points.size() < 2) {
     zero_points.assign(scales.size(), zero_points.empty() ? 0 : int64_t{zero_points[0]});
   }
@@ -99,22 +119,39 @@ bool IsQuantized(const tflite::Tensor& tensor) {
 }
 
 Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor) {
-  if (tensor.sparsity() != nullptr) {
-    return Unsupported("it is sparse; convert the model without that optimization");
-  }
   TARE_ASSIGN_OR_RETURN(const Bytes bytes, file.Buffer(tensor.buffer()));
   const std::vector<int32_t> sizes = Items(tensor.shape());
   const Sizes shape(sizes.begin(), sizes.end());
-  if (!IsQuantized(tensor)) return Decode<ToDim>(tensor.type(), shape, bytes);
+  // A recurrent layer's state, which the layer starts at zero.
+  if (tensor.is_variable() && bytes.empty()) return Literal{{}, std::vector<float>{0}};
+  if (!IsQuantized(tensor)) return DecodeDense<ToDim>(tensor, shape, bytes);
   if (tensor.quantization()->details_type() != 0) {
     return Unsupported("it is quantized in blocks, or by a custom scheme; pass the float model");
   }
-  TARE_ASSIGN_OR_RETURN(Literal codes, Decode<ToFloat>(tensor.type(), shape, bytes));
+  TARE_ASSIGN_OR_RETURN(Literal codes, DecodeDense<ToFloat>(tensor, shape, bytes));
   return Dequantize(std::move(codes), *tensor.quantization());
 }
 
+Result<AffineParams> ReadGrid(const tflite::Tensor& tensor) {
+  const std::optional<ElementType> type = ToElementType(tensor.type());
+  const std::vector<float> scales = Items(tensor.quantization()->scale());
+  const Sizes zero_points = ReadZeroPoints(*tensor.quantization());
+  const int64_t zero_point = zero_points.empty() ? 0 : zero_points[0];
+  if (!type || HighestOf(*type) > INT16_MAX || scales.size() != 1 ||
+      !std::in_range<int16_t>(zero_point)) {
+    return Unsupported(fmt::format("it has a tensor of type {} with {} scales",
+                                   TypeName(tensor.type()), scales.size()));
+  }
+  // The same numbers, with signed codes.
+  if (type == ElementType::kUint8)
+    return AffineParams{scales[0], static_cast<int32_t>(zero_point - 128)};
+  return AffineParams{scales[0], static_cast<int32_t>(zero_point),
+                      static_cast<int32_t>(LowestOf(*type)),
+                      static_cast<int32_t>(HighestOf(*type))};
+}
+
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor) {
-  if (!IsInputType(ToElementType(tensor.type()))) {
+  if (!ToElementType(tensor.type())) {
     return Unsupported(
         fmt::format("its type is {}; convert the model with float32, int32 or int64 inputs",
                     TypeName(tensor.type())));

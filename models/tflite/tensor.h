@@ -4,6 +4,7 @@
 #include "models/graph/graph.h"
 #include "models/importing/literal.h"
 #include "models/tflite/model_file.h"
+#include "sdk/arith/affine.h"
 #include "sdk/base/errors.h"
 
 namespace tare::importing::from_tflite {
@@ -16,6 +17,9 @@ Result<Literal> ReadTensor(const ModelFile& file, const tflite::Tensor& tensor);
 
 // An axis of unknown size has the size 0.
 Result<Shape> ReadInputShape(const tflite::Tensor& tensor);
+
+// Of a computed tensor that IsQuantized.
+Result<AffineParams> ReadGrid(const tflite::Tensor& tensor);
 
 }  // namespace tare::importing::from_tflite
 

@@ -17,6 +17,8 @@ inline constexpr std::array kTensorTypes = {
     TensorType::BOOL, TensorType::UINT8, TensorType::INT16};
 
 inline std::optional<ElementType> ToElementType(TensorType type) {
+  if (type == TensorType::FLOAT16 || type == TensorType::BFLOAT16 || type == TensorType::FLOAT64)
+    return ElementType::kFloat32;
   const auto* found = std::ranges::find(kTensorTypes, type);
   if (found == kTensorTypes.end()) return std::nullopt;
   return static_cast<ElementType>(found - kTensorTypes.begin());

@@ -24,6 +24,8 @@ int32_t VersionOf(Code code, const std::vector<Tensor>& inputs, const Form& outp
       return window.dilation_h_factor > 1 || window.dilation_w_factor > 1 ? 2 : 1;
     }
     case FULLY_CONNECTED:
+      // A hybrid layer, with a scale for each channel.
+      if (!int8 && inputs[1].type == Type::INT8) return 12;
       return int8 ? 4 : 1;
     case MUL:
       return int8 && x.grid->scale * inputs[1].grid->scale / output.grid->scale >= 1 ? 3 : usual;

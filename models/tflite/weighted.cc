@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
 
+#include "models/importing/constant.h"
 #include "models/importing/conv_transpose.h"
 #include "models/importing/movement.h"
+#include "models/importing/volume.h"
 #include "models/importing/window.h"
 #include "models/tflite/operators.h"
 #include "models/tflite/window.h"
@@ -89,8 +92,8 @@ Status Dilate(const TfliteNode& node, size_t count, Window2d& window) {
 }
 
 // Inputs: the output's shape, weights, x and bias.
-Result<Tensor> ImportTransposeConv(const TfliteNode& node) {
-  const auto options = node.Options<tflite::TransposeConvOptions>();
+Result<Tensor> EmitTransposed(const TfliteNode& node,
+                              const tflite::TransposeConvOptionsT& options) {
   const Tensor& weights = node.input(1);
   const Tensor& x = node.input(2);
   TARE_ASSIGN_OR_RETURN(const Shape output, node.Dims(0));
@@ -125,6 +128,56 @@ Result<Tensor> ImportTransposeConv(const TfliteNode& node) {
                   EmitConvTranspose(node, conv, x, weights, bias));
 }
 
+Result<Tensor> ImportTransposeConv(const TfliteNode& node) {
+  return EmitTransposed(node, node.Options<tflite::TransposeConvOptions>());
+}
+
+// MediaPipe's. Inputs: x, weights and bias. Its options are LiteRT's C struct: a padding of which 1
+// is SAME, and the strides in width and height.
+Result<Tensor> ImportTransposeConvWithBias(const TfliteNode& node) {
+  std::array<int32_t, 3> stated{};
+  const auto* bytes = node.op->custom_options();
+  if (bytes == nullptr || bytes->size() < sizeof(stated))
+    return InvalidModel("it lacks its options");
+  std::memcpy(stated.data(), bytes->data(), sizeof(stated));
+  const auto [padding, stride_w, stride_h] = stated;
+  const tflite::TransposeConvOptionsT options{
+      {}, padding == 1 ? tflite::Padding::SAME : tflite::Padding::VALID, stride_w, stride_h};
+  const Symbol x = node.In(0);
+  const Symbol weights = node.In(1);
+  const auto size = [&](int32_t axis, int32_t stride) {
+    return (x.size(axis) * stride) + (padding == 1 ? 0 : weights.size(axis) - stride);
+  };
+  TfliteNode usual = node;
+  usual.inputs = {ListOf({x.size(0), size(1, stride_h), size(2, stride_w), weights.size(0)}),
+                  node.input(1), node.input(0), node.input(2)};
+  return EmitTransposed(usual, options);
+}
+
+// Its weights are [depth, height, width, input channels, output channels].
+Result<Tensor> ImportConv3d(const TfliteNode& node) {
+  const auto options = node.Options<tflite::Conv3DOptions>();
+  TARE_RETURN_IF_ERROR(CheckWeights(node.input(1), 5));
+  const Sizes& sizes = node.input(1).literal->shape;
+  const Symbol x = node.In(0);
+  if (x.rank() != 5)
+    return InvalidModel(fmt::format("its input {} is no volume", ToString(x.shape())));
+  const auto over = [&](const Dim& rows, const Dim& columns) {
+    return SourceNode{.inputs = {Tensor{.shape = {1, rows, columns, 1}}}, .target = node.target};
+  };
+  TARE_ASSIGN_OR_RETURN(const Window2d depth,
+                        MakeWindow(over(x.size(1), 1), options.padding, {sizes[0], 1},
+                                   {options.stride_d, 1}, {options.dilation_d_factor, 1}));
+  Conv conv;
+  TARE_ASSIGN_OR_RETURN(
+      conv.window, MakeWindow(over(x.size(2), x.size(3)), options.padding, {sizes[1], sizes[2]},
+                              {options.stride_h, options.stride_w},
+                              {options.dilation_h_factor, options.dilation_w_factor}));
+  const Symbol bias = node.Has(2) ? node.In(2) : Symbol::Zeros(node, {sizes[4]});
+  return Activate(node, options.fused_activation_function,
+                  ConvolveVolume(x, conv, depth.height, node.In(1).Moved(-1, 0), bias).result());
+}
+
 Result<Tensor> ImportFullyConnected(const TfliteNode& node) {
   const auto options = node.Options<tflite::FullyConnectedOptions>();
   if (options.weights_format != 0) return Unsupported("its weights are shuffled");
@@ -150,6 +203,9 @@ Result<Tensor> ImportBatchMatMul(const TfliteNode& node) {
 constexpr auto kWeightedOperators = std::to_array<Operator>({
     {Code::BATCH_MATMUL, ImportBatchMatMul, 2, Variable::kAll},
     {Code::CONV_2D, ImportConv, 2},
+    {Code::CONV_3D, ImportConv3d, 2},
+    {Code::CUSTOM, ImportTransposeConvWithBias, 3, Variable::kFirst, /*splits=*/false,
+     "Convolution2DTransposeBias"},
     {Code::DEPTHWISE_CONV_2D, ImportConv, 2},
     {Code::FULLY_CONNECTED, ImportFullyConnected, 2},
     {Code::TRANSPOSE_CONV, ImportTransposeConv, 3, Variable::kAnyOne},

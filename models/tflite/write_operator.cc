@@ -11,6 +11,7 @@
 #include "models/exporting/lower.h"
 #include "models/passes/permutation.h"
 #include "models/tflite/nearest.h"
+#include "models/tflite/write_float.h"
 #include "models/tflite/write_table.h"
 
 namespace tare::exporting::to_tflite {
@@ -331,25 +332,7 @@ struct OperatorWriter {
     const Code code = op.function == ReduceFunction::kMin ? Code::REDUCE_MIN : Code::REDUCE_MAX;
     return OnOwnGrid(out.Emit(code, operands, LikeInput(output.shape), options));
   }
-  Written operator()(const Cast& /*op*/) const { return out.Cast(x(), output.type); }
-  Written operator()(const IntegerArithmetic& op) const {
-    switch (op.function) {
-      case IntegerFunction::kAdd:
-        return out.Emit(Code::ADD, inputs, output, tflite::AddOptionsT());
-      case IntegerFunction::kSubtract:
-        return out.Emit(Code::SUB, inputs, output, tflite::SubOptionsT());
-      case IntegerFunction::kMultiply:
-        return out.Emit(Code::MUL, inputs, output, tflite::MulOptionsT());
-      case IntegerFunction::kMin:
-        return out.Emit(Code::MINIMUM, inputs, output);
-      case IntegerFunction::kMax:
-        return out.Emit(Code::MAXIMUM, inputs, output);
-      default:
-        return Unsupported(
-            "Tare writes no quotient, remainder or power of integers for TFLite; export to ONNX");
-    }
-  }
-  // The exporter has refused these.
+  // WriteFloat has taken these.
   template <typename FloatOp>
     requires(FloatOp::kTraits.quant_rule == QuantRule::kFloat ||
              std::is_base_of_v<Counting, FloatOp>)
@@ -362,6 +345,7 @@ struct OperatorWriter {
 
 Result<Tensor> WriteOperator(const Graph& graph, const Node& node,
                              const std::vector<Tensor>& inputs, ModelWriter& writer) {
+  if (NeedsFloatWriter(graph, node)) return WriteFloat(graph, node, inputs, writer);
   const Value& output = graph.values[node.output];
   return std::visit(OperatorWriter{graph, node, inputs, FormOf(output), writer}, node.op);
 }

@@ -1,6 +1,9 @@
 #include "models/tflite/write_table.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 #include <optional>
 #include <vector>
 
@@ -11,31 +14,52 @@ namespace tare::exporting::to_tflite {
 namespace {
 
 // In the order of Function, from kAdd on. TFLite has no operator on floats where this says CUSTOM.
-constexpr auto kFunctions =
-    std::to_array<Code>({Code::ADD,      Code::SUB,    Code::MUL,    Code::DIV,    Code::MINIMUM,
-                         Code::MAXIMUM,  Code::POW,    Code::ABS,    Code::CEIL,   Code::COS,
-                         Code::CUSTOM,   Code::EXP,    Code::FLOOR,  Code::LOG,    Code::ROUND,
-                         Code::LOGISTIC, Code::SIGN,   Code::SIN,    Code::CUSTOM, Code::SQRT,
-                         Code::TANH,     Code::CUSTOM, Code::CUSTOM, Code::CUSTOM, Code::CUSTOM});
+constexpr auto kFunctions = std::to_array<Code>(
+    {Code::ADD,      Code::SUB,   Code::MUL,   Code::DIV,        Code::MINIMUM,
+     Code::MAXIMUM,  Code::POW,   Code::ABS,   Code::CEIL,       Code::COS,
+     Code::CUSTOM,   Code::EXP,   Code::FLOOR, Code::LOG,        Code::ROUND,
+     Code::LOGISTIC, Code::SIGN,  Code::SIN,   Code::CUSTOM,     Code::SQRT,
+     Code::TANH,     Code::EQUAL, Code::LESS,  Code::LESS_EQUAL, Code::SELECT_V2});
 constexpr auto kFirstFunction = static_cast<size_t>(Function::kAdd);
 static_assert(!IsKnown(static_cast<Function>(kFirstFunction + kFunctions.size())));
 
-Result<Tensor> SpellOut(const Expression& function, const Tensor& x, ModelWriter& out) {
+// Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7.
+Expression ErfByExponential() {
+  const Expression x;
+  const Expression t = 1.0f / (1.0f + (0.3275911f * Apply(Function::kAbs, x)));
+  Expression series = 1.061405429f * t;
+  for (const float factor : {-1.453152027f, 1.421413741f, -0.284496736f, 0.254829592f})
+    series = (series + factor) * t;
+  return Apply(Function::kSign, x) * (1.0f - (series * Apply(Function::kExp, x * x * -1.0f)));
+}
+
+Expression SoftplusByExponential() {
+  const Expression x;
+  return Apply(Function::kMax, x, 0.0f) +
+         Apply(Function::kLog, 1.0f + Apply(Function::kExp, Apply(Function::kAbs, x) * -1.0f));
+}
+
+// Goes by its results, since each exporter spells it in its own way.
+bool IsGelu(const Expression& function) {
+  return std::ranges::all_of(
+      std::array{-100.0, -7.0, -2.5, -1.0, -0.3, 0.0, 0.2, 0.9, 2.0, 3.5, 8.0, 1e4}, [&](double x) {
+        return std::abs(function(x) - (x * std::erfc(-x / std::numbers::sqrt2) / 2)) <=
+               1e-6 * std::abs(x);
+      });
+}
+
+Tensor SpellOut(const Expression& function, const Tensor& x, ModelWriter& out) {
+  if (IsGelu(function)) return out.Emit(Code::GELU, {x}, x, tflite::GeluOptionsT());
   std::vector<Tensor> results;
   for (const Term& term : function.terms()) {
     if (OperandCount(term.function) == 0) {
       results.push_back(term.function == Function::kInput ? x : out.Scalar(x, term.constant));
       continue;
     }
-    const Code code = kFunctions.at(static_cast<size_t>(term.function) - kFirstFunction);
-    if (code == Code::CUSTOM)
-      return Unsupported(
-          "TFLite has no erf or softplus in float, and Tare writes no comparison for it; leave "
-          "this layer in int8, or export to ONNX");
     std::vector operands{results[term.a], results[term.b]};
     operands.resize(OperandCount(term.function));
-    results.push_back(
-        out.Emit(code, operands, operands[0].shape.empty() ? operands.back() : operands[0]));
+    results.push_back(WriteFunction(
+        term.function, operands, operands[0].shape.empty() ? operands.back() : operands[0], out));
   }
   return results.back();
 }
@@ -84,8 +108,20 @@ std::optional<Tensor> Activate(const Activation& activation, const Tensor& x, co
 
 }  // namespace
 
-Result<Tensor> WriteTable(const Expression& function, const Tensor& x, const Value* entries,
-                          const Form& output, ModelWriter& out) {
+Tensor WriteFunction(Function function, const std::vector<Tensor>& operands, const Form& output,
+                     ModelWriter& out) {
+  if (function == Function::kErf) return SpellOut(ErfByExponential(), operands[0], out);
+  if (function == Function::kSoftplus) return SpellOut(SoftplusByExponential(), operands[0], out);
+  const Code code = kFunctions.at(static_cast<size_t>(function) - kFirstFunction);
+  if (IsComparison(function))
+    return out.Cast(out.Emit(code, operands, {output.shape, {}, Type::BOOL}), output.type);
+  if (function != Function::kKeep) return out.Emit(code, operands, output);
+  return out.Emit(code, {out.Cast(operands[0], Type::BOOL), operands[1], out.Scalar(output, 0)},
+                  output);
+}
+
+Tensor WriteTable(const Expression& function, const Tensor& x, const Value* entries,
+                  const Form& output, ModelWriter& out) {
   if (!output.grid) return SpellOut(function, x, out);
   if (const std::optional<Bounds> clamp = function.AsClamp())
     return out.Clamp(out.Requantize(x, output.grid), *clamp);

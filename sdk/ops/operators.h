@@ -12,13 +12,13 @@
 //   Check            Refuses attributes that no kernel takes. The loader calls it.
 //   CheckCounts      The same, for the numbers of elements in its first input and its output.
 //   CheckTable       The same, for a table whose entries are of type TableEntry.
-//   ResultOfNothing  What fills its output if a size that depends on the data leaves its input
-//   empty. IsReproducible   Whether the formula of fixed order covers these attributes. Reorder
-//   Adapts it to inputs that are transposed, and returns the order of its output. Formula Its
-//   result as an expression of its inputs, so that it can join a table. Fields           The stored
-//   attributes, if those are not simply its members. SetOutput        Takes the attributes that a
-//   file keeps in the output tensor. StatedSizes      The sizes among its attributes. Such an
-//   operator is a template on Size.
+//   ResultOfNothing  What fills its output if a selection leaves its input empty.
+//   IsReproducible   Whether the formula of fixed order covers these attributes.
+//   Reorder          Adapts it to inputs that are transposed, and returns the order of its output.
+//   Formula          Its result as an expression of its inputs, so that it can join a table.
+//   Fields           The stored attributes, if those are not simply its members.
+//   SetOutput        Takes the attributes that a file keeps in the output tensor.
+//   StatedSizes      The sizes among its attributes. Such an operator is a template on Size.
 #ifndef TARE_SDK_OPS_OPERATORS_H_
 #define TARE_SDK_OPS_OPERATORS_H_
 
@@ -40,10 +40,12 @@
 #include "sdk/ops/normalize.h"
 #include "sdk/ops/pad.h"
 #include "sdk/ops/pool.h"
+#include "sdk/ops/recurrent.h"
 #include "sdk/ops/reduce.h"
 #include "sdk/ops/reshape.h"
 #include "sdk/ops/resize.h"
 #include "sdk/ops/scan.h"
+#include "sdk/ops/scatter.h"
 #include "sdk/ops/select.h"
 #include "sdk/ops/slice.h"
 #include "sdk/ops/softmax.h"

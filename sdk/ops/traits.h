@@ -102,6 +102,8 @@ struct OpTraits {
   bool is_variadic = false;
   DataTypes takes = DataTypes::kReals;
   OutputType gives = OutputType::kLikeData;
+  // Whether its indices may be none, as when a selection finds nothing.
+  bool may_lack_indices = false;
   // Whether it has a second output of the same shape, which holds positions as int64.
   bool gives_positions = false;
   // The axis of the output whose size depends on the data, or -1. The shape rule gives its bound.
@@ -137,7 +139,7 @@ struct OpTraits {
   constexpr bool TakesEmptyInputs() const {
     using enum Pattern;
     return pattern == kElementwise || pattern == kMeasures || pattern == kReorders ||
-           pattern == kJoins;
+           pattern == kJoins || may_lack_indices;
   }
 };
 

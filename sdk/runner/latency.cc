@@ -14,6 +14,7 @@ namespace {
 using Buffer = std::variant<std::vector<int8_t>, std::vector<float>, std::vector<int64_t>>;
 
 Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
+  if (tensor.only_value != nullptr) return std::vector(tensor.element_count, *tensor.only_value);
   if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64) {
     return format::GenerateIntegers(/*seed=*/0, index, tensor.element_count,
                                     static_cast<uint32_t>(tensor.index_limit));

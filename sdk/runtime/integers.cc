@@ -26,8 +26,8 @@ Status WriteIntegers(tare_type type, const void* elements, const schema::Port& p
   const int64_t limit = port.magnitude_limit();
   // Any number but 0 is true.
   const ElementType range = input.type == ElementType::kBool ? ElementType::kInt64 : input.type;
-  const int64_t lowest = limit > 0 ? -limit : LowestOf(range);
-  const int64_t highest = limit > 0 ? limit : HighestOf(range);
+  const int64_t lowest = port.only_value().value_or(limit > 0 ? -limit : LowestOf(range));
+  const int64_t highest = port.only_value().value_or(limit > 0 ? limit : HighestOf(range));
   for (size_t i = 0, count = input.count(); i < count; ++i) {
     const std::optional<int64_t> number = IntegerAt(type, elements, i);
     if (!number || *number < lowest || *number > highest) {

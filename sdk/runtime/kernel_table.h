@@ -67,6 +67,8 @@
   X(compare, Compare, Otherwise, OnSdk<Op>())                                                      \
   X(select, Select, Otherwise, OnSdk<Op>())                                                        \
   X(scan, Scan, Otherwise, OnSdk<Op>())                                                            \
+  X(scatter, Scatter, Otherwise, OnSdk<Op>())                                                      \
+  X(recurrent, Recurrent, Otherwise, OnSdk<Op>())                                                  \
   X(top_k, TopK, Otherwise, OnSdk<Op>())                                                           \
   X(non_zero, NonZero, Otherwise, OnSdk<Op>())                                                     \
   X(non_max_suppression, NonMaxSuppression, Otherwise, OnSdk<Op>())                                \

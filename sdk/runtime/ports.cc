@@ -48,6 +48,10 @@ Ports::Ports(const char* kind, const schema::Model& model, const Stored& stored)
                    .zero_point = grid.zero_point,
                    .type = PortTypeOf(tensor),
                    .index_limit = static_cast<size_t>(stored.Get(i)->index_limit())};
+    if (const auto value = stored.Get(i)->only_value()) {
+      axes_[i].only_value = *value;
+      tensors_[i].only_value = &axes_[i].only_value;
+    }
   }
 }
 

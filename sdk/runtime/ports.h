@@ -44,6 +44,7 @@ class Ports {
   struct Axes {
     std::array<size_t, kMaxRank> sizes{};
     std::array<const char*, kMaxRank> names{};
+    int64_t only_value = 0;
   };
 
   const char* kind_;

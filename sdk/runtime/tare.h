@@ -137,6 +137,8 @@ typedef struct tare_tensor {
   tare_type type;
   /* Of an input of indices, such as token ids: the rows that they choose among. Otherwise 0. */
   size_t index_limit;
+  /* Of an input that must have one value, such as a sample rate: that value. Otherwise NULL. */
+  const int64_t* only_value;
 } tare_tensor;
 
 /* In the source model's order. NULL for an index past the last. */

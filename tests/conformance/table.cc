@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -337,6 +338,32 @@ ValueId DrawScan(RandomGraph& random, ValueId x) {
                        {x});
 }
 
+// Some rows get several updates.
+ValueId DrawScatter(RandomGraph& random, ValueId x) {
+  std::vector<int64_t> sizes = random.SizesOf(x);
+  const auto rows = static_cast<int32_t>(std::min<int64_t>(sizes[0], INT8_MAX));
+  sizes[0] = random.Int(1, 4);
+  const ValueId indices = random.Integers({sizes[0]}, ElementType::kInt32, -rows, rows - 1);
+  // A product of several large integers would be past what the naive loop holds exactly.
+  constexpr std::array kOfAnyType{ScatterFunction::kReplace, ScatterFunction::kMin,
+                                  ScatterFunction::kMax};
+  const ScatterFunction function = random.TypeOf(x) == ElementType::kFloat32
+                                       ? static_cast<ScatterFunction>(random.Int(0, 4))
+                                       : kOfAnyType.at(random.Int(0, 2));
+  return random.Append(Scatter{function}, {indices, x, random.Operand(sizes, random.TypeOf(x))});
+}
+
+ValueId DrawRecurrent(RandomGraph& random, ValueId x) {
+  const Recurrent op{static_cast<Cell>(random.Int(0, 3)), random.OneIn(2)};
+  const std::vector<int64_t> sizes = random.SizesOf(x);
+  const int64_t units = sizes[2];
+  const ValueId gates = random.Append(Concat{2}, std::vector(GateCount(op.cell), x));
+  const float reach = 1 / std::sqrt(static_cast<float>(units));
+  return random.Append(op,
+                       {gates, random.Operand({StateCount(op.cell), sizes[1], units}),
+                        random.Constant({units + 1, GateCount(op.cell) * units}, -reach, reach)});
+}
+
 template <bool kPositions>
 ValueId DrawTopK(RandomGraph& random, ValueId x) {
   const int32_t axis = random.Int(0, RankOf(random, x) - 1);
@@ -389,6 +416,8 @@ constexpr std::array kRows = std::to_array<Row>({
     {"compare", 1, 6, DrawCompare},
     {"select", 1, 6, DrawSelect},
     {"scan", 1, 6, DrawScan},
+    {"scatter", 1, 6, DrawScatter},
+    {"recurrent", 3, 3, DrawRecurrent},
     {"top_k", 1, 6, DrawTopK<false>},
     {"top_k_positions", 1, 6, DrawTopK<true>},
     {"non_zero", 1, 6, DrawNonZero},
@@ -399,6 +428,7 @@ constexpr std::array kRows = std::to_array<Row>({
     {"integer_compare", 1, 6, DrawCompare, kOfIntegers},
     {"integer_select", 1, 6, DrawSelect, kOfIntegers},
     {"integer_scan", 1, 6, DrawScan, kOfIntegers},
+    {"integer_scatter", 1, 6, DrawScatter, kOfIntegers},
     {"integer_reduce", 1, 6, DrawReduce, kOfIntegers},
     {"integer_arg_max", 1, 6, DrawArgMax, kOfIntegers},
     {"integer_concat", 1, 6, DrawConcat, kOfIntegers},

@@ -39,12 +39,12 @@ TEST_F(ErrorsTest, BadUsageIsExplained) {
 TEST_F(ErrorsTest, UnsupportedNodesAreListedBeforeDataIsRead) {
   const fs::path model = TestModel()
                              .Input("x", {1, 2, 2})
-                             .Node("Hardmax", {"x"}, "a")
+                             .Node("Unique", {"x"}, "a")
                              .Node("Det", {"a"}, "y")
                              .Output("y")
                              .Write();
   EXPECT_THAT(Refusal({"calibrate", model, "--data", folder_ / "gone.npz", "-o", quantized_}),
-              AllOf(HasSubstr("'a_node' (Hardmax)"), HasSubstr("'y_node' (Det)")));
+              AllOf(HasSubstr("'a_node' (Unique)"), HasSubstr("'y_node' (Det)")));
 }
 
 TEST_F(ErrorsTest, ALateNanIsNamedAndTheEarlierOutputSurvives) {

@@ -281,6 +281,7 @@ def write(name: str, model: bytes, **inputs: Floats) -> None:
     for sample in range(len(inputs["x"])):
         for key, port in feeds.items():
             litert.set_tensor(port["index"], inputs[key][sample : sample + 1])
+        litert.reset_all_variables()
         litert.invoke()
         for key, port in fetches.items():
             results[key].append(litert.get_tensor(port["index"]))

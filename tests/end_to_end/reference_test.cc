@@ -1,5 +1,4 @@
-// The models, with the outputs of ONNX Runtime or LiteRT, come from make_testdata.py and
-// make_tflite_testdata.py.
+// The models, with the outputs of ONNX Runtime or LiteRT, come from the make_*.py scripts.
 #include "tests/end_to_end/program.h"
 
 namespace tare {
@@ -10,6 +9,8 @@ namespace fs = std::filesystem;
 struct Reference {
   const char* name;
   size_t outputs;
+  // If not, it has float layers whose last bits depend on the engine.
+  bool is_exact = true;
 };
 
 class ReferenceTest : public ProgramTest, public testing::WithParamInterface<Reference> {
@@ -38,24 +39,73 @@ TEST_P(ReferenceTest, Int8IsCloseToTheReferenceAndEqualsItsSimulation) {
 
   const fs::path simulated = folder_ / "simulated.npz";
   TareJson({"run", quantized_, "--data", inputs_, "-o", simulated, "--engine", "sim"});
-  EXPECT_TRUE(ReadBytes(simulated) == ReadBytes(outputs_));
+  if (GetParam().is_exact) {
+    EXPECT_TRUE(ReadBytes(simulated) == ReadBytes(outputs_));
+    return;
+  }
+  const Json inspected = TareJson({"inspect", quantized_});
+  for (const Json& output : inspected.at("outputs")) {
+    const std::string name = output.at("name");
+    EXPECT_TRUE(IsNear(ReadNpzArray(simulated, name), ReadNpzArray(outputs_, name), 1e-5)) << name;
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(Onnx, ReferenceTest,
-                         testing::Values(Reference{"windows", 4}, Reference{"arithmetic", 3},
-                                         Reference{"folding", 3}, Reference{"activations", 24},
-                                         Reference{"torchscript", 1}, Reference{"dynamo", 1},
-                                         Reference{"sampling", 22}, Reference{"upsampling", 5},
-                                         Reference{"detector", 1}),
-                         [](const auto& row) { return row.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Onnx, ReferenceTest,
+    testing::Values(Reference{"windows", 4}, Reference{"arithmetic", 3}, Reference{"folding", 3},
+                    Reference{"activations", 24}, Reference{"torchscript", 1},
+                    Reference{"dynamo", 1}, Reference{"sampling", 22}, Reference{"upsampling", 5},
+                    Reference{"detector", 1}, Reference{"recurrent", 12, false},
+                    Reference{"control_flow", 5, false}, Reference{"named_sizes", 10},
+                    Reference{"statistics", 22, false}, Reference{"volumes", 4},
+                    Reference{"resampling", 11, false}, Reference{"fused", 13, false},
+                    Reference{"opset_8", 3}),
+    [](const auto& row) { return row.param.name; });
 
 INSTANTIATE_TEST_SUITE_P(
     Tflite, ReferenceTest,
     testing::Values(Reference{"litert_windows", 4}, Reference{"litert_arithmetic", 10},
                     Reference{"litert_activations", 24}, Reference{"litert_movement", 6},
                     Reference{"litert_keras", 1}, Reference{"litert_float16", 1},
-                    Reference{"litert_sampling", 22}, Reference{"litert_u_net", 1}),
+                    Reference{"litert_sampling", 22}, Reference{"litert_u_net", 1},
+                    Reference{"litert_logic", 16, false}, Reference{"litert_volumes", 2},
+                    Reference{"litert_recurrent", 1, false}, Reference{"litert_looping", 1, false}),
     [](const auto& row) { return row.param.name; });
+
+class QuantizedSourceTest : public ReferenceTest {};
+
+TEST_P(QuantizedSourceTest, KeepsItsScalesAndSoItsResults) {
+  // One step of the output's grid, where two runtimes round a sum differently.
+  constexpr double kStep = 1.1 / 255;
+  ExpectReferenceOutputs(model_, kStep);
+  // Other samples would give other scales.
+  WriteNpz(data_, {{"x", RandomArray(ReadNpzArray(inputs_, "x").shape)}});
+  const Outcome calibrated = Tare({"calibrate", model_, "--data", data_, "-o", quantized_});
+  EXPECT_THAT(calibrated.err, testing::HasSubstr("tensors keep their scales\n"));
+  ExpectReferenceOutputs(quantized_, kStep);
+  EXPECT_EQ(TareJson({"inspect", quantized_}).at("exact"), true);
+  EXPECT_EQ(
+      TareJson({"train", model_, "--data", inputs_, "-o", quantized_, "--epochs=2"}).at("steps"),
+      2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Int8, QuantizedSourceTest,
+                         testing::Values(Reference{"qdq", 1}, Reference{"qlinear", 1},
+                                         Reference{"litert_int8", 1}),
+                         [](const auto& row) { return row.param.name; });
+
+class PostProcessTest : public ReferenceTest {};
+
+TEST_P(PostProcessTest, KeepsTheBoxesThatLiteRtKeeps) {
+  ExpectReferenceOutputs(model_, 1e-4);
+  TareJson({"calibrate", model_, "--data", inputs_, "-o", quantized_});
+  EXPECT_EQ(TareJson({"inspect", quantized_}).at("exact"), true);
+}
+
+INSTANTIATE_TEST_SUITE_P(Tflite, PostProcessTest,
+                         testing::Values(Reference{"litert_detections", 4},
+                                         Reference{"litert_detections_by_class", 4}),
+                         [](const auto& row) { return row.param.name; });
 
 class SourceFileTest : public ProgramTest {};
 

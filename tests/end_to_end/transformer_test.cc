@@ -367,8 +367,21 @@ TEST_F(TransformerTest, RefusesWhatCannotWork) {
   EXPECT_THAT(Refusal({"train", TestData("bert.onnx"), "--data", TestData("bert_inputs.npz"),
                        "--loss=causal-lm", "-o", quantized_}),
               HasSubstr("needs a language model"));
-  TareJson({"calibrate", gpt_, "--recipe=dynamic", "-o", quantized_});
-  EXPECT_THAT(Refusal({"export", quantized_, "-o", folder_ / "gpt.tflite"}), HasSubstr("to ONNX"));
+}
+
+// By Tare's own importer. The benchmarks run such exports in LiteRT.
+TEST_F(TransformerTest, ATfliteExportComputesWhatTheModelDoes) {
+  const auto inputs = TestData("bert_inputs.npz");
+  const auto exported = folder_ / "bert.tflite";
+  const auto again = folder_ / "again.npz";
+  TareJson(
+      {"calibrate", TestData("bert.onnx"), "--recipe=dynamic", "--data", inputs, "-o", quantized_});
+  TareJson({"export", quantized_, "-o", exported});
+  TareJson({"run", exported, "--data", inputs, "-o", again});
+  const Json answer = TareJson({"run", quantized_, "--data", inputs, "-o", outputs_});
+  const std::string name = answer.at("outputs").at(0).at("name");
+  // The float engine leaves out the rounding of each hybrid layer's input.
+  EXPECT_TRUE(IsNear(ReadNpzArray(again, name), ReadNpzArray(outputs_, name), 0.02));
 }
 
 TEST_F(TransformerTest, AMaskOnClassScoresLeavesTheirRangeAlone) {

@@ -79,6 +79,8 @@ Result<Outputs> Compute(Context& context) {
       const auto integers =
           format::GenerateIntegers(/*seed=*/0, i, input->element_count, std::min(limit, 128U));
       floats.assign(integers.begin(), integers.end());
+      if (input->only_value != nullptr)
+        std::ranges::fill(floats, static_cast<float>(*input->only_value));
     }
     TARE_RETURN_IF_ERROR(input->type == TARE_INT8 ? context.SetInput(input->name, codes)
                                                   : context.SetInput(input->name, floats));

@@ -160,6 +160,30 @@ class Grower {
         /*rank=*/2, {});
   }
 
+  uint32_t Append(draft::ScatterT op) {
+    DrawAttribute(op.function);
+    const uint32_t indices = AddIndices(shape_.empty() ? 1 : shape_[0]);
+    Shape shape = shape_;
+    if (!shape.empty()) shape[0] = model_.tensors[indices]->shape[0];
+    return model_.AddNode(op, {indices, x_, AddPlain(type_, shape)}, rank(), {});
+  }
+
+  uint32_t Append(draft::RecurrentT op) {
+    DrawAttribute(op.cell);
+    DrawAttribute(op.reverse);
+    const auto cell = static_cast<Cell>(op.cell);
+    const bool fits = rank() == 3 && type_ == ElementType::Float32 &&
+                      channels() % GateCount(cell) == 0 && channels() < 256;
+    const Shape gates =
+        fits ? shape_ : Shape{dice_.Int(1, 3), dice_.Int(1, 2), GateCount(cell) * dice_.Int(1, 20)};
+    const int32_t units = gates[2] / GateCount(cell);
+    return model_.AddNode(op,
+                          {fits ? x_ : constants_.AddReals(gates),
+                           constants_.AddReals({StateCount(cell), gates[1], units}),
+                           constants_.AddReals({units + 1, gates[2]})},
+                          /*rank=*/3, {});
+  }
+
   uint32_t Append(draft::ConvertT op) {
     const Grid other = grid_ ? Grid() : DrawGrid(dice_, DrawScale(dice_), DrawBits(dice_));
     return model_.AddNode(op, {x_}, rank(), other);
@@ -187,6 +211,10 @@ class Grower {
   uint32_t AddPlain(ElementType type) {
     Shape shape = shape_;
     for (int32_t& size : shape) size = dice_.OneIn(2) ? 1 : size;
+    return AddPlain(type, shape);
+  }
+
+  uint32_t AddPlain(ElementType type, const Shape& shape) {
     if (type == ElementType::Float32) return constants_.AddReals(shape);
     return constants_.AddIntegers(type, shape, constants_.DrawElements(shape, [&] {
       return dice_.OneOf<int64_t>(

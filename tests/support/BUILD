@@ -105,6 +105,8 @@ cc_library(
     name = "float_reference",
     srcs = [
         "float_reference.cc",
+        "recurrent_reference.cc",
+        "recurrent_reference.h",
         "reference_array.h",
         "selection_reference.cc",
         "selection_reference.h",

@@ -12,6 +12,7 @@
 #include <utility>
 #include <variant>
 
+#include "tests/support/recurrent_reference.h"
 #include "tests/support/reference_array.h"
 #include "tests/support/selection_reference.h"
 
@@ -324,6 +325,20 @@ double Element(const Scan& op, const Inputs& in, const Index& at) {
     if (from == at ? !op.exclusive : (from > at) == op.reverse) sum += in[0]->At(from);
   }
   return sum;
+}
+
+double Element(const Scatter& op, const Inputs& in, const Index& at) {
+  double result = in[1]->At(at);
+  Index from = at;
+  for (from[0] = 0; from[0] < in[0]->shape[0]; ++from[0]) {
+    const auto index = static_cast<int64_t>(in[0]->At({from[0]}));
+    if (index != at[0] && index + in[1]->shape[0] != at[0]) continue;
+    const double update = in[2]->At(from);
+    const double choices[] = {update, result + update, result * update, std::min(result, update),
+                              std::max(result, update)};
+    result = choices[static_cast<size_t>(op.function)];
+  }
+  return result;
 }
 
 double Element(const TopK& op, const Inputs& in, Index at) {

@@ -1,7 +1,6 @@
 """ONNX's own conformance cases, in Tare's float engine.
 
-It takes those whose operators docs/reference/operators.md lists, and exits 1 if one is wrong or
-crashes, or if too few are accepted.
+It exits 1 if a case is wrong or crashes, or if too few of the numeric operators pass.
 """
 
 import re
@@ -9,37 +8,37 @@ import sys
 import tempfile
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx import TensorProto
 from onnx.backend.test.case.node import collect_testcases
 from onnx.backend.test.case.test_case import TestCase
+from onnx.reference import ReferenceEvaluator
 
 from tarebench import tool
 from tarebench.tables import print_head, print_row
 
-DOCUMENT = tool.ROOT / "docs/reference/operators.md"
-OLDEST_OPSET = 11
-HIGHEST_RANK = 4
-LEAST_ACCEPTED = 0.85
-VERDICTS = ("right", "refused", "refused, naming no node", "wrong", "crashed")
-RARE_RESIZE = {
-    ("mode", b"cubic"),
-    ("antialias", 1),
-    ("coordinate_transformation_mode", b"tf_crop_and_resize"),
+LEAST_PASSING = 0.85
+VERDICTS = ("right", "right for its input in float32", "refused", "wrong", "crashed")
+# Losses, bit operations, strings, sequences and random operators.
+NOT_NUMERIC = re.compile(
+    r"Loss|^Bit|String|Regex|TfIdf|ImageDecoder|(?<!Reverse)Sequence|Optional|Random|Bernoulli"
+)
+TYPES = {
+    TensorProto.FLOAT,
+    TensorProto.DOUBLE,
+    TensorProto.INT64,
+    TensorProto.INT32,
+    TensorProto.INT16,
+    TensorProto.INT8,
+    TensorProto.UINT8,
+    TensorProto.BOOL,
 }
-
-
-def documented_operators() -> set[str]:
-    """Returns the table's ONNX column, except the operators that need all inputs constant."""
-    table = re.search(r"^\|[^|\n]*\| ONNX \|.*\n.*\n((?:\|.*\n)+)", DOCUMENT.read_text(), re.M)
-    if table is None:
-        sys.exit(f"{DOCUMENT} has no table whose second column is ONNX")
-    rows = [line.split("|")[1:3] for line in table[1].splitlines()]
-    cells = [operators for constants, operators in rows if constants.strip() != "All"]
-    return set(re.findall(r"\w+", " ".join(cells)))
 
 
 def as_array(value: object) -> np.ndarray:
@@ -48,32 +47,16 @@ def as_array(value: object) -> np.ndarray:
     )
 
 
-def applies(case: TestCase, operators: set[str]) -> bool:
+def applies(case: TestCase) -> bool:
+    """Whether it is one numeric operator, on tensors of the types that Tare has."""
     graph = case.model.graph
-    opsets = [each.version for each in case.model.opset_import if each.domain in ("", "ai.onnx")]
     return (
-        all(node.op_type in operators for node in graph.node)
-        and max(opsets, default=0) >= OLDEST_OPSET
+        len(graph.node) == 1
+        and graph.node[0].domain in ("", "ai.onnx")
+        and not NOT_NUMERIC.search(graph.node[0].op_type)
+        and "_expanded" not in case.name
         and len(graph.input) > 0
-        and graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
-        and len(graph.input[0].type.tensor_type.shape.dim) <= HIGHEST_RANK
-    )
-
-
-def gives_float32(case: TestCase) -> bool:
-    """An ArgMax counts too. Casts to other types, masks and shapes do not."""
-    graph = case.model.graph
-    return graph.node[-1].op_type == "ArgMax" or all(
-        output.type.tensor_type.elem_type == onnx.TensorProto.FLOAT for output in graph.output
-    )
-
-
-def is_rare_resize(case: TestCase) -> bool:
-    return any(
-        (attribute.name, attribute.s or attribute.i) in RARE_RESIZE
-        for node in case.model.graph.node
-        if node.op_type == "Resize"
-        for attribute in node.attribute
+        and all(port.type.tensor_type.elem_type in TYPES for port in (*graph.input, *graph.output))
     )
 
 
@@ -89,8 +72,9 @@ def write_inputs(case: TestCase, model: Path, data: Path) -> None:
     np.save(data, as_array(first)[np.newaxis])
 
 
-def difference(case: TestCase, results: dict[str, np.ndarray]) -> str | None:
-    [(_, outputs)] = case.data_sets
+def difference(
+    case: TestCase, outputs: Sequence[object], results: dict[str, np.ndarray]
+) -> str | None:
     for declared, value in zip(case.model.graph.output, outputs, strict=True):
         name, wanted = declared.name, as_array(value)
         # An output whose size depends on the data has an array for each sample.
@@ -100,7 +84,9 @@ def difference(case: TestCase, results: dict[str, np.ndarray]) -> str | None:
         # `tare run` stacks its calls, of which there is one here.
         if found.shape not in (wanted.shape, (1, *wanted.shape)):
             return f"'{name}' has the shape {found.shape}, not {wanted.shape}"
-        close = np.isclose(found, wanted, case.rtol, case.atol, equal_nan=True).ravel()
+        # Where a Fourier transform is 0, the expected values hold the rounding errors of float32.
+        atol = 1e-6 * np.abs(wanted).max() if re.search("dft|stft", case.name) else case.atol
+        close = np.isclose(found, wanted, case.rtol, atol, equal_nan=True).ravel()
         if not close.all():
             first = close.argmin()
             return (
@@ -118,54 +104,53 @@ def judge(case: TestCase) -> tuple[str, str]:
         done = tool.attempt("run", model, "--data", data, "-o", output, "--engine", "float")
         message = " ".join(done.stderr.replace(f"{scratch}/", "").split())
         if done.returncode == 2:
-            names = "|".join(node.op_type for node in case.model.graph.node)
-            named = re.search(rf"\b({names})\b|\bnode '", message)
-            return "refused" if named else "refused, naming no node", message
+            return "refused", message
         if done.returncode != 0:
             return "crashed", f"status {done.returncode}: {message}"
-        with np.load(output) as results:
-            fault = difference(case, dict(results))
-    return ("wrong", fault) if fault else ("right", "")
-
-
-def run_group(title: str, cases: list[TestCase]) -> Counter[str]:
-    """Prints the cases that are not right, and counts the verdicts."""
-    counts: Counter[str] = Counter()
-    print_head(title, "Verdict", "Why")
-    for case in cases:
-        verdict, why = judge(case)
-        counts[verdict] += 1
-        if verdict != "right":
-            print_row(case.name, verdict, why.replace("|", r"\|"))
-    print(f"\nOf {len(cases)}: " + "; ".join(f"{counts[each]} {each}" for each in VERDICTS))
-    return counts
+        with np.load(output) as arrays:
+            results = dict(arrays)
+    [(inputs, outputs)] = case.data_sets
+    if not (fault := difference(case, outputs, results)):
+        return "right", ""
+    if as_array(inputs[0]).dtype == np.float64:
+        # Tare rounds a double to float32 as it reads it.
+        rounded = [as_array(inputs[0]).astype(np.float32).astype(np.float64), *inputs[1:]]
+        feeds = {port.name: x for port, x in zip(case.model.graph.input, rounded, strict=True)}
+        if not difference(case, list(ReferenceEvaluator(case.model).run(None, feeds)), results):
+            return "right for its input in float32", fault
+    return "wrong", fault
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--only", default="", help="take the cases whose names contain this")
+    parser.add_argument("--only", default="", help="take the cases whose names match this pattern")
 
 
 def run(args: Namespace) -> None:
-    only = args.only
-    operators = documented_operators()
     # The cases draw their inputs as they are collected, and some overflow on purpose.
     np.random.seed(0)
     with warnings.catch_warnings(action="ignore"):
-        cases = [
-            case for case in collect_testcases() if only in case.name and applies(case, operators)
-        ]
-    usual = [case for case in cases if gives_float32(case) and not is_rare_resize(case)]
-    if not usual:
-        sys.exit(f"no case that counts has '{only}' in its name")
+        cases = [case for case in collect_testcases() if re.search(args.only, case.name)]
+    cases = list(filter(applies, cases))
+    if not cases:
+        sys.exit(f"no case that counts has '{args.only}' in its name")
 
-    counts = run_group("Case", usual)
-    accepted = (counts["right"] + counts["wrong"]) / len(usual)
-    print(f"{accepted:.1%} are accepted, with ONNX {onnx.__version__}")
-    if rare := [case for case in cases if is_rare_resize(case)]:
-        counts += run_group("Cubic, antialiased or cropping Resize", rare)
-    if others := [case for case in cases if not gives_float32(case)]:
-        counts += run_group("With an output of another type", others)
+    by_operator: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    print_head("Case", "Verdict", "Why")
+    with ThreadPoolExecutor(2) as pool:
+        for case, (verdict, why) in zip(cases, pool.map(judge, cases), strict=True):
+            by_operator[case.model.graph.node[0].op_type][verdict] += 1
+            if verdict != "right":
+                print_row(case.name, verdict, why.replace("|", r"\|"))
+    counts = sum(by_operator.values(), Counter[str]())
+    print(f"\nOf {len(cases)} cases: " + "; ".join(f"{counts[each]} {each}" for each in VERDICTS))
+    whole = [name for name, own in by_operator.items() if own["right"] == own.total()]
+    failing = [name for name, own in by_operator.items() if 2 * own["right"] <= own.total()]
+    passing = len(by_operator) - len(failing)
+    print(
+        f"Of {len(by_operator)} operators in ONNX {onnx.__version__}, {passing} are right in most "
+        f"of their cases, and {len(whole)} in all. The others: {', '.join(sorted(failing))}"
+    )
     if faults := counts["wrong"] + counts["crashed"]:
         sys.exit(f"{faults} cases are wrong or crashed")
-    if accepted < LEAST_ACCEPTED:
-        sys.exit(f"at least {LEAST_ACCEPTED:.0%} must be accepted")
+    if passing < LEAST_PASSING * len(by_operator):
+        sys.exit(f"at least {LEAST_PASSING:.0%} of the operators must pass")

@@ -47,6 +47,11 @@ Status CheckValue(float x, const DataInput& input) {
 Status ReadIntegers(const StoredArray& array, const DataInput& input, std::span<int64_t> integers) {
   const auto fits = [&](int64_t x) { return x >= input.lowest && x <= input.highest; };
   if (array.GetIntegers(integers) && std::ranges::all_of(integers, fits)) return {};
+  if (input.lowest == input.highest) {
+    return InvalidArgument(fmt::format(
+        "the model was imported for {0} = {1}; for another value, import it with --dim {0}=N",
+        input.name, input.lowest));
+  }
   return InvalidArgument(
       fmt::format("it holds a number that input '{}' cannot take; use integers from {} to {}",
                   input.name, input.lowest, input.highest));

@@ -10,6 +10,7 @@
 #include "calib/scheme/recipe/float_layers.h"
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/plan.h"
+#include "models/passes/optimize.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -162,6 +163,7 @@ Status CheckIsInt8(const Value& value) {
 
 Result<Graph> Place(Graph graph, const Recipe& recipe) {
   TARE_RETURN_IF_ERROR(CheckRulesApply(graph, recipe));
+  TakeSourceGrids(graph);
   TARE_RETURN_IF_ERROR(SeparateFloatLayers(graph, recipe));
   TARE_RETURN_IF_ERROR(PrepareForGrids(graph));
   DropFloatCopies(graph);

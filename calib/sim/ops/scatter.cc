@@ -1,0 +1,40 @@
+#include <ATen/ops/arange.h>
+#include <ATen/ops/where.h>
+
+#include <array>
+#include <vector>
+
+#include "calib/sim/ops/ops.h"
+
+namespace tare::sim {
+
+at::Tensor Float(const Scatter& op, const Call& call) {
+  const at::Tensor& data = call.inputs[1];
+  if (call.inputs[0].numel() == 0) return data;
+  const int64_t samples = data.size(0);
+  const int64_t count = samples * data.size(1);
+  const at::Tensor own = ToRows(call.inputs[0], data.size(1)).view({samples, -1});
+  const at::Tensor rows =
+      own.add(at::arange(samples, own.options()).mul_(data.size(1)).unsqueeze(1)).flatten();
+  const at::Tensor old = data.reshape({count, -1});
+  const at::Tensor updates = call.inputs[2].reshape({rows.size(0), -1});
+  at::Tensor result;
+  if (op.function == ScatterFunction::kReplace) {
+    // Of several updates to one row, LibTorch would take any.
+    const at::Tensor last =
+        rows.new_full({count}, -1)
+            .scatter_reduce_(0, rows, at::arange(rows.size(0), rows.options()), "amax");
+    result = at::where(last.ge(0).unsqueeze(1), IndexSelect(updates, 0, last.clamp_min(0)), old);
+  } else if (op.function == ScatterFunction::kAdd && !data.is_cpu()) {
+    // Unlike scatter_reduce, it adds in the same order on every run.
+    result = old.index_put({rows}, updates, /*accumulate=*/true);
+  } else {
+    // In the order of ScatterFunction.
+    constexpr std::array kReductions = {"", "sum", "prod", "amin", "amax"};
+    result = old.scatter_reduce(0, rows.unsqueeze(1).expand_as(updates), updates,
+                                kReductions.at(static_cast<size_t>(op.function)));
+  }
+  return result.view(call.output_sizes);
+}
+
+}  // namespace tare::sim
