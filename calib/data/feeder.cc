@@ -40,6 +40,22 @@ int64_t LargestTensor(const Graph& graph, const DimSizes& sizes) {
   return largest;
 }
 
+// PyTorch's recurrent layers have time on axis 0, unless they are told otherwise.
+Status CheckRowsAreSamples(const Graph& graph, const DimSizes& pinned) {
+  const Port& input = graph.inputs[0];
+  const Shape& shape = graph.values[input.value].shape;
+  if (shape.empty() || shape[0].Evaluate(pinned)) return {};
+  for (const Node& node : graph.nodes) {
+    if (As<Recurrent>(node.op) == nullptr || graph.values[node.inputs[0]].shape[0] != shape[0])
+      continue;
+    return InvalidArgument(
+        fmt::format("axis 0 of input '{}' holds the steps of node '{}', not samples; give the data "
+                    "one more axis in front, with a whole sequence {} in each entry",
+                    input.name, node.name, ToString(shape)));
+  }
+  return {};
+}
+
 // From [samples, 1, ...] to [calls, per_call, ...].
 void Regroup(Array& input, int64_t per_call) {
   const int64_t samples = input.shape[0];
@@ -82,6 +98,8 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   Feeder feeder;
   feeder.dataset_ = std::move(dataset);
   feeder.sizes_ = options.dimensions;
+  if (!feeder.layout().whole_inputs)
+    TARE_RETURN_IF_ERROR(CheckRowsAreSamples(graph, options.dimensions));
   TARE_RETURN_IF_ERROR(feeder.GroupIntoCalls(graph));
   const bool has_counts = HasCounts(graph);
   const std::vector<bool> selected = FindSelected(graph);

@@ -77,6 +77,12 @@ Status CheckIndices(const Graph& graph, const Node& node, std::span<Signal* cons
   return readback.Add({lowest, highest}, check);
 }
 
+// Whether an axis is a product with a name that has no size yet.
+bool AwaitsSizes(const Shape& shape, const DimSizes& sizes) {
+  return std::ranges::any_of(
+      shape, [&](const Dim& dim) { return !dim.is_name() && !dim.Evaluate(sizes); });
+}
+
 struct Schedule {
   std::vector<size_t> nodes;
   // For each value, how often those nodes and the caller read it.
@@ -156,7 +162,11 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   for (const auto& [id, given] : feeds) {
     const Value& value = graph_.values[id];
     const at::Tensor tensor = gpu::Upload(ToType(given, value.type), parameters_.device());
-    if (tensor.size(0) != samples || !Bind(value.shape, SampleSizes(tensor.sizes()), sizes)) {
+    // A size that a later node derives cannot be checked yet.
+    const bool fits =
+        Bind(value.shape, SampleSizes(tensor.sizes()), sizes) ||
+        (std::ssize(value.shape) == tensor.dim() - 1 && AwaitsSizes(value.shape, sizes));
+    if (tensor.size(0) != samples || !fits) {
       return InvalidArgument(fmt::format("'{}' is {}, but was given {}", value.name,
                                          ToString(value.shape),
                                          ToString(ToShape(SampleSizes(tensor.sizes())))));

@@ -16,8 +16,23 @@
 namespace tare::importing {
 namespace {
 
+// Whether it cannot be negative.
+bool IsSize(const Target& target, const Dim& x) {
+  if (target.trusts_differences) return x.Terms().front().factor() >= 0;
+  const auto is_size = [&](const std::string& name) {
+    if (target.learned_dims.contains(name)) return true;
+    const Dim formula = x.is_name() ? x : target.FormulaOf(Dim::Named(name));
+    if (const auto* quotient = formula.quotient()) return IsSize(target, quotient->first);
+    const std::vector<Dim> terms = formula.Terms();
+    return terms.size() == 1 ||
+           std::ranges::all_of(terms, [&](const Dim& term) { return IsSize(target, term); });
+  };
+  return x.factor() >= 0 && std::ranges::all_of(x.names(), is_size);
+}
+
 // These are empty if the result has no formula, and so is left for the model to compute.
-std::optional<Dim> FoldPair(IntegerFunction function, const Dim& a, const Dim& b) {
+std::optional<Dim> FoldPair(const Target& target, IntegerFunction function, const Dim& a,
+                            const Dim& b) {
   if (a.is_static() && b.is_static()) return Compute(function, a.factor(), b.factor());
   if (function == IntegerFunction::kAdd) return a + b;
   if (function == IntegerFunction::kSubtract) return a - b;
@@ -27,22 +42,24 @@ std::optional<Dim> FoldPair(IntegerFunction function, const Dim& a, const Dim& b
   const bool divides = function == IntegerFunction::kDivide;
   if (divides && b == -1) return 0 - a;
   if (const std::optional<Dim> quotient = DivideExactly(a, b)) return divides ? *quotient : 0;
-  if (!b.is_static() || b.factor() < 1 || b.factor() > INT32_MAX || a.Terms().front().factor() < 0)
+  if (!b.is_static() || b.factor() < 1 || b.factor() > INT32_MAX || !IsSize(target, a))
     return std::nullopt;
   return divides ? std::optional(DivideDown(a, static_cast<int32_t>(b.factor()))) : std::nullopt;
 }
 
-std::optional<Dim> FoldPair(Function comparison, const Dim& a, const Dim& b) {
+std::optional<Dim> FoldPair(const Target& target, Function comparison, const Dim& a, const Dim& b) {
+  const auto is_negative = [](const Dim& x) { return x.is_static() && x.factor() < 0; };
   // Exporters compare a shape with -1 to spell out the arguments of an Expand.
   if (comparison == Function::kEqual &&
-      (a.names() == b.names() || (a.factor() < 0) != (b.factor() < 0))) {
+      (a.names() == b.names() || (is_negative(a) && IsSize(target, b)) ||
+       (is_negative(b) && IsSize(target, a)))) {
     return static_cast<int64_t>(a == b);
   }
   if (!a.is_static() || !b.is_static()) return std::nullopt;
   return static_cast<int64_t>(ComparisonHolds(comparison, a.factor(), b.factor()));
 }
 
-std::optional<float> FoldPair(Function function, float a, float b) {
+std::optional<float> FoldPair(const Target& /*target*/, Function function, float a, float b) {
   return static_cast<float>(Compute(function, a, b));
 }
 
@@ -54,7 +71,7 @@ Result<Tensor> Fold(const SourceNode& node, auto function, const Op& op, const T
   auto& elements = std::get<std::vector<Element>>(result.elements);
   const auto& others = std::get<std::vector<Element>>(right.elements);
   for (size_t i = 0; i < elements.size(); ++i) {
-    std::optional<Element> folded = FoldPair(function, elements[i], others[i]);
+    std::optional<Element> folded = FoldPair(*node.target, function, elements[i], others[i]);
     if (!folded) return node.Emit(op, {a, b});
     if constexpr (std::is_same_v<Element, Dim>) node.target->Remember(elements[i], others[i]);
     elements[i] = *std::move(folded);

@@ -120,6 +120,9 @@ Result<Tensor> GatherRows(const SourceNode& node, const Result<Rows>& found) {
                                              : GatherAtRunTime(node, rows, position, 0);
 }
 
+// Graph::AddNode gives such sizes their names, which a formula spells out.
+bool DependsOnData(const Dim& size) { return size.ToString().find("count(") != std::string::npos; }
+
 Status ExpectIndices(const Tensor& indices) {
   if (indices.holds_integers()) return {};
   return InvalidModel(fmt::format("its input '{}' must hold integers", indices.name));
@@ -222,6 +225,13 @@ Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t
     if (limit->Terms().front().factor() < 0) *limit = size + *limit;
   }
   if (start == 0 && end == size) return x;
+  if (size.is_static() && DependsOnData(end)) {
+    // The length depends on the data anyway, so it may stop at the axis' end.
+    const Symbol all = Symbol::Count(node, size);
+    const Symbol kept = Layer(NonZero{}, {Min(AtMost(start, all), Less(all, end))}).Entry(0, 0);
+    return kept.Then([&](const Tensor& indices) { return GatherAtRunTime(node, x, indices, axis); })
+        .result();
+  }
   TARE_ASSIGN_OR_RETURN(Tensor indices, EmitCount(node, end - start));
   if (start != 0) {
     TARE_ASSIGN_OR_RETURN(indices, EmitBinary(node, Function::kAdd, indices, ScalarOf(start)));

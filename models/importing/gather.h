@@ -37,7 +37,8 @@ Result<Rows> FindSlices(const SourceNode& node, const Tensor& x, const Tensor& i
 Result<Tensor> EmitScatter(const SourceNode& node, ScatterFunction function, const Shape& shape,
                            const Result<Rows>& found, const Tensor& updates);
 
-// A slice with a step of 1, whose ends may name dimensions. Those must lie inside the axis.
+// A slice with a step of 1, whose ends may name dimensions. Those must lie inside the axis, unless
+// the end depends on the data.
 Result<Tensor> EmitSliceBetween(const SourceNode& node, const Tensor& x, int32_t axis, Dim start,
                                 Dim end);
 

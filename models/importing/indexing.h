@@ -12,7 +12,7 @@ namespace tare::importing {
 // All fold literals. Negative axes count from the end.
 
 // Repeats each axis so many times.
-Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Shape& repeats);
+Result<Tensor> EmitTile(const SourceNode& node, const Tensor& x, const Shape& counts);
 
 // Broadcasts against `shape`, as in NumPy.
 Result<Tensor> EmitExpand(const SourceNode& node, const Tensor& x, const Shape& shape);

@@ -385,10 +385,17 @@ std::string SourceGraph::Node::Describe() const {
 }
 
 Result<Graph> Import(const SourceGraph& source, const Options& options) {
-  Target target{.pinned = options.pinned};
-  target.allowances.constants.Raise(kConstantGrowth * source.file_bytes);
-  target.allowances.copies.Raise(kConstantGrowth * source.file_bytes);
-  TARE_RETURN_IF_ERROR(Importer(source, options, target).ImportModel());
+  Target target;
+  const auto attempt = [&](bool trusts_differences) {
+    target = {.trusts_differences = trusts_differences, .pinned = options.pinned};
+    target.allowances.constants.Raise(kConstantGrowth * source.file_bytes);
+    target.allowances.copies.Raise(kConstantGrowth * source.file_bytes);
+    return Importer(source, options, target).ImportModel();
+  };
+  Status status = attempt(false);
+  // Exporters spell out a convolution's size with differences, before any tensor has that size.
+  if (!status.ok() && target.lacks_fixed_sizes) status = attempt(true);
+  TARE_RETURN_IF_ERROR(status);
   Prune(target.graph);
   TakePixelsAsFloats(target.graph);
   CountIndexedRows(target.graph);

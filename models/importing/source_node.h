@@ -64,6 +64,8 @@ struct Target {
   std::map<ValueId, std::pair<Tensor, AffineParams>> rounded;
   // Whether a node was refused for a named size, which the user could fix.
   bool lacks_fixed_sizes = false;
+  // Whether a difference of sizes, such as length - 3, is taken to be no negative number.
+  bool trusts_differences = false;
   Allowances allowances;
   // How many bodies enclose the node at hand.
   int32_t depth = 0;

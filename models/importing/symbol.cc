@@ -1,6 +1,7 @@
 #include "models/importing/symbol.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/importing/constant.h"
 #include "models/importing/elementwise.h"
@@ -49,6 +50,11 @@ Symbol Operand::Like(const Symbol& other) const {
     return is_float ? integer.Floats() : integer;
   }
   const double number = std::get<double>(held_);
+  if (!is_float && !(number == std::trunc(number) && std::abs(number) < 0x1p62)) {
+    return other.Then([](const Tensor& x) {
+      return Unsupported("it is not supported on integers, which '" + x.name + "' holds");
+    });
+  }
   return {node, is_float ? Tensor::Filled({}, static_cast<float>(number), node.name + "/number")
                          : ScalarOf(static_cast<int64_t>(number))};
 }

@@ -37,6 +37,8 @@ unity_library(
         "recurrent.cc",
         "reduction.cc",
         "resize.cc",
+        "resize_axes.cc",
+        "resize_axes.h",
         "sampling.cc",
         "selection.cc",
         "signal.cc",

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <string>
 #include <utility>
@@ -146,19 +147,22 @@ SourceGraph::Node DescribeNode(const onnx::NodeProto& proto,
 
 std::set<std::string> FindCodes(const onnx::GraphProto& graph) {
   std::set<std::string> codes;
-  const auto is_dequantized = [](const onnx::NodeProto& node, int i) {
-    const std::string& type = node.op_type();
-    return (type == "DequantizeLinear" && i == 0) ||
-           (type.starts_with("QLinear") && (i == 0 || i == 3)) ||
-           (type.ends_with("Integer") && i < 2);
-  };
   std::set<std::string> others;
-  for (const onnx::NodeProto& node : graph.node()) {
-    for (int i = 0; i < node.input_size(); ++i)
-      (is_dequantized(node, i) ? codes : others).insert(node.input(i));
+  for (const onnx::ValueInfoProto& output : graph.output()) others.insert(output.name());
+  const auto is_code = [&](const std::string& name) {
+    return codes.contains(name) && !others.contains(name);
+  };
+  for (const onnx::NodeProto& node : graph.node() | std::views::reverse) {
+    const std::string& type = node.op_type();
+    const bool passes_on = type == "Gather" && node.output_size() == 1 && is_code(node.output(0));
+    for (int i = 0; i < node.input_size(); ++i) {
+      const bool reads_reals = ((type == "DequantizeLinear" || passes_on) && i == 0) ||
+                               (type.starts_with("QLinear") && (i == 0 || i == 3)) ||
+                               (type.ends_with("Integer") && i < 2);
+      (reads_reals ? codes : others).insert(node.input(i));
+    }
     for (const std::string& name : FindCaptures(node)) others.insert(name);
   }
-  for (const onnx::ValueInfoProto& output : graph.output()) others.insert(output.name());
   std::erase_if(codes, [&](const std::string& name) { return others.contains(name); });
   return codes;
 }

@@ -226,6 +226,8 @@ TEST(ImportTest, ExplainsMalformedGraphs) {
                      .Output("y"));
   };
   EXPECT_THAT(with("Relu", {"late"}), HasSubstr("reads 'late' before node 'late_node' (Relu)"));
+  EXPECT_THAT(Error(TestModel(8).Input("x", {2}).Output("ghost")),
+              HasSubstr("nothing defines 'ghost'"));
   EXPECT_THAT(with("Relu", {"y"}), HasSubstr("reads 'y' before"));
   EXPECT_THAT(with("Relu", {"ghost"}), HasSubstr("nothing defines 'ghost'"));
   EXPECT_THAT(with("Add", {"x"}), HasSubstr("input size 1"));

@@ -385,6 +385,21 @@ TEST(OperatorsTest, ACastToHalfPrecisionIsRefusedUnlessTheModelHoldsSuchNumbers)
   EXPECT_THAT(RunReference(Must(ImportOnnx(model.Write())), {{1, 2, 3}})[0], Near({1, 2, 3}));
 }
 
+TEST(OperatorsTest, ADifferenceOfSizesMayBeNegative) {
+  TestModel model;
+  model.Input("x", {Dim::Named("length")})
+      .Ints("five", {}, {5})
+      .Ints("three", {}, {3})
+      .Ints("minus_two", {}, {-2});
+  model.Node("Shape", {"x"}, "shape").Node("Sub", {"shape", "five"}, "difference");
+  model.Node("Div", {"difference", "three"}, "y")
+      .Node("Equal", {"difference", "minus_two"}, "z")
+      .Output("y")
+      .Output("z");
+  const auto results = RunReference(Must(ImportOnnx(model.Write())), {{0, 0, 0}}, {{"length", 3}});
+  EXPECT_EQ(results, (std::vector<Numbers>{{0}, {1}}));
+}
+
 TEST(OperatorsTest, NoiseHasItsMomentsAndFollowsTheSeed) {
   constexpr int kCount = 20000;
   TestModel model;

@@ -75,7 +75,7 @@ Result<Tensor> Quantize(OnnxNode& node, const Symbol& real, const Parameters& wh
   const Symbol codes = (steps + Spread(node, where.scale + 1, where, x))
                            .Map(Clamp(Expression(), {static_cast<float>(LowestOf(*type)),
                                                      static_cast<float>(HighestOf(*type))}));
-  TARE_ASSIGN_OR_RETURN(const Tensor floats, codes.result());
+  TARE_ASSIGN_OR_RETURN(Tensor floats, codes.result());
   // Weights have too many entries for a literal of integers.
   if (node.attributes.Flag("is_dequantized") && floats.literal) return floats;
   TARE_ASSIGN_OR_RETURN(Tensor y, codes.To(*type).result());

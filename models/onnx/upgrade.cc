@@ -9,9 +9,11 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "models/importing/limits.h"
 #include "models/onnx/model_file.h"
+#include "models/onnx/subgraphs.h"
 
 namespace tare::importing::from_onnx {
 namespace {
@@ -45,6 +47,21 @@ class NodeCounter {
   size_t count_ = 0;
 };
 
+// The converter crashes on an output that nothing defines.
+Status CheckOutputs(const onnx::GraphProto& graph, bool is_nested = false) {
+  const std::vector<std::string> missing =
+      is_nested ? std::vector<std::string>() : FindCaptures(graph);
+  if (!missing.empty()) return InvalidModel(fmt::format("nothing defines '{}'", missing[0]));
+  for (const onnx::ValueInfoProto& output : graph.output()) {
+    if (output.name().empty()) return InvalidModel("one of its outputs has no name");
+  }
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute())
+      TARE_RETURN_IF_ERROR(CheckOutputs(attribute.g(), /*is_nested=*/true));
+  }
+  return {};
+}
+
 void SetText(onnx::NodeProto& node, const std::string& name, const std::string& text) {
   auto& attributes = *node.mutable_attribute();
   const auto found = std::ranges::find(attributes, name, &onnx::AttributeProto::name);
@@ -74,6 +91,7 @@ Result<int> Upgrade(onnx::ModelProto& model) {
   try {
     if (model.functions_size() > 0) onnx::inliner::InlineLocalFunctions(model);
     if (opset >= kOldestReadOpset) return opset;
+    TARE_RETURN_IF_ERROR(CheckOutputs(model.graph()));
     // In older files, the converter wants each constant to be listed as an input too.
     model.set_ir_version(std::max<int64_t>(model.ir_version(), onnx::IR_VERSION_2019_1_22));
     onnx::ModelProto converted = onnx::version_conversion::ConvertVersion(model, kOldestReadOpset);

@@ -48,6 +48,8 @@ unity_library(
         "tensor.cc",
         "tensor.h",
         "types.h",
+        "variables.cc",
+        "variables.h",
         "versions.cc",
         "versions.h",
         "weighted.cc",

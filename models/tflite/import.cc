@@ -18,6 +18,7 @@
 #include "models/tflite/operators.h"
 #include "models/tflite/tensor.h"
 #include "models/tflite/types.h"
+#include "models/tflite/variables.h"
 
 namespace tare::importing::from_tflite {
 namespace {
@@ -173,6 +174,7 @@ Result<Graph> ImportFile(std::span<const std::byte> bytes, const Options& option
   for (const std::string& input : options.inputs)
     wanted.push_back(input.substr(0, input.rfind('=')));
   SourceGraph source = Describe(file, NameTensors(file, wanted));
+  ExposeVariables(file, source);
   source.file_bytes = std::ssize(bytes);
   TARE_ASSIGN_OR_RETURN(Graph graph, Import(source, options));
   TARE_RETURN_IF_ERROR(KeepMetadata(file, graph));

@@ -190,6 +190,20 @@ TEST_F(TfliteTest, AQuantizedTensorRoundsAndSaturates) {
   EXPECT_THAT(Output(File()), ElementsAre(20, 44, 60));
 }
 
+TEST_F(TfliteTest, AVariableBecomesAnInputAndAnOutput) {
+  const int32_t total = AddNode(Code::VAR_HANDLE, {}, "total");
+  const int32_t before = AddNode(Code::READ_VARIABLE, {total}, "before");
+  tensor(before).shape = {1, 3};
+  AddNode(Code::ASSIGN_VARIABLE, {total, AddNode(Code::ADD, {before, kY}, "sum")}, "none");
+  last_node().outputs.clear();
+  AddNode(Code::NEG, {AddNode(Code::READ_VARIABLE, {total}, "after")}, "z");
+  const Graph imported = Must(Import(File(), {.pinned = {{"batch", 1}}}));
+  EXPECT_EQ(imported.inputs.at(1).name, "total");
+  EXPECT_EQ(imported.outputs.at(1).name, "total/next");
+  EXPECT_THAT(RunReference(imported, {{1, 10}, {1, 2, 3}}),
+              ElementsAre(ElementsAre(-22, -45, -68), ElementsAre(22, 45, 68)));
+}
+
 TEST_F(TfliteTest, PortsTakeTheSignaturesNames) {
   EXPECT_THAT(Ports(), ElementsAre("x[batch, 2]", "y[batch, 3]"));
   tflite::SignatureDefT& signature = Append(model_.signature_defs);

@@ -60,7 +60,7 @@ struct FloatWriter {
   Written operator()(const Embedding& /*op*/) const {
     TARE_ASSIGN_OR_RETURN(const std::vector<float> scales, WeightScales());
     const Tensor table = out.Constant({weights().shape}, *weights().constant);
-    const Tensor rows = out.Cast(Rows(table, {output.shape, {}, table.type}), Type::FLOAT32);
+    Tensor rows = out.Cast(Rows(table, {output.shape, {}, table.type}), Type::FLOAT32);
     if (scales.empty()) return rows;
     Form column = output;
     column.shape.back() = 1;

@@ -168,6 +168,7 @@ def named_sizes() -> onnx.ModelProto:
         g("Clip", "x", g("Sub", g("ReduceMax", "x", keepdims=0), 1.0), name="clipped"),
         g("Where", g("Greater", length, ints(4)), "x", g("Neg", "x"), name="chosen"),
         g("ReduceProd", "x", ints(2), name="product"),
+        g("Resize", "x", "", floats(1, 1, 0.25), mode="linear", name="shrunk"),
     )
 
 

@@ -1,5 +1,6 @@
 // The models, with the outputs of ONNX Runtime or LiteRT, come from the make_*.py scripts.
 #include "tests/end_to_end/program.h"
+#include "tests/support/onnx_model.h"
 
 namespace tare {
 namespace {
@@ -56,7 +57,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Reference{"activations", 24}, Reference{"torchscript", 1},
                     Reference{"dynamo", 1}, Reference{"sampling", 22}, Reference{"upsampling", 5},
                     Reference{"detector", 1}, Reference{"recurrent", 12, false},
-                    Reference{"control_flow", 5, false}, Reference{"named_sizes", 10},
+                    Reference{"control_flow", 5, false}, Reference{"named_sizes", 11, false},
                     Reference{"statistics", 22, false}, Reference{"volumes", 4},
                     Reference{"resampling", 11, false}, Reference{"fused", 13, false},
                     Reference{"opset_8", 3}),
@@ -138,6 +139,36 @@ TEST_F(SourceFileTest, AResizedArgMaxIsJudgedByAgreement) {
   const Json report = TareJson({"calibrate", TestData("sampling.onnx"), "--outputs=map", "--data",
                                 TestData("sampling_inputs.npz"), "-o", quantized_});
   EXPECT_EQ(report.at("outputs").at(0).at("agreement"), 1);
+}
+
+TEST_F(SourceFileTest, AFloatLayerMayHaveAProductOfDerivedSizes) {
+  const fs::path model = TestModel()
+                             .Input("x", {1, 2, Dim::Named("height"), Dim::Named("width")})
+                             .Random("w", {4, 2, 3, 3})
+                             .Random("each", {4})
+                             .Node("Conv", {"x", "w"}, "features")
+                             .Node("InstanceNormalization", {"features", "each", "each"}, "y")
+                             .Output("y")
+                             .Write();
+  WriteNpz(data_, {{"x", RandomArray({4, 2, 8, 9})}});
+  EXPECT_GT(TareJson({"calibrate", model, "--data", data_, "-o", quantized_})
+                .at("outputs")
+                .at(0)
+                .at("sqnr_db"),
+            30);
+}
+
+TEST_F(SourceFileTest, TheStepsOfASequenceAreNotTakenForSamples) {
+  const fs::path model = TestModel()
+                             .Input("x", {Dim::Named("steps"), 1, 3})
+                             .Random("w", {1, 2, 3})
+                             .Random("r", {1, 2, 2})
+                             .Node("RNN", {"x", "w", "r"}, "y")
+                             .Output("y")
+                             .Write();
+  WriteNpz(data_, {{"x", RandomArray({5, 1, 3})}});
+  EXPECT_THAT(Refusal({"run", model, "--data", data_, "-o", outputs_}),
+              testing::HasSubstr("holds the steps of node 'y_node', not samples"));
 }
 
 TEST_F(SourceFileTest, ACutKeepsWhatItsTensorsNeed) {

@@ -18,9 +18,10 @@ namespace {
 
 // Without an early exit, so that it vectorizes.
 bool AreFinite(std::span<const float> values) {
+  const float* end = values.data() + values.size();
   int finite = 1;
 #pragma omp simd reduction(& : finite)
-  for (size_t i = 0; i < values.size(); ++i) finite &= std::isfinite(values[i]) ? 1 : 0;
+  for (const float* x = values.data(); x < end; ++x) finite &= std::isfinite(*x) ? 1 : 0;
   return finite != 0;
 }
 
