@@ -194,23 +194,28 @@ class ExportTest(unittest.TestCase):
         self.check("upsampling", *self.recipe(rule), steps=4)
         self.check("torchscript", "--weight-bits=4", "--activation-bits=4", batch=4, steps=4)
 
-    def check_transformer(self, name, *flags, share=0.01):
+    def check_transformer(self, name, *flags, share=0.01, runtime=OnnxRuntime):
         self.calibrate(name, *flags)
         outputs = self.folder / "y.npz"
         self.tare("run", self.model, "--data", self.data, "-o", outputs, "--engine=sim")
-        path, _ = self.export(OnnxRuntime)
+        path, _ = self.export(runtime)
         wanted = np.load(outputs)
-        for output, got in in_calls(OnnxRuntime(path), dict(np.load(self.data)), 1).items():
+        for output, got in in_calls(runtime(path), dict(np.load(self.data)), 1).items():
             want = wanted[output]
             np.testing.assert_allclose(got, want, 0, share * np.ptp(want), err_msg=output)
-        return [node.op_type for node in onnx.load(path).graph.node]
+        return path
 
     def test_transformers(self):
         for name in "bert", "roberta", "vit", "gpt_cached", "llama_cached", "spelled_out":
             for recipe in "default", "dynamic":
                 with self.subTest(name=name, recipe=recipe):
-                    ops = self.check_transformer(name, "--recipe", recipe)
-                    self.assertIn("MatMulInteger", ops)
+                    nodes = onnx.load(self.check_transformer(name, "--recipe", recipe)).graph.node
+                    self.assertIn("MatMulInteger", [node.op_type for node in nodes])
+
+    def test_transformers_in_litert(self):
+        for name in "bert", "roberta", "vit", "gpt_cached", "llama_cached", "spelled_out":
+            with self.subTest(name):
+                self.check_transformer(name, "--recipe=dynamic", runtime=LiteRt)
 
     def test_dynamic_modes_round_as_onnx_runtime_does(self):
         source = onnx.parser.parse_model("""

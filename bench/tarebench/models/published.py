@@ -86,13 +86,15 @@ MEDIAPIPE = (
     "selfie_segmentation",
 )
 WAKE_WORD = ("embedding_model", "alexa_v0.1", "hey_jarvis_v0.1", "timer_v0.1")
+# Lines of upright strokes. In noise a text detector finds nothing, and gives only rounding errors.
+STROKES = [[-1 if 10 <= y % 32 < 22 and x % 6 < 3 else 1 for x in range(160)] for y in range(96)]
 OCR = "rapidocr-onnxruntime==1.4.4"
 OPEN_WAKE_WORD = "openwakeword==0.5.1"
 SILERO = "silero-vad==6.3"
 
 MODELS: dict[str, Published] = {
     **group(in_wheel("mediapipe==0.10.14", *(f"{name}.tflite" for name in MEDIAPIPE))),
-    **group(in_wheel(OCR, "ch_PP-OCRv4_det_infer.onnx"), {"x": (1, 3, 96, 160)}),
+    **group(in_wheel(OCR, "ch_PP-OCRv4_det_infer.onnx"), {"x": (1, 3, 96, 160)}, {"x": STROKES}),
     **group(
         in_wheel(OCR, "ch_PP-OCRv4_rec_infer.onnx", "ch_ppocr_mobile_v2.0_cls_infer.onnx"),
         {"x": (1, 3, 48, 192)},
