@@ -31,8 +31,13 @@ at::Tensor Float(const Scatter& op, const Call& call) {
   } else {
     // In the order of ScatterFunction.
     constexpr std::array kReductions = {"", "sum", "prod", "amin", "amax"};
-    result = old.scatter_reduce(0, rows.unsqueeze(1).expand_as(updates), updates,
-                                kReductions.at(static_cast<size_t>(op.function)));
+    // A GPU would multiply in another order on each run.
+    const at::Device where = op.function == ScatterFunction::kMultiply ? at::kCPU : data.device();
+    result =
+        old.to(where)
+            .scatter_reduce(0, rows.to(where).unsqueeze(1).expand_as(updates), updates.to(where),
+                            kReductions.at(static_cast<size_t>(op.function)))
+            .to(data.device());
   }
   return result.view(call.output_sizes);
 }
