@@ -30,10 +30,6 @@ Result<Tensor> FoldWhere(const Tensor& condition, const Literal& a, const Litera
 
 }  // namespace
 
-Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x) {
-  return EmitBinary(node, Function::kEqual, x, ScalarOf(0));
-}
-
 Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,
                          const Tensor& b) {
   if (!condition.holds_integers()) return InvalidModel("its condition holds floats");

@@ -8,8 +8,6 @@ namespace tare::importing {
 
 // All fold literals.
 
-Result<Tensor> EmitNot(const SourceNode& node, const Tensor& x);
-
 // `a` where the condition holds, and otherwise `b`.
 Result<Tensor> EmitWhere(const SourceNode& node, const Tensor& condition, const Tensor& a,
                          const Tensor& b);

@@ -21,11 +21,8 @@ Symbol PadAlong(const Symbol& x, int32_t axis, const Dim& before, const Dim& aft
     return Layer(Gather{}, {from, x.Moved(axis, 0)}).Moved(0, axis);
   };
   if (mode == PadMode::kWrap) return take(Modulo(places, size));
-  if (mode == PadMode::kReflect || mode == PadMode::kSymmetric) {
-    const Dim last = mode == PadMode::kReflect ? size + size - 2 : size + size - 1;
-    const Symbol turned = Modulo(places, mode == PadMode::kReflect ? last : last + 1);
-    return take(Min(turned, last - turned));
-  }
+  if (mode == PadMode::kReflect || mode == PadMode::kSymmetric)
+    return take(Mirrored(places, size, mode));
   const Symbol nearest = Min(Max(places, 0), size - 1);
   if (mode == PadMode::kEdge) return take(nearest);
   Shape column(x.rank() - axis, 1);
@@ -73,6 +70,12 @@ Result<Tensor> EmitPadBy(const SourceNode& node, const Tensor& x, Shape before, 
         return EmitPad(node, rest, Evaluate(before).value(), Evaluate(after).value(), value, mode);
       })
       .result();
+}
+
+Symbol Mirrored(const Symbol& places, const Dim& size, PadMode mode) {
+  const Dim last = mode == PadMode::kReflect ? size + size - 2 : size + size - 1;
+  const Symbol turned = Modulo(places, mode == PadMode::kReflect ? last : last + 1);
+  return Min(turned, last - turned);
 }
 
 }  // namespace tare::importing

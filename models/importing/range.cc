@@ -57,7 +57,7 @@ Symbol CountWithinBound(const SourceNode& node) {
   const auto stated = node.target->pinned.find(kRangeBound);
   const int64_t bound = stated == node.target->pinned.end() ? kDefaultRangeBound : stated->second;
   const Symbol length = (Input(node, 1) - Input(node, 0)).Floats();
-  const Symbol steps = Layer(Pairwise{{}, Function::kDivide}, {length, Input(node, 2).Floats()});
+  const Symbol steps = Quotient(length, Input(node, 2).Floats());
   const Symbol count =
       steps.Map(Function::kCeil).Integers().Reshaped({}).Then([&](const Tensor& x) {
         return EmitBounded(node, x, bound);

@@ -132,9 +132,7 @@ Result<Tensor> EmitCount(const SourceNode& node, const Dim& count, int32_t trail
 
 Result<Tensor> EmitRegathered(const SourceNode& node, const Tensor& x, const Shape& shape) {
   const Dim count = ElementCount(x.shape);
-  for (const std::string& name : count.names()) {
-    if (!IsLearned(node, Dim::Named(name))) return node.NeedsSizes("its new shape", shape);
-  }
+  if (!node.target->Knows(count)) return node.NeedsSizes("its new shape", shape);
   Symbol positions(node, ScalarOf(0));
   for (const Dim& size : shape)
     positions = (positions.Unsqueezed({-1}) * size) + Symbol::Count(node, size);

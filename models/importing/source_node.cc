@@ -79,6 +79,11 @@ void Target::Learn(ValueId value) {
   }
 }
 
+bool Target::Knows(const Dim& size) const {
+  return std::ranges::all_of(size.names(),
+                             [&](const std::string& name) { return learned_dims.contains(name); });
+}
+
 Dim Target::FormulaOf(const Dim& size) const {
   const auto found = formulas.find(size.ToString());
   return found == formulas.end() ? size : found->second;
@@ -178,9 +183,7 @@ Result<Tensor> SourceNode::Emit(Op op, std::vector<Tensor> operands) const {
 
 Result<std::vector<Tensor>> SourceNode::EmitAll(Op op, std::vector<Tensor> operands) const {
   for (const Dim* dim : StatedDims(op)) {
-    for (const std::string& dim_name : dim->names()) {
-      if (!target->learned_dims.contains(dim_name)) return NeedsSizes("its new shape", {*dim});
-    }
+    if (!target->Knows(*dim)) return NeedsSizes("its new shape", {*dim});
   }
   const bool first_chooses = TraitsOf(op).RoleOf(0) != OperandRole::kData;
   TARE_RETURN_IF_ERROR(
@@ -244,11 +247,7 @@ Result<Tensor> SourceNode::EmitReshape(const Tensor& x, const Shape& shape) cons
           fmt::format("its input {} does not fill {}", ToString(x.shape), ToString(shape)));
     }
   }
-  const auto is_learned = [&](const std::string& each) {
-    return target->learned_dims.contains(each);
-  };
-  if (!std::ranges::all_of(ElementCount(shape).names(), is_learned))
-    return EmitRegathered(*this, x, shape);
+  if (!target->Knows(ElementCount(shape))) return EmitRegathered(*this, x, shape);
   return Emit(Reshape{shape}, {x});
 }
 

@@ -72,6 +72,8 @@ struct Target {
   // The user's --dim.
   DimSizes pinned;
 
+  // Whether running learns every name in it.
+  bool Knows(const Dim& size) const;
   Dim FormulaOf(const Dim& size) const;
   // A product keeps only the names of its factors, so their formulas are kept here.
   void Remember(const Dim& a, const Dim& b);

@@ -153,12 +153,12 @@ Symbol operator-(const Operand& a, const Operand& b) { return Combine(Function::
 Symbol operator*(const Operand& a, const Operand& b) { return Combine(Function::kMultiply, a, b); }
 Symbol operator/(const Operand& a, const Operand& b) { return Combine(Function::kDivide, a, b); }
 
+Symbol Quotient(const Operand& a, const Operand& b) {
+  return Layer(Pairwise{{}, Function::kDivide}, OfOneType(a, b));
+}
+
 Symbol Modulo(const Symbol& a, const Operand& b) {
-  if (a.type() == ElementType::kFloat32) {
-    // A true quotient: a product with the reciprocal may fall just short of a whole number.
-    const Symbol quotient = Layer(Pairwise{{}, Function::kDivide}, OfOneType(a, b));
-    return a - (quotient.Map(Function::kFloor) * b);
-  }
+  if (a.type() == ElementType::kFloat32) return a - (Quotient(a, b).Map(Function::kFloor) * b);
   return WithAll(OfOneType(a, b), [](const SourceNode& node, const auto& x) {
     return EmitIntegerArithmetic(node, IntegerFunction::kModulo, x[0], x[1]);
   });

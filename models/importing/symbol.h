@@ -114,6 +114,9 @@ inline Symbol Min(const Symbol::Operand& a, const Symbol::Operand& b) {
 inline Symbol Max(const Symbol::Operand& a, const Symbol::Operand& b) {
   return Combine(Function::kMax, a, b);
 }
+// Of floats. Unlike a / b, it never multiplies by a reciprocal, which may fall just short of a
+// whole number.
+Symbol Quotient(const Symbol::Operand& a, const Symbol::Operand& b);
 // With the sign of the divisor.
 Symbol Modulo(const Symbol& a, const Symbol::Operand& b);
 Symbol Where(const Symbol& condition, const Symbol::Operand& a, const Symbol::Operand& b);

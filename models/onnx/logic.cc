@@ -24,20 +24,11 @@ Result<Tensor> ImportLogic(OnnxNode& node) {
   return EmitIntegerArithmetic(node, kFunction, node.input(0), node.input(1));
 }
 
-Result<Tensor> EmitNotEqual(const OnnxNode& node, const Tensor& a, const Tensor& b) {
-  TARE_ASSIGN_OR_RETURN(const Tensor equal, EmitBinary(node, Function::kEqual, a, b));
-  return EmitNot(node, equal);
-}
+Result<Tensor> ImportXor(OnnxNode& node) { return Equal(node.In(0), node.In(1)).Not().result(); }
 
-Result<Tensor> ImportXor(OnnxNode& node) {
-  return EmitNotEqual(node, node.input(0), node.input(1));
-}
+Result<Tensor> ImportNot(OnnxNode& node) { return node.In(0).Not().result(); }
 
-Result<Tensor> ImportNot(OnnxNode& node) { return EmitNot(node, node.input(0)); }
-
-Result<Tensor> ImportIsNan(OnnxNode& node) {
-  return EmitNotEqual(node, node.input(0), node.input(0));
-}
+Result<Tensor> ImportIsNan(OnnxNode& node) { return Equal(node.In(0), node.In(0)).Not().result(); }
 
 Result<Tensor> ImportWhere(OnnxNode& node) {
   return EmitWhere(node, node.input(0), node.input(1), node.input(2));

@@ -69,9 +69,7 @@ Result<Tensor> Quantize(OnnxNode& node, const Symbol& real, const Parameters& wh
   if (!type || HighestOf(*type) > INT16_MAX || type == ElementType::kFloat32)
     return Unsupported("its codes must be int8, uint8 or int16");
   const Symbol x = real.Floats();
-  const Symbol steps =
-      Layer(Pairwise{{}, Function::kDivide}, {x, Spread(node, where.scale, where, x)})
-          .Map(Function::kRound);
+  const Symbol steps = Quotient(x, Spread(node, where.scale, where, x)).Map(Function::kRound);
   const Symbol codes = (steps + Spread(node, where.scale + 1, where, x))
                            .Map(Clamp(Expression(), {static_cast<float>(LowestOf(*type)),
                                                      static_cast<float>(HighestOf(*type))}));

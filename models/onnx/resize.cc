@@ -123,8 +123,7 @@ Result<Tensor> ImportResize(OnnxNode& node) {
   bool is_known = true;
   for (int32_t axis = 0; axis < x.rank(); ++axis) {
     shrinks = shrinks || Shrinks(x.shape[axis], targets[axis]);
-    for (const std::string& name : targets[axis].size.names())
-      is_known = is_known && node.target->learned_dims.contains(name);
+    is_known = is_known && node.target->Knows(targets[axis].size);
   }
   if (!is_known || node.attributes.Text("mode", "") == "cubic" ||
       node.attributes.Flag("antialias") ||

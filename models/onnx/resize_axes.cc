@@ -14,9 +14,6 @@ Result<Tensor> FindPlaces(OnnxNode& node, int32_t axis, const Scaled& target, co
   const std::string mode = node.attributes.Text("coordinate_transformation_mode", "half_pixel");
   const Dim size = node.input(0).shape[axis];
   const Symbol steps = Symbol::Count(node, target.size).Floats();
-  const auto over = [](const Symbol& a, const Symbol::Operand& b) {
-    return Layer(Pairwise{{}, Function::kDivide}, {a, b.Like(a)});
-  };
   if (mode == "tf_crop_and_resize") {
     if (!node.Has(1)) return InvalidModel("it lacks its region");
     const Sizes axes = node.attributes.Find<Sizes>("axes").value_or(Sizes());
@@ -27,14 +24,15 @@ Result<Tensor> FindPlaces(OnnxNode& node, int32_t axis, const Scaled& target, co
         node.In(1).Reshaped({2, -1}).Entry(
             1, axes.empty() ? axis : std::ranges::find_if(axes, is_own) - axes.begin()) *
         (size - 1);
-    const Symbol fractions = target.size == 1 ? steps + 0.5 : over(steps, target.size - 1);
+    const Symbol fractions = target.size == 1 ? steps + 0.5 : Quotient(steps, target.size - 1);
     return (ends.Entry(0, 0) + (fractions * (ends.Entry(0, 1) - ends.Entry(0, 0)))).result();
   }
   TARE_ASSIGN_OR_RETURN(const ResizeAxis sampling, SamplingOf(mode, target));
   if (sampling.coordinates == Coordinates::kAlignCorners)
-    return over(steps * (size - 1), Max(Symbol::Operand(target.size - 1).Like(steps), 1)).result();
-  if (sampling.coordinates == Coordinates::kAsymmetric) return over(steps, scale).result();
-  const Symbol centred = over(steps + 0.5, scale) - (mode == "tf_half_pixel_for_nn" ? 0 : 0.5);
+    return Quotient(steps * (size - 1), Max(Symbol::Operand(target.size - 1).Like(steps), 1))
+        .result();
+  if (sampling.coordinates == Coordinates::kAsymmetric) return Quotient(steps, scale).result();
+  const Symbol centred = Quotient(steps + 0.5, scale) - (mode == "tf_half_pixel_for_nn" ? 0 : 0.5);
   if (sampling.coordinates == Coordinates::kHalfPixel) return centred.result();
   return (centred + ((size - (target.size / scale)) * 0.5)).result();
 }
@@ -113,9 +111,8 @@ Result<Tensor> ResizeEachAxis(OnnxNode& node, const std::vector<Scaled>& targets
     const auto number = [&](const Symbol::Operand& each) {
       return each.Like(Symbol::Zeros(node, {}));
     };
-    const Symbol scale = target.scale != 0 ? number(target.scale)
-                                           : Layer(Pairwise{{}, Function::kDivide},
-                                                   {number(target.size), number(size)});
+    const Symbol scale =
+        target.scale != 0 ? number(target.scale) : Quotient(number(target.size), number(size));
     const Symbol places(node, FindPlaces(node, axis, target, scale));
     const Symbol x = y.Moved(axis, -1);
     y = node.attributes.Text("mode", "nearest") == "nearest"

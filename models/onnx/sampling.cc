@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/importing/padding.h"
 #include "models/importing/sizes.h"
 #include "models/importing/window.h"
 #include "models/onnx/interpolation.h"
@@ -64,9 +65,8 @@ Tap Confine(const Tap& tap, const Dim& size, const std::string& padding, bool al
   const Symbol nearest = Min(Max(tap.index, 0), size - 1);
   if (padding == "zeros") return {nearest, Where(Equal(tap.index, nearest), tap.weight, 0)};
   if (padding == "border" || size == 1) return {nearest, tap.weight};
-  const Dim last = size + size - (aligns_corners ? 2 : 1);
-  const Symbol turned = Modulo(tap.index, aligns_corners ? last : last + 1);
-  return {Min(turned, last - turned), tap.weight};
+  return {Mirrored(tap.index, size, aligns_corners ? PadMode::kReflect : PadMode::kSymmetric),
+          tap.weight};
 }
 
 Result<Tensor> ImportGridSample(OnnxNode& node) {
@@ -116,8 +116,7 @@ RegionAxis SampleRegions(OnnxNode& node, int32_t axis, int64_t bins) {
           .Unsqueezed({1, 2});
   const Symbol start = corners.Entry(-1, 1 - axis);
   const Symbol length = corners.Entry(-1, 3 - axis) - start;
-  const Symbol bin = Layer(Pairwise{{}, Function::kDivide}, {is_centred ? length : Max(length, 1),
-                                                             Symbol::Operand(bins).Like(length)});
+  const Symbol bin = Quotient(is_centred ? length : Max(length, 1), bins);
   int64_t most = node.attributes.Int("sampling_ratio", 0);
   Symbol count = Symbol::Operand(most).Like(length);
   if (most < 1) {

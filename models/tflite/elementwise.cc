@@ -86,7 +86,7 @@ Result<Tensor> ImportFloorDiv(const TfliteNode& node) {
   const Symbol a = node.In(0);
   const Symbol b = node.In(1);
   if (node.input(0).holds_integers()) return ((a - Modulo(a, b)) / b).result();
-  return Layer(Pairwise{{}, Function::kDivide}, {a, b}).Map(Function::kFloor).result();
+  return Quotient(a, b).Map(Function::kFloor).result();
 }
 
 Result<Tensor> ImportAtan2(const TfliteNode& node) {
