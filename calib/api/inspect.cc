@@ -44,7 +44,8 @@ std::string Summarize(const Op& op) {
 TensorInfo DescribeTensor(const ModelFile& model, const std::string& name, ValueId id) {
   const Value& value = model.graph.values[id];
   const bool has_scale = model.is_tare() && value.grid;
-  TensorInfo info{name, has_scale && !IsSimulateOnly(model.graph) ? "int8" : "float32"};
+  TensorInfo info{name, "float32"};
+  if (has_scale && !IsSimulateOnly(model.graph)) info.type = IsInt8(value) ? "int8" : "int16";
   for (const Dim& dim : value.shape) {
     if (dim.is_static()) {
       info.shape.emplace_back(dim.factor());
@@ -78,7 +79,7 @@ void AddLayers(const ModelFile& model, ModelInfo& info) {
                     .summary = Summarize(node.op),
                     .is_float = !output.grid && !IsHybrid(graph, node),
                     .is_dynamic = DynamicRuleOf(node.op) != nullptr,
-                    .fixed_order = node.fixed_order,
+                    .fixed_order = model.is_tare() && !output.grid && !output.holds_integers(),
                     .has_weights = HasWeights(node.op),
                     .activation_bits = BitWidthOf(graph.values[node.inputs[0]]),
                     .output = DescribeTensor(model, output.name, node.output)};
@@ -139,8 +140,7 @@ Result<ModelInfo> InspectModel(const ModelSource& source,
   if (model.is_tare()) info.version = schema::GetModel(model.tare.data())->header()->version();
   if (!model.is_tare() || info.simulate_only) return info;
 
-  info.exact = std::ranges::none_of(graph.outputs,
-                                    [](const Port& port) { return port.tolerance.has_value(); });
+  info.exact = true;
   if (const Result<MemoryInfo> memory = MeasureMemory(model); memory.ok()) {
     info.memory = *memory;
   } else {

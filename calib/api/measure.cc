@@ -8,7 +8,6 @@
 #include "calib/verify/assessment.h"
 #include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
-#include "calib/verify/tolerance.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "sdk/runner/latency.h"
@@ -47,9 +46,7 @@ Result<Assessment> CompareWithFloat(std::span<const std::byte> file, const Graph
     // One thread: a second pool would fight LibTorch's, whose threads spin.
     TARE_ASSIGN_OR_RETURN(runtime, MakeRuntimeEngine(file, frozen, /*threads=*/1));
   }
-  // Tolerances are from the CPU's float arithmetic, and a GPU's differs too.
-  const bool exact = std::ranges::count(FindInexact(frozen), true) == 0;
-  const auto simulator = MakeTorchEngine(WithParts(frozen), exact || !runtime ? device : c10::kCPU);
+  const auto simulator = MakeTorchEngine(WithParts(frozen), device);
   TARE_ASSIGN_OR_RETURN(Assessment assessment, Assess({*MakeTorchEngine(WithParts(parent), device),
                                                        *simulator, runtime.get()},
                                                       feeder, samples, frozen));

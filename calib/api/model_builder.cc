@@ -8,6 +8,7 @@
 #include "calib/api/metric_command.h"
 #include "calib/api/steps.h"
 #include "calib/ptq/output_error.h"
+#include "calib/verify/publish.h"
 #include "models/serialize/serialize.h"
 
 namespace tare {
@@ -65,7 +66,7 @@ Status ModelBuilder::MeasureFloatMetric() {
 
 Result<std::vector<std::byte>> ModelBuilder::FileOf(const Graph& calibrated) {
   TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model_.graph, data_->feeder().sizes()));
-  return MakeFile(std::move(frozen), *data_);
+  return Publish(std::move(frozen));
 }
 
 Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> file) {

@@ -15,7 +15,7 @@ namespace tare {
 
 struct TensorInfo {
   std::string name;
-  // "int8" or "float32"
+  // "int8", "int16" or "float32"
   std::string type;
   // Numbers, or formulas where they depend on named dimensions.
   std::vector<std::variant<int64_t, std::string>> shape;
@@ -34,6 +34,7 @@ struct PortDetails {
   int64_t index_limit = 0;
   // One line for people, or empty.
   std::string preprocessing;
+  // Of the self-test of a file from before float layers were bit-reproducible.
   std::optional<float> tolerance;
   // Of an input that must have one value, such as a sample rate.
   std::optional<int64_t> only_value;

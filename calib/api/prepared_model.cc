@@ -56,62 +56,35 @@ struct PreparedModel::Impl {
   FloatModel float_model;
   std::unique_ptr<Prepared> model;
   Callbacks callbacks;
-  // What the file takes from the first data that was learned from: the sizes of its named
-  // dimensions, and the calls that its tolerances are measured on.
-  std::optional<CalibrationData> example;
-  DimSizes sizes;
-
-  Status KeepExample(std::span<const std::vector<Array>> batches, int64_t batch_size,
-                     DimSizes of_data) {
-    TARE_ASSIGN_OR_RETURN(
-        example, CalibrationData::Of(model->float_graph(), MakeMemoryDataset(batches), batch_size,
-                                     "the batches"));
-    sizes = std::move(of_data);
-    return {};
-  }
-
-  // A program's data may be gone by the time of Save.
-  Status KeepExampleOf(const CalibrationData& data, const DimSizes& of_data) {
-    std::vector<int64_t> samples;
-    if (model->has_grids()) {
-      TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
-      TARE_ASSIGN_OR_RETURN(const Graph frozen,
-                            FreezeAt(calibrated, model->float_graph(), of_data));
-      samples = ToleranceSamples(frozen, data);
-    }
-    if (samples.empty()) samples = {data.samples()[0]};
-    std::vector<std::vector<Array>> batches;
-    for (const std::span<const int64_t> taken : data.feeder().CutIntoBatches(samples)) {
-      TARE_ASSIGN_OR_RETURN(Batch batch, data.feeder().Read(taken));
-      batches.push_back(std::move(batch.inputs));
-    }
-    return KeepExample(batches, data.feeder().calls_per_batch(), of_data);
-  }
+  // Of its named dimensions, from the first data that it learned from.
+  std::optional<DimSizes> sizes;
 
   Status Calibrate(CalibrationData& data, const DimSizes& of_data) {
     // A recipe that needs no data is calibrated already.
     if (NeedsData(model->recipe())) TARE_RETURN_IF_ERROR(CalibrateModel(*model, data).status());
-    return example ? Status() : KeepExampleOf(data, of_data);
+    if (!sizes) sizes = of_data;
+    return {};
   }
 
   Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {
     TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> calls, AdmitInputs(model->graph(), inputs));
-    if (!learns || example) return calls;
-    const std::vector<std::vector<Array>> batches{ToArrays(calls)};
-    const Result<DimSizes> of_call = SizesOfCall(model->graph(), batches[0]);
-    if (of_call.ok()) TARE_RETURN_IF_ERROR(KeepExample(batches, calls[0].size(0), *of_call));
+    if (!learns || sizes) return calls;
+    const Result<DimSizes> of_call = SizesOfCall(model->graph(), ToArrays(calls));
+    if (of_call.ok()) sizes = *of_call;
     return calls;
   }
 
   Result<std::vector<std::byte>> File() {
     TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
-    // A file that it started from has its own sizes and tolerances.
-    if (!example && model->init_checksum() != 0) return Publish(Freeze(calibrated));
-    TARE_ASSIGN_OR_RETURN(const CalibrationData data,
-                          example ? *example : GenerateData(model->float_graph()));
-    TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model->float_graph(),
-                                                 example ? sizes : data.feeder().sizes()));
-    return MakeFile(std::move(frozen), data);
+    // A file that it started from has its own sizes.
+    if (!sizes && model->init_checksum() != 0) return Publish(Freeze(calibrated));
+    DimSizes defaults = sizes.value_or(DimSizes());
+    if (!sizes) {
+      TARE_ASSIGN_OR_RETURN(const CalibrationData data, GenerateData(model->float_graph()));
+      defaults = data.feeder().sizes();
+    }
+    TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeAt(calibrated, model->float_graph(), defaults));
+    return Publish(std::move(frozen));
   }
 
   Result<std::vector<at::Tensor>> Run(const std::vector<at::Tensor>& inputs, Observing observing) {
@@ -224,7 +197,7 @@ Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out
   TARE_ASSIGN_OR_RETURN(const Descriptor claim,
                         options.checkpoint.empty() ? Descriptor() : ClaimPath(options.checkpoint));
   if (!impl_->model->has_grids()) TARE_RETURN_IF_ERROR(Calibrate(training));
-  if (!impl_->example && training.count() > 0) {
+  if (!impl_->sizes && training.count() > 0) {
     TARE_ASSIGN_OR_RETURN(const TensorBatch batch, training.Get(0, 0));
     TARE_RETURN_IF_ERROR(At("batch 0", impl_->Admit(batch.inputs, /*learns=*/true)).status());
   }

@@ -9,8 +9,6 @@
 #include "calib/qat/trainer.h"
 #include "calib/sim/freeze.h"
 #include "calib/verify/default_sizes.h"
-#include "calib/verify/publish.h"
-#include "calib/verify/tolerance.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare {
@@ -91,21 +89,6 @@ Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const 
   Graph frozen = Freeze(calibrated);
   TARE_ASSIGN_OR_RETURN(frozen.default_sizes, ChooseDefaultSizes(float_graph, sizes));
   return frozen;
-}
-
-std::vector<int64_t> ToleranceSamples(const Graph& frozen, const CalibrationData& data) {
-  if (std::ranges::count(FindInexact(frozen), true) == 0) return {};
-  return data.Select({.most = CountToleranceCalls(frozen) * data.feeder().samples_per_call()});
-}
-
-Result<std::vector<std::byte>> MakeFile(Graph frozen, const CalibrationData& data) {
-  if (const std::vector<int64_t> samples = ToleranceSamples(frozen, data); !samples.empty()) {
-    const int64_t calls = (std::ssize(samples) - 1) / data.feeder().samples_per_call() + 1;
-    TARE_RETURN_IF_ERROR(data.feeder().ForEachBatch(
-        samples, "measuring tolerances",
-        [&](const Batch& batch) { return WidenTolerances(frozen, batch.inputs, calls); }));
-  }
-  return Publish(std::move(frozen));
 }
 
 }  // namespace tare

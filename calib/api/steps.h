@@ -44,10 +44,6 @@ Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& h
 
 // The graph of a file, whose named dimensions default to these sizes of the data.
 Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const DimSizes& sizes);
-// Those on which the tolerances of its float layers are measured. None if it is exact.
-std::vector<int64_t> ToleranceSamples(const Graph& frozen, const CalibrationData& data);
-// Its bytes, once the runtime has passed their self-test.
-Result<std::vector<std::byte>> MakeFile(Graph frozen, const CalibrationData& data);
 
 }  // namespace tare
 

@@ -100,7 +100,7 @@ class Listing {
     if (layer.is_dynamic) entry["dynamic"] = true;
     if (layer.fixed_order) entry["fixed_order"] = true;
     entry["output"] = TensorAsJson(layer.output);
-    AddRow({layer.summary + (layer.fixed_order ? ", in fixed order" : ""), layer.name},
+    AddRow({layer.summary, layer.name},
            layer.is_dynamic ? "dynamic" : BitsOrFloat(layer.activation_bits),
            layer.has_weights ? BitsOrFloat(layer.weight_bits) : "", layer.output);
     return entry;
@@ -145,7 +145,7 @@ std::string DescribeKind(const ModelInfo& model) {
   if (model.quantizers) return fmt::format("float, planned as {}{}", model.precision, limit);
   if (!model.version) return "float, as Tare imports it";
   if (model.simulate_only) return model.precision + limit;
-  return model.precision + (model.exact ? ", exact" : ", within tolerances");
+  return model.precision + ", exact";
 }
 
 }  // namespace

@@ -90,12 +90,12 @@ std::string DescribeCheck(const QuantizationOutcome& outcome) {
            "does.\n";
   }
   const Assessment& found = outcome.assessment;
-  const std::string tolerances = DescribeTolerances(found.deviations);
+
   return fmt::format(
       "Float ran on LibTorch, and {} on the device runtime ({}).\n"
-      "The runtime and the simulator differ{} in {} of {}.\n{}",
-      outcome.precision, outcome.instruction_set, tolerances.empty() ? "" : " beyond tolerance",
-      found.mismatches, FormatCount(found.values, "output value"), tolerances);
+      "The runtime and the simulator differ in {} of {}.\n",
+      outcome.precision, outcome.instruction_set, found.mismatches,
+      FormatCount(found.values, "output value"));
 }
 
 std::string AsText(const QuantizationOutcome& outcome) {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "calib/base/text.h"
@@ -10,28 +10,18 @@
 namespace tare::cli {
 namespace {
 
-bool HasTolerance(const Verdict& verdict) {
-  return std::ranges::any_of(verdict.deviations,
-                             [](const Deviation& output) { return output.tolerance.has_value(); });
-}
-
 std::string Explain(const Verdict& verdict) {
   if (!verdict.error.ok()) return verdict.error.message();
   if (const auto& first = verdict.divergence) {
     return fmt::format(
-        "the first layer to differ is '{}' ({}), on {} at index {}: expected {}, actual {}{}",
+        "the first layer to differ is '{}' ({}), on {} at index {}: expected {}, actual {}",
         first->layer, first->op,
         first->sample ? fmt::format("sample {}", *first->sample) : "the self-test's input",
-        first->index, first->expected, first->actual,
-        first->allowed ? fmt::format(", which may differ by {:.3g}", *first->allowed) : "");
+        first->index, first->expected, first->actual);
   }
   if (verdict.mismatches == 0) return verdict.self_test_failure;
-  if (HasTolerance(verdict)) {
-    return "an output is past its tolerance, though each layer is right for its inputs; calibrate "
-           "on data more like this, or keep no layer in float before an integer one";
-  }
-  return "outputs differ, though no layer did when it ran again; check the device's memory, power "
-         "and floating-point mode";
+  return "outputs differ, though no layer did when it ran again; check the device's memory and "
+         "power";
 }
 
 Json AsJson(const Verdict& verdict) {
@@ -43,40 +33,28 @@ Json AsJson(const Verdict& verdict) {
             {"passed", verdict.passed()}};
   if (!verdict.self_test_failure.empty()) json["self_test_failure"] = verdict.self_test_failure;
   if (!verdict.error.ok()) json["error"] = verdict.error.message();
-  for (const auto& [output, tolerance, largest] : verdict.deviations) {
-    if (!tolerance) continue;
-    json["tolerances"].push_back(
-        {{"output", output}, {"tolerance", *tolerance}, {"largest_difference", largest}});
-  }
   if (const auto& first = verdict.divergence) {
-    const auto number = [&](float x) {
-      return first->allowed ? Json(x) : Json(static_cast<int32_t>(x));
+    const auto number = [](float x) {
+      return std::abs(x) <= 0x1p24f && x == std::trunc(x) ? Json(static_cast<int32_t>(x)) : Json(x);
     };
     json["first_difference"] = {{"layer", first->layer},
                                 {"op", first->op},
                                 {"index", first->index},
                                 {"expected", number(first->expected)},
                                 {"actual", number(first->actual)}};
-    if (first->allowed) json["first_difference"]["allowed"] = *first->allowed;
     if (first->sample) json["first_difference"]["sample"] = *first->sample;
   }
   return json;
 }
 
 Answer PresentVerdicts(std::span<const Verdict> verdicts, std::optional<int64_t> samples) {
-  const bool exact = !HasTolerance(verdicts.front());
-  Answer answer{.json = {{"samples", samples.value_or(1)}, {"exact", exact}}};
-  const char* passed = exact ? "exact" : "within tolerance";
-  std::vector<Deviation> worst = verdicts.front().deviations;
+  Answer answer{.json = {{"samples", samples.value_or(1)}, {"exact", true}}};
   TextTable rows{{"target", "CPU", "kernels", "values", "differ", "result"}};
   std::vector<std::string> failures;
   for (const Verdict& verdict : verdicts) {
     rows.push_back({verdict.target, verdict.emulated ? "emulated" : "real", verdict.instruction_set,
                     std::to_string(verdict.values), std::to_string(verdict.mismatches),
-                    verdict.passed() ? passed : "FAILED"});
-    for (size_t i = 0; i < worst.size(); ++i) {
-      worst[i].largest = std::max(worst[i].largest, verdict.deviations[i].largest);
-    }
+                    verdict.passed() ? "exact" : "FAILED"});
     answer.json["targets"].push_back(AsJson(verdict));
     if (!verdict.passed()) failures.push_back(verdict.target + ": " + Explain(verdict));
   }
@@ -84,16 +62,14 @@ Answer PresentVerdicts(std::span<const Verdict> verdicts, std::optional<int64_t>
   answer.text = FormatTable(rows);
   if (failures.empty()) {
     answer.text +=
-        fmt::format("\nEvery target {}, on {}the model's self-test.\n",
-                    exact ? "gave the simulator's bytes"
-                          : "was exact in each integer layer, and close in each float one",
+        fmt::format("\nEvery target gave the simulator's bytes, on {}the model's self-test.\n",
                     samples ? FormatCount(*samples, "sample") + " and " : "");
   } else {
     answer.text += fmt::format("\n{}\n", fmt::join(failures, "\n"));
     answer.failed_check = fmt::format("{} of {} failed", failures.size(),
                                       FormatCount(std::ssize(verdicts), "target"));
   }
-  answer.text += DescribeTolerances(worst);
+
   return answer;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "calib/data/call_dataset.h"
+#include "models/quant/precision.h"
 #include "sdk/format/self_test.h"
 
 namespace tare {
@@ -21,6 +22,10 @@ std::vector<Array> GenerateCall(const Graph& graph, const DimSizes& sizes, uint6
           input.shape,
           port.only_value ? std::vector(count, *port.only_value)
                           : format::GenerateIntegers(seed, inputs.size(), count, port.index_limit));
+    } else if (value.grid && !IsInt8(value)) {
+      for (const int16_t code :
+           format::GenerateWideInput(seed, inputs.size(), count, BitsOf(*value.grid)))
+        input.values.push_back(Dequantize(code, *value.grid));
     } else {
       for (const int8_t code : format::GenerateInput(seed, inputs.size(), count)) {
         input.values.push_back(Dequantize(code, value.grid.value_or(format::kFloatInputGrid)));

@@ -77,7 +77,7 @@ double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) 
   const std::vector<float> rounded = Dequantized<int8_t>(weights, weights.channel_grids);
   const size_t depth = masters.size() / weights.channel_grids.size();
   const bool is_hybrid = IsHybrid(graph, node);
-  if (is_hybrid) MatchColumns(masters, rounded, depth);
+  if (is_hybrid && As<Conv>(node.op) == nullptr) MatchColumns(masters, rounded, depth);
   // Equalization has rescaled the rows or the columns, and left the signs.
   const bool is_rescaled =
       graph.values[node.inputs[0]].is_equalized || graph.values[node.output].is_equalized;
@@ -212,11 +212,15 @@ Result<Graph> LoadQuantized(Graph frozen, const Graph& float_graph) {
 
   for (Value& value : frozen.values) {
     if (value.constant && value.grid) {
-      SetElements(value, Dequantized<int8_t>(value, {&*value.grid, 1}));
+      const std::span grid(&*value.grid, 1);
+      SetElements(value, IsInt8(value) ? Dequantized<int8_t>(value, grid)
+                                       : Dequantized<int32_t>(value, grid));
     }
   }
   TARE_RETURN_IF_ERROR(TakePreprocessing(float_graph, frozen));
   frozen.self_test.reset();
+  for (Port& output : frozen.outputs) output.tolerance.reset();
+  frozen.purpose = Purpose::kDevice;
   Prune(frozen);
   return frozen;
 }

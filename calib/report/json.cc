@@ -119,7 +119,7 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
             {"quantized", side(outcome.after, found.top1)},
             {"precision", outcome.precision},
             {"simulate_only", outcome.simulate_only},
-            {"exact", !outcome.simulate_only && DescribeTolerances(found.deviations).empty()}};
+            {"exact", !outcome.simulate_only}};
   if (!outcome.simulate_only)
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
@@ -144,11 +144,7 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
   if (outcome.search) json["search"] = AsJson(*outcome.search);
   if (!outcome.output.empty()) json["output"] = outcome.output.string();
   if (found.agreement) json["agreement"] = *found.agreement;
-  for (size_t i = 0; i < found.outputs.size(); ++i) {
-    json["outputs"].push_back(AsJson(found.outputs[i]));
-    const std::optional<float>& tolerance = found.deviations[i].tolerance;
-    if (tolerance) json["outputs"].back()["tolerance"] = *tolerance;
-  }
+  for (const Likeness& output : found.outputs) json["outputs"].push_back(AsJson(output));
   json["warnings"] = outcome.warnings;
   if (outcome.report) json["report"] = ReportAsJson(outcome);
   return json;

@@ -9,7 +9,8 @@ namespace tare::sim {
 
 // The real numbers that `x` is rounded to, with a grid for each row or each sample. The gradient
 // passes wherever nothing was clipped.
-at::Tensor RoundDynamically(const at::Tensor& x, const DynamicRule& rule);
+// A row is the last `row_axes` axes.
+at::Tensor RoundDynamically(const at::Tensor& x, const DynamicRule& rule, int64_t row_axes = 1);
 
 }  // namespace tare::sim
 

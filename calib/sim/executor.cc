@@ -122,6 +122,8 @@ Executor::Executor(Graph graph, at::Device device)
     switches_.quantizer_on.push_back(AnyGridOf(value) != nullptr);
   }
   switches_.learners.resize(graph_.values.size());
+  if (graph_.purpose == Purpose::kDevice && !IsSimulateOnly(graph_))
+    as_on_device_ = switches_.quantizer_on;
   for (const Node& node : graph_.nodes) layers_.emplace_back(graph_, node, parameters_, switches_);
 }
 
@@ -152,6 +154,7 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
   const int64_t samples = feeds.empty() ? 1 : feeds.begin()->second.size(0);
   if (schedule.counts && samples > 1) return RunApart(feeds, fetches, hooks);
+  switches_.follows_formulas = switches_.quantizer_on == as_on_device_;
   std::vector<Signal> signals(graph_.values.size());
   const auto keep = [&](ValueId id, Signal signal) {
     signals[id] = rewriter ? Signal::OfReal(rewriter(id, signal.real())) : std::move(signal);

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,9 +19,10 @@ namespace tare::sim {
 // Runs a graph on LibTorch: the float engine, the exact simulator and the
 // forward pass of training in one.
 //
-// Each value with a grid has a quantizer, which starts on. An integer node whose
-// quantizers are all on gives the device's bytes, with gradients or without. Any
-// other computes in float, on the dequantized values of those that are on.
+// Each value with a grid has a quantizer, which starts on. While all are on, a graph for a
+// device gives the device's bytes, with gradients or without. Otherwise only an int8 node whose own
+// are on does, and any other computes with LibTorch's float kernels, on the dequantized values of
+// those that are on.
 //
 // Tensors have a leading sample axis (see ops/ops.h). They are float32, or int64 for integers and
 // booleans of any type. Feeds are converted. If a size depends on the data, the samples run one by
@@ -79,6 +81,8 @@ class Executor {
   Graph graph_;
   Parameters parameters_;
   Switches switches_;
+  // Each quantizer on, if a device can run the graph.
+  std::optional<std::vector<bool>> as_on_device_;
   // One for each node.
   std::vector<Layer> layers_;
 };

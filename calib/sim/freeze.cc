@@ -14,7 +14,7 @@ namespace {
 
 using sim::ToVector;
 
-// For a node whose result is float, or is only simulated.
+// For a node that is not wholly int8, or is only simulated.
 std::vector<Elements> FloatConstants(const Graph& graph, const sim::Parameters& parameters,
                                      const Node& node, bool simulate_only) {
   if (!HasWeights(node.op)) return {};
@@ -32,8 +32,11 @@ std::vector<Elements> FloatConstants(const Graph& graph, const sim::Parameters& 
 }
 
 Elements FreezeActivation(const at::Tensor& real, const AffineParams& grid, bool simulate_only) {
-  if (!simulate_only) return ToVector<int8_t>(sim::Quantize(real, grid));
-  return ToVector<float>(sim::QuantizeCentered(real, grid).mul_(grid.scale));
+  const at::Tensor centered = sim::QuantizeCentered(real, grid);
+  if (simulate_only) return ToVector<float>(centered.mul_(grid.scale));
+  const at::Tensor codes = centered.add_(grid.zero_point);
+  if (BitsOf(grid) > kDeviceBits) return ToVector<int32_t>(codes.to(at::kInt));
+  return ToVector<int8_t>(codes.to(at::kChar));
 }
 
 }  // namespace
@@ -42,6 +45,7 @@ Graph Freeze(const Graph& calibrated) {
   const sim::Parameters parameters(calibrated);
   const bool simulate_only = IsSimulateOnly(calibrated);
   Graph frozen = calibrated;
+  frozen.purpose = simulate_only ? Purpose::kSimulation : Purpose::kDevice;
   for (ValueId id = 0; id < frozen.values.size(); ++id) {
     Value& value = frozen.values[id];
     if (!value.constant || !value.grid) continue;

@@ -58,7 +58,7 @@ std::unique_ptr<Quantizer> Lsq(Target target) {
 class LayerGradientTest : public testing::TestWithParam<int32_t> {};
 
 // Large enough for several tasks, with a short last one. Scales are powers of two, so that
-// doubles round as the device does. A grid of 12 bits takes the path that is only simulated.
+// doubles round as the device does. With 12 bits the layer is hybrid.
 TEST_P(LayerGradientTest, ReachesEveryParameterOfAQuantizedLayer) {
   constexpr int64_t kSamples = 7001;
   constexpr int64_t kInputs = 4;
@@ -68,7 +68,8 @@ TEST_P(LayerGradientTest, ReachesEveryParameterOfAQuantizedLayer) {
   const AffineParams y_grid{2.0f / static_cast<float>(half), -2, -half, half - 1};
   const std::vector<float> xs = Uniform(kSamples * kInputs, 2.5f, 1);
   const std::vector<float> ws = Uniform(kOutputs * kInputs, 1, 2);
-  const std::vector<float> bs = Uniform(kOutputs, 1, 3);
+  std::vector<float> bs = Uniform(kOutputs, 1, 3);
+  for (float& bias : bs) bias = std::round(bias * 4096) / 4096;
   const std::vector<float> dl_dy = Uniform(kSamples * kOutputs, 1, 4);
 
   Graph graph;
@@ -95,7 +96,7 @@ TEST_P(LayerGradientTest, ReachesEveryParameterOfAQuantizedLayer) {
       const auto input = [&](int64_t i) { return Rounded(xs[n * kInputs + i], x_grid, kInputs); };
       const auto weight = [&](int64_t i) { return Rounded(ws[o * kInputs + i], w_grid, kInputs); };
       const double bias_step = x_grid.scale * w_grid.scale;
-      double sum = std::nearbyint(bs[o] / bias_step) * bias_step;
+      double sum = GetParam() > 8 ? bs[o] : std::nearbyint(bs[o] / bias_step) * bias_step;
       for (int64_t i = 0; i < kInputs; ++i) sum += input(i).y * weight(i).y;
       const Rounded output(std::max(sum, 0.0), y_grid, kOutputs);
       want_y.push_back(output.y);

@@ -46,7 +46,9 @@ Signal Quantized(const Graph& graph, const Switches& switches, ValueId value,
     return Signal::OfReal(real);
   const AffineParams& grid = graph.values[value].grid.value();
   // A frozen constant is its own codes.
-  if (!real.is_floating_point()) return Signal::OfCodes(real, grid);
+  if (real.scalar_type() == at::kChar) return Signal::OfCodes(real, grid);
+  if (!real.is_floating_point())
+    return Signal::OfCentered(real.sub(grid.zero_point).to(at::kFloat), grid);
   const Learner& learner = switches.learners[value];
   if (IsInt8(graph.values[value]) && !NeedsGradient(real) && !NeedsGradient(learner.log_scale)) {
     return Signal::OfCodes(Quantize(real, grid), grid);
@@ -58,11 +60,11 @@ Signal Layer::Run(const Operands& operands, at::Tensor* unrounded) {
   const bool moves = RuleOf(node_.op) == QuantRule::kSharedGrid;
   const bool integer = IsInteger(graph_, node_);
   if (!AllOn() || !(integer || moves) || HasLiveBatchNorm(operands)) {
-    const at::Tensor real = InFloat(operands);
+    const at::Tensor real = InFloat(operands, switches_.follows_formulas);
     if (unrounded != nullptr) *unrounded = real;
     return Quantized(graph_, switches_, node_.output, real);
   }
-  if (unrounded != nullptr) *unrounded = InFloat(operands);
+  if (unrounded != nullptr) *unrounded = InFloat(operands, /*in_order=*/false);
 
   const AffineParams& grid = GridOf(node_.output);
   const bool on_gpu = !parameters_.device().is_cpu();
@@ -106,30 +108,52 @@ bool Layer::NeedsGradient(const Operands& operands) const {
           std::ranges::any_of(operands.inputs, &Signal::needs_gradient));
 }
 
-at::Tensor Layer::InFloat(const Operands& operands) {
+at::Tensor Layer::InFloat(const Operands& operands, bool in_order) {
+  const ElementType type = graph_.values[node_.output].type;
+  if (type != ElementType::kFloat32) return ToType(ApplyFloat(node_.op, FloatCall(operands)), type);
+  if (HasLiveBatchNorm(operands)) {
+    const Call call = FloatCall(operands);
+    return WithLiveBatchNorm(call.inputs[0], call.inputs[Weighted::kWeights]);
+  }
+  if (!in_order) return ApplyFloat(node_.op, FloatCall(operands));
+  if (!ScalesInFloat(graph_, node_)) return ApplyInOrder(node_.op, FloatCall(operands));
+  const at::Tensor exact = Hybrid(*operands.inputs[0]);
+  return NeedsGradient(operands) ? WithFloatGradients(exact, node_.op, FloatCall(operands)) : exact;
+}
+
+Call Layer::FloatCall(const Operands& operands) {
   Call call = CallWith(operands, &Signal::real);
   call.allows_tf32 = switches_.allows_tf32;
   call.type = graph_.values[node_.output].type;
-  if (call.type != ElementType::kFloat32) return ToType(ApplyFloat(node_.op, call), call.type);
+  call.is_serial = node_.stays_float;
   if (RuleOf(node_.op) == QuantRule::kWeighted) {
     const auto [weights, bias] = FloatWeights();
     const DynamicRule* rule = DynamicRuleOf(node_.op);
-    if (rule != nullptr && IsOn(node_.inputs[Weighted::kWeights])) {
-      call.inputs[0] = RoundDynamically(call.inputs[0], *rule);
-    }
-    if (HasLiveBatchNorm(operands)) return WithLiveBatchNorm(call.inputs[0], weights);
+    if (rule != nullptr && IsOn(node_.inputs[Weighted::kWeights]))
+      call.inputs[0] = RoundDynamically(call.inputs[0], *rule, TakesImages(node_.op) ? 3 : 1);
     call.inputs.insert(call.inputs.end(), {weights, bias});
   }
   if (IsEmbedding(node_.op)) call.inputs.push_back(EmbeddedRows(call.inputs[0]));
-  if (!node_.fixed_order) return ApplyFloat(node_.op, call);
-  at::Tensor exact;
-  {
+  return call;
+}
+
+at::Tensor Layer::Hybrid(Signal& x) {
+  if (!hybrid_) hybrid_.emplace(node_.op);
+  if (!hybrid_->has_weights() || parameters_.HasMutable(node_)) {
     const at::NoGradGuard no_gradients;
-    exact = ApplyInOrder(node_.op, call);
+    const ValueId id = node_.inputs[Weighted::kWeights];
+    const at::Tensor grids = parameters_.ChannelGrids(id);
+    auto [weights, bias] = parameters_.Fold(node_);
+    if (weights.is_floating_point()) weights = Quantize(weights, grids);
+    const std::span<const AffineParams> own = graph_.values[id].channel_grids;
+    if (std::ranges::any_of(own, &AffineParams::zero_point)) {
+      weights = weights.flatten(1)
+                    .sub(ZeroPointsOf(grids).to(at::kChar).unsqueeze(1))
+                    .view(weights.sizes());
+    }
+    hybrid_->SetWeights(weights, own, grids, bias);
   }
-  if (std::ranges::none_of(call.inputs, sim::NeedsGradient)) return exact;
-  return WithGradient(exact, {ApplyFloat(node_.op, call)},
-                      [](const at::Tensor& gradient) { return std::vector{gradient}; });
+  return hybrid_->Run(x);
 }
 
 Folded Layer::FloatWeights() {
@@ -138,7 +162,8 @@ Folded Layer::FloatWeights() {
   const ValueId id = node_.inputs[Weighted::kWeights];
   if (!IsOn(id)) return {weights, bias};
 
-  if (IsOn(node_.inputs[0]) && !IsHybrid(graph_, node_)) {
+  if (IsOn(node_.inputs[0]) && IsInt8(graph_.values[node_.inputs[0]]) &&
+      IsInt8(graph_.values[node_.output])) {
     const at::Tensor steps =
         ScalesOf(parameters_.ChannelGrids(id)).to(at::kDouble).mul(GridOf(node_.inputs[0]).scale);
     const at::Tensor rounded = bias.detach().div(steps).round().mul(steps).to(at::kFloat);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "calib/sim/gpu_layer.h"
+#include "calib/sim/hybrid_layer.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/parameters.h"
 #include "calib/sim/rounding.h"
@@ -26,6 +27,8 @@ struct Switches {
   bool live_batch_norm = false;
   // See Call.
   bool allows_tf32 = false;
+  // Float and hybrid layers give the device's bits. All quantizers must be on.
+  bool follows_formulas = false;
 };
 
 // The activations that a node reads, and the sizes of its result.
@@ -51,6 +54,7 @@ class Layer {
   void ForgetGrids() {
     kernel_ = nullptr;
     rounded_.reset();
+    if (hybrid_) hybrid_->ForgetWeights();
   }
 
  private:
@@ -60,7 +64,9 @@ class Layer {
   bool HasLiveBatchNorm(const Operands& operands) const;
   bool NeedsGradient(const Operands& operands) const;
 
-  at::Tensor InFloat(const Operands& operands);
+  at::Tensor InFloat(const Operands& operands, bool in_order);
+  Call FloatCall(const Operands& operands);
+  at::Tensor Hybrid(Signal& x);
   Folded FloatWeights();
   at::Tensor EmbeddedRows(const at::Tensor& indices) const;
   at::Tensor WithLiveBatchNorm(const at::Tensor& x, const at::Tensor& folded_weights) const;
@@ -77,6 +83,7 @@ class Layer {
   const Parameters& parameters_;
   const Switches& switches_;
   std::optional<GpuLayer> on_gpu_;
+  std::optional<HybridLayer> hybrid_;
   // Derived from the constants, and kept unless those are mutable.
   ExactKernel kernel_;
   std::optional<Folded> folded_;

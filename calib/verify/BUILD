@@ -5,9 +5,9 @@ package(default_visibility = ["//:verify_users"])
 unity_library(
     name = "verify",
     srcs = [
+        "agreement.cc",
         "assessment.cc",
         "default_sizes.cc",
-        "deviation.cc",
         "devices/device.cc",
         "devices/layer_checker.cc",
         "devices/ssh.cc",
@@ -21,13 +21,12 @@ unity_library(
         "runtime_context.cc",
         "runtime_engine.cc",
         "self_test.cc",
-        "tolerance.cc",
         "torch_engine.cc",
     ],
     hdrs = [
+        "agreement.h",
         "assessment.h",
         "default_sizes.h",
-        "deviation.h",
         "devices/device.h",
         "devices/layer_checker.h",
         "devices/ssh.h",
@@ -39,7 +38,6 @@ unity_library(
         "publish.h",
         "runtime_context.h",
         "self_test.h",
-        "tolerance.h",
     ],
     implementation_deps = [
         "//calib/sim",
@@ -68,9 +66,9 @@ unity_library(
 unity_test(
     name = "verify_test",
     srcs = [
+        "agreement_test.cc",
         "devices/ssh_address_test.cc",
         "devices/ssh_test.cc",
-        "tolerance_test.cc",
     ],
     deps = [
         ":verify",

@@ -48,7 +48,7 @@ Graph WithParts(Graph graph) {
 Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
                           const Graph& written) {
   Assessment result{.samples = std::ssize(indices),
-                    .deviations = StartDeviations(written.outputs),
+
                     .outputs = StartLikenesses(written)};
   const std::vector<bool> selected = FindSelected(written);
   Scoring scoring;
@@ -72,8 +72,7 @@ Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<cons
       const std::vector<float>& values = actual.outputs[i].values;
       Likeness& likeness = result.outputs[i];
       result.values += std::ssize(values);
-      result.mismatches +=
-          AddToDeviation(result.deviations[i], simulated.outputs[i], actual.outputs[i]);
+      result.mismatches += CountDifferences(simulated.outputs[i], actual.outputs[i]);
       for (Likeness& part : likeness.parts) {
         part.closeness.Add(reference.parts.at(next).values, simulated.parts[next].values);
         ++next;

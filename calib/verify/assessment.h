@@ -10,7 +10,7 @@
 #include "calib/base/interface/assessment.h"
 #include "calib/base/interface/closeness.h"
 #include "calib/data/feeder.h"
-#include "calib/verify/deviation.h"
+#include "calib/verify/agreement.h"
 #include "calib/verify/engine.h"
 
 namespace tare {

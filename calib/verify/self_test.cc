@@ -1,13 +1,10 @@
 #include "calib/verify/self_test.h"
 
-#include <algorithm>
-#include <cmath>
 #include <span>
 #include <utility>
 
 #include "calib/data/generated.h"
 #include "calib/verify/node_outputs.h"
-#include "calib/verify/tolerance.h"
 #include "models/graph/selection.h"
 #include "models/quant/precision.h"
 #include "sdk/format/integers.h"
@@ -19,22 +16,16 @@ namespace {
 uint64_t DigestOf(const Value& value, const Array& elements) {
   if (value.holds_integers())
     return format::Digest(format::EncodeIntegers(elements.integers, value.type));
-  const std::span real = elements.values;
-  // The bits of a NaN differ between CPUs.
-  if (std::ranges::any_of(real, [](float x) { return std::isnan(x); })) return format::kNoDigest;
-  if (!value.grid) return format::Digest(std::as_bytes(real));
-  std::vector<int8_t> codes;
-  for (const float x : real) codes.push_back(static_cast<int8_t>(Quantize(x, *value.grid)));
-  return format::Digest(std::as_bytes(std::span(codes)));
-}
-
-std::vector<float> SamplesOf(std::span<const float> values) {
-  constexpr size_t kMostSamples = 64;
-  std::vector<float> samples(std::min(values.size(), kMostSamples));
-  for (size_t i = 0; i < samples.size(); ++i) {
-    samples[i] = values[format::SampleIndex(i, samples.size(), values.size())];
+  std::vector<float> real = elements.values;
+  if (!value.grid) {
+    format::UnifyNans(real);
+    return format::Digest(std::as_bytes(std::span(real)));
   }
-  return samples;
+  const auto digest_as = [&]<typename Code>(std::vector<Code> codes) {
+    for (const float x : real) codes.push_back(static_cast<Code>(Quantize(x, *value.grid)));
+    return format::Digest(std::as_bytes(std::span(codes)));
+  };
+  return IsInt8(value) ? digest_as(std::vector<int8_t>()) : digest_as(std::vector<int16_t>());
 }
 
 }  // namespace
@@ -45,6 +36,7 @@ std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed) {
 
 Status AddSelfTest(Graph& frozen) {
   if (IsSimulateOnly(frozen)) return {};
+  frozen.purpose = Purpose::kDevice;
   SelfTest test{.seed = 1};
   const std::vector<Array> inputs = SelfTestInputs(frozen, test.seed);
   const Result<std::vector<Array>> simulated = MakeNodeSimulator(frozen)->Run(inputs);
@@ -55,22 +47,13 @@ Status AddSelfTest(Graph& frozen) {
   }
   TARE_RETURN_IF_ERROR(simulated.status());
   const std::vector<Array>& nodes = *simulated;
-  TARE_RETURN_IF_ERROR(WidenTolerances(frozen, inputs));
-  const std::vector<bool> inexact = FindInexact(frozen);
   const std::vector<size_t> positions = PositionsOfNodeOutputs(frozen);
   const auto digest_of = [&](ValueId id) {
     return DigestOf(frozen.values[id], nodes[positions[id]]);
   };
   for (const Node& node : frozen.nodes) {
-    uint64_t& digest = test.digests.emplace_back(inexact[node.output] ? format::kNoDigest
-                                                                      : digest_of(node.output));
-    if (digest == format::kNoDigest) continue;
+    uint64_t& digest = test.digests.emplace_back(digest_of(node.output));
     for (const ValueId id : node.more_outputs) digest = format::ChainDigests(digest, digest_of(id));
-  }
-  for (size_t i = 0; i < frozen.outputs.size(); ++i) {
-    if (!frozen.outputs[i].tolerance) continue;
-    test.output_samples.resize(frozen.outputs.size());
-    test.output_samples[i] = SamplesOf(nodes[positions[frozen.outputs[i].value]].values);
   }
   frozen.self_test = std::move(test);
   return {};

@@ -12,8 +12,8 @@ namespace tare {
 // The one call that a self-test with this seed makes.
 std::vector<Array> SelfTestInputs(const Graph& frozen, uint64_t seed);
 
-// Records what the simulator expects of that call, and widens the tolerances to
-// cover it. A graph that is only simulated gets no self-test.
+// Records what the simulator expects of that call. A graph that is only simulated gets no
+// self-test.
 Status AddSelfTest(Graph& frozen);
 
 }  // namespace tare

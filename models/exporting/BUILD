@@ -9,6 +9,8 @@ unity_library(
         "activation.cc",
         "lower.cc",
         "pin.cc",
+        "sixteen_by_eight.cc",
+        "sixteen_by_eight.h",
     ],
     hdrs = [
         "activation.h",

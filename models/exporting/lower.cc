@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/exporting/activation.h"
+#include "models/exporting/sixteen_by_eight.h"
 #include "models/quant/constants.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
@@ -26,9 +27,10 @@ class Lowerer {
   Status Run() {
     const size_t before = graph_.nodes.size();
     TARE_RETURN_IF_ERROR(WidenIntegers());
-    if (RuleOf(node_.op) == QuantRule::kWeighted && !IsHybrid(graph_, node_))
+    if (RuleOf(node_.op) == QuantRule::kWeighted && !IsHybridOfInt8(graph_, node_))
       TARE_RETURN_IF_ERROR(LowerWeighted());
-    if (const auto* table = As<LookupTable>(node_.op); table != nullptr && y_.grid) {
+    if (const auto* table = As<LookupTable>(node_.op);
+        table != nullptr && IsInteger(graph_, node_)) {
       TARE_RETURN_IF_ERROR(LowerTable(Recognize(table->expression, *x_.grid, *y_.grid)));
     }
     if (const auto* pool = As<AveragePool>(node_.op)) {
@@ -108,7 +110,7 @@ class Lowerer {
       return AppendOnRank(source.shape.size(), node_.op, AddWeights(source, source.shape), bias);
     }
     const auto channels = static_cast<int32_t>(source.shape[0].factor());
-    if (!y_.grid) {
+    if (source.channel_grids.empty()) {
       TARE_ASSIGN_OR_RETURN(
           const ValueId scaled,
           Append(Multiply{}, {node_.inputs[0], AddWeights(source, {channels})}, {}));
@@ -204,8 +206,10 @@ class Lowerer {
 }  // namespace
 
 Result<Graph> Lower(Graph frozen, Format format) {
-  const auto is_beyond_int8 = [](const Value& value) {
-    return AnyGridOf(value) != nullptr && !IsInt8(value);
+  // One that is only simulated for its dynamic mode has no other grids than those of its weights.
+  const bool is_simulated = IsSimulateOnly(frozen);
+  const auto is_beyond_int8 = [&](const Value& value) {
+    return value.grid ? is_simulated : !value.channel_grids.empty() && !IsInt8(value);
   };
   if (std::ranges::any_of(frozen.values, is_beyond_int8)) {
     return Unsupported(
@@ -220,6 +224,7 @@ Result<Graph> Lower(Graph frozen, Format format) {
     value.constant = std::make_shared<const Elements>(
         QuantizeWeights(value.elements<float>(), value.channel_grids));
   }
+  if (format == Format::kTflite) frozen = ToSixteenByEight(std::move(frozen));
   for (const Node& node : std::exchange(frozen.nodes, {})) {
     TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Lowerer(frozen, node, format).Run()));
   }
@@ -227,9 +232,21 @@ Result<Graph> Lower(Graph frozen, Format format) {
   return frozen;
 }
 
+bool IsHybridOfInt8(const Graph& graph, const Node& node) {
+  const Value& input = graph.values[node.inputs[0]];
+  return IsHybrid(graph, node) &&
+         (IsEmbedding(node.op) ||
+          (As<FullyConnected>(node.op) != nullptr && (!input.grid || IsInt8(input))));
+}
+
+AffineParams StorageOf(const AffineParams& grid) {
+  return FullGrid(BitsOf(grid) > kDeviceBits ? kMostBits : kDeviceBits);
+}
+
 std::optional<AffineParams> NarrowLimits(const AffineParams& grid, const Bounds& bounds) {
   const AffineParams limits = Bounded(grid, bounds);
-  if (limits.min == INT8_MIN && limits.max == INT8_MAX) return std::nullopt;
+  const AffineParams whole = StorageOf(grid);
+  if (limits.min == whole.min && limits.max == whole.max) return std::nullopt;
   return limits;
 }
 

@@ -21,12 +21,20 @@ enum class Format : uint8_t { kOnnx, kTflite };
 //    operators for those round coarsely;
 //  - SiLU is a sigmoid and a product, where that is within two steps;
 //  - for ONNX, a pool pads by less than its size;
-//  - arithmetic on integers and booleans is done in int32 or int64.
-// Hybrid layers and embeddings stay as they are.
+//  - arithmetic on integers and booleans is done in int32 or int64;
+//  - for TFLite, layers that are not wholly int8 follow sixteen_by_eight.h.
+// What IsHybridOfInt8 stays as it is.
 // The tables that are left have their 256 entries, unless they are sigmoids.
 Result<Graph> Lower(Graph frozen, Format format);
 
-// The limits that an exported operator's codes must be clamped to, since int8's are not enough.
+// Whether it is an embedding, or a linear layer of int8 values with a float result. Other runtimes
+// have kernels for those.
+bool IsHybridOfInt8(const Graph& graph, const Node& node);
+
+// The limits of int8 or int16, whichever holds the grid's values.
+AffineParams StorageOf(const AffineParams& grid);
+
+// The limits that an exported operator's values must be clamped to, since those are not enough.
 std::optional<AffineParams> NarrowLimits(const AffineParams& grid, const Bounds& bounds);
 
 // Along an axis of a Pad without a constant, or of a ResizeNearest: each entry's source.

@@ -123,8 +123,11 @@ int64_t CountActivations(const Graph& graph, const DimSizes& sizes) {
   return count;
 }
 
-bool HasFixedOrder(const Graph& graph, const Node& node) {
-  return !graph.values[node.output].holds_integers() && HasFixedOrder(node.op);
+bool MayStayFloat(const Graph& graph, const Node& node) {
+  const Op& op = node.op;
+  return !graph.values[node.output].holds_integers() &&
+         (((IsElementwise(op) || Reduces(op)) && TraitsOf(op).computes) || Concatenates(op) ||
+          As<Softmax>(op) != nullptr || As<Scan>(op) != nullptr);
 }
 
 bool HasAttention(const Graph& graph) {

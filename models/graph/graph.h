@@ -21,8 +21,8 @@ namespace tare {
 // An index into Graph::values.
 using ValueId = uint32_t;
 
-// A constant's elements, in row-major order: floats; quantized values; a bias or a table in int32;
-// or integers and booleans of any type.
+// A constant's elements, in row-major order: floats; quantized values in int8; wider ones, a bias
+// or a table in int32; or integers and booleans of any type.
 using Elements = std::variant<std::vector<float>, std::vector<int8_t>, std::vector<int32_t>,
                               std::vector<int64_t>>;
 
@@ -73,8 +73,8 @@ struct Node {
   Op op;
   std::vector<ValueId> inputs;
   ValueId output = 0;
-  // It stays in float unless a recipe says otherwise, and is exact all the same: see HasFixedOrder.
-  bool fixed_order = false;
+  // It decodes boxes or computes indices, and so stays in float unless a recipe says otherwise.
+  bool stays_float = false;
   NodeOrigin origin = NodeOrigin::kSourceModel;
   // Those after `output`.
   std::vector<ValueId> more_outputs;
@@ -90,8 +90,8 @@ struct Port {
   ValueId value = 0;
   // For inputs that take images.
   std::optional<Preprocessing> preprocessing;
-  // For outputs that float arithmetic reaches: how far a device's values may be
-  // from the simulator's. Without one, they are equal.
+  // Only of a file from before float layers were bit-reproducible: how far an output may be from
+  // the self-test's samples.
   std::optional<float> tolerance;
 
   // For inputs of indices, such as token ids: the rows that they choose among. Otherwise 0.
@@ -120,6 +120,16 @@ struct SelfTest {
   std::vector<std::vector<float>> output_samples;
 };
 
+// What a graph's numbers are for.
+enum class Purpose : uint8_t {
+  // A float model, whose layers may round as is fastest.
+  kReference,
+  // Every layer follows its written formula, unless its grids are beyond the device.
+  kDevice,
+  // It is read from a simulate-only file.
+  kSimulation,
+};
+
 // A model in any of its three stages:
 //   float       as imported: float constants, no grids;
 //   calibrated  the same, with grids;
@@ -143,6 +153,7 @@ struct Graph {
   // Of a float graph whose source was quantized: the scales that its weights had, by their name.
   // There is one, or one for each output channel.
   std::map<std::string, std::vector<float>> source_scales;
+  Purpose purpose = Purpose::kReference;
 
   ValueId AddInput(std::string name, Shape shape, ElementType type = ElementType::kFloat32);
   ValueId AddConstant(std::string name, Shape shape, Elements elements,
@@ -180,8 +191,8 @@ DimSizes WithDerivedSizes(const Graph& graph, DimSizes sizes);
 // The elements of all nodes' outputs in one call. Those with a derived size are left out.
 int64_t CountActivations(const Graph& graph, const DimSizes& sizes);
 
-// Whether the node has a float result, and a formula of fixed order for it.
-bool HasFixedOrder(const Graph& graph, const Node& node);
+// Whether it is of a kind that decoding and the arithmetic of indices are made of.
+bool MayStayFloat(const Graph& graph, const Node& node);
 
 // Whether it multiplies two activations and has a softmax, as a transformer does.
 bool HasAttention(const Graph& graph);

@@ -54,10 +54,6 @@ std::vector<Dim*> StatedDims(Op& op) {
       op);
 }
 
-bool HasFixedOrder(const Op& op) {
-  return std::visit([](const auto& held) { return IsReproducible(held); }, op);
-}
-
 std::optional<float> ResultOfNothing(const Op& op) {
   return std::visit(
       [](const auto& held) -> std::optional<float> {

@@ -77,8 +77,8 @@ inline bool IsProduct(const Op& op) {
 
 // Null unless it quantizes its input on each call.
 inline const DynamicRule* DynamicRuleOf(const Op& op) {
-  const auto* product = As<FullyConnected>(op);
-  return product != nullptr && product->dynamic ? &*product->dynamic : nullptr;
+  const auto* weighted = As<Weighted>(op);
+  return weighted != nullptr && weighted->dynamic ? &*weighted->dynamic : nullptr;
 }
 
 // The bounds of an operator that can clamp its output, or null.
@@ -91,9 +91,6 @@ Result<ElementType> InferType(const Op& op, std::span<const ElementType> inputs)
 
 // The sizes that an operator states, rather than derives from its inputs.
 std::vector<Dim*> StatedDims(Op& op);
-
-// Whether it has a float formula of fixed order, which gives the same bits on every CPU.
-bool HasFixedOrder(const Op& op);
 
 // See sdk/ops/operators.h. Empty if it has none.
 std::optional<float> ResultOfNothing(const Op& op);

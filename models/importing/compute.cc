@@ -32,7 +32,7 @@ Result<Graph> AsModel(const std::string& name, const Op& op, std::span<const Ten
                          : graph.AddInput(std::to_string(values.size()), x.shape, x.type));
   }
   TARE_RETURN_IF_ERROR(graph.AddNode(name, op, values).status());
-  graph.nodes[0].fixed_order = HasFixedOrder(graph, graph.nodes[0]);
+
   for (const ValueId id : OutputsOf(graph.nodes[0]))
     graph.outputs.push_back({std::to_string(id), id});
   return graph;

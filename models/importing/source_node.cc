@@ -208,8 +208,8 @@ Result<std::vector<Tensor>> SourceNode::EmitAll(Op op, std::vector<Tensor> opera
   });
   Graph& graph = target->graph;
   TARE_RETURN_IF_ERROR(graph.AddNode(name, std::move(op), values, output_name).status());
-  graph.nodes.back().fixed_order =
-      stays_float && !is_index && HasFixedOrder(graph, graph.nodes.back());
+  graph.nodes.back().stays_float =
+      stays_float && !is_index && MayStayFloat(graph, graph.nodes.back());
   std::vector<Tensor> results;
   for (const ValueId id : OutputsOf(graph.nodes.back())) {
     const Value& value = graph.values[id];

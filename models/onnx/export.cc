@@ -32,10 +32,10 @@ std::vector<uint8_t> Unsigned(const Elements& elements) {
 }
 
 // The bounds that are left to apply to an operator's result.
-Bounds BoundsLeft(const Op& op, bool has_grid) {
+Bounds BoundsLeft(const Op& op, bool is_int8) {
   if (const Bounds* bounds = BoundsOf(op)) return *bounds;
   const auto* table = As<LookupTable>(op);
-  return table != nullptr && has_grid ? table->expression.AsClamp().value_or(Bounds{}) : Bounds{};
+  return table != nullptr && is_int8 ? table->expression.AsClamp().value_or(Bounds{}) : Bounds{};
 }
 
 class Exporter {
@@ -81,6 +81,17 @@ class Exporter {
                      const std::optional<AffineParams>& limits = {}) {
     if (!value.grid) return x;
     const std::string scale = out_.Scalar(value.grid->scale);
+    if (!IsInt8(value)) {
+      const std::string zero_point =
+          out_.Scalar(static_cast<uint16_t>(value.grid->zero_point - INT16_MIN));
+      // ONNX Runtime clips no 16-bit integers.
+      const std::string real =
+          limits ? out_.Node("Clip", {x, out_.Scalar(Dequantize(limits->min, *limits)),
+                                      out_.Scalar(Dequantize(limits->max, *limits))})
+                 : x;
+      return out_.Node("DequantizeLinear",
+                       {out_.Node("QuantizeLinear", {real, scale, zero_point}), scale, zero_point});
+    }
     const std::string zero_point = out_.Scalar(Unsigned(value.grid->zero_point));
     std::string codes = out_.Node("QuantizeLinear", {x, scale, zero_point});
     // On the codes, since a clamp in float would keep the layer from its integer kernel.
@@ -106,6 +117,12 @@ class Exporter {
     if (constant.holds_integers())
       return out_.Integers(sizes, std::get<Sizes>(elements), constant.type);
     if (!constant.grid) return out_.Constant(sizes, std::get<std::vector<float>>(elements));
+    if (!IsInt8(constant)) {
+      std::vector<float> reals;
+      for (const int32_t code : std::get<std::vector<int32_t>>(elements))
+        reals.push_back(Dequantize(code, *constant.grid));
+      return out_.Constant(sizes, reals);
+    }
     return out_.Node("DequantizeLinear",
                      {out_.Constant(sizes, Unsigned(elements)), out_.Scalar(constant.grid->scale),
                       out_.Scalar(Unsigned(constant.grid->zero_point))});
@@ -129,9 +146,10 @@ class Exporter {
                        {{"axis", 0}});
     };
     const auto [sizes, codes] = Arranged(weights, order);
-    return {per_channel(sizes, Unsigned(codes), Unsigned(0), 1),
-            per_channel(channels, std::get<std::vector<int32_t>>(*bias.constant), 0,
-                        graph_.values[node.inputs[0]].grid->scale)};
+    const std::string real_weights = per_channel(sizes, Unsigned(codes), Unsigned(0), 1);
+    if (!IsInteger(graph_, node)) return {real_weights, WriteConstant(bias, {})};
+    return {real_weights, per_channel(channels, std::get<std::vector<int32_t>>(*bias.constant), 0,
+                                      graph_.values[node.inputs[0]].grid->scale)};
   }
 
   std::string Fetch(ValueId id, const Permutation& order) {
@@ -197,25 +215,26 @@ class Exporter {
         !WorksInAnyLayout(op) && (RuleOf(op) == QuantRule::kFloat || ReadsOnlyShape(op));
     if (As<Reshape>(op) != nullptr || mixes_ranks)
       result.order = IdentityPermutation(y.shape.size());
+    const bool is_int8 = IsInteger(graph_, node);
     std::vector<std::string> more_results;
     Call call{.from = x.shape.size() == order.size() ? Permuted(x.shape, order) : x.shape,
               .to = Permuted(y.shape, result.order),
               .shape_tensor = [this](const Shape& shape) { return ShapeTensor(shape); },
-              .input_grid = x.grid ? &*x.grid : nullptr,
-              .output_grid = y.grid ? &*y.grid : nullptr,
+              .input_grid = is_int8 ? &*x.grid : nullptr,
+              .output_grid = is_int8 ? &*y.grid : nullptr,
               .type = graph_.values[ActivationInputs(node).back()].type,
               .more_results = &more_results};
     for (const ValueId input : ActivationInputs(node)) {
       call.inputs.push_back(Fetch(input, mixes_ranks ? IdentityPermutation(RankOf(input)) : order));
     }
-    if (IsHybrid(graph_, node)) {
+    if (IsHybridOfInt8(graph_, node)) {
       result.name = WriteHybrid(graph_, node, call.inputs[0], out_);
     } else {
       std::ranges::move(WriteParameters(node, order), std::back_inserter(call.inputs));
       TARE_ASSIGN_OR_RETURN(result.name, WriteOperator(op, call, out_));
     }
 
-    const Bounds bounds = BoundsLeft(op, y.grid.has_value());
+    const Bounds bounds = BoundsLeft(op, is_int8);
     if (y.grid) {
       const bool moves = RuleOf(op) == QuantRule::kSharedGrid;
       result.name = OnGrid(result.name, y, moves ? std::nullopt : NarrowLimits(*y.grid, bounds));
@@ -248,6 +267,11 @@ Result<exporting::Exported> ExportOnnx(const Graph& frozen, const DimSizes& pinn
   int opset = exporting::to_onnx::OpsetFor(Convert{});
   for (const Node& node : graph.nodes)
     opset = std::max(opset, exporting::to_onnx::OpsetFor(node.op));
+  // The first in which QuantizeLinear has 16 bits.
+  constexpr int kWideOpset = 21;
+  if (std::ranges::any_of(graph.values,
+                          [](const Value& value) { return value.grid && !IsInt8(value); }))
+    opset = kWideOpset;
   TARE_ASSIGN_OR_RETURN(std::vector<std::byte> file,
                         exporting::to_onnx::Exporter(graph, opset).Run());
   return exporting::Exported{std::move(file), pinned};

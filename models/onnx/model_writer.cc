@@ -60,7 +60,7 @@ bool ModelWriter::Wrote(std::span<const std::byte> file) {
 ModelWriter::ModelWriter(const Graph& graph, int opset)
     : graph_(graph), opset_(opset), model_(std::make_unique<onnx::ModelProto>()) {
   // The oldest that has the opset.
-  model_->set_ir_version(opset < 19 ? 7 : 9);
+  model_->set_ir_version(opset < 19 ? 7 : opset < 21 ? 9 : 10);
   model_->set_producer_name(kProducer);
   model_->add_opset_import()->set_version(opset);
   model_->mutable_graph()->set_name("main");
@@ -88,8 +88,8 @@ void ModelWriter::Begin(const std::string& layer, const std::string& tensor) {
 
 std::string ModelWriter::Constant(const Sizes& shape, const Numbers& numbers) {
   // In the order of Numbers.
-  constexpr std::array kTypes = {TensorProto::FLOAT, TensorProto::UINT8, TensorProto::INT32,
-                                 TensorProto::INT64};
+  constexpr std::array kTypes = {TensorProto::FLOAT, TensorProto::UINT8, TensorProto::UINT16,
+                                 TensorProto::INT32, TensorProto::INT64};
   TensorProto& tensor = *model_->mutable_graph()->add_initializer();
   tensor.set_name(tensors_.Take(layer_ + "/constant"));
   tensor.set_data_type(kTypes.at(numbers.index()));

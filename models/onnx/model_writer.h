@@ -21,7 +21,8 @@ namespace tare::exporting::to_onnx {
 
 using Sizes = std::vector<int64_t>;
 using Attributes = std::map<std::string, std::variant<int64_t, float, std::string, Sizes>>;
-using Numbers = std::variant<std::vector<float>, std::vector<uint8_t>, std::vector<int32_t>, Sizes>;
+using Numbers = std::variant<std::vector<float>, std::vector<uint8_t>, std::vector<uint16_t>,
+                             std::vector<int32_t>, Sizes>;
 
 // Writes an ONNX model. It keeps ONNX's headers, which are slow to compile, to itself. Tensors are
 // known by their names, which it makes unique.

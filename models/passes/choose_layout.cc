@@ -191,7 +191,7 @@ class Rebuilder {
     }
     TARE_ASSIGN_OR_RETURN(output.value, graph_.AddNode(node.name, std::move(op), operands,
                                                        source_.values[node.output].name));
-    graph_.nodes.back().fixed_order = node.fixed_order;
+    graph_.nodes.back().stays_float = node.stays_float;
     graph_.nodes.back().source_grid = node.source_grid;
     for (size_t i = 0; i < node.more_outputs.size(); ++i) {
       const ValueId more = stored_[node.more_outputs[i]].value =

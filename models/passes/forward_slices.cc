@@ -129,7 +129,7 @@ class Forwarder {
     TARE_ASSIGN_OR_RETURN(const ValueId output,
                           graph_.AddNode(std::move(node.name), std::move(node.op),
                                          std::move(node.inputs), graph_.values[slice.output].name));
-    graph_.nodes.back().fixed_order = node.fixed_order;
+    graph_.nodes.back().stays_float = node.stays_float;
     graph_.nodes.back().source_grid = node.source_grid;
     return output;
   }

@@ -20,7 +20,7 @@ void MakeChannelAffines(Graph& graph) {
   // Their constants must not become weights.
   const std::vector<bool> unquantizable = FindUnquantizable(graph);
   for (Node& node : graph.nodes) {
-    if (unquantizable[node.output] || node.fixed_order) continue;
+    if (unquantizable[node.output] || node.stays_float) continue;
     const bool subtracts = As<Subtract>(node.op) != nullptr;
     const bool multiplies = As<Multiply>(node.op) != nullptr;
     if (!subtracts && !multiplies && As<Add>(node.op) == nullptr) continue;

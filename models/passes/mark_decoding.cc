@@ -71,7 +71,7 @@ bool AddsAnchors(const Graph& graph, const Node& node, bool is_rearranged) {
 
 // What is known of a value.
 struct Role {
-  // From its node to the outputs, everything is exact in float.
+  // From its node to the outputs, everything may stay in float.
   bool in_tail = true;
   // It reaches a Concat or a selection.
   bool is_gathered = false;
@@ -86,7 +86,7 @@ std::vector<Role> FindRoles(Graph& graph) {
   for (const Node& node : graph.nodes | std::views::reverse) {
     Role& role = roles[node.output];
     const bool expects = IsExpectation(graph, links, node);
-    role.in_tail &= expects || IsPlainAffine(node) || HasFixedOrder(node.op) ||
+    role.in_tail &= expects || IsPlainAffine(node) || MayStayFloat(graph, node) ||
                     RuleOf(node.op) == QuantRule::kSharedGrid ||
                     graph.values[node.output].holds_integers() ||
                     (!HasWeights(node.op) && !TraitsOf(node.op).computes);
@@ -118,7 +118,7 @@ Status SpellOut(Graph& graph, const Node& node) {
   const auto append = [&](Op op, std::vector<ValueId> inputs) -> Status {
     TARE_ASSIGN_OR_RETURN(y,
                           graph.AddNode(node.name, std::move(op), std::move(inputs), output.name));
-    graph.nodes.back().fixed_order = true;
+    graph.nodes.back().stays_float = true;
     return {};
   };
   const auto row = [&](size_t position) {
@@ -148,8 +148,8 @@ Status MarkDecoding(Graph& graph) {
       TARE_RETURN_IF_ERROR(SpellOut(graph, node));
       continue;
     }
-    node.fixed_order =
-        (node.fixed_order || roles[node.output].is_decoded) && HasFixedOrder(graph, node);
+    node.stays_float =
+        (node.stays_float || roles[node.output].is_decoded) && MayStayFloat(graph, node);
     graph.nodes.push_back(std::move(node));
   }
   return {};

@@ -12,7 +12,7 @@ namespace {
 // By their stored attributes. Layers with weights stay apart, so that each can be quantized and
 // trained on its own.
 bool IsSameNode(const Graph& graph, const Node& a, const Node& b) {
-  return a.op.index() == b.op.index() && !HasWeights(a.op) && a.fixed_order == b.fixed_order &&
+  return a.op.index() == b.op.index() && !HasWeights(a.op) && a.stays_float == b.stays_float &&
          a.source_grid == b.source_grid &&
          graph.values[a.output].shape == graph.values[b.output].shape &&
          graph.values[a.output].type == graph.values[b.output].type &&

@@ -263,12 +263,12 @@ TEST(OptimizeTest, FoldsABatchNormThroughTheInterleavingOfATransposedConvolution
   EXPECT_EQ(g.Optimized({y}), "fully_connected reshape transpose reshape slice");
 }
 
-std::string FixedOrderOps(Graph graph) {
-  std::erase_if(graph.nodes, [](const Node& node) { return !node.fixed_order; });
+std::string DecodingOps(Graph graph) {
+  std::erase_if(graph.nodes, [](const Node& node) { return !node.stays_float; });
   return ListOps(graph);
 }
 
-TEST(OptimizeTest, BoxesAreDecodedInFixedOrderAndWithoutWeights) {
+TEST(OptimizeTest, BoxesAreDecodedInFloatAndWithoutWeights) {
   TestGraph g;
   const ValueId x = g.Input({5, 6});
   const ValueId bins = g.Add(Softmax{}, {g.Add(Reshape{{5, 2, 4}}, {g.Dense(x, 8)})});
@@ -278,7 +278,7 @@ TEST(OptimizeTest, BoxesAreDecodedInFixedOrderAndWithoutWeights) {
   const ValueId boxes = g.Add(Add{}, {g.Add(Reshape{{5, 2}}, {distances}), g.Constant({5, 2})});
   g.Optimized({g.Add(Concat{1}, {boxes, g.Add(kSigmoid, {g.Dense(x, 3)})}),
                g.Add(kSigmoid, {g.Dense(x, 3)})});
-  EXPECT_EQ(FixedOrderOps(g.graph), "softmax multiply reduce add table concat");
+  EXPECT_EQ(DecodingOps(g.graph), "softmax multiply reduce add table concat");
 }
 
 TEST(OptimizeTest, AnchorsMeanBoxesOnlyAfterTheLastWeightsAndBeforeAConcat) {
@@ -288,7 +288,7 @@ TEST(OptimizeTest, AnchorsMeanBoxesOnlyAfterTheLastWeightsAndBeforeAConcat) {
     ValueId y = g.Add(Add{}, {g.Dense(x, 2), g.Constant({5, 2})});
     if (joined) y = g.Add(Concat{1}, {y, x});
     g.Optimized({weighed ? g.Dense(y, 2) : y});
-    return FixedOrderOps(g.graph);
+    return DecodingOps(g.graph);
   };
   EXPECT_EQ(decoding(true, false), "add concat");
   EXPECT_EQ(decoding(false, false), "");
@@ -300,7 +300,7 @@ TEST(OptimizeTest, AShiftOfALayersOwnChannelsIsNoAnchor) {
   const ValueId x = g.Input({5, 6});
   g.Optimized(
       {g.Add(Concat{1}, {g.Add(Add{}, {g.Add(kRelu, {g.Dense(x, 2)}), g.Constant({2})}), x})});
-  EXPECT_EQ(FixedOrderOps(g.graph), "");
+  EXPECT_EQ(DecodingOps(g.graph), "");
 }
 
 TEST(OptimizeTest, KeepsTheResultsOfRandomGraphs) {

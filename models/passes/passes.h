@@ -50,7 +50,7 @@ void FuseNormalizations(Graph& graph);
 // value.
 void TieWeights(Graph& graph);
 
-// Sets Node::fixed_order between a detector's last layers and the outputs that hold its boxes.
+// Sets Node::stays_float between a detector's last layers and the outputs that hold its boxes.
 // Boxes are known by an expectation over bins, or by anchors that are added before a Concat.
 Status MarkDecoding(Graph& graph);
 

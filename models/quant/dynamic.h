@@ -18,7 +18,6 @@ inline DynamicGrid GridOf(const DynamicRule& rule) {
   }
   // DynamicQuantizeLinear has no such floor, nor has the runtime.
   if (rule.mode != DynamicRule::Mode::kPerTensor) grid.least_scale = 0x1p-126f;
-  grid.as_the_runtime = rule.mode == DynamicRule::Mode::kPerRow;
   return grid;
 }
 

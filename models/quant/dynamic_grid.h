@@ -1,4 +1,5 @@
-// How a dynamic layer rounds its input. It is constexpr, so that CUDA kernels can call it too.
+// How a dynamic layer that is only simulated rounds its input. It is constexpr, so that CUDA
+// kernels can call it too.
 #ifndef TARE_MODELS_QUANT_DYNAMIC_GRID_H_
 #define TARE_MODELS_QUANT_DYNAMIC_GRID_H_
 
@@ -15,40 +16,25 @@ struct DynamicGrid {
   // the codes span the range.
   float reach = 0;
   float least_scale = 0x1p-23f;
-  // If so, the scale and the zero point follow XNNPACK's formula instead.
-  bool as_the_runtime = false;
 };
 
 // For values from `low` to `high`. Codes are floats, so that a NaN stays one.
 class DynamicRounding {
  public:
   constexpr DynamicRounding(const DynamicGrid& grid, float low, float high)
-      : min_(static_cast<float>(grid.min)),
-        max_(static_cast<float>(grid.max)),
-        multiplies_(grid.as_the_runtime) {
+      : min_(static_cast<float>(grid.min)), max_(static_cast<float>(grid.max)) {
     low = low > 0 ? 0 : low;
     high = high < 0 ? 0 : high;
-    if (grid.as_the_runtime) {
-      const float rate = low == high ? 1 : UINT8_MAX / (high - low);
-      const float first = low * rate;
-      const float last = high * rate;
-      const float zero_point =
-          (first + INT8_MIN) + (last + INT8_MAX) > 0 ? INT8_MIN - first : INT8_MAX - last;
-      scale_ = 1 / rate;
-      zero_point_ = Clamped(std::nearbyint(zero_point) - INT8_MIN, 0, UINT8_MAX);
-    } else if (grid.reach > 0) {
+    if (grid.reach > 0) {
       scale_ = Clamped((-low > high ? -low : high) / grid.reach, grid.least_scale, INFINITY);
     } else {
       scale_ = Clamped((high - low) / (max_ - min_), grid.least_scale, INFINITY);
       zero_point_ = Clamped(min_ - std::nearbyint(low / scale_), min_, max_);
     }
-    reciprocal_ = 1 / scale_;
   }
 
   // It may lie beyond the grid.
-  constexpr float CodeOf(float x) const {
-    return std::nearbyint(multiplies_ ? x * reciprocal_ : x / scale_) + zero_point_;
-  }
+  constexpr float CodeOf(float x) const { return std::nearbyint(x / scale_) + zero_point_; }
   constexpr bool Holds(float code) const { return (code >= min_) & (code <= max_); }
   constexpr float RealOf(float code) const {
     return (Clamped(code, min_, max_) - zero_point_) * scale_;
@@ -62,9 +48,9 @@ class DynamicRounding {
 
   float min_;
   float max_;
-  bool multiplies_;
+
   float scale_ = 1;
-  float reciprocal_ = 1;
+
   float zero_point_ = 0;
 };
 

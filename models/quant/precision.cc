@@ -45,14 +45,19 @@ bool IsHybrid(const Graph& graph, const Node& node) {
   return !WeightGridsOf(graph, node).empty() && !graph.values[node.output].grid;
 }
 
+bool ScalesInFloat(const Graph& graph, const Node& node) {
+  return RuleOf(node.op) == QuantRule::kWeighted &&
+         IsInt8(graph.values[node.inputs[Weighted::kWeights]]) && !IsInteger(graph, node);
+}
+
 bool IsSimulateOnly(const Graph& graph) {
   const auto is_beyond = [](const Node& node) {
     const DynamicRule* rule = DynamicRuleOf(node.op);
     return rule != nullptr && rule->mode != DynamicRule::Mode::kPerRow;
   };
-  return std::ranges::any_of(graph.nodes, is_beyond) ||
+  return graph.purpose == Purpose::kSimulation || std::ranges::any_of(graph.nodes, is_beyond) ||
          std::ranges::any_of(graph.values, [](const Value& value) {
-           return AnyGridOf(value) != nullptr && !IsInt8(value);
+           return !value.channel_grids.empty() && !IsInt8(value);
          });
 }
 

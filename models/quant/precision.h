@@ -10,7 +10,7 @@
 namespace tare {
 
 inline constexpr int32_t kFewestBits = 2;
-// Wider grids are only simulated.
+// Of the int8 kernels. Wider weights are only simulated.
 inline constexpr int32_t kDeviceBits = 8;
 inline constexpr int32_t kMostBits = 16;
 
@@ -31,7 +31,7 @@ int32_t FewestBits(const Graph& graph);
 // bits must leave -128 out, which rules out a zero point.
 bool IsInt8(const Value& value);
 
-// Whether the node is computed in the device's integer arithmetic.
+// Whether the node is computed wholly in int8.
 bool IsInteger(const Graph& graph, const Node& node);
 
 // The grids of the node's weights. Empty if it has none, or they are float.
@@ -40,7 +40,11 @@ std::span<const AffineParams> WeightGridsOf(const Graph& graph, const Node& node
 // Whether the node has quantized weights and a float result.
 bool IsHybrid(const Graph& graph, const Node& node);
 
-// Whether some grid or dynamic mode is beyond the device. Frozen, such a graph keeps float
+// Whether the node's sums of products are exact integers, which it scales in float: its weights are
+// int8, and its input or its output is not.
+bool ScalesInFloat(const Graph& graph, const Node& node);
+
+// Whether some weights or a dynamic mode are beyond the device. Frozen, such a graph keeps float
 // constants, rounded to their grids, and has no tables.
 bool IsSimulateOnly(const Graph& graph);
 

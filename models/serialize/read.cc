@@ -31,6 +31,10 @@ Elements ReadElements(const schema::Model& model, const schema::Tensor& constant
                                   format::TypeOf(constant));
   if (format::IsFloat(constant)) return Copy(format::ElementsOf<float>(model, constant));
   if (constant.type() == schema::ElementType::Int8) return format::CodesOf(model, constant);
+  if (constant.type() == schema::ElementType::Int16) {
+    const std::span codes = format::ElementsOf<int16_t>(model, constant);
+    return std::vector<int32_t>(codes.begin(), codes.end());
+  }
   return Copy(format::ElementsOf<int32_t>(model, constant));
 }
 
@@ -127,7 +131,7 @@ void MigrateOrigins(Graph& graph) {
 Result<Graph> Deserialize(std::span<const std::byte> file) {
   TARE_ASSIGN_OR_RETURN(const format::VerifiedModel verified, format::Verify(file));
   const schema::Model* model = verified.root;
-  Graph graph;
+  Graph graph{.purpose = format::IsSimulateOnly(*model) ? Purpose::kSimulation : Purpose::kDevice};
   TARE_ASSIGN_OR_RETURN(const std::vector<Role> roles, FindRoles(*model));
   for (const schema::Tensor* tensor : *model->tensors()) {
     graph.values.push_back(ReadValue(*model, *tensor, roles[graph.values.size()]));
@@ -138,7 +142,7 @@ Result<Graph> Deserialize(std::span<const std::byte> file) {
       return format::ReadOp(table, output.shape, output.type);
     });
     graph.nodes.push_back({node->name()->str(), std::move(op), Copy(node->inputs()), node->output(),
-                           node->fixed_order(), static_cast<NodeOrigin>(node->origin()),
+                           node->stays_float(), static_cast<NodeOrigin>(node->origin()),
                            Copy(node->more_outputs())});
   }
   for (const schema::Port* input : *model->inputs()) graph.inputs.push_back(ReadPort(*input));

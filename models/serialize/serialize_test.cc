@@ -98,7 +98,10 @@ TEST(SerializeTest, KeepsFloatLayersAndTolerances) {
 
 TEST(SerializeTest, KeepsGridsThatAreOnlySimulated) {
   const std::function<void(Graph&)> changes[] = {
-      [](Graph& g) { g.values[kHidden].grid = {0.5f, -30'000, -32'768, 32'767}; },
+      [](Graph& g) {
+        g.values[kHidden].grid = {0.5f, -30'000, -32'768, 32'767};
+        g.purpose = Purpose::kSimulation;
+      },
       [](Graph& g) { g.values[kWeights].channel_grids.assign(3, {1, 200, -256, 255}); },
       [](Graph& g) { g.values[kWeights].channel_grids.assign(3, FullGrid(8)); },
   };
@@ -155,7 +158,7 @@ TEST(DeserializeTest, OpensSamplingAndDecoding) {
   for (const Node& node : graph.nodes) ops.insert(NameOf(node.op));
   EXPECT_THAT(ops, testing::IsSupersetOf({"minimum", "maximum", "prelu", "slice", "resize_nearest",
                                           "resize_bilinear", "arg_max"}));
-  EXPECT_TRUE(std::ranges::any_of(graph.nodes, &Node::fixed_order));
+  EXPECT_TRUE(std::ranges::any_of(graph.nodes, &Node::stays_float));
   EXPECT_EQ(graph.values[graph.outputs.back().value].type, ElementType::kInt64);
 }
 
@@ -238,7 +241,7 @@ TEST(DeserializeTest, RefusesWhatTheKernelsCannotCompute) {
       {[](Graph& g) { g.values[kSum].grid = {0.5f, 8, -8, 7}; }, "outside int4"},
       {[](Graph& g) { g.values[kSum].grid = {0.5f, -3, -8, 7}; }, "zero point or width"},
       {[](Graph& g) { g.values[kWeights].channel_grids[1].zero_point = 1; }, "not symmetric"},
-      {[](Graph& g) { g.values[kHidden].grid.reset(); }, "neither all int8 nor all float"},
+      {[](Graph& g) { g.values[kHidden].grid.reset(); }, "lacks a constant bias of the right type"},
       {[](Graph& g) { Set(g.values[kBias], std::vector<float>(3)); }, "of the right type"},
       {[](Graph& g) { g.nodes[2].op = Convert{}; }, "neither quantizes nor dequantizes"},
       {[](Graph& g) {

@@ -119,6 +119,11 @@ class ModelWriter {
       return AsBytes(encoded_.emplace_back(
           format::EncodeIntegers(constant.elements<int64_t>(), constant.type)));
     }
+    if (TypeOf(constant) == ElementType::kInt16) {
+      const std::span codes = constant.elements<int32_t>();
+      return AsBytes(encoded_.emplace_back(format::EncodeIntegers(
+          std::vector<int64_t>(codes.begin(), codes.end()), ElementType::kInt16)));
+    }
     const AffineParams* grid = AnyGridOf(constant);
     if (!Holds<int8_t>(constant) || grid == nullptr || BitsOf(*grid) >= kDeviceBits) {
       return AsBytes(*constant.constant);
@@ -146,6 +151,7 @@ class ModelWriter {
 
   ElementType TypeOf(const Value& value) const {
     if (value.holds_integers()) return value.type;
+    if (value.grid && !IsInt8(value) && !simulate_only_) return ElementType::kInt16;
     if (Holds<int32_t>(value)) return ElementType::kInt32;
     const bool has_codes = value.constant ? Holds<int8_t>(value) : value.grid && !simulate_only_;
     return has_codes ? ElementType::kInt8 : ElementType::kFloat32;
@@ -195,7 +201,7 @@ class ModelWriter {
   Offset<schema::Node> Write(const Node& node) {
     const auto [type, op] = std::visit(AttributeWriter(builder_), node.op);
     return schema::CreateNodeDirect(
-        builder_, node.name.c_str(), type, op, &node.inputs, node.output, node.fixed_order,
+        builder_, node.name.c_str(), type, op, &node.inputs, node.output, node.stays_float,
         static_cast<schema::Origin>(node.origin), UnlessEmpty(node.more_outputs));
   }
 

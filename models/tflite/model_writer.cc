@@ -52,7 +52,7 @@ uint32_t ModelWriter::AddBuffer(std::vector<uint8_t> bytes) {
 
 Tensor ModelWriter::Add(const Form& form) {
   Tensor added{form, static_cast<int32_t>(subgraph().tensors.size())};
-  if (form.grid) added.type = Type::INT8;
+  if (form.grid) added.type = form.grid->max > INT8_MAX ? Type::INT16 : Type::INT8;
   tflite::TensorT& tensor = Append(subgraph().tensors);
   tensor.name = names_.Take(name_);
   tensor.type = added.type;
@@ -84,6 +84,11 @@ Tensor ModelWriter::Constant(const Form& form, const Elements& elements,
   if (const auto* integers = std::get_if<std::vector<int64_t>>(&elements)) {
     bytes = encoded = format::EncodeIntegers(*integers, ToElementType(form.type).value());
   }
+  if (added.type == Type::INT16 && form.grid) {
+    const Ints& codes = std::get<Ints>(elements);
+    bytes = encoded = format::EncodeIntegers(std::vector<int64_t>(codes.begin(), codes.end()),
+                                             ElementType::kInt16);
+  }
   const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
   tensor.buffer = AddBuffer({first, first + bytes.size()});
   if (!scales.empty()) {
@@ -101,7 +106,9 @@ Tensor ModelWriter::Scalar(const Form& like, float real) {
                     std::vector{Truncate(real, ToElementType(like.type).value())});
   }
   if (!like.grid) return Constant({}, std::vector{real});
-  return Constant({{}, like.grid}, std::vector{static_cast<int8_t>(Quantize(real, *like.grid))});
+  const int32_t code = Quantize(real, *like.grid);
+  if (like.grid->max > INT8_MAX) return Constant({{}, like.grid}, Ints{code});
+  return Constant({{}, like.grid}, std::vector{static_cast<int8_t>(code)});
 }
 
 Tensor ModelWriter::Emit(Code code, const std::vector<Tensor>& inputs, const Form& output,
@@ -132,7 +139,8 @@ Tensor ModelWriter::Emit(Code code, const std::vector<Tensor>& inputs, const For
 
 Tensor ModelWriter::Requantize(const Tensor& x, const std::optional<AffineParams>& grid) {
   if (!grid) return x.grid ? Emit(Code::DEQUANTIZE, {x}, {x.shape}) : x;
-  if (!x.grid || x.grid->scale != grid->scale || x.grid->zero_point != grid->zero_point) {
+  if (!x.grid || x.grid->scale != grid->scale || x.grid->zero_point != grid->zero_point ||
+      StorageOf(*x.grid) != StorageOf(*grid)) {
     return Emit(Code::QUANTIZE, {x}, {x.shape, grid});
   }
   Tensor same = x;
@@ -147,10 +155,10 @@ Tensor ModelWriter::Cast(const Tensor& x, Type type) {
 Tensor ModelWriter::Clamp(const Tensor& x, const Bounds& bounds) {
   const std::optional<AffineParams> limits = x.grid ? NarrowLimits(*x.grid, bounds) : std::nullopt;
   Tensor y = x;
-  if (x.grid ? limits && limits->min > INT8_MIN : bounds.min != Bounds{}.min) {
+  if (x.grid ? limits && limits->min > StorageOf(*x.grid).min : bounds.min != Bounds{}.min) {
     y = Emit(Code::MAXIMUM, {y, Scalar(x, bounds.min)}, x);
   }
-  if (x.grid ? limits && limits->max < INT8_MAX : bounds.max != Bounds{}.max) {
+  if (x.grid ? limits && limits->max < StorageOf(*x.grid).max : bounds.max != Bounds{}.max) {
     y = Emit(Code::MINIMUM, {y, Scalar(x, bounds.max)}, x);
   }
   return y;

@@ -22,7 +22,7 @@ using Ints = std::vector<int32_t>;
 // It marks a file as Tare's own.
 inline constexpr const char* kDescription = "Exported by Tare";
 
-// What a tensor holds. With a grid, that is int8.
+// What a tensor holds. With a grid, that is int8 or int16.
 struct Form {
   Shape shape;
   std::optional<AffineParams> grid;

@@ -112,7 +112,7 @@ Result<Tensor> ImportResizeBilinear(const TfliteNode& node) {
 // LiteRT's rounding does for some sizes.
 void FollowLiteRt(ResizeAxis& axis, const Dim& from, const Dim& to) {
   constexpr int64_t kLargestChecked = 1 << 16;
-  if (!(from * to).is_static() || to.factor() > kLargestChecked) return;
+  if (!(from * to).is_static() || from.factor() < 1 || to.factor() > kLargestChecked) return;
   const auto others = [&](const ResizeAxis& tried) {
     return tflite::CountOtherPixels(tried, tflite::RuleFor(axis.coordinates), axis.coordinates,
                                     from.factor(), to.factor());

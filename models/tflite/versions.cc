@@ -1,9 +1,43 @@
 #include "models/tflite/versions.h"
 
-namespace tare::exporting::to_tflite {
+#include <algorithm>
 
-int32_t VersionOf(Code code, const std::vector<Tensor>& inputs, const Form& output,
-                  const tflite::BuiltinOptionsUnion& options) {
+namespace tare::exporting::to_tflite {
+namespace {
+
+// The version that gained int16, or 0 if none did.
+int32_t VersionOfInt16(Code code) {
+  using enum tflite::BuiltinOperator;
+  switch (code) {
+    case FULLY_CONNECTED:
+      return 7;
+    case DEPTHWISE_CONV_2D:
+    case SUB:
+    case TRANSPOSE:
+      return 5;
+    case ADD:
+    case CONV_2D:
+    case GATHER:
+    case MAXIMUM:
+    case MINIMUM:
+    case MUL:
+    case RESIZE_NEAREST_NEIGHBOR:
+      return 4;
+    case CONCATENATION:
+    case DEQUANTIZE:
+    case MAX_POOL_2D:
+    case MEAN:
+    case MIRROR_PAD:
+    case PAD:
+    case PADV2:
+      return 3;
+    default:
+      return 0;
+  }
+}
+
+int32_t VersionForShapes(Code code, const std::vector<Tensor>& inputs, const Form& output,
+                         const tflite::BuiltinOptionsUnion& options) {
   using enum tflite::BuiltinOperator;
   const Tensor& x = inputs[0];
   const bool int8 = x.type == Type::INT8;
@@ -60,6 +94,15 @@ int32_t VersionOf(Code code, const std::vector<Tensor>& inputs, const Form& outp
     default:
       return usual;
   }
+}
+
+}  // namespace
+
+int32_t VersionOf(Code code, const std::vector<Tensor>& inputs, const Form& output,
+                  const tflite::BuiltinOptionsUnion& options) {
+  const bool int16 = inputs[0].grid && inputs[0].type == Type::INT16;
+  return std::max(VersionForShapes(code, inputs, output, options),
+                  int16 ? VersionOfInt16(code) : 0);
 }
 
 }  // namespace tare::exporting::to_tflite

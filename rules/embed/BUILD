@@ -32,7 +32,6 @@ device_library(
         ":files",
         "//sdk/base:errors",
         "//sdk/runtime:kernel_choice",
-        "//sdk/runtime:plan",
     ],
 )
 

@@ -31,7 +31,7 @@ void WriteAccessor(std::ostream& out, const Direction& direction, const char* bu
 }
 
 const char* TypeName(const schema::Tensor& tensor) {
-  if (format::IsQuantized(tensor)) return "TARE_INT8";
+  if (format::IsQuantized(tensor)) return format::IsInt8(tensor) ? "TARE_INT8" : "TARE_INT16";
   if (format::IsFloat(tensor)) return "TARE_FLOAT32";
   return format::TypeOf(tensor) == ElementType::kInt64 ? "TARE_INT64" : "TARE_INT32";
 }
@@ -53,7 +53,8 @@ void WriteMembers(std::ostream& out, const Direction& direction, const std::stri
   out << "\n  // The code q stands for (q - kZeroPoint) * kScale.\n"
       << "  static constexpr float kScale = " << FloatLiteral(grid.scale) << ";\n"
       << "  static constexpr int32_t kZeroPoint = " << grid.zero_point << ";\n"
-      << "  using Codes = ::std::array<int8_t, kElementCount>;\n";
+      << "  using Codes = ::std::array<" << (format::IsInt8(tensor) ? "int8_t" : "int16_t")
+      << ", kElementCount>;\n";
   WriteAccessor(out, direction, "Codes", argument);
 }
 

@@ -9,7 +9,6 @@
 #include "sdk/base/errors.h"
 #include "sdk/runtime/kernel_choice.h"
 #include "sdk/runtime/kernel_table.h"
-#include "sdk/runtime/plan.h"
 
 namespace tare::embed {
 namespace {

@@ -9,8 +9,25 @@ device_library(
 )
 
 device_library(
-    name = "exp",
-    hdrs = ["exp.h"],
+    name = "float_function",
+    hdrs = [
+        "elementary.h",
+        "float_function.h",
+        "row_sum.h",
+        "softmax.h",
+    ],
+    deps = [":function"],
+)
+
+device_library(
+    name = "float_mode",
+    hdrs = ["float_mode.h"],
+)
+
+device_library(
+    name = "hybrid",
+    hdrs = ["hybrid.h"],
+    deps = [":affine"],
 )
 
 device_library(
@@ -64,11 +81,13 @@ device_test(
     size = "small",
     srcs = [
         "arith_test.cc",
+        "elementary_test.cc",
         "integer_test.cc",
     ],
     deps = [
         ":affine",
-        ":exp",
+        ":float_function",
+        ":hybrid",
         ":integer",
         ":requantize",
         ":sampling",

@@ -27,6 +27,12 @@ struct Bounds {
   bool operator==(const Bounds&) const = default;
 };
 
+// A NaN stays one.
+constexpr float Clamp(float x, const Bounds& bounds) {
+  x = x < bounds.min ? bounds.min : x;
+  return x > bounds.max ? bounds.max : x;
+}
+
 // Returns clamp(round(steps) + zero_point, min, max). Ties round to even before
 // the zero point is added. Written without branches or calls, so that loops
 // over it vectorize.

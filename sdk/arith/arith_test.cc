@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "sdk/arith/affine.h"
-#include "sdk/arith/exp.h"
+#include "sdk/arith/elementary.h"
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/sampling.h"
 #include "sdk/arith/window.h"

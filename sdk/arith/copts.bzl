@@ -6,4 +6,5 @@ VECTORIZE = [
     "-O3",
     "-ffp-contract=off",
     "-fno-trapping-math",
+    "-fno-math-errno",
 ]

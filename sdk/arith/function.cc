@@ -41,7 +41,7 @@ double Compute(Function function, double a, double b) {
     case Function::kSigmoid:
       return 1 / (1 + std::exp(-a));
     case Function::kSign:
-      return a == 0 ? 0.0 : std::copysign(1.0, a);
+      return std::abs(a) > 0 ? std::copysign(1.0, a) : a + 0.0;
     case Function::kSin:
       return std::sin(a);
     case Function::kSoftplus:

@@ -60,16 +60,8 @@ constexpr bool ComparisonHolds(Function comparison, T a, T b) {
   return comparison == Function::kLess ? a < b : a <= b;
 }
 
-// Whether a float table computes it to the same bits on every CPU.
-constexpr bool IsPortable(Function function) {
-  using enum Function;
-  return function <= kMax || function == kAbs || function == kCeil || function == kExp ||
-         function == kFloor || function == kRound || function == kSigmoid || function == kSign ||
-         function >= kEqual;
-}
-
 // For a function with operands. One with a single operand ignores `b`. The last
-// bits depend on the C library.
+// bits depend on the C library, so only the host uses it.
 double Compute(Function function, double a, double b);
 
 }  // namespace tare

@@ -25,6 +25,10 @@ inline constexpr int64_t kMaxMeanCount = int64_t{1} << 23;
 // Of a hybrid layer's rows, so that their sums fit int32. 4-bit kernels count in sixteenths.
 inline constexpr int32_t kMaxHybridDepth = INT32_MAX / (128 * kMaxCentered);
 
+// Of the magnitudes of one output channel's weights, in a hybrid layer. Each byte of a 16-bit
+// input then has a sum that fits int32, and the whole sum has at most 40 bits.
+inline constexpr int64_t kMaxHybridMagnitude = INT32_MAX / kMaxCentered;
+
 // An accumulator times its multiplier stays below this. Near 2^31, AVX512-VNNI
 // kernels wrap around when they add the zero point.
 inline constexpr double kMaxScaledAccumulator = 0x1p30;

@@ -99,7 +99,7 @@ device_library(
     srcs = ["weight_summary.cc"],
     hdrs = ["weight_summary.h"],
     copts = ["-O3"],
-    visibility = ["//visibility:private"],
+    visibility = ["//sdk/runtime/kernels:__pkg__"],
     deps = ["//sdk/arith:wide_vectors"],
 )
 

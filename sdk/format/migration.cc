@@ -129,7 +129,7 @@ class Migrator {
         counts ? AddIntegersLike(node.output(), schema::ElementType::Int64) : node.output();
     nodes_.push_back(schema::CreateNode(builder_, Reuse(node.name()), node.op_type(),
                                         Reuse(node.op()), builder_.CreateVector(inputs), output,
-                                        node.fixed_order()));
+                                        node.stays_float()));
     digests_.push_back(counts ? kNoDigest : digest);
     if (counts) AddCast(node.name(), output, node.output(), digest);
   }

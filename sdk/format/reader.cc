@@ -88,6 +88,18 @@ std::span<const uint32_t> Layer::activation_inputs() const {
   return SpanOf(node_->inputs()).first(traits().ActivationCount(input_count()));
 }
 
+bool Layer::is_int8() const {
+  return IsInt8(output()) && std::ranges::all_of(activation_inputs(), [this](uint32_t index) {
+           return IsInt8(tensor(index));
+         });
+}
+
+const schema::Dynamic* Layer::dynamic() const {
+  if (const schema::Conv* conv = node_->op_as_Conv()) return conv->dynamic();
+  const schema::FullyConnected* linear = node_->op_as_FullyConnected();
+  return linear != nullptr ? linear->dynamic() : nullptr;
+}
+
 std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) const {
   const schema::Tensor& weights = input(kWeights);
   if (weights.bits() == 8) return constant<int8_t>(kWeights);

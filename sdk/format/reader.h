@@ -46,6 +46,10 @@ inline bool HasScales(const schema::Tensor& tensor) { return !SpanOf(tensor.scal
 inline bool IsQuantized(const schema::Tensor& tensor) {
   return !IsFloat(tensor) && HasScales(tensor);
 }
+// Quantized, with 2 to 8 bits.
+inline bool IsInt8(const schema::Tensor& tensor) {
+  return tensor.type() == schema::ElementType::Int8 && HasScales(tensor);
+}
 // Booleans included, and quantized values not.
 inline bool HoldsIntegers(const schema::Tensor& tensor) {
   return !IsFloat(tensor) && !HasScales(tensor);
@@ -102,6 +106,7 @@ class Layer {
 
   Layer(const schema::Model& model, const schema::Node& node) : model_(&model), node_(&node) {}
 
+  const schema::Model& model() const { return *model_; }
   const schema::Node& node() const { return *node_; }
   const OpTraits& traits() const { return TraitsOf(node_->op_type()); }
   // "node 'conv1'", for errors.
@@ -120,11 +125,16 @@ class Layer {
   // For a Convert, whether it dequantizes.
   bool is_float() const { return IsFloat(output()); }
   bool holds_integers() const { return HoldsIntegers(output()); }
-  // Whether it is a matrix product in integers whose result is float.
+  // Whether its output and all its activations are quantized to at most 8 bits.
+  bool is_int8() const;
+  // Whether it is quantized, and some of those have more bits.
+  bool is_int16() const { return IsQuantized(output()) && !is_int8(); }
+  // Whether it multiplies by quantized weights, and scales the sums in float.
   bool is_hybrid() const {
-    return node_->op_type() == schema::Op::FullyConnected && is_float() &&
-           !IsFloat(input(kWeights));
+    return traits().quant_rule == QuantRule::kWeighted && !IsFloat(input(kWeights)) && !is_int8();
   }
+  // Null unless it quantizes its input on each call.
+  const schema::Dynamic* dynamic() const;
   AffineParams input_grid(uint32_t i = 0) const { return GridOf(input(i)); }
   AffineParams output_grid() const { return GridOf(output()); }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "sdk/format/checksum.h"
 
@@ -23,6 +24,16 @@ std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count) {
   return codes;
 }
 
+std::vector<int16_t> GenerateWideInput(uint64_t seed, size_t input, size_t count, int32_t bits) {
+  const std::vector<int8_t> bytes = GenerateInput(seed, input, count * sizeof(int16_t));
+  std::vector<int16_t> codes(count);
+  for (size_t i = 0; i < count; ++i) {
+    const int32_t pair = 256 * bytes[2 * i + 1] + static_cast<uint8_t>(bytes[2 * i]);
+    codes[i] = static_cast<int16_t>(pair >> (16 - bits));
+  }
+  return codes;
+}
+
 std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
                                       uint32_t index_limit) {
   std::vector<int64_t> integers(count, 1);
@@ -34,6 +45,12 @@ std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
     integers[i] = word % index_limit;
   }
   return integers;
+}
+
+void UnifyNans(std::span<float> values) {
+  for (float& value : values) {
+    if (std::isnan(value)) value = std::numeric_limits<float>::quiet_NaN();
+  }
 }
 
 uint64_t Digest(std::span<const std::byte> elements) { return Xxh64(elements, 0); }

@@ -15,7 +15,10 @@ namespace tare::format {
 // at seed + input, lowest first.
 std::vector<int8_t> GenerateInput(uint64_t seed, size_t input, size_t count);
 
-// A float input takes the numbers that those codes stand for on this grid.
+// An int16 input takes those bytes in pairs, shifted right to its width.
+std::vector<int16_t> GenerateWideInput(uint64_t seed, size_t input, size_t count, int32_t bits);
+
+// A float input takes the numbers that the int8 codes stand for on this grid.
 inline constexpr AffineParams kFloatInputGrid{.scale = 1.0f / 128};
 
 // What an input of integers takes instead. With an index count, each is four of those bytes,
@@ -23,11 +26,17 @@ inline constexpr AffineParams kFloatInputGrid{.scale = 1.0f / 128};
 std::vector<int64_t> GenerateIntegers(uint64_t seed, size_t input, size_t count,
                                       uint32_t index_limit);
 
-// Of a tensor's elements: one byte for a code of any width, and otherwise as its type has them.
+// The bits of a NaN differ between CPUs, so this comes before a digest of floats.
+void UnifyNans(std::span<float> values);
+
+// Of a tensor's elements, as its type has them.
 uint64_t Digest(std::span<const std::byte> elements);
 // Of a node with several outputs: takes in the next one's.
 constexpr uint64_t ChainDigests(uint64_t so_far, uint64_t next) { return 31 * so_far + next; }
-// In place of the digest of a node that float arithmetic reaches.
+
+// The rest is for files whose outputs have tolerances.
+
+// In place of the digest of a node that was not bit-reproducible.
 inline constexpr uint64_t kNoDigest = 0;
 
 // Where, among an output's elements, the self-test takes one of its samples.

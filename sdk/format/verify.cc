@@ -84,7 +84,8 @@ Status VerifyConstant(const schema::Model& model, const schema::Tensor& tensor, 
   const std::span data = ContentsOf(model, *model.buffers()->Get(buffer));
   double count = 1;
   for (const int32_t size : *tensor.shape()) count *= size;
-  const double bytes = std::ceil(count * (IsFloat(tensor) ? 32 : tensor.bits()) / 8);
+  const size_t bits = IsInt8(tensor) ? tensor.bits() : 8 * BytesOf(TypeOf(tensor));
+  const double bytes = std::ceil(count * static_cast<double>(bits) / 8);
   if (tensor.named_axes() != nullptr || count > kMaxElements ||
       bytes != static_cast<double>(data.size())) {
     return InvalidModel("its shape does not fit its " + std::to_string(data.size()) + " bytes");
@@ -99,8 +100,8 @@ bool HasKnownType(const schema::Tensor& tensor) {
   if (tensor.type() > schema::ElementType::MAX) return false;
   const size_t bits = tensor.bits();
   if (!HasScales(tensor)) return bits == 8 * BytesOf(TypeOf(tensor));
-  return bits >= 2 &&
-         (IsFloat(tensor) ? bits <= 16 : tensor.type() == schema::ElementType::Int8 && bits <= 8);
+  if (tensor.type() == schema::ElementType::Int16) return bits > 8 && bits <= 16;
+  return bits >= 2 && (IsFloat(tensor) ? bits <= 16 : IsInt8(tensor) && bits <= 8);
 }
 
 Status VerifyGrids(const schema::Tensor& tensor) {

@@ -13,13 +13,11 @@ namespace tare::format {
 namespace {
 
 template <typename Table>
-Status VerifyAttributes(const Table& table, bool needs_fixed_order) {
+Status VerifyAttributes(const Table& table) {
   OpFor<Table, CheckedSize> op;
   AttributeReader reader;
   reader.Read(table, op);
   if (reader.has_failed()) return reader.status();
-  if (needs_fixed_order && !IsReproducible(op))
-    return Misfit({"it has no float formula of fixed order"});
   if constexpr (requires { op.bounds; }) {
     if (!(op.bounds.min <= op.bounds.max)) return Misfit({"its bounds are empty"});
   }
@@ -67,7 +65,7 @@ Status VerifyQuantRule(const Layer& layer) {
     if (traits.quant_rule == QuantRule::kFloat && (HasScales(input) || HasScales(output)))
       return Misfit({"it has no quantized form"});
     if (IsQuantized(input) != IsQuantized(output))
-      return Misfit({"its inputs and its output are neither all int8 nor all float"});
+      return Misfit({"its inputs and its output are neither all quantized nor all float"});
     if (traits.quant_rule == QuantRule::kSharedGrid && IsQuantized(output) &&
         GridOf(input) != GridOf(output)) {
       return Misfit({"its inputs and its output differ in scale, zero point or width"});
@@ -76,7 +74,7 @@ Status VerifyQuantRule(const Layer& layer) {
   return {};
 }
 
-// Of a quantized layer.
+// Of an int8 layer.
 Status VerifyScaleRule(const Layer& layer) {
   const auto scale = [&](uint32_t input) { return layer.input_grid(input).scale; };
   const float output = layer.output_grid().scale;
@@ -97,8 +95,8 @@ Status VerifyScaleRule(const Layer& layer) {
 
 Status VerifyTable(const Layer& layer) {
   const bool has_table = layer.input_count() > Layer::kTable;
-  if (has_table == layer.is_float())
-    return Misfit({"it must have a table in int8, and none in float"});
+  if (has_table != layer.is_int8())
+    return Misfit({"it must have a table in int8, and none in float or int16"});
   if (!has_table) return {};
   const schema::Tensor& table = layer.input(Layer::kTable);
   return layer.Visit([&]<typename Table>(const Table& /*attributes*/) -> Status {
@@ -137,19 +135,17 @@ Status VerifyOperator(const Layer& layer) {
                                                                         : schema::Op::ChannelAffine;
   if (node.origin() != schema::Origin::SourceModel && node.op_type() != added)
     return Misfit({"its origin does not fit its operator"});
-  const bool needs_fixed_order = node.fixed_order();
-  return layer.Visit([&](const auto& table) { return VerifyAttributes(table, needs_fixed_order); });
+
+  return layer.Visit([](const auto& table) { return VerifyAttributes(table); });
 }
 
 Status VerifyOperands(const Layer& layer) {
   const OpTraits& traits = layer.traits();
   TARE_RETURN_IF_ERROR(CheckInputCount(traits, layer.input_count()));
-  if (layer.node().fixed_order() && !layer.is_float())
-    return Misfit({"it has no float formula of fixed order"});
   TARE_RETURN_IF_ERROR(VerifyTypes(layer));
   TARE_RETURN_IF_ERROR(VerifyMoreOutputs(layer));
   TARE_RETURN_IF_ERROR(VerifyQuantRule(layer));
-  if (IsQuantized(layer.output())) TARE_RETURN_IF_ERROR(VerifyScaleRule(layer));
+  if (layer.is_int8()) TARE_RETURN_IF_ERROR(VerifyScaleRule(layer));
   if (traits.Has(OperandRole::kTable)) return VerifyTable(layer);
   return traits.Has(OperandRole::kWeights) ? VerifyWeights(layer) : Status();
 }

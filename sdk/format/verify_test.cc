@@ -229,7 +229,7 @@ TEST(MeaningTest, RefusesWhatATransformersKernelsCannotTake) {
       {
           {[](Draft& m) { m.inputs[0]->index_limit = -1; }, "has a negative limit"},
           {[](Draft& m) { First<draft::FullyConnectedT>(m).dynamic.reset(); },
-           "neither int8 nor quantized by rows"},
+           "neither quantized, nor quantized by rows"},
           {[](Draft& m) { Operand(m, FullyConnected, 1).scales.resize(1); },
            "a scale for each row"},
           {[](Draft& m) { Operand(m, Embedding, 1).scales.resize(1); }, "a scale for each row"},

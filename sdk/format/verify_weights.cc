@@ -45,26 +45,38 @@ Status VerifyIntegerWeights(const Layer& layer) {
 Status VerifyHybridWeights(const Layer& layer) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   TARE_RETURN_IF_ERROR(VerifySymmetric(weights));
+  if (layer.node().op_type() == schema::Op::FullyConnected && layer.is_float() &&
+      layer.input(0).type() != schema::ElementType::Int16) {
+    TARE_RETURN_IF_ERROR(
+        Demand(weights.shape()->Get(1) <= kMaxHybridDepth, "its accumulator can overflow"));
+  }
+  const auto packed = layer.constant<int8_t>(Layer::kWeights);
   TARE_RETURN_IF_ERROR(
-      Demand(weights.shape()->Get(1) <= kMaxHybridDepth, "its accumulator can overflow"));
-  if (weights.bits() < 8) return {};
-  const auto codes = layer.constant<int8_t>(Layer::kWeights);
-  return Demand(std::memchr(codes.data(), INT8_MIN, codes.size()) == nullptr, "a weight is -128");
+      Demand(weights.bits() < 8 || std::memchr(packed.data(), INT8_MIN, packed.size()) == nullptr,
+             "a weight is -128"));
+  const auto shape = SpanOf(weights.shape());
+  const size_t depth = Product(Sizes(shape.begin() + 1, shape.end()));
+  if (std::cmp_less_equal(depth, kMaxHybridMagnitude / kMaxWeight)) return {};
+  std::vector<int8_t> storage;
+  for (auto rest = layer.CenteredWeights(storage); !rest.empty(); rest = rest.subspan(depth)) {
+    TARE_RETURN_IF_ERROR(Demand(Summarize(rest.first(depth)).total_magnitude <= kMaxHybridMagnitude,
+                                "its accumulator can overflow"));
+  }
+  return {};
 }
 
 Status VerifyDynamic(const Layer& layer) {
-  const schema::FullyConnected* op = layer.node().op_as_FullyConnected();
-  const schema::Dynamic* dynamic = op != nullptr ? op->dynamic() : nullptr;
+  const schema::Dynamic* dynamic = layer.dynamic();
   if (!layer.is_hybrid()) {
     // That leaves a layer that is only simulated.
     return Demand(
         dynamic == nullptr || (layer.is_float() && HasScales(layer.input(Layer::kWeights))),
         "it cannot be dynamic");
   }
-  const bool per_row =
-      dynamic != nullptr && dynamic->mode() == schema::DynamicMode::PerRow && dynamic->bits() == 8;
+  const bool per_row = dynamic != nullptr && dynamic->mode() == schema::DynamicMode::PerRow &&
+                       dynamic->bits() == 8 && layer.is_float();
   return Demand(IsFloat(layer.input(0)) ? per_row : dynamic == nullptr,
-                "its input is neither int8 nor quantized by rows");
+                "its input is neither quantized, nor quantized by rows for a float result");
 }
 
 }  // namespace
@@ -81,7 +93,7 @@ Status VerifyWeights(const Layer& layer) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   const auto shape = SpanOf(weights.shape());
   const int32_t blocks = weights.block_size() == 0 ? 1 : shape[1] / weights.block_size();
-  if (!weights.buffer() || shape.size() < 2 || HoldsIntegers(weights) ||
+  if (!weights.buffer() || shape.size() < 2 || (!IsFloat(weights) && !IsInt8(weights)) ||
       (HasScales(weights) &&
        std::cmp_not_equal(weights.scales()->size(), int64_t{shape[0]} * blocks))) {
     return Misfit(
@@ -93,7 +105,7 @@ Status VerifyWeights(const Layer& layer) {
   if (weights.block_size() != 0)
     return Unsupported("this runtime has no kernel for its weights in blocks; update Tare");
   const schema::Tensor& bias = layer.input(Layer::kBias);
-  if (!bias.buffer() || bias.type() != (layer.is_float() ? Float32 : Int32) ||
+  if (!bias.buffer() || bias.type() != (layer.is_int8() ? Int32 : Float32) ||
       bias.shape()->size() != 1 || bias.shape()->Get(0) != shape[0]) {
     return Misfit({"it lacks a constant bias of the right type for each output channel"});
   }

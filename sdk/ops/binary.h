@@ -30,8 +30,7 @@ struct Binary {
             .pattern = Pattern::kElementwise,
             .layout = Layout::kAny,
             .quant_rule = quant_rule,
-            .scale_rule = scale_rule,
-            .has_fixed_order = true};
+            .scale_rule = scale_rule};
   }
 };
 
@@ -96,7 +95,6 @@ struct Pairwise : Binary {
   Status Check() const {
     return Demand(OperandCount(function) == 2, "its function does not take two operands");
   }
-  bool IsReproducible() const { return IsPortable(function); }
   std::optional<Expression> Formula(std::span<const Expression> x) const {
     return Apply(function, x[0], x[1]);
   }

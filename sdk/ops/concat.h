@@ -22,7 +22,6 @@ struct Concat {
       .layout = Layout::kAny,
       .quant_rule = QuantRule::kSharedGrid,
       .computes = false,
-      .has_fixed_order = true,
   };
 
   int32_t axis = 0;

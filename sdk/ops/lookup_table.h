@@ -24,7 +24,6 @@ struct LookupTable {
       .pattern = Pattern::kElementwise,
       .layout = Layout::kAny,
       .quant_rule = QuantRule::kOwnGrid,
-      .has_fixed_order = true,
   };
   using TableEntry = int8_t;
 
@@ -46,9 +45,6 @@ struct LookupTable {
                   "its table has a value that is too wide for its output");
   }
 
-  bool IsReproducible() const {
-    return std::ranges::all_of(expression.terms(), IsPortable, &Term::function);
-  }
   std::optional<Expression> Formula(std::span<const Expression> x) const {
     return expression.Of(x[0]);
   }

@@ -13,7 +13,6 @@
 //   CheckCounts      The same, for the numbers of elements in its first input and its output.
 //   CheckTable       The same, for a table whose entries are of type TableEntry.
 //   ResultOfNothing  What fills its output if a selection leaves its input empty.
-//   IsReproducible   Whether the formula of fixed order covers these attributes.
 //   Reorder          Adapts it to inputs that are transposed, and returns the order of its output.
 //   Formula          Its result as an expression of its inputs, so that it can join a table.
 //   Fields           The stored attributes, if those are not simply its members.
@@ -53,15 +52,5 @@
 #include "sdk/ops/transpose.h"
 #include "sdk/ops/weighted.h"
 // IWYU pragma: end_exports
-
-namespace tare {
-
-template <typename Op>
-bool IsReproducible(const Op& op) {
-  if constexpr (requires { op.IsReproducible(); }) return op.IsReproducible();
-  return Op::kTraits.has_fixed_order;
-}
-
-}  // namespace tare
 
 #endif  // TARE_SDK_OPS_OPERATORS_H_

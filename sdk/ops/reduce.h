@@ -55,8 +55,7 @@ struct Reduction {
             .pattern = Pattern::kReduces,
             .layout = Layout::kAny,
             .quant_rule = QuantRule::kOwnGrid,
-            .scale_rule = ScaleRule::kMean,
-            .has_fixed_order = true};
+            .scale_rule = ScaleRule::kMean};
   }
 
   static Status CheckSumFitsInt32(int64_t inputs, int64_t outputs) {
@@ -71,7 +70,6 @@ struct Mean : Reduction {
   static Status CheckCounts(int64_t inputs, int64_t outputs, bool /*is_quantized*/) {
     return CheckSumFitsInt32(inputs, outputs);
   }
-  bool IsReproducible() const { return axes.size() == 1; }
   // ONNX leaves it undefined.
   static float ResultOfNothing() { return 0; }
 };
@@ -87,7 +85,6 @@ struct Reduce : Reduction {
   static Status CheckCounts(int64_t inputs, int64_t outputs, bool is_quantized) {
     return is_quantized ? CheckSumFitsInt32(inputs, outputs) : Status();
   }
-  bool IsReproducible() const { return axes.size() == 1 || function != ReduceFunction::kSum; }
   float ResultOfNothing() const {
     if (function == ReduceFunction::kSum) return 0;
     return function == ReduceFunction::kMin ? INFINITY : -INFINITY;

@@ -12,7 +12,7 @@ namespace tare {
 // The cumulative sum along an axis.
 struct Scan {
   static constexpr std::string_view kName = "scan";
-  static constexpr OpTraits kTraits = {.takes = DataTypes::kAny, .has_fixed_order = true};
+  static constexpr OpTraits kTraits = {.takes = DataTypes::kAny};
 
   int32_t axis = 0;
   // Each entry is left out of its own sum.

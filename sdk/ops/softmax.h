@@ -19,7 +19,6 @@ struct Softmax {
   static constexpr OpTraits kTraits = {
       .roles = {OperandRole::kData, OperandRole::kTable},
       .quant_rule = QuantRule::kOwnGrid,
-      .has_fixed_order = true,
   };
   using TableEntry = int32_t;
 

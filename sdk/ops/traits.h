@@ -114,10 +114,8 @@ struct OpTraits {
   ScaleRule scale_rule = ScaleRule::kAny;
   // Whether exactly one of its input and its output is quantized. Otherwise both or neither are.
   bool converts = false;
-  // Whether its float form computes new numbers, which CPUs may round differently.
+  // Whether its float form computes new numbers.
   bool computes = true;
-  // Whether a float formula gives the same bits on every CPU. `IsReproducible` may restrict that.
-  bool has_fixed_order = false;
 
   constexpr OperandRole RoleOf(size_t input) const {
     if (is_variadic) return OperandRole::kData;

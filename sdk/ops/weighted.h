@@ -15,6 +15,20 @@
 
 namespace tare {
 
+// How an input is quantized anew on each call. docs/reference/arithmetic.md has the formulas.
+struct DynamicRule {
+  // The values are stored in .tare files.
+  enum class Mode : uint8_t { kPerRow, kPerTensor, kOnnx };
+
+  Mode mode = Mode::kPerRow;
+  // The per-row mode has 8 bits, and no choice of the rest.
+  int32_t bits = 8;
+  bool is_signed = false;
+  bool reduce_range = false;
+
+  bool operator==(const DynamicRule&) const = default;
+};
+
 // What the operators with weights and a bias have in common. Each computes
 //   clamp(batch_norm(weights . x + bias), bounds)
 // with channels on the last axis. The inputs after x are constants whose first axis is the output
@@ -32,8 +46,15 @@ struct Weighted {
   // Set if a batch norm is folded in. Its parameters stay inputs of their own until the model is
   // frozen, so that training can use them.
   std::optional<float> batch_norm_epsilon;
+  // Only of a convolution or a linear layer.
+  std::optional<DynamicRule> dynamic;
 
  protected:
+  Status CheckDynamic() const {
+    return Demand(!dynamic || (dynamic->bits >= 2 && dynamic->bits <= 16),
+                  "its dynamic input has fewer than 2 bits, or more than 16");
+  }
+
   static constexpr OpTraits TraitsWith(Layout layout) {
     return {.roles = {OperandRole::kData, OperandRole::kWeights, OperandRole::kBias},
             .layout = layout,
@@ -73,7 +94,7 @@ struct Conv : Weighted {
   Window2d window;
   int32_t groups = 1;
 
-  static auto Fields(auto& op) { return std::tie(op.window, op.groups, op.bounds); }
+  static auto Fields(auto& op) { return std::tie(op.window, op.groups, op.bounds, op.dynamic); }
 
   template <typename Size>
   Result<BasicShape<Size>> OutputShape(InputShapes<Size> inputs) const {
@@ -89,30 +110,16 @@ struct Conv : Weighted {
     return MapChannels(std::move(output), weights[3] * groups, weights[0]);
   }
 
-  Status Check() const { return CheckWindowSize(window); }
+  Status Check() const {
+    TARE_RETURN_IF_ERROR(CheckDynamic());
+    return CheckWindowSize(window);
+  }
 };
 
-// How an input is quantized anew on each call. docs/reference/arithmetic.md has the formulas.
-struct DynamicRule {
-  // The values are stored in .tare files.
-  enum class Mode : uint8_t { kPerRow, kPerTensor, kOnnx };
-
-  Mode mode = Mode::kPerRow;
-  // The per-row mode has 8 bits, and no choice of the rest.
-  int32_t bits = 8;
-  bool is_signed = false;
-  bool reduce_range = false;
-
-  bool operator==(const DynamicRule&) const = default;
-};
-
-// A matrix multiplication over the last axis. Weights are [outputs, inputs]. It is hybrid if they
-// are quantized and its output is not: its input is then quantized too, statically or dynamically.
+// A matrix multiplication over the last axis. Weights are [outputs, inputs].
 struct FullyConnected : Weighted {
   static constexpr std::string_view kName = "fully_connected";
   static constexpr OpTraits kTraits = TraitsWith(Layout::kFixed);
-
-  std::optional<DynamicRule> dynamic;
 
   static auto Fields(auto& op) { return std::tie(op.bounds, op.dynamic); }
 
@@ -122,10 +129,7 @@ struct FullyConnected : Weighted {
     return MapChannels(inputs[0], inputs[kWeights][1], inputs[kWeights][0]);
   }
 
-  Status Check() const {
-    return Demand(!dynamic || (dynamic->bits >= 2 && dynamic->bits <= 16),
-                  "its dynamic input has fewer than 2 bits, or more than 16");
-  }
+  Status Check() const { return CheckDynamic(); }
 };
 
 // Scales and shifts each channel: a batch norm with nothing to fold into, or arithmetic with a

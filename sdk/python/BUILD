@@ -12,6 +12,7 @@ wheel(
         "@cpuinfo//:LICENSE",
         "@flatbuffers//:LICENSE",
         "@fxdiv//:LICENSE",
+        "@highway//:LICENSE",
         "@pthreadpool//:LICENSE",
         "@xnnpack//:LICENSE",
     ],

@@ -11,7 +11,8 @@
 namespace tare::runner {
 namespace {
 
-using Buffer = std::variant<std::vector<int8_t>, std::vector<float>, std::vector<int64_t>>;
+using Buffer = std::variant<std::vector<int8_t>, std::vector<int16_t>, std::vector<float>,
+                            std::vector<int64_t>>;
 
 Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
   if (tensor.only_value != nullptr) return std::vector(tensor.element_count, *tensor.only_value);
@@ -21,6 +22,7 @@ Buffer GenerateBuffer(const tare_tensor& tensor, size_t index) {
   }
   std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, index, tensor.element_count);
   if (tensor.type == TARE_INT8) return codes;
+  if (tensor.type == TARE_INT16) return std::vector<int16_t>(codes.begin(), codes.end());
   std::vector<float> values;
   for (const int8_t code : codes) values.push_back(Dequantize(code, format::kFloatInputGrid));
   return values;

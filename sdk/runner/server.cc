@@ -146,8 +146,7 @@ Result<Bytes> Server::Trace(const Context& context, std::span<const std::byte> p
     if (const auto* integers = std::get_if<std::vector<int64_t>>(&inputs[i])) {
       format::StoreIntegers(*integers, operand.type, operand.data);
     } else {
-      runtime::WriteReal(std::get<std::vector<float>>(inputs[i]), *model.tensors()->Get(tensor),
-                         operand);
+      runtime::WriteReal(std::get<std::vector<float>>(inputs[i]), operand);
     }
   }
   Bytes reply;

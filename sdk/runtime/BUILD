@@ -146,6 +146,7 @@ device_library(
     implementation_deps = [
         ":program",
         ":real_values",
+        "//sdk/arith:float_mode",
         "//sdk/arith:integer",
         "//sdk/arith:limits",
         "//sdk/format:integers",
@@ -200,7 +201,6 @@ device_library(
     srcs = ["plan.cc"],
     hdrs = ["plan.h"],
     copts = FOR_SIZE,
-    visibility = ["//rules/embed:__pkg__"],
     deps = ["//sdk/format:reader"],
 )
 
@@ -227,8 +227,14 @@ device_library(
     srcs = ["real_values.cc"],
     hdrs = ["real_values.h"],
     copts = VECTORIZE,
-    visibility = ["//sdk/runner:__pkg__"],
-    deps = [":step"],
+    visibility = [
+        ":__subpackages__",
+        "//sdk/runner:__pkg__",
+    ],
+    deps = [
+        ":step",
+        "//sdk/arith:wide_vectors",
+    ],
 )
 
 device_library(
@@ -238,14 +244,23 @@ device_library(
 )
 
 device_library(
-    name = "row_grid",
-    hdrs = ["row_grid.h"],
+    name = "row_codes",
+    srcs = ["row_codes.cc"],
+    hdrs = ["row_codes.h"],
+    copts = VECTORIZE,
     visibility = [":__subpackages__"],
+    deps = [
+        ":memory",
+        ":step",
+        "//sdk/arith:hybrid",
+        "//sdk/arith:wide_vectors",
+    ],
 )
 
 device_library(
     name = "step",
     hdrs = [
+        "geometry.h",
         "packed_layer.h",
         "step.h",
     ],

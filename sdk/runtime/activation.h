@@ -6,7 +6,7 @@
 
 namespace tare::runtime {
 
-// An elementwise layer that is fused into the one before it. That one applies it to each part of
+// A layer that is fused into the one before it. That one applies it to each part of
 // its output, as soon as it is written.
 class Activation {
  public:
@@ -15,9 +15,9 @@ class Activation {
   Activation& operator=(const Activation&) = delete;
   virtual ~Activation() = default;
 
-  // Replaces `count` values of an NHWC tensor, from number `first` on. Threads may work on
-  // different parts at once. May read kOverread bytes further.
-  virtual void Apply(int8_t* tensor, size_t first, size_t count) const = 0;
+  // Replaces `count` values of a tensor, from number `first` on. A softmax needs whole rows.
+  // Threads may work on different parts at once. May read kOverread bytes further.
+  virtual void Apply(void* tensor, size_t first, size_t count) const = 0;
 };
 
 }  // namespace tare::runtime

@@ -12,19 +12,18 @@
 namespace tare::runtime {
 
 struct Idle : Activation {
-  void Apply(int8_t* /*tensor*/, size_t /*first*/, size_t /*count*/) const override {}
+  void Apply(void* /*tensor*/, size_t /*first*/, size_t /*count*/) const override {}
 };
 
-constinit decltype(linked::fusion) linked::fusion =
-    [](const schema::Model& /*model*/,
-       const schema::Node& /*node*/) -> std::unique_ptr<Activation> {
-  return std::make_unique<Idle>();
-};
+constinit const Kernel linked::prelu = rows::Fusible(
+    rows::prelu(),
+    [](const Layer& /*layer*/, const Operand& /*output*/) -> std::unique_ptr<Activation> {
+      return std::make_unique<Idle>();
+    });
 
 }  // namespace tare::runtime
 
 TARE_LINK(conv_int8)
-TARE_LINK(prelu)
 
 namespace tare::test {
 namespace {

@@ -1,6 +1,7 @@
 #include "sdk/runtime/image_writer.h"
 
 #include <string>
+#include <type_traits>
 
 #include "sdk/format/preprocessing.h"
 #include "sdk/image/normalize.h"
@@ -64,15 +65,18 @@ Status ImageWriter::Write(const Program& program, const schema::Port& input,
   for (size_t i = 0; i < images.size(); ++i) {
     const Result<Placement> placed = Fit(images[i], preprocessing, size, budget);
     if (!placed.ok()) return At("image " + std::to_string(i), placed.status());
-    if (operand.is_float()) {
-      Normalize(fitted_, size.channels, preprocessing, operand.floats() + i * count,
-                [](float value) { return value; });
-    } else {
-      const AffineParams grid =
-          format::GridOf(*program.model().root().tensors()->Get(input.tensor()));
-      Normalize(fitted_, size.channels, preprocessing, operand.codes() + i * count,
-                [&](float value) { return static_cast<int8_t>(Quantize(value, grid)); });
-    }
+    const auto write = [&]<typename T>(T* elements) {
+      Normalize(fitted_, size.channels, preprocessing, elements + i * count, [&](float value) {
+        if constexpr (std::is_same_v<T, float>) {
+          return value;
+        } else {
+          return static_cast<T>(Quantize(value, operand.grid));
+        }
+      });
+    };
+    if (operand.is_float()) write(operand.floats());
+    if (operand.type == ElementType::kInt8) write(operand.codes());
+    if (operand.type == ElementType::kInt16) write(operand.as<int16_t>());
     if (placements != nullptr) {
       placements[i] = {placed->scale_x, placed->scale_y, placed->offset_x, placed->offset_y};
     }

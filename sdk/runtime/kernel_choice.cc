@@ -13,9 +13,14 @@ using format::Layer;
 bool Otherwise(const Layer& /*layer*/) { return true; }
 bool IsFloat(const Layer& layer) { return layer.is_float(); }
 bool HoldsIntegers(const Layer& layer) { return layer.holds_integers(); }
-// XNNPACK's float kernels flush subnormal numbers to zero, and sum in their own order.
-bool IsReproducible(const Layer& layer) { return layer.node().fixed_order(); }
+bool IsInt8(const Layer& layer) { return layer.is_int8(); }
+bool IsInt16(const Layer& layer) { return layer.is_int16(); }
 bool IsHybrid(const Layer& layer) { return layer.is_hybrid(); }
+bool HasFloatWeights(const Layer& layer) { return format::IsFloat(layer.input(Layer::kWeights)); }
+
+bool NeedsInt16(const Layer& layer) {
+  return layer.is_int16() || layer.input(0).type() == schema::ElementType::Int16;
+}
 
 // Whether its weights can stay packed two to a byte.
 bool IsHybrid4(const Layer& layer) {
@@ -30,7 +35,7 @@ bool PadsWithConstant(const Layer& layer) {
 
 bool PadsIntegers(const Layer& layer) { return HoldsIntegers(layer) && PadsWithConstant(layer); }
 
-// Whether it turns three int8 planes into pixels, at which XNNPACK's square tiles are slow.
+// Whether it turns three quantized planes into pixels, at which XNNPACK's square tiles are slow.
 bool InterleavesColours(const Layer& layer) {
   constexpr int32_t kToChannelsLast[] = {0, 2, 3, 1};
   const schema::Tensor& planes = layer.input(0);

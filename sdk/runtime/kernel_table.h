@@ -6,45 +6,45 @@
 
 // X(name, operator, condition on the layer, kernel). A layer gets the first row that matches, and
 // each operator ends with `Otherwise`. A name starts with the operator's, as `tare inspect` prints
-// it. Apps' build files use the names, so they are public.
+// it. Apps' build files use the names, so they are public. Float kernels without weights also take
+// int16, and an int16 kernel with weights also takes what is hybrid in other ways.
 // clang-format off
 #define TARE_KERNELS(X)                                                                            \
-  X(conv_float, Conv, IsFloat, Packed(xnnpack::PackConv<float>))                                   \
-  X(conv_int8, Conv, Otherwise, X86Or<xnnpack::PackConv<int8_t>>())                                \
+  X(conv_float, Conv, HasFloatWeights, Packed(kernels::PackWide))                                  \
+  X(conv_int16, Conv, IsHybrid, Packed(kernels::PackWide))                                         \
+  X(conv_int8, Conv, Otherwise, X86Or<xnnpack::PackConv>())                                        \
+  X(fully_connected_float, FullyConnected, HasFloatWeights, Packed(kernels::PackWide))             \
+  X(fully_connected_int16, FullyConnected, NeedsInt16, Packed(kernels::PackWide))                  \
   X(fully_connected_hybrid4, FullyConnected, IsHybrid4, Packed(xnnpack::PackHybrid<4>))            \
   X(fully_connected_hybrid8, FullyConnected, IsHybrid, X86Or<xnnpack::PackHybrid<8>>())            \
-  X(fully_connected_float, FullyConnected, IsFloat, Packed(xnnpack::PackFullyConnected<float>))    \
-  X(fully_connected_int8, FullyConnected, Otherwise, X86Or<xnnpack::PackFullyConnected<int8_t>>()) \
-  X(channel_affine_float, ChannelAffine, IsFloat, Packed(xnnpack::PackConv<float>))                \
-  X(channel_affine_int8, ChannelAffine, Otherwise, Packed(xnnpack::PackConv<int8_t>))              \
-  X(add_reproducible, Add, IsReproducible, BinaryOnSdk<Op>())                                      \
-  X(add_float, Add, IsFloat, ThenClamp<Op, float>())                                               \
-  X(add_int8, Add, Otherwise, ThenClamp<Op, int8_t>())                                             \
-  X(subtract_reproducible, Subtract, IsReproducible, BinaryOnSdk<Op>())                            \
-  X(subtract_float, Subtract, IsFloat, ThenClamp<Op, float>())                                     \
-  X(subtract_int8, Subtract, Otherwise, ThenClamp<Op, int8_t>())                                   \
-  X(multiply_reproducible, Multiply, IsReproducible, BinaryOnSdk<Op>())                            \
-  X(multiply_float, Multiply, IsFloat, ThenClamp<Op, float>())                                     \
-  X(multiply_int8, Multiply, Otherwise, ThenClamp<Op, int8_t>())                                   \
+  X(fully_connected_int8, FullyConnected, Otherwise, X86Or<xnnpack::PackFullyConnected>())         \
+  X(channel_affine_float, ChannelAffine, HasFloatWeights, Mapping<kernels::MakeAffineMap>())       \
+  X(channel_affine_int16, ChannelAffine, IsHybrid, Packed(kernels::PackWide))                      \
+  X(channel_affine_int8, ChannelAffine, Otherwise, Packed(xnnpack::PackConv))                      \
+  X(add_int8, Add, IsInt8, ThenClamp<Op>())                                                        \
+  X(add_float, Add, Otherwise, BinaryOnSdk<Op>())                                                  \
+  X(subtract_int8, Subtract, IsInt8, ThenClamp<Op>())                                              \
+  X(subtract_float, Subtract, Otherwise, BinaryOnSdk<Op>())                                        \
+  X(multiply_int8, Multiply, IsInt8, ThenClamp<Op>())                                              \
+  X(multiply_float, Multiply, Otherwise, BinaryOnSdk<Op>())                                        \
   X(minimum, Minimum, Otherwise, BinaryOnSdk<Op>())                                                \
   X(maximum, Maximum, Otherwise, BinaryOnSdk<Op>())                                                \
-  X(prelu, PRelu, Otherwise, BinaryOnSdk<Op>())                                                    \
+  X(prelu, PRelu, Otherwise, Fusible(BinaryOnSdk<Op>(), kernels::MakePReluActivation))             \
   X(pairwise, Pairwise, Otherwise, BinaryOnSdk<Op>())                                              \
-  X(table_float, LookupTable, IsFloat, Plain(kernels::MakeExpressionStep))                         \
-  X(table_int8, LookupTable, Otherwise, Plain(kernels::MakeLookupStep))                            \
+  X(table_int8, LookupTable, IsInt8, Int8Table())                                                  \
+  X(table_float, LookupTable, Otherwise, Mapping<kernels::MakeExpressionMap>())                    \
   X(max_pool_float, MaxPool, IsFloat, Plain(kernels::MakeMaxPoolStep<float>))                      \
+  X(max_pool_int16, MaxPool, IsInt16, Plain(kernels::MakeMaxPoolStep<int16_t>))                    \
   X(max_pool_int8, MaxPool, Otherwise, Plain(MakeInt8MaxPoolStep))                                 \
-  X(average_pool_float, AveragePool, IsFloat, Plain(kernels::MakeAveragePoolStep<float>))          \
-  X(average_pool_int8, AveragePool, Otherwise, Plain(kernels::MakeAveragePoolStep<int8_t>))        \
-  X(mean_reproducible, Mean, IsReproducible, Plain(kernels::MakeReduceStep<float>))                \
-  X(mean_float, Mean, IsFloat, OnXnnpack<Op>())                                                    \
-  X(mean_int8, Mean, Otherwise, ThenClamp<Op, int8_t>())                                           \
-  X(reduce_float, Reduce, IsFloat, Plain(kernels::MakeReduceStep<float>))                          \
+  X(average_pool_int8, AveragePool, IsInt8, Plain(kernels::MakeAveragePoolStep<int8_t>))           \
+  X(average_pool_float, AveragePool, Otherwise, InFloat<kernels::MakeAveragePoolStep<float>>())    \
+  X(mean_int8, Mean, IsInt8, ThenClamp<Op>())                                                      \
+  X(mean_float, Mean, Otherwise, InFloat<kernels::MakeReduceStep<float>>())                        \
+  X(reduce_int8, Reduce, IsInt8, Plain(kernels::MakeReduceStep<int8_t>))                           \
   X(reduce_integers, Reduce, HoldsIntegers, Plain(kernels::MakeReduceStep<int64_t>))               \
-  X(reduce_int8, Reduce, Otherwise, Plain(kernels::MakeReduceStep<int8_t>))                        \
-  X(softmax_reproducible, Softmax, IsReproducible, OnSdk<Op>())                                    \
-  X(softmax_float, Softmax, IsFloat, OnXnnpack<Op>())                                              \
-  X(softmax_int8, Softmax, Otherwise, OnSdk<Op>())                                                 \
+  X(reduce_float, Reduce, Otherwise, InFloat<kernels::MakeReduceStep<float>>())                    \
+  X(softmax_int8, Softmax, IsInt8, OnSdk<Op>())                                                    \
+  X(softmax_float, Softmax, Otherwise, FloatSoftmax())                                             \
   X(pad_integers, Pad, PadsIntegers, Plain(kernels::MakeIntegerPadStep))                           \
   X(pad_constant, Pad, PadsWithConstant, OnXnnpack<Op>())                                          \
   X(pad_from_input, Pad, Otherwise, OnSdk<Op>())                                                   \
@@ -56,9 +56,9 @@
   X(convert, Convert, Otherwise, OnSdk<Op>())                                                      \
   X(slice, Slice, Otherwise, OnSdk<Op>())                                                          \
   X(resize_nearest, ResizeNearest, Otherwise, OnSdk<Op>())                                         \
-  X(resize_bilinear, ResizeBilinear, Otherwise, OnSdk<Op>())                                       \
+  X(resize_bilinear, ResizeBilinear, Otherwise, InFloat<MakeOnSdk<Op>>())                          \
   X(arg_max, ArgMax, Otherwise, OnSdk<Op>())                                                       \
-  X(mat_mul, MatMul, Otherwise, OnXnnpack<Op>())                                                   \
+  X(mat_mul, MatMul, Otherwise, OnSdk<Op>())                                                       \
   X(normalize, Normalize, Otherwise, OnSdk<Op>())                                                  \
   X(gather, Gather, Otherwise, OnSdk<Op>())                                                        \
   X(embedding, Embedding, Otherwise, OnSdk<Op>())                                                  \
@@ -80,8 +80,7 @@
 // tare_runtime with `operators` is for unknown models, and so has all of these.
 #define TARE_PARTS(X)                                                                              \
   X(migration, format::NeedsMigration(*schema::GetModel(file.data())), format::Migrate)            \
-  X(size_tracking, format::HasCounts(model), MakeSizeTracker)                                      \
-  X(fusion, runtime::HasFusedStep(model), kernels::MakeActivation)
+  X(size_tracking, format::HasCounts(model), MakeSizeTracker)
 // clang-format on
 
 #endif  // TARE_SDK_RUNTIME_KERNEL_TABLE_H_

@@ -4,7 +4,7 @@
 #define TARE_SDK_RUNTIME_LINK_KERNELS_H_
 
 #include <cstdint>
-#include <type_traits>
+#include <memory>
 #include <utility>
 
 #include "sdk/runtime/kernels/steps.h"
@@ -16,7 +16,7 @@
 namespace tare::runtime::rows {
 
 constexpr Kernel Packed(Kernel::Pack pack) { return {.pack = pack}; }
-constexpr Kernel Plain(Kernel::MakeStep make_step) { return {.make_step = make_step}; }
+constexpr Kernel Plain(MakeStepFunction make_step) { return {.make_step = make_step}; }
 
 // Prefers Tare's own kernel, where it has one for the layer and the CPU.
 template <Kernel::Pack kOther>
@@ -31,9 +31,21 @@ constexpr Kernel X86Or() {
 }
 
 template <typename Op>
+StepOr MakeOnSdk(const Layer& layer, Wiring wiring) {
+  return kernels::MakeStep(*layer.node().op_as<Op>(), layer, std::move(wiring));
+}
+
+template <typename Op>
 constexpr Kernel OnSdk() {
+  return Plain(MakeOnSdk<Op>);
+}
+
+// For a float step of one input, which then serves 16-bit activations too.
+template <MakeStepFunction kMakeStep>
+constexpr Kernel InFloat() {
   return Plain([](const Layer& layer, Wiring wiring) {
-    return kernels::MakeStep(*layer.node().op_as<Op>(), layer, std::move(wiring));
+    return layer.is_int16() ? kernels::MakeThroughFloat(kMakeStep, layer, std::move(wiring))
+                            : kMakeStep(layer, std::move(wiring));
   });
 }
 
@@ -60,21 +72,39 @@ constexpr Kernel BinaryOnSdk() {
 
 // For a kernel of XNNPACK's that takes no limits. An 8-bit range mostly ends at the bounds, and
 // then saturation does the clamping.
-template <typename Op, typename Element>
+template <typename Op>
 constexpr Kernel ThenClamp() {
   Kernel kernel = OnXnnpack<Op>();
   kernel.make_clamp = [](const Layer& layer, Wiring wiring) -> StepOr {
-    const Bounds bounds = BoundsOf<Op>(layer);
-    if constexpr (std::is_same_v<Element, float>) {
-      if (bounds == Bounds{}) return nullptr;
-      return kernels::MakeClampStep(bounds, std::move(wiring));
-    } else {
-      const AffineParams limits = Bounded(layer.output_grid(), bounds);
-      if (limits.min == INT8_MIN && limits.max == INT8_MAX) return nullptr;
-      return kernels::MakeClampStep(limits, std::move(wiring));
-    }
+    const AffineParams limits = Bounded(layer.output_grid(), BoundsOf<Op>(layer));
+    if (limits.min == INT8_MIN && limits.max == INT8_MAX) return nullptr;
+    return kernels::MakeClampStep(limits, std::move(wiring));
   };
   return kernel;
+}
+
+constexpr Kernel Fusible(Kernel kernel, Kernel::MakeActivation make_activation) {
+  kernel.make_activation = make_activation;
+  return kernel;
+}
+
+template <auto kMakeMap>
+constexpr Kernel Mapping() {
+  const auto make_step = [](const Layer& layer, Wiring wiring) {
+    return kernels::MakeMapStep(kMakeMap(layer), std::move(wiring));
+  };
+  return Fusible(Plain(make_step),
+                 [](const Layer& layer, const Operand& /*output*/) -> std::unique_ptr<Activation> {
+                   return kMakeMap(layer);
+                 });
+}
+
+constexpr Kernel Int8Table() {
+  return Fusible(Plain(kernels::MakeLookupStep), kernels::MakeTableActivation);
+}
+
+constexpr Kernel FloatSoftmax() {
+  return Fusible(InFloat<kernels::MakeFloatSoftmaxStep>(), kernels::MakeSoftmaxActivation);
 }
 
 inline StepOr MakeInt8MaxPoolStep(const Layer& layer, Wiring wiring) {

@@ -6,6 +6,8 @@
 #ifndef TARE_SDK_RUNTIME_LINKED_H_
 #define TARE_SDK_RUNTIME_LINKED_H_
 
+#include <memory>
+
 #include "sdk/format/migration.h"
 #include "sdk/runtime/kernel_table.h"
 #include "sdk/runtime/kernels/steps.h"
@@ -20,15 +22,17 @@
 
 namespace tare::runtime {
 
-// A layer with weights has `pack`, a reshape has nothing, and any other layer has `make_step`.
+// A reshape has nothing. Any other layer has `pack` if it packs weights, or else `make_step`.
 struct Kernel {
   using Pack = PackedLayerOr (*)(const Layer& layer, const MemoryBudget& budget);
-  using MakeStep = StepOr (*)(const Layer& layer, Wiring wiring);
+  using MakeActivation = std::unique_ptr<Activation> (*)(const Layer& layer, const Operand& output);
 
   Pack pack = nullptr;
-  MakeStep make_step = nullptr;
+  MakeStepFunction make_step = nullptr;
   // A second step, in place on the output. It gives null if the layer does not need it.
-  MakeStep make_clamp = nullptr;
+  MakeStepFunction make_clamp = nullptr;
+  // Of a layer that the plan may fuse into the one before, whose output it then changes.
+  MakeActivation make_activation = nullptr;
 };
 
 // NOLINTBEGIN(readability-identifier-naming): the names are those of the table.
@@ -42,7 +46,7 @@ TARE_PARTS(TARE_DECLARE)
 }  // namespace linked
 // NOLINTEND(readability-identifier-naming)
 
-// PartOrNull(&linked::fusion) is that part's function, if the program has it.
+// PartOrNull(&linked::migration) is that part's function, if the program has it.
 template <typename Function>
 Function PartOrNull(const Function* part) {
   return part != nullptr ? *part : nullptr;

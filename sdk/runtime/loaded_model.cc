@@ -53,23 +53,21 @@ Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std
   model->verified_ = std::move(verified);
   model->memory_limit_ = memory_limit;
   model->unfused_ = PlanSteps(*root, Fusion::kUnfused);
-  model->fused_ =
-      PartOrNull(&linked::fusion) != nullptr ? PlanSteps(*root, Fusion::kFused) : model->unfused_;
+  model->fused_ = PlanSteps(*root, Fusion::kFused);
   TARE_RETURN_IF_ERROR(model->PackWeights());
   return model;
 }
 
 Status LoadedModel::PackWeights() {
-  TARE_ASSIGN_OR_RETURN(
-      const MemoryPlan plan,
-      PlanMemory(root(), fused_, format::DefaultDimensionSizes(root()), /*threads=*/1));
+  TARE_ASSIGN_OR_RETURN(const MemoryPlan plan,
+                        PlanMemory(root(), fused_, format::DefaultDimensionSizes(root())));
   const double context_bytes = plan.bytes();
   TARE_RETURN_IF_ERROR(budget().Check(context_bytes + LeastPackedBytes(root(), plan)));
 
   packed_.resize(root().nodes()->size());
   for (uint32_t i = 0; i < packed_.size(); ++i) {
     const Layer layer(root(), *root().nodes()->Get(i));
-    if (!HasWeights(layer)) continue;
+    if (KernelOf(layer).pack == nullptr) continue;
     TARE_ASSIGN_OR_RETURN(packed_[i], KernelOf(layer).pack(layer, budget().After(context_bytes)));
     packed_bytes_ += packed_[i]->bytes();
   }

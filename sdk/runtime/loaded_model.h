@@ -25,9 +25,8 @@ class LoadedModel {
                                                          format::MappedFile mapping = {});
 
   const schema::Model& root() const { return *verified_.root; }
-  // The two are the same in a program that does not link fusion.
   const Plan& plan(Fusion fusion) const { return fusion == Fusion::kFused ? fused_ : unfused_; }
-  // Null for a node without weights.
+  // Null for a node that packs no weights.
   const PackedLayer* packed(uint32_t node) const { return packed_[node].get(); }
   // With the copy of a file that was migrated.
   size_t packed_bytes() const { return packed_bytes_; }

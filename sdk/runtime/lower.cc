@@ -24,22 +24,20 @@ Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring&
   return steps;
 }
 
-double StepBytes(const Layer& layer, const Sizes& output, size_t threads) {
+double StepBytes(const Layer& layer, const Sizes& output) {
   // The objects themselves: two steps, an XNNPACK operator and a table at most.
   constexpr double kFixed = 4096;
-  constexpr double kPerTerm = kernels::kTermValues * sizeof(float);
-  double bytes = kFixed + static_cast<double>(layer.input_count()) * sizeof(Operand*) +
-                 xnnpack::BufferBytes(layer, output);
+  double floats = 0;
   if (const schema::LookupTable* lookup = layer.node().op_as_LookupTable();
-      lookup && layer.is_float()) {
-    bytes += kPerTerm * lookup->expression()->size() * static_cast<double>(threads);
-  }
-  return bytes;
-}
-
-double ActivationBytes(const Sizes& output) {
-  // A PRelu's slopes, which are more than a table.
-  return (static_cast<double>(output.back()) + 2 * kernels::kSlopeRun) * sizeof(float);
+      lookup && !layer.is_int8())
+    floats = static_cast<double>(kernels::kBlock) * lookup->expression()->size();
+  // Their slopes, or their weights and biases.
+  if (!output.empty() &&
+      (layer.node().op_as_PRelu() != nullptr || layer.node().op_as_ChannelAffine() != nullptr))
+    floats = 2 * static_cast<double>(output.back() + kernels::kBlock);
+  // A fused layer has those twice: in its step and in its activation.
+  return kFixed + static_cast<double>(layer.input_count()) * sizeof(Operand*) +
+         xnnpack::BufferBytes(layer, output) + 2 * floats * sizeof(float);
 }
 
 }  // namespace tare::runtime

@@ -15,14 +15,12 @@ using Steps = std::vector<std::unique_ptr<Step>>;
 // Whether it has weights to pack. An embedding reads the file's.
 bool HasWeights(const Layer& layer);
 
-// Makes a layer's steps. `packed` is null unless it has weights. A reshape needs no step: the
+// Makes a layer's steps. `packed` is null unless it packs weights. A reshape needs no step: the
 // caller gives its output the memory of its input.
 Result<Steps> Lower(const Layer& layer, const PackedLayer* packed, const Wiring& wiring);
 
 // A bound on what the layer's steps allocate for themselves, for this shape of output.
-double StepBytes(const Layer& layer, const Sizes& output, size_t threads);
-// The same for the activation of a fused step.
-double ActivationBytes(const Sizes& output);
+double StepBytes(const Layer& layer, const Sizes& output);
 
 }  // namespace tare::runtime
 

@@ -47,7 +47,7 @@ void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& pl
 }  // namespace
 
 Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
-                              const std::vector<size_t>& dimension_sizes, size_t threads) {
+                              const std::vector<size_t>& dimension_sizes) {
   MemoryPlan plan;
   TARE_ASSIGN_OR_RETURN(plan.shapes, format::ResolveShapes(model, dimension_sizes));
   FindLifetimes(model, steps, plan);
@@ -58,15 +58,11 @@ Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
     block.bytes = element_bytes * Product(plan.shapes[i]);
   }
   for (const schema::Node* node : *model.nodes()) {
-    plan.step_bytes += StepBytes({model, *node}, plan.shapes[node->output()], threads);
+    plan.step_bytes += StepBytes({model, *node}, plan.shapes[node->output()]);
   }
   for (const schema::State& state : format::StatesOf(model))
     plan.step_bytes +=
         static_cast<double>(plan.blocks[model.inputs()->Get(state.input())->tensor()].bytes);
-  for (const PlannedStep& step : steps) {
-    if (!step.is_fused()) continue;
-    plan.step_bytes += ActivationBytes(plan.shapes[model.nodes()->Get(step.last)->output()]);
-  }
   return plan;
 }
 

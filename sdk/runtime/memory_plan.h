@@ -28,7 +28,7 @@ struct MemoryPlan {
 // Takes one size for each of the model's dimensions, 0 for derived ones. The same memory serves a
 // run that takes the nodes of `steps` one by one.
 Result<MemoryPlan> PlanMemory(const schema::Model& model, const Plan& steps,
-                              const std::vector<size_t>& dimension_sizes, size_t threads);
+                              const std::vector<size_t>& dimension_sizes);
 
 }  // namespace tare::runtime
 

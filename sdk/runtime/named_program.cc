@@ -104,8 +104,9 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
   TARE_RETURN_IF_ERROR(program_->CheckReady());
   TARE_ASSIGN_OR_RETURN(const uint32_t index, inputs_.Find(name, type, count));
   const uint32_t tensor = inputs_.stored(index).tensor();
-  if (type == TARE_INT8) {
-    std::copy_n(static_cast<const int8_t*>(elements), count, program_->tensor(tensor).codes());
+  if (IsQuantized(type)) {
+    const std::span bytes = program_->tensor(tensor).bytes();
+    std::copy_n(static_cast<const std::byte*>(elements), bytes.size(), bytes.begin());
   } else if (IsInteger(inputs()[index].type)) {
     // A bad element may follow good ones.
     input_is_set_[index] = false;
@@ -115,7 +116,7 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
   } else {
     const std::span values(static_cast<const float*>(elements), count);
     if (HasNan(values)) return InvalidArgument(inputs_.Where(index) + " holds a NaN");
-    WriteReal(values, *model().tensors()->Get(tensor), program_->tensor(tensor));
+    WriteReal(values, program_->tensor(tensor));
   }
   input_is_set_[index] = true;
   return {};
@@ -170,14 +171,13 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
   TARE_ASSIGN_OR_RETURN(const uint32_t index, outputs_.Find(name, type, count));
   if (!has_run_) return InvalidArgument(outputs_.Where(index) + " has no value; run first");
   const uint32_t tensor = outputs_.stored(index).tensor();
-  if (type == TARE_INT8) {
-    std::copy_n(program_->tensor(tensor).codes(), count, static_cast<int8_t*>(elements));
+  if (IsQuantized(type)) {
+    std::ranges::copy(program_->tensor(tensor).bytes(), static_cast<std::byte*>(elements));
   } else if (IsInteger(outputs()[index].type)) {
     const Status status = ReadIntegers(program_->tensor(tensor), type, elements);
     if (!status.ok()) return At(outputs_.Where(index), status);
   } else {
-    ReadReal(*model().tensors()->Get(tensor), program_->tensor(tensor),
-             {static_cast<float*>(elements), count});
+    ReadReal(program_->tensor(tensor), {static_cast<float*>(elements), count});
   }
   return {};
 }

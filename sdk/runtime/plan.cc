@@ -1,7 +1,5 @@
 #include "sdk/runtime/plan.h"
 
-#include <algorithm>
-
 namespace tare::runtime {
 namespace {
 
@@ -27,12 +25,23 @@ bool IsPerChannel(const schema::Tensor& slopes, int32_t channels) {
   return true;
 }
 
-bool IsActivationOf(const Layer& conv, const Layer& next) {
-  if (conv.node().op_type() != schema::Op::Conv || conv.is_float()) return false;
-  const bool can_fuse = next.node().op_type() == schema::Op::LookupTable ||
-                        (next.node().op_type() == schema::Op::PRelu &&
-                         IsPerChannel(next.input(1), conv.input(Layer::kWeights).shape()->Get(0)));
-  return can_fuse && next.node().inputs()->Get(0) == conv.node().output();
+bool FollowsInt8(const Layer& conv, const Layer& next) {
+  if (conv.node().op_type() != schema::Op::Conv || !conv.is_int8() || !next.is_int8()) return false;
+  return next.node().op_type() == schema::Op::LookupTable ||
+         (next.node().op_type() == schema::Op::PRelu &&
+          IsPerChannel(next.input(1), conv.input(Layer::kWeights).shape()->Get(0)));
+}
+
+bool FollowsFloats(const Layer& head, const Layer& next) {
+  using enum schema::Op;
+  // A reshape has no step, and no memory of its own.
+  if (!head.is_float() || !next.is_float() || head.node().op_type() == Reshape ||
+      !head.more_outputs().empty())
+    return false;
+  const schema::Op op = next.node().op_type();
+  // A layer with weights may cut its rows in pieces.
+  if (op == Softmax) return head.traits().quant_rule != QuantRule::kWeighted;
+  return op == LookupTable || (op == ChannelAffine && !next.is_hybrid());
 }
 
 }  // namespace
@@ -40,10 +49,18 @@ bool IsActivationOf(const Layer& conv, const Layer& next) {
 Plan PlanSteps(const schema::Model& model, Fusion fusion) {
   const std::vector<uint32_t> readers = CountReaders(model);
   const auto& nodes = *model.nodes();
+  // A layer before an empty tensor may have no work, while the next one has.
+  const bool fuses_floats = !format::HasCounts(model);
   Plan plan;
+  const auto can_join = [&](const Layer& next, uint32_t before) {
+    if (readers[before] != 1 || next.node().inputs()->Get(0) != before) return false;
+    const Layer head(model, *nodes.Get(plan.back().first));
+    return (!plan.back().is_fused() && FollowsInt8(head, next)) ||
+           (fuses_floats && FollowsFloats(head, next));
+  };
   for (uint32_t i = 0; i < nodes.size(); ++i) {
-    if (fusion == Fusion::kFused && i > 0 && readers[nodes.Get(i - 1)->output()] == 1 &&
-        IsActivationOf({model, *nodes.Get(i - 1)}, {model, *nodes.Get(i)})) {
+    if (fusion == Fusion::kFused && i > 0 &&
+        can_join({model, *nodes.Get(i)}, nodes.Get(i - 1)->output())) {
       plan.back().last = i;
     } else {
       plan.push_back({i, i});
@@ -52,14 +69,13 @@ Plan PlanSteps(const schema::Model& model, Fusion fusion) {
   return plan;
 }
 
-bool HasFusedStep(const schema::Model& model) {
-  return std::ranges::any_of(PlanSteps(model, Fusion::kFused), &PlannedStep::is_fused);
-}
-
 std::string Where(const schema::Model& model, PlannedStep step) {
   std::string where = Layer(model, *model.nodes()->Get(step.first)).Where();
-  if (!step.is_fused()) return where;
-  return where.append(" fused with ").append(Layer(model, *model.nodes()->Get(step.last)).Where());
+  for (uint32_t node = step.first + 1; node <= step.last; ++node) {
+    where.append(node == step.first + 1 ? " fused with " : " and ")
+        .append(Layer(model, *model.nodes()->Get(node)).Where());
+  }
+  return where;
 }
 
 }  // namespace tare::runtime

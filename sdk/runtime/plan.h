@@ -26,10 +26,9 @@ struct PlannedStep {
 using Plan = std::vector<PlannedStep>;
 
 // Fuses an int8 convolution with a table, or a PRelu of constant slopes for its channels, that is
-// the next node and its only reader.
+// the next node and its only reader. A float layer takes any number of such tables, channel
+// affines and softmaxes.
 Plan PlanSteps(const schema::Model& model, Fusion fusion);
-
-bool HasFusedStep(const schema::Model& model);
 
 // "node 'conv1'", or "node 'conv1' fused with node 'prelu1'", for errors.
 std::string Where(const schema::Model& model, PlannedStep step);

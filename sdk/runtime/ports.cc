@@ -18,7 +18,7 @@ const char* DimensionName(const schema::Model& model, const schema::Tensor& tens
 }
 
 tare_type PortTypeOf(const schema::Tensor& tensor) {
-  if (format::IsQuantized(tensor)) return TARE_INT8;
+  if (format::IsQuantized(tensor)) return format::IsInt8(tensor) ? TARE_INT8 : TARE_INT16;
   if (format::IsFloat(tensor)) return TARE_FLOAT32;
   return tensor.type() == schema::ElementType::Int64 ? TARE_INT64 : TARE_INT32;
 }
@@ -78,14 +78,18 @@ Result<uint32_t> Ports::Find(std::string_view name) const {
 Result<uint32_t> Ports::Find(std::string_view name, tare_type type, size_t count) const {
   TARE_ASSIGN_OR_RETURN(const uint32_t index, Find(name));
   const tare_tensor& tensor = tensors_[index];
-  if (type != TARE_INT8 && type != TARE_FLOAT32 && !IsInteger(type)) {
+  if (!IsQuantized(type) && type != TARE_FLOAT32 && !IsInteger(type)) {
     return InvalidArgument("the type is no tare_type");
   }
-  if (type == TARE_INT8 && tensor.type != TARE_INT8) {
-    return InvalidArgument(Where(index) +
-                           (IsInteger(tensor.type)
-                                ? " holds integers, and has no int8 codes; use TARE_INT64"
-                                : " is float, and has no int8 codes; use TARE_FLOAT32"));
+  if (IsQuantized(type) && tensor.type != type) {
+    const std::string lacks = type == TARE_INT8 ? "int8 codes" : "int16 codes";
+    if (IsInteger(tensor.type))
+      return InvalidArgument(Where(index) + " holds integers, and has no " + lacks +
+                             "; use TARE_INT64");
+    if (IsQuantized(tensor.type))
+      return InvalidArgument(Where(index) + " has no " + lacks + "; use TARE_FLOAT32 or " +
+                             (type == TARE_INT8 ? "TARE_INT16" : "TARE_INT8"));
+    return InvalidArgument(Where(index) + " is float, and has no " + lacks + "; use TARE_FLOAT32");
   }
   if (IsInteger(type) && !IsInteger(tensor.type)) {
     return InvalidArgument(Where(index) + " holds real numbers; use TARE_FLOAT32");

@@ -19,6 +19,7 @@ Status NoSuch(const char* kind, std::string_view name, const std::string& known)
 std::string Quoted(std::string_view name);
 
 inline bool IsInteger(tare_type type) { return type == TARE_INT32 || type == TARE_INT64; }
+inline bool IsQuantized(tare_type type) { return type == TARE_INT8 || type == TARE_INT16; }
 
 // A context's inputs, or its outputs, as the C API describes them.
 class Ports {

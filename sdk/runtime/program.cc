@@ -8,13 +8,28 @@
 #include "sdk/runtime/linked.h"
 
 namespace tare::runtime {
+namespace {
+
+class Chain : public Activation {
+ public:
+  explicit Chain(std::span<const std::unique_ptr<Activation>> links) : links_(links) {}
+
+  void Apply(void* tensor, size_t first, size_t count) const override {
+    for (const std::unique_ptr<Activation>& link : links_) link->Apply(tensor, first, count);
+  }
+
+ private:
+  std::span<const std::unique_ptr<Activation>> links_;
+};
+
+}  // namespace
 
 static_assert(kAlignment % kArenaAlignment == 0);
 
 Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedModel> model,
                                                  size_t threads) {
   const std::vector<size_t> sizes = format::DefaultDimensionSizes(model->root());
-  std::unique_ptr<Program> program(new Program(std::move(model), threads));
+  std::unique_ptr<Program> program(new Program(std::move(model)));
   if (threads > 1) {
     program->pool_.reset(pthreadpool_create(threads));
     if (program->pool_ == nullptr) {
@@ -27,8 +42,8 @@ Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedMod
 }
 
 Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
-  TARE_ASSIGN_OR_RETURN(MemoryPlan plan, PlanMemory(model_->root(), model_->plan(Fusion::kFused),
-                                                    dimension_sizes, threads_));
+  TARE_ASSIGN_OR_RETURN(MemoryPlan plan,
+                        PlanMemory(model_->root(), model_->plan(Fusion::kFused), dimension_sizes));
   TARE_RETURN_IF_ERROR(model_->budget().Check(plan.bytes()));
   pool_in_use_ = pool_.get();
   // An XNNPACK operator that failed to reshape may be left half changed.
@@ -56,8 +71,10 @@ Status Program::MakeSteps() {
   }
   activations_.resize(steps_.size());
   for (const PlannedStep step : model_->plan(Fusion::kFused)) {
-    if (step.is_fused())
-      activations_[step.last] = linked::fusion(model, *model.nodes()->Get(step.last));
+    for (uint32_t node = step.first + 1; node <= step.last; ++node) {
+      const Layer layer(model, *model.nodes()->Get(node));
+      activations_[node] = KernelOf(layer).make_activation(layer, operands_[layer.node().output()]);
+    }
   }
   return {};
 }
@@ -66,7 +83,9 @@ Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_size
   arena_.reset();
   is_brief_ = IsBrief(model_->root(), plan.shapes);
   for (uint32_t i = 0; i < operands_.size(); ++i) {
-    operands_[i] = {format::TypeOf(*model_->root().tensors()->Get(i)), std::move(plan.shapes[i])};
+    const schema::Tensor& tensor = *model_->root().tensors()->Get(i);
+    operands_[i] = {format::TypeOf(tensor), std::move(plan.shapes[i]),
+                    format::IsQuantized(tensor) ? format::GridOf(tensor) : AffineParams{}};
   }
   active_steps_.assign(steps_.size(), {});
   // After the tensors' blocks comes one for each step's scratch memory.
@@ -117,7 +136,7 @@ void Program::PlaceTensors(const MemoryPlan& plan, const ArenaPlan& layout, std:
     operands_[i].data = arena + layout.offsets[plan.owners[i]];
     const schema::Tensor& tensor = *model.tensors()->Get(i);
     if (!tensor.buffer()) continue;
-    if (!format::IsQuantized(tensor)) {
+    if (!format::IsInt8(tensor)) {
       std::ranges::copy(format::ElementsOf<std::byte>(model, tensor), operands_[i].data);
     } else {
       std::ranges::copy(format::CodesOf(model, tensor), operands_[i].codes());
@@ -135,10 +154,10 @@ Status Program::RunStep(PlannedStep planned) {
 
 Status Program::RunKernels(PlannedStep planned) {
   guard_.Enter(planned.first);
-  // A fused step starts with a convolution, which is one kernel call.
+  const Chain chain({activations_.data() + planned.first + 1, planned.last - planned.first});
+  // The first layer of a fused step is one kernel call.
   for (const std::unique_ptr<Step>& step : active_steps_[planned.first]) {
-    const Status status =
-        planned.is_fused() ? step->RunFused(*activations_[planned.last]) : step->Run();
+    const Status status = planned.is_fused() ? step->RunFused(chain) : step->Run();
     if (!status.ok()) {
       guard_.Leave();
       return At(Where(model_->root(), planned), status);

@@ -64,8 +64,8 @@ class Program {
     void operator()(pthreadpool_t pool) const { pthreadpool_destroy(pool); }
   };
 
-  Program(std::shared_ptr<const LoadedModel> model, size_t threads)
-      : model_(std::move(model)), threads_(threads), operands_(model_->root().tensors()->size()) {}
+  explicit Program(std::shared_ptr<const LoadedModel> model)
+      : model_(std::move(model)), operands_(model_->root().tensors()->size()) {}
 
   Status MakeSteps();
   Status Apply(MemoryPlan plan, const std::vector<size_t>& dimension_sizes);
@@ -75,7 +75,6 @@ class Program {
 
   // First, since the steps use its weights to the end.
   std::shared_ptr<const LoadedModel> model_;
-  size_t threads_;
   // Never reallocated: steps point into it.
   std::vector<Operand> operands_;
   std::unique_ptr<pthreadpool, DestroyPool> pool_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sdk/arith/wide_vectors.h"
+
 namespace tare::runtime {
 
 // Without an early exit, so that it vectorizes.
@@ -12,26 +14,28 @@ bool HasNan(std::span<const float> values) {
   return found != 0;
 }
 
-void WriteReal(std::span<const float> values, const schema::Tensor& tensor,
-               const Operand& operand) {
-  if (operand.is_float()) {
-    std::ranges::copy(values, operand.floats());
-    return;
-  }
-  const AffineParams grid = format::GridOf(tensor);
-  int8_t* codes = operand.codes();
-  for (size_t i = 0; i < values.size(); ++i)
-    codes[i] = static_cast<int8_t>(Quantize(values[i], grid));
+void WriteReal(std::span<const float> values, const Operand& operand, size_t first) {
+  const auto quantize = [&]<typename Code>(Code* codes) {
+    WithWideVectors([values, codes, grid = operand.grid] {
+      std::ranges::transform(values, codes,
+                             [grid](float x) { return static_cast<Code>(Quantize(x, grid)); });
+    });
+  };
+  if (operand.type == ElementType::kInt8) return quantize(operand.codes() + first);
+  if (operand.type == ElementType::kInt16) return quantize(operand.as<int16_t>() + first);
+  std::ranges::copy(values, operand.floats() + first);
 }
 
-void ReadReal(const schema::Tensor& tensor, const Operand& operand, std::span<float> values) {
-  if (operand.is_float()) {
-    std::copy_n(operand.floats(), values.size(), values.begin());
-    return;
-  }
-  const AffineParams grid = format::GridOf(tensor);
-  const int8_t* codes = operand.codes();
-  for (size_t i = 0; i < values.size(); ++i) values[i] = Dequantize(codes[i], grid);
+void ReadReal(const Operand& operand, std::span<float> values, size_t first) {
+  const auto dequantize = [&]<typename Code>(const Code* codes) {
+    WithWideVectors([values, codes, grid = operand.grid] {
+      std::transform(codes, codes + values.size(), values.begin(),
+                     [grid](Code code) { return Dequantize(code, grid); });
+    });
+  };
+  if (operand.type == ElementType::kInt8) return dequantize(operand.codes() + first);
+  if (operand.type == ElementType::kInt16) return dequantize(operand.as<int16_t>() + first);
+  std::copy_n(operand.floats() + first, values.size(), values.begin());
 }
 
 }  // namespace tare::runtime

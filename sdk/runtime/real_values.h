@@ -1,18 +1,18 @@
 #ifndef TARE_SDK_RUNTIME_REAL_VALUES_H_
 #define TARE_SDK_RUNTIME_REAL_VALUES_H_
 
+#include <cstddef>
 #include <span>
 
 #include "sdk/runtime/step.h"
 
-// An input's or an output's elements as real numbers, whatever its type.
 namespace tare::runtime {
 
 bool HasNan(std::span<const float> values);
 
-// `values` has one number for each element of the operand, which is `tensor`'s.
-void WriteReal(std::span<const float> values, const schema::Tensor& tensor, const Operand& operand);
-void ReadReal(const schema::Tensor& tensor, const Operand& operand, std::span<float> values);
+// These take the operand's elements from `first` on, and convert them if they are quantized.
+void WriteReal(std::span<const float> values, const Operand& operand, size_t first = 0);
+void ReadReal(const Operand& operand, std::span<float> values, size_t first = 0);
 
 }  // namespace tare::runtime
 

@@ -6,6 +6,7 @@
 
 #include "sdk/format/integers.h"
 #include "sdk/format/self_test.h"
+#include "sdk/runtime/real_values.h"
 
 namespace tare::runtime {
 namespace {
@@ -17,7 +18,13 @@ Status Failure(const std::string& where) {
               "shows the difference"};
 }
 
-void Fill(const Operand& input, const std::vector<int8_t>& codes) {
+void Fill(const schema::Tensor& tensor, const Operand& input, uint64_t seed, uint32_t index) {
+  if (input.type == ElementType::kInt16) {
+    std::ranges::copy(format::GenerateWideInput(seed, index, input.count(), tensor.bits()),
+                      input.as<int16_t>());
+    return;
+  }
+  const std::vector<int8_t> codes = format::GenerateInput(seed, index, input.count());
   if (input.is_float()) {
     std::ranges::transform(codes, input.floats(),
                            [](int8_t code) { return Dequantize(code, format::kFloatInputGrid); });
@@ -26,13 +33,20 @@ void Fill(const Operand& input, const std::vector<int8_t>& codes) {
   }
 }
 
+uint64_t DigestOf(const Operand& output) {
+  if (output.is_float()) format::UnifyNans({output.floats(), output.count()});
+  return format::Digest(output.bytes());
+}
+
 float NumberAt(const schema::Tensor& tensor, const Operand& operand, size_t index) {
-  if (operand.is_float()) return operand.floats()[index];
-  if (format::IsQuantized(tensor))
-    return Dequantize(operand.codes()[index], format::GridOf(tensor));
-  int64_t integer = 0;
-  format::LoadIntegers(operand.element(index), operand.type, {&integer, 1});
-  return static_cast<float>(integer);
+  if (format::HoldsIntegers(tensor)) {
+    int64_t integer = 0;
+    format::LoadIntegers(operand.element(index), operand.type, {&integer, 1});
+    return static_cast<float>(integer);
+  }
+  float real = 0;
+  ReadReal(operand, {&real, 1}, index);
+  return real;
 }
 
 bool IsNear(std::span<const float> samples, float tolerance, const schema::Tensor& tensor,
@@ -50,9 +64,9 @@ Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
   TARE_RETURN_IF_ERROR(program.Run(fusion, [&](PlannedStep step, const Operand& output) {
     const uint64_t expected = test.digests()->Get(step.last);
     if (expected == format::kNoDigest) return Status();
-    uint64_t digest = format::Digest(output.bytes());
+    uint64_t digest = DigestOf(output);
     for (const uint32_t more : format::SpanOf(model.nodes()->Get(step.last)->more_outputs()))
-      digest = format::ChainDigests(digest, format::Digest(program.tensor(more).bytes()));
+      digest = format::ChainDigests(digest, DigestOf(program.tensor(more)));
     return digest == expected ? Status() : Failure(Where(model, step));
   }));
   for (uint32_t i = 0; i < model.outputs()->size(); ++i) {
@@ -78,7 +92,7 @@ Status RunSelfTest(const schema::Model& model, Program& program) {
           format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()), input.type,
           input.data);
     } else {
-      Fill(input, format::GenerateInput(test.seed(), i, input.count()));
+      Fill(*model.tensors()->Get(port.tensor()), input, test.seed(), i);
     }
   }
   Status fused = CheckRun(model, Fusion::kFused, program);

@@ -15,9 +15,8 @@ void Fill(const schema::Tensor& tensor, const Operand& operand, float number) {
     if constexpr (std::is_floating_point_v<T>) {
       element = number;
     } else {
-      element =
-          static_cast<T>(format::IsQuantized(tensor) ? Quantize(number, format::GridOf(tensor))
-                                                     : Truncate(number, operand.type));
+      element = static_cast<T>(format::IsQuantized(tensor) ? Quantize(number, operand.grid)
+                                                           : Truncate(number, operand.type));
     }
     std::fill_n(operand.as<T>(), operand.count(), element);
   });

@@ -1,6 +1,7 @@
 #include "sdk/runtime/states.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace tare::runtime {
 
@@ -8,10 +9,12 @@ void States::Reset(const Program& program) {
   const schema::Model& model = program.model().root();
   values_.clear();
   for (const schema::State& state : format::StatesOf(model)) {
-    const uint32_t index = model.inputs()->Get(state.input())->tensor();
-    const schema::Tensor& tensor = *model.tensors()->Get(index);
-    const auto zero = static_cast<std::byte>(format::IsQuantized(tensor) ? tensor.zero_point() : 0);
-    values_.emplace_back(program.tensor(index).bytes().size(), zero);
+    const Operand& input = program.tensor(model.inputs()->Get(state.input())->tensor());
+    // The zero point is 0 unless it is quantized, and all CPUs are little-endian.
+    const int64_t zero = input.grid.zero_point;
+    std::vector<std::byte>& bytes = values_.emplace_back(input.bytes().size());
+    for (size_t at = 0; at < bytes.size(); at += input.element_bytes())
+      std::memcpy(&bytes[at], &zero, input.element_bytes());
   }
 }
 

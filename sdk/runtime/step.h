@@ -23,9 +23,11 @@ using format::Sizes;
 // An activation as it is now: a context changes its sizes and its place when it
 // is resized.
 struct Operand {
-  // Quantized values of any width are int8.
+  // Quantized values of up to 8 bits are int8, and wider ones int16.
   ElementType type = ElementType::kInt8;
   Sizes sizes;
+  // Of quantized values.
+  AffineParams grid;
   std::byte* data = nullptr;
 
   size_t count() const { return Product(sizes); }
@@ -64,14 +66,11 @@ class Step {
   virtual Status Bind(std::byte* /*scratch*/) { return {}; }
   // Allocates nothing, unless it fails.
   virtual Status Run() = 0;
-  // Also applies `activation` to the int8 output. A kernel that works in blocks overrides this, to
-  // do so while each is in the cache.
+  // Also applies `activation` to the output.
   virtual Status RunFused(const Activation& activation) {
-    constexpr size_t kTile = 16384;
     TARE_RETURN_IF_ERROR(Run());
-    ParallelFor(output().count(), kTile, [&](size_t first, size_t count) {
-      activation.Apply(output().codes(), first, count);
-    });
+    ForEachTileOfRows(
+        [&](size_t first, size_t count) { activation.Apply(output().data, first, count); });
     return {};
   }
   // Of an operator whose output's size depends on the data: the size that the last Run found. The
@@ -97,11 +96,52 @@ class Step {
         &body, range, tile, /*flags=*/0);
   }
 
+  // The same, for tiles of the output's elements that are whole rows.
+  template <typename Body>
+  void ForEachTileOfRows(Body body) const {
+    constexpr size_t kTileBytes = 16384;
+    const size_t length = output().sizes.empty() ? 1 : output().sizes.back();
+    ParallelFor(output().count(), (kTileBytes / output().element_bytes() / length + 1) * length,
+                body);
+  }
+
+  // Calls body(task, thread) on the pool. No two calls at a time have the same thread, which is
+  // below what threads() was in Reshape.
+  template <typename Body>
+  void ForEachTask(size_t tasks, Body body) const {
+    pthreadpool_parallelize_1d_with_thread(
+        pool(),
+        [](void* erased, size_t thread, size_t task) {
+          (*static_cast<Body*>(erased))(task, thread);
+        },
+        &body, tasks, /*flags=*/0);
+  }
+
  private:
   Wiring wiring_;
 };
 
+// A step that works in blocks, and applies an activation to each while it is in the cache.
+class BlockStep : public Step {
+ public:
+  using Step::Step;
+
+  Status Run() final { return RunWith(nullptr); }
+  Status RunFused(const Activation& activation) final { return RunWith(&activation); }
+
+ private:
+  virtual Status RunWith(const Activation* activation) = 0;
+};
+
 using StepOr = Result<std::unique_ptr<Step>>;
+using MakeStepFunction = StepOr (*)(const Layer& layer, Wiring wiring);
+
+// For a number of bytes that may not fit size_t.
+inline Result<size_t> CheckedBytes(double bytes) {
+  if (bytes > static_cast<double>(PTRDIFF_MAX / 2))
+    return Status(StatusCode::kOutOfMemory, "out of memory");
+  return static_cast<size_t>(bytes);
+}
 
 }  // namespace tare::runtime
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/arith/float_mode.h"
 #include "sdk/runtime/loaded_model.h"
 #include "sdk/runtime/named_program.h"
 #include "sdk/runtime/xnnpack/library.h"
@@ -42,6 +43,7 @@ bool NoneNull(const auto*... pointers) { return ((pointers != nullptr) && ...); 
 template <typename Body>
 tare_status Guard(bool has_arguments, const Body& body) noexcept {
   if (!has_arguments) return Fail(TARE_INVALID_ARGUMENT, "an argument is NULL");
+  const StandardFloatMode mode;
   try {
     const Status status = body();
     return status.ok() ? TARE_OK : Fail(static_cast<tare_status>(status.code()), status.message());

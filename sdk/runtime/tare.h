@@ -110,13 +110,15 @@ void tare_context_free(tare_context* context);
 size_t tare_context_arena_bytes(const tare_context* context);
 
 typedef enum tare_type {
-  /* Codes, one to a byte. */
+  /* Quantized values of up to 8 bits, one to a byte. */
   TARE_INT8 = 0,
   /* Real numbers. */
   TARE_FLOAT32 = 1,
   /* Token ids, masks, positions and the like. */
   TARE_INT32 = 2,
-  TARE_INT64 = 3
+  TARE_INT64 = 3,
+  /* Quantized values of 9 to 16 bits. */
+  TARE_INT16 = 4
 } tare_type;
 
 /* An input or output. The context updates it when it is resized. If an output's size depends on
@@ -160,7 +162,7 @@ tare_status tare_context_resize(tare_context* context, const tare_dimension* dim
 
 /* Checks that this CPU computes the model exactly, at the cost of about one run, or two if
  * some layers are fused: every layer must give the bytes that the simulator gave for a
- * generated input. Past a float layer, the outputs must be within their tolerance instead.
+ * generated input.
  * Otherwise returns TARE_SELF_TEST_FAILED, and the error names the first layer or output
  * that fails. Set the inputs again afterwards. */
 tare_status tare_context_self_test(tare_context* context);

@@ -124,6 +124,9 @@ class Context {
   Status SetInput(const char* name, Span<const int8_t> codes) {
     return Set(name, TARE_INT8, codes);
   }
+  Status SetInput(const char* name, Span<const int16_t> codes) {
+    return Set(name, TARE_INT16, codes);
+  }
   Status SetInput(const char* name, Span<const int32_t> ids) { return Set(name, TARE_INT32, ids); }
   Status SetInput(const char* name, Span<const int64_t> ids) { return Set(name, TARE_INT64, ids); }
 
@@ -153,6 +156,9 @@ class Context {
   }
   Status GetOutput(const char* name, Span<int8_t> codes) const {
     return Get(name, TARE_INT8, codes);
+  }
+  Status GetOutput(const char* name, Span<int16_t> codes) const {
+    return Get(name, TARE_INT16, codes);
   }
   Status GetOutput(const char* name, Span<int32_t> ids) const { return Get(name, TARE_INT32, ids); }
   Status GetOutput(const char* name, Span<int64_t> ids) const { return Get(name, TARE_INT64, ids); }

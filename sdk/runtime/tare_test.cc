@@ -297,6 +297,26 @@ TEST(SelfTestTest, NamesAnOutputThatIsPastItsTolerance) {
   EXPECT_THAT(ErrorOf(after_adding_tolerances(1)), HasSubstr("output 'near' fails the self-test"));
 }
 
+TEST(Int16PortTest, TakesAndGivesFloatsOrItsOwnCodes) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({2}, AffineParams{0.5f, 100, INT16_MIN, INT16_MAX});
+  model.AddOutput(model.AddNode(draft::AddT(), {x, x}, /*rank=*/1,
+                                AffineParams{0.25f, -7, INT16_MIN, INT16_MAX}));
+  model.inputs[0]->name = "x";
+  model.outputs[0]->name = "y";
+  const std::vector<std::byte> file = model.ToFile();
+  Context context = Must(Context::Create(Must(Model::LoadMemory(file))));
+  EXPECT_EQ(context.input(0)->type, TARE_INT16);
+  EXPECT_THAT(Compute(context, {1000.6f, -1e9f}), ElementsAre(2001, (INT16_MIN + 7) * 0.25));
+
+  std::array<int16_t, 2> codes{1100, 99};
+  Must(context.SetInput("x", codes));
+  Must(context.Run());
+  Must(context.GetOutput("y", codes));
+  EXPECT_THAT(codes, ElementsAre(3993, -11));
+  EXPECT_THAT(ErrorOf(context.SetInput("x", std::array<int8_t, 2>{})), HasSubstr("TARE_INT16"));
+}
+
 TEST(FloatPortTest, SaysItsTypeAndTakesNoCodes) {
   Context context = Must(Context::Create(Must(Model::LoadFile(kNarrowAndFloat))));
   EXPECT_EQ(context.input(1)->type, TARE_FLOAT32);

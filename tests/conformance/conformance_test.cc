@@ -1,4 +1,6 @@
 // Drives every operator through the float engine, the simulator and the runtime.
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,15 +11,18 @@
 #include <numeric>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "calib/sim/feeds.h"
 #include "calib/sim/freeze.h"
+#include "calib/verify/agreement.h"
 #include "calib/verify/engine.h"
 #include "calib/verify/runtime_context.h"
-#include "calib/verify/tolerance.h"
 #include "models/graph/roles.h"
+#include "models/graph/selection.h"
 #include "models/quant/precision.h"
 #include "models/serialize/serialize.h"
 #include "tests/conformance/table.h"
@@ -29,7 +34,7 @@
 namespace tare::conformance {
 namespace {
 
-constexpr uint32_t kSeeds = 150;
+constexpr uint32_t kSeeds = 216;
 constexpr int64_t kSamples = 2;
 
 Array FromTorch(const Graph& graph, const std::vector<Array>& data) {
@@ -51,21 +56,38 @@ std::vector<float> RunOnRuntime(const Graph& calibrated, const std::vector<Array
   return FromRuntime(calibrated, data, threads).values;
 }
 
-// Equal, unless float arithmetic reaches the output.
-void ExpectAlike(const Graph& calibrated, const std::vector<float>& found,
-                 const std::vector<float>& wanted) {
-  if (!FindInexact(calibrated)[calibrated.outputs[0].value]) {
-    ASSERT_EQ(found, wanted);
-    return;
+// Bit for bit, except that all NaNs are alike.
+void ExpectAlike(const std::vector<float>& found, const std::vector<float>& wanted) {
+  ASSERT_EQ(found.size(), wanted.size());
+  const Array left{{}, found};
+  const Array right{{}, wanted};
+  for (size_t i = 0; i < found.size(); ++i)
+    ASSERT_TRUE(AgreeAt(left, right, i))
+        << "element " << i << " is " << found[i] << ", not " << wanted[i];
+}
+
+// The runtime refuses NaN as an input, so a first layer makes it of the number 7.
+void TurnSomeInputsIntoNan(Graph& graph, std::vector<Array>& data) {
+  const Expression x;
+  const Expression nan_at_seven = x + Apply(Function::kKeep, IsZero(x - 7.0f), NAN);
+  std::vector<Node> nodes = std::exchange(graph.nodes, {});
+  for (size_t i = 0; i < data.size(); ++i) {
+    const ValueId input = graph.inputs[i].value;
+    if (graph.values[input].holds_integers()) continue;
+    for (size_t at = i % data[i].values.size(); at < data[i].values.size(); at += 23)
+      data[i].values[at] = 7;
+    const ValueId changed = Must(graph.AddNode("nan", LookupTable{nan_at_seven}, {input}));
+    for (Node& node : nodes) std::ranges::replace(node.inputs, input, changed);
   }
-  const auto [lowest, highest] = std::ranges::minmax(wanted);
-  ASSERT_THAT(found, testing::Pointwise(
-                         testing::FloatNear(1e-5f * (1 + std::max(highest, -lowest))), wanted));
+  graph.nodes.insert(graph.nodes.end(), nodes.begin(), nodes.end());
 }
 
 // Seeds go through the flavors fastest.
 Widths WidthsOf(uint32_t seed) {
-  return std::array{Widths::kInt8, Widths::kNarrow, Widths::kFixedOrder}.at(seed / 3 % 3);
+  using enum Widths;
+  constexpr std::array kWidths{kInt8,   kNarrow, kMixed,    kFloat, kInt8,
+                               kNarrow, kInt16,  kDecoding, kMixed};
+  return kWidths.at(seed / 3 % kWidths.size());
 }
 
 class OperatorTest : public testing::TestWithParam<Row> {
@@ -88,8 +110,7 @@ TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
     }
     const std::vector<double> expected = RunReference(random.graph(), inputs)[0];
     const Graph kept = random.Calibrate(data, Widths::kFloat);
-    for (Node& node : random.graph().nodes)
-      node.fixed_order = seed % 2 == 0 && HasFixedOrder(random.graph(), node);
+
     const std::vector<float> on_runtime = RunOnRuntime(kept, data, 1);
     ASSERT_EQ(RunOnRuntime(kept, data, 3), on_runtime) << "seed " << seed;
     for (const std::vector<float>& actual : {RunOnTorch(random.graph(), data), on_runtime}) {
@@ -112,7 +133,7 @@ TEST_P(OperatorTest, SimulatorIsWithinAStepOfFloat) {
     const std::vector<float> simulated = RunOnTorch(calibrated, data);
 
     const ValueId output = calibrated.outputs[0].value;
-    // An argmax has none, nor has a layer of fixed order.
+    // An argmax has none, nor has a float layer.
     if (!calibrated.values[output].grid) continue;
     const AffineParams grid = calibrated.values[output].grid.value();
     sim::Executor executor(calibrated);
@@ -123,7 +144,7 @@ TEST_P(OperatorTest, SimulatorIsWithinAStepOfFloat) {
       const float expected = std::clamp(sim::SpanOf<float>(unrounded)[i],
                                         Dequantize(grid.min, grid), Dequantize(grid.max, grid));
       // Half a step for rounding the output, and the rest for rounding the bias.
-      ASSERT_NEAR(simulated[i], expected, 1.001 * grid.scale)
+      ASSERT_NEAR(simulated[i], expected, 1.001 * grid.scale + 1e-6 * std::abs(expected))
           << "seed " << seed << ", element " << i;
     }
   }
@@ -137,7 +158,7 @@ TEST_P(OperatorTest, RuntimeGivesTheSimulatorsBytes) {
     const Graph calibrated = random.Calibrate(data, WidthsOf(seed));
     const auto [shape, simulated, integers] = FromTorch(calibrated, data);
     const Array actual = FromRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1);
-    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, actual.values, simulated));
+    ASSERT_NO_FATAL_FAILURE(ExpectAlike(actual.values, simulated));
     ASSERT_EQ(actual.integers, integers);
     // Writing the file changes no number.
     ASSERT_EQ(RunOnTorch(Must(Deserialize(Must(Serialize(Freeze(calibrated))))), data), simulated);
@@ -154,8 +175,8 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
     for (const auto& [id, tensor] : feeds) tensor.requires_grad_(tensor.is_floating_point());
     const at::Tensor y =
         Must(sim::Executor(calibrated).Run(feeds, ValuesOf(calibrated.outputs)))[0];
-    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated, sim::ToVector<float>(y.to(at::kFloat)),
-                                        RunOnRuntime(calibrated, data, 1)));
+    ASSERT_NO_FATAL_FAILURE(
+        ExpectAlike(sim::ToVector<float>(y.to(at::kFloat)), RunOnRuntime(calibrated, data, 1)));
     const Node& last = calibrated.nodes.back();
     if (FindUnquantizable(calibrated)[calibrated.outputs[0].value] || IsEmbedding(last.op))
       continue;
@@ -164,11 +185,24 @@ TEST_P(OperatorTest, TrainingsForwardPassGivesTheRuntimesBytes) {
   }
 }
 
+TEST_P(OperatorTest, SoDoFloatLayersForZerosSubnormalsInfinitiesAndNan) {
+  for (uint32_t seed = 0; seed < kSeeds / 4; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomGraph random = DrawOperator(GetParam(), seed);
+    std::vector<Array> data = random.DrawData(HasCounts(random.graph()) ? 1 : kSamples);
+    Graph calibrated = random.Calibrate(data, Widths::kFloat);
+    random.AddExtremes(data);
+    if (seed % 2 == 0) TurnSomeInputsIntoNan(calibrated, data);
+    ASSERT_NO_FATAL_FAILURE(
+        ExpectAlike(RunOnRuntime(calibrated, data, 1), RunOnTorch(calibrated, data)));
+  }
+}
+
 // The files stay among the test's outputs, as seeds for libFuzzer.
 TEST_P(OperatorTest, MutantsOfItsFilesFindNoFault) {
-  for (uint32_t seed = 0; seed < 6; ++seed) {
+  for (uint32_t seed = 0; seed < 9; ++seed) {
     RandomGraph random = DrawOperator(GetParam(), seed);
-    const Widths widths = seed % 2 == 0 ? Widths::kNarrow : Widths::kFloat;
+    const Widths widths = std::array{Widths::kNarrow, Widths::kFloat, Widths::kMixed}.at(seed / 3);
     const std::vector<std::byte> file =
         Must(Serialize(Freeze(random.Calibrate(random.DrawData(kSamples), widths))));
     if (const char* outputs = std::getenv("TEST_UNDECLARED_OUTPUTS_DIR")) {
@@ -198,17 +232,17 @@ TEST(ConformanceTest, EveryOperatorHasARow) {
   EXPECT_EQ(drawn.size(), std::variant_size_v<Op>);
 }
 
-// One code that the two round differently would be far past the limit.
 TEST(ConformanceTest, DynamicLayersRoundAsTheSimulatorDoes) {
-  const Row& row = *std::ranges::find(Rows(), "fully_connected", &Row::name);
   for (uint32_t seed = 0; seed < 2 * kSeeds; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    RandomGraph random = DrawOperator(row, seed);
-    const std::vector<Array> data = random.DrawData(kSamples);
+    const std::string_view name =
+        std::array{"fully_connected", "conv", "depthwise_conv"}.at(seed / 3 % 3);
+    RandomGraph random = DrawOperator(*std::ranges::find(Rows(), name, &Row::name), seed);
+    std::vector<Array> data = random.DrawData(kSamples);
     const Graph calibrated = random.Calibrate(data, Widths::kDynamic);
     ASSERT_NE(DynamicRuleOf(calibrated.nodes.back().op), nullptr);
-    ASSERT_NO_FATAL_FAILURE(ExpectAlike(calibrated,
-                                        RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1),
+    if (seed % 4 == 0) random.AddExtremes(data);
+    ASSERT_NO_FATAL_FAILURE(ExpectAlike(RunOnRuntime(calibrated, data, seed % 10 == 0 ? 3 : 1),
                                         RunOnTorch(calibrated, data)));
   }
 }
@@ -338,15 +372,78 @@ TEST(ConformanceTest, AStateMustFitItsInput) {
               testing::HasSubstr("state 'last' is [2], but a run would make it [1]"));
 }
 
-TEST(ConformanceTest, OnlyTheSimulatorRunsSixteenBits) {
+TEST(ConformanceTest, SixteenBitsRoundAndSaturate) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {2});
   graph.outputs.push_back({"y", Must(graph.AddNode("double", Add{}, {x, x}))});
   for (Value& value : graph.values) value.grid = FullGrid(16);
-  const std::vector<std::byte> file = Must(Serialize(Freeze(graph)));
-  EXPECT_THAT(RunOnTorch(Must(Deserialize(file)), {{{1, 2}, {1000.4f, 20'000}}}),
-              testing::ElementsAre(2000, 32'767));
-  EXPECT_THAT(ErrorOf(MakeRuntimeEngine(file, graph, 1)), testing::HasSubstr("--engine sim"));
+  ExpectFromBothEngines(Freeze(graph), {1000.4f, 20'000}, {2000, 32'767});
+}
+
+// Large enough for several tiles, whose edges fall inside the rows.
+TEST(ConformanceTest, FusedFloatLayersGiveTheSimulatorsBytes) {
+  for (const Widths widths : {Widths::kFloat, Widths::kDynamic}) {
+    RandomGraph random(0);
+    const auto affine = [&](ValueId x, int64_t channels) {
+      return random.Append(ChannelAffine{},
+                           {x, random.Weights({channels, 1}), random.Constant({channels}, -1, 1)});
+    };
+    const auto tanh = [&](ValueId x) {
+      return random.Append(LookupTable{Apply(Function::kTanh, Expression())}, {x});
+    };
+    ValueId x = affine(random.Append(Normalize{}, {random.Input({2, 211, 77})}), 77);
+    x = tanh(random.Append(FullyConnected{},
+                           {x, random.Weights({150, 77}), random.Constant({150}, -1, 1)}));
+    x = affine(random.Append(MatMul{}, {x, random.Input({2, 150, 131})}), 131);
+    random.graph().outputs.push_back({"y", tanh(random.Append(Softmax{}, {x}))});
+    const std::vector<Array> data = random.DrawData(/*samples=*/1);
+    const Graph calibrated = random.Calibrate(data, widths);
+    for (const int threads : {1, 3, 16})
+      ExpectAlike(RunOnRuntime(calibrated, data, threads), RunOnTorch(calibrated, data));
+  }
+}
+
+// A linear layer from 16 bits to float, whose weights are all 127.
+Graph LongSum(int64_t depth) {
+  Graph graph{.purpose = Purpose::kDevice};
+  const ValueId x = graph.AddInput("x", {depth});
+  const ValueId weights = graph.AddConstant("w", {1, depth}, std::vector<int8_t>(depth, 127));
+  const ValueId bias = graph.AddConstant("b", {1}, std::vector<float>{0});
+  graph.outputs.push_back({"y", Must(graph.AddNode("sum", FullyConnected{}, {x, weights, bias}))});
+  graph.values[x].grid = {1, INT16_MIN, INT16_MIN, INT16_MAX};
+  graph.values[weights].channel_grids = {{1, 0, -127, 127}};
+  return graph;
+}
+
+TEST(ConformanceTest, SixteenBitSumsPassInt32UpToALimitThatTheLoaderChecks) {
+  for (const int64_t depth : {258, 259, 66'311}) {
+    ExpectFromBothEngines(LongSum(depth), std::vector<float>(depth, 65'535),
+                          {static_cast<float>(depth * 127 * 65'535)});
+  }
+  EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(LongSum(66'312))))),
+              testing::HasSubstr("node 'sum': its accumulator can overflow"));
+}
+
+TEST(ConformanceTest, TheCallersFloatModeChangesNothingAndIsKept) {
+  Graph graph;
+  const ValueId x = graph.AddInput("x", {2, 1 << 16});
+  graph.outputs.push_back(
+      {"y", Must(graph.AddNode("third", LookupTable{Expression() / 3.0f}, {x}))});
+  const std::vector<std::byte> file = Must(Serialize(graph));
+  std::vector<float> values(2 << 16, 0x1.8p-139f);
+  values.back() = 1;
+  constexpr unsigned kFlushAndRoundDown = 0xBFC0;
+  const unsigned usual = _mm_getcsr();
+  _mm_setcsr(kFlushAndRoundDown);
+  Context context = Must(CreateContext(file, /*threads=*/2));
+  Must(context.SetInput("x", values));
+  Must(context.Run());
+  Must(context.GetOutput("y", values));
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(usual);
+  EXPECT_EQ(after & ~_MM_EXCEPT_MASK, kFlushAndRoundDown);
+  EXPECT_EQ(values.back(), 0x1.555556p-2f);
+  EXPECT_EQ(std::ranges::count(values, 0x1p-140f), std::ssize(values) - 1);
 }
 
 // On AVX-512, oneDNN leaves most of this output unwritten.

@@ -13,15 +13,16 @@
 
 #include "calib/sim/feeds.h"
 #include "calib/sim/freeze.h"
+#include "calib/verify/agreement.h"
 #include "calib/verify/engine.h"
-#include "calib/verify/tolerance.h"
+#include "models/graph/selection.h"
 #include "tests/conformance/table.h"
 #include "tests/support/results.h"
 
 namespace tare::conformance {
 namespace {
 
-constexpr uint32_t kSeeds = 36;
+constexpr uint32_t kSeeds = 42;
 
 at::Device Gpu() {
   static const at::Device kGpu =
@@ -75,7 +76,7 @@ class GpuTest : public testing::TestWithParam<Row> {
 };
 
 void ExpectTheCpusResults(RandomGraph random, Widths widths) {
-  const std::vector<Array> data = random.DrawData(3);
+  std::vector<Array> data = random.DrawData(3);
   const Graph calibrated = random.Calibrate(data, widths);
   const std::vector<at::Tensor> expected = Differentiate(calibrated, data, at::kCPU);
   const auto on_gpu = [&](bool rounds_gradients) {
@@ -90,27 +91,32 @@ void ExpectTheCpusResults(RandomGraph random, Widths widths) {
     SCOPED_TRACE(i == 0 ? "the output" : "gradient " + std::to_string(i));
     ASSERT_LE(Error(precise[i], expected[i]), 1e-4);
     // Bfloat16 has 8 bits, and a sum may cancel some of them.
-    ASSERT_LE(Error(found.at(i), expected[i]), i == 0 ? 1e-4 : 0.1);
+    ASSERT_LE(Error(found.at(i), expected[i]), 0.1);
     ASSERT_TRUE(again.at(i).equal(found[i])) << "a resumed run would differ";
   }
   if (widths == Widths::kFloat) {
-    // Some layers have other kernels when no gradient is wanted.
-    const at::Tensor plain = sim::ToTensor(Simulate(calibrated, data, Gpu()));
-    ASSERT_LE(Error(plain, sim::ToTensor(Simulate(calibrated, data, at::kCPU))), 1e-4);
-    return;
+    // A float model has other kernels.
+    const at::Tensor plain = sim::ToTensor(Simulate(random.graph(), data, Gpu()));
+    ASSERT_LE(Error(plain, sim::ToTensor(Simulate(random.graph(), data, at::kCPU))), 1e-4);
   }
-  if (FindInexact(calibrated)[calibrated.outputs[0].value]) return;
-
   ASSERT_TRUE(found[0].equal(expected[0]));
   const Graph frozen = Freeze(calibrated);
-  ASSERT_EQ(Simulate(frozen, data, Gpu()), Simulate(frozen, data, at::kCPU));
+  const auto differences = [&] {
+    return CountDifferences({{}, Simulate(frozen, data, Gpu())},
+                            {{}, Simulate(frozen, data, at::kCPU)});
+  };
+  ASSERT_EQ(differences(), 0);
+  if (widths != Widths::kFloat || HasCounts(frozen)) return;
+  random.AddExtremes(data);
+  ASSERT_EQ(differences(), 0) << "with extreme values";
 }
 
 TEST_P(GpuTest, GivesTheCpusBytesAndGradients) {
-  constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kFloat, Widths::kFixedOrder};
+  constexpr std::array kWidths{Widths::kInt8,  Widths::kNarrow, Widths::kFloat,  Widths::kDecoding,
+                               Widths::kInt16, Widths::kMixed,  Widths::kDynamic};
   for (uint32_t seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    ExpectTheCpusResults(DrawOperator(GetParam(), seed), kWidths.at(seed / 3 % 4));
+    ExpectTheCpusResults(DrawOperator(GetParam(), seed), kWidths.at(seed / 3 % kWidths.size()));
   }
 }
 

@@ -128,18 +128,37 @@ std::vector<Array> RandomGraph::DrawData(int64_t samples) {
   return data;
 }
 
+void RandomGraph::AddExtremes(std::vector<Array>& data) {
+  constexpr std::array kExtremes{0.0f, -0.0f, 1e-40f, -1e-45f, 3e38f, -3e38f, INFINITY, -INFINITY};
+  const float factor = OneIn(3) ? 1e-38f : 1;
+  const int32_t last = OneIn(2) ? 3 : kExtremes.size() - 1;
+  const int32_t rarity = OneIn(2) ? 2 : 30;
+  for (Array& array : data) {
+    if (!array.integers.empty()) continue;
+    for (float& x : array.values) x = OneIn(rarity) ? kExtremes.at(Int(0, last)) : x * factor;
+  }
+}
+
 Recipe RandomGraph::DrawRecipe(Widths widths) {
   Recipe recipe{.weights = {.observer = "minmax"}, .activations = {.observer = "minmax"}};
-  // It would put float arithmetic before a rounding.
-  recipe.calibration.smoothing = 0;
   if (widths == Widths::kDynamic) recipe.dynamic.mode = DynamicRecipe::Mode::kPerRow;
+  if (widths == Widths::kInt16) recipe.activations.bits = kMostBits;
+  const bool mixes = widths == Widths::kMixed;
+  recipe.calibration.smoothing = mixes ? 0.5 : 0;
   for (Node& node : graph_.nodes) {
     Rule& rule = recipe.rules.emplace_back(Rule{.name = node.name});
-    rule.keep_float = widths == Widths::kFloat || (widths == Widths::kNarrowOrFloat && OneIn(3));
-    node.fixed_order = widths == Widths::kFixedOrder && HasFixedOrder(graph_, node);
-    if (node.fixed_order) rule.keep_float = true;
+    rule.keep_float =
+        widths == Widths::kFloat || ((widths == Widths::kNarrowOrFloat || mixes) && OneIn(4));
+    node.stays_float = widths == Widths::kDecoding && MayStayFloat(graph_, node);
+    if (node.stays_float) rule.keep_float = true;
     if (*rule.keep_float || widths == Widths::kInt8) continue;
-    if (OneIn(2)) rule.activations.bits = Int(kFewestBits, kDeviceBits);
+    if (widths != Widths::kInt16 && OneIn(2))
+      rule.activations.bits = Int(kFewestBits, mixes ? kMostBits : kDeviceBits);
+    if (IsProduct(node.op) && (widths == Widths::kDynamic || (mixes && OneIn(4))))
+      rule.dynamic = true;
+    if (mixes && RuleOf(node.op) == QuantRule::kWeighted && OneIn(2))
+      rule.output = OneIn(2) ? Rule::Output::kFloat : Rule::Output::kInt16;
+    if ((widths == Widths::kInt16 || mixes) && OneIn(2)) continue;
     rule.weights.bits = Int(kFewestBits, kDeviceBits);
     if (rule.weights.bits < kDeviceBits && OneIn(2)) rule.weights.grid = GridKind::kUniform;
   }
@@ -171,7 +190,7 @@ Graph RandomGraph::Calibrate(const std::vector<Array>& data, Widths widths) {
     // The file allows any tensor but an input to be narrow, though no recipe asks for it.
     const bool is_input = std::ranges::any_of(
         calibrated.inputs, [&](const Port& port) { return owners[port.value] == id; });
-    if (widths != Widths::kInt8 && !is_input) Narrow(*value.grid);
+    if (widths != Widths::kInt8 && widths != Widths::kInt16 && !is_input) Narrow(*value.grid);
     if (flavor_ != Flavor::kCalibrated) Bend(*value.grid);
   }
   for (ValueId id = 0; id < owners.size(); ++id) {

@@ -29,10 +29,15 @@ enum class Widths : uint8_t {
   // The same, with some layers kept in float.
   kNarrowOrFloat,
   kFloat,
-  // In float, and in fixed order where an operator has one. The others are int8.
-  kFixedOrder,
-  // In float, but for matrix products, which are dynamic with 2 to 8 bits, and embeddings.
+  // As a detector's decoding where an operator may be part of that. The others are int8.
+  kDecoding,
+  // In float, except for embeddings and for convolutions and linear layers, which are dynamic.
+  // Their weights have 2 to 8 bits.
   kDynamic,
+  // Every activation has 16 bits.
+  kInt16,
+  // Each layer has any precision, with activations of 2 to 16 bits.
+  kMixed,
 };
 
 // A float graph under construction, and the randomness that it is drawn from.
@@ -65,6 +70,8 @@ class RandomGraph {
 
   // Data for each input: [samples, ...shape].
   std::vector<Array> DrawData(int64_t samples);
+  // Scales the floats towards the subnormal ones, or sets some to zeros, infinities and the like.
+  void AddExtremes(std::vector<Array>& data);
   // The graph, calibrated on `data` and then bent to the flavor.
   Graph Calibrate(const std::vector<Array>& data, Widths widths);
 

@@ -14,7 +14,6 @@
 #include "calib/sim/freeze.h"
 #include "calib/verify/devices/validator.h"
 #include "calib/verify/self_test.h"
-#include "calib/verify/tolerance.h"
 #include "models/serialize/serialize.h"
 #include "tests/conformance/table.h"
 #include "tests/support/results.h"
@@ -86,9 +85,6 @@ RandomGraph DrawGraph(uint32_t seed) {
 void CompareOnTargets(Validator& validator, const Graph& calibrated, const std::vector<Array>& data,
                       int threads) {
   Graph frozen = Freeze(calibrated);
-  // The tool refuses such a graph.
-  if (!CheckCountsAreExact(frozen).ok()) return;
-  Must(WidenTolerances(frozen, data));
   // The self-test compares every layer, on a second input.
   Must(AddSelfTest(frozen));
   validator.Load(Must(Serialize(frozen)), frozen, threads);
@@ -116,9 +112,10 @@ void CompareLongMeans(Validator& validator) {
 }
 
 // A window over many channels, with pixels left over after every size of tile.
-void CompareDeepConvolution(Validator& validator) {
+void CompareDeepConvolution(Validator& validator, Widths widths) {
   SCOPED_TRACE("a deep convolution");
-  RandomGraph random(/*seed=*/0);
+  // With saturated values, 16-bit sums pass int32.
+  RandomGraph random(widths == Widths::kInt16 ? static_cast<uint32_t>(Flavor::kSaturated) : 0);
   const WindowAxis axis{.size = 3, .pad_before = 1, .pad_after = 1};
   Conv conv;
   conv.window = {axis, axis};
@@ -127,7 +124,7 @@ void CompareDeepConvolution(Validator& validator) {
                            random.Constant({19}, -1, 1)});
   random.graph().outputs.push_back({"y", y});
   const std::vector<Array> data = random.DrawData(/*samples=*/1);
-  CompareOnTargets(validator, random.Calibrate(data, Widths::kInt8), data, /*threads=*/1);
+  CompareOnTargets(validator, random.Calibrate(data, widths), data, /*threads=*/1);
 }
 
 // Returns the instruction set that each target chose.
@@ -138,15 +135,18 @@ std::map<std::string, std::string> CompareGraphs(const std::vector<TargetCpu>& t
   SetTorchThreads(1);
   Validator validator = Must(Validator::Start(targets, {}));
   CompareLongMeans(validator);
-  CompareDeepConvolution(validator);
+  for (const Widths widths : {Widths::kInt8, Widths::kInt16, Widths::kDynamic, Widths::kFloat})
+    CompareDeepConvolution(validator, widths);
   for (uint32_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomGraph random = DrawGraph(seed);
-    const std::vector<Array> data = random.DrawData(/*samples=*/1);
-    constexpr std::array kWidths{Widths::kInt8, Widths::kNarrow, Widths::kNarrowOrFloat,
-                                 Widths::kFixedOrder, Widths::kDynamic};
-    CompareOnTargets(validator, random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size())), data,
-                     /*threads=*/seed % 20 == 0 ? 2 : 1);
+    std::vector<Array> data = random.DrawData(/*samples=*/1);
+    constexpr std::array kWidths{Widths::kInt8,  Widths::kNarrow,   Widths::kNarrowOrFloat,
+                                 Widths::kMixed, Widths::kDecoding, Widths::kDynamic,
+                                 Widths::kMixed, Widths::kInt16};
+    const Graph calibrated = random.Calibrate(data, kWidths.at(seed / 3 % kWidths.size()));
+    if (seed % 7 == 0) random.AddExtremes(data);
+    CompareOnTargets(validator, calibrated, data, /*threads=*/seed % 20 == 0 ? 2 : 1);
   }
   std::map<std::string, std::string> instruction_sets;
   for (const Verdict& verdict : validator.verdicts()) {

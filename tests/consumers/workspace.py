@@ -166,7 +166,8 @@ class WorkspaceTest(unittest.TestCase):
             if not name.startswith(("local_", "internal_", "rules_", "remote"))
         }
         self.assertEqual(
-            fetched, {"tare", "cpuinfo", "flatbuffers", "fxdiv", "pthreadpool", "xnnpack"}
+            fetched,
+            {"tare", "cpuinfo", "flatbuffers", "fxdiv", "highway", "pthreadpool", "xnnpack"},
         )
 
     def classify(self, workspace, architecture="x86_64"):

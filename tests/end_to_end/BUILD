@@ -86,7 +86,6 @@ cc_binary(
     srcs = ["planted_fault.cc"],
     features = ["fully_static_link"],
     linkopts = [
-        "-Wl,--wrap=xnn_create_fully_connected_nc_f32",
         "-Wl,--wrap=xnn_create_fully_connected_nc_qd8_f32_qc8w",
         "-Wl,--wrap=xnn_create_fully_connected_nc_qs8_qc8w",
     ],

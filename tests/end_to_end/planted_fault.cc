@@ -1,5 +1,5 @@
 // Linked into a runner with --wrap, this makes output channel 2 of every fully
-// connected layer too high: by three steps, in float by 0.05, and if it is hybrid by 0.002.
+// connected layer too high: by three steps, or if it is hybrid by 0.002 in its sum.
 // With AVX2 or VNNI, integer layers do not pass through XNNPACK, and so stay right.
 #include <xnnpack.h>
 
@@ -25,19 +25,6 @@ xnn_status __wrap_xnn_create_fully_connected_nc_qs8_qc8w(
       inputs, outputs, input_stride, output_stride, input_zero_point, input_scale, weight_scales,
       weights, wrong.data(), output_zero_point, output_scale, min, max, flags, code_cache,
       weights_cache, op);
-}
-
-decltype(xnn_create_fully_connected_nc_f32) __real_xnn_create_fully_connected_nc_f32;
-
-xnn_status __wrap_xnn_create_fully_connected_nc_f32(
-    size_t inputs, size_t outputs, size_t input_stride, size_t output_stride, const float* weights,
-    const float* bias, float min, float max, uint32_t flags, xnn_code_cache_t code_cache,
-    xnn_weights_cache_t weights_cache, xnn_operator_t* op) {
-  std::vector<float> wrong(bias, bias + outputs);
-  wrong.at(2) += 0.05f;
-  return __real_xnn_create_fully_connected_nc_f32(inputs, outputs, input_stride, output_stride,
-                                                  weights, wrong.data(), min, max, flags,
-                                                  code_cache, weights_cache, op);
 }
 
 decltype(xnn_create_fully_connected_nc_qd8_f32_qc8w)

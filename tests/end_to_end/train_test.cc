@@ -49,14 +49,14 @@ TEST_F(TrainTest, FlagsOverrideTheRecipeAndInspectShowsWhatEachLayerGot) {
               ContainsRegex("activations +a +5 +uniform +mse +ste"));
 }
 
-TEST_F(TrainTest, ALayerKeptInFloatGivesATolerance) {
+TEST_F(TrainTest, ALayerKeptInFloatIsExact) {
   const Outcome outcome = Tare(
       Command("train", {"--recipe", Recipe("[[rule]]\nname = 'middle_node'\nkeep_float = true")}));
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("int8 and float"), HasSubstr("beyond tolerance in 0")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("int8 and float"), HasSubstr("differ in 0 of")));
   const Json inspected = TareJson({"inspect", quantized_});
-  EXPECT_EQ(inspected.at("exact"), false);
+  EXPECT_EQ(inspected.at("exact"), true);
   EXPECT_EQ(inspected.at("float_ops"), 1);
-  EXPECT_GT(inspected.at("outputs")[0].at("tolerance"), 0);
+  EXPECT_FALSE(inspected.at("outputs")[0].contains("tolerance"));
 }
 
 TEST_F(TrainTest, WhatTheDeviceCannotRunIsOnlySimulated) {

@@ -60,7 +60,7 @@ class ExportedTest : public TransformerTest, public testing::WithParamInterface<
     }
     const Json report = TareJson({"validate", quantized_, "--data", inputs_, "--samples=2"});
     EXPECT_EQ(report.at("targets").size(), 12);
-    EXPECT_EQ(report.at("exact"), false);
+    EXPECT_EQ(report.at("exact"), true);
   }
 
   const fs::path model_ = TestData(GetParam() + ".onnx");

@@ -128,37 +128,25 @@ TEST_F(ValidateTest, WithoutDataTheSelfTestFindsIt) {
                         "the self-test's input at index [0, 2]"));
 }
 
-TEST_F(ValidateTest, StatesAToleranceForEachOutputPastAFloatLayer) {
+TEST_F(ValidateTest, AFloatLayerIsExactToo) {
   KeepInFloat("logits_node");
   WriteNpz(data_, {{"x", RandomArray({3, 16, 4, 9}, /*seed=*/1)}});
   const Json report =
       TareJson({"validate", quantized_, "--data", data_, "--on", "host,armv7:cortex-a7"});
-  EXPECT_EQ(report["exact"], false);
-  for (const Json& target : report["targets"]) {
-    ASSERT_EQ(target["tolerances"].size(), 2) << "'block' comes before the float layer";
-    const Json& logits = target["tolerances"][0];
-    EXPECT_EQ(logits["output"], "logits");
-    EXPECT_LT(logits["largest_difference"], logits["tolerance"]);
-  }
-  const Outcome outcome = Tare({"validate", quantized_, "--on", "host"});
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("within tolerance"),
-                                 HasSubstr("Output 'y' depends on float layers")));
+  EXPECT_EQ(report["exact"], true);
+  for (const Json& target : report["targets"]) EXPECT_EQ(target["mismatches"], 0);
 }
 
-TEST_F(ValidateTest, AToleranceHidesNoFaultyLayer) {
+TEST_F(ValidateTest, FindsAFaultyLayerAfterAFloatOne) {
   ReplaceInKit("runner-x86_64", "tests/end_to_end/faulty_runner");
-  const auto first_difference = [&](const char* float_layer) {
-    KeepInFloat(float_layer);
-    const Outcome outcome =
-        Tare({"validate", quantized_, "--data", data_, "--on", "x86_64:sse4", "--json"});
-    EXPECT_EQ(outcome.status, 1);
-    Json first = Json::parse(outcome.out)["targets"][0]["first_difference"];
-    EXPECT_EQ(first["layer"], "logits_node");
-    EXPECT_EQ(first["index"], (Json{0, 2}));
-    return first["actual"].get<double>() - first["expected"].get<double>();
-  };
-  EXPECT_EQ(first_difference("expand_node"), 3);
-  EXPECT_NEAR(first_difference("logits_node"), 0.05, 1e-4);
+  KeepInFloat("expand_node");
+  const Outcome outcome =
+      Tare({"validate", quantized_, "--data", data_, "--on", "x86_64:sse4", "--json"});
+  EXPECT_EQ(outcome.status, 1);
+  const Json first = Json::parse(outcome.out)["targets"][0]["first_difference"];
+  EXPECT_EQ(first.at("layer"), "logits_node");
+  EXPECT_EQ(first.at("index"), (Json{0, 2}));
+  EXPECT_EQ(first.at("actual").get<int>() - first.at("expected").get<int>(), 3);
 }
 
 TEST_F(ValidateTest, FindsAFaultInOneChannelOfATransformer) {

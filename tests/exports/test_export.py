@@ -51,7 +51,8 @@ class ExportTest(unittest.TestCase):
                 loaded = runtime(paths[runtime.suffix])
                 self.assertCountEqual(loaded.inputs, inputs)
                 self.assertEqual(loaded.outputs, list(wanted))
-                self.assertEqual(bool(loaded.float_products), in_float, loaded.float_products)
+                if in_float is not None:
+                    self.assertEqual(bool(loaded.float_products), in_float, loaded.float_products)
                 for output, got in in_calls(loaded, inputs, batch).items():
                     want = wanted[output]
                     self.assertEqual((got.dtype, got.shape), (want.dtype, want.shape), output)
@@ -76,6 +77,17 @@ class ExportTest(unittest.TestCase):
     def test_activations(self):
         self.check("activations", batch=8)
         self.check("litert_activations")
+
+    def test_16_bits(self):
+        for name, batch in [("windows", 1), ("arithmetic", 4), ("activations", 8), ("sampling", 2)]:
+            with self.subTest(name):
+                self.check(name, "--activation-bits=16", batch=batch, steps=0, in_float=None)
+
+    def test_precisions_mixed_layer_by_layer(self):
+        for key in "output = 'int16'", "output = 'float'", "dynamic = true":
+            with self.subTest(key):
+                recipe = self.recipe(f"[[rule]]\nop = 'conv'\n{key}")
+                self.check("windows", *recipe, steps=3, in_float=None)
 
     def test_movement(self):
         self.check("litert_movement")
@@ -291,5 +303,5 @@ class ExportTest(unittest.TestCase):
         self.assertIn("end it in .onnx or .tflite", refusal("model.bin"))
         self.assertIn(f"node '{pool.output[0]}': TFLite has no", refusal("model.tflite"))
         self.assertIn("tare calibrate", refusal("model.onnx", TESTDATA / "windows.onnx"))
-        self.calibrate("windows", "--activation-bits=16", "--simulate-only")
+        self.calibrate("windows", "--weight-bits=16", "--simulate-only")
         self.assertIn("simulate-only", refusal("model.onnx"))

@@ -132,18 +132,16 @@ class SelectionTest(unittest.TestCase):
                 self.assertEqual(summary["mismatches"], 0)
                 self.assertGreater(min(output["sqnr_db"] for output in summary["outputs"]), 30)
 
-    def test_a_count_that_a_device_could_change_is_refused(self):
+    def test_a_count_may_follow_dynamic_layers(self):
         self.save_network()
-        error = self.tare(
-            "calibrate", self.source, "--recipe", "dynamic", "-o", self.model, status=2
-        )
-        self.assertIn("'mixed' (fully_connected), which is not bit-reproducible", error)
-        self.assertFalse(self.model.exists())
+        flags = ("--recipe", "dynamic", *self.data, "--json")
+        summary = json.loads(self.tare("calibrate", self.source, *flags, "-o", self.model))
+        self.assertEqual(summary["mismatches"], 0)
 
     def test_a_layer_between_two_selections_is_exact(self):
         self.save_network("m = Greater (product, high)  y = NonZero (m)")
         self.tare("calibrate", self.source, *self.data, "-o", self.model)
-        self.assertNotIn("tolerance", self.tare("inspect", self.model))
+        self.assertIn("exact", self.tare("inspect", self.model))
 
     def test_data_without_a_detection_is_named_as_the_cause(self):
         self.save_network()

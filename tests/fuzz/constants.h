@@ -46,9 +46,12 @@ class Constants {
 
   uint32_t AddCodes(const draft::Shape& shape, const AffineParams& grid, int32_t bits) {
     const bool extreme = dice_.OneIn(4);
-    const auto codes = DrawElements(shape, [&] {
-      return static_cast<int8_t>(extreme ? grid.min : dice_.Int(grid.min, grid.max));
-    });
+    const auto draw = [&] { return extreme ? grid.min : dice_.Int(grid.min, grid.max); };
+    if (bits > 8) {
+      const auto wide = DrawElements(shape, [&] { return static_cast<int16_t>(draw()); });
+      return AddConstant(draft::ElementType::Int16, shape, wide);
+    }
+    const auto codes = DrawElements(shape, [&] { return static_cast<int8_t>(draw()); });
     return AddConstant(draft::ElementType::Int8, shape, format::PackCodes(codes, bits));
   }
 

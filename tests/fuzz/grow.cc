@@ -125,7 +125,6 @@ class Grower {
   }
 
   uint32_t Append(draft::FullyConnectedT op) {
-    if (dice_.OneIn(2)) return AppendHybrid();
     return AppendWeighted(std::move(op), {DrawSize(dice_, 20), channels()});
   }
 
@@ -204,7 +203,8 @@ class Grower {
   }
 
   Grid OutputGrid(float output_scale) {
-    return grid_ ? DrawGrid(dice_, output_scale, DrawBits(dice_)) : Grid();
+    const int32_t bits = type_ == ElementType::Int16 ? dice_.Int(7, 16) : DrawBits(dice_);
+    return grid_ ? DrawGrid(dice_, output_scale, bits) : Grid();
   }
 
   // A constant that broadcasts to `x`, and is not quantized.
@@ -278,6 +278,7 @@ class Grower {
   template <typename Op>
   uint32_t AppendWeighted(Op op, const Shape& shape) {
     op.bounds = DrawBounds();
+    if (type_ == ElementType::Int16 || dice_.OneIn(3)) return AppendHybrid(std::move(op), shape);
     if (!grid_) {
       return model_.AddNode(std::move(op),
                             {x_, constants_.AddReals(shape), constants_.AddReals({shape[0]})},
@@ -292,14 +293,19 @@ class Grower {
     return model_.AddNode(std::move(op), {x_, weights, bias}, rank(), OutputGrid(output_scale));
   }
 
-  uint32_t AppendHybrid() {
-    draft::FullyConnectedT op;
-    op.bounds = DrawBounds();
-    if (!grid_)
-      op.dynamic = std::make_unique<draft::Dynamic>(draft::DynamicMode::PerRow, 8, false, false);
-    const int32_t outputs = DrawSize(dice_, 20);
-    const uint32_t weights = AddIntegerWeights({outputs, channels()}, DrawScale(dice_));
-    return model_.AddNode(std::move(op), {x_, weights, constants_.AddReals({outputs})}, rank(), {});
+  template <typename Op>
+  uint32_t AppendHybrid(Op op, const Shape& shape) {
+    if constexpr (requires { op.dynamic; }) {
+      if (!grid_)
+        op.dynamic = std::make_unique<draft::Dynamic>(draft::DynamicMode::PerRow, 8, false, false);
+    }
+    const float output_scale = DrawScale(dice_);
+    const uint32_t weights = AddIntegerWeights(shape, output_scale);
+    const int32_t fewest = type_ == ElementType::Int16 ? 2 : 9;
+    const Grid output =
+        grid_ && dice_.OneIn(2) ? DrawGrid(dice_, output_scale, dice_.Int(fewest, 16)) : Grid();
+    return model_.AddNode(std::move(op), {x_, weights, constants_.AddReals({shape[0]})}, rank(),
+                          output);
   }
 
   uint32_t Append(draft::MatMulT op) {
@@ -383,7 +389,8 @@ class Grower {
     }
     std::vector operands{x_};
     const Grid grid = OutputGrid(DrawScale(dice_));
-    if (grid) operands.push_back(constants_.AddCodes({256}, *grid, /*bits=*/8));
+    if (grid && type_ == ElementType::Int8)
+      operands.push_back(constants_.AddCodes({256}, *grid, /*bits=*/8));
     return model_.AddNode(std::move(op), operands, rank(), grid);
   }
 
@@ -480,7 +487,7 @@ class Grower {
 
   uint32_t Append(draft::SoftmaxT op) {
     std::vector operands{x_};
-    if (grid_) {
+    if (grid_ && type_ == ElementType::Int8) {
       auto table =
           constants_.DrawElements({256}, [&] { return dice_.OneOf({0, 1, 999, kSoftmaxOne}); });
       table[0] = kSoftmaxOne;
@@ -523,7 +530,7 @@ std::vector<std::byte> GrowModel(std::span<const std::byte> file, Dice& dice) {
                       ? draft::Op::Conv
                       : static_cast<draft::Op>(dice.Int(1, static_cast<int>(draft::Op::MAX)));
   model.AddOutput(grower.Append(op));
-  model.nodes.back()->fixed_order = format::IsFloat(tensor) && dice.OneIn(3);
+  model.nodes.back()->stays_float = format::IsFloat(tensor) && dice.OneIn(3);
   // What is no output gives its memory to later tensors.
   if (dice.OneIn(2)) model.outputs.erase(model.outputs.end() - 2);
   if (dice.OneIn(16)) model.states = {{/*_input=*/0, dice.Below(model.outputs.size())}};

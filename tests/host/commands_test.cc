@@ -55,7 +55,7 @@ TEST_F(ApiCommandsTest, CalibrationGivesTheToolsBytesInEveryWay) {
              {{"input_ids", ids, "<i8"},
               {"attention_mask", {ids.shape, std::vector<float>(length, 1)}, "<i8"}});
   }
-  // The first draws its samples. The others have tolerances, which depend on how those are batched.
+  // The first draws its samples.
   for (const auto& [model, data, recipe] :
        {std::tuple{network_, data_, "weights.bits = 4\ncalibration.samples = 50"},
         {TestData("gpt.onnx"), TestData("gpt_inputs.npz"), ""},

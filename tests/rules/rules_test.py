@@ -73,7 +73,7 @@ class RulesTest(unittest.TestCase):
     def test_recipes_and_flags_reach_the_tool(self):
         preset, trained = self.inspect(HERE / "preset.tare"), self.inspect(HERE / "trained.tare")
         self.assertEqual((preset["precision"], preset["exact"]), ("W4A4", True))
-        self.assertEqual((trained["precision"], trained["exact"]), ("int8 and float", False))
+        self.assertEqual((trained["precision"], trained["exact"]), ("int8 and float", True))
         self.assertIn("preprocessing", trained["inputs"][0])
 
     def test_a_dynamic_recipe_needs_no_data(self):
@@ -124,7 +124,8 @@ class RulesTest(unittest.TestCase):
     def test_an_operator_selects_all_its_precisions_and_a_kernel_only_itself(self):
         kernels = self.select_kernels("--operator=conv", "--operator=add_int8")
         self.assertEqual(
-            kernels, ["add_int8", "conv_float", "conv_int8", "fusion", "migration", "size_tracking"]
+            kernels,
+            ["add_int8", "conv_float", "conv_int16", "conv_int8", "migration", "size_tracking"],
         )
 
     def test_an_unknown_operator_is_refused(self):

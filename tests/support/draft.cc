@@ -66,8 +66,9 @@ void Draft::NameAxis(uint32_t tensor, uint32_t axis, int32_t default_size) {
 
 void Draft::SetGrid(uint32_t tensor, const Grid& grid) {
   TensorT& target = *tensors[tensor];
-  target.type = grid ? ElementType::Int8 : ElementType::Float32;
   target.bits = grid ? std::bit_width(static_cast<uint32_t>(grid->max - grid->min)) : 32;
+  const ElementType storage = target.bits > 8 ? ElementType::Int16 : ElementType::Int8;
+  target.type = grid ? storage : ElementType::Float32;
   target.scales = grid ? std::vector{grid->scale} : std::vector<float>();
   target.zero_point = grid ? grid->zero_point : 0;
 }

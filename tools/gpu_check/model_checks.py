@@ -92,8 +92,7 @@ class ModelChecks:
         differing, total = count_differences(
             self._outputs(self._programs.device, "sim"), self._outputs("cpu", "runtime")
         )
-        # Float layers may differ, within a tolerance that Tare has checked itself.
-        if total == 0 or (differing > 0 and answer["exact"]):
+        if total == 0 or differing > 0:
             faults.append(f"the simulator differs from the runtime in {differing} of {total}")
 
         if self.float_top1 is None:

@@ -22,6 +22,7 @@ DEVICE_SOURCES = [
     "@cpuinfo",
     "@flatbuffers",
     "@fxdiv",
+    "@highway",
     "@pthreadpool",
     "@xnnpack",
 ]

@@ -15,7 +15,8 @@ from pathlib import Path
 VERSION = os.environ["TARE_VERSION"]
 NOTICES = Path("THIRD_PARTY_NOTICES.md")
 DEVICE_SOURCES = [
-    Path("..", name) for name in ("cpuinfo", "flatbuffers", "fxdiv", "pthreadpool", "xnnpack")
+    Path("..", name)
+    for name in ("cpuinfo", "flatbuffers", "fxdiv", "highway", "pthreadpool", "xnnpack")
 ]
 
 

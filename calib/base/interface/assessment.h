@@ -5,24 +5,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "calib/base/interface/closeness.h"
 
 namespace tare {
-
-// How far the runtime has been from the simulator, in one output.
-struct Deviation {
-  std::string output;
-  // Without one, the output is exact.
-  std::optional<float> tolerance;
-  float largest = 0;
-};
-
-// A line for each output that has a tolerance. Empty if all are exact.
-std::string DescribeTolerances(std::span<const Deviation> deviations);
 
 // An output, or a part of one, beside the float model's.
 struct Likeness {
@@ -38,12 +26,9 @@ struct Likeness {
 // How a written model compares with its float parent, and with its simulation.
 struct Assessment {
   int64_t samples = 0;
-  // Output values, and those where the runtime and the simulator differ: at all, or
-  // by more than the output's tolerance.
+  // Output values, and those where the runtime and the simulator differ.
   int64_t values = 0;
   int64_t mismatches = 0;
-  // Of the runtime from the simulator, for each output.
-  std::vector<Deviation> deviations;
   // Of the runtime to float, for each output. Its parts are the simulator's.
   std::vector<Likeness> outputs;
   // 0 unless the model is a classifier, for which the shares below are.

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "calib/base/interface/assessment.h"
 #include "sdk/base/status.h"
 
 namespace tare {
@@ -23,8 +22,6 @@ struct Divergence {
   // Codes, or real numbers if the output is float.
   float expected = 0;
   float actual = 0;
-  // For a float output: how far apart they may be.
-  std::optional<float> allowed;
 };
 
 // How one target compares with the simulator.
@@ -33,12 +30,9 @@ struct Verdict {
   std::string target;
   bool emulated = false;
   std::string instruction_set;
-  // Output values that were compared, and those that differed: at all, or by more
-  // than the output's tolerance.
+  // Output values that were compared, and those that differed.
   int64_t values = 0;
   int64_t mismatches = 0;
-  // For each output of the model that was loaded last.
-  std::vector<Deviation> deviations;
   // The device's own message, if its self-test failed.
   std::string self_test_failure;
   std::optional<Divergence> divergence;

@@ -51,9 +51,7 @@ Result<std::vector<Suggestion>> RemediesFor(const Prepared& model, size_t index,
   const std::string cost =
       layer.weight_bits > 0 ? ", and the file grows by " + growth(kFloatBits) : "";
   return std::vector<Suggestion>{
-      {fmt::format("Keep '{}' in float. It runs slower{}. Devices then agree within a tolerance, "
-                   "and no longer byte for byte.",
-                   layer.name, cost),
+      {fmt::format("Keep '{}' in float. It runs slower{}.", layer.name, cost),
        ToToml(Rule{.name = pattern, .keep_float = true}), layer.output_error}};
 }
 

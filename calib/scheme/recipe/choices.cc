@@ -62,7 +62,8 @@ QuantizerPlan Complete(Target target, const QuantizerRecipe& quantizer, const Af
       .format = {kind, grid.min, grid.max, may_be_unsigned},
       .per_channel = weights && quantizer.per_channel.value_or(true),
       .candidates = has_candidates ? *quantizer.candidates : std::vector<int32_t>{bits},
-      .observer = quantizer.observer.value_or(weights && bits >= kDeviceBits ? "minmax" : "mse"),
+      .observer = quantizer.observer.value_or(
+          bits > kDeviceBits || (weights && bits == kDeviceBits) ? "minmax" : "mse"),
       .observer_settings = quantizer.observer_settings,
       .method = quantizer.method.value_or(kDefaultMethod),
       .method_settings = quantizer.method_settings,

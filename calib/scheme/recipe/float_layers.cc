@@ -12,7 +12,6 @@
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/smoothing_layers.h"
 #include "models/graph/roles.h"
-#include "models/graph/selection.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
 
@@ -23,30 +22,51 @@ namespace {
 // neighbours.
 using Choices = std::vector<std::optional<bool>>;
 
-// The outputs of the matrix products that have quantized weights and a float result.
-std::set<ValueId> FindHybrids(const Graph& graph, const Recipe& recipe,
-                              std::span<const FloatNeed> needs) {
+bool IsDynamic(const Recipe& recipe, const Node& node) {
+  return IsProduct(node.op) &&
+         Ruled(recipe, node, &Rule::dynamic)
+             .value_or(recipe.dynamic.is_on() && As<FullyConnected>(node.op) != nullptr);
+}
+
+// The outputs of the layers with weights for which the recipe asks for a float result.
+std::set<ValueId> FindFloatResults(const Graph& graph, const Recipe& recipe) {
   std::set<ValueId> outputs;
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    const Node& node = graph.nodes[i];
-    if (As<FullyConnected>(node.op) != nullptr && KeepsFloat(recipe, node) != true &&
-        (recipe.dynamic.is_on() || needs[i] != FloatNeed::kAbsent) &&
-        graph.values[node.inputs[Weighted::kWeights]].shape[1].factor() <= kMaxHybridDepth) {
-      outputs.insert(node.output);
-    }
+  for (const Node& node : graph.nodes) {
+    const bool is_asked = !recipe.dynamic.is_on() && RuleOf(node.op) == QuantRule::kWeighted &&
+                          Ruled(recipe, node, &Rule::output) == Rule::Output::kFloat;
+    if (is_asked || IsDynamic(recipe, node)) outputs.insert(node.output);
   }
   return outputs;
 }
 
-// Those of the hybrid layers whose input is float. Without data, its statistics come from generated
-// inputs, and those say something only after a normalization.
+// The outputs of the layers that have quantized weights and a float result.
+std::set<ValueId> FindHybrids(const Graph& graph, const Recipe& recipe,
+                              std::span<const FloatNeed> needs, std::set<ValueId> outputs) {
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    const Node& node = graph.nodes[i];
+    const bool is_linear = As<FullyConnected>(node.op) != nullptr;
+    if (is_linear && !recipe.dynamic.is_on() && needs[i] != FloatNeed::kAbsent &&
+        !Ruled(recipe, node, &Rule::output))
+      outputs.insert(node.output);
+    if (KeepsFloat(recipe, node) == true ||
+        (is_linear &&
+         graph.values[node.inputs[Weighted::kWeights]].shape[1].factor() > kMaxHybridDepth))
+      outputs.erase(node.output);
+  }
+  return outputs;
+}
+
+// Those of the hybrid linear layers whose input is float. Without data, its statistics come from
+// generated inputs, and those say something only after a normalization.
 std::set<ValueId> FindSmoothed(const Graph& graph, const Recipe& recipe,
                                std::span<const FloatNeed> needs, const std::set<ValueId>& hybrids) {
   std::vector<bool> qualifies(graph.values.size());
   std::set<ValueId> outputs;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (hybrids.contains(node.output) && qualifies[node.inputs[0]]) outputs.insert(node.output);
+    if (hybrids.contains(node.output) && As<FullyConnected>(node.op) != nullptr &&
+        qualifies[node.inputs[0]])
+      outputs.insert(node.output);
     const bool is_normalized =
         As<Normalize>(node.op) != nullptr ||
         std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return qualifies[id]; });
@@ -68,17 +88,19 @@ DynamicRule ToRule(const DynamicRecipe& recipe) {
 
 // A static hybrid layer counts as an integer one, for the sake of its input.
 Choices Choose(const Graph& graph, const Recipe& recipe, const std::set<ValueId>& hybrids) {
-  const std::vector<FloatNeed> needs = FindFloatNeeds(graph);
+  const std::vector<FloatNeed> needs = FindFloatNeeds(graph, FindFloatResults(graph, recipe));
   Choices choices;
   for (const Node& node : graph.nodes) {
     const FloatNeed need = needs[choices.size()];
     std::optional<bool>& keeps = choices.emplace_back(KeepsFloat(recipe, node));
     if (recipe.dynamic.is_on() || hybrids.contains(node.output)) {
-      keeps = recipe.dynamic.is_on();
-    } else if (RuleOf(node.op) == QuantRule::kNoGrid) {
+      keeps = recipe.dynamic.is_on() || IsDynamic(recipe, node);
+    } else if (RuleOf(node.op) == QuantRule::kNoGrid ||
+               (RuleOf(node.op) == QuantRule::kWeighted &&
+                Ruled(recipe, node, &Rule::output) == Rule::Output::kInt16)) {
       keeps = keeps.value_or(false);
     } else if (need == FloatNeed::kRequired ||
-               (!keeps && (need == FloatNeed::kPreferred || node.fixed_order))) {
+               (!keeps && (need == FloatNeed::kPreferred || node.stays_float))) {
       keeps = true;
     } else if (!keeps && RuleOf(node.op) != QuantRule::kSharedGrid) {
       keeps = false;
@@ -121,7 +143,6 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
   }
   const std::vector<bool> wanted = FindWantedInFloat(graph, choices, graph.outputs);
   const std::vector<bool> in_output = FindOutputEntries(graph);
-  const bool has_counts = HasCounts(graph);
   const auto is_float = [&](ValueId id) {
     return !graph.values[id].constant && !graph.values[id].grid;
   };
@@ -131,24 +152,22 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
     const bool joins = Concatenates(node.op) && in_output[node.output];
     const bool follows =
         wanted[node.output] && (joins || std::ranges::any_of(node.inputs, is_float));
-    // An index or a count that is off by a rounding error would be another, and a mask has no
-    // tolerance.
-    if (unquantizable[node.output] || has_counts) node.fixed_order = HasFixedOrder(graph, node);
     if (hybrids.contains(node.output)) {
-      if (recipe.dynamic.is_on()) As<FullyConnected>(node.op)->dynamic = ToRule(recipe.dynamic);
+      if (IsDynamic(recipe, node)) As<Weighted>(node.op)->dynamic = ToRule(recipe.dynamic);
       continue;
     }
     if (choices[i].value_or(follows) || RuleOf(node.op) == QuantRule::kNoGrid) continue;
     graph.values[node.output].grid = FullGrid(kDeviceBits);
-    node.fixed_order = false;
+    node.stays_float = false;
   }
 }
 
 }  // namespace
 
 Status SeparateFloatLayers(Graph& graph, const Recipe& recipe) {
-  const std::vector<FloatNeed> needs = FindFloatNeeds(graph);
-  const std::set<ValueId> hybrids = FindHybrids(graph, recipe, needs);
+  const std::set<ValueId> asked = FindFloatResults(graph, recipe);
+  const std::vector<FloatNeed> needs = FindFloatNeeds(graph, asked);
+  const std::set<ValueId> hybrids = FindHybrids(graph, recipe, needs, asked);
   if (recipe.calibration.smoothing > 0) {
     TARE_RETURN_IF_ERROR(AddSmoothingLayers(graph, FindSmoothed(graph, recipe, needs, hybrids)));
   }
@@ -156,7 +175,7 @@ Status SeparateFloatLayers(Graph& graph, const Recipe& recipe) {
   std::map<ValueId, ValueId> converted;
   for (Node& node : std::exchange(graph.nodes, {})) {
     std::optional<AffineParams> grid = graph.values[node.output].grid;
-    if (hybrids.contains(node.output) && !recipe.dynamic.is_on()) grid = FullGrid(kDeviceBits);
+    if (hybrids.contains(node.output) && !IsDynamic(recipe, node)) grid = FullGrid(kDeviceBits);
     for (ValueId& input : node.inputs) {
       if (graph.values[input].constant || graph.values[input].grid == grid ||
           RuleOf(node.op) == QuantRule::kNoGrid) {

@@ -3,27 +3,22 @@
 #include <algorithm>
 
 #include "models/graph/roles.h"
-#include "models/graph/selection.h"
 
 namespace tare {
 
-std::vector<FloatNeed> FindFloatNeeds(const Graph& graph) {
+std::vector<FloatNeed> FindFloatNeeds(const Graph& graph, const std::set<ValueId>& float_results) {
   std::vector<bool> in_float = FindUnquantizable(graph);
-  // A size that depends on the data must be exact, and a hybrid layer is not.
-  const bool has_counts = HasCounts(graph);
   std::vector<FloatNeed> needs;
   for (const Node& node : graph.nodes) {
     FloatNeed& need = needs.emplace_back(FloatNeed::kAbsent);
     if (in_float[node.output] || RuleOf(node.op) == QuantRule::kFloat) {
       need = FloatNeed::kRequired;
-    } else if ((has_counts ? !IsProduct(node.op) : As<Conv>(node.op) == nullptr) &&
+    } else if (As<Conv>(node.op) == nullptr &&
                std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return in_float[id]; })) {
       need = FloatNeed::kPreferred;
     }
-    in_float[node.output] = need != FloatNeed::kAbsent;
+    in_float[node.output] = need != FloatNeed::kAbsent || float_results.contains(node.output);
   }
-
-  if (has_counts) return needs;
 
   std::vector<bool> read_in_float(graph.values.size());
   std::vector<bool> read_as_codes(graph.values.size());

@@ -2,6 +2,7 @@
 #define TARE_CALIB_SCHEME_RECIPE_FLOAT_NEEDS_H_
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "models/graph/graph.h"
@@ -18,7 +19,8 @@ enum class FloatNeed : uint8_t {
 };
 
 // For each node.
-std::vector<FloatNeed> FindFloatNeeds(const Graph& graph);
+// The recipe has asked for `float_results`, which are outputs of layers with weights.
+std::vector<FloatNeed> FindFloatNeeds(const Graph& graph, const std::set<ValueId>& float_results);
 
 }  // namespace tare
 

@@ -27,6 +27,10 @@ Status Limits::Check(double number) const {
 
 Words<GridKind> WordsFor(GridKind /*kind*/) { return GridKindNames(); }
 
+Words<Rule::Output> WordsFor(Rule::Output) {
+  return {{"float", Rule::Output::kFloat}, {"int16", Rule::Output::kInt16}};
+}
+
 Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode /*mode*/) {
   using enum DynamicRecipe::Mode;
   return {{"off", kOff}, {"per-row", kPerRow}, {"per-tensor", kPerTensor}, {"onnx", kOnnx}};

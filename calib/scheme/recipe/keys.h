@@ -33,6 +33,7 @@ struct Limits {
 template <typename Enum>
 using Words = std::vector<std::pair<std::string, Enum>>;
 Words<GridKind> WordsFor(GridKind);
+Words<Rule::Output> WordsFor(Rule::Output);
 Words<DynamicRecipe::Mode> WordsFor(DynamicRecipe::Mode);
 Words<CalibrationRecipe::Reconstruction> WordsFor(CalibrationRecipe::Reconstruction);
 Words<TrainingRecipe::Loss> WordsFor(TrainingRecipe::Loss);
@@ -123,6 +124,8 @@ void VisitRuleKeys(auto& rule, auto& visit) {
   visit("name", rule.name);
   visit("op", rule.op);
   visit("keep_float", rule.keep_float);
+  visit("output", rule.output);
+  visit("dynamic", rule.dynamic);
   VisitPointSections(rule, visit);
 }
 

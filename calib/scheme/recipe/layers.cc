@@ -19,6 +19,8 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
   std::vector<std::string> ops;
   bool applies = false;
   bool has_weights = false;
+  bool has_bias = false;
+  bool has_product = false;
   for (const Node& node : graph.nodes) {
     names.push_back(node.name);
     const std::string op(NameOf(node.op));
@@ -26,6 +28,8 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
     if (!Applies(rule, node)) continue;
     applies = true;
     has_weights |= HasWeights(node.op);
+    has_bias |= RuleOf(node.op) == QuantRule::kWeighted;
+    has_product |= IsProduct(node.op);
   }
   if (ops.empty()) {
     return InvalidArgument(fmt::format("no layer's name matches '{}'; the layers are {}", rule.name,
@@ -34,6 +38,13 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
   if (!applies) {
     return InvalidArgument(fmt::format("no layer named '{}' has the op '{}'; their ops are {}",
                                        rule.name, rule.op, ListChoices(ops, rule.op)));
+  }
+  if ((rule.output && !has_bias) || (rule.dynamic && !has_product)) {
+    return InvalidArgument(
+        fmt::format("`{}` is for convolutions and linear layers, and no layer with the name '{}' "
+                    "and the op '{}' "
+                    "is one; `tare inspect` lists the layers",
+                    rule.output && !has_bias ? "output" : "dynamic", rule.name, rule.op));
   }
   if (!has_weights && rule.weights != QuantizerRecipe{} && rule.activations == QuantizerRecipe{} &&
       !rule.keep_float) {
@@ -50,14 +61,6 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
 bool Applies(const Rule& rule, const Node& node) {
   return node.origin == NodeOrigin::kSourceModel && !Converts(node.op) &&
          Matches(rule.name, node.name) && Matches(rule.op, NameOf(node.op));
-}
-
-std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node) {
-  std::optional<bool> keeps;
-  for (const Rule& rule : recipe.rules) {
-    if (rule.keep_float && Applies(rule, node)) keeps = rule.keep_float;
-  }
-  return keeps;
 }
 
 Status CheckRulesApply(const Graph& graph, const Recipe& recipe) {

@@ -13,8 +13,19 @@ namespace tare {
 // No rule applies to the copies, conversions and rescalings that Tare adds.
 bool Applies(const Rule& rule, const Node& node);
 
-// Empty if no rule says.
-std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node);
+// What the last rule that applies to the node, and has this key, says.
+template <typename T>
+std::optional<T> Ruled(const Recipe& recipe, const Node& node, std::optional<T> Rule::* key) {
+  std::optional<T> choice;
+  for (const Rule& rule : recipe.rules) {
+    if (rule.*key && Applies(rule, node)) choice = rule.*key;
+  }
+  return choice;
+}
+
+inline std::optional<bool> KeepsFloat(const Recipe& recipe, const Node& node) {
+  return Ruled(recipe, node, &Rule::keep_float);
+}
 
 // A rule that can change nothing is a mistake.
 Status CheckRulesApply(const Graph& graph, const Recipe& recipe);

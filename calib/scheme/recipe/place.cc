@@ -95,7 +95,8 @@ bool CanNarrow(const Op& op) {
 
 // Values that share a grid are as wide as the widest that is asked of them.
 void PlaceActivations(Graph& graph, const std::vector<std::optional<int32_t>>& demands,
-                      int32_t full_bits) {
+                      const Recipe& recipe) {
+  const int32_t full_bits = FullBits(recipe.activations);
   const std::vector<ValueId> owners = FindGridOwners(graph);
   constexpr int32_t kNoDemand = 0;
   std::vector<int32_t> widths(graph.values.size(), kNoDemand);
@@ -112,6 +113,9 @@ void PlaceActivations(Graph& graph, const std::vector<std::optional<int32_t>>& d
   for (const Port& input : graph.inputs) demand(input.value, kDeviceBits);
   for (const Node& node : graph.nodes) {
     if (!CanNarrow(node.op)) demand(node.output, kDeviceBits);
+    if (RuleOf(node.op) == QuantRule::kWeighted &&
+        Ruled(recipe, node, &Rule::output) == Rule::Output::kInt16)
+      demand(node.output, kMostBits);
     if (!graph.values[node.output].grid) continue;
     for (const ValueId input : ActivationInputs(node)) {
       if (graph.values[input].constant) graph.values[input].grid.emplace();
@@ -129,7 +133,10 @@ Status NarrowForReaders(Graph& graph, const std::vector<std::optional<int32_t>>&
   for (Node& node : std::exchange(graph.nodes, {})) {
     const std::optional<int32_t> bits = *next_demand++;
     const bool converts = Converts(node.op);
-    const bool minds = bits && !converts && RuleOf(node.op) != QuantRule::kSharedGrid;
+    // A softmax asks only not to be narrowed.
+    const bool takes_more = As<Softmax>(node.op) != nullptr && bits >= kDeviceBits;
+    const bool minds =
+        bits && !converts && !takes_more && RuleOf(node.op) != QuantRule::kSharedGrid;
     for (ValueId& input : node.inputs) {
       const std::optional<AffineParams> grid = graph.values[input].grid;
       if (!minds || !grid || BitsOf(*grid) == *bits) continue;
@@ -146,12 +153,12 @@ Status NarrowForReaders(Graph& graph, const std::vector<std::optional<int32_t>>&
 }
 
 Status CheckIsInt8(const Value& value) {
-  const AffineParams* grid = AnyGridOf(value);
-  if (grid == nullptr || IsInt8(value)) return {};
-  if (BitsOf(*grid) > kDeviceBits) {
-    return Unsupported(fmt::format(
-        "{} '{}' have {} bits, and the device takes at most {}; use fewer, or pass --simulate-only",
-        value.grid ? "activations" : "weights", value.name, BitsOf(*grid), kDeviceBits));
+  if (value.channel_grids.empty() || IsInt8(value)) return {};
+  if (const int32_t bits = BitsOf(value.channel_grids[0]); bits > kDeviceBits) {
+    return Unsupported(
+        fmt::format("weights '{}' have {} bits, and the device takes at most {}; use fewer, or "
+                    "pass --simulate-only",
+                    value.name, bits, kDeviceBits));
   }
   return Unsupported(fmt::format(
       "weights '{}' have all 256 codes, and the device takes only -127 to 127; use a symmetric "
@@ -163,13 +170,14 @@ Status CheckIsInt8(const Value& value) {
 
 Result<Graph> Place(Graph graph, const Recipe& recipe) {
   TARE_RETURN_IF_ERROR(CheckRulesApply(graph, recipe));
+  graph.purpose = Purpose::kDevice;
   TakeSourceGrids(graph);
   TARE_RETURN_IF_ERROR(SeparateFloatLayers(graph, recipe));
   TARE_RETURN_IF_ERROR(PrepareForGrids(graph));
   DropFloatCopies(graph);
   PlaceWeights(graph, recipe);
   const std::vector<std::optional<int32_t>> demands = FindDemands(graph, recipe);
-  PlaceActivations(graph, demands, FullBits(recipe.activations));
+  PlaceActivations(graph, demands, recipe);
   TARE_RETURN_IF_ERROR(NarrowForReaders(graph, demands));
   return graph;
 }
@@ -184,14 +192,8 @@ Status CheckRunsOnDevice(const Graph& placed) {
           ": the device quantizes dynamic inputs only by rows; set dynamic.mode = "
           "\"per-row\", or pass --simulate-only, whose file can be exported to ONNX");
     }
-    for (const ValueId input : node.inputs) {
-      TARE_RETURN_IF_ERROR(At(where, CheckIsInt8(placed.values[input])));
-    }
-    TARE_RETURN_IF_ERROR(At(where, CheckIsInt8(placed.values[node.output])));
-  }
-  // No layer need read an input.
-  for (const Port& input : placed.inputs) {
-    TARE_RETURN_IF_ERROR(CheckIsInt8(placed.values[input.value]));
+    if (HasWeights(node.op))
+      TARE_RETURN_IF_ERROR(At(where, CheckIsInt8(placed.values[node.inputs[Weighted::kWeights]])));
   }
   return {};
 }

@@ -127,6 +127,13 @@ TEST(PlaceTest, WidthsFollowTheRecipe) {
        Bits(8, 8, {{.keep_float = true}, {.name = "last", .keep_float = false}}),
        "first(f wf)f a(f wf)f b(f wf)f sum(f f)f last/quantize(f)8 last(8 w8)8 "
        "softmax/dequantize(8)f softmax(f)f"},
+      {"a result in 16 bits", Bits(8, 8, {{.name = "last", .output = Rule::Output::kInt16}}),
+       "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last(8 w8)16 softmax(16)8"},
+      {"what follows a float result stays in float",
+       Bits(8, 8, {{.name = "last", .output = Rule::Output::kFloat}}),
+       "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last(8 w8)f softmax(f)f"},
+      {"a dynamic layer reads floats", Bits(8, 8, {{.name = "last", .dynamic = true}}),
+       "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last/dequantize(8)f last(f w8)f softmax(f)f"},
   };
   for (const auto& c : cases) EXPECT_EQ(Placed(Residual(), c.recipe), c.want) << c.why;
 }
@@ -183,8 +190,7 @@ TEST(PlaceTest, WeightLimitsDecideWhatTheDeviceRuns) {
     EXPECT_THAT(placed.values[placed.nodes[1].inputs[1]].channel_grids, ElementsAre(want, want));
     EXPECT_THAT(ErrorOf(CheckRunsOnDevice(placed)), HasSubstr(c.verdict));
   }
-  EXPECT_THAT(ErrorOf(CheckRunsOnDevice(Must(Place(Residual(), Bits(8, 16))))),
-              HasSubstr("layer 'first': activations 'x' have 16 bits"));
+  EXPECT_TRUE(CheckRunsOnDevice(Must(Place(Residual(), Bits(8, 16)))).ok());
 }
 
 TEST(PlaceTest, ARuleThatChangesNothingIsAnError) {
@@ -198,6 +204,7 @@ TEST(PlaceTest, ARuleThatChangesNothingIsAnError) {
   EXPECT_THAT(error({.op = "Add"}),
               HasSubstr("fully_connected, add, softmax (did you mean 'add'?)"));
   EXPECT_THAT(error({.name = "sum", .weights = {.bits = 4}}), HasSubstr("only about weights"));
+  EXPECT_THAT(error({.name = "sum", .dynamic = true}), HasSubstr("`dynamic` is for convolutions"));
 }
 
 std::pair<Graph, Recipe> RandomCase(std::mt19937& random) {

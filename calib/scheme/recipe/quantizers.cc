@@ -10,6 +10,8 @@
 #include "calib/scheme/recipe/choices.h"
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/plan.h"
+#include "models/graph/roles.h"
+#include "models/graph/selection.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -36,10 +38,14 @@ std::vector<bool> FindEnds(const Graph& graph, const std::vector<ValueId>& owner
     ends[owners[node.inputs[0]]] = ends[owners[node.output]] = true;
   }
   // The rare high score is the one that matters, so it must not be clipped before a sigmoid, an
-  // argmax or a detector's decoding either.
+  // argmax, a detector's decoding or a selection either.
+  const std::vector<bool> unquantizable = FindUnquantizable(graph);
+  const bool has_counts = HasCounts(graph);
   for (const Node& node : graph.nodes | std::views::reverse) {
     const bool passes = As<LookupTable>(node.op) != nullptr || GivesWinner(node.op);
-    if (!node.fixed_order && !(passes && ends[owners[node.output]])) continue;
+    const bool decides = (has_counts || unquantizable[node.output]) &&
+                         !graph.values[node.output].grid && MayStayFloat(graph, node);
+    if (!node.stays_float && !decides && !(passes && ends[owners[node.output]])) continue;
     for (const ValueId input : ActivationInputs(node)) ends[owners[input]] = true;
   }
   // An end that is in float passes its role to the grid beside it.

@@ -36,6 +36,8 @@ struct QuantizerRecipe {
 
 // Applies to the layers that match both patterns. A later rule wins.
 struct Rule {
+  enum class Output : uint8_t { kFloat, kInt16 };
+
   std::string name = "*";
   std::string op = "*";
   std::optional<bool> keep_float;
@@ -44,6 +46,10 @@ struct Rule {
   QuantizerRecipe activations;
   // "recipe.toml:12", for errors.
   std::string origin;
+  // Of a layer with weights: what it gives, without rounding to int8 first.
+  std::optional<Output> output;
+  // Of a convolution or a linear layer: whether it quantizes its input on each call.
+  std::optional<bool> dynamic;
 };
 
 // Quantizes the inputs of matrix products on each call, and so needs no data. All else is float,

@@ -113,6 +113,8 @@ training.oscillation_limit = 0.44
 name = "x"
 op = "*"
 keep_float = false
+output = "int16"
+dynamic = true
 activations.bits = 5
 )";
   const Recipe recipe = Must(Parse(kText));

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "calib/sim/gpu/kernels.h"
-#include "calib/sim/ops/cpu_passes.h"
+#include "calib/sim/ops/cpu_float_passes.h"
 #include "models/quant/bias_code.h"
 
 namespace tare::sim {
@@ -19,10 +19,6 @@ at::Tensor Like(const at::Tensor& tensor) {
   return at::empty(tensor.sizes(), tensor.options().dtype<T>());
 }
 
-void Run(const auto& pass, at::Device device) {
-  device.is_cpu() ? RunOnCpu(pass) : gpu::Launch(pass, device);
-}
-
 template <typename Out>
 at::Tensor QuantizeAs(const at::Tensor& real, const AffineParams& grid,
                       const at::Tensor& row_grids = {}) {
@@ -30,9 +26,9 @@ at::Tensor QuantizeAs(const at::Tensor& real, const AffineParams& grid,
   at::Tensor codes = Like<Out>(dense);
   const int64_t rows = row_grids.defined() ? row_grids.size(0) : 1;
   const Addresses on(dense.device());
-  Run(cuda::QuantizePass<Out>{rows, dense.numel() / rows, on.Of<float>(dense), grid,
-                              on.Of<AffineParams>(row_grids), on.Of<Out>(codes)},
-      dense.device());
+  RunAnywhere(cuda::QuantizePass<Out>{rows, dense.numel() / rows, on.Of<float>(dense), grid,
+                                      on.Of<AffineParams>(row_grids), on.Of<Out>(codes)},
+              dense.device());
   return codes;
 }
 
@@ -41,9 +37,9 @@ at::Tensor LookUpAs(const at::Tensor& codes, const at::Tensor& table) {
   const at::Tensor dense = codes.contiguous();
   at::Tensor results = Like<Out>(dense);
   const Addresses on(dense.device());
-  Run(cuda::LookUpPass<Out>{dense.numel(), on.Of<int8_t>(dense), on.Of<Out>(table),
-                            on.Of<Out>(results)},
-      dense.device());
+  RunAnywhere(cuda::LookUpPass<Out>{dense.numel(), on.Of<int8_t>(dense), on.Of<Out>(table),
+                                    on.Of<Out>(results)},
+              dense.device());
   return results;
 }
 
@@ -57,12 +53,16 @@ at::Tensor Quantize(const at::Tensor& real, const AffineParams& grid) {
   return QuantizeAs<int8_t>(real, grid);
 }
 
+at::Tensor Quantize(const at::Tensor& real, const at::Tensor& channel_grids) {
+  return QuantizeAs<int8_t>(real, {}, channel_grids);
+}
+
 at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid) {
   const at::Tensor dense = codes.contiguous();
   at::Tensor real = Like<float>(dense);
   const Addresses on(dense.device());
-  Run(cuda::DequantizePass{dense.numel(), on.Of<int8_t>(dense), grid, on.Of<float>(real)},
-      dense.device());
+  RunAnywhere(cuda::DequantizePass{dense.numel(), on.Of<int8_t>(dense), grid, on.Of<float>(real)},
+              dense.device());
   return real;
 }
 
@@ -71,9 +71,9 @@ at::Tensor Center(const at::Tensor& codes, const AffineParams& grid, at::ScalarT
   const at::Tensor dense = codes.contiguous();
   at::Tensor centered = Like<at::BFloat16>(dense);
   const Addresses on(dense.device());
-  Run(cuda::CenterPass{dense.numel(), on.Of<int8_t>(dense), grid.zero_point,
-                       on.Of<cuda::Bfloat16>(centered)},
-      dense.device());
+  RunAnywhere(cuda::CenterPass{dense.numel(), on.Of<int8_t>(dense), grid.zero_point,
+                               on.Of<cuda::Bfloat16>(centered)},
+              dense.device());
   return centered;
 }
 
@@ -100,12 +100,23 @@ at::Tensor ExtremesOfRows(const at::Tensor& rows) {
   return extremes;
 }
 
+at::Tensor GridsOfRows(const at::Tensor& rows) {
+  const at::Tensor extremes = ExtremesOfRows(rows);
+  at::Tensor grids = rows.new_empty({rows.size(0), sizeof(AffineParams) / sizeof(float)});
+  const Addresses on(rows.device());
+  RunAnywhere(
+      cuda::RowGridPass{rows.size(0), on.Of<cuda::Extremes>(extremes), on.Of<AffineParams>(grids)},
+      rows.device());
+  return grids;
+}
+
 RoundedRows RoundRows(const at::Tensor& real, int64_t rows, const DynamicGrid& grid) {
   const at::Tensor dense = real.contiguous().view({rows, -1});
   const at::Tensor extremes = ExtremesOfRows(dense);
   RoundedRows rounded{Like<float>(real), Like<bool>(real)};
   const Addresses on(real.device());
-  Run(cuda::RoundRowsPass{rows, dense.size(1), on.Of<float>(dense), on.Of<cuda::Extremes>(extremes),
+  RunAnywhere(
+      cuda::RoundRowsPass{rows, dense.size(1), on.Of<float>(dense), on.Of<cuda::Extremes>(extremes),
                           grid, on.Of<float>(rounded.real), on.Of<bool>(rounded.inside)},
       real.device());
   return rounded;
@@ -144,7 +155,7 @@ at::Tensor RequantizeChannels(const at::Tensor& sums, const Rescaling& rescaling
   if (dense.is_cpu() && dense.is_floating_point()) {
     RunOnCpu(pass(on.Of<float>(dense)));
   } else {
-    Run(pass(on.Of<int32_t>(dense)), dense.device());
+    RunAnywhere(pass(on.Of<int32_t>(dense)), dense.device());
   }
   return codes;
 }
@@ -155,9 +166,9 @@ at::Tensor AddCodes(const at::Tensor& a, int32_t a_zero_point, const at::Tensor&
   const at::Tensor dense_b = b.contiguous();
   at::Tensor codes = Like<int8_t>(a);
   const Addresses on(a.device());
-  Run(cuda::AddPass{a.numel(), on.Of<int8_t>(dense_a), a_zero_point, on.Of<int8_t>(dense_b),
-                    b_zero_point, params, grid, on.Of<int8_t>(codes)},
-      a.device());
+  RunAnywhere(cuda::AddPass{a.numel(), on.Of<int8_t>(dense_a), a_zero_point, on.Of<int8_t>(dense_b),
+                            b_zero_point, params, grid, on.Of<int8_t>(codes)},
+              a.device());
   return codes;
 }
 

@@ -13,6 +13,7 @@ namespace tare::sim {
 
 at::Tensor RoundToGrid(const at::Tensor& steps, const AffineParams& grid);
 at::Tensor Quantize(const at::Tensor& real, const AffineParams& grid);
+at::Tensor Quantize(const at::Tensor& real, const at::Tensor& channel_grids);
 at::Tensor Dequantize(const at::Tensor& codes, const AffineParams& grid);
 
 // The codes less the zero point, as float32 or bfloat16, which holds them exactly too.
@@ -25,6 +26,9 @@ at::Tensor QuantizeCentered(const at::Tensor& real, const at::Tensor& channel_gr
 
 // [rows, 2]: the lowest and the highest value of each row of a dense matrix. A GPU includes 0.
 at::Tensor ExtremesOfRows(const at::Tensor& rows);
+
+// The int8 grid on which the runtime quantizes each of those rows, as PackGrids gives them.
+at::Tensor GridsOfRows(const at::Tensor& rows);
 
 struct RoundedRows {
   at::Tensor real;

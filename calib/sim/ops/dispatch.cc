@@ -1,3 +1,5 @@
+#include <ATen/core/grad_mode.h>
+
 #include <cstdlib>
 
 #include "calib/sim/ops/ops.h"
@@ -25,13 +27,19 @@ at::Tensor ApplyInOrder(const Op& op, const Call& call) {
   return std::visit(
       [&]<typename Held>(const Held& held) {
         constexpr OpTraits kTraits = Held::kTraits;
-        if constexpr (!kTraits.has_fixed_order || !kTraits.computes) {
+        if constexpr (!kTraits.computes || kTraits.gives != OutputType::kLikeData ||
+                      kTraits.takes == DataTypes::kIntegers) {
           return Float(held, call);
-        } else if constexpr (std::is_base_of_v<Binary, Held>) {
+        } else if constexpr (std::is_base_of_v<Binary, Held> &&
+                             kTraits.quant_rule != QuantRule::kFloat) {
           // These round once for each element. As on the device, adding 0 drops the sign of a zero.
           return Float(held, call).add(0);
         } else {
-          return InOrder(held, call);
+          const auto exact = [&] {
+            const at::NoGradGuard no_gradients;
+            return InOrder(held, call).detach();
+          };
+          return WithFloatGradients(exact(), op, call);
         }
       },
       op);

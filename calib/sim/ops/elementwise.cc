@@ -6,6 +6,7 @@
 
 #include "calib/sim/ops/bounds.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/in_order.h"
 #include "calib/sim/ops/ops.h"
 
 namespace tare::sim {
@@ -39,8 +40,7 @@ ExactKernel ThroughFloat(const auto& op, const Frozen& frozen) {
   };
 }
 
-}  // namespace
-
+// One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier) {
   const auto a = [&]() -> const at::Tensor& { return earlier[term.a]; };
   const auto b = [&]() -> const at::Tensor& { return earlier[term.b]; };
@@ -102,6 +102,8 @@ at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::
   }
   std::abort();
 }
+
+}  // namespace
 
 at::Tensor Float(const Add& op, const Call& call) {
   return Clamped(Broadcast(call, 0).add(Broadcast(call, 1)), op.bounds);
@@ -168,18 +170,24 @@ ExactKernel Exact(const Minimum& op, const Frozen& frozen) { return ThroughFloat
 ExactKernel Exact(const Maximum& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
 ExactKernel Exact(const PRelu& op, const Frozen& frozen) { return ThroughFloat(op, frozen); }
 
+at::Tensor InOrder(const Pairwise& op, const Call& call) {
+  const at::Tensor y =
+      FunctionOf(op.function, Broadcast(call, 0), Broadcast(call, 1), /*ends_layer=*/true);
+  return op.bounds == Bounds{} ? y : Clamped(y, op.bounds).add_(0);
+}
+
 at::Tensor InOrder(const LookupTable& op, const Call& call) {
+  const std::span terms = op.expression.terms();
   std::vector<at::Tensor> results;
-  for (const Term& term : op.expression.terms()) {
-    if (term.function == Function::kExp) {
-      results.push_back(ExpInOrder(results[term.a]));
-    } else if (term.function == Function::kSigmoid) {
-      results.push_back(ExpInOrder(results[term.a].neg()).add_(1).reciprocal_());
-    } else {
-      results.push_back(Compute(term, call.inputs[0], results));
-    }
+  for (const Term& term : terms) {
+    const int operands = OperandCount(term.function);
+    results.push_back(operands == 0 ? Compute(term, call.inputs[0], results)
+                                    : FunctionOf(term.function, results[term.a],
+                                                 results[operands > 1 ? term.b : term.a],
+                                                 /*ends_layer=*/&term == &terms.back()));
   }
-  return results.back().expand(call.output_sizes).add(0);
+  const at::Tensor y = results.back().expand(call.output_sizes);
+  return OperandCount(terms.back().function) == 0 ? y.add(0) : y.contiguous();
 }
 
 ExactKernel Exact(const LookupTable& /*op*/, const Frozen& frozen) {

@@ -129,7 +129,7 @@ GpuSums::Packed GpuSums::Round(const at::Tensor& weights, const at::Tensor& bias
 }
 
 GpuSums::Outputs GpuSums::Run(const at::Tensor& codes, const Packed& layer,
-                              const AffineParams& grid) {
+                              const std::optional<AffineParams>& grid) {
   const int64_t channels = codes.size(-1);
   // Without a window, each row is an image of one pixel.
   const std::vector<int64_t> images =
@@ -156,9 +156,9 @@ GpuSums::Outputs GpuSums::Run(const at::Tensor& codes, const Packed& layer,
     const Outputs to{part_of(all.sums), part_of(all.codes)};
     if (IsDense() && CanMultiply(PaddedRows(rows), layer.weights)) {
       Multiply(run, from, layer, to.sums);
-      RequantizeChannels(to.sums, layer.rescaling, grid, to.codes);
+      if (grid) RequantizeChannels(to.sums, layer.rescaling, *grid, to.codes);
     } else {
-      Convolve(run, from, layer, grid, to);
+      Convolve(run, from, layer, grid.value_or(AffineParams()), to);
     }
   });
   return all;

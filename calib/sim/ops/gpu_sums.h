@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "calib/sim/gpu/cuda/passes.h"
 #include "calib/sim/ops/codes.h"
@@ -42,8 +43,9 @@ class GpuSums {
     at::Tensor codes;
   };
 
-  // Sums, and requantizes to `grid`. It waits for the GPU only in a trial.
-  Outputs Run(const at::Tensor& codes, const Packed& layer, const AffineParams& grid);
+  // Sums, and requantizes to `grid` if there is one. It waits for the GPU only in a trial.
+  Outputs Run(const at::Tensor& codes, const Packed& layer,
+              const std::optional<AffineParams>& grid);
 
  private:
   bool IsDense() const { return !by_channel_ && groups_ == 1; }

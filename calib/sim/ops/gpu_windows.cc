@@ -11,20 +11,6 @@
 namespace tare::sim {
 namespace {
 
-at::Tensor NewResult(const Window2d& window, const at::Tensor& x, at::ScalarType type) {
-  return x.new_empty({x.size(0), x.size(1), window.height.OutputSize(x.size(2)),
-                      window.width.OutputSize(x.size(3)), x.size(4)},
-                     type);
-}
-
-// Where one image of a dense [samples, N, H, W, C] starts. Null if the tensor is undefined.
-template <typename T>
-T* ImageOf(const at::Tensor& tensor, int64_t image) {
-  if (!tensor.defined()) return nullptr;
-  return gpu::Addresses(tensor.device()).Of<T>(tensor) +
-         image * c10::multiply_integers(tensor.sizes().slice(2));
-}
-
 at::Tensor Pool(const Window2d& window, const at::Tensor& codes, const at::Tensor& winners) {
   const at::Tensor dense = codes.contiguous();
   at::Tensor largest = NewResult(window, dense, at::kChar);
@@ -85,22 +71,6 @@ Signal TrackMaxPoolOnGpu(const Window2d& window, Signal& x) {
   return Signal::OfCodes(
       largest, x.grid(),
       WithGradient(StandIn(largest, gpu::GradientType()), {x.tracked()}, backward));
-}
-
-at::Tensor FloatDepthwiseOnGpu(const Window2d& window, const at::Tensor& x,
-                               const at::Tensor& weights, const at::Tensor& bias,
-                               const Bounds& bounds) {
-  const at::Tensor dense = x.contiguous();
-  const at::Tensor by_tap = weights.flatten(1).t().contiguous();
-  at::Tensor results = NewResult(window, x, at::kFloat);
-  const gpu::Addresses on(x.device());
-  ForEachRun(window, x.sizes(), x.size(4), [&](const cuda::Sliding& run, int64_t first) {
-    gpu::Launch(
-        cuda::FloatDepthwisePass{run, ImageOf<float>(dense, first), on.Of<float>(by_tap),
-                                 on.Of<float>(bias), bounds, ImageOf<float>(results, first)},
-        x.device());
-  });
-  return results;
 }
 
 bool HasDepthwiseGradients(const Window2d& window) {

@@ -110,6 +110,8 @@ at::Tensor Float(const ResizeBilinear& op, const Call& call) {
                [](const Neighbours& around) { return static_cast<float>(around.fraction); });
 }
 
+at::Tensor InOrder(const ResizeBilinear& op, const Call& call) { return Float(op, call); }
+
 at::Tensor Float(const Reshape& /*op*/, const Call& call) {
   return call.inputs[0].reshape(call.output_sizes);
 }

@@ -9,8 +9,8 @@
 
 #include "models/graph/graph.h"
 
-// Each operator on LibTorch, twice: without quantization and differentiable, and in the
-// device's quantized arithmetic. The caller wraps a result of integers to its type.
+// Each operator on LibTorch, without quantization and differentiable, and in the device's
+// arithmetic. The caller wraps a result of integers to its type.
 //
 // Every activation has one more leading axis than in the graph, which counts
 // samples. No operator looks across it, so a model made for one sample runs on
@@ -28,6 +28,8 @@ struct Call {
   ElementType type = ElementType::kFloat32;
   // Receives the outputs after the first.
   std::vector<at::Tensor>* more_outputs = nullptr;
+  // Whether InOrder adds up the entries of a row one by one, and not in lanes.
+  bool is_serial = false;
 };
 
 // What the integer arithmetic of a node depends on, apart from its activations.
@@ -44,8 +46,8 @@ struct Frozen {
 using ExactKernel = std::function<at::Tensor(const Call&)>;
 
 // Every operator has Float; an embedding's gets the rows that were looked up, after the indices.
-// One that can read quantized values has Exact. One that has a fixed order, and sums or calls a
-// function, has InOrder: the bits of the device's float kernel, without gradients.
+// One that can read quantized values has Exact. One that computes new real numbers has
+// InOrder: the bits of the device's float kernel, without gradients.
 #define TARE_DECLARE(Name)                                 \
   at::Tensor Float(const Name& op, const Call& call);      \
   ExactKernel Exact(const Name& op, const Frozen& frozen); \
@@ -56,12 +58,11 @@ TARE_OPERATORS(TARE_DECLARE)
 // The same, for any operator that has that form.
 at::Tensor ApplyFloat(const Op& op, const Call& call);
 ExactKernel MakeExactKernel(const Op& op, const Frozen& frozen);
+// This one has Float's gradients.
 at::Tensor ApplyInOrder(const Op& op, const Call& call);
 
-// tare::Exp, step by step.
-at::Tensor ExpInOrder(const at::Tensor& x);
-// Adds up the entries from the first to the last, and keeps the axis.
-at::Tensor SumInOrder(const at::Tensor& x, int64_t axis);
+// Gives `fresh`, which is close to what ApplyFloat would return, the gradients of that.
+at::Tensor WithFloatGradients(const at::Tensor& fresh, const Op& op, const Call& call);
 
 // Converts as ONNX does. The result is float32, or else int64 within the range of the type.
 at::Tensor ToType(const at::Tensor& x, ElementType type);
@@ -71,9 +72,6 @@ at::Tensor ToRows(const at::Tensor& indices, int64_t rows);
 
 // As index_select. Its gradient adds up repeated entries in the same order on every run.
 at::Tensor IndexSelect(const at::Tensor& x, int64_t axis, const at::Tensor& indices);
-
-// One term of a table's expression.
-at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier);
 
 }  // namespace tare::sim
 

@@ -1,13 +1,16 @@
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/max_pool2d.h>
-#include <ATen/ops/scalar_tensor.h>
+#include <c10/util/accumulate.h>
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/gpu_windows.h"
+#include "calib/sim/ops/in_order.h"
 #include "calib/sim/ops/ops.h"
 #include "calib/sim/ops/window.h"
 
@@ -24,13 +27,7 @@ at::Tensor WindowSums(const Window2d& window, const at::Tensor& x) {
                                      /*count_include_pad=*/true, /*divisor_override=*/1),
                       x.size(0));
   }
-  int64_t axis = 2;
-  for (const WindowAxis& along : {window.height, window.width}) {
-    images = images.unfold(axis++, along.Extent(), along.stride)
-                 .slice(-1, 0, along.Extent(), along.dilation)
-                 .sum(-1);
-  }
-  return FromImages(images, x.size(0));
+  return WindowsOf(window, FromImages(images, x.size(0))).sum({4, 5});
 }
 
 // [H, W, 1]: `factor` of the divisor of each output pixel.
@@ -56,6 +53,25 @@ std::vector<int64_t> AxesAfterSamples(const Reduction& op) {
   return axes;
 }
 
+at::Tensor Divisors(const AveragePool& op, const Call& call) {
+  return PerPixel(op, call, [](int64_t count) { return static_cast<float>(count); });
+}
+
+// The last axes make up rows, as far as they are reduced. Their sums are then added one by one.
+at::Tensor SumInOrder(const Reduction& op, const Call& call) {
+  at::Tensor x = call.inputs[0];
+  const std::vector<int64_t> reduced = AxesAfterSamples(op);
+  const auto is_reduced = [&](int64_t axis) { return std::ranges::count(reduced, axis) > 0; };
+  int64_t end = x.dim();
+  while (!call.is_serial && end > 1 && (is_reduced(end - 1) || x.size(end - 1) == 1)) --end;
+  if (end < x.dim()) x = RowSums(x.flatten(end)).to(at::kFloat).squeeze(-1);
+  std::vector<int64_t> order(end);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin() + 1, order.end(), is_reduced);
+  const int64_t kept = c10::multiply_integers(call.output_sizes) / x.size(0);
+  return SerialSums(x.permute(order).reshape({x.size(0), -1, kept}), 1).view(call.output_sizes);
+}
+
 }  // namespace
 
 at::Tensor Float(const MaxPool& op, const Call& call) {
@@ -70,9 +86,7 @@ at::Tensor Float(const MaxPool& op, const Call& call) {
 }
 
 at::Tensor Float(const AveragePool& op, const Call& call) {
-  return WindowSums(op.window, call.inputs[0]).div(PerPixel(op, call, [](int64_t count) {
-    return static_cast<float>(count);
-  }));
+  return WindowSums(op.window, call.inputs[0]).div(Divisors(op, call));
 }
 
 at::Tensor Float(const Mean& op, const Call& call) {
@@ -125,18 +139,25 @@ ExactKernel Exact(const Reduce& op, const Frozen& frozen) {
   };
 }
 
+at::Tensor InOrder(const AveragePool& op, const Call& call) {
+  at::Tensor images = ToImages(call.inputs[0]);
+  PadImages(images, op.window, 0, /*native=*/false);
+  const at::Tensor windows = WindowsOf(op.window, FromImages(images, call.output_sizes[0]));
+  const at::Tensor sums = windows.new_zeros(call.output_sizes);
+  for (const at::Tensor& line : windows.unbind(4)) {
+    for (const at::Tensor& tap : line.unbind(4)) sums.add_(tap);
+  }
+  return sums.div_(Divisors(op, call));
+}
+
 at::Tensor InOrder(const Mean& op, const Call& call) {
-  const at::Tensor& x = call.inputs[0];
-  const int64_t axis = op.axes[0] + 1;
-  // CUDA would multiply by the reciprocal of a plain number.
-  const at::Tensor count = at::scalar_tensor(x.size(axis), x.options());
-  return SumInOrder(x, axis).div_(count).reshape(call.output_sizes);
+  const at::Tensor sums = SumInOrder(op, call);
+  return DividedBy(sums, call.inputs[0].numel() / sums.numel());
 }
 
 at::Tensor InOrder(const Reduce& op, const Call& call) {
   // As on the device, adding 0 drops the sign of a zero.
-  if (op.function != ReduceFunction::kSum) return Float(op, call).add(0);
-  return SumInOrder(call.inputs[0], op.axes[0] + 1).reshape(call.output_sizes);
+  return op.function == ReduceFunction::kSum ? SumInOrder(op, call) : Float(op, call).add(0);
 }
 
 ExactKernel Exact(const Mean& op, const Frozen& frozen) {

@@ -1,7 +1,6 @@
 #include <ATen/ops/cat.h>
 
-#include <vector>
-
+#include "calib/sim/ops/in_order.h"
 #include "calib/sim/ops/ops.h"
 
 namespace tare::sim {
@@ -19,13 +18,6 @@ at::Tensor ScanWith(const Scan& op, const at::Tensor& x,
   return op.reverse ? sums.flip(axis) : sums;
 }
 
-at::Tensor CumulativeSumInOrder(const at::Tensor& x, int64_t axis) {
-  std::vector<at::Tensor> sums = x.split(1, axis);
-  for (size_t i = 0; i < sums.size(); ++i)
-    sums[i] = i == 0 ? sums[0].add(0) : sums[i - 1].add(sums[i]);
-  return at::cat(sums, axis);
-}
-
 }  // namespace
 
 at::Tensor Float(const Scan& op, const Call& call) {
@@ -34,7 +26,9 @@ at::Tensor Float(const Scan& op, const Call& call) {
 }
 
 at::Tensor InOrder(const Scan& op, const Call& call) {
-  return ScanWith(op, call.inputs[0], CumulativeSumInOrder);
+  return ScanWith(op, call.inputs[0], [](const at::Tensor& x, int64_t axis) {
+    return SerialSums(x, axis, /*is_cumulative=*/true);
+  });
 }
 
 }  // namespace tare::sim

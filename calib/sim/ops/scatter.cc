@@ -4,7 +4,10 @@
 #include <array>
 #include <vector>
 
+#include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/ops.h"
+#include "calib/sim/tensors.h"
+#include "sdk/arith/float_function.h"
 
 namespace tare::sim {
 
@@ -40,6 +43,29 @@ at::Tensor Float(const Scatter& op, const Call& call) {
             .to(data.device());
   }
   return result.view(call.output_sizes);
+}
+
+// LibTorch promises no order for the updates of one row.
+at::Tensor InOrder(const Scatter& op, const Call& call) {
+  if (op.function == ScatterFunction::kReplace || call.inputs[0].numel() == 0)
+    return Float(op, call);
+  // In the order of ScatterFunction.
+  constexpr std::array kFunctions = {Function::kInput, Function::kAdd, Function::kMultiply,
+                                     Function::kMin, Function::kMax};
+  const at::Tensor& data = call.inputs[1];
+  const std::vector<int64_t> rows = ToVector<int64_t>(ToRows(call.inputs[0], data.size(1)));
+  const std::vector<float> updates = ToVector<float>(call.inputs[2]);
+  std::vector<float> results = ToVector<float>(data);
+  const size_t length = updates.size() / rows.size();
+  const size_t per_sample = rows.size() / data.size(0);
+  VisitFunction(kFunctions.at(static_cast<size_t>(op.function)), [&]<Function kFunction>() {
+    for (size_t i = 0; i < updates.size(); ++i) {
+      const size_t row = i / length / per_sample * data.size(1) + rows[i / length];
+      float& result = results[row * length + i % length];
+      result = InFloat<kFunction>(result, updates[i]);
+    }
+  });
+  return gpu::Upload(ToTensor(results).view(call.output_sizes), data.device());
 }
 
 }  // namespace tare::sim

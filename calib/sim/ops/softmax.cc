@@ -1,5 +1,5 @@
-
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/ops/in_order.h"
 #include "calib/sim/ops/ops.h"
 
 namespace tare::sim {
@@ -8,8 +8,9 @@ at::Tensor Float(const Softmax& /*op*/, const Call& call) { return call.inputs[0
 
 at::Tensor InOrder(const Softmax& /*op*/, const Call& call) {
   const at::Tensor& x = call.inputs[0];
-  const at::Tensor exponentials = ExpInOrder(x.sub(x.amax(-1, /*keepdim=*/true)));
-  return exponentials.div_(SumInOrder(exponentials, -1));
+  if (!call.is_serial) return SoftmaxOfRows(x);
+  const at::Tensor exponentials = FunctionOf(Function::kExp, x.sub(x.amax(-1, /*keepdim=*/true)));
+  return exponentials.div_(SerialSums(exponentials, x.dim() - 1));
 }
 
 ExactKernel Exact(const Softmax& /*op*/, const Frozen& frozen) {

@@ -5,17 +5,45 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/layer_norm.h>
 
+#include "calib/sim/ops/in_order.h"
 #include "calib/sim/ops/ops.h"
 
 namespace tare::sim {
 
+namespace {
+
+at::Tensor WithOutputRank(const Call& call, size_t input) {
+  at::Tensor x = call.inputs[input];
+  while (x.sizes().size() < call.output_sizes.size()) x = x.unsqueeze(1);
+  return x;
+}
+
+at::Tensor MeansOfRows(const at::Tensor& x) {
+  return DividedBy(RowSums(x), x.size(-1)).to(at::kFloat);
+}
+
+}  // namespace
+
 at::Tensor Float(const MatMul& /*op*/, const Call& call) {
-  const auto widened = [&](at::Tensor x) {
-    while (x.sizes().size() < call.output_sizes.size()) x = x.unsqueeze(1);
-    return x;
-  };
   const at::NoTF32Guard full_precision;
-  return widened(call.inputs[0]).matmul(widened(call.inputs[1]));
+  return WithOutputRank(call, 0).matmul(WithOutputRank(call, 1));
+}
+
+at::Tensor InOrder(const MatMul& /*op*/, const Call& call) {
+  const auto matrices = [&](size_t input) {
+    const at::Tensor x = WithOutputRank(call, input);
+    std::vector<int64_t> sizes = call.output_sizes;
+    sizes.rbegin()[0] = sizes.rbegin()[1] = -1;
+    return x.expand(sizes).flatten(0, -3);
+  };
+  return ProductInOrder(matrices(0), matrices(1)).view(call.output_sizes);
+}
+
+at::Tensor InOrder(const Normalize& op, const Call& call) {
+  const at::Tensor& x = call.inputs[0];
+  const at::Tensor centered = op.centers ? x.sub(MeansOfRows(x)) : x;
+  const at::Tensor variance = MeansOfRows(centered.mul(centered));
+  return centered.mul(FunctionOf(Function::kSqrt, variance.add(op.epsilon)).reciprocal_());
 }
 
 at::Tensor Float(const Normalize& op, const Call& call) {

@@ -33,6 +33,16 @@ inline std::array<int64_t, 2> PadImages(at::Tensor& images, const Window2d& wind
   return {};
 }
 
+// A view of padded images as [samples, N, output H, output W, window H, window W, C].
+inline at::Tensor WindowsOf(const Window2d& window, at::Tensor padded) {
+  int64_t axis = 2;
+  for (const WindowAxis& along : {window.height, window.width}) {
+    padded = padded.unfold(axis++, along.Extent(), along.stride)
+                 .slice(-1, 0, along.Extent(), along.dilation);
+  }
+  return padded.movedim(4, -1);
+}
+
 }  // namespace tare::sim
 
 #endif  // TARE_CALIB_SIM_OPS_WINDOW_H_

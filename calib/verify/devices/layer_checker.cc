@@ -5,10 +5,10 @@
 #include <numeric>
 #include <utility>
 
-#include "calib/verify/deviation.h"
+#include "calib/verify/agreement.h"
 #include "calib/verify/node_outputs.h"
-#include "calib/verify/tolerance.h"
 #include "models/graph/selection.h"
+#include "models/quant/precision.h"
 #include "sdk/format/integers.h"
 
 namespace tare {
@@ -54,12 +54,14 @@ Result<std::vector<Array>> LayerChecker::Decode(std::span<const Array> call,
   for (size_t i = 0; i < nodes.size(); ++i) {
     std::vector<float>& values = nodes[i].values;
     const Value& output = graph_.values[ids[i]];
-    const size_t bytes = values.size() * (output.grid ? 1 : BytesOf(output.type));
+    ElementType type = output.type;
+    if (output.grid) type = IsInt8(output) ? ElementType::kInt8 : ElementType::kInt16;
+    const size_t bytes = values.size() * BytesOf(type);
     if (trace.size() < bytes) return IoError("the runner's trace is too short");
     if (output.grid) {
-      std::ranges::transform(trace.first(bytes), values.begin(), [&](std::byte code) {
-        return Dequantize(static_cast<int8_t>(code), *output.grid);
-      });
+      std::ranges::transform(
+          format::DecodeIntegers(trace.first(bytes), type), values.begin(),
+          [&](int64_t code) { return Dequantize(static_cast<int32_t>(code), *output.grid); });
     } else if (output.holds_integers()) {
       nodes[i] = Array::OfIntegers(nodes[i].shape,
                                    format::DecodeIntegers(trace.first(bytes), output.type));
@@ -84,9 +86,8 @@ Result<std::optional<Divergence>> LayerChecker::Check(std::span<const Array> cal
   for (size_t i = 0; i < expected.size(); ++i) {
     const size_t producer = producers[ids[i]].value();
     const auto& [shape, values, integers] = expected[i];
-    const float allowed = AllowedError(graph_, producer, call, expected);
     size_t at = 0;
-    while (at < values.size() && AgreeAt(expected[i], actual[i], at, allowed)) ++at;
+    while (at < values.size() && AgreeAt(expected[i], actual[i], at)) ++at;
     if (at == values.size()) continue;
     const Node& node = graph_.nodes[producer];
     Divergence found{std::nullopt,
@@ -97,11 +98,9 @@ Result<std::optional<Divergence>> LayerChecker::Check(std::span<const Array> cal
                      actual[i].values[at]};
     if (const auto& grid = graph_.values[ids[i]].grid) {
       // A faulty device may give a code outside a narrow grid.
-      const AffineParams int8{grid->scale, grid->zero_point};
-      found.expected = static_cast<float>(Quantize(found.expected, int8));
-      found.actual = static_cast<float>(Quantize(found.actual, int8));
-    } else {
-      found.allowed = allowed;
+      const AffineParams widest{grid->scale, grid->zero_point, INT16_MIN, INT16_MAX};
+      found.expected = static_cast<float>(Quantize(found.expected, widest));
+      found.actual = static_cast<float>(Quantize(found.actual, widest));
     }
     return std::optional(std::move(found));
   }

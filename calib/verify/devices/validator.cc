@@ -25,8 +25,8 @@ std::vector<std::byte> Join(const Graph& graph, std::span<const Array> inputs) {
   return joined;
 }
 
-Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const std::byte> answer,
-                                std::span<Deviation> deviations) {
+Result<int64_t> CountMismatches(std::span<const Array> expected,
+                                std::span<const std::byte> answer) {
   const auto bytes_of = [](const Array& output) {
     return output.values.size() * (output.integers.empty() ? sizeof(float) : sizeof(int64_t));
   };
@@ -43,7 +43,7 @@ Result<int64_t> CountMismatches(std::span<const Array> expected, std::span<const
     } else {
       actual = Array::OfIntegers(actual.shape, format::DecodeIntegers(bytes, ElementType::kInt64));
     }
-    mismatches += AddToDeviation(deviations[i], expected[i], actual);
+    mismatches += CountDifferences(expected[i], actual);
     answer = answer.subspan(bytes.size());
   }
   return mismatches;
@@ -88,7 +88,6 @@ void Validator::Load(std::span<const std::byte> file, const Graph& graph, int th
   simulator_ = MakeTorchEngine(graph);
   layers_ = std::make_unique<LayerChecker>(graph);
   OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
-    verdict.deviations = StartDeviations(graph.outputs);
     TARE_RETURN_IF_ERROR(device.Load(file, threads));
     Status status = device.SelfTest();
     if (status.code() != StatusCode::kSelfTestFailed) return status;
@@ -101,19 +100,13 @@ void Validator::Load(std::span<const std::byte> file, const Graph& graph, int th
 Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t> samples) {
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, simulator_->Run(inputs));
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
-  // A tolerance could hide a faulty layer.
-  const bool has_tolerance = std::ranges::any_of(
-      graph_.outputs, [](const Port& port) { return port.tolerance.has_value(); });
   OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
     TARE_RETURN_IF_ERROR(device.Resize(sizes));
     for (int64_t i = 0; i < inputs[0].shape[0]; ++i) {
       const std::vector<Array> call = OneCall(inputs, i);
       TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> actual, device.Run(Join(graph_, call)));
-      TARE_ASSIGN_OR_RETURN(const int64_t mismatches,
-                            CountMismatches(OneCall(outputs, i), actual, verdict.deviations));
-      // The user's own sample says more than the self-test's input.
-      const bool located = verdict.divergence && verdict.divergence->sample;
-      if (has_tolerance ? !located : mismatches > 0 && verdict.mismatches == 0) {
+      TARE_ASSIGN_OR_RETURN(const int64_t mismatches, CountMismatches(OneCall(outputs, i), actual));
+      if (mismatches > 0 && verdict.mismatches == 0) {
         const auto sample = samples.empty() ? std::nullopt : std::optional(samples[i]);
         TARE_RETURN_IF_ERROR(CheckLayers(device, call, sample, verdict));
       }

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "calib/base/interface/verdict.h"
-#include "calib/verify/deviation.h"
+#include "calib/verify/agreement.h"
 #include "calib/verify/devices/device.h"
 #include "calib/verify/devices/layer_checker.h"
 #include "calib/verify/engine.h"

@@ -13,8 +13,9 @@ class TableActivation : public Activation {
  public:
   explicit TableActivation(const Layer& layer) : table_(layer.constant<int8_t>(Layer::kTable)) {}
 
-  void Apply(int8_t* tensor, size_t first, size_t count) const override {
-    table_.Map(tensor + first, count, tensor + first);
+  void Apply(void* tensor, size_t first, size_t count) const override {
+    int8_t* values = static_cast<int8_t*>(tensor) + first;
+    table_.Map(values, count, values);
   }
 
  private:
@@ -36,17 +37,19 @@ class PReluActivation : public Activation {
       : from_(layer.input_grid()),
         to_(Bounded(layer.output_grid(), format::BoundsOf(layer.node().op_as_PRelu()->bounds()))),
         channels_(slopes.size()),
-        slopes_(channels_ + kSlopeRun) {
+        slopes_(channels_ + kBlock) {
     const AffineParams grid = layer.input_grid(1);
     for (size_t i = 0; i < slopes_.size(); ++i)
       slopes_[i] = Dequantize(slopes[i % channels_], grid);
   }
 
-  void Apply(int8_t* tensor, size_t first, size_t count) const override {
-    for (size_t at = first; at < first + count; at += kSlopeRun) {
+  void Apply(void* tensor, size_t first, size_t count) const override {
+    for (size_t at = first; at < first + count; at += kBlock) {
       WithWideVectors([slopes = &slopes_[at % channels_], from = from_, to = to_,
-                       run = std::min(kSlopeRun, first + count - at),
-                       values = tensor + at] { ApplySlopes(slopes, from, to, run, values); });
+                       run = std::min(kBlock, first + count - at),
+                       values = static_cast<int8_t*>(tensor) + at] {
+        ApplySlopes(slopes, from, to, run, values);
+      });
     }
   }
 
@@ -60,10 +63,12 @@ class PReluActivation : public Activation {
 
 }  // namespace
 
-std::unique_ptr<Activation> MakeActivation(const schema::Model& model, const schema::Node& node) {
-  const Layer layer(model, node);
-  if (node.op_type() == schema::Op::LookupTable) return std::make_unique<TableActivation>(layer);
-  return std::make_unique<PReluActivation>(layer, format::CodesOf(model, layer.input(1)));
+std::unique_ptr<Activation> MakeTableActivation(const Layer& layer, const Operand& /*output*/) {
+  return std::make_unique<TableActivation>(layer);
+}
+
+std::unique_ptr<Activation> MakePReluActivation(const Layer& layer, const Operand& /*output*/) {
+  return std::make_unique<PReluActivation>(layer, format::CodesOf(layer.model(), layer.input(1)));
 }
 
 }  // namespace tare::runtime::kernels

@@ -14,7 +14,7 @@ class BilinearStep : public Step {
       : Step(std::move(wiring)),
         rows_(format::AxisOf(sampling.rows())),
         columns_(format::AxisOf(sampling.columns())) {
-    if (layer.is_float()) return;
+    if (!layer.is_int8()) return;
     grid_ = layer.output_grid();
     offset_ = layer.input_grid().zero_point * kWhole;
     multiplier_ = MeanMultiplier(layer.input_grid().scale, grid_.scale, kWhole);

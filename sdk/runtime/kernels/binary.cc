@@ -1,13 +1,14 @@
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/block.h"
 #include "sdk/runtime/kernels/broadcast.h"
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/real_values.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -32,71 +33,58 @@ std::optional<Function> FunctionOf(const schema::Node& node) {
   }
 }
 
-// Computes in float, and converts codes on the way in and out.
+// Computes in float, and converts quantized values on the way in and out.
 class BinaryStep : public BroadcastStep {
  public:
   BinaryStep(Wiring wiring, const Layer& layer, const Bounds& bounds)
-      : BroadcastStep(std::move(wiring)), function_(FunctionOf(layer.node())), bounds_(bounds) {
-    if (layer.is_float()) return;
-    input_grids_ = {layer.input_grid(0), layer.input_grid(1)};
-    output_grid_ = Bounded(layer.output_grid(), bounds);
-  }
+      : BroadcastStep(std::move(wiring)), function_(FunctionOf(layer.node())), bounds_(bounds) {}
 
   Status Run() override {
     ForEachTile([this](size_t first, size_t length) {
-      WithWideVectors([=, this] { RunTile(first, length); });
+      ForEachPiece(first, length, kBlock, [this](const Piece& piece) { RunPiece(piece); });
     });
     return {};
   }
 
  private:
-  void RunTile(size_t first, size_t length) const {
-    Block a{};
-    Block b{};
-    ForEachPiece(first, length, kBlock, [&](const Piece& piece) {
-      Load(0, piece.sources[0], piece.count, a);
-      Load(1, piece.sources[1], piece.count, b);
-      if (function_) {
-        Apply(*function_, a.data(), b.data(), piece.count, a.data());
-      } else {
-        for (size_t i = 0; i < kBlock; ++i) a[i] *= a[i] < 0 ? b[i] : 1.0f;
-      }
-      Store(a, piece.first, piece.count);
-    });
-  }
+  struct alignas(64) Block {
+    float values[kBlock];
+  };
 
-  void Load(size_t side, size_t first, size_t count, Block& block) const {
-    const Operand& x = input(side);
-    const AffineParams grid = input_grids_[side];
-    if (repeats(side)) {
-      block.fill(x.is_float() ? x.floats()[first] : Dequantize(x.codes()[first], grid));
-    } else if (x.is_float()) {
-      std::copy_n(x.floats() + first, count, block.begin());
+  void RunPiece(const Piece& piece) const {
+    Block blocks[2];
+    const size_t count = piece.count;
+    const float* a = Load(0, piece, blocks[0]);
+    const float* b = Load(1, piece, blocks[1]);
+    float* y = output().is_float() ? output().floats() + piece.first : blocks[0].values;
+    if (function_) {
+      Apply(*function_, a, b, count, y, /*ends_layer=*/true);
     } else {
-      std::array<int8_t, kBlock> codes{};
-      std::copy_n(x.codes() + first, count, codes.begin());
-      for (size_t i = 0; i < kBlock; ++i) block[i] = Dequantize(codes[i], grid);
+      WithWideVectors([=] {
+        std::transform(a, a + count, b, y,
+                       [](float x, float slope) { return x * (x < 0 ? slope : 1.0f) + 0.0f; });
+      });
     }
+    if (bounds_ != Bounds{}) {
+      WithWideVectors([=, bounds = bounds_] {
+        std::transform(y, y + count, y, [bounds](float x) { return Clamp(x, bounds) + 0.0f; });
+      });
+    }
+    if (!output().is_float()) WriteReal({y, count}, output(), piece.first);
   }
 
-  void Store(Block& block, size_t at, size_t count) const {
-    if (output().is_float()) {
-      const Bounds bounds = bounds_;
-      // Adding 0 drops the sign of a zero, on which minimums differ between CPUs.
-      for (float& y : block) y = std::min(std::max(y, bounds.min), bounds.max) + 0.0f;
-      std::copy_n(block.begin(), count, output().floats() + at);
-      return;
-    }
-    const AffineParams grid = output_grid_;
-    std::array<int8_t, kBlock> codes{};
-    for (size_t i = 0; i < kBlock; ++i) codes[i] = static_cast<int8_t>(Quantize(block[i], grid));
-    std::copy_n(codes.begin(), count, output().codes() + at);
+  const float* Load(size_t side, const Piece& piece, Block& block) const {
+    const Operand& x = input(side);
+    if (x.is_float() && !repeats(side)) return x.floats() + piece.sources[side];
+    const std::span values(block.values, piece.count);
+    ReadReal(x, repeats(side) ? values.first(1) : values, piece.sources[side]);
+    if (repeats(side))
+      WithWideVectors([values, one = values[0]] { std::ranges::fill(values, one); });
+    return block.values;
   }
 
   std::optional<Function> function_;
   Bounds bounds_;
-  std::array<AffineParams, 2> input_grids_;
-  AffineParams output_grid_;
 };
 
 }  // namespace

@@ -21,13 +21,12 @@ Result<size_t> BroadcastStep::Reshape() {
   return size_t{0};
 }
 
-size_t BroadcastStep::SourceOf(size_t side, size_t at) const {
-  const Operand& x = input(side);
+size_t BroadcastSource(std::span<const size_t> from, std::span<const size_t> to, size_t at) {
   size_t first = 0;
   size_t stride = 1;
-  for (size_t back = 0; back < x.sizes.size(); ++back) {
-    const size_t size = output().sizes.rbegin()[back];
-    if (x.sizes.rbegin()[back] > 1) first += at % size * std::exchange(stride, stride * size);
+  for (size_t back = 0; back < from.size(); ++back) {
+    const size_t size = to.rbegin()[back];
+    if (from.rbegin()[back] > 1) first += at % size * std::exchange(stride, stride * size);
     at /= size;
   }
   return first;

@@ -4,10 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "sdk/runtime/step.h"
 
 namespace tare::runtime::kernels {
+
+// Where a tensor of the sizes `from` has what goes into element `at` of one of the sizes `to`.
+size_t BroadcastSource(std::span<const size_t> from, std::span<const size_t> to, size_t at);
 
 // An elementwise step, whose inputs are broadcast as in NumPy.
 class BroadcastStep : public Step {
@@ -41,7 +45,7 @@ class BroadcastStep : public Step {
     for (Piece piece{first}; piece.first < first + length;) {
       const size_t end = std::min(piece.first - piece.first % run_ + run_, first + length);
       for (size_t side = 0; side < inputs().size(); ++side)
-        piece.sources[side] = SourceOf(side, piece.first);
+        piece.sources[side] = BroadcastSource(input(side).sizes, output().sizes, piece.first);
       for (; piece.first < end; piece.first += piece.count) {
         piece.count = std::min(most, end - piece.first);
         body(piece);
@@ -52,9 +56,6 @@ class BroadcastStep : public Step {
   }
 
  private:
-  // Where one input has what goes into the output's element `at`.
-  size_t SourceOf(size_t side, size_t at) const;
-
   // The length of the longest pieces.
   size_t run_ = 1;
   std::array<bool, kMostInputs> repeats_{};

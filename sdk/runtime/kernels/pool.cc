@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "sdk/arith/float_function.h"
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/steps.h"
@@ -17,7 +18,10 @@ struct Maximum {
   using Limits = std::numeric_limits<T>;
   static constexpr T kStart = Limits::has_infinity ? -Limits::infinity() : Limits::min();
 
-  static T Fold(T so_far, T x) { return std::max(so_far, x); }
+  static T Fold(T so_far, T x) {
+    if constexpr (Limits::has_quiet_NaN) return InFloat<Function::kMax>(so_far, x);
+    return std::max(so_far, x);
+  }
   static auto Finisher(int32_t /*taps*/) {
     return [](T maximum) { return maximum; };
   }
@@ -133,6 +137,7 @@ StepOr MakeAveragePoolStep(const Layer& layer, Wiring wiring) {
 }
 
 template StepOr MakeMaxPoolStep<int8_t>(const Layer& layer, Wiring wiring);
+template StepOr MakeMaxPoolStep<int16_t>(const Layer& layer, Wiring wiring);
 template StepOr MakeMaxPoolStep<float>(const Layer& layer, Wiring wiring);
 template StepOr MakeAveragePoolStep<int8_t>(const Layer& layer, Wiring wiring);
 template StepOr MakeAveragePoolStep<float>(const Layer& layer, Wiring wiring);

@@ -5,35 +5,37 @@
 #include <memory>
 #include <utility>
 
-#include "sdk/arith/exp.h"
+#include "sdk/arith/elementary.h"
 #include "sdk/arith/wide_vectors.h"
+#include "sdk/runtime/kernels/simd/kernels.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
 namespace {
 
-float Logistic(float x) { return 1 / (1 + Exp(-x)); }
-float HyperbolicTangent(float x) { return 2 * Logistic(2 * x) - 1; }
-
 // One sequence of a batch, at one step.
 struct RecurrentCell {
+  const simd::Kernels& kernels;
   Cell cell;
   size_t units;
   const float* weights;
   // Scratch: one for each gate of each unit.
   float* sums;
 
-  // Sets the sums of `count` gates from `first` on, to their bias plus the state times the weights.
+  // Sets the sums of `count` gates from `first` on, to the state times the weights plus their bias.
   void Multiply(const float* state, size_t first, size_t count) const {
     const size_t width = GateCount(cell) * units;
     float* to = sums + first * units;
-    std::copy_n(weights + units * width + first * units, count * units, to);
-    for (size_t k = 0; k < units; ++k) {
-      const float* row = weights + k * width + first * units;
-      const float factor = state[k];
+    kernels.multiply_floats({.a = state,
+                             .rows = 1,
+                             .b = weights + first * units,
+                             .b_stride = width,
+                             .columns = count * units,
+                             .depth = units,
+                             .finish = {.output = to}});
+    const float* bias = weights + units * width + first * units;
 #pragma omp simd
-      for (size_t i = 0; i < count * units; ++i) to[i] += factor * row[i];
-    }
+    for (size_t i = 0; i < count * units; ++i) to[i] += bias[i];
   }
 
   float Gate(const float* x, size_t gate, size_t i) const {
@@ -44,9 +46,8 @@ struct RecurrentCell {
     Multiply(before, 0, 4);
 #pragma omp simd
     for (size_t i = 0; i < units; ++i) {
-      memory[i] = Logistic(Gate(x, 2, i)) * memory[i] +
-                  Logistic(Gate(x, 0, i)) * HyperbolicTangent(Gate(x, 3, i));
-      after[i] = Logistic(Gate(x, 1, i)) * HyperbolicTangent(memory[i]);
+      memory[i] = Sigmoid(Gate(x, 2, i)) * memory[i] + Sigmoid(Gate(x, 0, i)) * Tanh(Gate(x, 3, i));
+      after[i] = Sigmoid(Gate(x, 1, i)) * Tanh(memory[i]);
     }
   }
 
@@ -55,12 +56,12 @@ struct RecurrentCell {
     float* reset = cell == Cell::kGru ? sums + 2 * units : after;
     const float* scaled = cell == Cell::kGru ? reset : before;
 #pragma omp simd
-    for (size_t i = 0; i < units; ++i) reset[i] = Logistic(Gate(x, 1, i)) * scaled[i];
+    for (size_t i = 0; i < units; ++i) reset[i] = Sigmoid(Gate(x, 1, i)) * scaled[i];
     if (cell == Cell::kGruResetFirst) Multiply(reset, 2, 1);
 #pragma omp simd
     for (size_t i = 0; i < units; ++i) {
-      const float update = Logistic(Gate(x, 0, i));
-      after[i] = (1 - update) * HyperbolicTangent(Gate(x, 2, i)) + update * before[i];
+      const float update = Sigmoid(Gate(x, 0, i));
+      after[i] = (1 - update) * Tanh(Gate(x, 2, i)) + update * before[i];
     }
   }
 
@@ -69,7 +70,7 @@ struct RecurrentCell {
     if (cell != Cell::kTanh) return StepGru(x, before, after);
     Multiply(before, 0, 1);
 #pragma omp simd
-    for (size_t i = 0; i < units; ++i) after[i] = HyperbolicTangent(Gate(x, 0, i));
+    for (size_t i = 0; i < units; ++i) after[i] = Tanh(Gate(x, 0, i));
   }
 };
 
@@ -102,7 +103,7 @@ class RecurrentStep : public Step {
 
   void RunSequence(size_t sequence) const {
     const size_t steps = input().sizes[0];
-    const RecurrentCell cell{cell_, output().sizes[2], input(2).floats(),
+    const RecurrentCell cell{kernels_, cell_, output().sizes[2], input(2).floats(),
                              sums_ + sequence * input().sizes[2]};
     float* memory = nullptr;
     if (cell_ == Cell::kLstm) {
@@ -118,6 +119,7 @@ class RecurrentStep : public Step {
     }
   }
 
+  const simd::Kernels& kernels_ = simd::BestKernels();
   Cell cell_;
   bool reverse_;
   float* sums_ = nullptr;

@@ -10,6 +10,7 @@
 #include "sdk/arith/limits.h"
 #include "sdk/arith/reduction.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/arith/row_sum.h"
 #include "sdk/arith/wide_vectors.h"
 #include "sdk/format/integers.h"
 #include "sdk/runtime/kernels/steps.h"
@@ -68,9 +69,7 @@ class ReduceStep : public Step {
       groups_[i - 1].input_stride = inner.input_stride * inner.size;
       groups_[i - 1].output_stride = inner.output_stride * (inner.is_reduced ? 1 : inner.size);
     }
-    if (output().count() > SIZE_MAX / sizeof(Total))
-      return Status(StatusCode::kOutOfMemory, "out of memory");
-    return output().count() * sizeof(Total);
+    return CheckedBytes(static_cast<double>(output().count()) * sizeof(Total));
   }
 
   Status Bind(std::byte* scratch) override {
@@ -129,20 +128,20 @@ class ReduceStep : public Step {
       }
       return;
     }
-    const bool in_any_order =
-        kIsFloat && kFunction == ReduceFunction::kSum && !layer_.node().fixed_order();
+    [[maybe_unused]] const bool is_serial = layer_.node().stays_float();
     WithWideVectors([=, size = group.size, is_reduced = group.is_reduced] {
       if (!is_reduced) {
         for (size_t i = 0; i < size; ++i) totals[i] = Combine<kFunction, Total>(totals[i], x[i]);
         return;
       }
       Total total = *totals;
-      if (in_any_order) {
-#pragma omp simd reduction(+ : total)
-        for (size_t i = 0; i < size; ++i) total += x[i];
-      } else {
-        for (size_t i = 0; i < size; ++i) total = Combine<kFunction, Total>(total, x[i]);
+      if constexpr (kIsFloat && kFunction == ReduceFunction::kSum) {
+        if (!is_serial) {
+          *totals = total + static_cast<float>(RowSum(x, size));
+          return;
+        }
       }
+      for (size_t i = 0; i < size; ++i) total = Combine<kFunction, Total>(total, x[i]);
       *totals = total;
     });
   }

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "sdk/arith/float_function.h"
 #include "sdk/arith/integer.h"
 #include "sdk/format/integers.h"
 #include "sdk/runtime/kernels/steps.h"
@@ -43,12 +44,14 @@ class ScatterStep : public Step {
   T Combine(T old, T update) const {
     using enum schema::ScatterFunction;
     if (function_ == Replace) return update;
-    if (function_ == Min) return std::min(old, update);
-    if (function_ == Max) return std::max(old, update);
     if constexpr (std::is_integral_v<T>) {
+      if (function_ == Min) return std::min(old, update);
+      if (function_ == Max) return std::max(old, update);
       const auto function = function_ == Add ? IntegerFunction::kAdd : IntegerFunction::kMultiply;
       return static_cast<T>(Wrap(Compute(function, old, update), output().type));
     } else {
+      if (function_ == Min) return InFloat<Function::kMin>(old, update);
+      if (function_ == Max) return InFloat<Function::kMax>(old, update);
       return function_ == Add ? old + update : old * update;
     }
   }

@@ -1,45 +1,78 @@
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 
-#include "sdk/arith/exp.h"
+#include "sdk/arith/elementary.h"
 #include "sdk/arith/requantize.h"
+#include "sdk/runtime/kernels/simd/kernels.h"
 #include "sdk/runtime/kernels/steps.h"
 
 namespace tare::runtime::kernels {
 namespace {
 
-void NormalizeFloats(std::span<const float> row, std::span<float> results) {
-  const float maximum = std::ranges::max(row);
-  std::ranges::transform(row, results.begin(), [maximum](float x) { return Exp(x - maximum); });
-  float sum = 0;
-  for (const float exponential : results) sum += exponential;
-  for (float& result : results) result /= sum;
+// For layers that stay in float.
+void SoftmaxInSeries(const simd::Rows& rows) {
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::span x(rows.values + row * rows.length, rows.length);
+    const std::span y(rows.results + row * rows.length, rows.length);
+    const float maximum = std::ranges::max(x);
+    std::ranges::transform(x, y.begin(), [maximum](float value) { return Exp(value - maximum); });
+    const float sum = std::accumulate(y.begin(), y.end(), 0.0f);
+    for (float& result : y) result /= sum;
+  }
 }
+
+class FloatSoftmax : public Activation {
+ public:
+  FloatSoftmax(const Layer& layer, const Operand& output)
+      : kernel_(layer.node().stays_float() ? SoftmaxInSeries : simd::BestKernels().softmax),
+        output_(output) {}
+
+  void Compute(const float* x, size_t count, float* y) const {
+    kernel_({x, count / output_.sizes.back(), output_.sizes.back(), y});
+  }
+
+  void Apply(void* tensor, size_t first, size_t count) const override {
+    float* values = static_cast<float*>(tensor) + first;
+    Compute(values, count, values);
+  }
+
+ private:
+  void (*kernel_)(const simd::Rows&);
+  const Operand& output_;
+};
+
+class FloatSoftmaxStep : public Step {
+ public:
+  FloatSoftmaxStep(Wiring wiring, const Layer& layer)
+      : Step(std::move(wiring)), softmax_(layer, output()) {}
+
+  Status Run() override {
+    ForEachTileOfRows([this](size_t first, size_t count) {
+      softmax_.Compute(input().floats() + first, count, output().floats() + first);
+    });
+    return {};
+  }
+
+ private:
+  FloatSoftmax softmax_;
+};
 
 class SoftmaxStep : public Step {
  public:
-  SoftmaxStep(Wiring wiring, const Layer& layer) : Step(std::move(wiring)) {
-    if (layer.is_float()) return;
-    exponentials_ = layer.constant<int32_t>(Layer::kTable);
-    grid_ = layer.output_grid();
-  }
+  SoftmaxStep(Wiring wiring, const Layer& layer)
+      : Step(std::move(wiring)),
+        exponentials_(layer.constant<int32_t>(Layer::kTable)),
+        grid_(layer.output_grid()) {}
 
   Status Run() override {
-    constexpr size_t kElementsPerTile = 4096;
     const size_t length = input().sizes.back();
-    ParallelFor(
-        input().count() / length, kElementsPerTile / length + 1, [&](size_t first, size_t rows) {
-          for (size_t row = first; row < first + rows; ++row) {
-            const size_t at = row * length;
-            if (input().is_float()) {
-              NormalizeFloats({input().floats() + at, length}, {output().floats() + at, length});
-            } else {
-              Normalize({input().codes() + at, length}, output().codes() + at);
-            }
-          }
-        });
+    ForEachTileOfRows([&](size_t first, size_t count) {
+      for (size_t at = first; at < first + count; at += length)
+        Normalize({input().codes() + at, length}, output().codes() + at);
+    });
     return {};
   }
 
@@ -59,6 +92,14 @@ class SoftmaxStep : public Step {
 };
 
 }  // namespace
+
+StepOr MakeFloatSoftmaxStep(const Layer& layer, Wiring wiring) {
+  return std::make_unique<FloatSoftmaxStep>(std::move(wiring), layer);
+}
+
+std::unique_ptr<Activation> MakeSoftmaxActivation(const Layer& layer, const Operand& output) {
+  return std::make_unique<FloatSoftmax>(layer, output);
+}
 
 StepOr MakeStep(const schema::Softmax& /*op*/, const Layer& layer, Wiring wiring) {
   return std::make_unique<SoftmaxStep>(std::move(wiring), layer);

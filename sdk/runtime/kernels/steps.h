@@ -4,25 +4,49 @@
 #include <memory>
 
 #include "sdk/arith/affine.h"
+#include "sdk/runtime/memory_budget.h"
+#include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/step.h"
 
 // The layers for which XNNPACK has no exact kernel.
 namespace tare::runtime::kernels {
 
-// A float table keeps this many results of each term, for each thread.
-inline constexpr size_t kTermValues = 512;
+// Kernels that go through float take this many values at a time.
+inline constexpr size_t kBlock = 512;
 
-// A fused PRelu keeps this many slopes more than it has channels.
-inline constexpr size_t kSlopeRun = 512;
+// For layers that the plan fuses into the one before.
+std::unique_ptr<Activation> MakeTableActivation(const Layer& layer, const Operand& output);
+std::unique_ptr<Activation> MakePReluActivation(const Layer& layer, const Operand& output);
+std::unique_ptr<Activation> MakeSoftmaxActivation(const Layer& layer, const Operand& output);
 
-// Of a node that the plan fuses into a convolution.
-std::unique_ptr<Activation> MakeActivation(const schema::Model& model, const schema::Node& node);
+// An elementwise layer in float.
+class FloatMap : public Activation {
+ public:
+  // Takes at most kBlock values, which are those of a tensor from number `first` on. May work in
+  // place.
+  virtual void Map(const float* x, size_t first, size_t count, float* y) const = 0;
+  void Apply(void* tensor, size_t first, size_t count) const final;
+};
 
-// A LookupTable of int8 values, and one in float.
+// Of a LookupTable that is not int8, and of a ChannelAffine with float weights.
+std::unique_ptr<FloatMap> MakeExpressionMap(const Layer& layer);
+std::unique_ptr<FloatMap> MakeAffineMap(const Layer& layer);
+// It converts quantized values on the way in and out.
+StepOr MakeMapStep(std::unique_ptr<FloatMap> map, Wiring wiring);
+
+// Any layer with weights that is not wholly int8, except a linear one of int8 values and a channel
+// affine in float.
+PackedLayerOr PackWide(const Layer& layer, const MemoryBudget& budget);
+
+// Dequantizes a layer's one input, runs its float step, and quantizes the result.
+StepOr MakeThroughFloat(MakeStepFunction make_step, const Layer& layer, Wiring wiring);
+
+// A LookupTable of int8 values.
 StepOr MakeLookupStep(const Layer& layer, Wiring wiring);
-StepOr MakeExpressionStep(const Layer& layer, Wiring wiring);
 
-// For int8_t and float.
+StepOr MakeFloatSoftmaxStep(const Layer& layer, Wiring wiring);
+
+// For int8_t and float, and the first for int16_t too.
 template <typename Element>
 StepOr MakeMaxPoolStep(const Layer& layer, Wiring wiring);
 template <typename Element>
@@ -42,13 +66,11 @@ StepOr MakeIntegerTransposeStep(const Layer& layer, Wiring wiring);
 TARE_OPERATORS(TARE_DECLARE)
 #undef TARE_DECLARE
 
-// Any operator of two tensors, in float; or a minimum, a maximum or a PRelu of codes. May work in
-// place on an input that is not broadcast.
+// Any operator of two tensors, through float.
 StepOr MakeBinaryStep(const Bounds& bounds, const Layer& layer, Wiring wiring);
 
-// Limit codes to [grid.min, grid.max], or floats to the bounds. May work in place.
+// Limits int8 values to [grid.min, grid.max]. May work in place.
 StepOr MakeClampStep(const AffineParams& grid, Wiring wiring);
-StepOr MakeClampStep(const Bounds& bounds, Wiring wiring);
 
 }  // namespace tare::runtime::kernels
 

@@ -22,6 +22,7 @@ double ZeroBytes(double channels) { return (channels + kTile) * sizeof(float); }
 }  // namespace
 
 double BufferBytes(const Layer& layer, const Sizes& output) {
+  if (!layer.is_int8()) return 0;
   const schema::Node& node = layer.node();
   if (const schema::Conv* conv = node.op_as_Conv()) {
     const double channels = layer.input(Layer::kWeights).shape()->Get(3);

@@ -29,7 +29,7 @@ StepOr MakeBinary(xnn_binary_operator kind, const Layer& layer, Wiring wiring) {
   const xnn_quantization_params y = ParamsOf(layer.output());
   return MakeOperatorStep<BinaryStep>(
       std::move(wiring),
-      Create(xnn_create_binary_elementwise_nd, kind, TypeOf(layer), &a, &b, &y, /*flags=*/0));
+      Create(xnn_create_binary_elementwise_nd, kind, xnn_datatype_qint8, &a, &b, &y, /*flags=*/0));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <bit>
 #include <utility>
 
 #include "sdk/runtime/xnnpack/operator_step.h"
@@ -5,6 +6,11 @@
 
 namespace tare::runtime::xnnpack {
 namespace {
+
+auto BySize(ElementType type, auto of_int8, auto of_int16, auto of_floats) {
+  if (type == ElementType::kFloat32) return of_floats;
+  return type == ElementType::kInt16 ? of_int16 : of_int8;
+}
 
 Sizes ToSizes(const flatbuffers::Vector<int32_t>& numbers) {
   return Sizes(numbers.begin(), numbers.end());
@@ -19,15 +25,15 @@ class PadStep : public OperatorStep {
 
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
-    const auto reshape =
-        input().is_float() ? xnn_reshape_constant_pad_nd_x32 : xnn_reshape_constant_pad_nd_x8;
+    const auto reshape = BySize(input().type, xnn_reshape_constant_pad_nd_x8,
+                                xnn_reshape_constant_pad_nd_x16, xnn_reshape_constant_pad_nd_x32);
     return WithScratch(
         Check(reshape(op(), x.size(), x.data(), before_.data(), after_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    const auto setup =
-        input().is_float() ? xnn_setup_constant_pad_nd_x32 : xnn_setup_constant_pad_nd_x8;
+    const auto setup = BySize(input().type, xnn_setup_constant_pad_nd_x8,
+                              xnn_setup_constant_pad_nd_x16, xnn_setup_constant_pad_nd_x32);
     return Check(setup(op(), input().data, output().data));
   }
 
@@ -44,13 +50,14 @@ class TransposeStep : public OperatorStep {
 
   Result<size_t> Reshape() override {
     const Sizes& x = input().sizes;
-    const auto reshape =
-        input().is_float() ? xnn_reshape_transpose_nd_x32 : xnn_reshape_transpose_nd_x8;
+    const auto reshape = BySize(input().type, xnn_reshape_transpose_nd_x8,
+                                xnn_reshape_transpose_nd_x16, xnn_reshape_transpose_nd_x32);
     return WithScratch(Check(reshape(op(), x.size(), x.data(), permutation_.data(), pool())));
   }
 
   Status Bind(std::byte* /*scratch*/) override {
-    const auto setup = input().is_float() ? xnn_setup_transpose_nd_x32 : xnn_setup_transpose_nd_x8;
+    const auto setup = BySize(input().type, xnn_setup_transpose_nd_x8, xnn_setup_transpose_nd_x16,
+                              xnn_setup_transpose_nd_x32);
     return Check(setup(op(), input().data, output().data));
   }
 
@@ -61,18 +68,17 @@ class TransposeStep : public OperatorStep {
 }  // namespace
 
 StepOr MakeStep(const schema::Pad& op, const Layer& layer, Wiring wiring) {
-  const float value = op.value();
-  if (layer.is_float()) {
-    return MakeOperatorStep<PadStep>(
-        std::move(wiring), Create(xnn_create_constant_pad_nd_x32, &value, /*flags=*/0), op);
-  }
-  const auto code = static_cast<int8_t>(Quantize(value, layer.output_grid()));
-  return MakeOperatorStep<PadStep>(std::move(wiring),
-                                   Create(xnn_create_constant_pad_nd_x8, &code, /*flags=*/0), op);
+  // XNNPACK reads as many of its low bytes as an element has.
+  const int32_t bits = layer.is_float() ? std::bit_cast<int32_t>(op.value())
+                                        : Quantize(op.value(), layer.output_grid());
+  const auto create = BySize(format::TypeOf(layer.output()), xnn_create_constant_pad_nd_x8,
+                             xnn_create_constant_pad_nd_x16, xnn_create_constant_pad_nd_x32);
+  return MakeOperatorStep<PadStep>(std::move(wiring), Create(create, &bits, /*flags=*/0), op);
 }
 
 StepOr MakeStep(const schema::Transpose& op, const Layer& layer, Wiring wiring) {
-  const auto create = layer.is_float() ? xnn_create_transpose_nd_x32 : xnn_create_transpose_nd_x8;
+  const auto create = BySize(format::TypeOf(layer.output()), xnn_create_transpose_nd_x8,
+                             xnn_create_transpose_nd_x16, xnn_create_transpose_nd_x32);
   return MakeOperatorStep<TransposeStep>(std::move(wiring), Create(create, /*flags=*/0), op);
 }
 

@@ -27,13 +27,8 @@ inline Result<size_t> WithScratch(const Status& status, size_t bytes = 0) {
   return bytes;
 }
 
-inline xnn_datatype TypeOf(const Layer& layer) {
-  return layer.is_float() ? xnn_datatype_fp32 : xnn_datatype_qint8;
-}
-
-// XNNPACK ignores those of a float tensor.
 inline xnn_quantization_params ParamsOf(const schema::Tensor& tensor) {
-  const AffineParams grid = format::IsFloat(tensor) ? AffineParams{} : format::GridOf(tensor);
+  const AffineParams grid = format::GridOf(tensor);
   return {.zero_point = grid.zero_point, .scale = grid.scale};
 }
 

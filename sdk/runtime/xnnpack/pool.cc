@@ -52,12 +52,10 @@ class MeanStep : public OperatorStep {
     size_t alignment = 0;
     TARE_RETURN_IF_ERROR(Check(xnn_reshape_reduce_nd(op(), axes_.size(), axes_.data(), x.size(),
                                                      x.data(), &scratch, &alignment, pool())));
-    return input().is_float() ? 0 : scratch;
+    return scratch;
   }
 
   Status Bind(std::byte* scratch) override {
-    // Given scratch memory, the float kernel calls a conversion that is not there.
-    if (input().is_float()) scratch = nullptr;
     return Check(xnn_setup_reduce_nd(op(), scratch, input().data, output().data));
   }
 
@@ -70,7 +68,7 @@ class MeanStep : public OperatorStep {
 // XNNPACK refuses a 1x1 window and gaps between windows. With dilation, what it
 // reads in place of padding can lie outside the window.
 bool SupportsMaxPool(const schema::MaxPool& op, const Layer& layer) {
-  if (layer.is_float()) return false;
+  if (!layer.is_int8()) return false;
   const Window2d window = format::WindowOf(*op.window());
   const auto dense = [](const WindowAxis& axis) {
     return axis.dilation == 1 && axis.stride <= axis.size;
@@ -88,7 +86,7 @@ StepOr MakeStep(const schema::Mean& op, const Layer& layer, Wiring wiring) {
   const xnn_quantization_params y = ParamsOf(layer.output());
   return MakeOperatorStep<MeanStep>(
       std::move(wiring),
-      Create(xnn_create_reduce_nd, xnn_reduce_mean, TypeOf(layer), &x, &y, /*flags=*/0), op);
+      Create(xnn_create_reduce_nd, xnn_reduce_mean, xnn_datatype_qint8, &x, &y, /*flags=*/0), op);
 }
 
 }  // namespace tare::runtime::xnnpack

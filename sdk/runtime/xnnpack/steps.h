@@ -5,16 +5,14 @@
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/step.h"
 
-// The integer layers that XNNPACK computes exactly, and the same ones in float.
+// The int8 layers that XNNPACK computes exactly, and those that only move elements.
 namespace tare::runtime::xnnpack {
 
-// For int8_t and float. A channel affine is a convolution too.
-template <typename Element>
+// A channel affine is a convolution too.
 PackedLayerOr PackConv(const Layer& layer, const MemoryBudget& budget);
-template <typename Element>
 PackedLayerOr PackFullyConnected(const Layer& layer, const MemoryBudget& budget);
 
-// Of a layer that is_hybrid. It keeps 4 or 8 bits for each weight.
+// Of a linear layer from int8 or float to float. It keeps 4 or 8 bits for each weight.
 template <int kBits>
 PackedLayerOr PackHybrid(const Layer& layer, const MemoryBudget& budget);
 

@@ -16,10 +16,12 @@
 #include "calib/scheme/quantizers/gradient_rule.h"
 #include "calib/scheme/quantizers/oscillation_rule.h"
 #include "calib/sim/gpu/cuda/bfloat16.h"          // IWYU pragma: export
+#include "calib/sim/gpu/cuda/float_passes.h"      // IWYU pragma: export
 #include "calib/sim/gpu/cuda/parameter_passes.h"  // IWYU pragma: export
 #include "calib/sim/gpu/cuda/window_passes.h"     // IWYU pragma: export
 #include "models/quant/dynamic_grid.h"
 #include "sdk/arith/affine.h"
+#include "sdk/arith/hybrid.h"
 #include "sdk/arith/requantize.h"
 
 namespace tare::cuda {
@@ -196,6 +198,19 @@ struct MinMaxPass {
   Extremes* extremes = nullptr;
 };
 
+// The int8 grid on which the runtime quantizes a row with these extremes.
+constexpr AffineParams GridOfRow(Extremes extremes) {
+  const RowGrid grid =
+      RowGridOf(extremes.min > 0 ? 0 : extremes.min, extremes.max < 0 ? 0 : extremes.max);
+  return {grid.scale, grid.zero_point};
+}
+
+struct RowGridPass {
+  int64_t rows = 0;
+  const Extremes* extremes = nullptr;
+  AffineParams* grids = nullptr;
+};
+
 // Rounds each row to a grid that its extremes decide, and back to real numbers.
 struct RoundRowsPass {
   int64_t rows = 1;
@@ -227,7 +242,8 @@ using Pass = std::variant<
     ActivationGradientPass<int32_t, Bfloat16>, AddGradientPass<float>, AddGradientPass<Bfloat16>,
     WeightGradientPass<float>, WeightGradientPass<Bfloat16>, MaxPoolGradientPass<float>,
     MaxPoolGradientPass<Bfloat16>, DepthwiseGradientPass<float>, DepthwiseGradientPass<Bfloat16>,
-    OptimizerPass, ChannelSummaryPass, OscillationPass, MinMaxPass, RoundRowsPass, HistogramPass>;
+    OptimizerPass, ChannelSummaryPass, OscillationPass, MinMaxPass, RoundRowsPass, HistogramPass,
+    RowGridPass, FunctionPass, ProductPass, RowSumPass, SoftmaxPass, SerialSumPass, ScaleSumsPass>;
 
 // How many floats of device memory the pass needs for its partial results. Their values on entry
 // do not matter.

@@ -15,6 +15,7 @@ device_library(
     visibility = ["//sdk/runtime:__pkg__"],
     deps = [
         "//sdk/runtime:memory",
+        "//sdk/runtime:row_codes",
         "//sdk/runtime:step",
         "//sdk/runtime/xnnpack",
     ] + select({
@@ -55,12 +56,12 @@ device_library(
     target_compatible_with = [X86],
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:hybrid",
         "//sdk/arith:limits",
         "//sdk/arith:wide_vectors",
         "//sdk/arith:window",
         "//sdk/runtime:activation",
         "//sdk/runtime:memory",
-        "//sdk/runtime:row_grid",
         "@pthreadpool",
     ],
 )

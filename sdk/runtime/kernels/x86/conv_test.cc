@@ -175,7 +175,8 @@ TEST_P(ConvTest, MatchesNaiveOnRandomShapes) {
 
 // Never adds 0, so a value shows it if it is missed, taken twice, or taken for another.
 struct AddPosition : runtime::Activation {
-  void Apply(int8_t* tensor, size_t first, size_t count) const override {
+  void Apply(void* output, size_t first, size_t count) const override {
+    auto* tensor = static_cast<int8_t*>(output);
     for (size_t i = first; i < first + count; ++i) {
       tensor[i] = static_cast<int8_t>(tensor[i] + 1 + i % 251);
     }

@@ -7,14 +7,12 @@
 #include <vector>
 
 #include "sdk/arith/affine.h"
+#include "sdk/arith/hybrid.h"
 #include "sdk/arith/window.h"
 #include "sdk/runtime/activation.h"
 #include "sdk/runtime/aligned_bytes.h"
-#include "sdk/runtime/row_grid.h"
 
 namespace tare::x86 {
-
-using runtime::RowGrid;
 
 inline constexpr size_t kCacheLine = 64;
 inline constexpr size_t kSpill = 2 * kCacheLine;
@@ -105,7 +103,7 @@ struct Block {
 inline void Activate(const Layer& layer, const Images& images, const Block& block,
                      size_t first_pixel, size_t pixels) {
   if (images.activation == nullptr) return;
-  auto* output = static_cast<int8_t*>(images.output);
+  void* output = images.output;
   const size_t stride = layer.output_channels;
   const size_t first = block.first_panel * layer.panel_width;
   const size_t channels = std::min(stride, block.end_panel * layer.panel_width) - first;

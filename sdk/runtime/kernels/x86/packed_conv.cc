@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "sdk/runtime/kernels/x86/conv.h"
+#include "sdk/runtime/row_codes.h"
 #include "sdk/runtime/xnnpack/library.h"
-#include "sdk/runtime/xnnpack/row_codes.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -20,9 +20,9 @@ x86::Shape ShapeOf(const Operand& x) {
   return {1, x.count() / x.sizes.back(), 1};
 }
 
-class ConvStep : public Step {
+class ConvStep : public BlockStep {
  public:
-  ConvStep(Wiring wiring, const x86::Conv& conv) : Step(std::move(wiring)), conv_(conv) {}
+  ConvStep(Wiring wiring, const x86::Conv& conv) : BlockStep(std::move(wiring)), conv_(conv) {}
 
   Result<size_t> Reshape() override {
     job_ = conv_.Plan(ShapeOf(input()), threads());
@@ -34,13 +34,8 @@ class ConvStep : public Step {
     return {};
   }
 
-  Status Run() override {
-    job_.Run(input().codes(), /*grids=*/nullptr, output().codes(), scratch_, pool());
-    return {};
-  }
-
-  Status RunFused(const Activation& activation) override {
-    job_.Run(input().codes(), /*grids=*/nullptr, output().codes(), scratch_, pool(), &activation);
+  Status RunWith(const Activation* activation) override {
+    job_.Run(input().codes(), /*grids=*/nullptr, output().codes(), scratch_, pool(), activation);
     return {};
   }
 
@@ -50,32 +45,32 @@ class ConvStep : public Step {
   std::byte* scratch_ = nullptr;
 };
 
-class HybridStep : public Step {
+class HybridStep : public BlockStep {
  public:
-  HybridStep(Wiring wiring, const x86::Conv& conv, const Layer& layer)
-      : Step(std::move(wiring)), conv_(conv), rows_(layer, input()) {}
+  HybridStep(Wiring wiring, const x86::Conv& conv)
+      : BlockStep(std::move(wiring)), conv_(conv), rows_(input()) {}
 
   Result<size_t> Reshape() override {
     job_ = conv_.Plan(ShapeOf(input()), threads());
-    TARE_ASSIGN_OR_RETURN(const size_t row_bytes, rows_.Reshape(pool()));
-    return job_.scratch_bytes() + row_bytes;
+    return job_.scratch_bytes() + rows_.Reshape();
   }
 
   Status Bind(std::byte* scratch) override {
     scratch_ = scratch;
-    return rows_.Bind(scratch + job_.scratch_bytes());
+    rows_.Bind(scratch + job_.scratch_bytes());
+    return {};
   }
 
-  Status Run() override {
-    TARE_RETURN_IF_ERROR(rows_.Run(pool()));
-    job_.Run(rows_.codes(), rows_.grids(), output().floats(), scratch_, pool());
+  Status RunWith(const Activation* activation) override {
+    rows_.Run(pool());
+    job_.Run(rows_.codes(), rows_.grids(), output().floats(), scratch_, pool(), activation);
     return {};
   }
 
  private:
   const x86::Conv& conv_;
   x86::Job job_;
-  xnnpack::RowCodes rows_;
+  RowCodes rows_;
   std::byte* scratch_ = nullptr;
 };
 
@@ -86,7 +81,7 @@ class PackedConv : public PackedLayer {
 
   size_t bytes() const override { return bytes_; }
   StepOr MakeStep(Wiring wiring) const override {
-    if (layer_.is_hybrid()) return std::make_unique<HybridStep>(std::move(wiring), conv_, layer_);
+    if (layer_.is_hybrid()) return std::make_unique<HybridStep>(std::move(wiring), conv_);
     return std::make_unique<ConvStep>(std::move(wiring), conv_);
   }
 

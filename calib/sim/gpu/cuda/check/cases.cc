@@ -340,9 +340,80 @@ Pass MakeRoundRows(Workspace& space, Shape shape) {
                        shape.columns,
                        space.Add(Gradients(shape.count())),
                        space.Add(extremes),
-                       {.max = UINT8_MAX, .as_the_runtime = true},
+                       {.max = UINT8_MAX},
                        space.AddBlank<float>(shape.count()),
                        space.AddBlank<bool>(shape.count())};
+}
+
+Pass MakeRowGrids(Workspace& space, Shape shape) {
+  std::vector<Extremes> extremes;
+  for (const float x : Gradients(shape.count())) extremes.push_back({x - 1, 3 * x});
+  return RowGridPass{shape.count(), space.Add(extremes),
+                     space.AddBlank<AffineParams>(shape.count())};
+}
+
+// No result is NaN, whose bits differ on a GPU.
+template <Function function>
+Pass MakeFunction(Workspace& space, Shape shape) {
+  std::vector<float> values = Random(shape.count(), 10007, 7e-4f);
+  if (function == Function::kPow || function == Function::kLog) {
+    for (float& x : values) x = std::abs(x);
+  }
+  return FunctionPass{.function = function,
+                      .count = shape.count(),
+                      .a = space.Add(values),
+                      .b = space.Add(std::vector{-1.3f}),
+                      .b_step = 0,
+                      .results = space.AddBlank<float>(shape.count())};
+}
+
+// Two matrices, as deep as they are wide up to a limit.
+Pass MakeProduct(Workspace& space, Shape shape) {
+  const int64_t depth = shape.columns % 72;
+  return ProductPass{2,
+                     shape.rows,
+                     depth,
+                     shape.columns,
+                     space.Add(Gradients(2 * shape.rows * depth)),
+                     space.Add(Random(2 * depth * shape.columns, 99, 0.01f)),
+                     space.Add(Gradients(2 * shape.columns)),
+                     {-3, 4},
+                     space.AddBlank<float>(2 * shape.count())};
+}
+
+Pass MakeRowSums(Workspace& space, Shape shape) {
+  return RowSumPass{shape.rows, shape.columns, space.Add(Gradients(shape.count())),
+                    space.AddBlank<double>(shape.rows)};
+}
+
+Pass MakeSoftmax(Workspace& space, Shape shape) {
+  return SoftmaxPass{shape.rows, shape.columns, space.Add(Random(shape.count(), 10007, 4e-3f)),
+                     space.AddBlank<float>(shape.count())};
+}
+
+Pass MakeSerialSums(Workspace& space, Shape shape) {
+  return SerialSumPass{2,
+                       shape.rows,
+                       shape.columns,
+                       space.Add(Gradients(2 * shape.count())),
+                       /*is_cumulative=*/true,
+                       space.AddBlank<float>(2 * shape.count())};
+}
+
+template <bool has_high>
+Pass MakeScaleSums(Workspace& space, Shape shape) {
+  return ScaleSumsPass{
+      .rows = shape.rows,
+      .channels = shape.columns,
+      .low = space.Add(Random<int32_t>(shape.count(), 1 << 28)),
+      .high = has_high ? space.Add(Random<int32_t>(shape.count(), 1 << 27)) : nullptr,
+      .offsets = space.Add(Random<double>(shape.columns, 1 << 29, 5)),
+      .weight_sums = space.Add(Random<int32_t>(shape.columns, 30000)),
+      .grids = space.Add(Grids(shape.rows)),
+      .weight_scales = space.Add(Multipliers(shape.columns)),
+      .bias = space.Add(Gradients(shape.columns)),
+      .bounds = {-1e7f, kInfinity},
+      .results = space.AddBlank<float>(shape.count())};
 }
 
 Pass MakeHistogram(Workspace& space, Shape shape) {
@@ -397,6 +468,18 @@ constexpr Case kCases[] = {
     {"min-max", AsOneRow<MakeMinMax<true>>, kActivations},
     {"min-max of rows", MakeMinMax<false>, kWeights},
     {"histogram", MakeHistogram, kActivations},
+    {"grids of rows", MakeRowGrids, kFewerWeights},
+    {"scale sums", MakeScaleSums<false>, {1 << 16, 1024}},
+    {"scale sums of 16 bits", MakeScaleSums<true>, kActivations},
+    {"exp", MakeFunction<Function::kExp>, kActivations},
+    {"erf", MakeFunction<Function::kErf>, kActivations},
+    {"log", MakeFunction<Function::kLog>, kActivations},
+    {"sine", MakeFunction<Function::kSin>, kActivations},
+    {"power", MakeFunction<Function::kPow>, kActivations},
+    {"sums of rows", MakeRowSums, {1 << 17, 512}},
+    {"softmax", MakeSoftmax, {1 << 17, 256}},
+    {"cumulative sums", MakeSerialSums, {64, 1 << 19}},
+    {"matrix multiplication, float32", MakeProduct, {1 << 19, 64}},
 };
 
 }  // namespace

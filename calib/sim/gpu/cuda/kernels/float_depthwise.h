@@ -62,13 +62,8 @@ struct FloatDepthwiseKernel : IndependentThreads {
     for (int p = 0; p < kStrip; ++p) {
       if (!windows.columns.HasOutput(place.column + p)) return;
       TARE_UNROLL
-      for (int i = 0; i < lanes; ++i) {
-        // A NaN stays one.
-        float& result = sums[p].lane[i];
-        result += bias.lane[i];
-        result = result < pass.bounds.min ? pass.bounds.min : result;
-        result = result > pass.bounds.max ? pass.bounds.max : result;
-      }
+      for (int i = 0; i < lanes; ++i)
+        sums[p].lane[i] = Clamp(sums[p].lane[i] + bias.lane[i], pass.bounds);
       const uint32_t pixel = windows.OutputPixel(place.image, place.row, place.column + p);
       StoreWhole(sums[p], ElementOf(pass.results, pixel, pass.input.channels, place.channel));
     }

@@ -17,11 +17,13 @@
 #define TARE_DEVICE __device__ __forceinline__
 #define TARE_ANYWHERE __host__ __device__ __forceinline__
 #define TARE_UNROLL _Pragma("unroll")
+#define TARE_UNROLL_BY_8 _Pragma("unroll 8")
 #define TARE_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define TARE_DEVICE inline
 #define TARE_ANYWHERE inline
 #define TARE_UNROLL
+#define TARE_UNROLL_BY_8
 #define TARE_KEEP_LOOP
 #endif
 
