@@ -119,7 +119,7 @@ class Rewriter {
       codes.push_back(std::llround(std::clamp(steps, -0x1p46, 0x1p46)));
     }
     node.inputs[Weighted::kBias] =
-        graph_.AddConstant(bias.name, bias.shape, codes, ElementType::kInt64);
+        graph_.AddConstant(bias.name, bias.shape, codes);
   }
 
   void DequantizeWeights(Node& node) {

@@ -74,6 +74,9 @@ Tensor ModelWriter::Constant(const Form& form, const Elements& elements,
   Form typed = form;
   if (std::holds_alternative<std::vector<int8_t>>(elements)) typed.type = Type::INT8;
   if (std::holds_alternative<Ints>(elements)) typed.type = Type::INT32;
+  // The bias of a 16-bit layer.
+  if (std::holds_alternative<std::vector<int64_t>>(elements) && !scales.empty())
+    typed.type = Type::INT64;
   const std::string name = std::exchange(name_, name_ + "/constant");
   Tensor added = Add(typed);
   name_ = name;
@@ -82,7 +85,7 @@ Tensor ModelWriter::Constant(const Form& form, const Elements& elements,
       std::visit([](const auto& held) { return std::as_bytes(std::span(held)); }, elements);
   std::vector<std::byte> encoded;
   if (const auto* integers = std::get_if<std::vector<int64_t>>(&elements)) {
-    bytes = encoded = format::EncodeIntegers(*integers, ToElementType(form.type).value());
+    bytes = encoded = format::EncodeIntegers(*integers, ToElementType(typed.type).value());
   }
   if (added.type == Type::INT16 && form.grid) {
     const Ints& codes = std::get<Ints>(elements);

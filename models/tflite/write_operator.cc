@@ -94,7 +94,7 @@ struct OperatorWriter {
     }
     const Value& bias = Operand(Weighted::kBias);
     return {input, out.Constant({weights.shape}, elements, scales, order.empty() ? 0 : 3),
-            out.Constant(FormOf(bias), *bias.constant, bias_scales)};
+            out.Constant({bias.shape}, *bias.constant, bias_scales)};
   }
 
   Written Pool(Code code, const Window2d& window, const Tensor& input, Padding padding) const {

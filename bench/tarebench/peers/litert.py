@@ -45,7 +45,7 @@ class LiteRt:
     def __call__(self, inputs: Arrays) -> Arrays:
         signature = self.litert.get_signature_runner()
         feeds = {
-            name: Quantization(*port["quantization"]).quantize(inputs[name])
+            name: Quantization(*port["quantization"], port["dtype"]).quantize(inputs[name])
             for name, port in signature.get_input_details().items()
         }
         outputs = signature(**feeds)
