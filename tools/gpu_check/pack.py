@@ -15,7 +15,7 @@ from bundle import LIBTORCH, bundle, locate_libraries, needed_by
 from report import BadSetupError
 
 MOST_BYTES = 60_000_000
-SAMPLES = {"train": 8192, "t10k": 2000}
+SAMPLES = {"train": 6144, "t10k": 2000}
 
 # Among Bazel's runfiles.
 TARE = Path("calib/cli/tare")

@@ -84,6 +84,11 @@ def check_transformer(setting: Setting) -> None:
     check_resume(setting.programs, job, setting.scratch, setting.report)
 
 
+def check_16_bits(setting: Setting) -> None:
+    job = export(setting, "mobilenet_v2")
+    list_steps(calibrate_and_train(setting, job, [64], setting.training(4, 16)), setting.report)
+
+
 def check_demo(setting: Setting) -> None:
     step_ms = calibrate_and_train(setting, DEMO, [32, 256], setting.training(4, 4))
     compare_steps(setting, "demo", step_ms)
@@ -111,6 +116,7 @@ STAGES: dict[str, Callable[[Setting], None]] = {
     "operators": lambda setting: check_operators(setting.programs, setting.report),
     "mobilenet": partial(check_image_network, "mobilenet_v2"),
     "transformer": check_transformer,
+    "int16": check_16_bits,
     "resume": check_demo_resume,
     "best": check_best_recipe,
     "kernels": lambda setting: check_kernels(setting.programs, setting.report),
