@@ -118,8 +118,7 @@ class Rewriter {
       const double steps = bias.elements<float>()[codes.size()] / (input_scale * grid.scale);
       codes.push_back(std::llround(std::clamp(steps, -0x1p46, 0x1p46)));
     }
-    node.inputs[Weighted::kBias] =
-        graph_.AddConstant(bias.name, bias.shape, codes);
+    node.inputs[Weighted::kBias] = graph_.AddConstant(bias.name, bias.shape, codes);
   }
 
   void DequantizeWeights(Node& node) {

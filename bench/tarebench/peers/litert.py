@@ -1,12 +1,18 @@
 """Runs models in LiteRT."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from tarebench.arrays import Arrays, Floats
 from tarebench.peers.quantization import Quantization
+
+
+def _quantization_of(port: dict[str, Any]) -> Quantization:
+    scale, zero_point = port["quantization"]
+    return Quantization(scale, zero_point, port["dtype"])
 
 
 class SingleInput:
@@ -18,10 +24,10 @@ class SingleInput:
 
     def __call__(self, values: Floats) -> Floats:
         [feed], [fetch] = self.litert.get_input_details(), self.litert.get_output_details()
-        self.litert.set_tensor(feed["index"], Quantization(*feed["quantization"]).quantize(values))
+        self.litert.set_tensor(feed["index"], _quantization_of(feed).quantize(values))
         self.litert.invoke()
         output = self.litert.get_tensor(fetch["index"])
-        return Quantization(*fetch["quantization"]).dequantize(output)
+        return _quantization_of(fetch).dequantize(output)
 
 
 class LiteRt:
@@ -45,12 +51,12 @@ class LiteRt:
     def __call__(self, inputs: Arrays) -> Arrays:
         signature = self.litert.get_signature_runner()
         feeds = {
-            name: Quantization(*port["quantization"], port["dtype"]).quantize(inputs[name])
+            name: _quantization_of(port).quantize(inputs[name])
             for name, port in signature.get_input_details().items()
         }
         outputs = signature(**feeds)
         return {
-            name: Quantization(*port["quantization"]).dequantize(outputs[name])
+            name: _quantization_of(port).dequantize(outputs[name])
             for name, port in signature.get_output_details().items()
         }
 

@@ -35,15 +35,15 @@ Result<int64_t> CountMismatches(std::span<const Array> expected,
   if (answer.size() != length)
     return IoError("the runner's outputs have other sizes than the simulator's");
   int64_t mismatches = 0;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const std::span bytes = answer.first(bytes_of(expected[i]));
-    Array actual = expected[i];
+  for (const Array& wanted : expected) {
+    const std::span bytes = answer.first(bytes_of(wanted));
+    Array actual = wanted;
     if (actual.integers.empty()) {
       std::ranges::copy(bytes, std::as_writable_bytes(std::span(actual.values)).begin());
     } else {
       actual = Array::OfIntegers(actual.shape, format::DecodeIntegers(bytes, ElementType::kInt64));
     }
-    mismatches += CountDifferences(expected[i], actual);
+    mismatches += CountDifferences(wanted, actual);
     answer = answer.subspan(bytes.size());
   }
   return mismatches;

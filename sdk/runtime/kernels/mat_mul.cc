@@ -24,7 +24,8 @@ class MatMulStep : public BlockStep {
     tiling_ = Tiling(output().count() / (rows_ * columns_), rows_,
                      (depth_ + columns_) * sizeof(float), panels(), threads());
     // Even if it does not pack, since it may for the smaller sizes that a run finds.
-    return CheckedBytes(static_cast<double>(input(1).count() / columns_) *
+    const size_t packed_rows = input(1).count() / columns_;
+    return CheckedBytes(static_cast<double>(packed_rows) *
                         static_cast<double>(simd::Padded(columns_)) * sizeof(float));
   }
 

@@ -67,26 +67,37 @@ class Rounder {
       : rate_(hn::Set(Floats(), finish.rate)),
         low_(hn::Set(Floats(), finish.bounds.min)),
         high_(hn::Set(Floats(), finish.bounds.max)),
-        shift_(hn::Set(Ints(), finish.zero_point - kRounderBits)) {}
+        zero_point_(finish.zero_point) {}
 
   HWY_INLINE hn::Vec<Ints> operator()(hn::Vec<Floats> real) const {
-    const auto steps = hn::Min(hn::Max(hn::Mul(real, rate_), low_), high_);
-    return hn::Add(hn::BitCast(Ints(), hn::Add(steps, hn::Set(Floats(), kRounder))), shift_);
+    constexpr int32_t kRounderBits = 0x4B400000;
+    return hn::Add(Shifted(real), hn::Set(Ints(), zero_point_ - kRounderBits));
   }
 
+#if HWY_TARGET != HWY_SCALAR
+  HWY_INLINE Pairs operator()(hn::Vec<Floats> left, hn::Vec<Floats> right) const {
+    const auto centered = hn::ConcatEven(Halves(), hn::BitCast(Halves(), Shifted(right)),
+                                         hn::BitCast(Halves(), Shifted(left)));
+    return hn::Add(centered, hn::Set(Halves(), static_cast<int16_t>(zero_point_)));
+  }
+#endif
+
  private:
-  static constexpr int32_t kRounderBits = 0x4B400000;
+  HWY_INLINE hn::Vec<Ints> Shifted(hn::Vec<Floats> real) const {
+    const auto steps = hn::Min(hn::Max(hn::Mul(real, rate_), low_), high_);
+    return hn::BitCast(Ints(), hn::Add(steps, hn::Set(Floats(), kRounder)));
+  }
 
   hn::Vec<Floats> rate_;
   hn::Vec<Floats> low_;
   hn::Vec<Floats> high_;
-  hn::Vec<Ints> shift_;
+  int32_t zero_point_;
 };
 
 // Calls write(sums, to) for each row of a tile, at one of its columns.
 template <typename Out, typename Sum, typename Write>
-TARE_INLINE void ForEachRow(const Sum* sums, const Finish& finish, const Place& place, size_t first,
-                            const Write& write) {
+HWY_INLINE void ForEachRow(const Sum* sums, const Finish& finish, const Place& place, size_t first,
+                           const Write& write) {
   const size_t stride = finish.stride;
   Out* to = static_cast<Out*>(finish.output) + place.row * stride + place.column + first;
   const Sum* const end = sums + first + place.rows * kTileWidth;
@@ -95,7 +106,7 @@ TARE_INLINE void ForEachRow(const Sum* sums, const Finish& finish, const Place& 
 
 // Applies Clamp.
 template <bool kScales, typename Sum>
-TARE_INLINE void WriteFloats(const Sum* sums, const Finish& finish, const Place& place) {
+HWY_INLINE void WriteFloats(const Sum* sums, const Finish& finish, const Place& place) {
   const auto low = hn::Set(Floats(), finish.bounds.min);
   const auto high = hn::Set(Floats(), finish.bounds.max);
   for (size_t first = 0; first < place.columns; first += kLanes) {
@@ -110,7 +121,7 @@ TARE_INLINE void WriteFloats(const Sum* sums, const Finish& finish, const Place&
 }
 
 template <typename Code, typename Sum>
-TARE_INLINE void WriteCodes(const Sum* sums, const Finish& finish, const Place& place) {
+HWY_INLINE void WriteCodes(const Sum* sums, const Finish& finish, const Place& place) {
   const Rounder round(finish);
   for (size_t first = 0; first < place.columns; first += kLanes) {
     const Scaler<Sum> scaler(finish, place.column + first);
@@ -126,9 +137,9 @@ TARE_INLINE void WriteCodes(const Sum* sums, const Finish& finish, const Place& 
 // The usual tile of a 16-bit model goes to the output straight from its registers, where many
 // steps can overlap. Returns false for any other.
 template <size_t kRows, size_t kVectors>
-TARE_INLINE bool WriteIfUsual([[maybe_unused]] const hn::Vec<Ints> (&sums)[kRows][kVectors],
-                              [[maybe_unused]] const Finish& finish,
-                              [[maybe_unused]] const Place& place) {
+HWY_INLINE bool WriteIfUsual([[maybe_unused]] const hn::Vec<Ints> (&sums)[kRows][kVectors],
+                             [[maybe_unused]] const Finish& finish,
+                             [[maybe_unused]] const Place& place) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (kVectors % 2 == 0) {
     if (finish.type != ElementType::kInt16 || finish.high_offsets != nullptr ||
@@ -144,8 +155,7 @@ TARE_INLINE bool WriteIfUsual([[maybe_unused]] const hn::Vec<Ints> (&sums)[kRows
       TARE_UNROLL
       for (size_t row = 0; row < kRows; ++row) {
         const auto codes =
-            hn::OrderedDemote2To(Halves(), round(left.RealOf<true>(sums[row][vector])),
-                                 round(right.RealOf<true>(sums[row][vector + 1])));
+            round(left.RealOf<true>(sums[row][vector]), right.RealOf<true>(sums[row][vector + 1]));
         hn::StoreU(codes, Halves(), to + row * stride + vector * kLanes);
       }
     }

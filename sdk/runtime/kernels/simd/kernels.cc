@@ -213,6 +213,31 @@ void MultiplyIntegers(const Product& product) {
                             });
 }
 
+#if HWY_ARCH_X86
+// One instruction multiplies a pair of values, so two taps cost little more than one.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void AddTwoTaps(const Tap* taps, const Place& place, const int32_t* weights,
+                           size_t weight_stride, Registers<Ints, kRows, kVectors>& registers) {
+  const auto pairs_at = [&](size_t vector) {
+    const int32_t* first = weights + vector * kLanes;
+    const auto second = hn::ShiftLeft<16>(hn::LoadU(Ints(), first + weight_stride));
+    return hn::OddEven(hn::BitCast(Halves(), second),
+                       hn::BitCast(Halves(), hn::LoadU(Ints(), first)));
+  };
+  registers.ForEach([&](hn::Vec<Ints>& sum, size_t row, size_t vector) {
+    const auto load = [&](const Tap& tap) {
+      const auto* x = static_cast<const int16_t*>(tap.first) + (place.row + row) * tap.step;
+      return hn::LoadU(Halves(), x + place.column + vector / 2 * 2 * kLanes);
+    };
+    const Pairs x = vector % 2 == 0
+                        ? hn::InterleaveWholeLower(Halves(), load(taps[0]), load(taps[1]))
+                        : hn::InterleaveWholeUpper(Halves(), load(taps[0]), load(taps[1]));
+    hn::Vec<Ints> spare = sum;
+    AddPairs(x, pairs_at(vector), sum, spare);
+  });
+}
+#endif
+
 // Returns what SumPairs does.
 template <typename Value, typename Sum, size_t kRows, size_t kVectors, bool kIsWhole>
 HWY_NOINLINE HWY_FLATTEN bool SumTaps(const Depthwise& layer, const Place& place, Sum* tile) {
@@ -222,7 +247,14 @@ HWY_NOINLINE HWY_FLATTEN bool SumTaps(const Depthwise& layer, const Place& place
   const Sum* weights = static_cast<const Sum*>(layer.weights) + place.column;
   Registers<D, kRows, kVectors> registers;
   const Tap* tap = layer.taps;
-  for (const Tap* const end = tap + layer.tap_count; tap != end; ++tap, weights += weight_stride) {
+  const Tap* const end = tap + layer.tap_count;
+#if HWY_ARCH_X86
+  if constexpr (std::is_same_v<Sum, int32_t> && kVectors % 2 == 0) {
+    for (; end - tap >= 2; tap += 2, weights += 2 * weight_stride)
+      AddTwoTaps(tap, place, weights, weight_stride, registers);
+  }
+#endif
+  for (; tap != end; ++tap, weights += weight_stride) {
     const size_t step = tap->step;
     const Value* x = static_cast<const Value*>(tap->first) + place.row * step + place.column;
     registers.ForEach([&](hn::Vec<D>& sum, size_t row, size_t vector) {
