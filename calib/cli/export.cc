@@ -12,7 +12,7 @@ Result<Answer> Export(const Options& options) {
       fmt::format(
           "Wrote {}: {}, {}{}.\nOther runtimes round in their own way, so check "
           "its accuracy there.\n",
-          options.output.string(), found.format == "onnx" ? "ONNX QDQ" : "int8 TFLite",
+          options.output.string(), found.format == "onnx" ? "ONNX QDQ" : "quantized TFLite",
           FormatBytes(found.bytes),
           found.float_ops > 0 ? ", with " + FormatCount(found.float_ops, "float layer") : ""),
       {{"output", options.output.string()},

@@ -222,7 +222,9 @@ class Flags {
         .add_option("--weight-bits", flags.weight_bits,
                     "Of all but the first and last layers: 2 to 8 (default: 8)")
         ->check(Between(known_.fewest_bits, known_.most_bits));
-    command.add_option("--activation-bits", flags.activation_bits, "Of what those layers read")
+    command
+        .add_option("--activation-bits", flags.activation_bits,
+                    "Of what those layers read: 2 to 8; or of every tensor: 9 to 16")
         ->check(Between(known_.fewest_bits, known_.most_bits));
   }
 
@@ -243,7 +245,7 @@ class Flags {
     Samples(command, fmt::format("Calibrate on this many (default: {})", known_.default_samples));
     Recipe(command);
     command.add_flag("--simulate-only", options_.simulate_only,
-                     "Allow what the device cannot run, such as 9 to 16 bits");
+                     "Allow what the device cannot run, such as weights of 9 to 16 bits");
     Path(command, "--report", options_.report,
          "Write an HTML page that shows where the error is; --json then has its numbers");
     CLI::Option* metric = Metric(command, "Your own measure of accuracy");
@@ -251,8 +253,9 @@ class Flags {
         ->needs(metric);
     RecipeOptions& flags = options_.recipe;
     command
-        .add_option("--observer", flags.observer,
-                    "How the range of each activation is chosen (default: mse)")
+        .add_option(
+            "--observer", flags.observer,
+            "How the range of each activation is chosen (default: mse, or minmax above 8 bits)")
         ->type_name("minmax|moving-average|percentile|mse|mae|lp|l2|kl");
     command.add_option("--percentile", flags.percentile, "For --observer percentile")
         ->check(CLI::Range(50.0, 100.0).description(""));
@@ -401,10 +404,10 @@ constexpr CommandSpec kCommands[] = {
      &Flags::Eval},
     {Command::kValidate, "validate", "Prove that other CPUs compute the simulator's bytes",
      &Flags::Validate},
-    {Command::kBench, "bench", "Time a .tare model here or on a device, with int8 in and out",
-     &Flags::Bench},
+    {Command::kBench, "bench",
+     "Time a .tare model here or on a device, with quantized inputs and outputs", &Flags::Bench},
     {Command::kExport, "export",
-     "Write a .tare model as ONNX QDQ or int8 TFLite, for other runtimes", &Flags::Export},
+     "Write a .tare model as ONNX QDQ or quantized TFLite, for other runtimes", &Flags::Export},
     {Command::kDoctor, "doctor", "Show what this machine has, and how to get what it lacks",
      &Flags::Doctor},
 };

@@ -9,6 +9,8 @@ unity_library(
         "activation.cc",
         "lower.cc",
         "pin.cc",
+        "room_for_bias.cc",
+        "room_for_bias.h",
         "sixteen_by_eight.cc",
         "sixteen_by_eight.h",
     ],

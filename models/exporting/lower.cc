@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/exporting/activation.h"
+#include "models/exporting/room_for_bias.h"
 #include "models/exporting/sixteen_by_eight.h"
 #include "models/quant/constants.h"
 #include "models/quant/precision.h"
@@ -213,7 +214,8 @@ Result<Graph> Lower(Graph frozen, Format format) {
   };
   if (std::ranges::any_of(frozen.values, is_beyond_int8)) {
     return Unsupported(
-        "it is simulate-only, and int8 cannot hold its grids; make it without --simulate-only");
+        "it is simulate-only, and so holds floats in place of its quantized values; make it again "
+        "without --simulate-only");
   }
   if (std::ranges::any_of(frozen.values, &Value::block_size))
     return Unsupported("weights in blocks cannot be exported");
@@ -225,7 +227,11 @@ Result<Graph> Lower(Graph frozen, Format format) {
         QuantizeWeights(value.elements<float>(), value.channel_grids));
   }
   if (format == Format::kTflite) frozen = ToSixteenByEight(std::move(frozen));
-  for (const Node& node : std::exchange(frozen.nodes, {})) {
+  for (Node& node : std::exchange(frozen.nodes, {})) {
+    // ONNX Runtime turns a float bias into int32 as it loads the model.
+    if (format == Format::kOnnx && ScalesInFloat(frozen, node) &&
+        frozen.values[node.inputs[0]].grid && !IsHybridOfInt8(frozen, node))
+      MakeRoomForBias(frozen, node, 0x1p30);
     TARE_RETURN_IF_ERROR(At("node '" + node.name + "'", Lowerer(frozen, node, format).Run()));
   }
   Prune(frozen);

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/exporting/room_for_bias.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
@@ -111,12 +112,14 @@ class Rewriter {
 
   void RoundBias(Node& node) {
     const double input_scale = graph_.values[node.inputs[0]].grid->scale;
+    // LiteRT's sums have 48 bits, and it takes a multiplier below 2^-31 for 0.
+    const double output_scale = GridFor(node.output, /*in_int16=*/true)->scale;
+    MakeRoomForBias(graph_, node, 0x1p46, 0x1p-30 * output_scale / input_scale);
     const Value bias = graph_.values[node.inputs[Weighted::kBias]];
     std::vector<int64_t> codes;
     for (const AffineParams& grid : WeightGridsOf(graph_, node)) {
-      // LiteRT's sums have 48 bits.
       const double steps = bias.elements<float>()[codes.size()] / (input_scale * grid.scale);
-      codes.push_back(std::llround(std::clamp(steps, -0x1p46, 0x1p46)));
+      codes.push_back(std::llround(steps));
     }
     node.inputs[Weighted::kBias] = graph_.AddConstant(bias.name, bias.shape, codes);
   }

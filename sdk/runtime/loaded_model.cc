@@ -42,7 +42,7 @@ Result<std::shared_ptr<const LoadedModel>> LoadedModel::Load(std::span<const std
   const schema::Model* root = verified.root;
   if (format::IsSimulateOnly(*root)) {
     return Unsupported(
-        "it was written with --simulate-only, and has widths or weights that no device runs; use "
+        "it was written with --simulate-only, so no device runs it; make it again without, or use "
         "`tare run` or `tare eval` with --engine sim");
   }
   TARE_RETURN_IF_ERROR(CheckKernelsAreLinked(*root));

@@ -131,11 +131,11 @@ typedef struct tare_tensor {
   /* For each axis, the named dimension that is its size, or NULL. */
   const char* const* dimension_names;
   size_t element_count;
-  /* The int8 code q stands for (q - zero_point) * scale. */
+  /* The quantized value q stands for (q - zero_point) * scale. */
   float scale;
   int32_t zero_point;
   /* TARE_FLOAT32 next to a layer that is in float, and TARE_INT32 or TARE_INT64 where the
-   * source model has integers or booleans. Only TARE_INT8 has codes. */
+   * source model has integers or booleans. Only TARE_INT8 and TARE_INT16 are quantized. */
   tare_type type;
   /* Of an input of indices, such as token ids: the rows that they choose among. Otherwise 0. */
   size_t index_limit;

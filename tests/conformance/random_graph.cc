@@ -157,7 +157,7 @@ Recipe RandomGraph::DrawRecipe(Widths widths) {
     if (IsProduct(node.op) && (widths == Widths::kDynamic || (mixes && OneIn(4))))
       rule.dynamic = true;
     if (mixes && RuleOf(node.op) == QuantRule::kWeighted && OneIn(2))
-      rule.output = OneIn(2) ? Rule::Output::kFloat : Rule::Output::kInt16;
+      rule.output = OneIn(2) || rule.dynamic ? Rule::Output::kFloat : Rule::Output::kInt16;
     if ((widths == Widths::kInt16 || mixes) && OneIn(2)) continue;
     rule.weights.bits = Int(kFewestBits, kDeviceBits);
     if (rule.weights.bits < kDeviceBits && OneIn(2)) rule.weights.grid = GridKind::kUniform;

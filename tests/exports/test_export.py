@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 from ai_edge_litert import schema_py_generated as schema
 
 from tarebench.arrays import in_calls
@@ -82,6 +83,17 @@ class ExportTest(unittest.TestCase):
         for name, batch in [("windows", 1), ("arithmetic", 4), ("activations", 8), ("sampling", 2)]:
             with self.subTest(name):
                 self.check(name, "--activation-bits=16", batch=batch, steps=0, in_float=None)
+
+    def test_16_bits_keep_the_bias_of_a_dead_channel(self):
+        random = np.random.default_rng(0)
+        weights = random.normal(size=(3, 2, 1, 1)) * np.reshape([1, 1e-6, 1e-12], (3, 1, 1, 1))
+        model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+            g (float[1, 2, 4, 4] x) => (float[1, 3, 4, 4] y) <float[3] b = {1, -2, 3}>
+            { y = Conv (x, w, b) }""")
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weights.astype("f"), "w"))
+        onnx.save(model, self.folder / "dead.onnx")
+        np.savez(self.folder / "dead_inputs.npz", x=random.normal(size=(4, 2, 4, 4)).astype("f"))
+        self.check("dead", "--activation-bits=16", steps=0, in_float=None, folder=self.folder)
 
     def test_precisions_mixed_layer_by_layer(self):
         for key in "output = 'int16'", "output = 'float'", "dynamic = true":

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 
 namespace tare::equalize {
 namespace {
@@ -31,7 +32,7 @@ bool Commutes(const Graph& graph, const Node& node) {
   if (const auto* reduction = As<Reduction>(op))
     return reduction->axes.back() + 1 < std::ssize(input);
   if (const auto* pad = As<Pad>(op)) return pad->value == 0;
-  return (TakesImages(op) && !HasWeights(op)) || As<Reshape>(op) != nullptr;
+  return (TakesImages(op) && !HasWeights(op)) || As<Reshape>(op) != nullptr || Converts(op);
 }
 
 // The inputs whose factors the output has.
@@ -110,11 +111,13 @@ class Finder {
   bool CanBeRescaled(const ChannelGroup& group) const {
     if (group.writers.empty() || group.readers.empty()) return false;
     const Dim channels = graph_.values[graph_.nodes[group.writers[0]].output].shape.back();
-    return std::ranges::all_of(group.values, [&](ValueId id) {
-      const Value& value = graph_.values[id];
-      return !fixed_[id] && value.grid && !value.constant && !value.shape.empty() &&
-             value.shape.back() == channels;
-    });
+    const auto is_rounded = [&](ValueId id) { return RoundingOf(graph_, group, id).has_value(); };
+    return std::ranges::any_of(group.values, is_rounded) &&
+           std::ranges::all_of(group.values, [&](ValueId id) {
+             const Value& value = graph_.values[id];
+             return !fixed_[id] && !value.constant && !value.shape.empty() &&
+                    value.shape.back() == channels;
+           });
   }
 
   std::vector<ValueId> FindPooled(const ChannelGroup& group) const {
@@ -165,6 +168,14 @@ std::optional<Gate> GateOf(const Node& node) {
     if (AreAlike(table->expression, x * known.gate)) return known;
   }
   return std::nullopt;
+}
+
+std::optional<AffineParams> RoundingOf(const Graph& graph, const ChannelGroup& group, ValueId id) {
+  const bool is_dynamic = std::ranges::any_of(group.readers, [&](size_t index) {
+    const Node& reader = graph.nodes[index];
+    return reader.inputs[0] == id && DynamicRuleOf(reader.op) != nullptr;
+  });
+  return is_dynamic ? FullGrid(kDeviceBits) : graph.values[id].grid;
 }
 
 std::vector<ChannelGroup> FindChannelGroups(const Graph& graph, std::span<const ValueId> kept) {

@@ -34,7 +34,10 @@ struct ChannelGroup {
   bool takes_offsets = false;
 };
 
-// Of the integer layers of a placed graph, in the order of execution. None holds a `kept` value.
+// The limits that one of the group's tensors is rounded within, beforehand or on each call.
+std::optional<AffineParams> RoundingOf(const Graph& graph, const ChannelGroup& group, ValueId id);
+
+// Of a placed graph, in the order of execution. Each holds a rounded value, and no `kept` one.
 std::vector<ChannelGroup> FindChannelGroups(const Graph& graph, std::span<const ValueId> kept);
 
 }  // namespace tare::equalize

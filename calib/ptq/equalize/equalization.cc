@@ -92,6 +92,8 @@ std::vector<ValueId> ValuesFor(const Graph& graph, const ChannelGroup& group) {
 }  // namespace
 
 Result<Equalizer> Equalizer::Create(Prepared& model) {
+  // It has no data.
+  if (model.recipe().dynamic.is_on()) return Equalizer(model, {});
   const Graph& graph = model.graph();
   // Training compares these with the float model's.
   std::vector<ValueId> kept = ImitatedTensors(graph);

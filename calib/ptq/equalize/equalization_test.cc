@@ -111,6 +111,14 @@ TEST_F(EqualizationTest, CrossesAHardSwish) {
   ExpectAGainOf(12);
 }
 
+TEST_F(EqualizationTest, CrossesFloatTensors) {
+  EndInDepthwise(Add(LookupTable{x_ * Clamp(x_ + 3.0f, {0, 6}) / 6.0f}, {Uneven()}));
+  for (const Rule& rule :
+       {Rule{.name = "0", .output = Rule::Output::kFloat}, Rule{.name = "0", .keep_float = true},
+        Rule{.name = "2", .dynamic = true}, Rule{.op = "conv", .dynamic = true}})
+    ExpectAGainOf(10, {.rules = {rule}});
+}
+
 TEST_F(EqualizationTest, CrossesASilu) {
   EndInDepthwise(Add(LookupTable{x_ * Apply(Function::kSigmoid, x_)}, {Uneven()}));
   // Its gate stops at 8.

@@ -12,7 +12,14 @@ namespace {
 
 constexpr double kTiny = 1e-30;
 
+// Stands for a tensor that stays in float.
+constexpr AffineParams kFloatGrid{.min = -(1 << 23), .max = (1 << 23) - 1};
+
 double StepsOf(const AffineParams& grid) { return grid.max - grid.min; }
+
+double StepsOf(const Value& weights) {
+  return StepsOf(weights.channel_grids.empty() ? kFloatGrid : weights.channel_grids[0]);
+}
 
 // The share of a signal that rounding spoils.
 at::Tensor Spoiled(const at::Tensor& steps, const at::Tensor& variances) {
@@ -55,7 +62,7 @@ NoiseModel::NoiseModel(const Graph& graph, const ChannelGroup& group,
   const auto is_pooled = [&](ValueId id) { return std::ranges::count(group.pooled, id) > 0; };
   for (const ValueId id : group.values) {
     if (is_pooled(id)) continue;
-    const AffineParams& grid = graph.values[id].grid.value();
+    const AffineParams grid = RoundingOf(graph, group, id).value_or(kFloatGrid);
     activations_.push_back({AsClipped(statistics.at(id), BitsOf(grid)), StepsOf(grid)});
   }
   shares_ = activations_[0].seen.mean.new_zeros(activations_[0].seen.mean.sizes());
@@ -65,7 +72,7 @@ NoiseModel::NoiseModel(const Graph& graph, const ChannelGroup& group,
     const ValueId id = node.inputs[Weighted::kWeights];
     const at::Tensor rows = parameters.Fold(node).weights.flatten(1);
     writers_.push_back({rows.abs().amax(1).to(at::kDouble), rows.square().mean(1),
-                        StepsOf(graph.values[id].channel_grids[0]), one_scale.contains(id)});
+                        StepsOf(graph.values[id]), one_scale.contains(id)});
     const float bound = BoundsOf(node.op)->max;
     if (std::isinf(bound)) continue;
     // Other samples may reach higher.
@@ -83,7 +90,7 @@ NoiseModel::NoiseModel(const Graph& graph, const ChannelGroup& group,
     const at::Tensor outputs = parts.sum(2);
     shares_.add_(parts.div(outputs.unsqueeze(2).add(kTiny)).sum(1).flatten().div(outputs.numel()));
     readers_.push_back({weights.abs().amax(2), inputs.mul(weights.size(2)), outputs,
-                        StepsOf(graph.values[id].channel_grids[0]), one_scale.contains(id)});
+                        StepsOf(graph.values[id]), one_scale.contains(id)});
   }
 }
 

@@ -1,6 +1,8 @@
 #include "calib/ptq/equalize/rewrite.h"
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,7 +29,10 @@ Status AppendGated(Graph& graph, const Node& table, const at::Tensor& factors) {
   const int64_t channels = factors.numel();
   const ValueId weights = graph.AddConstant(name + "/factors", {channels, 1},
                                             sim::ToVector<float>(factors.to(at::kFloat)));
-  graph.values[weights].channel_grids.assign(channels, {.min = -kMaxWeight, .max = kMaxWeight});
+  std::optional<AffineParams> grid = graph.values[table.inputs[0]].grid;
+  if (grid) grid = FullGrid(std::max(BitsOf(*grid), kDeviceBits));
+  if (grid)
+    graph.values[weights].channel_grids.assign(channels, {.min = -kMaxWeight, .max = kMaxWeight});
   const ValueId zeros =
       graph.AddConstant(name + "/zeros", {channels}, std::vector<float>(channels));
   ChannelAffine restore;
@@ -37,7 +42,7 @@ Status AppendGated(Graph& graph, const Node& table, const at::Tensor& factors) {
   graph.nodes.back().origin = NodeOrigin::kGateInput;
   TARE_ASSIGN_OR_RETURN(const ValueId opening,
                         graph.AddNode(table.name + "/gate", LookupTable{gate}, {restored}));
-  graph.values[restored].grid = graph.values[opening].grid = FullGrid(kDeviceBits);
+  graph.values[restored].grid = graph.values[opening].grid = grid;
   graph.nodes.push_back({table.name, Multiply{}, {table.inputs[0], opening}, table.output});
   return {};
 }

@@ -13,7 +13,13 @@ namespace {
 
 bool Weighs(const Node& node) { return IsProduct(node.op) || IsEmbedding(node.op); }
 
-Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
+Status CheckRuleApplies(const Graph& graph, const Recipe& recipe, const Rule& rule) {
+  if (rule.output == Rule::Output::kInt16 &&
+      (recipe.dynamic.is_on() || rule.dynamic == true || rule.keep_float == true)) {
+    return InvalidArgument(
+        "a layer that is dynamic or kept in float gives floats, so its result cannot be int16; "
+        "leave out `output`");
+  }
   std::vector<std::string> names;
   // Of the layers whose names match.
   std::vector<std::string> ops;
@@ -42,8 +48,7 @@ Status CheckRuleApplies(const Graph& graph, const Rule& rule) {
   if ((rule.output && !has_bias) || (rule.dynamic && !has_product)) {
     return InvalidArgument(
         fmt::format("`{}` is for convolutions and linear layers, and no layer with the name '{}' "
-                    "and the op '{}' "
-                    "is one; `tare inspect` lists the layers",
+                    "and the op '{}' is one; `tare inspect` lists the layers",
                     rule.output && !has_bias ? "output" : "dynamic", rule.name, rule.op));
   }
   if (!has_weights && rule.weights != QuantizerRecipe{} && rule.activations == QuantizerRecipe{} &&
@@ -67,7 +72,7 @@ Status CheckRulesApply(const Graph& graph, const Recipe& recipe) {
   for (size_t i = 0; i < recipe.rules.size(); ++i) {
     const Rule& rule = recipe.rules[i];
     TARE_RETURN_IF_ERROR(At(rule.origin.empty() ? fmt::format("rule[{}]", i) : rule.origin,
-                            CheckRuleApplies(graph, rule)));
+                            CheckRuleApplies(graph, recipe, rule)));
   }
   return {};
 }

@@ -66,10 +66,26 @@ void PlaceWeights(Graph& graph, const Recipe& recipe) {
   }
 }
 
+// For each value: whether a rule asks for it in int16, or it follows such a one with no weights
+// between.
+std::vector<bool> FindWideResults(const Graph& graph, const Recipe& recipe) {
+  std::vector<bool> wide(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    wide[node.output] =
+        graph.values[node.output].grid &&
+        ((RuleOf(node.op) == QuantRule::kWeighted &&
+          Ruled(recipe, node, &Rule::output) == Rule::Output::kInt16) ||
+         (!IsProduct(node.op) &&
+          std::ranges::any_of(node.inputs, [&](ValueId id) -> bool { return wide[id]; })));
+  }
+  return wide;
+}
+
 // For each node, the width at which it must read its activations, if it minds.
 std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe& recipe) {
   const std::vector<bool> inner = FindInnerLayers(graph);
   const int32_t full = FullBits(recipe.activations);
+  const std::vector<bool> wide = FindWideResults(graph, recipe);
   std::vector<std::optional<int32_t>> demands(graph.nodes.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Op& op = graph.nodes[i].op;
@@ -79,6 +95,7 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
                (full > kDeviceBits && RuleOf(op) != QuantRule::kSharedGrid)) {
       demands[i] = full;
     }
+    if (demands[i] == full && wide[graph.nodes[i].inputs[0]]) demands[i] = kMostBits;
     for (const Rule& rule : recipe.rules) {
       if (rule.activations.bits && Applies(rule, graph.nodes[i]))
         demands[i] = rule.activations.bits;
@@ -98,6 +115,7 @@ void PlaceActivations(Graph& graph, const std::vector<std::optional<int32_t>>& d
                       const Recipe& recipe) {
   const int32_t full_bits = FullBits(recipe.activations);
   const std::vector<ValueId> owners = FindGridOwners(graph);
+  const std::vector<bool> wide = FindWideResults(graph, recipe);
   constexpr int32_t kNoDemand = 0;
   std::vector<int32_t> widths(graph.values.size(), kNoDemand);
   const auto demand = [&](ValueId id, int32_t bits) {
@@ -113,9 +131,7 @@ void PlaceActivations(Graph& graph, const std::vector<std::optional<int32_t>>& d
   for (const Port& input : graph.inputs) demand(input.value, kDeviceBits);
   for (const Node& node : graph.nodes) {
     if (!CanNarrow(node.op)) demand(node.output, kDeviceBits);
-    if (RuleOf(node.op) == QuantRule::kWeighted &&
-        Ruled(recipe, node, &Rule::output) == Rule::Output::kInt16)
-      demand(node.output, kMostBits);
+    if (wide[node.output]) demand(node.output, kMostBits);
     if (!graph.values[node.output].grid) continue;
     for (const ValueId input : ActivationInputs(node)) {
       if (graph.values[input].constant) graph.values[input].grid.emplace();

@@ -128,7 +128,10 @@ TEST(PlaceTest, WidthsFollowTheRecipe) {
        "first(f wf)f a(f wf)f b(f wf)f sum(f f)f last/quantize(f)8 last(8 w8)8 "
        "softmax/dequantize(8)f softmax(f)f"},
       {"a result in 16 bits", Bits(8, 8, {{.name = "last", .output = Rule::Output::kInt16}}),
-       "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last(8 w8)16 softmax(16)8"},
+       "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last(8 w8)16 softmax(16)16"},
+      {"it stays in 16 bits up to the next layer with weights",
+       Bits(8, 8, {{.name = "[ab]", .output = Rule::Output::kInt16}}),
+       "first(8 w8)8 a(8 w8)16 b(16 w8)16 sum(8 16)16 last(16 w8)8 softmax(8)8"},
       {"what follows a float result stays in float",
        Bits(8, 8, {{.name = "last", .output = Rule::Output::kFloat}}),
        "first(8 w8)8 a(8 w8)8 b(8 w8)8 sum(8 8)8 last(8 w8)f softmax(f)f"},
@@ -205,6 +208,8 @@ TEST(PlaceTest, ARuleThatChangesNothingIsAnError) {
               HasSubstr("fully_connected, add, softmax (did you mean 'add'?)"));
   EXPECT_THAT(error({.name = "sum", .weights = {.bits = 4}}), HasSubstr("only about weights"));
   EXPECT_THAT(error({.name = "sum", .dynamic = true}), HasSubstr("`dynamic` is for convolutions"));
+  EXPECT_THAT(error({.output = Rule::Output::kInt16, .dynamic = true}),
+              HasSubstr("its result cannot be int16"));
 }
 
 std::pair<Graph, Recipe> RandomCase(std::mt19937& random) {
