@@ -32,6 +32,8 @@ device_library(
             "HWY_DISABLE_PCLMUL_AES",
             "TARE_SIMD_KERNELS=" + table,
         ],
+        # A wildcard would skip it on the host, and CI counts that as a failure.
+        tags = ["manual"] if cpu == "armv7" else [],
         target_compatible_with = ["@platforms//cpu:" + cpu] if cpu else [],
         deps = [":interface"],
     )
