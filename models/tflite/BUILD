@@ -40,6 +40,7 @@ unity_library(
         "names.cc",
         "names.h",
         "nearest.h",
+        "node_writer.h",
         "operators.cc",
         "pool.cc",
         "recurrent.cc",

@@ -5,22 +5,14 @@
 #include <string>
 
 #include "models/quant/precision.h"
+#include "models/tflite/node_writer.h"
 #include "models/tflite/write_table.h"
 
 namespace tare::exporting::to_tflite {
 namespace {
 
-struct FloatWriter {
-  const Graph& graph;
-  const Node& node;
-  const std::vector<Tensor>& inputs;
-  const Form output;
-  ModelWriter& out;
-
-  using Written = Result<Tensor>;
-
-  const Tensor& x() const { return inputs[0]; }
-  const Value& weights() const { return graph.values[node.inputs[Weighted::kWeights]]; }
+struct FloatWriter : NodeWriter {
+  const Value& weights() const { return Operand(Weighted::kWeights); }
 
   Result<std::vector<float>> WeightScales() const {
     std::vector<float> scales;
@@ -134,7 +126,7 @@ bool NeedsFloatWriter(const Graph& graph, const Node& node) {
 
 Result<Tensor> WriteFloat(const Graph& graph, const Node& node, const std::vector<Tensor>& inputs,
                           ModelWriter& writer) {
-  return std::visit(FloatWriter{graph, node, inputs, FormOf(graph.values[node.output]), writer},
+  return std::visit(FloatWriter{{graph, node, inputs, FormOf(graph.values[node.output]), writer}},
                     node.op);
 }
 

@@ -11,6 +11,7 @@
 #include "models/exporting/lower.h"
 #include "models/passes/permutation.h"
 #include "models/tflite/nearest.h"
+#include "models/tflite/node_writer.h"
 #include "models/tflite/write_float.h"
 #include "models/tflite/write_table.h"
 
@@ -38,17 +39,7 @@ std::optional<Padding> PaddingOf(const Window2d& window, const Shape& from, cons
   return same ? std::optional(Padding::SAME) : std::nullopt;
 }
 
-struct OperatorWriter {
-  const Graph& graph;
-  const Node& node;
-  const std::vector<Tensor>& inputs;
-  const Form output;
-  ModelWriter& out;
-
-  using Written = Result<Tensor>;
-
-  const Tensor& x() const { return inputs[0]; }
-  const Value& Operand(size_t position) const { return graph.values[node.inputs[position]]; }
+struct OperatorWriter : NodeWriter {
   // For an operator whose output must have its input's grid.
   Form LikeInput(const Shape& shape) const { return {shape, x().grid, x().type}; }
   Tensor OnOwnGrid(const Tensor& y) const { return out.Clamp(out.Requantize(y, output.grid), {}); }
@@ -241,7 +232,8 @@ struct OperatorWriter {
       const std::vector operands{out.Reshape(y, three)};
       three[1] = shape[axis] = output.shape[axis];
       const Node part{node.name, *op};
-      TARE_ASSIGN_OR_RETURN(y, (OperatorWriter{graph, part, operands, LikeInput(three), out}(*op)));
+      TARE_ASSIGN_OR_RETURN(y,
+                            (OperatorWriter{{graph, part, operands, LikeInput(three), out}}(*op)));
     }
     return out.Reshape(y, shape);
   }
@@ -347,7 +339,7 @@ Result<Tensor> WriteOperator(const Graph& graph, const Node& node,
                              const std::vector<Tensor>& inputs, ModelWriter& writer) {
   if (NeedsFloatWriter(graph, node)) return WriteFloat(graph, node, inputs, writer);
   const Value& output = graph.values[node.output];
-  return std::visit(OperatorWriter{graph, node, inputs, FormOf(output), writer}, node.op);
+  return std::visit(OperatorWriter{{graph, node, inputs, FormOf(output), writer}}, node.op);
 }
 
 }  // namespace tare::exporting::to_tflite

@@ -216,6 +216,7 @@ device_library(
     hdrs = [
         "aligned_bytes.h",
         "memory_budget.h",
+        "multiples.h",
     ],
     copts = FOR_SIZE,
     visibility = [":__subpackages__"],

@@ -33,6 +33,8 @@ unity_test(
     name = "conformance_test",
     srcs = [
         "conformance_test.cc",
+        "edge_cases_test.cc",
+        "engines.h",
         "gpu_sums_test.cc",
     ],
     deps = [

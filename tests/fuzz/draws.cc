@@ -1,8 +1,21 @@
 #include "tests/fuzz/draws.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "sdk/arith/function.h"
+
 namespace tare::fuzz {
+namespace {
+
+draft::WindowAxis DrawWindowAxis(Dice& dice) {
+  const int32_t size = dice.OneIn(16) ? DrawSize(dice, 9) : dice.Int(1, 5);
+  const auto rarely = [&] { return dice.OneIn(3) ? DrawSize(dice, 3) : 1; };
+  const auto padding = [&] { return dice.OneIn(8) ? DrawSize(dice, 5) : dice.Int(0, size - 1); };
+  return {size, rarely(), rarely(), padding(), padding()};
+}
+
+}  // namespace
 
 int32_t DrawSize(Dice& dice, int32_t usual_max) {
   if (dice.OneIn(64)) return dice.OneOf({255, 256, 257, 2049, 65535, 65536, 65537, 1 << 23});
@@ -29,5 +42,24 @@ float DrawScale(Dice& dice) {
 }
 
 int32_t DrawBits(Dice& dice) { return dice.OneIn(4) ? dice.Int(2, 7) : 8; }
+
+uint8_t DrawFunction(Dice& dice) {
+  return static_cast<uint8_t>(dice.Int(0, static_cast<int>(Function::kKeep)));
+}
+
+std::unique_ptr<draft::Bounds> DrawBounds(Dice& dice) {
+  if (dice.OneIn(2)) return nullptr;
+  const float min = DrawReal(dice);
+  return std::make_unique<draft::Bounds>(min, std::max(min, DrawReal(dice)));
+}
+
+std::unique_ptr<draft::Window> DrawWindow(Dice& dice) {
+  // These two have kernels of their own.
+  const draft::WindowAxis common =
+      dice.OneOf<draft::WindowAxis>({{3, 1, 1, 1, 1}, {1, 1, 1, 0, 0}});
+  return std::make_unique<draft::Window>(
+      dice.OneIn(3) ? draft::Window{common, common}
+                    : draft::Window{DrawWindowAxis(dice), DrawWindowAxis(dice)});
+}
 
 }  // namespace tare::fuzz

@@ -107,7 +107,7 @@ class Grower {
   void DrawAttribute(int32_t& axis) { axis = DrawAxis(); }
   void DrawAttribute(float& real) { real = std::abs(DrawReal(dice_)); }
   void DrawAttribute(uint8_t& function) {
-    function = dice_.OneIn(4) ? DrawFunction() : static_cast<uint8_t>(Function::kLess);
+    function = dice_.OneIn(4) ? DrawFunction(dice_) : static_cast<uint8_t>(Function::kLess);
   }
   template <typename Enum>
   void DrawAttribute(Enum& value) {
@@ -194,9 +194,6 @@ class Grower {
 
   int32_t DrawAxis() { return dice_.Int(0, std::max(static_cast<int32_t>(rank()) - 1, 0)); }
 
-  uint8_t DrawFunction() {
-    return static_cast<uint8_t>(dice_.Int(0, static_cast<int>(Function::kKeep)));
-  }
   template <typename Enum>
   Enum DrawEnum() {
     return static_cast<Enum>(dice_.Int(0, static_cast<int>(Enum::MAX)));
@@ -232,29 +229,9 @@ class Grower {
     return constant;
   }
 
-  std::unique_ptr<draft::Bounds> DrawBounds() {
-    if (dice_.OneIn(2)) return nullptr;
-    const float min = DrawReal(dice_);
-    return std::make_unique<draft::Bounds>(min, std::max(min, DrawReal(dice_)));
-  }
-
-  draft::WindowAxis DrawWindowAxis() {
-    const int32_t size = dice_.OneIn(16) ? DrawSize(dice_, 9) : dice_.Int(1, 5);
-    const auto rarely = [&] { return dice_.OneIn(3) ? DrawSize(dice_, 3) : 1; };
-    const auto padding = [&] {
-      return dice_.OneIn(8) ? DrawSize(dice_, 5) : dice_.Int(0, size - 1);
-    };
-    return {size, rarely(), rarely(), padding(), padding()};
-  }
-
   template <typename Op>
   Op WithWindow(Op op) {
-    // These two have kernels of their own.
-    const draft::WindowAxis common =
-        dice_.OneOf<draft::WindowAxis>({{3, 1, 1, 1, 1}, {1, 1, 1, 0, 0}});
-    op.window = std::make_unique<draft::Window>(
-        dice_.OneIn(3) ? draft::Window{common, common}
-                       : draft::Window{DrawWindowAxis(), DrawWindowAxis()});
+    op.window = DrawWindow(dice_);
     return op;
   }
 
@@ -277,7 +254,7 @@ class Grower {
 
   template <typename Op>
   uint32_t AppendWeighted(Op op, const Shape& shape) {
-    op.bounds = DrawBounds();
+    op.bounds = DrawBounds(dice_);
     if (type_ == ElementType::Int16 || dice_.OneIn(3)) return AppendHybrid(std::move(op), shape);
     if (!grid_) {
       return model_.AddNode(std::move(op),
@@ -375,15 +352,15 @@ class Grower {
         grid && std::is_same_v<Op, draft::MultiplyT>
             ? scale() * grid->scale / DrawRatio(dice_, kMultiplyLimits, 0.01f)
             : scale() / DrawRatio(dice_, kAddLimits, 0.5f);
-    op.bounds = DrawBounds();
-    if constexpr (requires { op.function; }) op.function = DrawFunction();
+    op.bounds = DrawBounds(dice_);
+    if constexpr (requires { op.function; }) op.function = DrawFunction(dice_);
     return model_.AddNode(std::move(op), operands, rank(), OutputGrid(output_scale));
   }
 
   uint32_t Append(draft::LookupTableT op) {
     op.expression.emplace_back(static_cast<uint8_t>(Function::kInput), 0, 0, 0);
     for (uint32_t term = 1; !dice_.OneIn(4); ++term) {
-      const uint8_t function = DrawFunction();
+      const uint8_t function = DrawFunction(dice_);
       const uint32_t other = dice_.Below(term);
       op.expression.emplace_back(function, term - 1, other, DrawReal(dice_));
     }

@@ -82,10 +82,10 @@ std::vector<bool> FindWideResults(const Graph& graph, const Recipe& recipe) {
 }
 
 // For each node, the width at which it must read its activations, if it minds.
-std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe& recipe) {
+std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe& recipe,
+                                                const std::vector<bool>& wide) {
   const std::vector<bool> inner = FindInnerLayers(graph);
   const int32_t full = FullBits(recipe.activations);
-  const std::vector<bool> wide = FindWideResults(graph, recipe);
   std::vector<std::optional<int32_t>> demands(graph.nodes.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Op& op = graph.nodes[i].op;
@@ -112,10 +112,8 @@ bool CanNarrow(const Op& op) {
 
 // Values that share a grid are as wide as the widest that is asked of them.
 void PlaceActivations(Graph& graph, const std::vector<std::optional<int32_t>>& demands,
-                      const Recipe& recipe) {
-  const int32_t full_bits = FullBits(recipe.activations);
+                      const std::vector<bool>& wide, int32_t full_bits) {
   const std::vector<ValueId> owners = FindGridOwners(graph);
-  const std::vector<bool> wide = FindWideResults(graph, recipe);
   constexpr int32_t kNoDemand = 0;
   std::vector<int32_t> widths(graph.values.size(), kNoDemand);
   const auto demand = [&](ValueId id, int32_t bits) {
@@ -192,8 +190,9 @@ Result<Graph> Place(Graph graph, const Recipe& recipe) {
   TARE_RETURN_IF_ERROR(PrepareForGrids(graph));
   DropFloatCopies(graph);
   PlaceWeights(graph, recipe);
-  const std::vector<std::optional<int32_t>> demands = FindDemands(graph, recipe);
-  PlaceActivations(graph, demands, recipe);
+  const std::vector<bool> wide = FindWideResults(graph, recipe);
+  const std::vector<std::optional<int32_t>> demands = FindDemands(graph, recipe, wide);
+  PlaceActivations(graph, demands, wide, FullBits(recipe.activations));
   TARE_RETURN_IF_ERROR(NarrowForReaders(graph, demands));
   return graph;
 }

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace tare::runtime::kernels {
+#include "sdk/runtime/multiples.h"
 
-constexpr size_t DivideUp(size_t n, size_t divisor) { return (n + divisor - 1) / divisor; }
+namespace tare::runtime::kernels {
 
 // Cuts several matrix multiplications of one shape into tasks. Each has a block of rows, which
 // stays in the cache, and some panels of columns.
@@ -29,8 +29,8 @@ class Tiling {
     // Several for each thread, so that they finish together.
     const size_t least_tasks = threads == 1 ? 1 : 4 * threads;
     const size_t most = std::clamp(kBlockBytes / row_bytes, 2 * kRowStep, 16 * kRowStep);
-    most_rows_ = std::min(rows, DivideUp(most, kRowStep) * kRowStep);
-    block_rows_ = DivideUp(DivideUp(rows, DivideUp(rows, most)), kRowStep) * kRowStep;
+    most_rows_ = std::min(rows, RoundUp(most, kRowStep));
+    block_rows_ = RoundUp(DivideUp(rows, DivideUp(rows, most)), kRowStep);
     blocks_ = DivideUp(rows, block_rows_);
     parts_ = std::min(panels, DivideUp(least_tasks, matrices * blocks_));
   }

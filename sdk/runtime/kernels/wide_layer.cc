@@ -13,8 +13,6 @@
 namespace tare::runtime::kernels {
 namespace {
 
-size_t Aligned(size_t bytes) { return DivideUp(bytes, kAlignment) * kAlignment; }
-
 // What the two kinds of kernel share: the input as images of floats or int16, and scratch memory
 // for each thread.
 class WideStep : public Step {
@@ -33,7 +31,7 @@ class WideStep : public Step {
     from_ = slides ? Size{x[1], x[2]} : Size{1, pixels};
     to_ = slides ? Size{y[1], y[2]} : from_;
     TARE_ASSIGN_OR_RETURN(thread_bytes_, CheckedBytes(PlanTasks()));
-    thread_bytes_ = Aligned(thread_bytes_);
+    thread_bytes_ = RoundUp(thread_bytes_, kAlignment);
     threads_ = threads();
     const size_t widened = widens() ? input().count() + kOverread : 0;
     return CheckedBytes(static_cast<double>(threads_) * static_cast<double>(thread_bytes_) +

@@ -7,7 +7,7 @@
 
 #include "sdk/arith/limits.h"
 #include "sdk/format/weight_summary.h"
-#include "sdk/runtime/kernels/tiling.h"
+#include "sdk/runtime/multiples.h"
 
 namespace tare::runtime::kernels {
 namespace {

@@ -11,14 +11,12 @@
 #include "sdk/arith/window.h"
 #include "sdk/runtime/activation.h"
 #include "sdk/runtime/aligned_bytes.h"
+#include "sdk/runtime/multiples.h"
 
 namespace tare::x86 {
 
 inline constexpr size_t kCacheLine = 64;
 inline constexpr size_t kSpill = 2 * kCacheLine;
-
-constexpr size_t DivideUp(size_t n, size_t divisor) { return (n + divisor - 1) / divisor; }
-constexpr size_t RoundUp(size_t n, size_t step) { return DivideUp(n, step) * step; }
 
 // How an instruction set takes its operands.
 struct Packing {
