@@ -35,6 +35,14 @@ bool PadsWithConstant(const Layer& layer) {
 
 bool PadsIntegers(const Layer& layer) { return HoldsIntegers(layer) && PadsWithConstant(layer); }
 
+bool AppendsChannels(const Layer& layer) {
+  const schema::Pad& op = *layer.node().op_as_Pad();
+  const auto is_zero = [](auto width) { return width == 0; };
+  return PadsWithConstant(layer) && op.after()->size() > 0 &&
+         std::all_of(op.before()->begin(), op.before()->end(), is_zero) &&
+         std::all_of(op.after()->begin(), op.after()->end() - 1, is_zero);
+}
+
 // Whether it turns three quantized planes into pixels, at which XNNPACK's square tiles are slow.
 bool InterleavesColours(const Layer& layer) {
   constexpr int32_t kToChannelsLast[] = {0, 2, 3, 1};

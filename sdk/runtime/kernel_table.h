@@ -46,6 +46,7 @@
   X(softmax_int8, Softmax, IsInt8, OnSdk<Op>())                                                    \
   X(softmax_float, Softmax, Otherwise, FloatSoftmax())                                             \
   X(pad_integers, Pad, PadsIntegers, Plain(kernels::MakeIntegerPadStep))                           \
+  X(pad_channels, Pad, AppendsChannels, Plain(kernels::MakePadChannelsStep)) \
   X(pad_constant, Pad, PadsWithConstant, OnXnnpack<Op>())                                          \
   X(pad_from_input, Pad, Otherwise, OnSdk<Op>())                                                   \
   X(transpose_integers, Transpose, HoldsIntegers, Plain(kernels::MakeIntegerTransposeStep))        \

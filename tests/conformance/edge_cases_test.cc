@@ -35,6 +35,50 @@ TEST(ConformanceTest, ConvertRoundsToEvenAndSaturatesAtItsWidth) {
   ExpectFromBothEngines(graph, {0.25f, -0.75f, -1.1f, 1.5f, -INFINITY}, {0, -1, -1, 1, -2.5f});
 }
 
+// The kernels work in blocks and tiles, which the small random tensors do not fill.
+TEST(ConformanceTest, LargeImagesGiveTheSimulatorsBits) {
+  const struct {
+    const char* why;
+    Op op;
+    std::vector<Shape> inputs;
+  } cases[] = {
+      {"a slope for each channel", PRelu{}, {{1, 40, 41, 24}, {24}}},
+      {"a gate for each image, which comes first", Subtract{}, {{3, 1, 1, 7}, {3, 30, 31, 7}}},
+      {"channels that fill a block", Maximum{}, {{2, 20, 511}, {2, 1, 511}}},
+      {"several strips and bands", ResizeBilinear{{.height = 70, .width = 300}}, {{2, 31, 140, 3}}},
+      {"a pixel in parts, and rows that are skipped",
+       ResizeBilinear{{.height = 3, .width = 2}},
+       {{1, 11, 5, 1100}}},
+      {"more channels",
+       Pad{.before = {0, 0, 0}, .after = {0, 0, 43}, .value = 0.5f},
+       {{50, 60, 5}}},
+  };
+  for (const auto& c : cases) {
+    for (const int32_t bits : {8, 16, 0}) {
+      Graph graph;
+      std::vector<ValueId> inputs;
+      std::vector<Array> data;
+      for (const Shape& shape : c.inputs) {
+        inputs.push_back(graph.AddInput("x" + std::to_string(inputs.size()), shape));
+        Array& array = data.emplace_back(Array{Evaluate(shape).value()});
+        array.shape.insert(array.shape.begin(), 1);
+        for (int64_t i = 0; i < ElementCount(shape).factor(); ++i)
+          array.values.push_back(std::sin(static_cast<float>(i * i % 1009)));
+      }
+      graph.outputs.push_back({"y", Must(graph.AddNode("y", c.op, inputs))});
+      graph.purpose = Purpose::kDevice;
+      for (Value& value : graph.values) {
+        if (bits > 0)
+          value.grid = {std::ldexp(3.0f, -bits), 3, FullGrid(bits).min, FullGrid(bits).max};
+      }
+      const std::vector<std::byte> file = Must(Serialize(graph));
+      EXPECT_TRUE(Must(Must(MakeRuntimeEngine(file, graph, 2))->Run(data))[0].values ==
+                  RunOnTorch(graph, data))
+          << c.why << ", " << bits << " bits";
+    }
+  }
+}
+
 TEST(ConformanceTest, NanWinsAMaximumAndAnArgMax) {
   Graph graph;
   const ValueId x = graph.AddInput("x", {3});

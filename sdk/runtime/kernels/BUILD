@@ -23,6 +23,7 @@ device_library(
         "non_max_suppression.cc",
         "non_zero.cc",
         "normalize.cc",
+        "pad_channels.cc",
         "pool.cc",
         "recurrent.cc",
         "reduce.cc",

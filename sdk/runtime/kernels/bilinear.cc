@@ -1,9 +1,14 @@
+#include <algorithm>
+#include <array>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "sdk/arith/requantize.h"
 #include "sdk/arith/sampling.h"
+#include "sdk/arith/wide_vectors.h"
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/multiples.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -21,63 +26,107 @@ class BilinearStep : public Step {
   }
 
   Status Run() override {
-    ParallelFor(output().sizes[0] * output().sizes[1], 1,
-                [this](size_t row, size_t /*count*/) { BlendRow(row); });
+    const Sizes& y = output().sizes;
+    // Several pixels, or a part of one.
+    const size_t pixels = std::clamp<size_t>(kStrip / y[3], 1, kMostPixels);
+    const size_t parts = DivideUp(y[3], kStrip);
+    const size_t strips = DivideUp(y[2], pixels) * parts;
+    const size_t bands = DivideUp(y[1], kBandRows);
+    ParallelFor(y[0] * bands * strips, 1, [&](size_t task, size_t /*count*/) {
+      const size_t column = task % strips / parts * pixels;
+      const size_t channel = task % parts * kStrip;
+      const Tile tile{task / strips / bands,
+                      task / strips % bands * kBandRows,
+                      column,
+                      std::min(pixels, y[2] - column),
+                      channel,
+                      std::min(kStrip, y[3] - channel)};
+      output().is_float() ? Blend<float>(tile) : Blend<int8_t>(tile);
+    });
     return {};
   }
 
  private:
   static constexpr int32_t kWhole = kBilinearOne * kBilinearOne;
+  static constexpr size_t kStrip = 1024;
+  static constexpr size_t kMostPixels = 256;
+  static constexpr size_t kBandRows = 32;
 
-  // Where four pixels start in the input, and one in the output.
-  struct Pixels {
-    size_t top_left, top_right, bottom_left, bottom_right, result;
+  // Some rows of the output, and in each a run of at most kStrip neighbouring values.
+  struct Tile {
+    size_t image, row, column, pixels, channel, channels;
   };
 
-  // `row` counts through all images of the batch.
-  void BlendRow(size_t row) const {
+  // Where two pixels start in a row of the input, and the weight of the second.
+  template <typename Sum>
+  struct Pair {
+    size_t left;
+    size_t right;
+    Sum weight;
+  };
+
+  template <typename Sum>
+  static Sum WeightOf(const Neighbours& neighbours) {
+    if constexpr (std::is_same_v<Sum, float>) return static_cast<float>(neighbours.fraction);
+    return static_cast<Sum>(neighbours.Weight());
+  }
+
+  template <typename Sum>
+  static Sum Mix(Sum first, Sum second, Sum weight) {
+    constexpr Sum kOne = std::is_same_v<Sum, float> ? 1 : kBilinearOne;
+    return first * (kOne - weight) + second * weight;
+  }
+
+  // Blends across and then down. Rows of the output that lie between the same two of the input
+  // share the first part.
+  template <typename Element>
+  void Blend(const Tile& tile) const {
+    using Sum = std::conditional_t<std::is_same_v<Element, float>, float, int32_t>;
     const Sizes& x = input().sizes;
     const Sizes& y = output().sizes;
-    const Neighbours down = rows_.Around(row % y[1], x[1], y[1]);
-    for (size_t column = 0; column < y[2]; ++column) {
-      const Neighbours across = columns_.Around(column, x[2], y[2]);
-      const auto at = [&](size_t i, size_t j) {
-        return ((row / y[1] * x[1] + i) * x[2] + j) * x[3];
-      };
-      const Pixels pixels{at(down.first, across.first), at(down.first, across.second),
-                          at(down.second, across.first), at(down.second, across.second),
-                          (row * y[2] + column) * y[3]};
-      if (output().is_float()) {
-        BlendFloats(pixels, static_cast<float>(down.fraction), static_cast<float>(across.fraction));
-      } else {
-        BlendCodes(pixels, down.Weight(), across.Weight());
-      }
+    std::array<Pair<Sum>, kMostPixels> pairs;
+    for (size_t i = 0; i < tile.pixels; ++i) {
+      const Neighbours across = columns_.Around(tile.column + i, x[2], y[2]);
+      pairs[i] = {static_cast<size_t>(across.first) * x[3],
+                  static_cast<size_t>(across.second) * x[3], WeightOf<Sum>(across)};
     }
-  }
-
-  void BlendFloats(const Pixels& at, float down, float across) const {
-    const float* x = input().floats();
-    for (size_t c = 0; c < output().sizes[3]; ++c) {
-      const float top = x[at.top_left + c] * (1 - across) + x[at.top_right + c] * across;
-      const float bottom = x[at.bottom_left + c] * (1 - across) + x[at.bottom_right + c] * across;
-      output().floats()[at.result + c] = top * (1 - down) + bottom * down;
-    }
-  }
-
-  // Copies of all that it reads, or the stores of bytes would keep the loop from vectorizing.
-  void BlendCodes(Pixels at, int32_t down, int32_t across) const {
-    const int8_t* __restrict x = input().codes();
-    int8_t* __restrict y = output().codes() + at.result;
-    const AffineParams grid = grid_;
-    const int32_t offset = offset_;
-    const float multiplier = multiplier_;
-    for (size_t c = 0, channels = output().sizes[3]; c < channels; ++c) {
-      const int32_t top =
-          x[at.top_left + c] * (kBilinearOne - across) + x[at.top_right + c] * across;
-      const int32_t bottom =
-          x[at.bottom_left + c] * (kBilinearOne - across) + x[at.bottom_right + c] * across;
-      const int32_t sum = top * (kBilinearOne - down) + bottom * down - offset;
-      y[c] = static_cast<int8_t>(Requantize(sum, multiplier, grid));
+    // Neighbouring rows of the input take turns.
+    alignas(64) Sum blended[2][kStrip];
+    std::array<int64_t, 2> held{-1, -1};
+    const auto blend_across = [&](int64_t row) -> const Sum* {
+      Sum* sums = blended[row % 2];
+      if (std::exchange(held[row % 2], row) == row) return sums;
+      const Element* from =
+          input().as<Element>() + (tile.image * x[1] + row) * x[2] * x[3] + tile.channel;
+      WithWideVectors([=, taps = pairs.data(), pixels = tile.pixels, channels = tile.channels] {
+        for (size_t i = 0; i < pixels; ++i) {
+          const Pair<Sum> tap = taps[i];
+#pragma omp simd
+          for (size_t c = 0; c < channels; ++c)
+            sums[i * channels + c] = Mix<Sum>(from[tap.left + c], from[tap.right + c], tap.weight);
+        }
+      });
+      return sums;
+    };
+    for (size_t row = tile.row; row < std::min(tile.row + kBandRows, y[1]); ++row) {
+      const Neighbours down = rows_.Around(row, x[1], y[1]);
+      const Sum* top = blend_across(down.first);
+      const Sum* bottom = blend_across(down.second);
+      Element* to = output().as<Element>() +
+                    ((tile.image * y[1] + row) * y[2] + tile.column) * y[3] + tile.channel;
+      // Copies of all that it reads, or the stores of bytes would keep the loop from vectorizing.
+      WithWideVectors([=, weight = WeightOf<Sum>(down), count = tile.pixels * tile.channels,
+                       grid = grid_, offset = offset_, multiplier = multiplier_] {
+#pragma omp simd
+        for (size_t i = 0; i < count; ++i) {
+          const Sum sum = Mix(top[i], bottom[i], weight);
+          if constexpr (std::is_same_v<Element, float>) {
+            to[i] = sum;
+          } else {
+            to[i] = static_cast<int8_t>(Requantize(sum - offset, multiplier, grid));
+          }
+        }
+      });
     }
   }
 

@@ -58,6 +58,7 @@ StepOr MakeReduceStep(const Layer& layer, Wiring wiring);
 
 // With a constant.
 StepOr MakeIntegerPadStep(const Layer& layer, Wiring wiring);
+StepOr MakePadChannelsStep(const Layer& layer, Wiring wiring);
 StepOr MakeIntegerTransposeStep(const Layer& layer, Wiring wiring);
 
 // Each is defined if a row of kernel_table.h calls it, and takes only the layers of that row.
