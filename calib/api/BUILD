@@ -60,6 +60,7 @@ unity_library(
         "//calib/data:training",
         "//calib/model",
         "//calib/ptq",
+        "//calib/ptq:repair",
         "//calib/ptq:search",
         "//calib/qat",
         "//calib/report",

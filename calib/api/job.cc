@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "calib/api/model_builder.h"
@@ -17,6 +18,7 @@
 #include "calib/data/compared.h"
 #include "calib/data/training/training_data.h"
 #include "calib/ptq/calibration.h"
+#include "calib/ptq/repair/user_choices.h"
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/origin.h"
 #include "calib/report/explain/explain.h"
@@ -24,13 +26,12 @@
 #include "calib/report/page/page.h"
 #include "calib/report/warnings.h"
 #include "calib/scheme/recipe/recipe_file.h"
+#include "calib/verify/assessment.h"
 #include "models/quant/precision.h"
+#include "sdk/format/checksum.h"
 
 namespace tare {
 namespace {
-
-// In a checkpoint's origin. See JobOptions::resumes_old_run.
-constexpr std::string_view kNewRunMark = " (calibrated apart)";
 
 bool HasWeightsOf(int32_t bits, const Graph& graph) {
   return std::ranges::any_of(graph.values, [&](const Value& value) {
@@ -66,11 +67,6 @@ class EpochLog {
 
 }  // namespace
 
-bool IsCheckpointOfOldRun(const std::filesystem::path& path) {
-  const std::optional<Origin> origin = ReadCheckpointOrigin(path);
-  return origin && origin->data.find(kNewRunMark) == std::string::npos;
-}
-
 Job::Job(JobOptions options, ModelFile model)
     : options_(std::move(options)), model_(std::move(model)), workers_(options_.group()) {}
 
@@ -85,16 +81,19 @@ Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
   }
   // A search saves its recipe for training, whose batches are another matter.
   TARE_ASSIGN_OR_RETURN(
-      const Recipe recipe,
+      Recipe recipe,
       ResolveRecipe(options.recipe, options.search.is_on() ? 0 : options.data.batch_size));
   if (options.data.path.empty() && NeedsData(recipe)) {
-    return InvalidArgument(recipe.dynamic.is_on()
-                               ? "--data is required for scale_search, gptq and reconstruction"
-                               : "--data is required, unless the recipe is dynamic");
+    return InvalidArgument(
+        recipe.dynamic.is_on()
+            ? "--data is required for scale_search, gptq, compensation and reconstruction"
+            : "--data is required, unless the recipe is dynamic");
   }
   TARE_ASSIGN_OR_RETURN(ModelFile model, OpenFloatModel(options.model));
+  if (options.data.path.empty()) AllowForNoData(model.graph, recipe);
   std::unique_ptr<Job> job(new Job(options, std::move(model)));
   job->files_ = std::move(files);
+  job->asked_ = recipe;
   TARE_ASSIGN_OR_RETURN(job->device_, ChooseDevice(options.call.device, workers));
   TARE_RETURN_IF_ERROR(job->Prepare(recipe));
   job->device_.Announce();
@@ -146,17 +145,74 @@ Status Job::Prepare(const Recipe& recipe) {
 
 Status Job::Calibrate() {
   if (options_.search.is_on()) return Search();
-  TARE_ASSIGN_OR_RETURN(methods_, CalibrateModel(*prepared_, builder_->data()));
+  if (options_.resumed) return CalibrateAsResumed();
+  if (options_.data.path.empty()) {
+    TARE_ASSIGN_OR_RETURN(calibration_.methods, tare::Calibrate(*prepared_, builder_->data()));
+    return {};
+  }
+  TARE_ASSIGN_OR_RETURN(calibration_, repair::CalibrateAndRepair(prepared_, builder_->data()));
+  is_tares_choice_ = calibration_.assessment && !repair::ChoosesPrecision(asked_);
+  return is_tares_choice_ ? CheckQuality(calibration_.assessment.value().quality, asked_, true)
+                          : Status();
+}
+
+// The checkpoint has the repaired recipe. A repair on another machine might choose otherwise.
+Status Job::CalibrateAsResumed() {
+  const Origin& origin = options_.resumed.value();
+  if (!options_.resumes_unrepaired_run() && origin.data.find(OriginMark()) != std::string::npos) {
+    TARE_ASSIGN_OR_RETURN(
+        const Recipe repaired,
+        ParseRecipe(origin.recipe, options_.checkpoint.string(), options_.recipe.registry));
+    // Another model may lack its layers, and training will say so.
+    if (auto model = prepared_->With(repaired); model.ok()) prepared_ = *std::move(model);
+    is_tares_choice_ = repair::MayRepair(model_.graph, asked_) &&
+                       !repair::ChoosesPrecision(asked_) && !IsSimulateOnly(prepared_->graph());
+  }
+  TARE_ASSIGN_OR_RETURN(calibration_.methods, tare::Calibrate(*prepared_, builder_->data()));
+  return {};
+}
+
+std::string Job::OriginMark() const {
+  if (options_.resumes_old_run()) return "";
+  if (options_.resumes_unrepaired_run()) return std::string(JobOptions::kCalibratedApart);
+  const std::string recipe = ToToml(asked_);
+  return fmt::format("{}{}{:016x})", JobOptions::kCalibratedApart, JobOptions::kRepairedFrom,
+                     format::Xxh64(std::as_bytes(std::span(recipe)), /*seed=*/0));
+}
+
+// Chooses the precision of the activations, at the widest weights. For --max-drop, the floor rises
+// until that model is within it.
+Status Job::RepairForSearch() {
+  if (options_.data.path.empty() || !repair::MayRepair(model_.graph, asked_)) return {};
+  Recipe widest = WithoutRefinement(asked_);
+  widest.weights = {.bits = kDeviceBits};
+  Recipe repaired = asked_;
+  for (const double raise_db : {0, 6, 12}) {
+    widest.quality.floor = asked_.quality.floor_db() + raise_db;
+    TARE_ASSIGN_OR_RETURN(std::unique_ptr<Prepared> model, prepared_->With(widest));
+    TARE_ASSIGN_OR_RETURN(calibration_, repair::CalibrateAndRepair(model, builder_->data()));
+    repaired.rules = model->recipe().rules;
+    repaired.calibration.equalization = model->recipe().calibration.equalization;
+    if (!options_.search.max_drop) break;
+    TARE_ASSIGN_OR_RETURN(const Graph calibrated, model->Calibrated());
+    search::Candidate candidate;
+    TARE_ASSIGN_OR_RETURN(candidate.file, builder_->FileOf(calibrated));
+    TARE_ASSIGN_OR_RETURN(const double drop, builder_->Drop(candidate));
+    if (drop <= *options_.search.max_drop) break;
+  }
+  calibration_.assessment.reset();
+  TARE_ASSIGN_OR_RETURN(prepared_, prepared_->With(std::move(repaired)));
   return {};
 }
 
 Status Job::Search() {
+  TARE_RETURN_IF_ERROR(RepairForSearch());
   TARE_ASSIGN_OR_RETURN(search::Found found,
                         search::SearchWidths(model_.graph, prepared_->recipe(),
                                              {options_.search.max_size, options_.search.max_drop},
                                              builder_->data(), *builder_));
   prepared_ = std::move(found.candidate.model);
-  methods_ = std::move(found.candidate.methods);
+  calibration_.methods = std::move(found.candidate.methods);
   search_ = {.candidates = found.candidates_built,
              .drop = found.drop,
              .recipe = files_.recipe.value().path()};
@@ -176,11 +232,39 @@ Result<double> Job::ScoreEpoch() {
   return builder_->Signed(score.value);
 }
 
+// The loss is not the measure of quality, so distillation may lower the one and miss the other's
+// floor.
+Status Job::KeepStartIfBetter(const Graph& start, TrainingReport& report) {
+  const bool imitates = report.loss_name.starts_with("distill") && options_.metric_command.empty();
+  if (!is_tares_choice_ || !imitates || report.stopped || report.best_epoch == 0 ||
+      !workers_.is_leader())
+    return {};
+  CalibrationData& data = builder_->data();
+  const auto quality_of = [&](const Graph& graph) -> Result<double> {
+    TARE_ASSIGN_OR_RETURN(const Assessment found,
+                          Assess(model_.graph, graph, {}, data.feeder(), data.MeasuredSamples(),
+                                 {.kinds = asked_.quality.kinds, .device = prepared_->device()}));
+    return found.quality.db();
+  };
+  TARE_ASSIGN_OR_RETURN(const Graph trained, prepared_->Calibrated());
+  TARE_ASSIGN_OR_RETURN(const double after, quality_of(trained));
+  if (after >= asked_.quality.floor_db()) return {};
+  TARE_ASSIGN_OR_RETURN(const double before, quality_of(start));
+  if (before <= after) return {};
+  LogWarning(
+      "training lowered the quality from {:.1f} to {:.1f} dB, below the floor, so the untrained "
+      "model is kept",
+      before, after);
+  report.best_epoch = 0;
+  report.best_held_out_loss = report.initial_held_out_loss;
+  return prepared_->ContinueFrom(start);
+}
+
 Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   if (!training.checkpoint.empty() && workers_.is_leader()) {
     TARE_RETURN_IF_ERROR(CheckCheckpointPath(training.checkpoint, training.resume));
   }
-  const Recipe& recipe = prepared_->recipe();
+  const Recipe& recipe = asked_;
   // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
   const int64_t window_bytes =
       std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
@@ -190,8 +274,19 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   for (const std::string& note : data.notes) {
     LogNote("{}: {}", options_.data.path.string(), note);
   }
-  if (!options_.resumes_old_run) builder_->ChooseAmong(data.training_samples, recipe);
+  const std::vector<int64_t> all = builder_->data().feeder().AllSamples();
+  TARE_RETURN_IF_ERROR(
+      builder_->ChooseAmong(options_.resumes_old_run() ? all : data.training_samples, recipe));
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
+  calibration_.assessment.reset();
+  TARE_ASSIGN_OR_RETURN(const Graph start, prepared_->Calibrated());
+  // Fewer are no measure.
+  constexpr int64_t kFewestMeasured = 32;
+  if (data.held_out_samples >= kFewestMeasured) {
+    std::vector<int64_t> held_out;
+    std::ranges::set_difference(all, data.training_samples, std::back_inserter(held_out));
+    builder_->MeasureOn(std::move(held_out));
+  }
   EpochLog log(std::min(data.training->count(), training.most_steps_per_epoch));
   training.on_step = [&log,
                       on_step = std::move(training.on_step)](const TrainingProgress& progress) {
@@ -203,9 +298,10 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   if (!options_.metric_command.empty()) supervision.metric = [this] { return ScoreEpoch(); };
   const auto train = [&] {
     return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision,
-                      options_.resumes_old_run ? "" : kNewRunMark);
+                      OriginMark());
   };
   TARE_ASSIGN_OR_RETURN(TrainingReport report, WithinMemory(recipe.training.batch_size, train));
+  TARE_RETURN_IF_ERROR(KeepStartIfBetter(start, report));
   for (EpochScores& epoch : history) {
     if (epoch.metric) epoch.metric = builder_->Signed(*epoch.metric);
   }
@@ -217,8 +313,13 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
 Status Job::WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome) {
   ReportOutcome& report = outcome.report.emplace(
       ReportOutcome{options_.report, options_.model.path.filename().string()});
-  TARE_ASSIGN_OR_RETURN(report.explanation, explain::Explain(*prepared_, builder_->data()));
-  TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *builder_));
+  TARE_ASSIGN_OR_RETURN(report.explanation,
+                        explain::Explain(*prepared_, builder_->data(), outcome.assessment.quality,
+                                         calibration_.gauges));
+  // It takes many times as long as a calibration, and tells nothing of a model at 8 bits.
+  if (outcome.is_narrow || outcome.search) {
+    TARE_ASSIGN_OR_RETURN(report.curve, MeasureSizeCurve(*prepared_, file, *builder_));
+  }
   const std::string html = page::RenderReport(outcome);
   TARE_RETURN_IF_ERROR(files_.report->Write(std::as_bytes(std::span(html))));
   return files_.report->Commit();
@@ -227,12 +328,21 @@ Status Job::WriteReport(std::span<const std::byte> file, QuantizationOutcome& ou
 Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training) {
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, prepared_->Calibrated());
   TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, builder_->FileOf(calibrated));
-  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, builder_->Measure(file));
+  TARE_ASSIGN_OR_RETURN(
+      QuantizationOutcome outcome,
+      builder_->Measure(file, std::move(calibration_.assessment), calibration_.gauges));
+  // A model that learns from labels is meant to differ from float.
+  if (!training || training->report.loss_name.starts_with("distill"))
+    TARE_RETURN_IF_ERROR(
+        CheckQuality(outcome.assessment.quality, asked_, /*is_tares_choice=*/false));
+  outcome.floor_db = asked_.quality.floor_db();
+  outcome.is_tares_choice = is_tares_choice_;
+  outcome.repair = calibration_.repair;
   outcome.output = options_.output;
   outcome.device = device_.name();
   outcome.init = options_.init;
   if (!options_.init.empty() || !NeedsData(prepared_->recipe())) outcome.calibration_samples = 0;
-  outcome.methods = methods_;
+  outcome.methods = calibration_.methods;
   outcome.training = std::move(training);
   outcome.search = search_;
   if (files_.model) {
@@ -246,7 +356,7 @@ Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training)
   }
   TARE_RETURN_IF_ERROR(
       At("the model is written, but not scored", builder_->AddMetric(file, outcome)));
-  if (IsFarFromFloat(outcome)) {
+  if (IsFarFromFloat(outcome) && !is_tares_choice_) {
     // The warning is worth more than an error, even without a layer.
     const auto fault = explain::FindFirstFault(*prepared_, builder_->data());
     if (fault.ok()) outcome.fault = *fault;

@@ -15,6 +15,7 @@
 #include "calib/api/model_file.h"
 #include "calib/base/interface/outcome.h"
 #include "calib/base/interface/training.h"
+#include "calib/ptq/repair/repair.h"
 
 namespace tare {
 
@@ -41,7 +42,11 @@ class Job {
   Job(JobOptions options, ModelFile model);
 
   Status Prepare(const Recipe& recipe);
+  Status CalibrateAsResumed();
+  Status RepairForSearch();
   Status Search();
+  std::string OriginMark() const;
+  Status KeepStartIfBetter(const Graph& start, TrainingReport& report);
   Result<double> ScoreEpoch();
   Status WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome);
 
@@ -52,12 +57,13 @@ class Job {
   JobFiles files_;
   std::unique_ptr<Prepared> prepared_;
   std::unique_ptr<ModelBuilder> builder_;
-  std::vector<MethodOutcome> methods_;
+  // As the user gave it.
+  Recipe asked_;
+  repair::Calibration calibration_;
+  // Whether Tare has chosen the precision, and so answers for the floor.
+  bool is_tares_choice_ = false;
   std::optional<SearchOutcome> search_;
 };
-
-// For JobOptions::resumes_old_run.
-bool IsCheckpointOfOldRun(const std::filesystem::path& path);
 
 }  // namespace tare
 

@@ -7,7 +7,9 @@
 #include "calib/api/measure.h"
 #include "calib/api/metric_command.h"
 #include "calib/api/steps.h"
-#include "calib/ptq/output_error.h"
+#include "calib/data/sampling.h"
+#include "calib/ptq/calibration.h"
+#include "calib/verify/assessment.h"
 #include "calib/verify/publish.h"
 #include "models/serialize/serialize.h"
 
@@ -18,6 +20,7 @@ Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const JobOptions& optio
                                                          const Recipe& recipe,
                                                          const Workplace& workplace) {
   std::unique_ptr<ModelBuilder> builder(new ModelBuilder(options, model, workplace));
+  builder->kinds_ = recipe.quality.kinds;
   TARE_RETURN_IF_ERROR(builder->OpenSamples(recipe));
   if (!options.metric_command.empty() && workplace.workers->is_leader()) {
     TARE_RETURN_IF_ERROR(At("with the float model", builder->MeasureFloatMetric()));
@@ -25,8 +28,17 @@ Result<std::unique_ptr<ModelBuilder>> ModelBuilder::Open(const JobOptions& optio
   return builder;
 }
 
-void ModelBuilder::ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe) {
-  data_ = DrawCalibrationData(feeder_, samples, recipe, options_.data.path.string());
+Status ModelBuilder::ChooseAmong(std::vector<int64_t> samples, const Recipe& recipe) {
+  data_.emplace(feeder_, std::move(samples),
+                (options_.data.path.empty() ? options_.eval_data : options_.data.path).string());
+  if (options_.resumes_unrepaired_run()) {
+    data_->Draw(recipe.calibration.samples, recipe.seed, recipe.calibration.held_out,
+                /*sets_aside=*/false);
+  } else {
+    TARE_RETURN_IF_ERROR(DrawCalibrationData(model_.graph, recipe, *data_));
+  }
+  measured_ = data_->MeasuredSamples();
+  return {};
 }
 
 Status ModelBuilder::OpenSamples(const Recipe& recipe) {
@@ -38,12 +50,13 @@ Status ModelBuilder::OpenSamples(const Recipe& recipe) {
                           OpenData(model_, source,
                                    {.split = split,
                                     .threads = options_.call.threads,
-                                    .sorts_images_as_text = options_.resumes_old_run},
+                                    .sorts_images_as_text = options_.resumes_old_run()},
                                    workplace_.device));
     return std::make_shared<Feeder>(std::move(feeder));
   };
   if (is_generated()) {
     TARE_ASSIGN_OR_RETURN(data_, At(model_.name(), GenerateData(model_.graph)));
+    measured_ = data_->samples();
     return {};
   }
   if (!options_.eval_data.empty() && workplace_.workers->is_leader()) {
@@ -52,14 +65,21 @@ Status ModelBuilder::OpenSamples(const Recipe& recipe) {
   }
   const auto& path = options_.data.path.empty() ? options_.eval_data : options_.data.path;
   TARE_ASSIGN_OR_RETURN(feeder_, open(path, DataOptions::Split::kTrain));
-  ChooseAmong(feeder_->AllSamples(), recipe);
+  if (!options_.trains) return ChooseAmong(feeder_->AllSamples(), recipe);
+  // Training chooses among the samples that it does not hold out.
+  data_.emplace(feeder_, feeder_->AllSamples(), path.string());
   return {};
+}
+
+Result<Graph> ModelBuilder::FloatGraph() {
+  TARE_ASSIGN_OR_RETURN(const Graph placed, Place(model_.graph, {.rules = {{.keep_float = true}}}));
+  return FreezeAt(placed, model_.graph, data_->feeder().sizes());
 }
 
 // As a .tare file, so that the user's program need read only one format.
 Status ModelBuilder::MeasureFloatMetric() {
-  TARE_ASSIGN_OR_RETURN(const Graph placed, Place(model_.graph, {.rules = {{.keep_float = true}}}));
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, FileOf(placed));
+  TARE_ASSIGN_OR_RETURN(Graph frozen, FloatGraph());
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
   TARE_ASSIGN_OR_RETURN(float_metric_, RunMetric(options_.metric_command, file));
   return {};
 }
@@ -69,22 +89,36 @@ Result<std::vector<std::byte>> ModelBuilder::FileOf(const Graph& calibrated) {
   return Publish(std::move(frozen));
 }
 
-Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> file) {
-  // Three engines run each sample, which for all of many large ones takes longer than calibrating.
-  constexpr int64_t kMostValues = int64_t{1} << 23;
-  constexpr int64_t kLeastSamples = 64;
-  const Shape& input = model_.graph.values[model_.graph.inputs[0].value].shape;
-  const int64_t values =
-      std::max<int64_t>(ElementCount(input).Evaluate(data_->feeder().sizes()).value_or(1), 1);
-  const int64_t most = eval_data_ ? INT64_MAX : std::max(kLeastSamples, kMostValues / values);
-  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome,
-                        tare::Measure(file, model_, MeasuredData().feeder(),
-                                      MeasuredData().Select({.most = most}), workplace_.device));
+Result<Assessment> ModelBuilder::AssessFile(std::span<const std::byte> file, const Graph& frozen,
+                                            int64_t most_samples, std::vector<Gauge>* gauges) {
+  const std::vector<int64_t>& all = eval_data_ ? eval_data_->samples() : measured_;
+  std::vector<int64_t> samples = ChooseSamples(std::ssize(all), most_samples, /*seed=*/0);
+  for (int64_t& index : samples) index = all[index];
+  return Assess(model_.graph, frozen, file, (eval_data_ ? *eval_data_ : *data_).feeder(), samples,
+                {kinds_, options_.search.max_drop.has_value(), workplace_.device, gauges});
+}
+
+Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> file,
+                                                  std::optional<Assessment> known,
+                                                  std::vector<Gauge>& gauges) {
+  TARE_ASSIGN_OR_RETURN(const Graph frozen, At("the quantized model", Deserialize(file)));
+  if (!known || eval_data_) {
+    TARE_ASSIGN_OR_RETURN(known, AssessFile(file, frozen, INT64_MAX, &gauges));
+  }
+  TARE_ASSIGN_OR_RETURN(const Graph in_float, FloatGraph());
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> float_file, Serialize(in_float));
+  TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, tare::Measure(file, frozen, float_file));
+  outcome.before.bytes = model_.size;
+  outcome.assessment = std::move(known).value();
   outcome.calibration_samples = std::ssize(data_->samples());
   outcome.generated = is_generated();
-  // Noise has no class.
-  if (outcome.generated) outcome.assessment.agreement.reset();
-  outcome.held_out = eval_data_.has_value();
+  // Noise says nothing of accuracy.
+  if (outcome.generated) {
+    outcome.assessment.agreement.reset();
+    outcome.assessment.quality = {};
+  }
+  outcome.held_out = eval_data_ || (options_.trains ? measured_ != data_->MeasuredSamples()
+                                                    : !data_->unseen().empty());
   return outcome;
 }
 
@@ -102,19 +136,14 @@ Result<Accuracy> ModelBuilder::AccuracyOf(std::span<const std::byte> file, int64
     return Accuracy{"your metric", metric, float_metric_};
   }
   TARE_ASSIGN_OR_RETURN(const Graph frozen, Deserialize(file));
-  TARE_ASSIGN_OR_RETURN(
-      const Assessment found,
-      CompareWithFloat(file, frozen, model_.graph, MeasuredData().feeder(),
-                       MeasuredData().Select({.most = most_samples}), workplace_.device));
+  TARE_ASSIGN_OR_RETURN(const Assessment found, AssessFile(file, frozen, most_samples));
   if (found.top1 && found.float_top1) {
     return Accuracy{"top-1 accuracy", 100 * *found.top1, 100 * *found.float_top1, found.samples};
   }
   if (found.agreement && !is_generated()) {
     return Accuracy{"agreement with float", 100 * *found.agreement, 100, found.samples};
   }
-  double lowest = kMostDb;
-  for (const Likeness& output : found.outputs) lowest = std::min(lowest, output.closeness.SqnrDb());
-  return Accuracy{"SQNR in dB", lowest, {}, found.samples};
+  return Accuracy{"quality in dB", found.quality.db(), {}, found.samples};
 }
 
 Result<double> ModelBuilder::Drop(const search::Candidate& candidate) {
@@ -130,7 +159,7 @@ Result<search::Candidate> ModelBuilder::Build(const Recipe& recipe) {
   TARE_ASSIGN_OR_RETURN(candidate.model, Prepared::Create(model_.graph, recipe,
                                                           options_.recipe.registry, workplace_));
   TARE_RETURN_IF_ERROR(CheckRunsOnDevice(candidate.model->graph()));
-  TARE_ASSIGN_OR_RETURN(candidate.methods, CalibrateModel(*candidate.model, *data_));
+  TARE_ASSIGN_OR_RETURN(candidate.methods, tare::Calibrate(*candidate.model, *data_));
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());
   TARE_ASSIGN_OR_RETURN(candidate.file, FileOf(calibrated));
   return candidate;
@@ -143,12 +172,10 @@ Result<double> ModelBuilder::Score(search::Candidate& candidate) {
     return Signed(score.value);
   }
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, candidate.model->Calibrated());
-  const double share = candidate.model->recipe().calibration.held_out;
-  TARE_ASSIGN_OR_RETURN(
-      const std::optional<double> error,
-      MeasureOutputError(model_.graph, calibrated, *data_, {.share = share, .held_out = share > 0},
-                         workplace_.device));
-  return -error.value_or(0);
+  TARE_ASSIGN_OR_RETURN(const Assessment found,
+                        Assess(model_.graph, calibrated, {}, data_->feeder(), measured_,
+                               {.kinds = kinds_, .device = workplace_.device}));
+  return -found.quality.noise();
 }
 
 }  // namespace tare

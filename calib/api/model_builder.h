@@ -15,11 +15,12 @@
 #include "calib/base/interface/outcome.h"
 #include "calib/data/calibration_data.h"
 #include "calib/ptq/search/width_search.h"
+#include "calib/verify/quality/gauge.h"
 
 namespace tare {
 
 // A file's accuracy in the best terms that there are: the user's metric, top-1 accuracy, agreement
-// with the float model, or else the lowest SQNR of the outputs.
+// with the float model, or else its quality.
 struct Accuracy {
   std::string measure;
   // Shares are in points.
@@ -44,12 +45,16 @@ class ModelBuilder : public search::CandidateBuilder {
 
   CalibrationData& data() { return *data_; }
   // Draws the calibration samples from these alone, which ascend.
-  void ChooseAmong(std::span<const int64_t> samples, const Recipe& recipe);
+  Status ChooseAmong(std::vector<int64_t> samples, const Recipe& recipe);
+  // Makes these the samples that files are measured on, unless there is --eval-data.
+  void MeasureOn(std::vector<int64_t> samples) { measured_ = std::move(samples); }
 
   Result<std::vector<std::byte>> FileOf(const Graph& calibrated);
 
-  // These three use --eval-data, or else the calibration samples.
-  Result<QuantizationOutcome> Measure(std::span<const std::byte> file);
+  // These three use --eval-data, or else the data's MeasuredSamples. `known` is what calibration
+  // found of this very model on those. Measure gives the gauges of the outcome's quality.
+  Result<QuantizationOutcome> Measure(std::span<const std::byte> file,
+                                      std::optional<Assessment> known, std::vector<Gauge>& gauges);
   Result<Accuracy> AccuracyOf(std::span<const std::byte> file, int64_t most_samples = INT64_MAX);
   Result<double> Drop(const search::Candidate& candidate) override;
 
@@ -66,9 +71,12 @@ class ModelBuilder : public search::CandidateBuilder {
       : options_(options), model_(model), workplace_(workplace) {}
 
   Status OpenSamples(const Recipe& recipe);
+  // Frozen, with every layer in float.
+  Result<Graph> FloatGraph();
   Status MeasureFloatMetric();
+  Result<Assessment> AssessFile(std::span<const std::byte> file, const Graph& frozen,
+                                int64_t most_samples, std::vector<Gauge>* gauges = nullptr);
   bool is_generated() const { return options_.data.path.empty() && options_.eval_data.empty(); }
-  CalibrationData& MeasuredData() { return eval_data_ ? *eval_data_ : *data_; }
 
   const JobOptions& options_;
   const ModelFile& model_;
@@ -76,7 +84,9 @@ class ModelBuilder : public search::CandidateBuilder {
   // Null without data.
   std::shared_ptr<Feeder> feeder_;
   std::optional<CalibrationData> data_;
+  std::vector<int64_t> measured_;
   std::optional<CalibrationData> eval_data_;
+  OutputKinds kinds_;
   // With --metric-command, and for the leader.
   std::optional<double> float_metric_;
 };

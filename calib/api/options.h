@@ -14,6 +14,7 @@
 #include "calib/base/interface/callbacks.h"
 #include "calib/base/interface/extensions.h"
 #include "calib/base/interface/preprocess_options.h"
+#include "calib/base/interface/quality.h"
 #include "calib/base/interface/worker_group.h"
 
 namespace tare {
@@ -69,13 +70,17 @@ struct RecipeOptions {
   std::optional<std::string> loss;
   // The observers and quantizers that the recipe may name.
   Registry registry;
+  // The least quality, in dB.
+  std::optional<double> floor;
+  // By the name of an output, or a pattern of names.
+  std::map<std::string, OutputKind> output_kinds;
 };
 
 struct QuantizeOptions {
   ModelSource model;
   // A dynamic recipe needs none.
   DataSource data;
-  // If given, the result is measured on all of this, and not on the calibration samples.
+  // If given, the result is measured on all of this, and not on some of `data`.
   std::filesystem::path eval_data;
   // The .tare file to write. Without one, the model is only measured.
   std::filesystem::path output;

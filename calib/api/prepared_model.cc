@@ -14,6 +14,7 @@
 #include "calib/base/result_file.h"
 #include "calib/data/call_dataset.h"
 #include "calib/ptq/calibration.h"
+#include "calib/ptq/repair/user_choices.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/freeze.h"
 #include "calib/sim/gpu/gpu.h"
@@ -59,11 +60,37 @@ struct PreparedModel::Impl {
   // Of its named dimensions, from the first data that it learned from.
   std::optional<DimSizes> sizes;
 
-  Status Calibrate(CalibrationData& data, const DimSizes& of_data) {
+  // A program that has switched a quantizer has taken over, and a model with grids is only
+  // observed.
+  bool IsUntouched() const {
+    return !model->has_grids() &&
+           std::ranges::all_of(model->quantizers(), [](const TensorQuantizer& each) {
+             return each.observer_on() == (each.plan().observer != kNone) &&
+                    each.quantizer_on() == (each.plan().method != kNone);
+           });
+  }
+
+  // It draws that many of the data's samples.
+  Status Calibrate(CalibrationData& data, int64_t count, const DimSizes& of_data) {
+    Recipe recipe = model->recipe();
+    recipe.calibration.samples = count;
+    if (!IsUntouched()) recipe.quality.repair = false;
     // A recipe that needs no data is calibrated already.
-    if (NeedsData(model->recipe())) TARE_RETURN_IF_ERROR(CalibrateModel(*model, data).status());
+    if (NeedsData(recipe)) {
+      TARE_RETURN_IF_ERROR(DrawCalibrationData(model->float_graph(), recipe, data));
+      TARE_RETURN_IF_ERROR(recipe.quality.repairs() ? Repair(data)
+                                                    : tare::Calibrate(*model, data).status());
+    }
     if (!sizes) sizes = of_data;
     return {};
+  }
+
+  Status Repair(CalibrationData& data) {
+    const Recipe asked = model->recipe();
+    TARE_ASSIGN_OR_RETURN(const repair::Calibration found, repair::CalibrateAndRepair(model, data));
+    if (found.repair) LogNote("{}", Describe(*found.repair));
+    if (!found.assessment) return {};
+    return CheckQuality(found.assessment->quality, asked, !repair::ChoosesPrecision(asked));
   }
 
   Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {
@@ -107,9 +134,10 @@ PreparedModel::~PreparedModel() = default;
 Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
                                              const PrepareOptions& options) {
   const ScopedCallbacks listening(options.callbacks);
-  TARE_ASSIGN_OR_RETURN(const Recipe recipe, ResolveRecipe({.name = options.recipe,
-                                                            .text = options.recipe_text,
-                                                            .registry = options.registry}));
+  TARE_ASSIGN_OR_RETURN(Recipe recipe, ResolveRecipe({.name = options.recipe,
+                                                      .text = options.recipe_text,
+                                                      .registry = options.registry}));
+  if (!NeedsData(recipe) && options.init.empty()) AllowForNoData(model.impl_->graph, recipe);
   Workplace workplace;
   TARE_ASSIGN_OR_RETURN(workplace.device, OpenDevice(options.device));
   TARE_ASSIGN_OR_RETURN(
@@ -118,7 +146,7 @@ Result<PreparedModel> PreparedModel::Prepare(const FloatModel& model,
   if (!options.simulate_only) TARE_RETURN_IF_ERROR(CheckRunsOnDevice(prepared->graph()));
   if (!NeedsData(prepared->recipe()) && !prepared->has_grids()) {
     TARE_ASSIGN_OR_RETURN(CalibrationData generated, GenerateData(prepared->float_graph()));
-    TARE_RETURN_IF_ERROR(CalibrateModel(*prepared, generated).status());
+    TARE_RETURN_IF_ERROR(tare::Calibrate(*prepared, generated).status());
   }
   return PreparedModel(std::make_unique<Impl>(Impl{model, std::move(prepared), options.callbacks}));
 }
@@ -174,7 +202,7 @@ Status PreparedModel::Calibrate(Batches& batches) {
   TARE_ASSIGN_OR_RETURN(const Batch first, data.feeder().Read({data.samples().data(), 1}));
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes,
                         At("batch 0", SizesOfCall(model.graph(), first.inputs)));
-  return impl_->Calibrate(data, sizes);
+  return impl_->Calibrate(data, std::ssize(data.samples()), sizes);
 }
 
 Status PreparedModel::Calibrate(const DataSource& data) {
@@ -185,10 +213,10 @@ Status PreparedModel::Calibrate(const DataSource& data) {
       Feeder feeder,
       OpenData(file, data, {.split = DataOptions::Split::kTrain, .threads = CountCores()},
                impl_->model->device()));
-  const std::vector<int64_t> all = feeder.AllSamples();
-  CalibrationData drawn = DrawCalibrationData(std::make_shared<Feeder>(std::move(feeder)), all,
-                                              impl_->model->recipe(), data.path.string());
-  return impl_->Calibrate(drawn, drawn.feeder().sizes());
+  std::vector<int64_t> samples = feeder.AllSamples();
+  CalibrationData all(std::make_shared<Feeder>(std::move(feeder)), std::move(samples),
+                      data.path.string());
+  return impl_->Calibrate(all, impl_->model->recipe().calibration.samples, all.feeder().sizes());
 }
 
 Result<TrainingReport> PreparedModel::Train(Batches& training, Batches& held_out,

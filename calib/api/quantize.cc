@@ -66,7 +66,8 @@ Result<QuantizationOutcome> TrainJob(JobOptions options, TrainingOptions trainin
   options.checkpoint = training.checkpoint;
   TARE_ASSIGN_OR_RETURN(const Descriptor claim,
                         ClaimCheckpoint(options, is_named, training.resume));
-  options.resumes_old_run = training.resume && IsCheckpointOfOldRun(options.checkpoint);
+  options.trains = true;
+  if (training.resume) options.resumed = ReadCheckpointOrigin(options.checkpoint);
   TARE_ASSIGN_OR_RETURN(const auto job, Job::Open(options));
   TARE_ASSIGN_OR_RETURN(TrainingOutcome trained, job->Train(std::move(training)));
   options.group().Leave();

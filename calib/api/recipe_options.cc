@@ -47,6 +47,15 @@ Result<Recipe> ResolveRecipe(const RecipeOptions& options, int64_t batch_size) {
   if (options.loss) {
     TARE_ASSIGN_OR_RETURN(recipe.training.loss, LossCalled(*options.loss));
   }
+  if (options.floor) recipe.quality.floor = options.floor;
+  for (const auto& [pattern, kind] : options.output_kinds) {
+    OutputKinds& kinds = recipe.quality.kinds;
+    for (auto& patterns : kinds) {
+      if (patterns) std::erase(*patterns, pattern);
+    }
+    auto& own = kinds.at(static_cast<size_t>(kind));
+    (own ? *own : own.emplace()).push_back(pattern);
+  }
   if (batch_size > 0) recipe.training.batch_size = batch_size;
   TARE_RETURN_IF_ERROR(At("with these flags", CheckRecipe(recipe, options.registry)));
   return recipe;

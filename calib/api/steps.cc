@@ -1,14 +1,19 @@
 #include "calib/api/steps.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "calib/base/messages.h"
+#include "calib/base/text.h"
 #include "calib/data/generated.h"
-#include "calib/data/sampling.h"
-#include "calib/ptq/calibration.h"
+#include "calib/data/outliers.h"
 #include "calib/qat/trainer.h"
+#include "calib/scheme/recipe/unsafe_layers.h"
 #include "calib/sim/freeze.h"
 #include "calib/verify/default_sizes.h"
+#include "calib/verify/quality/judged.h"
 #include "sdk/format/mapped_file.h"
 
 namespace tare {
@@ -38,6 +43,7 @@ Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const R
                                                const Registry& registry,
                                                const std::filesystem::path& init,
                                                const Workplace& workplace) {
+  TARE_RETURN_IF_ERROR(CheckOutputKinds(float_graph, recipe.quality.kinds));
   if (init.empty()) return Prepared::Create(float_graph, recipe, registry, workplace);
   const std::string path = init.string();
   TARE_ASSIGN_OR_RETURN(const auto file, At(path, format::MappedFile::Open(path)));
@@ -50,12 +56,20 @@ void AdoptPreprocessing(const Prepared& prepared, ModelFile& file) {
   }
 }
 
-CalibrationData DrawCalibrationData(std::shared_ptr<Feeder> feeder, std::span<const int64_t> among,
-                                    const Recipe& recipe, std::string where) {
-  std::vector<int64_t> chosen =
-      ChooseSamples(std::ssize(among), recipe.calibration.samples, recipe.seed);
-  for (int64_t& index : chosen) index = among[index];
-  return {std::move(feeder), std::move(chosen), std::move(where)};
+Status DrawCalibrationData(const Graph& float_graph, const Recipe& recipe, CalibrationData& data) {
+  data.Draw(recipe.calibration.samples, recipe.seed, recipe.calibration.held_out,
+            /*sets_aside=*/repair::MayRepair(float_graph, recipe));
+  return DropOutliers(float_graph, data);
+}
+
+void AllowForNoData(const Graph& float_graph, Recipe& recipe) {
+  if (!recipe.quality.repairs()) return;
+  const std::vector<std::string> names = KeepUnsafeLayersInFloat(float_graph, recipe);
+  if (names.empty()) return;
+  LogNote(
+      "without data, Tare keeps {} in float, such as '{}', whose input may span more than 8 bits; "
+      "with --data it measures that",
+      FormatCount(std::ssize(names), "layer"), names[0]);
 }
 
 Result<CalibrationData> GenerateData(const Graph& float_graph) {
@@ -68,11 +82,25 @@ Result<CalibrationData> GenerateData(const Graph& float_graph) {
                              /*batch_size=*/0, "generated inputs");
 }
 
-Result<std::vector<MethodOutcome>> CalibrateModel(Prepared& model, CalibrationData& data) {
-  if (NeedsData(model.recipe())) return Calibrate(model, data);
-  const Result<DimSizes> usual = FindWorkingSizes(model.float_graph());
-  TARE_RETURN_IF_ERROR(CalibrateWithoutData(model, usual.ok() ? *usual : data.feeder().sizes()));
-  return std::vector<MethodOutcome>();
+Status CheckQuality(const Quality& quality, const Recipe& asked, bool is_tares_choice) {
+  const double floor = asked.quality.floor_db();
+  const bool fails =
+      is_tares_choice ? quality.db() < floor : floor > 0 && quality.IsNoBetterThanConstant();
+  if (!fails) return {};
+  const QualityCheck& worst = *quality.Worst();
+  const std::string found = fmt::format("in output '{}', {}, which is {:.1f} dB", worst.output,
+                                        Describe(worst), worst.db);
+  return {StatusCode::kSelfTestFailed,
+          is_tares_choice ? fmt::format("no precision meets the quality floor of {:g} dB, so "
+                                        "nothing was written: at best, {}. Float "
+                                        "arithmetic in another order already moves it that far; "
+                                        "check the data, lower --floor, or "
+                                        "leave the output out with --output-kind NAME=ignored",
+                                        floor, found)
+                          : fmt::format("the model is no better than a constant, so nothing was "
+                                        "written: {}. Use more bits, or leave "
+                                        "the precision to Tare; --floor 0 writes it as it is",
+                                        found)};
 }
 
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,

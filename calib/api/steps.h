@@ -13,6 +13,7 @@
 #include "calib/base/interface/training.h"
 #include "calib/data/calibration_data.h"
 #include "calib/model/prepared.h"
+#include "calib/ptq/repair/repair.h"
 #include "calib/qat/supervision.h"
 
 namespace tare {
@@ -26,15 +27,19 @@ Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const R
 // Makes data be read as the prepared model takes it, which may be as `init` had stored.
 void AdoptPreprocessing(const Prepared& prepared, ModelFile& file);
 
-// As many as the recipe asks for, spread among these samples, which ascend.
-CalibrationData DrawCalibrationData(std::shared_ptr<Feeder> feeder, std::span<const int64_t> among,
-                                    const Recipe& recipe, std::string where);
+// Keeps as many of the samples as the recipe asks for, and others to measure the result on. It
+// drops those at a wrong scale.
+Status DrawCalibrationData(const Graph& float_graph, const Recipe& recipe, CalibrationData& data);
+
+// For a model that is quantized without data: keeps in float what only data could show to be safe.
+void AllowForNoData(const Graph& float_graph, Recipe& recipe);
 
 // A few inputs that stand in for data.
 Result<CalibrationData> GenerateData(const Graph& float_graph);
 
-// A recipe that needs no data takes at most its sizes from `data`.
-Result<std::vector<MethodOutcome>> CalibrateModel(Prepared& model, CalibrationData& data);
+// An error if a model that Tare has chosen the precision of misses the floor, or if any is no
+// better than a constant.
+Status CheckQuality(const Quality& quality, const Recipe& asked, bool is_tares_choice);
 
 // Trains a calibrated model. `mark` is added to the data's fingerprint.
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,

@@ -6,8 +6,9 @@ package(default_visibility = ["//:base_users"])
 unity_library(
     name = "interface",
     srcs = [
-        "interface/assessment.cc",
         "interface/closeness.cc",
+        "interface/quality.cc",
+        "interface/repair_outcome.cc",
     ],
     hdrs = [
         "interface/assessment.h",
@@ -19,6 +20,8 @@ unity_library(
         "interface/method_outcome.h",
         "interface/outcome.h",
         "interface/preprocess_options.h",
+        "interface/quality.h",
+        "interface/repair_outcome.h",
         "interface/training.h",
         "interface/training_report.h",
         "interface/verdict.h",

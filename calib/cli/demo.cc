@@ -60,7 +60,7 @@ Result<Answer> Demo(const Options& options) {
   answer.text = fmt::format(
       "A small CNN for Fashion-MNIST, measured on {}.\n\n{}\n"
       "int8 was calibrated on {}. The 4-bit model was trained for {}, without labels.\n"
-      "Latency is on one thread: LibTorch for float, and otherwise the device runtime.\n{}\n"
+      "Latency is that of the device runtime, on one thread.\n{}\n"
       "For your own model: tare calibrate MODEL.onnx --data DATA -o MODEL.tare\n",
       FormatCount(int8.assessment.samples, "test image"),
       FormatTable({{"", "size", "latency", "top-1", "same as float", "runtime differs from sim"},

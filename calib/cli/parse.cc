@@ -52,6 +52,20 @@ void AddDimension(const std::string& text, std::map<std::string, int64_t>& dimen
   }
 }
 
+void AddOutputKind(const std::string& text, std::map<std::string, OutputKind>& kinds) {
+  const size_t equals = text.rfind('=');
+  const auto* name = std::ranges::find(kOutputKindNames, text.substr(equals + 1));
+  if (equals == std::string::npos || equals == 0 || name == kOutputKindNames.end()) {
+    throw CLI::ValidationError("--output-kind",
+                               fmt::format("'{}' is not NAME=KIND, with one of the kinds {}", text,
+                                           fmt::join(kOutputKindNames, ", ")));
+  }
+  const auto kind = static_cast<OutputKind>(name - kOutputKindNames.begin());
+  if (kinds.emplace(text.substr(0, equals), kind).first->second != kind)
+    throw CLI::ValidationError("--output-kind",
+                               "'" + text.substr(0, equals) + "' has two kinds; keep one");
+}
+
 int64_t ParseSize(const std::string& text) {
   const std::map<std::string, double> units{{"", 1},          {"b", 1},        {"kb", 1e3},
                                             {"mb", 1e6},      {"gb", 1e9},     {"kib", 1 << 10},
@@ -241,9 +255,20 @@ class Flags {
         ->check(Between(1, 1024));
     Timeout(command, options_.worker_timeout, "worker");
     Path(command, "--eval-data", options_.eval_data,
-         "Measure the result on all of this, not on the calibration samples");
+         "Measure the result on all of this, not on some of --data");
     Samples(command, fmt::format("Calibrate on this many (default: {})", known_.default_samples));
     Recipe(command);
+    command
+        .add_option("--floor", options_.recipe.floor,
+                    "The least quality: layers get more bits until it is met (default: 20)")
+        ->type_name("DB");
+    command.add_option("--output-kind")
+        ->description(fmt::format("What an output holds, if Tare mistakes it: {}; may be repeated",
+                                  fmt::join(kOutputKindNames, ", ")))
+        ->each(
+            [this](const std::string& text) { AddOutputKind(text, options_.recipe.output_kinds); })
+        ->take_all()
+        ->type_name("NAME=KIND");
     command.add_flag("--simulate-only", options_.simulate_only,
                      "Allow what the device cannot run, such as weights of 9 to 16 bits");
     Path(command, "--report", options_.report,

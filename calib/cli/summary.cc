@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
+#include <ranges>
 #include <span>
 
 #include "calib/base/text.h"
@@ -12,13 +15,14 @@ namespace tare::cli {
 namespace {
 
 std::string DescribeMethods(std::span<const MethodOutcome> methods) {
+  const auto in_db = [](double noise) { return std::min(-10 * std::log10(noise), kMostDb); };
   TextTable rows;
   for (const auto& [name, before, after, kept] : methods) {
     if (!before || !after) continue;
-    rows.push_back(
-        {"  " + name, fmt::format("{:.3g} to {:.3g}", *before, *after), kept ? "kept" : "dropped"});
+    rows.push_back({"  " + name, fmt::format("{:.1f} to {:.1f} dB", in_db(*before), in_db(*after)),
+                    kept ? "kept" : "dropped"});
   }
-  return rows.empty() ? "" : "The error of the outputs on those held out:\n" + FormatTable(rows);
+  return rows.empty() ? "" : "The quality on those held out:\n" + FormatTable(rows);
 }
 
 std::string DescribeSearch(const SearchOutcome& search) {
@@ -61,6 +65,11 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
           ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
           : fmt::format("Started from {}\n", outcome.init.string());
   if (outcome.init.empty() && outcome.calibration_samples == 0) text = "Quantized without data.\n";
+  if (outcome.float_share > 0.5) {
+    text.insert(0, fmt::format("This model is mostly float: {:.0f}% of its multiply-adds.\n",
+                               100 * outcome.float_share));
+  }
+  if (outcome.repair) text += Describe(*outcome.repair) + "\n";
   text += DescribeMethods(outcome.methods);
   if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
@@ -73,29 +82,43 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
   }
   const int64_t samples = outcome.assessment.samples;
   if (outcome.generated) {
-    return text + fmt::format("Measured on {} (--data takes real ones).\n",
-                              FormatCount(samples, "generated input"));
+    return text + "Its accuracy is not known: that takes real samples, as --data.\n";
   }
   const bool unseen = outcome.held_out || (outcome.calibration_samples == 0 && !outcome.training);
   return text +
-         (unseen ? fmt::format("Measured on {}.\n", FormatCount(samples, "evaluation sample"))
+         (unseen ? fmt::format("Measured on {}.\n", FormatCount(samples, "unseen sample"))
                  : fmt::format(
                        "Measured on {} of the same data (pass --eval-data to use other data).\n",
                        FormatCount(samples, "sample")));
 }
 
+std::string DescribeQuality(const QuantizationOutcome& outcome) {
+  constexpr size_t kMostRows = 8;
+  std::vector<QualityCheck> checks = outcome.assessment.quality.WorstOfEachOutput();
+  if (checks.empty()) return "";
+  TextTable rows{
+      {"output", "kind", "quality", fmt::format("(the floor is {:g} dB)", outcome.floor_db)}};
+  if (checks.size() > kMostRows) std::ranges::stable_sort(checks, {}, &QualityCheck::db);
+  for (const QualityCheck& check : checks | std::views::take(kMostRows)) {
+    rows.push_back({check.output, std::string(kOutputKindNames[static_cast<size_t>(check.kind)]),
+                    fmt::format("{:.1f} dB", check.db), Describe(check)});
+  }
+  if (checks.size() > kMostRows)
+    rows.push_back({fmt::format("{} better ones", checks.size() - kMostRows)});
+  return "\n" + FormatTable(rows);
+}
+
 std::string DescribeCheck(const QuantizationOutcome& outcome) {
   if (outcome.simulate_only) {
-    return "Both ran on LibTorch. The file is simulate-only: no device runs it, but --engine sim "
+    return "The file is simulate-only: no device runs it, but --engine sim "
            "does.\n";
   }
   const Assessment& found = outcome.assessment;
 
   return fmt::format(
-      "Float ran on LibTorch, and {} on the device runtime ({}).\n"
+      "Both were timed on the device runtime ({}).\n"
       "The runtime and the simulator differ in {} of {}.\n",
-      outcome.precision, outcome.instruction_set, found.mismatches,
-      FormatCount(found.values, "output value"));
+      outcome.instruction_set, found.mismatches, FormatCount(found.values, "output value"));
 }
 
 std::string AsText(const QuantizationOutcome& outcome) {
@@ -118,17 +141,8 @@ std::string AsText(const QuantizationOutcome& outcome) {
   if (found.agreement) {
     rows.push_back({"same prediction as float", "", FormatShare(*found.agreement)});
   }
-  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
-    if (!holds_positions) {
-      rows.push_back({"SQNR, cosine of " + name, "",
-                      fmt::format("{:.1f} dB, {:.5f}", closeness.SqnrDb(), closeness.Cosine())});
-    } else if (!found.agreement) {
-      rows.push_back({"same as float in " + name, "", FormatShare(closeness.EqualShare())});
-    }
-  }
-
-  std::string text =
-      fmt::format("{}\n{}\n{}", DescribeWork(outcome), FormatTable(rows), DescribeCheck(outcome));
+  std::string text = fmt::format("{}\n{}{}\n{}", DescribeWork(outcome), FormatTable(rows),
+                                 DescribeQuality(outcome), DescribeCheck(outcome));
   if (outcome.search && outcome.has_narrow_static_weights) {
     text += "Narrow weights shrink the file, not the latency or the memory in use.\n";
   }

@@ -1,6 +1,9 @@
 #include "calib/data/calibration_data.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
+#include <numeric>
 
 #include "calib/data/sampling.h"
 
@@ -13,6 +16,41 @@ Result<CalibrationData> CalibrationData::Of(const Graph& graph, std::unique_ptr<
   std::vector<int64_t> samples = feeder.AllSamples();
   return CalibrationData(std::make_shared<Feeder>(std::move(feeder)), std::move(samples),
                          std::move(where), few);
+}
+
+void CalibrationData::Draw(int64_t count, uint64_t seed, double held_out, bool sets_aside) {
+  // Fewer measure too little to be worth their loss.
+  constexpr int64_t kFewestUnseen = 10;
+  const int64_t total = std::ssize(samples_);
+  const int64_t wanted =
+      total < 3 * kFewestUnseen ? 0 : std::clamp(total / 4, kFewestUnseen, MostMeasured());
+  if (sets_aside && held_out == 0) count = std::min(count, total - wanted);
+  const auto choose = [seed](const std::vector<int64_t>& among, int64_t most) {
+    std::vector<int64_t> chosen = ChooseSamples(std::ssize(among), most, seed);
+    for (int64_t& index : chosen) index = among[index];
+    return chosen;
+  };
+  std::vector<int64_t> chosen = choose(samples_, count);
+  std::vector<int64_t> rest;
+  std::ranges::set_difference(samples_, chosen, std::back_inserter(rest));
+  samples_ = std::move(chosen);
+  unseen_ = std::ssize(rest) >= std::max(wanted, kFewestUnseen)
+                ? choose(rest, MostMeasured())
+                : Select({.share = held_out, .held_out = true, .most = MostMeasured()});
+  if (std::ssize(unseen_) < kFewestUnseen) unseen_.clear();
+}
+
+int64_t CalibrationData::MostMeasured() const {
+  constexpr int64_t kMostValues = int64_t{1} << 23;
+  const std::vector<int64_t>& shape = feeder_->layout().sample_shapes[0];
+  const int64_t values = std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+  return std::clamp<int64_t>(kMostValues / std::max<int64_t>(values, 1), 64, 512);
+}
+
+void CalibrationData::Drop(std::span<const int64_t> samples) {
+  const auto is_dropped = [&](int64_t each) { return std::ranges::binary_search(samples, each); };
+  std::erase_if(samples_, is_dropped);
+  std::erase_if(unseen_, is_dropped);
 }
 
 std::vector<int64_t> CalibrationData::Select(const Selection& selection) const {

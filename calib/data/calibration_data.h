@@ -54,7 +54,23 @@ class CalibrationData {
 
   Feeder& feeder() const { return *feeder_; }
   const std::vector<int64_t>& samples() const { return samples_; }
+  // Others, which only measure the result. There may be none.
+  const std::vector<int64_t>& unseen() const { return unseen_; }
   const std::string& where() const { return where_; }
+
+  // Keeps up to `count` of the samples, spread over all. Some of the rest become unseen(). If those
+  // are too few, the share that is `held_out` from calibration serves; or else, with `sets_aside`,
+  // calibration gets fewer.
+  void Draw(int64_t count, uint64_t seed, double held_out, bool sets_aside);
+  // From both sets. The indices ascend.
+  void Drop(std::span<const int64_t> samples);
+
+  // The unseen ones, or else some of the others.
+  std::vector<int64_t> MeasuredSamples() const {
+    return unseen_.empty() ? Select({.most = MostMeasured()}) : unseen_;
+  }
+  // Three engines run each sample, which for all of many large ones takes longer than calibrating.
+  int64_t MostMeasured() const;
 
   std::vector<int64_t> Select(const Selection& selection) const;
   // `activity` names the progress.
@@ -66,6 +82,7 @@ class CalibrationData {
  private:
   std::shared_ptr<Feeder> feeder_;
   std::vector<int64_t> samples_;
+  std::vector<int64_t> unseen_;
   std::string where_;
   Few few_;
 };

@@ -104,6 +104,10 @@ class Prepared {
   // Another model without grids, with this one's recipe.
   Result<std::unique_ptr<Prepared>> With(Graph placed) const;
 
+  // The same with another recipe.
+  Result<std::unique_ptr<Prepared>> With(Recipe recipe) const {
+    return Create(float_graph_, std::move(recipe), registry_, workplace_);
+  }
   // Goes on from a calibrated graph, and its grids. A quantizer that it shares with the
   // present one keeps its switches and what its observer has seen.
   Status ContinueFrom(Graph calibrated);

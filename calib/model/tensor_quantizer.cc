@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -123,7 +124,12 @@ void TensorQuantizer::AskObservers() {
   grids_.clear();
   for (const auto& observer : observers_) {
     Range range = required_;
-    if (observed_) range.Include(observer->Choose(plan_.format));
+    if (observed_) {
+      const Range chosen = observer->Choose(plan_.format);
+      for (const double end : {chosen.min, chosen.max})
+        range.Include(
+            static_cast<float>(std::clamp<double>(end * plan_.headroom, -FLT_MAX, FLT_MAX)));
+    }
     const AffineParams* source = source_grids_.empty() ? nullptr : &source_grids_[grids_.size()];
     const bool keeps =
         source != nullptr && (plan_.target == Target::kActivations || Covers(*source, range));

@@ -11,7 +11,7 @@
 #include "calib/ptq/calibrator.h"
 #include "calib/ptq/call_cost.h"
 #include "calib/ptq/equalize/equalization.h"
-#include "calib/ptq/output_error.h"
+#include "calib/ptq/refine/compensation.h"
 #include "calib/ptq/refine/gptq.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/ptq/refine/reconstruction.h"
@@ -19,6 +19,8 @@
 #include "calib/ptq/smoothing.h"
 #include "calib/ptq/source_grids.h"
 #include "calib/sim/feeds.h"
+#include "calib/verify/assessment.h"
+#include "calib/verify/default_sizes.h"
 
 namespace tare {
 namespace {
@@ -52,6 +54,8 @@ class Pipeline {
     }
     if (recipe_.scale_search) TARE_RETURN_IF_ERROR(Refine("scale_search", refine::SearchScales));
     if (recipe_.gptq) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
+    if (recipe_.compensation == true)
+      TARE_RETURN_IF_ERROR(Refine("compensation", refine::Compensate));
     if (recipe_.reconstruction != CalibrationRecipe::Reconstruction::kOff) {
       TARE_RETURN_IF_ERROR(Refine("reconstruction", refine::Reconstruct));
     }
@@ -124,13 +128,14 @@ class Pipeline {
 
   // Empty if no sample is held out.
   Result<std::optional<double>> HeldOutError(const Graph& calibrated) {
-    if (recipe_.held_out == 0) return std::optional<double>();
+    const std::vector<int64_t> samples = data_.Select({recipe_.held_out, /*held_out=*/true});
+    if (samples.empty()) return std::optional<double>();
     TARE_ASSIGN_OR_RETURN(
-        const std::optional<double> error,
-        MeasureOutputError(model_.float_graph(), calibrated, data_,
-                           {recipe_.held_out, /*held_out=*/true}, model_.device()));
+        const Assessment found,
+        Assess(model_.float_graph(), calibrated, {}, data_.feeder(), samples,
+               {.kinds = model_.recipe().quality.kinds, .device = model_.device()}));
     // All workers must decide alike.
-    return error ? std::optional(model_.workers().Gather({*error})[0][0]) : error;
+    return std::optional(model_.workers().Gather({found.quality.noise()})[0][0]);
   }
 
   // Notes the outcome, and returns whether the second graph is to be kept.
@@ -178,25 +183,32 @@ class Pipeline {
 Result<std::vector<MethodOutcome>> Calibrate(Prepared& model, CalibrationData& data) {
   if (model.recipe().calibration.refines() && !model.workers().is_solo()) {
     return InvalidArgument(
-        "scale_search, gptq and reconstruction run on one worker; calibrate without --workers, and "
+        "scale_search, gptq, compensation and reconstruction run on one worker; calibrate without "
+        "--workers, and "
         "give that file to `tare train` as --init");
   }
-  return Pipeline(model, data).Run();
+  if (NeedsData(model.recipe())) return Pipeline(model, data).Run();
+  constexpr int64_t kCalls = 8;
+  constexpr uint64_t kSeedsApart = 1 << 16;
+  const Result<DimSizes> usual = FindWorkingSizes(model.float_graph());
+  const DimSizes& sizes = usual.ok() ? *usual : data.feeder().sizes();
+  TARE_ASSIGN_OR_RETURN(
+      CalibrationData generated,
+      CalibrationData::Of(model.graph(),
+                          MakeGeneratedData(model.graph(), sizes, kCalls, kSeedsApart),
+                          /*batch_size=*/1, "data"));
+  return Pipeline(model, generated).Run();
 }
 
 bool NeedsData(const Recipe& recipe) {
   return !recipe.dynamic.is_on() || recipe.calibration.refines();
 }
 
-Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes) {
-  constexpr int64_t kCalls = 8;
-  constexpr uint64_t kSeedsApart = 1 << 16;
-  TARE_ASSIGN_OR_RETURN(
-      CalibrationData generated,
-      CalibrationData::Of(model.graph(),
-                          MakeGeneratedData(model.graph(), sizes, kCalls, kSeedsApart),
-                          /*batch_size=*/1, "data"));
-  return Calibrate(model, generated).status();
+Recipe WithoutRefinement(Recipe recipe) {
+  recipe.calibration.scale_search = recipe.calibration.gptq = false;
+  if (recipe.calibration.compensation == true) recipe.calibration.compensation.reset();
+  recipe.calibration.reconstruction = CalibrationRecipe::Reconstruction::kOff;
+  return recipe;
 }
 
 }  // namespace tare

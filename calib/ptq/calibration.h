@@ -14,11 +14,11 @@ namespace tare {
 // observed again.
 Result<std::vector<MethodOutcome>> Calibrate(Prepared& model, CalibrationData& data);
 
-// A dynamic recipe needs none, unless it refines.
+// A dynamic recipe needs none, unless it refines. It smooths on generated inputs.
 bool NeedsData(const Recipe& recipe);
 
-// For such a recipe. It smooths on generated inputs of these sizes, and observes the weights.
-Status CalibrateWithoutData(Prepared& model, const DimSizes& sizes);
+// Without the methods that take most of the time. They change neither size nor speed.
+Recipe WithoutRefinement(Recipe recipe);
 
 }  // namespace tare
 

@@ -1,6 +1,8 @@
 #ifndef TARE_CALIB_PTQ_CALL_COST_H_
 #define TARE_CALIB_PTQ_CALL_COST_H_
 
+#include <ATen/core/Tensor.h>
+
 #include <cstdint>
 #include <vector>
 

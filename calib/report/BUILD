@@ -20,6 +20,7 @@ unity_library(
     ],
     implementation_deps = [
         "//calib/base",
+        "//calib/ptq:repair",
         "//calib/ptq:search",
         "//calib/scheme:recipe",
         "//calib/sim",
@@ -32,6 +33,7 @@ unity_library(
         "//calib/base:interface",
         "//calib/data",
         "//calib/model",
+        "//calib/verify",
     ],
 )
 

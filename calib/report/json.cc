@@ -1,5 +1,6 @@
 #include "calib/report/json.h"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace tare {
@@ -14,6 +15,36 @@ Json AsJson(const Likeness& likeness) {
   if (likeness.holds_positions) json["agreement"] = closeness.EqualShare();
   for (const Likeness& part : likeness.parts) json["parts"].push_back(AsJson(part));
   return json;
+}
+
+Json AsJson(const QualityCheck& check) {
+  constexpr std::array kAspects{"values", "column", "samples", "decisions", "pixels", "tokens"};
+  return {{"output", check.output},
+          {"kind", kOutputKindNames[static_cast<size_t>(check.kind)]},
+          {"aspect", kAspects[static_cast<size_t>(check.aspect)]},
+          {"db", check.db},
+          {"error", check.error},
+          {"text", Describe(check)}};
+}
+
+Json AsJson(const Quality::Sample& sample) {
+  Json json{{"sample", sample.index}};
+  if (!sample.source.empty()) json["source"] = sample.source;
+  json.update(AsJson(sample.check));
+  return json;
+}
+
+Json AsJson(const RepairOutcome& repair) {
+  return {{"cause", AsJson(repair.cause)},
+          {"compensation", repair.adds_compensation},
+          {"no_equalization", repair.drops_equalization},
+          {"float_result", repair.raised.float_result},
+          {"int16_input", repair.raised.int16_input},
+          {"dynamic", repair.raised.dynamic},
+          {"float", repair.raised.in_float},
+          {"estimated_time", repair.estimated_time},
+          {"added_bytes", repair.added_bytes},
+          {"text", Describe(repair)}};
 }
 
 Json AsJson(const SearchOutcome& search) {
@@ -32,7 +63,8 @@ Json AsJson(const explain::LayerError& layer) {
           {"input_bits", layer.input_bits},
           {"alone_db", layer.alone_db},
           {"accumulated_db", layer.accumulated_db},
-          {"output_error", layer.output_error}};
+          {"output_error", layer.output_error},
+          {"share", layer.share}};
 }
 
 Json AsJson(const explain::ActivationRange& range) {
@@ -51,6 +83,7 @@ Json AsJson(const explain::FloatLayer& layer) { return {{"name", layer.name}, {"
 
 Json AsJson(const explain::Suggestion& suggestion) {
   Json json{{"change", suggestion.change}, {"recipe", suggestion.recipe}};
+  if (suggestion.result) json["result"] = AsJson(*suggestion.result);
   if (suggestion.error_removed) json["error_removed"] = *suggestion.error_removed;
   return json;
 }
@@ -118,6 +151,7 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
             {"float", side(outcome.before, found.float_top1)},
             {"quantized", side(outcome.after, found.top1)},
             {"precision", outcome.precision},
+            {"float_share", outcome.float_share},
             {"simulate_only", outcome.simulate_only},
             {"exact", !outcome.simulate_only}};
   if (!outcome.simulate_only)
@@ -144,7 +178,18 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
   if (outcome.search) json["search"] = AsJson(*outcome.search);
   if (!outcome.output.empty()) json["output"] = outcome.output.string();
   if (found.agreement) json["agreement"] = *found.agreement;
-  for (const Likeness& output : found.outputs) json["outputs"].push_back(AsJson(output));
+  if (outcome.repair) json["repair"] = AsJson(*outcome.repair);
+  if (!found.quality.checks.empty()) {
+    json["quality"] = {{"db", found.quality.db()},
+                       {"floor", outcome.floor_db},
+                       {"unseen", outcome.held_out},
+                       {"outputs", AsList(found.quality.WorstOfEachOutput())},
+                       {"worst_samples", AsList(found.quality.worst_samples)}};
+  }
+  json["generated_inputs"] = outcome.generated;
+  json["outputs"] = Json::array();
+  for (const Likeness& output : found.outputs)
+    json["outputs"].push_back(outcome.generated ? Json{{"name", output.name}} : AsJson(output));
   json["warnings"] = outcome.warnings;
   if (outcome.report) json["report"] = ReportAsJson(outcome);
   return json;

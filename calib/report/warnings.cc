@@ -13,30 +13,22 @@ namespace {
 
 using explain::kPoorSqnrDb;
 
-std::vector<std::string> FindSignsOfCollapse(const QuantizationOutcome& outcome) {
+// Empty unless the quality is poor.
+std::string DescribeLoss(const QuantizationOutcome& outcome) {
   const Assessment& found = outcome.assessment;
   // A model that learns from labels is meant to differ from float, as long as it scores.
   constexpr double kHarmlessLoss = 0.05;
   if (outcome.training && !outcome.training->report.loss_name.starts_with("distill") &&
       found.top1 && found.float_top1 && *found.top1 >= *found.float_top1 - kHarmlessLoss) {
-    return {};
+    return "";
   }
-  std::vector<std::string> signs;
-  // SQNR misses scores that are close together, as after a saturated sigmoid.
-  constexpr double kPoorAgreement = 0.85;
-  if (found.agreement && *found.agreement < kPoorAgreement) {
-    signs.push_back(fmt::format("only {} of the predictions are the float model's",
-                                FormatShare(*found.agreement)));
-  }
-  for (const auto& [name, holds_positions, closeness, parts] : FinestParts(found)) {
-    if (holds_positions ? found.agreement || closeness.EqualShare() >= kPoorAgreement
-                        : closeness.SqnrDb() >= kPoorSqnrDb)
-      continue;
-    signs.push_back(fmt::format("output '{}' is far from float ({})", name,
-                                holds_positions ? FormatShare(closeness.EqualShare()) + " equal"
-                                                : fmt::format("{:.1f} dB", closeness.SqnrDb())));
-  }
-  return signs;
+  // Whoever asks for few bits expects to lose some.
+  constexpr double kLowBitLossDb = 10;
+  const double least_db = outcome.floor_db - (outcome.is_narrow ? kLowBitLossDb : 0);
+  const QualityCheck* worst = found.quality.Worst();
+  if (worst == nullptr || worst->db >= least_db) return "";
+  return fmt::format("output '{}' is far from float, at {:.1f} dB: {}", worst->output, worst->db,
+                     Describe(*worst));
 }
 
 std::string Blame(const explain::Fault& fault) {
@@ -60,17 +52,17 @@ std::string Blame(const explain::Fault& fault) {
 }
 
 std::string_view Advise(const QuantizationOutcome& outcome) {
+  if (outcome.is_tares_choice && !outcome.training)
+    return "It met the floor on --data, so --eval-data is unlike that; calibrate on data of both "
+           "kinds";
   if (outcome.training) return "Use more bits, train for longer, or lower training.learning_rate";
   if (outcome.is_narrow) return "Use more bits, --recipe best, or `tare train`";
-  return "Calibrate on more data like what the model will see, or try --recipe best; if the model "
-         "ends in a sigmoid or the like, export the logits before it";
+  return "Leave the precision to Tare, with the default recipe and --data, or use `tare train`";
 }
 
 }  // namespace
 
-bool IsFarFromFloat(const QuantizationOutcome& outcome) {
-  return !FindSignsOfCollapse(outcome).empty();
-}
+bool IsFarFromFloat(const QuantizationOutcome& outcome) { return !DescribeLoss(outcome).empty(); }
 
 std::vector<std::string> FindWarnings(const QuantizationOutcome& outcome) {
   // On fewer, a good model too may score near chance.
@@ -89,9 +81,9 @@ std::vector<std::string> FindWarnings(const QuantizationOutcome& outcome) {
           FormatShare(*found.float_top1), FormatShare(chance)));
     }
   }
-  if (const std::vector<std::string> signs = FindSignsOfCollapse(outcome); !signs.empty()) {
-    warnings.push_back(fmt::format("{}.\n{}. --report measures every layer.",
-                                   fmt::join(signs, ", and "), Advise(outcome)));
+  if (const std::string loss = DescribeLoss(outcome); !loss.empty()) {
+    warnings.push_back(
+        fmt::format("{}.\n{}. --report measures every layer.", loss, Advise(outcome)));
     if (outcome.fault) warnings.back() += "\n" + Blame(*outcome.fault);
   }
   return warnings;

@@ -73,6 +73,7 @@ unity_library(
         "recipe/table_reader.h",
         "recipe/to_toml.cc",
         "recipe/toml.h",
+        "recipe/unsafe_layers.cc",
     ],
     hdrs = [
         "recipe/choices.h",
@@ -82,6 +83,7 @@ unity_library(
         "recipe/recipe.h",
         "recipe/recipe_file.h",
         "recipe/smoothing_layers.h",
+        "recipe/unsafe_layers.h",
     ],
     copts = ["-O1"],
     implementation_deps = [

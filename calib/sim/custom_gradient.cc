@@ -59,12 +59,12 @@ at::Tensor WithGradient(const at::Tensor& fresh, const std::vector<at::Tensor>& 
   return result;
 }
 
-void Differentiate(const at::Tensor& loss) {
+void Differentiate(const at::Tensor& loss, bool keeps_graph) {
   c10::AutogradState& state = c10::AutogradState::get_tls_state();
   const auto restore = c10::make_scope_exit([&state, before = state] { state = before; });
   // Otherwise a GPU's gradients come from another thread, which must first wake up.
   state.set_multithreading_enabled(false);
-  loss.backward();
+  loss.backward({}, keeps_graph);
 }
 
 at::Tensor StandIn(const at::Tensor& like, at::ScalarType type) {

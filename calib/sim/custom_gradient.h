@@ -19,8 +19,9 @@ using BackwardPass = std::function<std::vector<at::Tensor>(const at::Tensor&)>;
 at::Tensor WithGradient(const at::Tensor& fresh, const std::vector<at::Tensor>& inputs,
                         BackwardPass backward);
 
-// loss.backward(), on the calling thread.
-void Differentiate(const at::Tensor& loss);
+// loss.backward(), on the calling thread. With `keeps_graph`, another loss of the same run may
+// follow.
+void Differentiate(const at::Tensor& loss, bool keeps_graph = false);
 
 // A tensor of the same sizes and device, whose elements take no memory and mean nothing. Autograd
 // converts its gradient to its type.

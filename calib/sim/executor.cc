@@ -148,7 +148,7 @@ Graph& Executor::EditGrids() {
 Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
                                                   std::span<const ValueId> fetches,
                                                   const Hooks& hooks) {
-  const auto& [watcher, filter, rewriter, known_sizes, readback] = hooks;
+  const auto& [watcher, filter, rewriter, known_sizes, readback, follows_count] = hooks;
   gpu::Readback own_readback(parameters_.device());
   const auto watched = [&](ValueId id) { return watcher && (!filter || filter(id)); };
   TARE_ASSIGN_OR_RETURN(Schedule schedule, Plan(graph_, feeds, fetches));
@@ -185,7 +185,7 @@ Result<std::vector<at::Tensor>> Executor::RunWith(const Feeds& feeds,
     signals[id] = Quantized(graph_, switches_, id, master.expand(repeated));
   }
 
-  bool may_idle = false;
+  bool may_idle = follows_count;
   for (const size_t index : schedule.nodes) {
     const Node& node = graph_.nodes[index];
     may_idle = may_idle || Counts(node.op);

@@ -46,6 +46,8 @@ class Executor {
     DimSizes* sizes = nullptr;
     // Takes the checks of indices, so that a run on a GPU need not wait for them.
     gpu::Readback* readback = nullptr;
+    // Whether the feeds may be empty, since they come after a size that depends on the data.
+    bool follows_count = false;
   };
 
   explicit Executor(Graph graph, at::Device device = at::kCPU);

@@ -1,6 +1,7 @@
 #ifndef TARE_CALIB_VERIFY_ASSESSMENT_H_
 #define TARE_CALIB_VERIFY_ASSESSMENT_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,24 +11,28 @@
 #include "calib/base/interface/assessment.h"
 #include "calib/base/interface/closeness.h"
 #include "calib/data/feeder.h"
+#include "calib/scheme/recipe/recipe.h"
 #include "calib/verify/agreement.h"
 #include "calib/verify/engine.h"
+#include "calib/verify/quality/gauge.h"
 
 namespace tare {
 
-// Makes the parts of the outputs further outputs.
-Graph WithParts(Graph graph);
-
-struct Engines {
-  // These two run graphs WithParts.
-  Engine& reference;
-  Engine& simulator;
-  // Null for a simulate-only model, which is assessed on its simulation.
-  Engine* runtime;
+struct AssessOptions {
+  OutputKinds kinds;
+  // Whether one vector of scores means classes, whatever it looks like.
+  bool assumes_classes = false;
+  c10::Device device = c10::kCPU;
+  // Receives what the quality was measured against.
+  std::vector<Gauge>* gauges = nullptr;
 };
 
-Result<Assessment> Assess(const Engines& engines, Feeder& feeder, std::span<const int64_t> indices,
-                          const Graph& written);
+// Runs a graph in the simulator beside `reference`, which is its float parent or another graph that
+// was placed from that. `file` holds the graph for the runtime, or is empty; it is an error if the
+// runtime and the simulator differ.
+Result<Assessment> Assess(const Graph& reference, const Graph& graph,
+                          std::span<const std::byte> file, Feeder& feeder,
+                          std::span<const int64_t> indices, const AssessOptions& options);
 
 }  // namespace tare
 

@@ -56,7 +56,12 @@ std::string DescribePrecision(const Graph& graph) {
   const std::string widths = weight_bits == *activations && weight_bits >= kDeviceBits
                                  ? fmt::format("int{}", weight_bits)
                                  : fmt::format("W{}A{}", weight_bits, *activations);
-  return CountFloatOps(graph) > 0 ? widths + " and float" : widths;
+  const bool has_int16 =
+      *activations <= kDeviceBits && std::ranges::any_of(graph.values, [](const Value& value) {
+        return value.grid && BitsOf(*value.grid) > kDeviceBits;
+      });
+  if (CountFloatOps(graph) > 0) return widths + (has_int16 ? ", int16 and float" : " and float");
+  return has_int16 ? widths + " and int16" : widths;
 }
 
 }  // namespace tare

@@ -35,6 +35,7 @@ unity_test(
         "methods_test.cc",
         "pitfalls_test.cc",
         "reference_test.cc",
+        "repair_test.cc",
         "report_test.cc",
         "saved_files_test.cc",
         "stored_files_test.cc",

@@ -123,7 +123,7 @@ TEST_F(CommandsTest, InspectGivesMemoryAndBenchTimesEachLayer) {
                              .Output("scores")
                              .Write();
   WriteNpz(data_, {{"x", RandomArray({4, 1024})}});
-  TareJson({"calibrate", model, "--data", data_, "-o", quantized_});
+  TareJson({"calibrate", model, "--data", data_, "--recipe=int8", "-o", quantized_});
   const Json inspected = TareJson({"inspect", quantized_});
   EXPECT_EQ(inspected.at("bytes").get<uintmax_t>(), fs::file_size(quantized_));
   // Each output has its codes, a bias and a multiplier.

@@ -33,12 +33,42 @@ TEST_F(MethodsTest, EachIsNearerToFloatOnUnseenData) {
   const double plain = Sqnr(Calibrate(""));
   EXPECT_GT(Sqnr(Calibrate("calibration.scale_search = true")), plain + 0.2);
   EXPECT_GT(Sqnr(Calibrate("calibration.gptq = true")), plain + 3);
+  EXPECT_GT(Sqnr(Calibrate("calibration.compensation = true")), plain + 3);
   for (const std::string units : {"layers", "blocks"}) {
     EXPECT_GT(Sqnr(Calibrate("calibration = { reconstruction_steps = 200, reconstruction = '" +
                              units + "' }")),
               plain + 4)
         << units;
   }
+}
+
+TEST_F(MethodsTest, CompensationMakesUpForRoundedActivationsToo) {
+  // The 64 features span little more than 8 directions, and the noise in the others can be dropped.
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Random("w1", {8, 64}, -0.1f, 0.1f)
+               .Node("MatMul", {"x", "w1"}, "first")
+               .Node("Tanh", {"first"}, "a")
+               .Random("w2", {64, 16})
+               .Node("MatMul", {"a", "w2"}, "middle")
+               .Node("Relu", {"middle"}, "b")
+               .Random("w3", {16, 4})
+               .Node("MatMul", {"b", "w3"}, "y")
+               .Output("y")
+               .Write();
+  const Arguments narrow{"--activation-bits", "3"};
+  EXPECT_GT(Sqnr(Calibrate("extends = 'int8'\ncalibration.compensation = true", narrow)),
+            Sqnr(Calibrate("extends = 'int8'\ncalibration.gptq = true", narrow)) + 2);
+}
+
+TEST_F(MethodsTest, HeadroomWidensARangeAndSixteenBitsHaveItByDefault) {
+  const auto step = [&](const std::string& recipe) -> double {
+    Calibrate(recipe, {});
+    return TareJson({"inspect", quantized_})["inputs"][0]["scale"];
+  };
+  // The inputs run from -1 to 1.
+  EXPECT_NEAR(step("activations.headroom = 1.5") * 255, 3, 0.02);
+  EXPECT_NEAR(step("activations.bits = 16") * 65535, 8, 0.05);
 }
 
 TEST_F(MethodsTest, BestKeepsAMethodOnlyIfTheHeldOutErrorFalls) {
@@ -109,8 +139,9 @@ TEST_F(MethodsTest, TrainingGoesOnFromAnEqualizedFile) {
                .Node("MatMul", {"c", "w3"}, "y")
                .Output("y")
                .Write();
-  const double uneven = Sqnr(Calibrate("calibration.equalization = false", {}));
-  const double equalized = Sqnr(Calibrate("", {}));
+  const double uneven =
+      Sqnr(Calibrate("extends = 'int8'\ncalibration.equalization = false", {"--floor", "0"}));
+  const double equalized = Sqnr(Calibrate("extends = 'int8'", {}));
   EXPECT_GT(equalized, uneven + 10);
   const std::filesystem::path init = folder_ / "init.tare";
   std::filesystem::rename(quantized_, init);
@@ -128,9 +159,10 @@ TEST_F(MethodsTest, TransformersAndModelsWithSeveralOutputsTakeThemToo) {
       if (name == "detector" && mode != "off") continue;
       const std::string stem = "tests/end_to_end/testdata/" + name;
       const auto sqnr = [&](const std::string& keys) {
-        return Sqnr(TareJson({"calibrate", stem + ".onnx", "--data", stem + "_inputs.npz", "-o",
-                              quantized_, "--threads", "1", "--weight-bits", "3", "--recipe",
-                              Recipe("dynamic.mode = '" + mode + "'\n[calibration]\n" + keys)}));
+        return Sqnr(TareJson(
+            {"calibrate", stem + ".onnx", "--data", stem + "_inputs.npz", "-o", quantized_,
+             "--threads", "1", "--weight-bits", "3", "--recipe",
+             Recipe("extends = 'int8'\ndynamic.mode = '" + mode + "'\n[calibration]\n" + keys)}));
       };
       EXPECT_GT(sqnr("scale_search = true\ngptq = true\nreconstruction = "
                      "'blocks'\nreconstruction_steps = 30"),

@@ -19,7 +19,8 @@ class PitfallsTest : public ProgramTest {
                          const std::map<std::string, Array>& wanted) {
     for (const auto& [name, want] : wanted) model.Output(name);
     WriteNpz(data_, inputs);
-    TareJson({"calibrate", model.Write(), "--data", data_, "-o", quantized_});
+    TareJson({"calibrate", model.Write(), "--data", data_, "--recipe=int8", "--floor=-120", "-o",
+              quantized_});
     TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
     for (const auto& [name, want] : wanted) {
       EXPECT_TRUE(IsNear(ReadNpzArray(outputs_, name), want, 3.0 / 255)) << name;
@@ -135,27 +136,12 @@ TEST_F(PitfallsTest, ASentinelPadStaysOutOfTheRange) {
                     {{"x", {{1, 1, 1, 3}, {2, 1, -3}}}}, {{"y", {{1, 1, 1, 3}, {2, 1, -3}}}});
 }
 
-TEST_F(PitfallsTest, LostPredictionsDrawAWarningThoughTheSqnrIsHigh) {
-  // Each score is 1000 and a little, so all round to one code.
-  const auto model = TestModel()
-                         .Input("x", {1, 4})
-                         .Floats("offset", {}, {1000})
-                         .Node("Add", {"x", "offset"}, "y")
-                         .Output("y")
-                         .Write();
-  WriteNpz(data_, {{"x", RandomArray({40, 4})}});
-  const Json report = TareJson({"calibrate", model, "--data", data_, "-o", quantized_});
-  EXPECT_GT(report["outputs"][0]["sqnr_db"], 40);
-  EXPECT_NE(report["warnings"].dump().find("of the predictions are the float model's"),
-            std::string::npos);
-}
-
 TEST_F(PitfallsTest, ACollapseAfterSiluIsMendedOrElseItsLayerIsNamed) {
-  // The second channel is a thousand times as loud, until the depthwise layer evens them out.
+  // The second channel is eighty times as loud, until the depthwise layer evens them out.
   const auto model = TestModel()
                          .Input("x", {1, 2, 4, 4})
-                         .Floats("w", {2, 2, 1, 1}, {1, 0, 0, 1000})
-                         .Floats("even", {2, 1, 1, 1}, {1, 0.0001})
+                         .Floats("w", {2, 2, 1, 1}, {1, 0, 0, 80})
+                         .Floats("even", {2, 1, 1, 1}, {1, 0.001})
                          .Node("Conv", {"x", "w"}, "a")
                          .Node("Sigmoid", {"a"}, "gate")
                          .Node("Mul", {"a", "gate"}, "silu")
@@ -170,7 +156,7 @@ TEST_F(PitfallsTest, ACollapseAfterSiluIsMendedOrElseItsLayerIsNamed) {
         .get<std::vector<std::string>>();
   };
   EXPECT_THAT(warnings("calibrate", ""), testing::IsEmpty());
-  const std::string plain = "calibration.equalization = false\n";
+  const std::string plain = "extends = 'int8'\ncalibration.equalization = false\n";
   for (const char* command : {"calibrate", "train"}) {
     const std::vector<std::string> found = warnings(command, plain);
     ASSERT_THAT(found, testing::ElementsAre(testing::HasSubstr("The first bad layer is 'y_node'")));

@@ -76,7 +76,7 @@ TEST_P(ExportedTest, DynamicNeedsNoDataAndTakesOtherLengths) {
 }
 
 TEST_P(ExportedTest, StaticKeepsMasksAndIdsOutOfItsRanges) {
-  TareJson({"calibrate", model_, "--data", inputs_, "-o", quantized_});
+  TareJson({"calibrate", model_, "--data", inputs_, "--recipe=int8", "-o", quantized_});
   ExpectQuantized();
 }
 
@@ -150,8 +150,8 @@ TEST_F(TransformerTest, TiedWeightsAreStoredOnceEvenAfterTraining) {
 TEST_F(TransformerTest, SmoothingPaysWhereAChannelIsFarLargerThanTheRest) {
   for (const std::string base : {"default", "dynamic"}) {
     const auto sqnr = [&](const std::string& smoothing) {
-      const fs::path recipe =
-          RecipeOf("extends = '" + base + "'\ncalibration.smoothing = " + smoothing);
+      const fs::path recipe = RecipeOf(
+          "extends = '" + base + "'\nquality.repair = false\ncalibration.smoothing = " + smoothing);
       return TareJson({"calibrate", gpt_, "--data", text_, "--recipe", recipe, "-o", quantized_})
           .at("outputs")[0]["sqnr_db"]
           .get<double>();

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <fstream>
 
@@ -30,7 +32,7 @@ TEST_F(WorkersTest, CalibrationFindsTheGridsOfOneWorker) {
        {std::pair("mse", "1000"), {"moving-average", "34"}, {"minmax", "1"}}) {
     const auto layers = [&](const char* workers) {
       TareJson(Command("calibrate", {"--activation-bits", "4", "--observer", observer, "--samples",
-                                     samples, "--workers", workers}));
+                                     samples, "--workers", workers, "--floor", "0"}));
       return TareJson({"inspect", quantized_}).at("layers");
     };
     const Json want = layers("1");
@@ -64,12 +66,13 @@ TEST_F(WorkersTest, TheGradientIsThatOfTheWholeBatch) {
 
 TEST_F(WorkersTest, AnErrorOnOneWorkerEndsAll) {
   Array bad = RandomArray({32, 8});
-  bad.values.back() = NAN;
+  // The second worker's half of the batch overflows.
+  std::fill(bad.values.begin() + 128, bad.values.end(), FLT_MAX);
   WriteNpz(data_, {{"x", bad}});
-  // For equalization, the leader too would read that sample.
-  const fs::path recipe = Recipe("calibration.equalization = false");
+  // For equalization, the leader too would run those samples.
+  const fs::path recipe = Recipe("extends = 'int8'\ncalibration.equalization = false");
   EXPECT_THAT(Refusal(Command("calibrate", {"--workers", "2", "--recipe", recipe})),
-              testing::ContainsRegex("error: worker 1: .*sample 31"));
+              testing::ContainsRegex("error: worker 1: .*sample 16"));
   EXPECT_FALSE(fs::exists(quantized_));
 }
 

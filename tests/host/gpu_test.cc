@@ -256,7 +256,7 @@ TEST_F(GpuTest, ValuesThatAreNotFiniteGetTheCpusErrors) {
               HasSubstr("step 3: the loss is inf: a target is not finite"));
   EXPECT_TRUE(BytesOf(model) == calibrated);
 
-  training_.batches[2].inputs[0].select(0, 7).mul_(2e38);
+  training_.batches[2].inputs[0].slice(0, 7).mul_(2e38);
   const std::string error = ErrorOf(Prepare("").Calibrate(training_));
   EXPECT_THAT(error, HasSubstr("the batches: sample " +
                                std::to_string(2 * training_.batches[0].inputs[0].size(0) + 7)));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "calib/base/interface/closeness.h"
+#include "calib/base/interface/quality.h"
 
 namespace tare {
 
@@ -29,6 +30,7 @@ struct Assessment {
   // Output values, and those where the runtime and the simulator differ.
   int64_t values = 0;
   int64_t mismatches = 0;
+  Quality quality;
   // Of the runtime to float, for each output. Its parts are the simulator's.
   std::vector<Likeness> outputs;
   // 0 unless the model is a classifier, for which the shares below are.
@@ -39,9 +41,6 @@ struct Assessment {
   // Why labels were there, but could not be used.
   std::string label_problem;
 };
-
-// Each output, or else its parts, which are then named after both.
-std::vector<Likeness> FinestParts(const Assessment& found);
 
 }  // namespace tare
 

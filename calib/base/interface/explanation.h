@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "calib/base/interface/quality.h"
+
 // Where a quantized model's error is, and what would lessen it.
 namespace tare::explain {
 
@@ -23,13 +25,15 @@ struct LayerError {
   // simulator's.
   double alone_db = 0;
   double accumulated_db = 0;
-  // The model's OutputError if only this layer is quantized.
+  // The power of the noise that its roundings cause in the worst check, over the signal's; and that
+  // as a share of all layers'.
   double output_error = 0;
+  double share = 0;
 };
 
 // Where a model leaves its float parent.
 struct Fault {
-  // Its alone_db and output_error are not measured.
+  // Of its figures, only accumulated_db is measured.
   LayerError layer;
   // Those that make its inputs, back to the nearest with weights.
   std::vector<std::string> sources;
@@ -74,6 +78,8 @@ struct Suggestion {
   std::string recipe;
   // How much of its layer's output_error it removes. Empty if it is not about one layer.
   std::optional<double> error_removed;
+  // What the worst check would be then.
+  std::optional<QualityCheck> result;
 };
 
 struct Explanation {

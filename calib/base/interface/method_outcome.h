@@ -11,7 +11,7 @@ namespace tare {
 struct MethodOutcome {
   // Its key in a recipe.
   std::string name;
-  // The OutputError on the held-out samples without it and with it. Empty if none are held out.
+  // Quality::noise on the held-out samples without it and with it. Empty if none are held out.
   std::optional<double> error_before;
   std::optional<double> error_after;
   bool kept = true;

@@ -11,6 +11,7 @@
 #include "calib/base/interface/assessment.h"
 #include "calib/base/interface/explanation.h"
 #include "calib/base/interface/method_outcome.h"
+#include "calib/base/interface/repair_outcome.h"
 #include "calib/base/interface/training_report.h"
 
 namespace tare {
@@ -78,12 +79,14 @@ struct QuantizationOutcome {
   // "cpu" or "cuda"
   std::string device;
   int64_t calibration_samples = 0;
-  // Whether the assessment was on other data than calibration's.
+  // Whether the assessment was on samples that neither calibration nor training used.
   bool held_out = false;
   // Whether it was on generated inputs, for want of data.
   bool generated = false;
   // "int8", "W4A4"
   std::string precision;
+  // Of the multiply-adds of its layers with weights, the share that is done in float.
+  double float_share = 0;
   // Of the runtime's kernels on this CPU.
   std::string instruction_set;
   bool is_narrow = false;
@@ -93,7 +96,11 @@ struct QuantizationOutcome {
   Cost before;
   Cost after;
   std::vector<MethodOutcome> methods;
+  std::optional<RepairOutcome> repair;
   Assessment assessment;
+  double floor_db = 0;
+  // Whether the recipe left the precision of every layer to Tare.
+  bool is_tares_choice = false;
   // If it is far from float.
   std::optional<explain::Fault> fault;
   std::optional<TrainingOutcome> training;

@@ -10,7 +10,7 @@
 
 namespace tare::feed {
 
-enum class Purpose : uint8_t { kHeldOut, kOrder, kAugmentation, kReconstruction, kRows };
+enum class Purpose : uint8_t { kHeldOut, kOrder, kAugmentation, kReconstruction, kRows, kProbes };
 
 // Each set of arguments gives numbers of its own.
 inline std::mt19937_64 RandomFor(Purpose purpose, uint64_t seed, uint64_t epoch = 0,

@@ -19,15 +19,18 @@ namespace {
 
 // With covariance = L D L' and errors e, a row's cost is the sum over k of D[k] times the square of
 // e[k] + sum(e[j] L[j][k], j > k). So the last column goes first, and each aims to cancel that sum.
-// Returns L, whose diagonal is 1.
+// Returns L, whose diagonal is 1, for one matrix or for a batch.
 at::Tensor Feedback(at::Tensor covariance) {
   // Of the mean variance. It keeps a few samples from promising more than new ones will hold.
   constexpr double kDamping = 0.01;
-  covariance.diagonal().add_(covariance.diagonal().mean(), kDamping);
+  const at::Tensor diagonal = covariance.diagonal(0, -2, -1);
+  diagonal.add_(diagonal.mean(-1, /*keepdim=*/true), kDamping);
   const auto [factor, failed] = at::linalg_cholesky_ex(covariance);
+  factor.div_(factor.diagonal(0, -2, -1).unsqueeze(-2).clone());
   // As for inputs that never vary.
-  if (failed.item<int>() != 0) return at::eye(covariance.size(0));
-  return factor.div_(factor.diagonal().clone()).to(at::kFloat).contiguous();
+  return factor.to(at::kFloat)
+      .where(failed.eq(0).unsqueeze(-1).unsqueeze(-1), at::eye(covariance.size(-1)))
+      .contiguous();
 }
 
 // Rounds a few columns. `aims` has what the earlier ones made of `weights`, and receives the
@@ -111,6 +114,20 @@ at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> 
   }
   return sim::OnGrids(weights.add(errors.index_select(1, order.argsort())), sim::PackGrids(grids),
                       {});
+}
+
+at::Tensor RoundGroupsInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
+                             const at::Tensor& covariances) {
+  if (weights.size(0) == 1) return RoundInTurn(weights[0], grids, covariances[0]).unsqueeze(0);
+  const at::Tensor feedback = Feedback(covariances.clone());
+  const at::Tensor originals = weights.contiguous();
+  const at::Tensor errors = originals.clone();
+  const int64_t outputs = weights.size(1);
+  for (int64_t group = 0; group < weights.size(0); ++group)
+    RoundColumns(originals[group], feedback[group], grids.subspan(group * outputs, outputs),
+                 errors[group]);
+  return sim::OnGrids(originals.add(errors).flatten(0, 1), sim::PackGrids(grids), {})
+      .view(weights.sizes());
 }
 
 Result<Graph> RoundWithGptq(Graph graph, const Setting& setting) {

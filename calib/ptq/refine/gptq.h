@@ -20,6 +20,10 @@ Result<Graph> RoundWithGptq(Graph graph, const Setting& setting);
 at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
                        const at::Tensor& covariance);
 
+// The same for weights [groups, outputs, depth] and covariances [groups, depth, depth].
+at::Tensor RoundGroupsInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
+                             const at::Tensor& covariances);
+
 }  // namespace tare::refine
 
 #endif  // TARE_CALIB_PTQ_REFINE_GPTQ_H_

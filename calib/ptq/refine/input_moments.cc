@@ -22,7 +22,7 @@ constexpr int64_t kFewestCalls = 256;
 
 // The pixels of the chosen patches, which are counted through all calls, images, rows and columns.
 at::Tensor Patches(const Window2d& window, const at::Tensor& input,
-                   const std::function<std::vector<int64_t>(int64_t)>& choose_among) {
+                   const VectorChooser& choose_among) {
   const auto& [height, width] = window;
   const at::Tensor padded = at::constant_pad_nd(
       input.flatten(0, 1),
@@ -48,38 +48,39 @@ at::Tensor Patches(const Window2d& window, const at::Tensor& input,
 
 }  // namespace
 
-InputMoments::InputMoments(Op op, int64_t depth, uint64_t seed)
-    : op_(std::move(op)),
-      wanted_rows_(std::max(kRowsPerDimension * depth, kFewestRows)),
-      random_(feed::RandomFor(feed::Purpose::kRows, seed)) {}
+at::Tensor InputVectors(const Op& op, const at::Tensor& input, const VectorChooser& choose_among) {
+  if (const auto* conv = As<Conv>(op)) return Patches(conv->window, input, choose_among);
+  const at::Tensor rows = input.flatten(0, -2);
+  return rows.index_select(
+      0, gpu::Upload(sim::ToTensor(choose_among(rows.size(0) / input.size(0))), rows.device()));
+}
 
-std::vector<int64_t> InputMoments::ChooseRows(int64_t calls, int64_t rows_per_call) {
-  const int64_t taken = std::min(rows_per_call, wanted_rows_ / kFewestCalls);
+std::vector<int64_t> ChooseVectors(int64_t calls, int64_t per_call, int64_t taken,
+                                   std::mt19937_64& random) {
   std::vector<int64_t> rows;
-  for (int64_t call = 0; call < calls && rows_ + std::ssize(rows) < wanted_rows_; ++call) {
-    // One of each of `taken` equal runs.
+  for (int64_t call = 0; call < calls; ++call) {
     for (int64_t run = 0; run < taken; ++run) {
-      const int64_t first = run * rows_per_call / taken;
-      const int64_t length = (run + 1) * rows_per_call / taken - first;
-      rows.push_back(call * rows_per_call + first + feed::DrawBelow(length, random_));
+      const int64_t first = run * per_call / taken;
+      const int64_t length = (run + 1) * per_call / taken - first;
+      rows.push_back(call * per_call + first + feed::DrawBelow(length, random));
     }
   }
   return rows;
 }
 
-at::Tensor InputMoments::Vectors(const at::Tensor& input) {
-  const int64_t calls = input.size(0);
-  const auto choose_among = [&](int64_t per_call) { return ChooseRows(calls, per_call); };
-  if (const auto* conv = As<Conv>(op_)) return Patches(conv->window, input, choose_among);
-  const at::Tensor rows = input.flatten(0, -2);
-  return rows.index_select(
-      0, gpu::Upload(sim::ToTensor(choose_among(rows.size(0) / calls)), rows.device()));
-}
+InputMoments::InputMoments(Op op, int64_t depth, uint64_t seed)
+    : op_(std::move(op)),
+      wanted_rows_(std::max(kRowsPerDimension * depth, kFewestRows)),
+      random_(feed::RandomFor(feed::Purpose::kRows, seed)) {}
 
 void InputMoments::Add(const at::Tensor& input) {
   if (has_enough() || input.numel() == 0) return;
   const at::NoTF32Guard full_precision;
-  const at::Tensor vectors = Vectors(input);
+  const at::Tensor vectors = InputVectors(op_, input, [&](int64_t per_call) {
+    const int64_t taken = std::min(per_call, wanted_rows_ / kFewestCalls);
+    const int64_t calls = std::min(input.size(0), (wanted_rows_ - rows_ + taken - 1) / taken);
+    return ChooseVectors(calls, per_call, taken, random_);
+  });
   if (rows_ == 0) {
     origin_ = vectors.mean(0);
     sums_ = vectors.new_zeros({vectors.size(1)});

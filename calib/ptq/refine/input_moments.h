@@ -4,12 +4,24 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <vector>
 
 #include "models/graph/graph.h"
 
 namespace tare::refine {
+
+// Gets the number of vectors in a call, and returns some indices, counted through all calls.
+using VectorChooser = std::function<std::vector<int64_t>(int64_t)>;
+
+// Of the vectors that the weights of a convolution or a linear layer are multiplied with, the
+// chosen ones as rows. A patch of a convolution has all channels of each pixel in turn.
+at::Tensor InputVectors(const Op& op, const at::Tensor& input, const VectorChooser& choose_among);
+
+// One index from each of `taken` equal runs, in each call.
+std::vector<int64_t> ChooseVectors(int64_t calls, int64_t per_call, int64_t taken,
+                                   std::mt19937_64& random);
 
 // The mean and covariance of the vectors that a layer's weights are multiplied with: the rows of a
 // matrix product's input, or the patches of a convolution's.
@@ -30,9 +42,6 @@ class InputMoments {
   at::Tensor Covariance() const;
 
  private:
-  std::vector<int64_t> ChooseRows(int64_t calls, int64_t rows_per_call);
-  at::Tensor Vectors(const at::Tensor& input);
-
   Op op_;
   int64_t wanted_rows_;
   std::mt19937_64 random_;

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "calib/base/progress.h"
+#include "calib/data/compared.h"
+#include "calib/data/tokens.h"
 #include "calib/data/training/random.h"
-#include "calib/ptq/output_error.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/ptq/refine/soft_block.h"
 #include "calib/sim/custom_gradient.h"
@@ -57,8 +58,10 @@ Status Fit(SoftBlock& block, std::vector<Trainable> trainables, ActivationCache&
 Result<Graph> Reconstruct(Graph graph, const Setting& setting) {
   const bool by_layers =
       setting.recipe.calibration.reconstruction == CalibrationRecipe::Reconstruction::kLayers;
+  const bool gives_logits = IsClassifier(graph) || AsLanguageModel(graph);
   const std::vector<Block> blocks =
-      FindBlocks(graph, OutputError(graph).TensorsOf(graph), by_layers ? 1 : 2);
+      FindBlocks(graph, gives_logits ? std::vector{LogitsOf(graph)} : ImitatedTensors(graph),
+                 by_layers ? 1 : 2);
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(setting.reference, setting.data));
   const Effort effort = ChooseEffort(setting, cost, blocks);
   TARE_ASSIGN_OR_RETURN(ActivationCache cache,

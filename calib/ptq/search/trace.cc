@@ -7,6 +7,8 @@
 
 #include "calib/ptq/call_cost.h"
 #include "calib/sim/feeds.h"
+#include "calib/verify/quality/judged.h"
+#include "calib/verify/quality/meter.h"
 #include "models/quant/parts.h"
 
 namespace tare::search {
@@ -33,6 +35,13 @@ Result<Trace> Trace::Record(Prepared& model, CalibrationData& data, int64_t expe
                            .RunWith(ToFeeds(graph, batch), ComparableOutputs(graph),
                                     {.rewriter = keep, .sizes = &trace.sizes_})
                            .status());
+  TARE_ASSIGN_OR_RETURN(
+      trace.wanted_,
+      trace.RunFrom(executor, graph.nodes.size(), JudgedValues(graph, /*after_selection=*/false)));
+  QualityMeter meter(model.float_graph(), model.recipe().quality.kinds);
+  meter.Add(trace.wanted_, trace.wanted_);
+  meter.Finish();
+  trace.gauges_ = meter.gauges();
   return trace;
 }
 
@@ -57,15 +66,12 @@ Result<std::vector<at::Tensor>> Trace::RunFrom(sim::Executor& executor, size_t f
 
 Result<double> Trace::ErrorFrom(sim::Executor& executor, size_t first_node,
                                 const sim::Executor::Feeds& changed) const {
-  std::vector<ValueId> fetches = no_error_.TensorsOf(reference_);
-  std::erase_if(fetches, [&](ValueId id) { return !values_.contains(id); });
   TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> actual,
-                        RunFrom(executor, first_node, fetches, {}, changed));
-  std::vector<at::Tensor> wanted;
-  for (const ValueId id : fetches) wanted.push_back(values_.at(id));
-  OutputError error = no_error_;
-  error.Add(wanted, actual);
-  return error.value();
+                        RunFrom(executor, first_node,
+                                JudgedValues(reference_, /*after_selection=*/false), {}, changed));
+  QualityMeter meter(gauges_);
+  meter.Add(wanted_, actual);
+  return meter.Finish().noise();
 }
 
 }  // namespace tare::search

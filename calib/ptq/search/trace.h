@@ -11,7 +11,7 @@
 
 #include "calib/data/calibration_data.h"
 #include "calib/model/prepared.h"
-#include "calib/ptq/output_error.h"
+#include "calib/verify/quality/gauge.h"
 
 namespace tare::search {
 
@@ -37,17 +37,18 @@ class Trace {
                                           std::span<const ValueId> fetches,
                                           sim::Executor::Hooks hooks = {},
                                           const sim::Executor::Feeds& changed = {}) const;
-  // The OutputError of such a run.
+  // The Quality::noise of such a run.
   Result<double> ErrorFrom(sim::Executor& executor, size_t first_node,
                            const sim::Executor::Feeds& changed = {}) const;
 
  private:
-  explicit Trace(Prepared& model)
-      : reference_(model.Reference()), device_(model.device()), no_error_(model.float_graph()) {}
+  explicit Trace(Prepared& model) : reference_(model.Reference()), device_(model.device()) {}
 
   Graph reference_;
   at::Device device_;
-  OutputError no_error_;
+  // Of the judged tensors.
+  std::vector<at::Tensor> wanted_;
+  std::vector<Gauge> gauges_;
   DimSizes sizes_;
   std::map<ValueId, at::Tensor> values_;
 };

@@ -7,18 +7,12 @@
 #include <utility>
 
 #include "calib/base/text.h"
+#include "calib/ptq/calibration.h"
 #include "calib/ptq/search/width_table.h"
 #include "models/quant/precision.h"
 
 namespace tare::search {
 namespace {
-
-// These methods take most of the time, and change no size.
-Recipe WithoutRefinement(Recipe recipe) {
-  recipe.calibration.scale_search = recipe.calibration.gptq = false;
-  recipe.calibration.reconstruction = CalibrationRecipe::Reconstruction::kOff;
-  return recipe;
-}
 
 class Search {
  public:

@@ -13,7 +13,7 @@
 
 namespace tare::search {
 
-// What each width of each layer's weights costs: in bytes of the file, and in the OutputError when
+// What each width of each layer's weights costs: in bytes of the file, and in Quality::noise when
 // all else is float.
 class WidthTable {
  public:

@@ -74,6 +74,10 @@ bool HasRelatedWeights(const State& state, const State& start) {
 void MigrateOrigin(Origin& saved, const Origin& expected) {
   // The checksum of the file given to --init follows it, and still counts.
   saved.model.replace(0, saved.model.find(' '), expected.model.substr(0, expected.model.find(' ')));
+  // No recipe repaired then, so none had to say that it does not.
+  constexpr std::string_view kNoRepair = "quality.repair = false\n";
+  if (const size_t line = expected.recipe.find(kNoRepair); line <= saved.recipe.size())
+    saved.recipe.insert(line, kNoRepair);
 }
 
 Result<State> MigrateState(const State& saved, const State& start, const Prepared& model) {

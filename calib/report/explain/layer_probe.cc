@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "calib/base/interface/closeness.h"
-#include "calib/base/progress.h"
 #include "calib/scheme/recipe/layers.h"
 #include "models/quant/parts.h"
 #include "models/quant/placement.h"
@@ -47,37 +46,7 @@ bool IsMeasured(const Node& node) {
 }  // namespace
 
 LayerProbe::LayerProbe(const search::Trace& trace, Graph calibrated)
-    : trace_(trace),
-      in_float_(trace.reference(), trace.device()),
-      calibrated_(std::move(calibrated), trace.device()) {}
-
-Result<at::Tensor> LayerProbe::Alone(sim::Executor& executor, size_t node, bool inputs,
-                                     bool weights) {
-  const Node& layer = executor.graph().nodes[node];
-  executor.SetQuantizers(false);
-  for (const ValueId id : ActivationInputs(layer)) executor.SetQuantizer(id, inputs);
-  if (HasWeights(layer.op)) executor.SetQuantizer(layer.inputs[Weighted::kWeights], weights);
-  TARE_ASSIGN_OR_RETURN(const auto results,
-                        trace_.RunFrom(executor, node, std::array{layer.output}));
-  return results[0];
-}
-
-Result<double> LayerProbe::OutputErrorWith(size_t node, const at::Tensor& result) {
-  in_float_.SetQuantizers(false);
-  return trace_.ErrorFrom(in_float_, node + 1, {{in_float_.graph().nodes[node].output, result}});
-}
-
-Result<double> LayerProbe::ErrorOfWeights(size_t node) {
-  TARE_ASSIGN_OR_RETURN(const auto result,
-                        Alone(calibrated_, node, /*inputs=*/false, /*weights=*/true));
-  return OutputErrorWith(node, result);
-}
-
-Result<double> LayerProbe::ErrorOfInputs(size_t node) {
-  TARE_ASSIGN_OR_RETURN(const auto result,
-                        Alone(in_float_, node, /*inputs=*/true, /*weights=*/false));
-  return OutputErrorWith(node, result);
-}
+    : trace_(trace), calibrated_(std::move(calibrated), trace.device()) {}
 
 Result<std::map<size_t, LayerError>> LayerProbe::MeasureAccumulated() {
   const Graph& graph = calibrated_.graph();
@@ -104,13 +73,13 @@ Result<std::map<size_t, LayerError>> LayerProbe::MeasureAccumulated() {
 Result<std::map<size_t, LayerError>> LayerProbe::MeasureAll() {
   const Graph& graph = calibrated_.graph();
   TARE_ASSIGN_OR_RETURN(auto layers, MeasureAccumulated());
-  ProgressMeter progress("measuring each layer", std::ssize(layers));
-  for (auto& [node, layer] : layers) {
-    TARE_ASSIGN_OR_RETURN(const auto result,
-                          Alone(calibrated_, node, /*inputs=*/true, /*weights=*/true));
-    layer.alone_db = SqnrDb(trace_.values().at(graph.nodes[node].output), result);
-    TARE_ASSIGN_OR_RETURN(layer.output_error, OutputErrorWith(node, result));
-    progress.Advance(1);
+  for (auto& [index, layer] : layers) {
+    const Node& node = graph.nodes[index];
+    calibrated_.SetQuantizers(false);
+    for (const ValueId id : node.inputs) calibrated_.SetQuantizer(id, true);
+    TARE_ASSIGN_OR_RETURN(const auto results,
+                          trace_.RunFrom(calibrated_, index, std::array{node.output}));
+    layer.alone_db = SqnrDb(trace_.values().at(node.output), results[0]);
   }
   return layers;
 }

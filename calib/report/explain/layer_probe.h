@@ -20,21 +20,14 @@ class LayerProbe {
   // The trace must outlive it.
   LayerProbe(const search::Trace& trace, Graph calibrated);
 
-  // Of those that compute something from quantized values, by the index of their node.
+  // Of those that compute something from quantized values, by the index of their node. It leaves
+  // output_error and share out.
   Result<std::map<size_t, LayerError>> MeasureAll();
   // The same with accumulated_db alone, which takes one run.
   Result<std::map<size_t, LayerError>> MeasureAccumulated();
 
-  // The layer's output_error with only its weights rounded, or only its inputs.
-  Result<double> ErrorOfWeights(size_t node);
-  Result<double> ErrorOfInputs(size_t node);
-
  private:
-  Result<at::Tensor> Alone(sim::Executor& executor, size_t node, bool inputs, bool weights);
-  Result<double> OutputErrorWith(size_t node, const at::Tensor& result);
-
   const search::Trace& trace_;
-  sim::Executor in_float_;
   sim::Executor calibrated_;
 };
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <iterator>
+#include <numeric>
 #include <ranges>
 #include <set>
 #include <string>
@@ -21,59 +23,68 @@ constexpr size_t kSuggestions = 3;
 
 bool IsNarrow(int32_t bits) { return bits > 0 && bits < kDeviceBits; }
 
-Result<std::vector<Suggestion>> RemediesFor(const Prepared& model, size_t index,
-                                            const LayerError& layer, LayerProbe& probe) {
-  const Graph& graph = model.graph();
-  const Node& node = graph.nodes[index];
-  const std::string pattern = PatternFor(layer.name);
+struct Remedy {
+  std::string change;
+  Rule rule;
+  // Of all the noise.
+  double share = 0;
+};
+
+std::vector<Remedy> RemediesFor(const Prepared& model, const Node& node, const LayerError& layer,
+                                const repair::LayerNoise& shares, bool misses_floor) {
   const auto growth = [&](int32_t bits) {
-    const Shape& weights = graph.values[node.inputs[Weighted::kWeights]].shape;
+    const Shape& weights = model.graph().values[node.inputs[Weighted::kWeights]].shape;
     return FormatBytes(ElementCount(weights).factor() * (bits - layer.weight_bits) / 8);
   };
-  std::vector<Suggestion> remedies;
+  const std::string pattern = PatternFor(layer.name);
+  const bool may_widen = FewestBits(model.graph()) >= kDeviceBits && misses_floor;
+  std::vector<Remedy> remedies;
   // A starting file has no float weights to compare with.
-  if (IsNarrow(layer.weight_bits) && model.init_checksum() == 0) {
-    TARE_ASSIGN_OR_RETURN(const double left, probe.ErrorOfInputs(index));
-    remedies.push_back({fmt::format("Give the weights of '{}' 8 bits. The file grows by {}.",
-                                    layer.name, growth(kDeviceBits)),
-                        ToToml(Rule{.name = pattern, .weights = {.bits = kDeviceBits}}),
-                        layer.output_error - left});
+  if (layer.weight_bits > 0 && model.init_checksum() == 0) {
+    if (IsNarrow(layer.weight_bits)) {
+      remedies.push_back({fmt::format("Give the weights of '{}' 8 bits. The file grows by {}.",
+                                      layer.name, growth(kDeviceBits)),
+                          {.name = pattern, .weights = {.bits = kDeviceBits}},
+                          shares.weights});
+    } else if (may_widen) {
+      remedies.push_back(
+          {fmt::format("Keep '{}' in float. It runs slower, and the file grows by {}.", layer.name,
+                       growth(repair::kFloatBits)),
+           {.name = pattern, .keep_float = true},
+           shares.weights});
+    }
   }
-  if (IsNarrow(layer.input_bits) && DynamicRuleOf(node.op) == nullptr) {
-    TARE_ASSIGN_OR_RETURN(const double left, probe.ErrorOfWeights(index));
+  if (DynamicRuleOf(node.op) == nullptr &&
+      (IsNarrow(layer.input_bits) || (may_widen && layer.input_bits == kDeviceBits))) {
+    const int32_t bits = IsNarrow(layer.input_bits) ? kDeviceBits : kMostBits;
     remedies.push_back(
-        {fmt::format("Give the input of '{}' 8 bits. The file does not grow.", layer.name),
-         ToToml(Rule{.name = pattern, .activations = {.bits = kDeviceBits}}),
-         layer.output_error - left});
+        {fmt::format("Give the input of '{}' {} bits. The file does not grow.", layer.name, bits),
+         {.name = pattern, .activations = {.bits = bits}},
+         std::reduce(shares.inputs.begin(), shares.inputs.end())});
   }
-  if (!remedies.empty()) return remedies;
-  constexpr int32_t kFloatBits = 32;
-  const std::string cost =
-      layer.weight_bits > 0 ? ", and the file grows by " + growth(kFloatBits) : "";
-  return std::vector<Suggestion>{
-      {fmt::format("Keep '{}' in float. It runs slower{}.", layer.name, cost),
-       ToToml(Rule{.name = pattern, .keep_float = true}), layer.output_error}};
+  return remedies;
 }
 
 }  // namespace
 
-Result<std::vector<Suggestion>> Suggest(const Prepared& model,
-                                        const std::map<size_t, LayerError>& layers,
-                                        LayerProbe& probe) {
-  std::vector<size_t> worst;
+std::vector<Suggestion> Suggest(const Prepared& model, const QualityCheck& check,
+                                const std::map<size_t, LayerError>& layers,
+                                const std::map<size_t, repair::LayerNoise>& shares) {
   const std::set<std::string> float_names = NamesForRules(model);
-  for (const auto& [index, layer] : layers) {
-    if (float_names.contains(layer.name)) worst.push_back(index);
-  }
-  std::ranges::stable_sort(worst, std::greater(),
-                           [&](size_t i) { return layers.at(i).output_error; });
+  const bool misses_floor = check.db < model.recipe().quality.floor_db();
   std::vector<Suggestion> suggestions;
-  for (const size_t index : worst | std::views::take(2 * kSuggestions)) {
-    TARE_ASSIGN_OR_RETURN(const auto remedies, RemediesFor(model, index, layers.at(index), probe));
-    std::ranges::copy_if(remedies, std::back_inserter(suggestions),
-                         [](const Suggestion& each) { return each.error_removed > 0; });
+  for (const auto& [index, own] : shares) {
+    const LayerError& layer = layers.at(index);
+    if (!float_names.contains(layer.name)) continue;
+    for (const auto& [change, rule, share] :
+         RemediesFor(model, model.graph().nodes[index], layer, own, misses_floor)) {
+      if (share > 0)
+        suggestions.push_back({change, ToToml(rule), share * std::pow(10, -check.db / 10),
+                               check.Scaled(std::max(1 - share, 0.0))});
+    }
   }
   std::ranges::stable_sort(suggestions, std::greater(), &Suggestion::error_removed);
+
   const auto has_narrow_weights = [](const LayerError& layer) {
     return IsNarrow(layer.weight_bits);
   };

@@ -6,14 +6,16 @@
 #include <vector>
 
 #include "calib/model/prepared.h"
+#include "calib/ptq/repair/sensitivity.h"
 #include "calib/report/explain/layer_probe.h"
 
 namespace tare::explain {
 
-// The three changes to the model's recipe that are most likely to help, the best first.
-Result<std::vector<Suggestion>> Suggest(const Prepared& model,
-                                        const std::map<size_t, LayerError>& layers,
-                                        LayerProbe& probe);
+// The few changes that would lessen the error of that check most. There are none for a model at 8
+// bits that meets its floor. Both maps are by the index of a node.
+std::vector<Suggestion> Suggest(const Prepared& model, const QualityCheck& check,
+                                const std::map<size_t, LayerError>& layers,
+                                const std::map<size_t, repair::LayerNoise>& shares);
 
 }  // namespace tare::explain
 

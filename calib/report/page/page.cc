@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -54,32 +55,57 @@ std::string Summary(const Json& result) {
   }
   add("size", "bytes", FormatBytes);
   add("latency, 1 thread", "median_ms", FormatMilliseconds);
-  for (const Json& output : result["outputs"]) {
-    const Json& sqnr = output["sqnr_db"];
-    rows += Row({"SQNR of " + Text(output["name"]), "",
-                 sqnr.is_number() ? fmt::format("{:.1f} dB", sqnr.get<double>()) : "equal"});
-  }
   if (result.contains("mismatches")) {
     rows += Row({"values in which runtime and simulator differ", "", result["mismatches"].dump()});
   }
   return Section(
       "Float and quantized",
-      fmt::format("On {}. Float ran on LibTorch. {}", FormatCount(result["eval_samples"], "sample"),
-                  result["report"]["narrow_static_weights"].get<bool>()
-                      ? "Narrow weights shrink the file, not the latency or the memory in use."
-                      : ""),
+      fmt::format(
+          "On {}. Both were timed on the device runtime. {}",
+          FormatCount(result["eval_samples"],
+                      result["generated_inputs"].get<bool>() ? "generated input" : "sample"),
+          result["report"]["narrow_static_weights"].get<bool>()
+              ? "Narrow weights shrink the file, not the latency or the memory in use."
+              : ""),
       "<table>" + rows + "</table>");
+}
+
+std::string InDb(double db) { return fmt::format("{:.1f} dB", db); }
+
+std::string QualitySections(const Json& result) {
+  if (!result.contains("quality")) {
+    return Section(
+        "Quality",
+        "It is not known, and the figures below say nothing of it: that takes real samples.", "");
+  }
+  const Json& quality = result["quality"];
+  std::string outputs = Row({"output", "kind", "quality", ""}, "th");
+  for (const Json& check : quality["outputs"])
+    outputs +=
+        Row({Text(check["output"]), Text(check["kind"]), InDb(check["db"]), Text(check["text"])});
+  std::string samples = Row({"sample", "output", ""}, "th");
+  for (const Json& sample : quality["worst_samples"])
+    samples += Row({sample["sample"].dump(), Text(sample["output"]), Text(sample["text"])});
+  const auto table = [](const std::string& rows) {
+    return R"(<table class="words">)" + rows + "</table>";
+  };
+  return Section("Quality", fmt::format("The floor is {:g} dB.", quality["floor"].get<double>()),
+                 table(outputs)) +
+         (result.contains("repair")
+              ? Section("Repair", "", "<pre>" + Text(result["repair"]["text"]) + "</pre>")
+              : "") +
+         Section("Worst samples", "By their position in the data, from 0.", table(samples));
 }
 
 std::string Methods(const Json& methods) {
   if (methods.empty() || !methods[0].contains("error_after")) return "";
+  const auto in_db = [](double noise) { return InDb(std::min(-10 * std::log10(noise), kMostDb)); };
   std::string rows = Row({"method", "without", "with", ""}, "th");
   for (const Json& method : methods) {
-    rows += Row({Text(method["name"]), Short(method["error_before"]), Short(method["error_after"]),
+    rows += Row({Text(method["name"]), in_db(method["error_before"]), in_db(method["error_after"]),
                  method["kept"].get<bool>() ? "kept" : "dropped"});
   }
-  return Section("Methods", "The error of the outputs on held-out samples.",
-                 "<table>" + rows + "</table>");
+  return Section("Methods", "The quality on held-out samples.", "<table>" + rows + "</table>");
 }
 
 std::string Suggestions(const Json& suggestions) {
@@ -88,9 +114,9 @@ std::string Suggestions(const Json& suggestions) {
   for (const Json& suggestion : suggestions) {
     cards += fmt::format("<li><p>{}</p><pre>{}</pre>", Text(suggestion["change"]),
                          Text(suggestion["recipe"]));
-    if (suggestion.contains("error_removed")) {
-      cards += fmt::format("<p class=\"note\">Lowers the layer's effect by {}.</p>",
-                           Short(suggestion["error_removed"]));
+    if (suggestion.contains("result")) {
+      cards += fmt::format("<p class=\"note\">Then, by an estimate, {}.</p>",
+                           Text(suggestion["result"]["text"]));
     }
     cards += "</li>\n";
   }
@@ -101,26 +127,26 @@ std::string Suggestions(const Json& suggestions) {
 std::string LayerTable(const Json& layers) {
   constexpr double kWidestBarRem = 4;
   double largest = 0;
-  for (const Json& layer : layers) largest = std::max<double>(largest, layer["output_error"]);
+  for (const Json& layer : layers) largest = std::max<double>(largest, layer["share"]);
   const auto bits = [](const Json& width) { return width == 0 ? "–" : width.dump(); };
   std::string rows =
       R"(<tr><th>layer</th><th class="wide">op</th><th>bits W/A</th><th>alone, dB</th>)"
-      R"(<th>accum., dB</th><th>effect</th></tr>)";
+      R"(<th>accum., dB</th><th>share</th></tr>)";
   int place = 0;
   for (const Json& layer : layers) {
-    const double error = layer["output_error"];
+    const double error = layer["share"];
     rows += fmt::format(
         R"(<tr><td><span class="note">{}</span> {}</td><td class="wide">{}</td><td>{}/{}</td>)"
         R"(<td>{:.1f}</td><td>{:.1f}</td><td><span class="bar wide" style="width:{:.2f}rem"></span>)"
-        "{:.1e}</td></tr>\n",
+        "{:.1f}%</td></tr>\n",
         ++place, Text(layer["name"]), Text(layer["op"]), bits(layer["weight_bits"]),
         bits(layer["input_bits"]), layer["alone_db"].get<double>(),
         layer["accumulated_db"].get<double>(), largest > 0 ? kWidestBarRem * error / largest : 0,
-        error);
+        100 * error);
   }
   return Section("Layers",
-                 "A layer's effect is the error of the model's outputs when only that layer is "
-                 "quantized.",
+                 "A layer's share is how much of the worst output's error comes from rounding its "
+                 "inputs and weights.",
                  R"(<div class="scroll"><table>)" + rows + "</table></div>");
 }
 
@@ -207,6 +233,7 @@ std::string RenderReport(const QuantizationOutcome& outcome) {
   if (std::string& problem = shared.assessment.label_problem; !problem.empty()) {
     problem = "the labels do not fit the model's classes";
   }
+  for (Quality::Sample& sample : shared.assessment.quality.worst_samples) sample.source.clear();
   shared.warnings = FindWarnings(shared);
   const Json given = OutcomeAsJson(shared);
   // As it is printed: names become valid UTF-8, and an infinity null.
@@ -222,7 +249,7 @@ std::string RenderReport(const QuantizationOutcome& outcome) {
 {3}</body></html>
 )",
       Text(report["model"]), Text(result["precision"]), kStyleSheet,
-      warnings + Columns(Summary(result) + Methods(result["methods"])) +
+      warnings + Columns(Summary(result) + QualitySections(result) + Methods(result["methods"])) +
           Suggestions(report["suggestions"]) + Curves(report) + Training(result) +
           (report["layers"].empty() ? "" : LayerTable(report["layers"])) + Ranges(report) +
           FloatLayers(report["float_layers"]),

@@ -38,6 +38,7 @@ void Overlay(QuantizerRecipe& quantizer, const QuantizerRecipe& later) {
   Replace(quantizer.per_channel, later.per_channel);
   Replace(quantizer.full_range, later.full_range);
   Replace(quantizer.always_signed, later.always_signed);
+  Replace(quantizer.headroom, later.headroom);
 }
 
 AffineParams PlacedGrid(Target target, const QuantizerRecipe& quantizer, int32_t bits) {
@@ -57,6 +58,9 @@ QuantizerPlan Complete(Target target, const QuantizerRecipe& quantizer, const Af
       !weights && kind != GridKind::kUniform && !quantizer.always_signed.value_or(false);
   const bool has_candidates =
       quantizer.candidates && std::ranges::count(*quantizer.candidates, bits) > 0;
+  // At 16 bits, clipping one unusual sample does far more harm than two bits less.
+  constexpr double kSpareHeadroom = 4;
+  const bool has_bits_to_spare = !weights && bits == kMostBits && quantizer.observer != "passive";
   return {
       .target = target,
       .format = {kind, grid.min, grid.max, may_be_unsigned},
@@ -67,6 +71,7 @@ QuantizerPlan Complete(Target target, const QuantizerRecipe& quantizer, const Af
       .observer_settings = quantizer.observer_settings,
       .method = quantizer.method.value_or(kDefaultMethod),
       .method_settings = quantizer.method_settings,
+      .headroom = quantizer.headroom.value_or(has_bits_to_spare ? kSpareHeadroom : 1),
   };
 }
 

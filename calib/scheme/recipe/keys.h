@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "calib/base/interface/closeness.h"
 #include "calib/scheme/recipe/recipe.h"
 #include "models/quant/precision.h"
 #include "sdk/base/errors.h"
@@ -56,6 +57,7 @@ void VisitPointKeys(Target target, auto& point, auto& visit) {
     visit("full_range", point.full_range);
   } else {
     visit("always_signed", point.always_signed);
+    visit("headroom", point.headroom, Limits{1, 1024});
   }
 }
 
@@ -73,12 +75,19 @@ void VisitCalibrationKeys(auto& calibration, auto& visit) {
   visit("bias_correction", calibration.bias_correction);
   visit("scale_search", calibration.scale_search);
   visit("gptq", calibration.gptq);
+  visit("compensation", calibration.compensation);
   visit("reconstruction", calibration.reconstruction);
   visit("reconstruction_steps", calibration.reconstruction_steps, Limits{1, 1'000'000});
   visit("activation_drop", calibration.activation_drop, Limits{0, 1});
   visit("cache_megabytes", calibration.cache_megabytes, Limits{1, 1 << 30});
   visit("clip_ends", calibration.clip_ends);
   visit("smoothing", calibration.smoothing, Limits{0, 1});
+}
+
+void VisitQualityKeys(auto& quality, auto& visit) {
+  visit("floor", quality.floor, Limits{-kMostDb, kMostDb});
+  visit("repair", quality.repair);
+  for (size_t i = 0; i < kOutputKindNames.size(); ++i) visit(kOutputKindNames[i], quality.kinds[i]);
 }
 
 void VisitTrainingKeys(auto& training, auto& visit) {
@@ -135,6 +144,7 @@ void VisitRecipeKeys(auto& recipe, auto& visit) {
   VisitPointSections(recipe, visit);
   visit.Section("dynamic", [&](auto& v) { VisitDynamicKeys(recipe.dynamic, v); });
   visit.Section("calibration", [&](auto& v) { VisitCalibrationKeys(recipe.calibration, v); });
+  visit.Section("quality", [&](auto& v) { VisitQualityKeys(recipe.quality, v); });
   visit.Section("training", [&](auto& v) { VisitTrainingKeys(recipe.training, v); });
 }
 

@@ -20,7 +20,6 @@ Status CheckRuleApplies(const Graph& graph, const Recipe& recipe, const Rule& ru
         "a layer that is dynamic or kept in float gives floats, so its result cannot be int16; "
         "leave out `output`");
   }
-  std::vector<std::string> names;
   // Of the layers whose names match.
   std::vector<std::string> ops;
   bool applies = false;
@@ -28,9 +27,9 @@ Status CheckRuleApplies(const Graph& graph, const Recipe& recipe, const Rule& ru
   bool has_bias = false;
   bool has_product = false;
   for (const Node& node : graph.nodes) {
-    names.push_back(node.name);
+    if (!Matches(rule.name, node.name)) continue;
     const std::string op(NameOf(node.op));
-    if (Matches(rule.name, node.name) && std::ranges::count(ops, op) == 0) ops.push_back(op);
+    if (std::ranges::count(ops, op) == 0) ops.push_back(op);
     if (!Applies(rule, node)) continue;
     applies = true;
     has_weights |= HasWeights(node.op);
@@ -38,6 +37,8 @@ Status CheckRuleApplies(const Graph& graph, const Recipe& recipe, const Rule& ru
     has_product |= IsProduct(node.op);
   }
   if (ops.empty()) {
+    std::vector<std::string> names;
+    for (const Node& node : graph.nodes) names.push_back(node.name);
     return InvalidArgument(fmt::format("no layer's name matches '{}'; the layers are {}", rule.name,
                                        ListChoices(names, rule.name)));
   }

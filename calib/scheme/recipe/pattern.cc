@@ -2,12 +2,16 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <string>
 
 namespace tare {
 
 bool Matches(std::string_view pattern, std::string_view name) {
-  return pattern == name ||
+  if (pattern == name || pattern == "*") return true;
+  // A repair places a graph with hundreds of plain names, hundreds of times.
+  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+  return std::ranges::any_of(pattern, is_special) &&
          fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 

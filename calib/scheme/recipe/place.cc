@@ -86,6 +86,7 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
                                                 const std::vector<bool>& wide) {
   const std::vector<bool> inner = FindInnerLayers(graph);
   const int32_t full = FullBits(recipe.activations);
+  const std::vector<std::optional<size_t>> producers = FindProducers(graph);
   std::vector<std::optional<int32_t>> demands(graph.nodes.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Op& op = graph.nodes[i].op;
@@ -99,6 +100,13 @@ std::vector<std::optional<int32_t>> FindDemands(const Graph& graph, const Recipe
     for (const Rule& rule : recipe.rules) {
       if (rule.activations.bits && Applies(rule, graph.nodes[i]))
         demands[i] = rule.activations.bits;
+    }
+    // A float layer reads through a conversion, which asks for wide values on its behalf.
+    for (const ValueId input : ActivationInputs(graph.nodes[i])) {
+      const std::optional<size_t> source = producers[input];
+      if (source && demands[i] > kDeviceBits && !graph.values[input].grid &&
+          Converts(graph.nodes[*source].op))
+        demands[*source] = std::max(demands[*source], demands[i]);
     }
   }
   return demands;

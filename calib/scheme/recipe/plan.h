@@ -43,6 +43,7 @@ struct QuantizerPlan {
   Settings observer_settings;
   std::string method;
   Settings method_settings;
+  double headroom = 1;
 };
 
 // The points of any graph with grids, in the order of execution. Widths are the

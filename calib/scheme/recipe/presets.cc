@@ -11,6 +11,9 @@ constexpr struct {
 } kPresets[] = {
     {"default", ""},
 
+    {"int8", R"(
+quality.repair = false
+)"},
     {"best", R"(
 [calibration]
 samples = 1024
@@ -33,6 +36,7 @@ extends = "megengine-min-max"
 activations = { observer = "moving-average", observer_settings.rate = 0.1 }
 )"},
     {"megengine-min-max", R"(
+extends = "int8"
 weights = { observer = "minmax", method = "ste", per_channel = false }
 activations = { observer = "minmax", method = "ste", grid = "symmetric", always_signed = true }
 calibration = { equalization = false, bias_correction = false, clip_ends = true }
@@ -54,12 +58,14 @@ weights = { observer = "none", method = "tqt" }
 activations = { observer = "none", method = "tqt" }
 )"},
     {"mct", R"(
+extends = "int8"
 weights = { observer = "mse", method = "ste", full_range = true }
 activations = { observer = "mse", method = "ste", method_settings.learn_scale = true, grid = "power-of-two" }
 calibration = { equalization = false, bias_correction = true, clip_ends = true }
 training = { freeze_observers_at = 0, oscillation_limit = 1 }
 )"},
     {"yamle", R"(
+extends = "int8"
 calibration = { equalization = false, bias_correction = false, clip_ends = true }
 [weights]
 observer = "moving-average"
@@ -85,6 +91,7 @@ activations = { observer = "l2", method = "none" }
 )"},
     // At a rate of 1 each range is that of the latest tensor, as in dynamic quantization.
     {"archai-mixed", R"(
+extends = "int8"
 weights = { observer = "moving-average", observer_settings.rate = 1, method = "ste", per_channel = false }
 activations = { observer = "moving-average", observer_settings.rate = 1, method = "ste" }
 calibration = { equalization = false, bias_correction = false, clip_ends = true }
@@ -92,6 +99,7 @@ training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillat
 )"},
 
     {"archai-dynamic", R"(
+extends = "int8"
 weights = { observer = "minmax", method = "ste", per_channel = false }
 dynamic.mode = "onnx"
 calibration.smoothing = 0

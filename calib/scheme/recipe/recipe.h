@@ -1,12 +1,14 @@
 #ifndef TARE_CALIB_SCHEME_RECIPE_RECIPE_H_
 #define TARE_CALIB_SCHEME_RECIPE_RECIPE_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "calib/base/interface/extensions.h"
+#include "calib/base/interface/quality.h"
 
 // All that a user can choose about quantizing a model. docs/reference/recipes.md has the keys.
 namespace tare {
@@ -30,6 +32,8 @@ struct QuantizerRecipe {
   std::optional<bool> full_range;
   // Activations: a symmetric grid keeps its negative half even if nothing is negative.
   std::optional<bool> always_signed;
+  // Activations: multiplies the observer's range, for samples that reach further than any it saw.
+  std::optional<double> headroom;
 
   bool operator==(const QuantizerRecipe&) const = default;
 };
@@ -76,6 +80,8 @@ struct CalibrationRecipe {
   bool bias_correction = true;
   bool scale_search = false;
   bool gptq = false;
+  // Off by default. It is written only if set, since a checkpoint compares its recipe's text.
+  std::optional<bool> compensation;
   Reconstruction reconstruction = Reconstruction::kOff;
   // For each block. By default a large model takes fewer.
   std::optional<int64_t> reconstruction_steps;
@@ -92,7 +98,22 @@ struct CalibrationRecipe {
 
   int64_t cache_bytes() const { return cache_megabytes * 1'000'000; }
   // Whether a method goes on from the calibrated model, with more passes over the data.
-  bool refines() const { return scale_search || gptq || reconstruction != Reconstruction::kOff; }
+  bool refines() const {
+    return scale_search || gptq || compensation == true || reconstruction != Reconstruction::kOff;
+  }
+};
+
+// For each OutputKind, the patterns of the outputs that the user says are of it.
+using OutputKinds = std::array<std::optional<std::vector<std::string>>, kOutputKindNames.size()>;
+
+// Its keys are written only if set, since a checkpoint compares its recipe's text.
+struct QualityRecipe {
+  std::optional<double> floor;
+  std::optional<bool> repair;
+  OutputKinds kinds;
+
+  double floor_db() const { return floor.value_or(20); }
+  bool repairs() const { return repair.value_or(true); }
 };
 
 struct TrainingRecipe {
@@ -160,6 +181,7 @@ struct Recipe {
   std::vector<Rule> rules;
   DynamicRecipe dynamic;
   CalibrationRecipe calibration;
+  QualityRecipe quality;
   TrainingRecipe training;
   uint64_t seed = 0;
 };

@@ -138,12 +138,14 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
       {"shiny = 1\nversion = 2", "2: this is a recipe of version 2"},
       {"[trainning]",
        "1: unknown key 'trainning'; the keys there are version, extends, seed, "
-       "weights, activations, dynamic, calibration, training, rule (did you mean 'training'?)"},
+       "weights, activations, dynamic, calibration, quality, training, rule (did you mean "
+       "'training'?)"},
       {"[activations]\nper_channel = true", "2: unknown key 'activations.per_channel'"},
       {"[[rule]]\n[[rule]]\nweights.bit = 4", "3: unknown key 'rule[1].weights.bit'"},
       {"[rule]", "1: rule is a table, but must be a list of tables, each headed [[rule]]"},
       {"weights = 4", "1: weights is 4, but must be a table"},
-      {"extends = 'mtc'", "1: extends is \"mtc\", but must be one of default, best, dynamic,"},
+      {"extends = 'mtc'",
+       "1: extends is \"mtc\", but must be one of default, int8, best, dynamic,"},
       {"seed = -1", "1: seed is -1, but must be a whole number, at least 0"},
       {"weights.bits = '4'", "1: weights.bits is \"4\", but must be a whole number"},
       {"weights.bits = 4.5", "1: weights.bits is 4.5, but must be a whole number"},
@@ -233,6 +235,7 @@ TEST(PresetsTest, HaveTheDefaultsOfTheirOriginals) {
     const char* activations;
   } cases[] = {
       {"default", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
+      {"int8", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"best", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"dynamic", "-127..127 symmetric per-channel minmax lsq", "-128..127 uniform mse lsq"},
       {"megengine", "-127..127 symmetric minmax ste",

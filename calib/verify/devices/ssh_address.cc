@@ -12,12 +12,12 @@ namespace tare {
 namespace {
 
 constexpr std::string_view kScheme = "ssh://";
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 bool IsPlainName(std::string_view name, std::string_view punctuation = "._-") {
   return !name.empty() && name.front() != '-' && std::ranges::all_of(name, [&](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           punctuation.find(c) != kNone;
+           punctuation.find(c) != kNotFound;
   });
 }
 
@@ -27,7 +27,7 @@ bool IsIpv6(std::string_view host) {
   const std::string digits(host.substr(0, zone));
   in6_addr parsed;
   return IsPlainName(digits, ":.") && inet_pton(AF_INET6, digits.c_str(), &parsed) == 1 &&
-         (zone == kNone || IsPlainName(host.substr(zone + 1)));
+         (zone == kNotFound || IsPlainName(host.substr(zone + 1)));
 }
 
 Status BadName(std::string_view kind, std::string_view name) {
@@ -51,12 +51,12 @@ Result<SshAddress> Parse(std::string_view rest) {
 
   SshAddress address;
   // The last '@', because a directory account is called user@domain.
-  if (const size_t at = rest.rfind('@'); at != kNone) {
+  if (const size_t at = rest.rfind('@'); at != kNotFound) {
     address.user = rest.substr(0, at);
     if (!IsPlainName(address.user, "._-@")) return BadName("user", address.user);
     rest.remove_prefix(at + 1);
   }
-  if (const size_t close = rest.find(']'); rest.starts_with('[') && close != kNone) {
+  if (const size_t close = rest.find(']'); rest.starts_with('[') && close != kNotFound) {
     address.host = rest.substr(1, close - 1);
     if (!IsIpv6(address.host)) {
       return InvalidArgument(fmt::format("{:?} is not an IPv6 address", address.host));
@@ -87,7 +87,7 @@ Result<SshAddress> ParseSshAddress(std::string_view url) {
 std::string ToUrl(const SshAddress& address) {
   std::string url(kScheme);
   if (!address.user.empty()) url += address.user + "@";
-  url += address.host.find(':') == kNone ? address.host : "[" + address.host + "]";
+  url += address.host.find(':') == kNotFound ? address.host : "[" + address.host + "]";
   if (address.port) url += fmt::format(":{}", *address.port);
   return url;
 }
