@@ -91,6 +91,7 @@ STROKES = [[-1 if 10 <= y % 32 < 22 and x % 6 < 3 else 1 for x in range(160)] fo
 OCR = "rapidocr-onnxruntime==1.4.4"
 OPEN_WAKE_WORD = "openwakeword==0.5.1"
 SILERO = "silero-vad==6.3"
+PIPER = ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
 
 MODELS: dict[str, Published] = {
     **group(in_wheel("mediapipe==0.10.14", *(f"{name}.tflite" for name in MEDIAPIPE))),
@@ -117,7 +118,7 @@ MODELS: dict[str, Published] = {
     ),
     **group(in_wheel("basic-pitch==0.4.0", "nmp.onnx", "nmp.tflite")),
     **group(
-        on_hub("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+        on_hub(*PIPER),
         {"input": (1, 24)},
         # Without noise, so that two runtimes can agree.
         {"input_lengths": 24, "scales": [0, 1, 0]},

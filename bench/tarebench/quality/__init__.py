@@ -1,0 +1,1 @@
+"""Published models, with samples that suit each and a score in its own terms."""
