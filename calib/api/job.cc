@@ -359,7 +359,10 @@ Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training)
   if (IsFarFromFloat(outcome) && !is_tares_choice_) {
     // The warning is worth more than an error, even without a layer.
     const auto fault = explain::FindFirstFault(*prepared_, builder_->data());
-    if (fault.ok()) outcome.fault = *fault;
+    // At 8 bits, the worst of several good layers is not the cause.
+    if (fault.ok() && *fault &&
+        (outcome.is_narrow || fault->value().layer.accumulated_db < explain::kPoorSqnrDb))
+      outcome.fault = *fault;
   }
   if (files_.report) {
     TARE_RETURN_IF_ERROR(

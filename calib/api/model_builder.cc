@@ -95,7 +95,7 @@ Result<Assessment> ModelBuilder::AssessFile(std::span<const std::byte> file, con
   std::vector<int64_t> samples = ChooseSamples(std::ssize(all), most_samples, /*seed=*/0);
   for (int64_t& index : samples) index = all[index];
   return Assess(model_.graph, frozen, file, (eval_data_ ? *eval_data_ : *data_).feeder(), samples,
-                {kinds_, options_.search.max_drop.has_value(), workplace_.device, gauges});
+                {kinds_, workplace_.device, gauges});
 }
 
 Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> file,

@@ -33,7 +33,8 @@ struct Accuracy {
 
 inline constexpr std::string_view kDropNeedsAMeasure =
     "--max-drop needs a classifier and --data, or else a measure of your own; pass "
-    "--metric-command, or use --max-size";
+    "--metric-command, or use --max-size. If it is a classifier, say so with --output-kind "
+    "NAME=classes";
 
 // A float model with its data. It makes any number of files of it, and measures them.
 class ModelBuilder : public search::CandidateBuilder {

@@ -59,7 +59,7 @@ void AdoptPreprocessing(const Prepared& prepared, ModelFile& file) {
 Status DrawCalibrationData(const Graph& float_graph, const Recipe& recipe, CalibrationData& data) {
   data.Draw(recipe.calibration.samples, recipe.seed, recipe.calibration.held_out,
             /*sets_aside=*/repair::MayRepair(float_graph, recipe));
-  return DropOutliers(float_graph, data);
+  return recipe.calibration.keep_outliers == true ? Status() : DropOutliers(float_graph, data);
 }
 
 void AllowForNoData(const Graph& float_graph, Recipe& recipe) {
@@ -91,16 +91,15 @@ Status CheckQuality(const Quality& quality, const Recipe& asked, bool is_tares_c
   const std::string found = fmt::format("in output '{}', {}, which is {:.1f} dB", worst.output,
                                         Describe(worst), worst.db);
   return {StatusCode::kSelfTestFailed,
-          is_tares_choice ? fmt::format("no precision meets the quality floor of {:g} dB, so "
-                                        "nothing was written: at best, {}. Float "
-                                        "arithmetic in another order already moves it that far; "
-                                        "check the data, lower --floor, or "
-                                        "leave the output out with --output-kind NAME=ignored",
-                                        floor, found)
-                          : fmt::format("the model is no better than a constant, so nothing was "
-                                        "written: {}. Use more bits, or leave "
-                                        "the precision to Tare; --floor 0 writes it as it is",
-                                        found)};
+          is_tares_choice
+              ? fmt::format("no precision meets the quality floor of {:g} dB, so nothing was "
+                            "written: at best, {}. Check the data, lower --floor, or leave the "
+                            "output out with --output-kind NAME=ignored",
+                            floor, found)
+              : fmt::format("the model is no better than a constant, so nothing was "
+                            "written: {}. Use more bits, or leave "
+                            "the precision to Tare; --floor 0 writes it as it is",
+                            found)};
 }
 
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,

@@ -64,7 +64,8 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
       outcome.init.empty()
           ? fmt::format("Calibrated on {}.\n", FormatCount(outcome.calibration_samples, "sample"))
           : fmt::format("Started from {}\n", outcome.init.string());
-  if (outcome.init.empty() && outcome.calibration_samples == 0) text = "Quantized without data.\n";
+  if (outcome.init.empty() && outcome.calibration_samples == 0)
+    text = outcome.generated ? "Quantized without data.\n" : "Quantized without calibration.\n";
   if (outcome.float_share > 0.5) {
     text.insert(0, fmt::format("This model is mostly float: {:.0f}% of its multiply-adds.\n",
                                100 * outcome.float_share));
@@ -95,7 +96,7 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
 std::string DescribeQuality(const QuantizationOutcome& outcome) {
   constexpr size_t kMostRows = 8;
   std::vector<QualityCheck> checks = outcome.assessment.quality.WorstOfEachOutput();
-  if (checks.empty()) return "";
+  if (checks.empty()) return outcome.generated ? "" : "\nNo output was judged.\n";
   TextTable rows{
       {"output", "kind", "quality", fmt::format("(the floor is {:g} dB)", outcome.floor_db)}};
   if (checks.size() > kMostRows) std::ranges::stable_sort(checks, {}, &QualityCheck::db);

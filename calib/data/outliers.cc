@@ -32,7 +32,7 @@ double RootMeanSquare(std::span<const float> values) {
 // Loudness may vary widely, but then by degrees. So outliers lie beyond a gap, and are few.
 std::vector<SizedSample> BeyondGaps(std::vector<SizedSample> samples) {
   // More would be a rare class.
-  const size_t most = std::min(samples.size() / 16, std::max<size_t>(samples.size() / 50, 3));
+  const size_t most = std::min(samples.size() / 16, std::max<size_t>(samples.size() / 200, 3));
   constexpr double kGapAbove = 10;
   constexpr double kGapBelow = 50;
   std::ranges::sort(samples);
@@ -59,9 +59,11 @@ void WarnOf(std::span<const SizedSample> outliers, double usual, const std::stri
   }
   if (outliers.size() > kMostNamed)
     names.push_back(fmt::format("{} more", outliers.size() - kMostNamed));
-  LogWarning("{}: calibration leaves out sample{} {}, in input '{}'; check how {} scaled",
-             data.where(), outliers.size() > 1 ? "s" : "", fmt::join(names, ", "), input,
-             outliers.size() > 1 ? "they were" : "it was");
+  LogWarning(
+      "{}: calibration leaves out sample{} {}, in input '{}'; check how {} scaled, or set "
+      "calibration.keep_outliers = true in a recipe",
+      data.where(), outliers.size() > 1 ? "s" : "", fmt::join(names, ", "), input,
+      outliers.size() > 1 ? "they were" : "it was");
 }
 
 }  // namespace
@@ -82,6 +84,9 @@ Status DropOutliers(const Graph& graph, CalibrationData& data) {
     for (auto& [input, found] : sizes) {
       const std::span<const float> values = inputs[input].values;
       const size_t length = values.size() / indices.size();
+      // The size of so few is a reading, not a scale.
+      constexpr size_t kFewestValues = 4;
+      if (length < kFewestValues) continue;
       for (size_t i = 0; i < indices.size(); ++i) {
         // Zeros, as of a state at its start, have no scale.
         const double size = RootMeanSquare(values.subspan(i * length, length));

@@ -53,7 +53,8 @@ std::string Blame(const explain::Fault& fault) {
 
 std::string_view Advise(const QuantizationOutcome& outcome) {
   if (outcome.is_tares_choice && !outcome.training)
-    return "It met the floor on --data, so --eval-data is unlike that; calibrate on data of both "
+    return "It met the floor on --data, so --eval-data may be unlike that; calibrate on data of "
+           "both "
            "kinds";
   if (outcome.training) return "Use more bits, train for longer, or lower training.learning_rate";
   if (outcome.is_narrow) return "Use more bits, --recipe best, or `tare train`";

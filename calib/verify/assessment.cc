@@ -114,7 +114,7 @@ class Assessor {
         scoring_.threshold && layout.class_names.empty() && !result_.label_problem.empty();
     if (is_regression) result_.label_problem.clear();
     const bool has_classes =
-        layout.has_labels || options_.assumes_classes ||
+        layout.has_labels ||
         std::ranges::count(result_.quality.checks, OutputKind::kClasses, &QualityCheck::kind) > 0;
     result_.classes = has_classes && !is_regression ? scoring_.classes : 0;
     if (result_.classes == 0) return std::move(result_);

@@ -20,8 +20,6 @@ namespace tare {
 
 struct AssessOptions {
   OutputKinds kinds;
-  // Whether one vector of scores means classes, whatever it looks like.
-  bool assumes_classes = false;
   c10::Device device = c10::kCPU;
   // Receives what the quality was measured against.
   std::vector<Gauge>* gauges = nullptr;

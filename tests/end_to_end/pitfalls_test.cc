@@ -19,7 +19,7 @@ class PitfallsTest : public ProgramTest {
                          const std::map<std::string, Array>& wanted) {
     for (const auto& [name, want] : wanted) model.Output(name);
     WriteNpz(data_, inputs);
-    TareJson({"calibrate", model.Write(), "--data", data_, "--recipe=int8", "--floor=-120", "-o",
+    TareJson({"calibrate", model.Write(), "--data", data_, "--recipe=int8", "--floor=0", "-o",
               quantized_});
     TareJson({"run", quantized_, "--data", data_, "-o", outputs_});
     for (const auto& [name, want] : wanted) {

@@ -191,6 +191,8 @@ TEST_F(RepairTest, SamplesAtTheWrongScaleAreNamedAndSetNoRange) {
   EXPECT_THAT(Tare(Command("calibrate", {})).err,
               testing::ContainsRegex("leaves out samples 20 .*, 7 "));
   EXPECT_LT(TareJson({"inspect", quantized_})["inputs"][0]["scale"], 2.1 / 255);
+  const Arguments keeping{"--recipe", Recipe("calibration.keep_outliers = true")};
+  EXPECT_THAT(Tare(Command("calibrate", keeping)).err, Not(HasSubstr("leaves out")));
 }
 
 TEST_F(RepairTest, WithoutDataAFilterBankStaysInFloatAndNothingIsCalledAccuracy) {
@@ -209,6 +211,21 @@ TEST_F(RepairTest, WithoutDataAFilterBankStaysInFloatAndNothingIsCalledAccuracy)
   EXPECT_THAT(TareJson(command).dump(), Not(HasSubstr("db\"")));
   EXPECT_FALSE(Layer("mel_node").contains("weight_bits"));
   EXPECT_EQ(Layer("y_node")["weight_bits"], 8);
+}
+
+TEST_F(RepairTest, ADecisionIsJudgedByWhatItIsMadeFrom) {
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Random("w", {8, 16})
+               .Node("MatMul", {"x", "w"}, "scores")
+               .Node("ArgMax", {"scores"}, "best", {{"axis", 1}, {"keepdims", 0}})
+               .Random("codebook", {16, 4})
+               .Node("Gather", {"codebook", "best"}, "y")
+               .Output("y")
+               .Write();
+  const Json decided = TareJson(Command("calibrate", {}))["quality"]["outputs"].at(1);
+  EXPECT_EQ(decided["output"], "y, decided by scores");
+  EXPECT_LT(decided["error"], 0.01);
 }
 
 TEST_F(RepairTest, WeightsAfterASelectionAreJudgedToo) {

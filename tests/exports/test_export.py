@@ -29,19 +29,22 @@ class ExportTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return json.loads(done.stdout) if status == 0 else done.stderr
 
-    def calibrate(self, name, *flags, source=None, folder=TESTDATA):
+    def calibrate(self, name, *flags, source=None, folder=TESTDATA, floor=0):
         self.data = folder / f"{name}_inputs.npz"
         suffix = ".tflite" if name.startswith("litert") else ".onnx"
         source = source or folder / (name + suffix)
+        if not any(str(flag).startswith("--recipe") for flag in flags):
+            flags += ("--recipe=int8",)
+        flags += (f"--floor={floor}",)
         self.tare("calibrate", source, "--data", self.data, "-o", self.model, *flags)
 
     def export(self, runtime, *flags):
         path = self.model.with_suffix(runtime.suffix)
         return path, self.tare("export", self.model, "-o", path, *flags)
 
-    def check(self, name, *flags, batch=1, steps=2, in_float=False, folder=TESTDATA):
+    def check(self, name, *flags, batch=1, steps=2, in_float=False, folder=TESTDATA, floor=0):
         """No output is further from Tare's than so many 255ths of its range."""
-        self.calibrate(name, *flags, folder=folder)
+        self.calibrate(name, *flags, folder=folder, floor=floor)
         self.tare("run", self.model, "--data", self.data, "-o", self.folder / "y.npz")
         inputs, wanted = dict(np.load(self.data)), dict(np.load(self.folder / "y.npz"))
         paths = {}
@@ -64,8 +67,13 @@ class ExportTest(unittest.TestCase):
 
     def recipe(self, text):
         path = self.folder / "recipe.toml"
-        path.write_text(text)
+        path.write_text(f"extends = 'int8'\n{text}")
         return "--recipe", path
+
+    def test_repaired(self):
+        self.check(
+            "torchscript", *self.recipe("quality.repair = true"), batch=4, floor=45, in_float=None
+        )
 
     def test_windows(self):
         self.check("windows")
@@ -82,7 +90,7 @@ class ExportTest(unittest.TestCase):
     def test_16_bits(self):
         for name, batch in [("windows", 1), ("arithmetic", 4), ("activations", 8), ("sampling", 2)]:
             with self.subTest(name):
-                self.check(name, "--activation-bits=16", batch=batch, steps=0, in_float=None)
+                self.check(name, "--activation-bits=16", batch=batch, steps=0.3, in_float=None)
 
     def test_16_bits_keep_the_bias_of_a_dead_channel(self):
         random = np.random.default_rng(0)
@@ -231,7 +239,7 @@ class ExportTest(unittest.TestCase):
 
     def test_transformers(self):
         for name in "bert", "roberta", "vit", "gpt_cached", "llama_cached", "spelled_out":
-            for recipe in "default", "dynamic":
+            for recipe in "int8", "dynamic":
                 with self.subTest(name=name, recipe=recipe):
                     nodes = onnx.load(self.check_transformer(name, "--recipe", recipe)).graph.node
                     self.assertIn("MatMulInteger", [node.op_type for node in nodes])

@@ -16,6 +16,8 @@ from tarebench.models.published import MODELS, PIPER
 from tarebench.peers.onnx_runtime import open_session
 from tarebench.quality.task import FloatModel, Outputs, Score, Task, kept_halves
 
+# The phrases are in the International Phonetic Alphabet.
+# ruff: noqa: RUF001
 WAKE_WORD = "ɐlˈɛksə."
 # For calibration, and for the test.
 PHRASES = (

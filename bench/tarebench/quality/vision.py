@@ -126,7 +126,7 @@ def dinov2(data: Path, work: Path) -> Task:
 def detr(data: Path, work: Path) -> Task:
     def read(files: list[Path]) -> Floats:
         crops = torch.from_numpy(centre_crops(files))
-        return torch.nn.functional.interpolate(crops, (256, 320), mode="bilinear").numpy()
+        return np.asarray(torch.nn.functional.interpolate(crops, (256, 320), mode="bilinear"))
 
     def classes(logits: Floats) -> np.ndarray:
         # The last class means no object.

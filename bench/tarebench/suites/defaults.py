@@ -43,7 +43,7 @@ def _measure(name: str, args: Namespace) -> tuple[bool, float]:
     plain, default = scratch / "int8.tare", args.work / f"{name}.default.tare"
     calibrate = ("calibrate", task.model, "--data", scratch / "calibration.npy", "--threads", 2)
     # It may be no better than a constant, which only this floor allows.
-    tool.tare(*calibrate, "--recipe", "int8", "--floor", -120, "-o", plain)
+    tool.tare(*calibrate, "--recipe", "int8", "--floor", 0, "-o", plain)
     start = time.perf_counter()
     printed, peak = tool.with_peak_mib(*calibrate, "-o", default, "--json")
     seconds = time.perf_counter() - start

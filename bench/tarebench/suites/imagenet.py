@@ -27,7 +27,9 @@ def run(args: Namespace) -> None:
     for name, model in models.items():
         task = Comparison(model, split, args.scratch)
         print_row(name, "Float", *task.score(task.reference), "")
-        print_row(name, "Tare", *task.score(task.with_tare()), task.validate(1, args.on))
+        print_row(
+            name, "Tare", *task.score(task.with_tare("--recipe", "int8")), task.validate(1, args.on)
+        )
         for method in () if args.no_peer else onnx_quantizer.METHODS:
             logits = task.with_onnx_runtime(method, "u8/u8")
             print_row(name, f"ONNX Runtime, {method}", *task.score(logits), "")

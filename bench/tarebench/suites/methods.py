@@ -55,7 +55,8 @@ def run(args: Namespace) -> None:
         print_row("Float", *task.score(task.reference))
         if "tare" in args.quantizers:
             for title, recipe in RECIPES.items():
-                flags = (*tool.recipe_flags(recipe, args.scratch), *tool.bit_flags("W4A8"))
+                unrepaired = f"{recipe}\nquality.repair = false"
+                flags = (*tool.recipe_flags(unrepaired, args.scratch), *tool.bit_flags("W4A8"))
                 print_row(title, *task.score(task.with_tare(*flags)))
         if "onnxruntime" in args.quantizers:
             for method in onnx_quantizer.METHODS:

@@ -24,7 +24,7 @@ RECIPES = {
 
 def _quantized(workload: Workload, title: str, scratch: Path) -> Path:
     path = scratch / f"{title}.tare"
-    flags = tool.recipe_flags(RECIPES[title], scratch)
+    flags = tool.recipe_flags("extends = 'int8'\n" + RECIPES[title], scratch)
     tool.tare("calibrate", workload.float_file, "--data", workload.data, *flags, "-o", path)
     return path
 

@@ -49,7 +49,17 @@ def _quantized(source: Path, train: Path, scratch: Path) -> Iterator[tuple[str, 
     ours, theirs = scratch / "model.tare", scratch / "peer.onnx"
     tool.tare("calibrate", source, "--recipe", "dynamic", "-o", ours)
     yield "Tare, dynamic", ours
-    tool.tare("calibrate", source, "--data", train, "--samples", STATIC_SAMPLES, "-o", ours)
+    tool.tare(
+        "calibrate",
+        source,
+        "--data",
+        train,
+        "--samples",
+        STATIC_SAMPLES,
+        "--recipe=int8",
+        "-o",
+        ours,
+    )
     yield "Tare, static", ours
     for title, options in PEERS.items():
         quantize_dynamic(source, theirs, **options)

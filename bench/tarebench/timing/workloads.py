@@ -78,7 +78,7 @@ class Workload:
 
     @property
     def tare(self) -> Path:
-        recipe = "dynamic" if self.is_dynamic else "default"
+        recipe = "dynamic" if self.is_dynamic else "int8"
         command = ("calibrate", self.float_file, "--data", self.data, "--recipe", recipe)
         return self.kept("int8.tare", lambda path: tool.tare(*command, "-o", path))
 

@@ -30,7 +30,8 @@ std::string Describe(const QualityCheck& check) {
     case Aspect::kWorstSamples:
       return fmt::format("the worst samples are off by {} of their spread", share);
     case Aspect::kDecisions:
-      return fmt::format("{} of the decisions change", share);
+      // A model may also find many things that are not there.
+      return fmt::format("{} of the decisions change", percent < 100 ? share : "most");
     case Aspect::kPixels:
       return fmt::format("coordinates are off by {:.2f} pixels", check.error);
     case Aspect::kTokens:

@@ -76,7 +76,8 @@ class Repair {
         asked_(model.recipe()),
         quick_(WithoutRefinement(asked_)),
         choices_(model.float_graph(), asked_),
-        aim_db_(asked_.quality.floor_db() + MarginDb(data.MeasuredSamples().size())) {}
+        aim_db_(std::min(asked_.quality.floor_db() + MarginDb(data.MeasuredSamples().size()),
+                         kMostDb)) {}
 
   Result<Calibration> Run(std::unique_ptr<Prepared>& model) {
     TARE_ASSIGN_OR_RETURN(best_, Try(quick_, {}));

@@ -151,7 +151,8 @@ class Prober {
         tensor = Read(id, {*layer, Site::Kind::kInput,
                            static_cast<size_t>(std::ranges::find(inputs, id) - inputs.begin())});
       const DynamicRule* rule = DynamicRuleOf(rules_.nodes[index].op);
-      if (!feeds.empty() && (rule != nullptr || As<FullyConnected>(node.op) != nullptr)) {
+      if (!feeds.empty() && feeds.begin()->second.numel() > 0 &&
+          (rule != nullptr || As<FullyConnected>(node.op) != nullptr)) {
         at::Tensor& x = feeds.begin()->second;
         x = Watch(x,
                   sim::RoundDynamically(x.detach(), rule != nullptr ? *rule : DynamicRule{},

@@ -83,9 +83,9 @@ std::string QualitySections(const Json& result) {
   for (const Json& check : quality["outputs"])
     outputs +=
         Row({Text(check["output"]), Text(check["kind"]), InDb(check["db"]), Text(check["text"])});
-  std::string samples = Row({"sample", "output", ""}, "th");
+  std::string samples = Row({"output", "sample", ""}, "th");
   for (const Json& sample : quality["worst_samples"])
-    samples += Row({sample["sample"].dump(), Text(sample["output"]), Text(sample["text"])});
+    samples += Row({Text(sample["output"]), sample["sample"].dump(), Text(sample["text"])});
   const auto table = [](const std::string& rows) {
     return R"(<table class="words">)" + rows + "</table>";
   };

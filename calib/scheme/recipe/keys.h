@@ -70,6 +70,7 @@ void VisitDynamicKeys(auto& dynamic, auto& visit) {
 
 void VisitCalibrationKeys(auto& calibration, auto& visit) {
   visit("samples", calibration.samples, Limits{1});
+  visit("keep_outliers", calibration.keep_outliers);
   visit("held_out", calibration.held_out, Limits{0, 0.5});
   visit("equalization", calibration.equalization);
   visit("bias_correction", calibration.bias_correction);

@@ -80,8 +80,10 @@ struct CalibrationRecipe {
   bool bias_correction = true;
   bool scale_search = false;
   bool gptq = false;
-  // Off by default. It is written only if set, since a checkpoint compares its recipe's text.
+  // These two are off by default. They are written only if set, since a checkpoint compares its
+  // recipe's text.
   std::optional<bool> compensation;
+  std::optional<bool> keep_outliers;
   Reconstruction reconstruction = Reconstruction::kOff;
   // For each block. By default a large model takes fewer.
   std::optional<int64_t> reconstruction_steps;

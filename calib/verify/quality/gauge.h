@@ -23,6 +23,8 @@ struct Gauge {
   bool is_stated = false;
   // Whether a softmax or a sigmoid has been applied.
   bool holds_probabilities = false;
+  // See JudgedTensor.
+  bool precedes_decision = false;
 
   // Whether axis 0 of a call holds samples.
   bool has_batch_axis = false;

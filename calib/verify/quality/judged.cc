@@ -3,14 +3,44 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "calib/base/spelling.h"
 #include "calib/data/tokens.h"
 #include "calib/scheme/recipe/pattern.h"
+#include "models/graph/roles.h"
 #include "models/graph/selection.h"
 #include "models/quant/parts.h"
+#include "models/quant/placement.h"
 
 namespace tare {
+
+namespace {
+
+// If the value is computed from integers and comparisons alone: the real tensors that those are
+// made from.
+std::vector<ValueId> FindDecided(const Graph& graph, const std::vector<bool>& unquantizable,
+                                 ValueId value) {
+  std::vector<ValueId> decided;
+  std::set<ValueId> pending{value};
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (pending.erase(node.output) == 0 || ReadsOnlyShape(node.op)) continue;
+    for (const ValueId input : ActivationInputs(node)) {
+      if (graph.values[input].constant) continue;
+      if (unquantizable[node.output] && !unquantizable[input]) {
+        decided.push_back(input);
+      } else {
+        pending.insert(input);
+      }
+    }
+  }
+  const bool reads_real_input =
+      std::ranges::any_of(pending, [&](ValueId id) { return !unquantizable[id]; });
+  return reads_real_input ? std::vector<ValueId>() : decided;
+}
+
+}  // namespace
 
 std::vector<JudgedTensor> FindJudgedTensors(const Graph& graph) {
   // The other outputs of a language model are its cache.
@@ -31,6 +61,14 @@ std::vector<JudgedTensor> FindJudgedTensors(const Graph& graph) {
            i});
     }
   }
+  const std::vector<bool> unquantizable = FindUnquantizable(graph);
+  for (size_t i = 0; i < outputs; ++i) {
+    const Port& output = graph.outputs[i];
+    if (selected[output.value] || WinnerBehind(graph, output.value) != nullptr) continue;
+    for (const ValueId value : FindDecided(graph, unquantizable, output.value))
+      tensors.push_back({value, output.name + ", decided by " + graph.values[value].name, i,
+                         /*precedes_decision=*/true});
+  }
   std::vector<bool> is_weighed(graph.values.size());
   for (const Node& node : graph.nodes) {
     is_weighed[node.output] =
@@ -40,7 +78,8 @@ std::vector<JudgedTensor> FindJudgedTensors(const Graph& graph) {
   for (size_t i = 0; i < outputs; ++i) {
     const Port& output = graph.outputs[i];
     if (is_weighed[output.value] && !graph.values[output.value].holds_integers())
-      tensors.push_back({output.value, output.name, i, /*follows_selection=*/true});
+      tensors.push_back(
+          {output.value, output.name, i, /*precedes_decision=*/false, /*follows_selection=*/true});
   }
   return tensors;
 }

@@ -17,6 +17,9 @@ struct JudgedTensor {
   std::string name;
   // Among the graph's outputs.
   size_t output = 0;
+  // Whether a comparison or an argmax reads it, whose result is all that the output depends on. A
+  // few samples may show no flip, but they do show how likely one is.
+  bool precedes_decision = false;
   // Whether it comes from weights after a selection, as a voice's audio does after the durations of
   // its sounds. It can be compared only if both models select alike. These come last.
   bool follows_selection = false;

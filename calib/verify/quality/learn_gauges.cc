@@ -49,7 +49,9 @@ std::optional<OutputKind> KindOfProbabilities(const Node* source) {
 
 bool IsNamedLikeLogits(std::string name) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return name.find("logit") != std::string::npos || name.find("class") != std::string::npos;
+  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+  return name.ends_with("class") ||
+         std::ranges::any_of(std::array{"logit", "class_", "classes", "classif"}, has);
 }
 
 double ShareOf(const at::Tensor& truths) { return truths.to(at::kFloat).mean().item<double>(); }
@@ -124,11 +126,16 @@ void ChooseKind(const Graph& graph, const JudgedTensor& tensor, const OutputKind
       source != nullptr && (bounds == nullptr || *bounds == Bounds{}) &&
       (RuleOf(source->op) == QuantRule::kWeighted || As<Add>(source->op) != nullptr ||
        As<Reduction>(source->op) != nullptr || TakesImages(source->op));
-  if (stated) {
+  gauge.precedes_decision = tensor.precedes_decision;
+  if (tensor.precedes_decision) {
+    gauge.kind = stated == OutputKind::kIgnored ? OutputKind::kIgnored : OutputKind::kValues;
+    gauge.holds_probabilities = false;
+  } else if (stated) {
     gauge.kind = *stated;
     gauge.coordinates = gauge.coordinates.new_ones({1, 1});
     // Probabilities may come from more than one operator.
-    gauge.holds_probabilities = shown || AreProbabilities(*stated, rows);
+    gauge.holds_probabilities =
+        (shown && *stated != OutputKind::kValues) || AreProbabilities(*stated, rows);
   } else if (AsLanguageModel(graph)) {
     gauge.kind = OutputKind::kTokens;
   } else if (shown) {
@@ -185,10 +192,11 @@ std::vector<Gauge> LearnGauges(const Graph& float_graph, const OutputKinds& kind
     }
     const at::Tensor rows = LearnMoments(values, gauge);
     ChooseKind(float_graph, tensor, kinds, rows, gauge);
-    if (gauge.holds_probabilities) {
-      // Nobody reads a probability to more than two places.
-      constexpr double kLeastVariance = 0.01;
-      gauge.column_variances.clamp_min_(kLeastVariance);
+    if (gauge.holds_probabilities && gauge.kind == OutputKind::kClasses) {
+      // A class that these samples lack hardly varies, and is measured against those that they
+      // have.
+      constexpr double kLeastShare = 0.1;
+      gauge.column_variances.clamp_min_(gauge.column_variances.max().mul(kLeastShare));
     }
     if (gauge.kind == OutputKind::kClasses) {
       // One row says nothing of what is usual.

@@ -90,6 +90,12 @@ TEST(QualityMeterTest, RareScoresAreMeasuredThroughTheirSigmoid) {
   EXPECT_NEAR(quality.Worst()->error, 1.0 / 3, 1e-5);
 }
 
+TEST(QualityMeterTest, SmallProbabilitiesAreMeasuredAgainstTheirOwnSpread) {
+  const at::Tensor wanted = Normal(100, 1, 1).sub(7).sigmoid();
+  const Graph graph = Head("y", 1, 1, LookupTable{Apply(Function::kSigmoid, Expression())});
+  EXPECT_NEAR(Measure(graph, wanted, wanted.mean().expand_as(wanted)).db(), 0, 0.01);
+}
+
 TEST(QualityMeterTest, TokensAreMeasuredByTheirDivergence) {
   const at::Tensor wanted = sim::ToTensor(std::vector{0.0f, 0.0f}).view({1, 1, 1, 2});
   const at::Tensor actual = sim::ToTensor(std::vector{7.0f, 7 + std::log(3.0f)}).view_as(wanted);

@@ -109,7 +109,8 @@ QualityCheck Tally::Check(Aspect aspect, Ratio ratio) const {
     over_good = std::sqrt(check.error / kDivergence);
   } else {
     check.error = std::sqrt(check.error);
-    over_good = 10 * check.error;
+    // The share of decisions that flip is about the error, and one that does is a whole error.
+    over_good = (gauge_.precedes_decision ? 100 : 10) * check.error;
   }
   const bool has_slack = aspect == Aspect::kWorstSamples ||
                          (aspect == Aspect::kWorstColumn && rows_ > std::ssize(samples_));
@@ -140,7 +141,6 @@ Tally::SampleSums Tally::Total() const {
   }
   // Where next to nothing is found, small errors are no fault.
   const auto samples = static_cast<double>(samples_.size());
-  if (gauge_.holds_probabilities) total.values.unit = std::max(total.values.unit, 0.01 * samples);
   total.own.unit = std::max(total.own.unit, 0.1 * samples);
   return total;
 }
