@@ -142,9 +142,10 @@ class Repair {
     // So far below the floor, a few roundings drown what these change.
     constexpr double kFarDb = 10;
     const bool is_far = best_.db() < aim_db_ - kFarDb;
-    // Equalization goes by an estimate, and can clip channels that are seldom large.
+    // Equalization goes by an estimate, and can clip channels that are seldom large, which a few
+    // samples may not show. So it must win clearly.
     if (!is_far && std::ranges::any_of(best_.model->graph().values, &Value::is_equalized))
-      TARE_RETURN_IF_ERROR(KeepIfBetter({.drops_equalization = true}));
+      TARE_RETURN_IF_ERROR(KeepIfBetter({.drops_equalization = true}, /*least_gain_db=*/-0.5));
     // It would also undo errors that the user has chosen, and so stray from the reference.
     const bool has_chosen_errors = choices_.any() && (asked_.activations.bits != kMostBits ||
                                                       asked_.weights.bits || !asked_.rules.empty());

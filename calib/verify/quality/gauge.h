@@ -23,6 +23,8 @@ struct Gauge {
   bool is_stated = false;
   // Whether a softmax or a sigmoid has been applied.
   bool holds_probabilities = false;
+  // Whether its scores cover whole regions, and are not a few finds among many.
+  bool is_mask = false;
   // See JudgedTensor.
   bool precedes_decision = false;
 

@@ -198,6 +198,10 @@ std::vector<Gauge> LearnGauges(const Graph& float_graph, const OutputKinds& kind
       constexpr double kLeastShare = 0.1;
       gauge.column_variances.clamp_min_(gauge.column_variances.max().mul(kLeastShare));
     }
+    constexpr int64_t kLeastMaskSize = 1024;
+    constexpr double kLeastCover = 0.05;
+    gauge.is_mask = gauge.kind == OutputKind::kScores && rows[0].numel() >= kLeastMaskSize &&
+                    ShareOf(gauge.Probabilities(rows).gt(0.5)) >= kLeastCover;
     if (gauge.kind == OutputKind::kClasses) {
       // One row says nothing of what is usual.
       const bool has_rows = rows.size(0) * rows.size(1) >= kSamplesForMean;

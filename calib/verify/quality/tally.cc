@@ -97,12 +97,13 @@ QualityCheck Tally::Check(Aspect aspect, Ratio ratio) const {
   // The errors that count as 20 dB.
   constexpr double kShareOfClasses = 0.06;
   constexpr double kShareOfScores = 0.035;
+  constexpr double kShareOfMask = 0.02;
   constexpr double kShareOfSide = 1.0 / 400;
   constexpr double kDivergence = 0.05;
   double over_good = 0;
   if (aspect == Aspect::kDecisions) {
-    over_good =
-        check.error / (gauge_.kind == OutputKind::kClasses ? kShareOfClasses : kShareOfScores);
+    const double of_scores = gauge_.is_mask ? kShareOfMask : kShareOfScores;
+    over_good = check.error / (gauge_.kind == OutputKind::kClasses ? kShareOfClasses : of_scores);
   } else if (aspect == Aspect::kPixels) {
     over_good = check.error / (gauge_.side > 0 ? kShareOfSide * gauge_.side : 0.5);
   } else if (aspect == Aspect::kTokens) {
@@ -142,6 +143,12 @@ Tally::SampleSums Tally::Total() const {
   // Where next to nothing is found, small errors are no fault.
   const auto samples = static_cast<double>(samples_.size());
   total.own.unit = std::max(total.own.unit, 0.1 * samples);
+  if (!gauge_.is_mask) return total;
+  // As in a mean IoU, a small mask counts as much as a large one.
+  const double usual = total.own.unit / samples;
+  total.own.error = 0;
+  for (const SampleSums& sample : samples_)
+    total.own.error += sample.own.error * usual / std::max(sample.own.unit, 0.1 * usual);
   return total;
 }
 
