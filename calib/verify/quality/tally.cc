@@ -95,7 +95,7 @@ QualityCheck Tally::Check(Aspect aspect, Ratio ratio) const {
   QualityCheck check{gauge_.name, gauge_.kind, aspect};
   check.error = ratio.error <= 0 ? 0 : ratio.error / std::max(ratio.unit, 1e-30);
   // The errors that count as 20 dB.
-  constexpr double kShareOfClasses = 0.06;
+  constexpr double kShareOfClasses = 0.05;
   constexpr double kShareOfScores = 0.035;
   constexpr double kShareOfMask = 0.02;
   constexpr double kShareOfSide = 1.0 / 400;
