@@ -152,8 +152,9 @@ Status Job::Calibrate() {
   }
   TARE_ASSIGN_OR_RETURN(calibration_, repair::CalibrateAndRepair(prepared_, builder_->data()));
   is_tares_choice_ = calibration_.assessment && !repair::ChoosesPrecision(asked_);
-  return is_tares_choice_ ? CheckQuality(calibration_.assessment.value().quality, asked_, true)
-                          : Status();
+  return is_tares_choice_
+             ? CheckQuality(calibration_.assessment.value(), asked_, /*is_tares_choice=*/true)
+             : Status();
 }
 
 // The checkpoint has the repaired recipe. A repair on another machine might choose otherwise.
@@ -333,8 +334,7 @@ Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training)
       builder_->Measure(file, std::move(calibration_.assessment), calibration_.gauges));
   // A model that learns from labels is meant to differ from float.
   if (!training || training->report.loss_name.starts_with("distill"))
-    TARE_RETURN_IF_ERROR(
-        CheckQuality(outcome.assessment.quality, asked_, /*is_tares_choice=*/false));
+    TARE_RETURN_IF_ERROR(CheckQuality(outcome.assessment, asked_, /*is_tares_choice=*/false));
   outcome.floor_db = asked_.quality.floor_db();
   outcome.is_tares_choice = is_tares_choice_;
   outcome.repair = calibration_.repair;

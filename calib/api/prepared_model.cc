@@ -90,7 +90,7 @@ struct PreparedModel::Impl {
     TARE_ASSIGN_OR_RETURN(const repair::Calibration found, repair::CalibrateAndRepair(model, data));
     if (found.repair) LogNote("{}", Describe(*found.repair));
     if (!found.assessment) return {};
-    return CheckQuality(found.assessment->quality, asked, !repair::ChoosesPrecision(asked));
+    return CheckQuality(*found.assessment, asked, !repair::ChoosesPrecision(asked));
   }
 
   Result<std::vector<at::Tensor>> Admit(const std::vector<at::Tensor>& inputs, bool learns) {

@@ -82,24 +82,30 @@ Result<CalibrationData> GenerateData(const Graph& float_graph) {
                              /*batch_size=*/0, "generated inputs");
 }
 
-Status CheckQuality(const Quality& quality, const Recipe& asked, bool is_tares_choice) {
+Status CheckQuality(const Assessment& found, const Recipe& asked, bool is_tares_choice) {
+  const Quality& quality = found.quality;
+  // A classifier that is sure of its mistakes is far from float, but may still be right more often.
+  constexpr double kLeastLead = 0.1;
+  const bool beats_chance =
+      found.agreement && *found.agreement > 1 / static_cast<double>(found.classes) + kLeastLead;
   const double floor = asked.quality.floor_db();
-  const bool fails =
-      is_tares_choice ? quality.db() < floor : floor > 0 && quality.IsNoBetterThanConstant();
+  const bool fails = is_tares_choice
+                         ? quality.db() < floor
+                         : floor > 0 && !beats_chance && quality.IsNoBetterThanConstant();
   if (!fails) return {};
   const QualityCheck& worst = *quality.Worst();
-  const std::string found = fmt::format("in output '{}', {}, which is {:.1f} dB", worst.output,
+  const std::string cause = fmt::format("in output '{}', {}, which is {:.1f} dB", worst.output,
                                         Describe(worst), worst.db);
   return {StatusCode::kSelfTestFailed,
           is_tares_choice
               ? fmt::format("no precision meets the quality floor of {:g} dB, so nothing was "
                             "written: at best, {}. Check the data, lower --floor, or leave the "
                             "output out with --output-kind NAME=ignored",
-                            floor, found)
+                            floor, cause)
               : fmt::format("the model is no better than a constant, so nothing was "
                             "written: {}. Use more bits, or leave "
                             "the precision to Tare; --floor 0 writes it as it is",
-                            found)};
+                            cause)};
 }
 
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,

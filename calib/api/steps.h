@@ -39,7 +39,7 @@ Result<CalibrationData> GenerateData(const Graph& float_graph);
 
 // An error if a model that Tare has chosen the precision of misses the floor, or if any is no
 // better than a constant.
-Status CheckQuality(const Quality& quality, const Recipe& asked, bool is_tares_choice);
+Status CheckQuality(const Assessment& found, const Recipe& asked, bool is_tares_choice);
 
 // Trains a calibrated model. `mark` is added to the data's fingerprint.
 Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& held_out,

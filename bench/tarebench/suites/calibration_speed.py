@@ -78,7 +78,15 @@ def run(args: Namespace) -> None:
     print_head("Model", "Calibration", "Peak memory", *overs, "Simulator over float engine")
     for name in args.models:
         workload = workloads.load(name, args.data, args.work)
-        command = ("calibrate", workload.onnx, "--data", images, "--samples", args.images)
+        command = (
+            "calibrate",
+            workload.onnx,
+            "--data",
+            images,
+            "--samples",
+            args.images,
+            "--recipe=int8",
+        )
         flags = ("--observer", "percentile", "--threads", threads, "-o", output)
         peaks: Series = []
         measures: dict[str, Callable[[], float]] = {

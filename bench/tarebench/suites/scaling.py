@@ -49,7 +49,18 @@ def run(args: Namespace) -> None:
         np.save(data, np.random.default_rng(0).random((samples, *SAMPLE), np.float32))
         title = f"{nodes:,} nodes, {samples} samples"
         output = model.with_suffix(".tare")
-        command = ("calibrate", model, "--data", data, "--threads", 1, "-o", output)
+        command = (
+            "calibrate",
+            model,
+            "--data",
+            data,
+            "--recipe=int8",
+            "--floor=0",
+            "--threads",
+            1,
+            "-o",
+            output,
+        )
         measures[title] = partial(seconds_of_tare, command, peaks.setdefault(title, []))
     times = take_turns(measures, args.rounds)
     print_head("Job", "Calibration", "Over the first", "Peak memory")

@@ -77,7 +77,10 @@ bool Quality::IsNoBetterThanConstant() const {
     if (check.aspect == Aspect::kWorstColumn || check.aspect == Aspect::kWorstSamples ||
         check.aspect == Aspect::kPixels)
       continue;
-    if (check.error < (check.aspect == Aspect::kTokens ? kLeastDivergence : kLeastError))
+    const bool counts_half =
+        check.aspect == Aspect::kDecisions && check.kind == OutputKind::kClasses;
+    if (check.error * (counts_half ? 2 : 1) <
+        (check.aspect == Aspect::kTokens ? kLeastDivergence : kLeastError))
       return false;
     is_any_known = true;
   }

@@ -105,10 +105,18 @@ class Repair {
     TARE_ASSIGN_OR_RETURN(const Planner planner,
                           Planner::Create(origin_.float_graph(), quick_, choices_));
     TARE_RETURN_IF_ERROR(TryFreeRemedies());
+    // The limit on decisions has a margin of its own, so a model that is near the aim stays int8.
+    const double halfway_db = (asked_.quality.floor_db() + aim_db_) / 2;
+    const bool is_near =
+        std::ranges::all_of(best_.assessment.quality.checks, [&](const QualityCheck& check) {
+          return check.db >=
+                 (check.aspect == QualityCheck::Aspect::kDecisions ? halfway_db : aim_db_);
+        });
     constexpr int kMostRounds = 10;
     constexpr int kMostIdleRounds = 3;
     for (int round = 0, idle = 0;
-         round < kMostRounds && idle < kMostIdleRounds && best_.db() < aim_db_; ++round) {
+         !is_near && round < kMostRounds && idle < kMostIdleRounds && best_.db() < aim_db_;
+         ++round) {
       const double before = best_.db();
       LogInfo("repairing: {}, which is {:.1f} dB", Describe(*best_.assessment.quality.Worst()),
               best_.db());

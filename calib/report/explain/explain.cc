@@ -62,9 +62,9 @@ Result<std::map<size_t, repair::LayerNoise>> Apportion(const repair::ProbedModel
 Result<Explanation> Explain(Prepared& model, CalibrationData& data, const Quality& quality,
                             std::span<const Gauge> gauges) {
   TARE_ASSIGN_OR_RETURN(const Graph calibrated, model.Calibrated());
-  // A report passes over each call some ten times, and should take no longer than the calibration;
-  // except where both take no time.
-  constexpr int64_t kSamplesPerCall = 16;
+  // A report passes over each call some twenty times, and should take no longer than the
+  // calibration; except where both take no time.
+  constexpr int64_t kSamplesPerCall = 48;
   constexpr double kNegligibleMultiplyAdds = 2e8;
   constexpr int64_t kMostCalls = 256;
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(calibrated, data));

@@ -38,7 +38,7 @@ th { color: var(--faint); font-weight: 500; position: sticky; top: 0; background
 tr > :first-child { text-align: left; white-space: normal; overflow-wrap: anywhere;
   min-width: 7rem; padding-left: 0; }
 .words td, .words th { text-align: left; }
-.words td:last-child { white-space: normal; min-width: 8rem; }
+.words td:last-child { white-space: normal; min-width: 6rem; }
 .scroll { max-height: 28rem; overflow: auto; font-size: .87rem; margin-top: .6rem; }
 .bar { display: inline-block; height: .6rem; margin-right: .4rem; background: var(--second); }
 svg { display: block; width: 100%; height: auto; }

@@ -37,8 +37,9 @@ std::pair<at::Tensor, at::Tensor> OwnErrors(const Gauge& gauge, const at::Tensor
   constexpr double kLowestThreshold = 0.05;
   const at::Tensor q = gauge.Probabilities(actual);
   const at::Tensor weights = p.maximum(q).div_(kLowestThreshold).clamp_max_(1);
+  // What one class loses, another gains.
   const at::Tensor decided =
-      gauge.kind == OutputKind::kClasses ? p.sub(gauge.usual_probabilities).abs_() : p;
+      gauge.kind == OutputKind::kClasses ? p.sub(gauge.usual_probabilities).abs_().mul_(2) : p;
   return {q.sub(p).abs_().mul_(weights), decided.mul(weights)};
 }
 
@@ -95,7 +96,7 @@ QualityCheck Tally::Check(Aspect aspect, Ratio ratio) const {
   QualityCheck check{gauge_.name, gauge_.kind, aspect};
   check.error = ratio.error <= 0 ? 0 : ratio.error / std::max(ratio.unit, 1e-30);
   // The errors that count as 20 dB.
-  constexpr double kShareOfClasses = 0.05;
+  constexpr double kShareOfClasses = 0.025;
   constexpr double kShareOfScores = 0.035;
   constexpr double kShareOfMask = 0.02;
   constexpr double kShareOfSide = 1.0 / 400;
