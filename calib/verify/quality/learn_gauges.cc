@@ -164,7 +164,7 @@ at::Tensor LearnMoments(const std::vector<at::Tensor>& batches, Gauge& gauge) {
   gauge.mean = same.size(0) >= kSamplesForMean ? same.mean(0) : gauge.column_means.unsqueeze(0);
   // A column that hardly varies is measured against its size, or the largest column's spread.
   constexpr double kLeastShare = 1e-8;
-  const at::Tensor variances = gauge.Centered(same).square().mean({0, 1});
+  const at::Tensor variances = gauge.Centered(same).square().mean(at::IntArrayRef{0, 1});
   gauge.column_variances =
       variances.maximum(gauge.column_means.square().maximum(variances.max()).mul(kLeastShare))
           .clamp_min(1e-30);
@@ -205,7 +205,8 @@ std::vector<Gauge> LearnGauges(const Graph& float_graph, const OutputKinds& kind
     if (gauge.kind == OutputKind::kClasses) {
       // One row says nothing of what is usual.
       const bool has_rows = rows.size(0) * rows.size(1) >= kSamplesForMean;
-      gauge.usual_probabilities = gauge.Probabilities(rows).mean({0, 1}).mul(has_rows ? 1 : 0);
+      gauge.usual_probabilities =
+          gauge.Probabilities(rows).mean(at::IntArrayRef{0, 1}).mul(has_rows ? 1 : 0);
     }
   }
   return gauges;

@@ -83,7 +83,7 @@ void Tally::Add(const at::Tensor& wanted, const at::Tensor& actual,
     constexpr double kLeastShare = 1e-8;
     record(&SampleSums::values, errors,
            gauge_.Centered(x).square_().addcmul_(x, x, kLeastShare).mul_(is_measurable));
-    const at::Tensor columns = errors.sum({0, 1}).to(at::kDouble);
+    const at::Tensor columns = errors.sum(at::IntArrayRef{0, 1}).to(at::kDouble);
     column_errors_ = column_errors_.defined() ? column_errors_.add(columns) : columns;
     rows_ += x.size(0) * x.size(1);
   }
