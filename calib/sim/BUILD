@@ -30,6 +30,7 @@ unity_library(
     hdrs = [
         "custom_gradient.h",
         "hybrid_layer.h",
+        "ops/bounds.h",
         "ops/byte_sums.h",
         "ops/codes.h",
         "ops/exact_sums.h",
@@ -96,7 +97,6 @@ unity_library(
         "freeze.h",
         "gpu_layer.h",
         "layer.h",
-        "ops/bounds.h",
         "ops/ops.h",
         "parameters.h",
         "samples.h",

@@ -3,13 +3,16 @@
 #include <ATen/ops/constant_pad_nd.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "calib/sim/gpu/transfer.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/cpu_float_passes.h"
+#include "calib/sim/ops/cpu_sums.h"
 #include "calib/sim/ops/exact_sums.h"
+#include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"
 
 namespace tare::sim {
@@ -33,6 +36,7 @@ void HybridLayer::SetWeights(const at::Tensor& weights, std::span<const AffinePa
   scales_ = ScalesOf(packed_grids).contiguous();
   bias_ = bias.detach().contiguous();
   if (weights.is_cpu()) {
+    filters_ = filters;
     on_cpu_ = ExactSums(op_, grids).With(filters, {});
     return;
   }
@@ -53,6 +57,19 @@ HybridLayer::Bytes HybridLayer::Split(const at::Tensor& centered, int32_t zero_p
                                       at::Tensor grids) const {
   constexpr int32_t kHalf = 128;
   // The bytes of an int16, of which the lower is unsigned.
+  if (centered.is_cpu()) {
+    const at::Tensor dense = centered.contiguous();
+    const auto part = [&](const auto& byte_of) {
+      const at::Tensor bytes = dense.new_empty(dense.sizes(), at::kChar);
+      FillInParallel(bytes.mutable_data_ptr<int8_t>(), dense.numel(),
+                     [=, from = dense.const_data_ptr<float>()](int64_t i) {
+                       return byte_of(static_cast<int32_t>(from[i]) + zero_point);
+                     });
+      return Padded(bytes, byte_of(zero_point));
+    };
+    return {part([](int32_t code) { return (code & UINT8_MAX) - kHalf; }),
+            part([](int32_t code) { return code >> 8; }), kHalf, std::move(grids)};
+  }
   const at::Tensor pairs =
       Padded(centered, 0).add(zero_point).to(at::kShort).unsqueeze(-1).view(at::kChar);
   return {pairs.select(-1, 0).bitwise_xor(-kHalf), pairs.select(-1, 1).contiguous(), kHalf,
@@ -84,9 +101,23 @@ OffsetSums HybridLayer::SumsOf(const at::Tensor& bytes) {
   return {sums.values.to(at::kInt).contiguous(), sums.excess};
 }
 
+at::Tensor HybridLayer::SumsInFloat(Signal& x) const {
+  if (!filters_.defined() || is_dynamic_ || is_linear_ || x.grid().max <= INT8_MAX ||
+      !SumsFitFloat(filters_, x.grid()))
+    return {};
+  Op padded = op_;
+  if (auto* conv = As<Conv>(padded)) conv->window = window_;
+  return WeightedSums(padded, x.centered().detach(), filters_.to(at::kFloat))
+      .to(at::kInt)
+      .contiguous();
+}
+
 at::Tensor HybridLayer::Run(Signal& x) {
-  const Bytes bytes = BytesOf(x);
-  const OffsetSums low = SumsOf(bytes.low);
+  const at::Tensor whole = SumsInFloat(x);
+  const Bytes bytes = whole.defined()
+                          ? Bytes{.grids = PackGrids(std::array{AffineParams{x.grid().scale}})}
+                          : BytesOf(x);
+  const OffsetSums low = whole.defined() ? OffsetSums{whole} : SumsOf(bytes.low);
   const OffsetSums high = bytes.high.defined() ? SumsOf(bytes.high) : OffsetSums();
   at::Tensor offsets = weight_sums_.to(at::kDouble).mul_(bytes.shift);
   if (low.excess.defined()) offsets.sub_(low.excess);

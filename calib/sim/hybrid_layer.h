@@ -42,6 +42,8 @@ class HybridLayer {
   Bytes Split(const at::Tensor& centered, int32_t zero_point, at::Tensor grids) const;
   at::Tensor Padded(const at::Tensor& x, int32_t value) const;
   OffsetSums SumsOf(const at::Tensor& bytes);
+  // Undefined unless one float convolution gives the exact sums of a 16-bit input.
+  at::Tensor SumsInFloat(Signal& x) const;
 
   // A linear layer becomes a 1 x 1 convolution, and a convolution loses its padding.
   Op op_;
@@ -51,6 +53,7 @@ class HybridLayer {
   std::function<OffsetSums(const at::Tensor&)> on_cpu_;
   std::optional<GpuSums> on_gpu_;
   GpuSums::Packed packed_;
+  at::Tensor filters_;
   at::Tensor weight_sums_;
   at::Tensor scales_;
   at::Tensor bias_;

@@ -1,7 +1,10 @@
+#include <ATen/ops/_prelu_kernel.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/softplus.h>
+#include <ATen/ops/threshold_backward.h>
 #include <ATen/ops/where.h>
 
+#include <cfloat>
 #include <cstdlib>
 
 #include "calib/sim/ops/bounds.h"
@@ -127,7 +130,21 @@ at::Tensor Float(const Maximum& op, const Call& call) {
 
 at::Tensor Float(const PRelu& op, const Call& call) {
   const at::Tensor x = Broadcast(call, 0);
-  return Clamped(at::where(x.lt(0), x.mul(Broadcast(call, 1)), x), op.bounds);
+  const at::Tensor slopes = Broadcast(call, 1);
+  if (!NeedsGradient(x) && !NeedsGradient(slopes))
+    return Clamped(at::where(x.lt(0), x.mul(slopes), x), op.bounds);
+  // LibTorch's where, and its own gradient of a PRelu, branch on each element. Its PRelu differs
+  // only in multiplying a zero too.
+  const auto backward = [x = x.detach(), slopes = slopes.detach(),
+                         learns = NeedsGradient(slopes)](const at::Tensor& gradient) {
+    const at::Tensor above = at::threshold_backward(gradient, x, -FLT_MIN);
+    const at::Tensor below = gradient.sub(above);
+    above.addcmul_(below, slopes);
+    return std::vector{above, learns ? below.mul_(x) : at::Tensor()};
+  };
+  return Clamped(
+      WithGradient(at::_prelu_kernel(x.detach(), slopes.detach()), {x, slopes}, backward),
+      op.bounds);
 }
 
 at::Tensor Float(const Pairwise& op, const Call& call) {

@@ -7,6 +7,7 @@
 #include "calib/sim/custom_gradient.h"
 #include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/ops.h"
+#include "calib/sim/ops/sum_gradients.h"
 
 namespace tare::sim {
 namespace {
@@ -39,12 +40,14 @@ at::Tensor AsMatMul(const at::Tensor& fresh, const at::Tensor& a, const at::Tens
 
 }  // namespace
 
-// The layers of a transformer that take longest are spared a second forward pass.
+// The layers that take longest are spared a second forward pass.
 at::Tensor WithFloatGradients(const at::Tensor& fresh, const Op& op, const Call& call) {
   const std::vector<at::Tensor>& inputs = call.inputs;
   if (std::ranges::none_of(inputs, NeedsGradient)) return fresh;
   if (As<FullyConnected>(op) != nullptr && *BoundsOf(op) == Bounds{})
     return AsLinear(fresh, inputs);
+  if (const auto* conv = As<Conv>(op); conv != nullptr && fresh.is_cpu())
+    return AsConvolution(*conv, fresh, inputs);
   if (As<MatMul>(op) != nullptr && inputs[0].dim() == inputs[1].dim())
     return AsMatMul(fresh, inputs[0], inputs[1]);
   if (As<Softmax>(op) != nullptr) {

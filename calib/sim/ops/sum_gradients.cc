@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "calib/sim/custom_gradient.h"
+#include "calib/sim/ops/bounds.h"
 #include "calib/sim/ops/codes.h"
 #include "calib/sim/ops/gpu_windows.h"
 #include "calib/sim/ops/sums.h"
@@ -144,6 +145,22 @@ at::Tensor AsWeightedSums(const Conv& op, const at::Tensor& sums, Signal& x,
     return std::vector{of_input, of_weights};
   };
   return WithGradient(sums, {x.tracked(), weights}, backward);
+}
+
+at::Tensor AsConvolution(const Conv& op, const at::Tensor& fresh,
+                         const std::vector<at::Tensor>& inputs) {
+  const auto backward = [op, fresh, x = inputs[0].detach(), weights = inputs[1].detach(),
+                         wanted = std::array{NeedsGradient(inputs[0]), NeedsGradient(inputs[1])}](
+                            const at::Tensor& outer) {
+    const at::Tensor gradient = GradientWithin(op.bounds, fresh, outer);
+    const TorchConv conv(op, x);
+    const auto [of_images, of_filters] =
+        OfImages(conv, weights.permute({0, 3, 1, 2}), ToImages(gradient), wanted);
+    return std::vector{wanted[0] ? GradientOfInput(of_images, conv, op.window, x) : at::Tensor(),
+                       wanted[1] ? of_filters.permute({0, 2, 3, 1}) : at::Tensor(),
+                       gradient.flatten(0, -2).sum(0)};
+  };
+  return WithGradient(fresh, inputs, backward);
 }
 
 }  // namespace tare::sim

@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <array>
+#include <vector>
 
 #include "calib/sim/signal.h"
 #include "models/graph/graph.h"
@@ -31,6 +32,11 @@ Gradients GradientsOfSums(const Op& op, const LayerInputs& inputs, const at::Ten
 // WeightedSums of centered codes.
 at::Tensor AsWeightedSums(const Conv& op, const at::Tensor& sums, Signal& x,
                           const at::Tensor& weights);
+
+// Gives `fresh` the gradient of the float convolution of those inputs, weights and bias, whose
+// result it is about.
+at::Tensor AsConvolution(const Conv& op, const at::Tensor& fresh,
+                         const std::vector<at::Tensor>& inputs);
 
 }  // namespace tare::sim
 

@@ -1,6 +1,7 @@
 #include "calib/sim/ops/sums.h"
 
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/_convolution.h>
 #include <ATen/ops/linear.h>
 
@@ -22,6 +23,9 @@ TorchConv::TorchConv(const Conv& op, const at::Tensor& x, float pad_value)
     images = images.narrow(3, 0, width.Extent());
     strides[1] = 1;
   }
+  // On one thread, LibTorch keeps a pointwise convolution from oneDNN unless it is dilated, and its
+  // own takes several times as long.
+  if (x.is_cpu() && op.window == Window2d{} && at::get_num_threads() == 1) dilation = {2, 2};
 }
 
 at::Tensor TorchConv::Run(const at::Tensor& weights, const std::optional<at::Tensor>& bias,
