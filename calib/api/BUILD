@@ -43,6 +43,10 @@ unity_library(
         "size_curve.h",
         "steps.cc",
         "steps.h",
+        "training_log.cc",
+        "training_log.h",
+        "training_recipe.cc",
+        "training_recipe.h",
         "validate.cc",
     ],
     hdrs = [

@@ -67,8 +67,6 @@ struct Capabilities {
   int32_t fewest_bits = 0;
   int32_t most_bits = 0;
   int64_t default_samples = 0;
-  int64_t default_batch_size = 0;
-  int64_t default_epochs = 0;
 };
 Capabilities GetCapabilities();
 

@@ -11,9 +11,10 @@
 #include "calib/api/saved_recipe.h"
 #include "calib/api/size_curve.h"
 #include "calib/api/steps.h"
+#include "calib/api/training_log.h"
+#include "calib/api/training_recipe.h"
 #include "calib/base/memory.h"
 #include "calib/base/messages.h"
-#include "calib/base/progress.h"
 #include "calib/base/workers/agreement.h"
 #include "calib/data/compared.h"
 #include "calib/data/training/training_data.h"
@@ -21,6 +22,7 @@
 #include "calib/ptq/repair/user_choices.h"
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/origin.h"
+#include "calib/qat/timetable.h"
 #include "calib/report/explain/explain.h"
 #include "calib/report/explain/first_fault.h"
 #include "calib/report/page/page.h"
@@ -38,32 +40,6 @@ bool HasWeightsOf(int32_t bits, const Graph& graph) {
     return !value.channel_grids.empty() && BitsOf(value.channel_grids[0]) == bits;
   });
 }
-
-// Progress for each epoch, and then a message.
-class EpochLog {
- public:
-  explicit EpochLog(int64_t steps_per_epoch) : length_(steps_per_epoch) {}
-
-  void Add(const TrainingProgress& progress) {
-    const int64_t earlier = (progress.steps - 1) % length_;
-    const std::string epoch = fmt::format("epoch {}/{}", (progress.steps - 1) / length_ + 1,
-                                          progress.total_steps / length_);
-    if (!meter_) meter_.emplace(epoch, length_ - earlier);
-    meter_->Advance(1);
-    losses_ += progress.loss;
-    ++steps_;
-    if (!progress.held_out_loss) return;
-    meter_.reset();
-    LogInfo("{}: loss {:.4g}, held out {:.4g}", epoch, losses_ / steps_, *progress.held_out_loss);
-    losses_ = steps_ = 0;
-  }
-
- private:
-  int64_t length_;
-  std::optional<ProgressMeter> meter_;
-  double losses_ = 0;
-  double steps_ = 0;
-};
 
 }  // namespace
 
@@ -83,6 +59,7 @@ Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
   TARE_ASSIGN_OR_RETURN(
       Recipe recipe,
       ResolveRecipe(options.recipe, options.search.is_on() ? 0 : options.data.batch_size));
+  if (options.trains) PrepareForTraining(options, recipe);
   if (options.data.path.empty() && NeedsData(recipe)) {
     return InvalidArgument(
         recipe.dynamic.is_on()
@@ -265,30 +242,34 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   if (!training.checkpoint.empty() && workers_.is_leader()) {
     TARE_RETURN_IF_ERROR(CheckCheckpointPath(training.checkpoint, training.resume));
   }
-  const Recipe& recipe = asked_;
+  Recipe recipe = asked_;
+  Feeder& feeder = builder_->data().feeder();
+  const int64_t batch_size = qat::ChooseBatchSize(recipe.training, model_.graph, feeder.sizes(),
+                                                  feeder.samples_per_call());
+  recipe.training.batch_size = batch_size;
+  // A program's own loss may take its targets from the samples.
+  if (training.loss) recipe.training.augment = recipe.training.augment.value_or(false);
   // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
   const int64_t window_bytes =
       std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
-                        OpenTrainingData(builder_->data().feeder(), options_.data.path,
-                                         model_.graph, recipe, window_bytes, workers_.shard()));
+                        OpenTrainingData(feeder, options_.data.path, model_.graph, recipe,
+                                         window_bytes, workers_.shard()));
   for (const std::string& note : data.notes) {
     LogNote("{}: {}", options_.data.path.string(), note);
   }
-  const std::vector<int64_t> all = builder_->data().feeder().AllSamples();
+  const std::vector<int64_t> all = feeder.AllSamples();
   TARE_RETURN_IF_ERROR(
       builder_->ChooseAmong(options_.resumes_old_run() ? all : data.training_samples, recipe));
   if (!prepared_->has_grids()) TARE_RETURN_IF_ERROR(Calibrate());
   calibration_.assessment.reset();
   TARE_ASSIGN_OR_RETURN(const Graph start, prepared_->Calibrated());
-  // Fewer are no measure.
-  constexpr int64_t kFewestMeasured = 32;
   if (data.held_out_samples >= kFewestMeasured) {
     std::vector<int64_t> held_out;
     std::ranges::set_difference(all, data.training_samples, std::back_inserter(held_out));
     builder_->MeasureOn(std::move(held_out));
   }
-  EpochLog log(std::min(data.training->count(), training.most_steps_per_epoch));
+  TrainingLog log;
   training.on_step = [&log,
                       on_step = std::move(training.on_step)](const TrainingProgress& progress) {
     log.Add(progress);
@@ -301,14 +282,22 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
     return TrainModel(*prepared_, *data.training, *data.held_out, training, supervision,
                       OriginMark());
   };
-  TARE_ASSIGN_OR_RETURN(TrainingReport report, WithinMemory(recipe.training.batch_size, train));
+  TARE_ASSIGN_OR_RETURN(TrainingReport report, WithinMemory(batch_size, train));
   TARE_RETURN_IF_ERROR(KeepStartIfBetter(start, report));
   for (EpochScores& epoch : history) {
     if (epoch.metric) epoch.metric = builder_->Signed(*epoch.metric);
   }
-  return TrainingOutcome{
-      std::move(report),     recipe.training.epochs, std::ssize(data.training_samples),
-      data.held_out_samples, std::move(history),     training.checkpoint};
+  const int64_t epochs = report.epochs;
+  TrainingOutcome outcome{std::move(report),
+                          epochs,
+                          std::ssize(data.training_samples),
+                          data.held_out_samples,
+                          std::move(history),
+                          training.checkpoint,
+                          data.is_augmented};
+  if (outcome.report.best_epoch == 0)
+    outcome.advice = AdviseOnTraining(recipe.training, prepared_->graph(), outcome);
+  return outcome;
 }
 
 Status Job::WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome) {

@@ -43,7 +43,10 @@ Result<Recipe> ResolveRecipe(const RecipeOptions& options, int64_t batch_size) {
   Overlay(recipe.activations, activations);
   recipe.seed = options.seed.value_or(recipe.seed);
   recipe.calibration.samples = options.samples.value_or(recipe.calibration.samples);
-  recipe.training.epochs = options.epochs.value_or(recipe.training.epochs);
+  if (options.epochs) {
+    recipe.training.epochs = options.epochs;
+    recipe.training.steps.reset();
+  }
   if (options.loss) {
     TARE_ASSIGN_OR_RETURN(recipe.training.loss, LossCalled(*options.loss));
   }
@@ -64,15 +67,8 @@ Result<Recipe> ResolveRecipe(const RecipeOptions& options, int64_t batch_size) {
 Capabilities GetCapabilities() {
   std::vector<std::string> losses;
   for (const auto& [name, loss] : LossNames()) losses.push_back(name);
-  const Recipe usual;
-  return {tare_version(),
-          PresetNames(),
-          std::move(losses),
-          kFewestBits,
-          kMostBits,
-          usual.calibration.samples,
-          usual.training.batch_size,
-          usual.training.epochs};
+  return {tare_version(), PresetNames(), std::move(losses),
+          kFewestBits,    kMostBits,     Recipe().calibration.samples};
 }
 
 }  // namespace tare

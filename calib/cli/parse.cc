@@ -114,12 +114,12 @@ class Flags {
   void Train(CLI::App& command) {
     Quantize(command);
     command.get_option("--batch-size")
-        ->description(fmt::format("Samples in each step (default: {})", known_.default_batch_size));
+        ->description("Samples in each step (default: 8 to 32, by the size of the model)");
     command.get_option("--seed")->description(
         "Chooses the calibration samples, the held-out ones, and the order (default: 0)");
     command
         .add_option("--epochs", options_.recipe.epochs,
-                    fmt::format("Passes over the data (default: {})", known_.default_epochs))
+                    "Passes over the data (default: a budget of steps that suits the model)")
         ->check(Between(1, 1 << 20));
     std::map<std::string, std::string> losses;
     for (const std::string& loss : known_.losses) losses[loss] = loss;

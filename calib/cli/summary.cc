@@ -74,12 +74,15 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
   text += DescribeMethods(outcome.methods);
   if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] =
-        *outcome.training;
-    text += fmt::format("Trained on {} for {}: {}", FormatCount(samples, "sample"),
-                        FormatCount(epochs, "epoch"), FormatCount(report.steps, "step"));
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint, augmented,
+                 advice] = *outcome.training;
+    text += fmt::format("Trained on {}{} for {}: {}", augmented ? "varied copies of " : "",
+                        FormatCount(samples, "sample"), FormatCount(epochs, "epoch"),
+                        FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
-    text += ".\n" + DescribeBestEpoch(*outcome.training);
+    text += report.shortened ? ". It ended early, since it had stopped gaining.\n" : ".\n";
+    text += DescribeBestEpoch(*outcome.training);
+    if (!advice.empty()) text += advice + "\n";
   }
   const int64_t samples = outcome.assessment.samples;
   if (outcome.generated) {

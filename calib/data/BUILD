@@ -133,11 +133,13 @@ unity_library(
         "training/examples.cc",
         "training/examples.h",
         "training/training_data.cc",
+        "training/variation.cc",
     ],
     hdrs = [
         "training/augmentation.h",
         "training/random.h",
         "training/training_data.h",
+        "training/variation.h",
     ],
     copts = ["-fopenmp"],
     implementation_deps = [
@@ -167,6 +169,7 @@ unity_test(
         "scoring_test.cc",
         "training/augmentation_test.cc",
         "training/training_data_test.cc",
+        "training/variation_test.cc",
     ],
     data = [
         ":test_data",

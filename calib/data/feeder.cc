@@ -67,8 +67,7 @@ void Regroup(Array& input, int64_t per_call) {
 
 }  // namespace
 
-Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& path,
-                            const FeedOptions& options) {
+std::vector<DataInput> DataInputsOf(const Graph& graph) {
   const std::vector<bool> masks = FindMasks(graph);
   std::vector<DataInput> inputs;
   for (const Port& port : graph.inputs) {
@@ -83,7 +82,15 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
     }
     inputs.back().index_limit = port.index_limit;
     inputs.back().is_mask = masks[port.value];
-    for (Dim& dim : inputs.back().shape) {
+  }
+  return inputs;
+}
+
+Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& path,
+                            const FeedOptions& options) {
+  std::vector<DataInput> inputs = DataInputsOf(graph);
+  for (DataInput& input : inputs) {
+    for (Dim& dim : input.shape) {
       if (const auto size = dim.Evaluate(options.dimensions)) dim = *size;
     }
   }

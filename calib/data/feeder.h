@@ -84,6 +84,9 @@ class Feeder {
   int64_t batch_size_ = 1;
 };
 
+// What each of a graph's inputs takes.
+std::vector<DataInput> DataInputsOf(const Graph& graph);
+
 }  // namespace tare
 
 #endif  // TARE_CALIB_DATA_FEEDER_H_

@@ -65,7 +65,7 @@ double Optimizer::RateOf(const Trainable& trainable) const {
   if (is_transformer_)
     usual = {usual.parameters * kTransformerShare, usual.scales * kTransformerShare};
   if (trainable.kind == Trainable::Kind::kLogScale) {
-    return recipe_.scale_learning_rate.value_or(usual.scales);
+    return recipe_.scale_learning_rate.value_or(usual.scales * trainable.size);
   }
   // The root of a grid's step, over the step at 4 bits.
   const double coarseness = std::sqrt(15 / (std::exp2(fewest_bits_) - 1));
@@ -148,7 +148,7 @@ Status Optimizer::Step(int64_t step, int64_t total_steps, gpu::Readback& readbac
   }
   if (moving.empty()) return {};
 
-  const double share = RateShare(recipe_, step, total_steps);
+  const double share = rate_share_ * RateShare(recipe_, step, total_steps);
   const at::Tensor sizes =
       moving[0]->mean.is_cpu() ? MoveOnCpu(moving, step, share) : MoveOnGpu(moving, step, share);
   for (const Slot* slot : moving) slot->trainable.tensor.mutable_grad().reset();

@@ -21,7 +21,7 @@ struct Trainable {
   std::string name;
   at::Tensor tensor;
   Kind kind = Kind::kWeights;
-  // The unit of a relative learning rate.
+  // The unit of a relative learning rate. For a scale, its share of the default rate.
   double size = 1;
 };
 
@@ -35,6 +35,9 @@ class Optimizer {
   // The default rate grows with the coarseness of the model's narrowest tensor.
   Optimizer(std::vector<Trainable> trainables, const TrainingRecipe& recipe, int32_t fewest_bits,
             bool is_transformer = false);
+
+  // Multiplies all rates from now on.
+  void SetRateShare(double share) { rate_share_ = share; }
 
   // Uses up the gradients. One that is not finite is an error, which spoils its tensor.
   Status Step(int64_t step, int64_t total_steps, gpu::Readback& readback);
@@ -59,6 +62,7 @@ class Optimizer {
   TrainingRecipe recipe_;
   int32_t fewest_bits_;
   bool is_transformer_;
+  double rate_share_ = 1;
   std::vector<Slot> slots_;
 };
 

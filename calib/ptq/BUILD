@@ -32,6 +32,8 @@ unity_library(
         "refine/activation_cache.cc",
         "refine/blocks.cc",
         "refine/compensation.cc",
+        "refine/curvature.cc",
+        "refine/curvature.h",
         "refine/gptq.cc",
         "refine/input_moments.cc",
         "refine/layer_fit.cc",

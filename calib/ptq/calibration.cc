@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "calib/base/messages.h"
 #include "calib/data/generated.h"
 #include "calib/model/scales.h"
 #include "calib/ptq/calibrator.h"
@@ -52,6 +53,14 @@ class Pipeline {
     if (recipe_.bias_correction && !model_.recipe().dynamic.is_on()) {
       TARE_RETURN_IF_ERROR(JudgeBiasCorrection());
     }
+    TARE_ASSIGN_OR_RETURN(const bool gives_way, ReconstructionGivesWay());
+    if (gives_way) {
+      LogInfo(
+          "this model is too large for reconstruction to pay, so compensation takes its place; "
+          "`tare train` gains more");
+      TARE_RETURN_IF_ERROR(Refine("compensation", refine::Compensate));
+      return outcomes_;
+    }
     if (recipe_.scale_search) TARE_RETURN_IF_ERROR(Refine("scale_search", refine::SearchScales));
     if (recipe_.gptq) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
     if (recipe_.compensation == true)
@@ -63,6 +72,15 @@ class Pipeline {
   }
 
  private:
+  Result<bool> ReconstructionGivesWay() {
+    if (recipe_.reconstruction == CalibrationRecipe::Reconstruction::kOff ||
+        recipe_.reconstruction_steps || recipe_.compensation == false ||
+        HasAttention(model_.graph()))
+      return false;
+    TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model_.float_graph(), data_));
+    return refine::IsTooLargeToReconstruct(cost);
+  }
+
   Result<std::map<ValueId, ChannelStatistics>> ObserveChannels(std::vector<ValueId> values,
                                                                int64_t samples,
                                                                const std::string& activity) {

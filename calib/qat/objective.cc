@@ -9,13 +9,24 @@
 #include <utility>
 
 #include "calib/qat/losses.h"
+#include "calib/qat/quality_loss.h"
 #include "calib/scheme/recipe/recipe_file.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/samples.h"
+#include "calib/verify/quality/judged.h"
 #include "models/graph/roles.h"
 
 namespace tare::qat {
 namespace {
+
+using Kind = TrainingRecipe::Loss;
+
+Kind DistillationFor(const Graph& float_graph, const TrainingRecipe& recipe) {
+  if (!recipe.distill_tensors.empty()) return Kind::kDistillMse;
+  if (AsLanguageModel(float_graph)) return Kind::kDistillTokens;
+  if (IsClassifier(float_graph)) return Kind::kDistillKl;
+  return recipe.adaptive ? Kind::kDistillQuality : Kind::kDistillMse;
+}
 
 // A loss takes an output of integers as floats too.
 std::vector<at::Tensor> ToFloatSamples(const Graph& graph, std::span<const ValueId> values,
@@ -26,8 +37,6 @@ std::vector<at::Tensor> ToFloatSamples(const Graph& graph, std::span<const Value
 
 }  // namespace
 
-using Kind = TrainingRecipe::Loss;
-
 Objective::Objective(Prepared& model)
     : model_(&model),
       teacher_(std::make_unique<sim::Executor>(model.float_graph(), model.device())),
@@ -36,26 +45,21 @@ Objective::Objective(Prepared& model)
   teacher_->AllowTf32(true);
 }
 
-Result<Objective> Objective::Create(Prepared& model, Loss own, Batches& held_out) {
+Result<Objective> Objective::Create(Prepared& model, const TrainingRecipe& recipe, Loss own,
+                                    Batches& held_out) {
   Objective objective(model);
   objective.loss_ = std::move(own);
   objective.name_ = "custom";
-  if (!objective.loss_) TARE_RETURN_IF_ERROR(objective.ChooseLoss(held_out));
+  if (!objective.loss_) TARE_RETURN_IF_ERROR(objective.ChooseLoss(recipe, held_out));
   return objective;
 }
 
-Status Objective::ChooseLoss(Batches& held_out) {
-  const TrainingRecipe& recipe = model_->recipe().training;
+Status Objective::ChooseLoss(const TrainingRecipe& recipe, Batches& held_out) {
   const Graph& float_graph = model_->float_graph();
-  Kind kind = recipe.loss;
-  if (kind == Kind::kDistill) {
-    const bool classes = IsClassifier(float_graph) && recipe.distill_tensors.empty();
-    kind = classes ? Kind::kDistillKl : Kind::kDistillMse;
-    if (AsLanguageModel(float_graph) && recipe.distill_tensors.empty()) kind = Kind::kDistillTokens;
-  }
+  const Kind kind =
+      recipe.loss == Kind::kDistill ? DistillationFor(float_graph, recipe) : recipe.loss;
   name_ = NameOf(kind);
-  imitates_float_ =
-      kind == Kind::kDistillKl || kind == Kind::kDistillMse || kind == Kind::kDistillTokens;
+  imitates_float_ = recipe.distills();
   if (kind != Kind::kDistillMse && !recipe.distill_tensors.empty()) {
     return InvalidArgument(fmt::format(
         "training.distill_tensors is for the losses distill and distill-mse, not {}", name_));
@@ -65,6 +69,7 @@ Status Objective::ChooseLoss(Batches& held_out) {
     loss_ = MeanSquaredError;
     return {};
   }
+  if (kind == Kind::kDistillQuality) return ChooseQualityLoss(held_out);
   if (kind == Kind::kDistillMse) {
     if (recipe.distill_tensors.empty()) {
       compared_ = {ImitatedTensors(float_graph), ImitatedTensors(model_->graph())};
@@ -109,6 +114,28 @@ Status Objective::ChooseLoss(Batches& held_out) {
   // At a temperature of 1 a confident model says little of any class but one.
   const double temperature = recipe.temperature.value_or(2 * std::sqrt(variances[0]));
   loss_ = DistillKl(temperature, recipe.feature_weight, std::move(variances));
+  return {};
+}
+
+Status Objective::ChooseQualityLoss(Batches& held_out) {
+  constexpr int64_t kEnoughCalls = 64;
+  const at::NoGradGuard no_gradients;
+  const Graph& graph = model_->float_graph();
+  const std::vector<ValueId> judged = JudgedValues(graph, /*after_selection=*/false);
+  std::vector<std::vector<at::Tensor>> outputs;
+  for (int64_t index = 0, calls = 0; index < held_out.count() && calls < kEnoughCalls; ++index) {
+    TARE_ASSIGN_OR_RETURN(const TrainingBatch whole, ReadBatch(*model_, held_out, 0, index));
+    if (whole.calls.empty()) continue;
+    calls += whole.call_count();
+    for (const TrainingBatch& batch : SplitBatch(*model_, whole)) {
+      TARE_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                            teacher_->Run(ToFeeds(graph, batch.calls), judged));
+      for (at::Tensor& output : outputs.back()) output = output.cpu();
+    }
+  }
+  TARE_ASSIGN_OR_RETURN(QualityLoss made, MakeQualityLoss(*model_, outputs));
+  compared_ = std::move(made.compared);
+  loss_ = std::move(made.loss);
   return {};
 }
 

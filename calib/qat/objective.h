@@ -21,7 +21,8 @@ namespace tare::qat {
 class Objective {
  public:
   // With the recipe's loss, unless `own` is given. The model must outlive it.
-  static Result<Objective> Create(Prepared& model, Loss own, Batches& held_out);
+  static Result<Objective> Create(Prepared& model, const TrainingRecipe& recipe, Loss own,
+                                  Batches& held_out);
 
   const std::string& name() const { return name_; }
 
@@ -41,7 +42,8 @@ class Objective {
  private:
   explicit Objective(Prepared& model);
 
-  Status ChooseLoss(Batches& held_out);
+  Status ChooseLoss(const TrainingRecipe& recipe, Batches& held_out);
+  Status ChooseQualityLoss(Batches& held_out);
   Status ChooseTokenLoss(TrainingRecipe::Loss kind);
   Status Teach(TrainingBatch& batch, gpu::Readback* readback = nullptr);
   Result<std::vector<double>> MeasureVariances(Batches& batches);

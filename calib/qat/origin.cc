@@ -15,14 +15,26 @@ Result<std::string> FingerprintOf(const Prepared& model) {
   return fmt::format("{:016x} {:016x}", format::FileChecksum(file), model.init_checksum());
 }
 
-Result<Origin> OriginOf(Prepared& model, Batches& training, Batches& held_out) {
+Recipe RecipeOfRun(Recipe recipe, const std::optional<Origin>& resumed) {
+  TrainingRecipe& training = recipe.training;
+  if (resumed && resumed->recipe.find("\ntraining.adaptive = true\n") == std::string::npos)
+    training.adaptive = false;
+  if (training.adaptive) return recipe;
+  training.epochs = training.epochs.value_or(kFixedEpochs);
+  training.batch_size = training.batch_size.value_or(kFixedBatchSize);
+  training.held_out = training.held_out.value_or(kFixedHeldOut);
+  return recipe;
+}
+
+Result<Origin> OriginOf(Prepared& model, const Recipe& recipe, Batches& training,
+                        Batches& held_out) {
   TARE_ASSIGN_OR_RETURN(const std::string fingerprint, FingerprintOf(model));
   TARE_ASSIGN_OR_RETURN(const std::string trained_on, training.Fingerprint());
   TARE_ASSIGN_OR_RETURN(const std::string chosen_on, held_out.Fingerprint());
   Origin origin{
       fingerprint,
       fmt::format("{} {} {} {}", training.count(), trained_on, held_out.count(), chosen_on),
-      ToToml(model.recipe())};
+      ToToml(recipe)};
   for (const TensorQuantizer& quantizer : model.quantizers()) {
     const QuantizerPlan& plan = quantizer.plan();
     if (quantizer.observer_on() == (plan.observer != kNone) &&

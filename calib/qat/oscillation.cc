@@ -18,9 +18,6 @@ namespace {
 // remaining steps to settle around the fixed weights.
 constexpr double kLastFreeze = 0.9;
 
-// In a shorter run most turns are still progress, and fixing weights does harm.
-constexpr int64_t kFewestSteps = 300;
-
 OscillationCriterion CriterionAt(double first_limit, int64_t step, int64_t total_steps) {
   const auto total = static_cast<double>(total_steps);
   // The means span a hundred steps, or less of a short run.

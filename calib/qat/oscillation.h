@@ -17,6 +17,9 @@ namespace tare::qat {
 // (Nagel et al., "Overcoming Oscillations in Quantization-Aware Training", 2022).
 class OscillationFreezer {
  public:
+  // In a shorter run most turns are still progress, and fixing weights does harm.
+  static constexpr int64_t kFewestSteps = 300;
+
   // For the weights of fewer than 8 bits whose quantizer is on. The model must outlive it,
   // and its weights must be mutable.
   explicit OscillationFreezer(Prepared& model);

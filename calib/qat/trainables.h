@@ -19,7 +19,7 @@ class Trainables {
   static Result<Trainables> Create(Prepared& model, std::span<const at::Tensor> calls);
 
   // Those that take gradients.
-  const std::vector<Trainable>& learned() const { return learned_; }
+  std::vector<Trainable>& learned() { return learned_; }
 
   // Averages the workers' gradients and batch statistics. `share` is this one's of the batch.
   void Average(double share) const;

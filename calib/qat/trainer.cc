@@ -15,11 +15,11 @@
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/checkpoint/migration.h"
 #include "calib/qat/gradual_rounding.h"
-#include "calib/qat/objective.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
+#include "calib/qat/pace.h"
 #include "calib/qat/read_ahead.h"
-#include "calib/qat/trainables.h"
+#include "calib/qat/setup.h"
 #include "calib/sim/custom_gradient.h"
 #include "models/quant/precision.h"
 
@@ -54,36 +54,47 @@ double Median(std::vector<double> values) {
   return *middle;
 }
 
+// What begins anew with each cycle.
+struct Cycle {
+  Cycle(Prepared& model, const std::vector<Trainable>& trainables)
+      : optimizer(trainables, model.recipe().training,
+                  std::min(FewestBits(model.graph()), kDeviceBits), HasAttention(model.graph())),
+        freezer(model),
+        gradual(model) {}
+
+  Optimizer optimizer;
+  OscillationFreezer freezer;
+  GradualRounding gradual;
+};
+
 class Trainer {
  public:
   Trainer(Prepared& model, Batches& training, Batches& held_out, const TrainingOptions& options,
-          const Supervision& supervision, Objective objective, Trainables trainables,
-          GradualRounding gradual, Origin origin)
+          const Supervision& supervision, Setup setup, Origin origin)
       : model_(model),
         recipe_(model.recipe().training),
-        training_(training),
         held_out_(held_out),
         options_(options),
         supervision_(supervision),
-        objective_(std::move(objective)),
-        trainables_(std::move(trainables)),
-        optimizer_(trainables_.learned(), recipe_, std::min(FewestBits(model.graph()), kDeviceBits),
-                   HasAttention(model.graph())),
-        freezer_(model),
-        gradual_(std::move(gradual)),
+        is_adaptive_(setup.is_adaptive),
+        timetable_(std::move(setup.timetable)),
+        objective_(std::move(setup.objective)),
+        trainables_(std::move(setup.trainables)),
+        centered_(std::move(setup.centered)),
+        cycle_(model, trainables_.learned()),
         origin_(std::move(origin)),
-        total_steps_(recipe_.epochs * training.count()),
-        losses_(recipe_.epochs + 1),
-        held_out_losses_(recipe_.epochs + 1),
-        metrics_(supervision.metric ? recipe_.epochs + 1 : 0),
+        losses_(timetable_.epochs() + 1),
+        held_out_losses_(losses_.size()),
+        metrics_(supervision.metric ? losses_.size() : 0),
         report_{.loss_name = objective_.name()},
         best_(trainables_.Save(/*with_observers=*/false)),
-        reader_(model, training, total_steps_, supervision.reads_on_any_thread) {}
+        reader_(model, training, timetable_.steps(), supervision.reads_on_any_thread) {}
 
   Result<TrainingReport> Run() {
     const Status status = RunSteps();
     TARE_RETURN_IF_ERROR(trainables_.Restore(best_));
     TARE_RETURN_IF_ERROR(status);
+    report_.epochs = EpochsDone();
     report_.median_step_ms = Median(step_ms_);
     report_.initial_held_out_loss = held_out_losses_[0];
     report_.best_held_out_loss = held_out_losses_[report_.best_epoch];
@@ -102,6 +113,7 @@ class Trainer {
       TARE_RETURN_IF_ERROR(Resume());
       if (AwaitsScore()) {
         TARE_RETURN_IF_ERROR(ScoreEpoch().status());
+        AdaptPace();
         TARE_RETURN_IF_ERROR(Save());
       }
     } else {
@@ -109,31 +121,59 @@ class Trainer {
       // When a worker dies, the others are ended without warning.
       if (!model_.workers().is_solo()) TARE_RETURN_IF_ERROR(Save());
     }
-    while (report_.steps < total_steps_ && !report_.stopped) {
-      TrainingProgress progress{.total_steps = total_steps_};
+    AdaptPace();
+    while (!IsDone() && !report_.stopped) {
+      if (report_.steps > 0 && Place().step == 0) TARE_RETURN_IF_ERROR(BeginCycle());
+      TrainingProgress progress{.steps_per_epoch = timetable_.steps_per_epoch()};
       const auto start = std::chrono::steady_clock::now();
       TARE_ASSIGN_OR_RETURN(progress.loss, At(fmt::format("step {}", report_.steps), Step()));
       step_ms_.push_back(
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
               .count());
-      losses_[EpochsDone() + 1] += progress.loss / static_cast<double>(training_.count());
+      losses_[EpochsDone() + 1] += progress.loss / static_cast<double>(StepsInEpoch());
       progress.steps = ++report_.steps;
-      if (report_.steps % training_.count() == 0) {
+      if (timetable_.EndsEpoch(report_.steps)) {
         TARE_ASSIGN_OR_RETURN(progress.held_out_loss, EndEpoch());
+        AdaptPace();
       }
+      progress.total_steps = report_.shortened ? report_.steps : timetable_.steps();
       const double stops = options_.on_step && !options_.on_step(progress) ? 1 : 0;
-      report_.stopped = model_.workers().Sum({stops})[0] > 0 && report_.steps < total_steps_;
+      report_.stopped = model_.workers().Sum({stops})[0] > 0 && !IsDone();
       if (progress.held_out_loss || report_.stopped) TARE_RETURN_IF_ERROR(Save());
     }
     return {};
   }
 
-  int64_t EpochsDone() const { return report_.steps / training_.count(); }
+  void AdaptPace() {
+    if (!is_adaptive_) return;
+    const Pace pace = JudgePace(timetable_, std::span(losses_).first(EpochsDone() + 1),
+                                std::span(held_out_losses_).first(EpochsDone() + 1));
+    report_.shortened = pace.has_converged;
+    if (!recipe_.learning_rate) report_.rate_share = pace.rate_share;
+  }
+
+  Status BeginCycle() {
+    TARE_RETURN_IF_ERROR(trainables_.Restore(best_));
+    TARE_RETURN_IF_ERROR(model_.Solve());
+    cycle_ = Cycle(model_, trainables_.learned());
+    if (centered_) centered_->Restart();
+    return {};
+  }
+
+  // Of the next step.
+  Timetable::Place Place() const { return timetable_.PlaceOf(report_.steps); }
+  int64_t StepsInEpoch() const {
+    const int64_t usual = timetable_.steps_per_epoch();
+    return std::min(usual, timetable_.steps() - EpochsDone() * usual);
+  }
+
+  bool IsDone() const { return report_.steps == timetable_.steps() || report_.shortened; }
+  int64_t EpochsDone() const { return timetable_.EpochsIn(report_.steps); }
   bool AwaitsScore() const { return supervision_.metric && metrics_[EpochsDone()] == kNotScored; }
 
-  // Whether the next step is before that share of all.
+  // Whether the next step is before that share of its cycle.
   bool IsBefore(double share) const {
-    return static_cast<double>(report_.steps) < share * static_cast<double>(total_steps_);
+    return static_cast<double>(Place().step) < share * static_cast<double>(Place().steps);
   }
 
   Observing Observers() const {
@@ -156,9 +196,9 @@ class Trainer {
     const at::AutoGradMode gradients(true);
     model_.executor().SetLiveBatchNorm(recipe_.batch_norm == TrainingRecipe::BatchNorm::kLive &&
                                        IsBefore(recipe_.freeze_batch_norm_at));
-    gradual_.SetQuantizers(Hardening::IsOver(report_.steps, total_steps_));
+    cycle_.gradual.SetQuantizers(Hardening::IsOver(Place().step, Place().steps));
     const Result<at::Tensor> loss = Forward(batch, readback);
-    gradual_.SetQuantizers(true);
+    cycle_.gradual.SetQuantizers(true);
     model_.executor().SetLiveBatchNorm(false);
     if (!loss.ok()) return loss.status();
     const auto read = [this, &batch, share, &total](std::span<const at::Tensor> fetched) {
@@ -182,8 +222,7 @@ class Trainer {
 
   // The host queues all of a step on a GPU, and waits for it once, at the end.
   Result<double> Step() {
-    // The freezer needs the grids that the last step ended with.
-    if (report_.steps % training_.count() != 0) TARE_RETURN_IF_ERROR(FreezeOscillating());
+    if (!timetable_.EndsEpoch(report_.steps)) TARE_RETURN_IF_ERROR(Settle());
     TARE_ASSIGN_OR_RETURN(TrainingBatch batch, reader_.Take(report_.steps));
     gpu::Readback readback(model_.device());
     double loss = 0;
@@ -196,15 +235,28 @@ class Trainer {
     const double weight = std::max(model_.workers().Sum({own})[0], 1.0);
     trainables_.Average(own / weight);
     model_.MarkChanged();
-    TARE_RETURN_IF_ERROR(optimizer_.Step(report_.steps, total_steps_, readback));
-    gradual_.Update(report_.steps + 1, total_steps_);
+    if (centered_) centered_->BeforeStep(report_.steps);
+    cycle_.optimizer.SetRateShare(report_.rate_share);
+    TARE_RETURN_IF_ERROR(cycle_.optimizer.Step(Place().step, Place().steps, readback));
+    if (centered_) {
+      centered_->AfterStep();
+    } else {
+      cycle_.gradual.Update(Place().step + 1, Place().steps);
+    }
     TARE_RETURN_IF_ERROR(model_.Solve(readback));
     reader_.FinishNext();
     TARE_RETURN_IF_ERROR(readback.Finish());
+    if (centered_) centered_->CorrectBiases();
     return model_.workers().Sum({own * loss})[0] / weight;
   }
 
-  Status FreezeOscillating() { return freezer_.Update(report_.steps - 1, total_steps_); }
+  // The rest of the last step, which needs the grids that it ended with.
+  Status Settle() {
+    TARE_RETURN_IF_ERROR(model_.Solve());
+    const auto [step, steps] = timetable_.PlaceOf(report_.steps - 1);
+    if (centered_) cycle_.gradual.Update(step + 1, steps);
+    return cycle_.freezer.Update(step, steps);
+  }
 
   Status Evaluate() {
     TARE_ASSIGN_OR_RETURN(held_out_losses_[EpochsDone()],
@@ -217,7 +269,8 @@ class Trainer {
   }
 
   Result<double> EndEpoch() {
-    TARE_RETURN_IF_ERROR(FreezeOscillating());
+    TARE_RETURN_IF_ERROR(Settle());
+    if (centered_) centered_->CorrectBiases();
     model_.MarkChanged();
     // The user's metric may fail or be interrupted, which must not cost the epoch.
     if (supervision_.metric) {
@@ -244,9 +297,10 @@ class Trainer {
                 {kLosses, sim::ToTensor(losses_)},
                 {kHeldOutLosses, sim::ToTensor(held_out_losses_)}};
     if (supervision_.metric) state[kMetrics] = sim::ToTensor(metrics_);
-    optimizer_.Expose(state);
-    freezer_.Expose(state);
-    gradual_.Expose(state);
+    cycle_.optimizer.Expose(state);
+    cycle_.freezer.Expose(state);
+    cycle_.gradual.Expose(state);
+    if (centered_) centered_->Expose(state);
     return state;
   }
 
@@ -260,8 +314,7 @@ class Trainer {
 
   Status Save() {
     if (options_.checkpoint.empty() || !model_.workers().is_leader()) return {};
-    return WriteCheckpoint({origin_, report_.steps, WholeState(best_),
-                            report_.steps == total_steps_ && !AwaitsScore()},
+    return WriteCheckpoint({origin_, report_.steps, WholeState(best_), IsDone() && !AwaitsScore()},
                            options_.checkpoint);
   }
 
@@ -280,8 +333,9 @@ class Trainer {
     TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(best)));
     TARE_RETURN_IF_ERROR(At(where, trainables_.Restore(Extract(checkpoint.state, kNow))));
     best_ = std::move(best);
-    report_.steps = checkpoint.steps;
-    report_.best_epoch = std::clamp<int64_t>(own.at(kBestEpoch).item<int64_t>(), 0, recipe_.epochs);
+    report_.steps = std::min(checkpoint.steps, timetable_.steps());
+    report_.best_epoch =
+        std::clamp<int64_t>(own.at(kBestEpoch).item<int64_t>(), 0, timetable_.epochs());
     losses_ = sim::ToVector<double>(own.at(kLosses));
     held_out_losses_ = sim::ToVector<double>(own.at(kHeldOutLosses));
     if (supervision_.metric) metrics_ = sim::ToVector<double>(own.at(kMetrics));
@@ -290,17 +344,16 @@ class Trainer {
 
   Prepared& model_;
   const TrainingRecipe& recipe_;
-  Batches& training_;
   Batches& held_out_;
   const TrainingOptions& options_;
   const Supervision& supervision_;
+  bool is_adaptive_;
+  Timetable timetable_;
   Objective objective_;
   Trainables trainables_;
-  Optimizer optimizer_;
-  OscillationFreezer freezer_;
-  GradualRounding gradual_;
+  std::optional<CenteredUpdates> centered_;
+  Cycle cycle_;
   Origin origin_;
-  int64_t total_steps_;
   // These three have an entry for the start, and for each epoch.
   std::vector<double> losses_;
   std::vector<double> held_out_losses_;
@@ -324,24 +377,20 @@ Result<TrainingReport> Train(Prepared& model, Batches& training, Batches& held_o
     return InvalidArgument("to resume, name the checkpoint");
   }
   TARE_RETURN_IF_ERROR(model.Solve());
+  const Recipe recipe = RecipeOfRun(
+      model.recipe(), options.resume ? ReadCheckpointOrigin(options.checkpoint) : std::nullopt);
   Origin origin;
   if (!options.checkpoint.empty()) {
     if (model.workers().is_leader()) {
       TARE_RETURN_IF_ERROR(CheckCheckpointPath(options.checkpoint, options.resume));
     }
-    TARE_ASSIGN_OR_RETURN(origin, OriginOf(model, training, held_out));
+    TARE_ASSIGN_OR_RETURN(origin, OriginOf(model, recipe, training, held_out));
     TARE_RETURN_IF_ERROR(CheckAllHave(model.workers(), "data", origin.data));
   }
-  TARE_ASSIGN_OR_RETURN(Objective objective, Objective::Create(model, options.loss, held_out));
-  TARE_ASSIGN_OR_RETURN(const TrainingBatch first, ReadBatch(model, training, 0, 0));
-  // With their quantizers off, those weights learn no scales.
-  GradualRounding gradual(model);
-  gradual.SetQuantizers(false);
-  Result<Trainables> created = Trainables::Create(model, SplitBatch(model, first)[0].calls);
-  gradual.SetQuantizers(true);
-  TARE_ASSIGN_OR_RETURN(Trainables trainables, std::move(created));
-  return Trainer(model, training, held_out, options, supervision, std::move(objective),
-                 std::move(trainables), std::move(gradual), std::move(origin))
+  TARE_ASSIGN_OR_RETURN(Setup setup,
+                        SetUp(model, recipe.training, options.loss, training, held_out));
+  return Trainer(model, training, held_out, options, supervision, std::move(setup),
+                 std::move(origin))
       .Run();
 }
 

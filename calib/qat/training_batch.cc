@@ -19,14 +19,11 @@ int64_t CallsInAPart(const Prepared& model, const TrainingBatch& batch) {
   constexpr int64_t kBytesPerActivation = 12;
   constexpr int64_t kMostWithAttention = int64_t{1} << 27;
   const Graph& graph = model.graph();
-  DimSizes sizes;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    Bind(graph.values[graph.inputs[i].value].shape, batch.calls[i].sizes().slice(1).vec(), sizes);
-  }
   if (const std::optional<int64_t> samples = model.recipe().training.micro_batch_size) {
     return *samples / (batch.calls[0].dim() > 1 ? batch.calls[0].size(1) : 1);
   }
-  const int64_t activations = CountActivations(graph, WithDerivedSizes(graph, sizes)) + 1;
+  const int64_t activations =
+      CountActivations(graph, WithDerivedSizes(graph, SizesOf(graph, batch))) + 1;
   // The other half is for the data and the weights. A power of two seldom changes with the
   // machine's load, and the last bits of the gradients depend on it.
   const auto fitting = static_cast<int64_t>(std::bit_floor(
@@ -35,6 +32,14 @@ int64_t CallsInAPart(const Prepared& model, const TrainingBatch& batch) {
 }
 
 }  // namespace
+
+DimSizes SizesOf(const Graph& graph, const TrainingBatch& batch) {
+  DimSizes sizes;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    Bind(graph.values[graph.inputs[i].value].shape, batch.calls[i].sizes().slice(1).vec(), sizes);
+  }
+  return sizes;
+}
 
 Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t epoch,
                                 int64_t index) {

@@ -31,6 +31,9 @@ std::vector<TrainingBatch> SplitBatch(const Prepared& model, TrainingBatch batch
 
 bool AllFinite(const std::vector<at::Tensor>& tensors);
 
+// Of each call of a batch that has some.
+DimSizes SizesOf(const Graph& graph, const TrainingBatch& batch);
+
 }  // namespace tare::qat
 
 #endif  // TARE_CALIB_QAT_TRAINING_BATCH_H_

@@ -157,12 +157,15 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
   if (!outcome.simulate_only)
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint] =
-        *outcome.training;
+    const auto& [report, epochs, samples, held_out_samples, history, checkpoint, augmented,
+                 advice] = *outcome.training;
     json.update({{"stopped", false},
                  {"steps", report.steps},
                  {"median_step_ms", report.median_step_ms},
                  {"epochs", epochs},
+                 {"shortened", report.shortened},
+                 {"rate_share", report.rate_share},
+                 {"augmented", augmented},
                  {"training_samples", samples},
                  {"held_out_samples", held_out_samples},
                  {"loss", report.loss_name},

@@ -156,7 +156,8 @@ TEST_F(PitfallsTest, ACollapseAfterSiluIsMendedOrElseItsLayerIsNamed) {
         .get<std::vector<std::string>>();
   };
   EXPECT_THAT(warnings("calibrate", ""), testing::IsEmpty());
-  const std::string plain = "extends = 'int8'\ncalibration.equalization = false\n";
+  const std::string plain =
+      "extends = 'int8'\ncalibration.equalization = false\ntraining.epochs = 1\n";
   for (const char* command : {"calibrate", "train"}) {
     const std::vector<std::string> found = warnings(command, plain);
     ASSERT_THAT(found, testing::ElementsAre(testing::HasSubstr("The first bad layer is 'y_node'")));

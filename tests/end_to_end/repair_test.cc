@@ -137,6 +137,37 @@ TEST_F(RepairTest, WhatTheUserChoseStaysAndTheRestIsRepaired) {
   EXPECT_THAT(fixed["warnings"], testing::SizeIs(1));
 }
 
+TEST_F(RepairTest, BesideNarrowWeightsTheLastLayerMayBeRaised) {
+  // The second column needs a small weight, which 8 bits lose beside one that no input reaches.
+  std::vector<float> last(16);
+  last[0] = last[15] = 1;
+  last[3] = 0.002f;
+  std::vector<float> identity(64);
+  for (size_t i = 0; i + 1 < identity.size(); i += 9) identity[i] = 1;
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Floats("w1", {8, 8}, identity)
+               .Node("MatMul", {"x", "w1"}, "first")
+               .Node("Tanh", {"first"}, "a")
+               .Floats("w2", {8, 8}, identity)
+               .Node("MatMul", {"a", "w2"}, "middle")
+               .Node("Tanh", {"middle"}, "b")
+               .Floats("w3", {8, 2}, last)
+               .Node("MatMul", {"b", "w3"}, "y")
+               .Output("y")
+               .Write();
+  EXPECT_GT(TareJson(Command("calibrate", {"--weight-bits", "4"}))["quality"]["db"], 15);
+  EXPECT_EQ(Layer("middle_node").at("weight_bits"), 4);
+}
+
+TEST_F(RepairTest, BesideChosenBitsTheSlowMethodsAreNotDropped) {
+  model_ = WritePerceptron(16);
+  const Json result =
+      TareJson(Command("calibrate", {"--weight-bits", "3", "--floor", "120", "--recipe",
+                                     Recipe("calibration.gptq = true")}));
+  EXPECT_EQ(result["methods"].back()["name"], "gptq");
+}
+
 TEST_F(RepairTest, AChoiceThatIsNoBetterThanAConstantFails) {
   model_ = TestModel()
                .Input("x", {1, 8})

@@ -12,7 +12,9 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
-  const Arguments narrow{"--weight-bits", "2", "--activation-bits", "4", "--eval-data", data_};
+  const Arguments narrow{
+      "--weight-bits", "2",   "--activation-bits", "4",
+      "--eval-data",   data_, "--recipe",          Recipe("training.epochs = 5")};
   const Json calibrated = TareJson(Command("calibrate", narrow));
   const Json trained = TareJson(Command("train", narrow));
   EXPECT_GT(trained.at("outputs")[0].at("sqnr_db").get<double>(),
@@ -28,6 +30,42 @@ TEST_F(TrainTest, BeatsCalibrationWithoutLabelsAndRepeatsItsFile) {
   EXPECT_TRUE(ReadBytes(quantized_) == first);
   EXPECT_THAT(again.out, ContainsRegex("loss .distill-kl. fell from .*W2A4"));
   EXPECT_THAT(again.err, HasSubstr("epoch 5/5: loss "));
+}
+
+TEST_F(TrainTest, FewSamplesWithoutLabelsAreEnoughForAModelThatIsNoClassifier) {
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Random("w1", {8, 16})
+               .Node("MatMul", {"x", "w1"}, "first")
+               .Node("Relu", {"first"}, "a")
+               .Random("w2", {16, 16}, -0.5f, 0.5f)
+               .Node("MatMul", {"a", "w2"}, "middle")
+               .Node("Relu", {"middle"}, "b")
+               .Random("w3", {16, 4}, -0.5f, 0.5f)
+               .Node("MatMul", {"b", "w3"}, "y")
+               .Output("y")
+               .Write();
+  const fs::path unseen = folder_ / "unseen.npz";
+  WriteNpz(unseen, {{"x", RandomArray({500, 8}, 1)}});
+  WriteNpz(data_, {{"x", RandomArray({100, 8})}});
+  const Arguments narrow{"--weight-bits", "2", "--eval-data", unseen};
+  const Json calibrated = TareJson(Command("calibrate", narrow));
+  const Json trained = TareJson(Command("train", narrow));
+  EXPECT_EQ(trained.at("loss"), "distill-quality");
+  EXPECT_EQ(trained.at("augmented"), true);
+  EXPECT_EQ(trained.at("methods").back().at("name"), "compensation");
+  EXPECT_GT(trained.at("steps"), 1000);
+  EXPECT_LT(trained.at("best_held_out_loss"), trained.at("initial_held_out_loss"));
+  EXPECT_GT(trained.at("outputs")[0].at("sqnr_db").get<double>(),
+            calibrated.at("outputs")[0].at("sqnr_db").get<double>() + 3);
+}
+
+TEST_F(TrainTest, ARunThatKeepsItsStartSaysWhatWouldHelp) {
+  const Outcome outcome = Tare(Command("train", {"--weight-bits", "4", "--epochs", "1", "--recipe",
+                                                 Recipe("training.learning_rate = 5")}));
+  EXPECT_THAT(outcome.err, HasSubstr("training for up to 30 steps, which should take"));
+  EXPECT_THAT(outcome.out,
+              HasSubstr("the untrained model was kept.\nLower training.learning_rate"));
 }
 
 TEST_F(TrainTest, FlagsOverrideTheRecipeAndInspectShowsWhatEachLayerGot) {

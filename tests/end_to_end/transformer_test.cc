@@ -141,8 +141,8 @@ TEST_F(TransformerTest, TiedWeightsAreStoredOnceEvenAfterTraining) {
                              .Output("logits")
                              .Write();
   WriteNpz(data_, {{"ids", {{3, 4}, {1, 2, 3, 4, 5, 6, 7, 8, 499, 0, 1, 2}}}});
-  const Json report = TareJson(
-      {"train", model, "--data", data_, "--recipe=dynamic", "--loss=causal-lm", "-o", quantized_});
+  const Json report = TareJson({"train", model, "--data", data_, "--recipe=dynamic",
+                                "--loss=causal-lm", "--epochs=5", "-o", quantized_});
   EXPECT_EQ(report.at("steps"), 5);
   EXPECT_LT(fs::file_size(quantized_), 1.25 * kRows * kWidth);
 }
@@ -285,15 +285,20 @@ TEST_F(TransformerTest, DistilsTokensFromAFile) {
   const auto train = [&](const Arguments& flags) {
     Arguments command{"train", gpt_, "--data", text_, "--epochs=30", "-o", quantized_};
     command.insert(command.end(), flags.begin(), flags.end());
-    return TareJson(command);
+    return command;
   };
-  const Json report = train({"--init", start});
+  const Json report = TareJson(train({"--init", start}));
   EXPECT_EQ(report.at("loss"), "distill-tokens");
   EXPECT_EQ(report.at("precision"), "dynamic int3");
+  // So few tokens teach nothing of the held-out ones.
+  const std::string log = Tare(train({"--init", start})).err;
+  const auto loss_after = [&](const std::string& text) {
+    return std::stod(log.substr(log.find(text) + text.size()));
+  };
+  EXPECT_LT(loss_after("epoch 30/30: loss "), loss_after("epoch 1/30: loss ") / 2);
   const double initial = report.at("initial_held_out_loss");
-  EXPECT_LT(report.at("best_held_out_loss"), initial);
-  EXPECT_NEAR(train({"--recipe=dynamic", "--weight-bits=3"}).at("initial_held_out_loss"), initial,
-              1e-3 * initial);
+  EXPECT_NEAR(TareJson(train({"--recipe=dynamic", "--weight-bits=3"})).at("initial_held_out_loss"),
+              initial, 1e-3 * initial);
 }
 
 TEST_F(TransformerTest, PartsOfABatchAddUpToItsGradient) {

@@ -23,6 +23,7 @@ cc_library(
 unity_test(
     name = "host_test",
     srcs = [
+        "adaptive_test.cc",
         "commands_test.cc",
         "gpu_test.cc",
         "quantizers_test.cc",

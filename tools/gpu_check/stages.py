@@ -31,6 +31,12 @@ class Setting:
         flags = usual | self.training_flags
         return tuple(str(word) for pair in flags.items() for word in pair)
 
+    def from_plain_start(self, weight_bits: int, activation_bits: int) -> tuple[Argument, ...]:
+        """A few steps may not beat compensation, and so would say nothing of the gradients."""
+        recipe = self.scratch / "plain.toml"
+        recipe.write_text("calibration.compensation = false\n")
+        return *self.training(weight_bits, activation_bits), "--recipe", recipe
+
 
 def calibrate_and_train(
     setting: Setting, job: Job, batch_sizes: Sequence[int], flags: Sequence[Argument]
@@ -73,7 +79,9 @@ def export(setting: Setting, network: str) -> Job:
 
 def check_image_network(network: str, setting: Setting) -> None:
     job = export(setting, network)
-    compare_steps(setting, network, calibrate_and_train(setting, job, [64], setting.training(4, 8)))
+    compare_steps(
+        setting, network, calibrate_and_train(setting, job, [64], setting.from_plain_start(4, 8))
+    )
 
 
 def check_transformer(setting: Setting) -> None:
@@ -86,22 +94,25 @@ def check_transformer(setting: Setting) -> None:
 
 def check_16_bits(setting: Setting) -> None:
     job = export(setting, "mobilenet_v2")
-    list_steps(calibrate_and_train(setting, job, [64], setting.training(4, 16)), setting.report)
+    list_steps(
+        calibrate_and_train(setting, job, [64], setting.from_plain_start(4, 16)), setting.report
+    )
 
 
 def check_demo(setting: Setting) -> None:
-    step_ms = calibrate_and_train(setting, DEMO, [32, 256], setting.training(4, 4))
+    step_ms = calibrate_and_train(setting, DEMO, [32, 256], setting.from_plain_start(4, 4))
     compare_steps(setting, "demo", step_ms)
 
 
 def check_demo_resume(setting: Setting) -> None:
-    job = replace(DEMO, flags=setting.training(4, 4))
+    job = replace(DEMO, flags=setting.from_plain_start(4, 4))
     check_resume(setting.programs, job, setting.scratch, setting.report)
 
 
 def check_best_recipe(setting: Setting) -> None:
     recipe = setting.scratch / "best.toml"
-    recipe.write_text("extends = 'best'\ncalibration.reconstruction_steps = 200\n")
+    methods = "calibration = { reconstruction_steps = 200, compensation = true }"
+    recipe.write_text(f"extends = 'best'\n{methods}\n")
     checks = ModelChecks(setting.programs, DEMO, setting.scratch, setting.report)
     checks.calibrate("best", "--recipe", recipe, "--weight-bits", 4, "--activation-bits", 4)
 

@@ -25,6 +25,10 @@ struct TrainingOutcome {
   std::vector<EpochScores> history;
   // Where a run that was stopped goes on from.
   std::filesystem::path checkpoint;
+  // Whether it trained on varied copies of the samples.
+  bool augmented = false;
+  // What might help, if training did not beat its start.
+  std::string advice;
 };
 
 struct SearchOutcome {

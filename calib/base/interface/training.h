@@ -13,13 +13,14 @@
 namespace tare {
 
 struct TrainingProgress {
-  // Done so far, and in all.
+  // Done so far, and in all. The total falls if Tare shortens a run whose length it chose.
   int64_t steps = 0;
   int64_t total_steps = 0;
   // On the last batch.
   double loss = 0;
   // At the end of an epoch.
   std::optional<double> held_out_loss;
+  int64_t steps_per_epoch = 0;
 };
 
 struct TrainingOptions {

@@ -11,9 +11,15 @@ namespace tare {
 struct TrainingReport {
   // With those before a checkpoint.
   int64_t steps = 0;
+  // Those that were completed.
+  int64_t epochs = 0;
   double median_step_ms = 0;
   // By `on_step`, before the last step.
   bool stopped = false;
+  // Whether Tare shortened the run, since it had stopped gaining.
+  bool shortened = false;
+  // Of the learning rates that it began with, the share that was left after all cuts.
+  double rate_share = 1;
   // Such as "distill-kl".
   std::string loss_name;
   // Before training, and of the model that was kept.

@@ -79,10 +79,9 @@ Result<Examples> Examples::Open(Feeder& feeder, const std::filesystem::path& pat
                                 const Graph& graph, TrainingRecipe::Loss loss) {
   Examples examples;
   examples.feeder_ = &feeder;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    examples.inputs_.push_back({graph.inputs[i].name, ToShape(feeder.layout().sample_shapes[i]),
-                                graph.inputs[i].preprocessing});
-  }
+  examples.inputs_ = DataInputsOf(graph);
+  for (size_t i = 0; i < graph.inputs.size(); ++i)
+    examples.inputs_[i].shape = ToShape(feeder.layout().sample_shapes[i]);
   if (loss == TrainingRecipe::Loss::kCrossEntropy) {
     TARE_ASSIGN_OR_RETURN(examples.labels_, feeder.dataset().ReadLabels(feeder.AllSamples()));
     TARE_RETURN_IF_ERROR(At(path.string(), examples.CheckLabels(graph)));

@@ -16,6 +16,7 @@
 #include "calib/data/training/augmentation.h"
 #include "calib/data/training/examples.h"
 #include "calib/data/training/random.h"
+#include "calib/data/training/variation.h"
 
 namespace tare {
 namespace feed {
@@ -32,6 +33,7 @@ struct Part {
   // Without one, the samples stay in order.
   std::optional<uint64_t> seed;
   Augmentation augmentation;
+  std::optional<Variation> variation;
   Shard shard;
 };
 
@@ -74,6 +76,11 @@ class WindowedBatches final : public Batches {
           Gather(window_.inputs[input], samples, [&](size_t i, auto from, auto to) {
             part_.augmentation.CopySample(input, motions[i], from, to);
           }));
+    }
+    if (part_.variation) {
+      // Each worker varies its samples in ways of its own.
+      random.seed(random() + part_.shard.index);
+      batch.inputs[0] = part_.variation->Apply(batch.inputs[0], random);
     }
     const auto copy = [](size_t, auto from, auto to) { std::ranges::copy(from, to.begin()); };
     for (const Array& target : window_.targets)
@@ -189,10 +196,29 @@ Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) 
         "there is only 1 sample, but training needs at least 2: one to train on, and one held out "
         "to choose the best model; give more data");
   }
-  const int64_t count = std::clamp<int64_t>(std::llround(recipe.training.held_out * total), 1,
-                                            std::min(kMostHeldOut, total - 1));
+  int64_t count = std::llround(recipe.training.held_out.value_or(kFixedHeldOut) * total);
+  // A handful would choose the best model by chance.
+  if (recipe.training.adaptive && !recipe.training.held_out)
+    count = std::max(count, std::min(kFewestMeasured, total / 6));
+  count = std::clamp<int64_t>(count, 1, std::min(kMostHeldOut, total - 1));
   // The recipe's own seed would tend to choose calibration's samples.
   return ChooseSamples(total, count, RandomFor(Purpose::kHeldOut, recipe.seed)());
+}
+
+Result<std::optional<Variation>> ChooseVariation(const TrainingRecipe& recipe,
+                                                 const Examples& examples, int64_t samples) {
+  // More hold enough variety of their own.
+  constexpr int64_t kMostSamples = 4096;
+  const bool is_wanted = recipe.adaptive && recipe.distills() && recipe.crop == 0 && !recipe.flip &&
+                         samples <= kMostSamples;
+  if (!recipe.augment.value_or(is_wanted)) return std::optional<Variation>();
+  std::optional<Variation> variation = Variation::For(examples.inputs());
+  if (!recipe.augment || (variation && recipe.distills())) return variation;
+  return InvalidArgument(variation
+                             ? "training.augment makes samples without labels, so it needs the "
+                               "loss distill; with labels, use training.crop and training.flip"
+                             : "training.augment needs a model with one input, of floats or of "
+                               "pixels; turn it off in the recipe");
 }
 
 }  // namespace
@@ -220,18 +246,22 @@ Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::pat
       training.augmentation,
       feed::Augmentation::Create(examples->inputs(), settings.crop, settings.flip));
 
+  TARE_ASSIGN_OR_RETURN(training.variation,
+                        feed::ChooseVariation(settings, *examples, std::ssize(training.samples)));
   TrainingData data{.training_samples = training.samples,
                     .held_out_samples = std::ssize(held_out.samples),
+                    .is_augmented = training.variation.has_value(),
                     .notes = examples->notes()};
   if (examples->has_targets() && (settings.crop != 0 || settings.flip)) {
     data.notes.emplace_back(
         "crop and flip move the images but not their targets; turn them off if the targets "
         "depend on position");
   }
-  data.training = std::make_unique<feed::WindowedBatches>(examples, std::move(training),
-                                                          settings.batch_size, window_bytes);
-  data.held_out = std::make_unique<feed::WindowedBatches>(examples, std::move(held_out),
-                                                          settings.batch_size, window_bytes);
+  const int64_t batch_size = settings.batch_size.value_or(kFixedBatchSize);
+  data.training = std::make_unique<feed::WindowedBatches>(examples, std::move(training), batch_size,
+                                                          window_bytes);
+  data.held_out = std::make_unique<feed::WindowedBatches>(examples, std::move(held_out), batch_size,
+                                                          window_bytes);
   return data;
 }
 

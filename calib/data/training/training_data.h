@@ -26,10 +26,14 @@ struct TrainingData {
   // Ascending.
   std::vector<int64_t> training_samples;
   int64_t held_out_samples = 0;
+  // Whether `training` gives varied copies of its samples.
+  bool is_augmented = false;
   // Choices that were made for the user, to be shown once.
   std::vector<std::string> notes;
 };
 
+// Fewer held-out samples are no measure of quality.
+inline constexpr int64_t kFewestMeasured = 32;
 inline constexpr int64_t kWindowBytes = int64_t{256} << 20;
 
 // `feeder` is open on `path`, for the float `graph`, and must outlive the result.

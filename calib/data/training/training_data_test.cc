@@ -46,7 +46,7 @@ class TrainingDataTest : public testing::Test {
  protected:
   TrainingDataTest() {
     SetModel({kBatch, 1}, {kBatch, 100});
-    recipe_.training.batch_size = 8;
+    recipe_.training = {.adaptive = false, .batch_size = 8};
   }
 
   // Only the ports matter here.
@@ -99,6 +99,21 @@ TEST_F(TrainingDataTest, HoldsOutAShareWithinLimits) {
   }
   EXPECT_THAT(ErrorOf(OpenArrays({{"x", Numbered({1, 1})}})),
               HasSubstr("data.npz: there is only 1 sample, but training needs at least 2"));
+}
+
+TEST_F(TrainingDataTest, FewSamplesAreVariedButNeverTheHeldOutOnes) {
+  recipe_.training.adaptive = true;
+  const TrainingData data = Must(OpenArrays({{"x", Numbered({240, 1})}}));
+  const auto is_whole = [](float value) { return value == std::round(value); };
+  EXPECT_EQ(data.held_out_samples, 32);
+  EXPECT_TRUE(std::ranges::all_of(Epoch(*data.held_out, 0), is_whole));
+  EXPECT_FALSE(std::ranges::all_of(Epoch(*data.training, 0), is_whole));
+  EXPECT_FALSE(Must(OpenArrays({{"x", Numbered({5000, 1})}})).is_augmented);
+
+  recipe_.training.loss = LossKind::kMse;
+  EXPECT_FALSE(Must(Open()).is_augmented);
+  recipe_.training.augment = true;
+  EXPECT_THAT(ErrorOf(Open()), HasSubstr("needs the loss distill"));
 }
 
 TEST_F(TrainingDataTest, EachEpochIsANewOrderOfAllThatIsNotHeldOut) {

@@ -18,13 +18,14 @@ struct Gain {
   double share = 1;
 };
 
-Gain GainNeeded(const ChannelGroup& group, bool is_judged) {
+Gain GainNeeded(const ChannelGroup& group, bool is_judged, bool for_weights) {
+  if (for_weights && group.gated.empty()) return {0.0002, 0.9};
   // A gate takes three passes over its tensor on the device, where a table took one.
   return is_judged && group.gated.empty() ? Gain{0.0002, 0.8} : Gain{0.002, 0.5};
 }
 
-std::optional<Rescaling> Choose(const NoiseModel& model, const Gain& needed) {
-  const std::vector<Rescaling> candidates = model.Candidates();
+std::optional<Rescaling> Choose(const NoiseModel& model, const Gain& needed, bool for_weights) {
+  const std::vector<Rescaling> candidates = model.Candidates(for_weights);
   const double before = model.NoiseOf(candidates[0]);
   double least = std::min(before - needed.least, before * needed.share);
   std::optional<Rescaling> best;
@@ -147,9 +148,11 @@ Result<std::optional<Graph>> Equalizer::Equalize(Statistics statistics, bool is_
     for (size_t i = 0; i < groups.size(); ++i) {
       const ChannelGroup& group = groups[i];
       const bool is_begun = factors.contains(i);
-      const std::optional<Rescaling> rescaling =
-          Choose(NoiseModel(graph, group, statistics, one_scale),
-                 is_begun ? kSlight : GainNeeded(group, is_judged));
+      const NoiseModel noise(graph, group, statistics, one_scale);
+      const bool for_weights =
+          model_.recipe().calibration.equalize_weights == true && noise.has_narrow_reader();
+      const std::optional<Rescaling> rescaling = Choose(
+          noise, is_begun ? kSlight : GainNeeded(group, is_judged, for_weights), for_weights);
       if (!rescaling) continue;
       Rescale(graph, group, *rescaling);
       for (const ValueId id : group.values) Follow(*rescaling, statistics.at(id));

@@ -108,7 +108,22 @@ at::Tensor NoiseModel::Allowed(const at::Tensor& factors) const {
   return least_factors_.defined() ? Relative(factors).maximum(least_factors_) : Relative(factors);
 }
 
-std::vector<Rescaling> NoiseModel::Candidates() const {
+// Each row has a scale of its own, so what counts is a weight's size beside its row's result.
+at::Tensor NoiseModel::Peaks() const {
+  at::Tensor peaks = shares_.new_zeros(shares_.sizes());
+  for (const Reader& reader : readers_) {
+    const at::Tensor results = reader.output_variances.sqrt().unsqueeze(2).add(kTiny);
+    peaks = peaks.maximum(reader.largest.div(results).amax(1).flatten());
+  }
+  return Relative(peaks);
+}
+
+bool NoiseModel::has_narrow_reader() const {
+  return std::ranges::any_of(
+      readers_, [](const Reader& reader) { return reader.steps < (1 << (kDeviceBits - 1)); });
+}
+
+std::vector<Rescaling> NoiseModel::Candidates(bool for_weights) const {
   const at::Tensor zeros = shares_.new_zeros(shares_.sizes());
   std::vector<at::Tensor> all_offsets{zeros};
   if (takes_offsets_) {
@@ -132,6 +147,10 @@ std::vector<Rescaling> NoiseModel::Candidates() const {
     }
     // Cross-layer equalization as published gives the weights on both sides the same range.
     candidates.push_back({Allowed(Relative(rows).div(columns).sqrt()), offsets});
+    if (!for_weights) continue;
+    const at::Tensor peaks = Peaks();
+    for (const double share : {0.0, 0.25, 0.5})
+      candidates.push_back({Allowed(reach.pow(share).div(peaks.pow(1 - share))), offsets});
   }
   return candidates;
 }

@@ -34,8 +34,10 @@ class NoiseModel {
              const std::map<ValueId, ChannelStatistics>& statistics,
              const std::set<ValueId>& one_scale);
 
-  // The first changes nothing.
-  std::vector<Rescaling> Candidates() const;
+  // Whether one has weights of fewer than 8 bits.
+  bool has_narrow_reader() const;
+  // The first changes nothing. With `for_weights`, some make the readers' columns alike.
+  std::vector<Rescaling> Candidates(bool for_weights) const;
   double NoiseOf(const Rescaling& rescaling) const;
 
  private:
@@ -62,6 +64,7 @@ class NoiseModel {
   };
 
   at::Tensor Reach(const at::Tensor& offsets) const;
+  at::Tensor Peaks() const;
   at::Tensor Allowed(const at::Tensor& factors) const;
 
   bool takes_offsets_;

@@ -9,6 +9,7 @@
 #include "calib/base/progress.h"
 #include "calib/data/training/random.h"
 #include "calib/ptq/call_cost.h"
+#include "calib/ptq/refine/curvature.h"
 #include "calib/ptq/refine/layer_fit.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/scheme/recipe/plan.h"
@@ -16,6 +17,7 @@
 #include "calib/sim/feeds.h"
 #include "models/graph/selection.h"
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 
 namespace tare::refine {
 namespace {
@@ -65,6 +67,13 @@ class Lockstep {
       batches_.emplace_back(std::move(exact), std::move(rounded));
       return {};
     });
+  }
+
+  // Call this before the first Run.
+  Result<Curvatures> Weigh() const {
+    std::vector<sim::Executor::Feeds> feeds;
+    for (const auto& [exact, rounded] : batches_) feeds.push_back(exact.values);
+    return At(setting_.data.where(), MeasureCurvatures(setting_, feeds));
   }
 
   // The value in each batch: in float, and as the quantized model has it.
@@ -129,6 +138,9 @@ Result<Graph> Compensate(Graph graph, const Setting& setting) {
   const at::NoGradGuard no_gradients;
   Lockstep lockstep(graph, setting);
   TARE_RETURN_IF_ERROR(lockstep.Read());
+  // At 8 bits they would not repay their time.
+  const bool is_weighed = FewestBits(graph) < kDeviceBits && !HasCounts(graph);
+  TARE_ASSIGN_OR_RETURN(Curvatures curvatures, is_weighed ? lockstep.Weigh() : Curvatures());
   const std::vector<bool> refinable = FindRefinable(graph);
   // After a selection, the two models' entries are not those of the same things.
   const std::vector<bool> selected = FindSelected(graph);
@@ -147,7 +159,8 @@ Result<Graph> Compensate(Graph graph, const Setting& setting) {
       const QuantizerPlan& plan = PlanOf(plans, weights);
       SetFolded(graph, node,
                 FitLayer(node.op, reference.Fold(node), graph.values[weights].channel_grids,
-                         plan.per_channel && plan.scale_is_free, inputs, random));
+                         plan.per_channel && plan.scale_is_free, inputs, curvatures[node.output],
+                         random));
       lockstep.SetGraph(graph);
     }
     TARE_RETURN_IF_ERROR(At(setting.data.where(), lockstep.Run(node)));

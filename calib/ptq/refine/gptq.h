@@ -24,6 +24,12 @@ at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> 
 at::Tensor RoundGroupsInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
                              const at::Tensor& covariances);
 
+// The same on several scales for each row, whose grid gets the one that does least harm. The few
+// weights of a depthwise filter often lie close to the levels of one. With a `curvature` of the
+// results, of one group, the rows too take turns, and make up for those before.
+at::Tensor RoundOnBestScales(const at::Tensor& weights, std::span<AffineParams> grids,
+                             const at::Tensor& covariances, const at::Tensor& curvature);
+
 }  // namespace tare::refine
 
 #endif  // TARE_CALIB_PTQ_REFINE_GPTQ_H_

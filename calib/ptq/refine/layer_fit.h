@@ -18,9 +18,11 @@ struct InputPair {
 
 // The weights on those grids, and the bias, with which the rounded inputs come closest to what the
 // float layer makes of the exact ones. The layer's tensors are on the host. If it `may_widen`, a
-// grid grows as its largest weight does.
+// grid grows as its largest weight does, and a narrow one takes the scale that rounds best.
+// `curvature` is from MeasureCurvatures, or undefined.
 sim::Folded FitLayer(const Op& op, const sim::Folded& layer, std::span<AffineParams> grids,
-                     bool may_widen, std::span<const InputPair> inputs, std::mt19937_64& random);
+                     bool may_widen, std::span<const InputPair> inputs, const at::Tensor& curvature,
+                     std::mt19937_64& random);
 
 }  // namespace tare::refine
 

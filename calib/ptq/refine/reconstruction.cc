@@ -24,13 +24,19 @@ struct Effort {
   int64_t cached_calls = 0;
 };
 
+// Of the forward passes through the whole model: in one step, and in all.
+constexpr double kPerStep = 2e9;
+constexpr double kInAll = 3e12;
+
+int64_t BatchSizeFor(const CallCost& cost) { return cost.CallsWithin(kPerStep, 4, 16); }
+
+int64_t StepsFor(const CallCost& cost) {
+  return cost.CallsWithin(kInAll / static_cast<double>(BatchSizeFor(cost)), 200, 6000);
+}
+
 Effort ChooseEffort(const Setting& setting, const CallCost& cost, std::span<const Block> blocks) {
-  // Of the forward passes through the whole model: in one step, and in all.
-  constexpr double kPerStep = 2e9;
-  constexpr double kInAll = 3e12;
-  const int64_t batch_size = cost.CallsWithin(kPerStep, 4, 16);
-  const int64_t steps = setting.recipe.calibration.reconstruction_steps.value_or(
-      cost.CallsWithin(kInAll / static_cast<double>(batch_size), 200, 6000));
+  const int64_t batch_size = BatchSizeFor(cost);
+  const int64_t steps = setting.recipe.calibration.reconstruction_steps.value_or(StepsFor(cost));
   const int64_t fitting = setting.cache_bytes() / ActivationCache::BytesPerCall(blocks, cost);
   return {steps, batch_size, std::clamp<int64_t>(fitting, 1, steps * batch_size)};
 }
@@ -54,6 +60,11 @@ Status Fit(SoftBlock& block, std::vector<Trainable> trainables, ActivationCache&
 }
 
 }  // namespace
+
+bool IsTooLargeToReconstruct(const CallCost& cost) {
+  constexpr int64_t kFewestSteps = 1000;
+  return StepsFor(cost) < kFewestSteps;
+}
 
 Result<Graph> Reconstruct(Graph graph, const Setting& setting) {
   const bool by_layers =

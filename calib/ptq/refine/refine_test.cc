@@ -79,6 +79,31 @@ TEST_F(RefineTest, GptqTakesTheStepsOfOptimalBrainQuantization) {
   EXPECT_LT(RoundInTurn(weights, grids, covariance).sub(expected).abs().max().item<double>(), 1e-4);
 }
 
+TEST_F(RefineTest, AFilterGetsTheScaleThatItsWeightsAreOn) {
+  const at::Tensor codes =
+      sim::ToTensor(std::vector<float>{1, -2, 6, 3, 0, -5, 4, 2, -1}).view({1, 1, 9});
+  std::vector<AffineParams> grids{{6.0f / 7, 0, -7, 7}};
+  const at::Tensor rounded =
+      RoundOnBestScales(codes, grids, at::eye(9, at::kDouble).unsqueeze(0), {});
+  EXPECT_NEAR(grids[0].scale, 1, 0.01);
+  EXPECT_TRUE(rounded.div(grids[0].scale).allclose(codes));
+}
+
+TEST_F(RefineTest, RowsMakeUpForEachOtherWhereOnlyTheirSumCounts) {
+  // So many rows that several take each turn.
+  constexpr int64_t kRows = 100;
+  const at::Tensor weights = at::randn({1, kRows, 40});
+  const at::Tensor curvature = at::eye(kRows, at::kDouble).mul(0.01).add(1);
+  const auto error_of_sum = [&](const at::Tensor& used) {
+    std::vector<AffineParams> grids(kRows, {0.4f, 0, -7, 7});
+    const at::Tensor rounded =
+        RoundOnBestScales(weights, grids, at::eye(40, at::kDouble).unsqueeze(0), used);
+    EXPECT_TRUE(rounded[0].equal(sim::OnGrids(rounded[0], sim::PackGrids(grids), {})));
+    return rounded.sub(weights).sum(1).square().sum().item<double>();
+  };
+  EXPECT_LT(error_of_sum(curvature), 0.2 * error_of_sum({}));
+}
+
 TEST_F(RefineTest, GptqRoundsToNearestIfTheInputsNeverVary) {
   const at::Tensor weights = sim::ToTensor(std::vector{0.4f, 0.6f, 9.0f}).unsqueeze(0);
   const std::vector<AffineParams> grids{{1, 0, -2, 1}};

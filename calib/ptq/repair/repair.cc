@@ -88,7 +88,8 @@ class Repair {
     }
     if (asked_.calibration.refines()) {
       TARE_ASSIGN_OR_RETURN(Attempt refined, Try(asked_, best_.changes));
-      if (refined.db() >= std::min(best_.db(), asked_.quality.floor_db()))
+      // Beside the user's own choices, the measure sees nothing of what those methods gain.
+      if (choices_.any() || refined.db() >= std::min(best_.db(), asked_.quality.floor_db()))
         best_ = std::move(refined);
     }
     const Changes& changes = best_.changes;

@@ -6,6 +6,7 @@
 #include "calib/scheme/recipe/layers.h"
 #include "calib/verify/quality/judged.h"
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 
 namespace tare::repair {
 
@@ -20,8 +21,13 @@ bool FixesActivations(const Recipe& recipe) {
 
 UserChoices::UserChoices(const Graph& float_graph, const Recipe& recipe) {
   const bool fixes_activations = FixesActivations(recipe);
+  const std::vector<bool> is_inner = FindInnerLayers(float_graph);
+  // Narrow weights are for the inner layers. That the others have 8 bits is Tare's own choice.
+  const bool leaves_ends =
+      !fixes_activations && !recipe.dynamic.is_on() && recipe.weights.bits < kDeviceBits;
   for (const Node* node : LayersOf(float_graph)) {
-    Fixed fixed{fixes_activations, recipe.weights.bits.has_value(), fixes_activations,
+    const bool is_left = leaves_ends && !is_inner[node - float_graph.nodes.data()];
+    Fixed fixed{fixes_activations, recipe.weights.bits && !is_left, fixes_activations,
                 HasWeights(node->op)};
     for (const Rule& rule : recipe.rules) {
       if (!Applies(rule, *node)) continue;

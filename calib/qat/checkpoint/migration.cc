@@ -74,10 +74,13 @@ bool HasRelatedWeights(const State& state, const State& start) {
 void MigrateOrigin(Origin& saved, const Origin& expected) {
   // The checksum of the file given to --init follows it, and still counts.
   saved.model.replace(0, saved.model.find(' '), expected.model.substr(0, expected.model.find(' ')));
-  // No recipe repaired then, so none had to say that it does not.
-  constexpr std::string_view kNoRepair = "quality.repair = false\n";
-  if (const size_t line = expected.recipe.find(kNoRepair); line <= saved.recipe.size())
-    saved.recipe.insert(line, kNoRepair);
+  // No recipe could do these things then, so none had to say that it does not.
+  std::map<size_t, std::string_view> lines;
+  for (const std::string_view line : {"quality.repair = false\n", "training.adaptive = false\n"})
+    lines[expected.recipe.find(line)] = line;
+  for (const auto& [place, line] : lines) {
+    if (place <= saved.recipe.size()) saved.recipe.insert(place, line);
+  }
 }
 
 Result<State> MigrateState(const State& saved, const State& start, const Prepared& model) {

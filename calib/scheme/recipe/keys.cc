@@ -68,6 +68,7 @@ std::vector<std::pair<std::string, TrainingRecipe::Loss>> LossNames() {
   return {{"distill", kDistill},
           {"distill-kl", kDistillKl},
           {"distill-mse", kDistillMse},
+          {"distill-quality", kDistillQuality},
           {"distill-tokens", kDistillTokens},
           {"cross-entropy", kCrossEntropy},
           {"causal-lm", kCausalLm},

@@ -81,6 +81,7 @@ void VisitCalibrationKeys(auto& calibration, auto& visit) {
   visit("reconstruction_steps", calibration.reconstruction_steps, Limits{1, 1'000'000});
   visit("activation_drop", calibration.activation_drop, Limits{0, 1});
   visit("cache_megabytes", calibration.cache_megabytes, Limits{1, 1 << 30});
+  visit("equalize_weights", calibration.equalize_weights);
   visit("clip_ends", calibration.clip_ends);
   visit("smoothing", calibration.smoothing, Limits{0, 1});
 }
@@ -95,10 +96,13 @@ void VisitTrainingKeys(auto& training, auto& visit) {
   constexpr Limits kCount{1, 1'000'000};
   constexpr Limits kShare{0, 1};
   constexpr Limits kBelowOne{.min = 0, .max = 1, .excludes_max = true};
+  visit("adaptive", training.adaptive);
   visit("epochs", training.epochs, kCount);
+  visit("steps", training.steps, Limits{1, 1e9});
   visit("batch_size", training.batch_size, kCount);
   visit("micro_batch_size", training.micro_batch_size, kCount);
   visit("held_out", training.held_out, kBelowOne);
+  visit("augment", training.augment);
   visit("crop", training.crop, Limits{0, kCount.max});
   visit("flip", training.flip);
   visit("loss", training.loss);

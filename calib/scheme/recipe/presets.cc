@@ -40,7 +40,7 @@ extends = "int8"
 weights = { observer = "minmax", method = "ste", per_channel = false }
 activations = { observer = "minmax", method = "ste", grid = "symmetric", always_signed = true }
 calibration = { equalization = false, bias_correction = false, clip_ends = true }
-training = { freeze_observers_at = 1, batch_norm = "live", freeze_batch_norm_at = 1, oscillation_limit = 1 }
+training = { adaptive = false, freeze_observers_at = 1, batch_norm = "live", freeze_batch_norm_at = 1, oscillation_limit = 1 }
 )"},
     {"megengine-low-bit", R"(
 extends = "megengine"
@@ -62,7 +62,7 @@ extends = "int8"
 weights = { observer = "mse", method = "ste", full_range = true }
 activations = { observer = "mse", method = "ste", method_settings.learn_scale = true, grid = "power-of-two" }
 calibration = { equalization = false, bias_correction = true, clip_ends = true }
-training = { freeze_observers_at = 0, oscillation_limit = 1 }
+training = { adaptive = false, freeze_observers_at = 0, oscillation_limit = 1 }
 )"},
     {"yamle", R"(
 extends = "int8"
@@ -78,6 +78,7 @@ observer = "moving-average"
 observer_settings.rate = 0.01
 method = "ste"
 [training]
+adaptive = false
 epochs = 1
 learning_rate = 1e-3
 relative_rate = false
@@ -95,7 +96,7 @@ extends = "int8"
 weights = { observer = "moving-average", observer_settings.rate = 1, method = "ste", per_channel = false }
 activations = { observer = "moving-average", observer_settings.rate = 1, method = "ste" }
 calibration = { equalization = false, bias_correction = false, clip_ends = true }
-training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
+training = { adaptive = false, mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
 )"},
 
     {"archai-dynamic", R"(
@@ -103,7 +104,7 @@ extends = "int8"
 weights = { observer = "minmax", method = "ste", per_channel = false }
 dynamic.mode = "onnx"
 calibration.smoothing = 0
-training = { mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
+training = { adaptive = false, mixed = true, mixed_lambda = 0.2, freeze_observers_at = 1, oscillation_limit = 1 }
 )"},
 };
 

@@ -77,6 +77,8 @@ struct CalibrationRecipe {
   // The share of them that only judges each method. With 0, every method is kept unjudged.
   double held_out = 0;
   bool equalization = true;
+  // Whether equalization also takes small gains for narrow weights. By default, before training.
+  std::optional<bool> equalize_weights;
   bool bias_correction = true;
   bool scale_search = false;
   bool gptq = false;
@@ -123,6 +125,7 @@ struct TrainingRecipe {
     kDistill,
     kDistillKl,
     kDistillMse,
+    kDistillQuality,
     kDistillTokens,
     kCrossEntropy,
     kCausalLm,
@@ -133,12 +136,18 @@ struct TrainingRecipe {
   enum class BatchNorm : uint8_t { kFrozen, kLive };
   enum class WeightRounding : uint8_t { kAlways, kGradual };
 
-  int64_t epochs = 5;
-  int64_t batch_size = 32;
+  // Whether Tare fits the start, the length, the rates and the loss to the model and its data.
+  bool adaptive = true;
+  // Without either, Tare chooses the length.
+  std::optional<int64_t> epochs;
+  std::optional<int64_t> steps;
+  std::optional<int64_t> batch_size;
   // Gradients are summed over parts of this many samples. By default only a transformer has parts.
   std::optional<int64_t> micro_batch_size;
   // The share of the data that chooses the best model, and is not trained on.
-  double held_out = 0.05;
+  std::optional<double> held_out;
+  // Whether it trains on varied copies of the samples. By default, where that is safe and needed.
+  std::optional<bool> augment;
   // Shifts each image by up to this many pixels.
   int32_t crop = 0;
   bool flip = false;
@@ -175,7 +184,15 @@ struct TrainingRecipe {
   // A weight that turns back between two codes in more than this share of recent
   // steps is fixed. The limit falls to 0 before the end. With 1, none is fixed.
   double oscillation_limit = 0.45;
+
+  // Whether the float model gives the targets.
+  bool distills() const { return loss <= Loss::kDistillTokens; }
 };
+
+// What a run that is not adaptive takes, unless its recipe says otherwise.
+inline constexpr int64_t kFixedEpochs = 5;
+inline constexpr int64_t kFixedBatchSize = 32;
+inline constexpr double kFixedHeldOut = 0.05;
 
 struct Recipe {
   QuantizerRecipe weights;

@@ -81,12 +81,16 @@ calibration.reconstruction = "layers"
 calibration.reconstruction_steps = 17
 calibration.activation_drop = 0.6
 calibration.cache_megabytes = 5
+calibration.equalize_weights = true
 calibration.clip_ends = true
 calibration.smoothing = 0.25
+training.adaptive = false
 training.epochs = 2
+training.steps = 50
 training.batch_size = 7
 training.micro_batch_size = 3
 training.held_out = 0.125
+training.augment = false
 training.crop = 4
 training.flip = true
 training.loss = "distill-kl"
@@ -122,7 +126,7 @@ activations.bits = 5
   EXPECT_EQ(recipe.seed, UINT64_MAX);
   const TrainingRecipe& t = recipe.training;
   EXPECT_THAT(t.distill_tensors, ElementsAre("a*", "é\\\"\n"));
-  EXPECT_THAT((std::vector{t.held_out, *t.temperature, t.mixed_lambda, *t.learning_rate,
+  EXPECT_THAT((std::vector{*t.held_out, *t.temperature, t.mixed_lambda, *t.learning_rate,
                            *t.scale_learning_rate, t.momentum, t.weight_decay, t.warm_up,
                            t.freeze_observers_at, t.freeze_batch_norm_at, t.oscillation_limit}),
               ElementsAre(0.125, 2.5, 0.3, 1e-7, 0.02, 0.8, 0.0005, 0.11, 0.22, 0.33, 0.44));
@@ -164,7 +168,7 @@ TEST(RecipeFileTest, ErrorsSayWhereWhatAndWhatIsValid) {
       {"training.momentum = 1", "1: training.momentum is 1, but must be at least 0 and below 1"},
       {"training.loss = 'cross_entropy'",
        "1: training.loss is \"cross_entropy\", but must be one of distill, distill-kl, "
-       "distill-mse, distill-tokens, cross-entropy, causal-lm, mse (did you mean "
+       "distill-mse, distill-quality, distill-tokens, cross-entropy, causal-lm, mse (did you mean "
        "'cross-entropy'?)"},
       {"[weights]\nobserver = 'ema'",
        "2: weights.observer: unknown observer 'ema'; choose from kl,"},
