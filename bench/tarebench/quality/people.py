@@ -14,8 +14,8 @@ from tarebench.data import imagenet_labels
 from tarebench.models.published import MODELS
 from tarebench.quality.task import FloatModel
 
-# For calibration, and for the test. The two share no photograph.
-COUNTS = (96, 200)
+# To calibrate or train on, and for the test. The two share no photograph.
+COUNTS = (250, 200)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from tarebench import tool
 from tarebench.arrays import Floats
 from tarebench.files import kept
 from tarebench.peers.onnx_runtime import open_session
@@ -19,6 +20,8 @@ Outputs = list[Floats]
 class Score:
     text: str
     meets_target: bool
+    # The numbers in the text, for a suite with targets of its own.
+    figures: tuple[float, ...] = ()
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Task:
     test: Floats
     # Takes the float model's outputs on `test`, and the quantized model's.
     score: Callable[[Outputs, Outputs], Score]
+    # How many of the samples a calibration at 8 bits gets, if not all.
+    few: int | None = None
 
 
 class FloatModel:
@@ -55,3 +60,11 @@ def kept_halves(path: Path, make: Callable[[int], Floats]) -> tuple[Floats, Floa
     """The samples for calibration, which are `make(0)`, and those for the test."""
     with np.load(kept(path, lambda file: np.savez(file, make(0), make(1)))) as arrays:
         return arrays["arr_0"], arrays["arr_1"]
+
+
+def outputs_like(wanted: Outputs, model: Path, samples: Path) -> Outputs:
+    """Runs a .tare file, and gives its outputs the shapes of the float model's."""
+    file = samples.with_name("outputs.npz")
+    tool.tare("run", model, "--data", samples, "-o", file)
+    with np.load(file) as arrays:
+        return [a.reshape(b.shape) for a, b in zip(arrays.values(), wanted, strict=True)]

@@ -12,17 +12,11 @@ import numpy as np
 
 from tarebench import arguments, tool
 from tarebench.quality import audio, vision
-from tarebench.quality.task import FloatModel, Outputs, Task
+from tarebench.quality.task import FloatModel, Task, outputs_like
 from tarebench.tables import print_head, print_row
 from tarebench.timing import turns
 
 TASKS = vision.TASKS | audio.TASKS
-
-
-def _outputs(model: Path, wanted: Outputs, scratch: Path) -> Outputs:
-    tool.tare("run", model, "--data", scratch / "test.npy", "-o", scratch / "outputs.npz")
-    with np.load(scratch / "outputs.npz") as arrays:
-        return [a.reshape(b.shape) for a, b in zip(arrays.values(), wanted, strict=True)]
 
 
 def _ms_in_tare(model: Path) -> float:
@@ -38,7 +32,7 @@ def _ms_in_peer(model: FloatModel, task: Task) -> float:
 def _measure(name: str, args: Namespace) -> tuple[bool, float]:
     """Prints the model's row. Returns whether it meets its target, and its time over int8's."""
     task, scratch = TASKS[name](args.data, args.work), args.scratch
-    np.save(scratch / "calibration.npy", task.calibration)
+    np.save(scratch / "calibration.npy", task.calibration[: task.few])
     np.save(scratch / "test.npy", task.test)
     plain, default = scratch / "int8.tare", args.work / f"{name}.default.tare"
     calibrate = ("calibrate", task.model, "--data", scratch / "calibration.npy", "--threads", 2)
@@ -51,7 +45,8 @@ def _measure(name: str, args: Namespace) -> tuple[bool, float]:
     peer = FloatModel(task.model)
     wanted = peer(task.test)
     before, after = (
-        task.score(wanted, _outputs(each, wanted, scratch)) for each in (plain, default)
+        task.score(wanted, outputs_like(wanted, each, scratch / "test.npy"))
+        for each in (plain, default)
     )
     measures = {each.name: partial(_ms_in_tare, each) for each in (default, plain)}
     ours, *others = turns.take_turns(
