@@ -29,15 +29,14 @@ void PrepareForTraining(const JobOptions& options, Recipe& recipe) {
     return;
   CalibrationRecipe& calibration = recipe.calibration;
   calibration.equalize_weights = calibration.equalize_weights.value_or(true);
-  if (!calibration.refines() && options.group().is_solo())
-    calibration.compensation = calibration.compensation.value_or(true);
+  if (!calibration.refines()) calibration.compensation = calibration.compensation.value_or(true);
 }
 
 std::string AdviseOnTraining(const TrainingRecipe& recipe, const Graph& placed,
                              const TrainingOutcome& outcome) {
   if (FewestBits(placed) >= kDeviceBits && outcome.report.loss_name.starts_with("distill"))
-    return "At 8 bits, calibration often leaves nothing to gain: `tare calibrate` is enough, or "
-           "try fewer bits.";
+    return "No layer has fewer than 8 bits, and then calibration often leaves nothing to gain: "
+           "`tare calibrate` is enough.";
   if (recipe.learning_rate) return "Lower training.learning_rate, or leave it to Tare.";
   if ((recipe.epochs || recipe.steps) &&
       outcome.report.steps < qat::OscillationFreezer::kFewestSteps) {

@@ -162,7 +162,7 @@ Status Optimizer::Step(int64_t step, int64_t total_steps, gpu::Readback& readbac
       return InvalidArgument(name + " overflowed; lower training.learning_rate");
     return InvalidArgument(fmt::format(
         "the gradient of {} is not finite; lower training.learning_rate, and check that no float "
-        "layer takes a root or a logarithm of 0",
+        "layer takes a logarithm of 0, or divides by it",
         name));
   });
 }

@@ -179,9 +179,12 @@ class Pipeline {
   Status Refine(const std::string& name, Result<Graph> (*method)(Graph, const refine::Setting&)) {
     TARE_ASSIGN_OR_RETURN(const Graph before, model_.Calibrated());
     const Graph reference = model_.Reference();
-    TARE_ASSIGN_OR_RETURN(
-        Graph after, At("calibration." + name, method(before, {reference, model_.recipe(), data_,
-                                                               fitted_, model_.device()})));
+    WorkerGroup& workers = model_.workers();
+    const refine::Setting setting{reference, model_.recipe(), data_, fitted_, model_.device()};
+    TARE_ASSIGN_OR_RETURN(Graph after, workers.is_leader()
+                                           ? At("calibration." + name, method(before, setting))
+                                           : before);
+    if (!workers.is_solo()) after = refine::WithLayersOfLeader(std::move(after), workers);
     TARE_RETURN_IF_ERROR(SolveForMasters(after));
     TARE_ASSIGN_OR_RETURN(const bool kept, Judge(name, before, after));
     return kept ? model_.ContinueFrom(std::move(after)) : Status();
@@ -199,10 +202,11 @@ class Pipeline {
 }  // namespace
 
 Result<std::vector<MethodOutcome>> Calibrate(Prepared& model, CalibrationData& data) {
-  if (model.recipe().calibration.refines() && !model.workers().is_solo()) {
+  CalibrationRecipe others = model.recipe().calibration;
+  others.compensation = false;
+  if (others.refines() && !model.workers().is_solo()) {
     return InvalidArgument(
-        "scale_search, gptq, compensation and reconstruction run on one worker; calibrate without "
-        "--workers, and "
+        "scale_search, gptq and reconstruction run on one worker; calibrate without --workers, and "
         "give that file to `tare train` as --init");
   }
   if (NeedsData(model.recipe())) return Pipeline(model, data).Run();

@@ -1,6 +1,8 @@
 #include "calib/qat/quality_loss.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/softplus.h>
+#include <ATen/ops/where.h>
 
 #include <algorithm>
 #include <cmath>
@@ -91,6 +93,34 @@ std::optional<ValueId> LogitsBehind(const Graph& graph, ValueId value) {
   return source->inputs[0];
 }
 
+double MeanScore(const Gauge& gauge, std::span<const at::Tensor> seen) {
+  double sum = 0;
+  double count = 0;
+  double samples = 0;
+  for (const at::Tensor& rows : seen) {
+    sum += gauge.Probabilities(rows).nan_to_num(0).sum().item<double>();
+    count += static_cast<double>(rows.numel());
+    samples += static_cast<double>(rows.size(0));
+  }
+  // Where next to nothing is found, small errors are no fault.
+  return count > 0 ? std::max(sum, 0.1 * samples) / count : 1;
+}
+
+// One variance, or one for each column.
+std::vector<double> UnitsOfValues(const Gauge& gauge, std::span<const at::Tensor> seen) {
+  const at::Tensor variances = gauge.column_variances.to(at::kDouble);
+  const bool has_own = std::ranges::all_of(
+      seen, [&](const at::Tensor& rows) { return rows.size(2) == variances.numel(); });
+  if (!has_own || variances.numel() > Gauge::kMostColumns) return {variances.mean().item<double>()};
+  std::vector<at::Tensor> parts;
+  for (const at::Tensor& rows : seen) parts.push_back(rows.flatten(0, 1));
+  const at::Tensor all = at::cat(parts);
+  // A column that mostly has one value, as after a ReLU, has not shown how large it can be.
+  const at::Tensor is_sparse = all.eq(std::get<0>(all.median(0))).sum(0).mul(2).gt(all.size(0));
+  return sim::ToVector<double>(
+      at::where(is_sparse, variances.maximum(variances.mean()), variances));
+}
+
 }  // namespace
 
 Result<QualityLoss> MakeQualityLoss(const Prepared& model,
@@ -131,25 +161,16 @@ Result<QualityLoss> MakeQualityLoss(const Prepared& model,
     const std::optional<ValueId> logits = LogitsBehind(float_graph, in_float[i]);
     const std::optional<ValueId> own_logits = LogitsBehind(model.graph(), in_placed[i]);
     const auto form = are_scores ? LossTerm::Form::kScores : LossTerm::Form::kClasses;
-    double found = 1;
-    if (are_scores && has_values) {
-      double sum = 0;
-      double count = 0;
-      double samples = 0;
-      for (const std::vector<at::Tensor>& batch : batches) {
-        const at::Tensor rows = gauge.Rows(batch[i]);
-        sum += gauge.Probabilities(rows).nan_to_num(0).sum().item<double>();
-        count += static_cast<double>(rows.numel());
-        samples += static_cast<double>(rows.size(0));
-      }
-      // Where next to nothing is found, small errors are no fault.
-      found = std::max(sum, 0.1 * samples) / count;
+    std::vector<at::Tensor> seen;
+    for (const std::vector<at::Tensor>& batch : batches) {
+      if (has_values && batch[i].numel() > 0) seen.push_back(gauge.Rows(batch[i]));
     }
+    const double found = are_scores ? MeanScore(gauge, seen) : 1;
     if (decides && gauge.holds_probabilities && logits && own_logits) {
       const Shape& shape = float_graph.values[*logits].shape;
-      Gauge layout{.is_mask = gauge.is_mask,
-                   .has_batch_axis = HasBatchAxis(float_graph, *logits),
-                   .column_axis = std::ssize(shape)};
+      Gauge layout{.is_mask = gauge.is_mask, .has_batch_axis = HasBatchAxis(float_graph, *logits)};
+      if (std::ssize(shape) > (layout.has_batch_axis ? 1 : 0))
+        layout.column_axis = std::ssize(shape);
       terms.push_back({form, compare(*logits, *own_logits), std::move(layout), units({found})});
       continue;
     }
@@ -157,12 +178,8 @@ Result<QualityLoss> MakeQualityLoss(const Prepared& model,
     const bool are_logits = decides && !gauge.holds_probabilities;
     if (are_logits) terms.push_back({form, tensor, gauge, units({found})});
     if (are_logits && gauge.is_stated) continue;
-    std::vector<double> variances;
-    if (has_values) {
-      const at::Tensor& columns = gauge.column_variances;
-      variances = sim::ToVector<double>(
-          (columns.numel() > Gauge::kMostColumns ? columns.mean() : columns).to(at::kDouble));
-    }
+    const std::vector<double> variances =
+        seen.empty() ? std::vector{1.0} : UnitsOfValues(gauge, seen);
     // That they are logits may be a wrong guess.
     constexpr double kBesideScores = 0.1;
     terms.push_back(

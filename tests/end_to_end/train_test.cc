@@ -60,6 +60,32 @@ TEST_F(TrainTest, FewSamplesWithoutLabelsAreEnoughForAModelThatIsNoClassifier) {
             calibrated.at("outputs")[0].at("sqnr_db").get<double>() + 3);
 }
 
+TEST_F(TrainTest, AScalarScoreARareColumnAndARootOfZeroAllTrain) {
+  // Only where x is near 1 throughout does the last column leave 0.
+  std::vector<float> last(32);
+  for (size_t i = 0; i < last.size(); ++i) last[i] = i % 4 == 3 ? 1 : static_cast<float>(i % 5) - 2;
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Floats("w", {8, 4}, last)
+               .Floats("b", {4}, {9, 9, 9, -4})
+               .Node("Gemm", {"x", "w", "b"}, "first")
+               .Node("Relu", {"first"}, "y")
+               .Node("Sqrt", {"y"}, "root")
+               .Random("v", {4, 1})
+               .Node("MatMul", {"root", "v"}, "logit")
+               .Node("Squeeze", {"logit"}, "scalar")
+               .Node("Sigmoid", {"scalar"}, "score")
+               .Output("y")
+               .Output("score")
+               .Write();
+  const Outcome outcome =
+      Tare(Command("train", {"--epochs", "1", "--recipe",
+                             Recipe("training = { held_out = 0.01, augment = false }")}));
+  const std::string_view before = "epoch 1/1: loss ";
+  EXPECT_LT(std::stod(outcome.err.substr(outcome.err.find(before) + before.size())), 0.1)
+      << outcome.err;
+}
+
 TEST_F(TrainTest, ARunThatKeepsItsStartSaysWhatWouldHelp) {
   const Outcome outcome = Tare(Command("train", {"--weight-bits", "4", "--epochs", "1", "--recipe",
                                                  Recipe("training.learning_rate = 5")}));

@@ -46,6 +46,23 @@ TEST_F(WorkersTest, CalibrationFindsTheGridsOfOneWorker) {
   }
 }
 
+TEST_F(WorkersTest, AllStartFromTheLeadersCompensationAndAnyNumberResumes) {
+  const auto train = [&](const char* workers, const Arguments& more) {
+    Arguments command =
+        Command("train", {"--weight-bits", "3", "--epochs", "1", "--workers", workers});
+    command.insert(command.end(), more.begin(), more.end());
+    return TareJson(command);
+  };
+  const fs::path kept = folder_ / "run.checkpoint";
+  const double want = train("1", {"--checkpoint", kept}).at("initial_held_out_loss");
+  EXPECT_NEAR(train("3", {}).at("initial_held_out_loss"), want, 0.1 * want);
+  const double plain = train("3", {"--recipe", Recipe("calibration.compensation = false")})
+                           .at("initial_held_out_loss");
+  EXPECT_GT(plain, 1.3 * want);
+  EXPECT_EQ(train("2", {"--checkpoint", kept, "--resume"}).at("initial_held_out_loss"),
+            want);
+}
+
 // In float nothing rounds, so the runs can be compared closely. SGD, unlike Adam, would show a
 // gradient of the wrong size. The last batch has two samples.
 TEST_F(WorkersTest, TheGradientIsThatOfTheWholeBatch) {

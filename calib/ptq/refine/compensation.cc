@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <ranges>
 
 #include "calib/base/progress.h"
 #include "calib/data/training/random.h"
@@ -15,6 +16,7 @@
 #include "calib/scheme/recipe/plan.h"
 #include "calib/sim/executor.h"
 #include "calib/sim/feeds.h"
+#include "calib/sim/tensors.h"
 #include "models/graph/selection.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
@@ -164,6 +166,28 @@ Result<Graph> Compensate(Graph graph, const Setting& setting) {
       lockstep.SetGraph(graph);
     }
     TARE_RETURN_IF_ERROR(At(setting.data.where(), lockstep.Run(node)));
+  }
+  return graph;
+}
+
+Graph WithLayersOfLeader(Graph graph, WorkerGroup& workers) {
+  const auto of_leader = [&](std::vector<float> numbers) {
+    if (!workers.is_leader()) std::ranges::fill(numbers, 0);
+    workers.AddUp(numbers);
+    return numbers;
+  };
+  const std::vector<bool> refinable = FindRefinable(graph);
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    if (!refinable[i]) continue;
+    for (const ValueId id : graph.nodes[i].inputs | std::views::drop(1)) {
+      Value& value = graph.values[id];
+      value.constant = std::make_shared<const Elements>(
+          of_leader(sim::ToVector<float>(sim::Parameters(graph).Master(id))));
+      std::vector<float> scales;
+      for (const AffineParams& grid : value.channel_grids) scales.push_back(grid.scale);
+      scales = of_leader(std::move(scales));
+      for (size_t k = 0; k < scales.size(); ++k) value.channel_grids[k].scale = scales[k];
+    }
   }
   return graph;
 }

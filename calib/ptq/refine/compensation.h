@@ -1,6 +1,7 @@
 #ifndef TARE_CALIB_PTQ_REFINE_COMPENSATION_H_
 #define TARE_CALIB_PTQ_REFINE_COMPENSATION_H_
 
+#include "calib/base/interface/worker_group.h"
 #include "calib/ptq/refine/setting.h"
 
 namespace tare::refine {
@@ -10,6 +11,9 @@ namespace tare::refine {
 // their codes by GPTQ, and then the bias. This takes out what is systematic in the rounding of
 // activations too.
 Result<Graph> Compensate(Graph graph, const Setting& setting);
+
+// All workers call this once the leader has compensated its graph, and get its weights and grids.
+Graph WithLayersOfLeader(Graph graph, WorkerGroup& workers);
 
 }  // namespace tare::refine
 

@@ -158,8 +158,7 @@ class Repair {
     // It would also undo errors that the user has chosen, and so stray from the reference.
     const bool has_chosen_errors = choices_.any() && (asked_.activations.bits != kMostBits ||
                                                       asked_.weights.bits || !asked_.rules.empty());
-    if (best_.db() >= aim_db_ || has_chosen_errors || asked_.calibration.compensation == false ||
-        !origin_.workers().is_solo())
+    if (best_.db() >= aim_db_ || has_chosen_errors || asked_.calibration.compensation == false)
       return {};
     return KeepIfBetter(
         {.adds_compensation = true, .drops_equalization = best_.changes.drops_equalization},

@@ -43,6 +43,11 @@ ExactKernel ThroughFloat(const auto& op, const Frozen& frozen) {
   };
 }
 
+// A root is infinitely steep at 0, where it gets no gradient instead.
+at::Tensor FlatWhere(const at::Tensor& is_steep, const at::Tensor& x, const auto& function) {
+  return at::where(is_steep, function(x).detach(), function(x.masked_fill(is_steep, 1)));
+}
+
 // One term of a table's expression.
 at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::Tensor>& earlier) {
   const auto a = [&]() -> const at::Tensor& { return earlier[term.a]; };
@@ -65,7 +70,9 @@ at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::
     case Function::kMax:
       return a().maximum(b());
     case Function::kPow:
-      return a().pow(b());
+      if (!NeedsGradient(a())) return a().pow(b());
+      return FlatWhere(a().eq(0).logical_and(b().lt(1)), a(),
+                       [&](const at::Tensor& base) { return base.pow(b()); });
     case Function::kAbs:
       return a().abs();
     case Function::kCeil:
@@ -91,7 +98,8 @@ at::Tensor Compute(const Term& term, const at::Tensor& x, const std::vector<at::
     case Function::kSoftplus:
       return at::softplus(a());
     case Function::kSqrt:
-      return a().sqrt();
+      if (!NeedsGradient(a())) return a().sqrt();
+      return FlatWhere(a().eq(0), a(), [](const at::Tensor& square) { return square.sqrt(); });
     case Function::kTanh:
       return a().tanh();
     case Function::kEqual:
