@@ -38,6 +38,8 @@ unity_library(
         "refine/input_moments.cc",
         "refine/layer_fit.cc",
         "refine/layer_weights.cc",
+        "refine/lockstep.cc",
+        "refine/lockstep.h",
         "refine/reconstruction.cc",
         "refine/reconstruction.h",
         "refine/scale_search.cc",

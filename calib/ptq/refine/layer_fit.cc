@@ -64,7 +64,9 @@ std::array<FoldSums, 2> SumFolds(const Op& op, const at::Tensor& weights,
   const int64_t depth = weights.size(2);
   int64_t calls = 0;
   for (const InputPair& pair : inputs) calls += pair.exact.size(0);
-  const int64_t wanted = std::clamp<int64_t>(64 * depth, 2048, 16384) / calls + 1;
+  const int64_t rows_wanted = is_narrow ? std::clamp<int64_t>(256 * depth, 8192, 32768)
+                                        : std::clamp<int64_t>(64 * depth, 2048, 16384);
+  const int64_t wanted = rows_wanted / calls + 1;
   const at::Device device = inputs[0].exact.device();
   const at::Tensor columns = weights.to(device).transpose(1, 2);
   const int64_t channels = exact_mean.size(-1) / groups;

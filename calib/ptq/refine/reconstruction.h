@@ -11,7 +11,7 @@ namespace tare::refine {
 // give the float model's tensors from what the exact simulator makes of the blocks before it.
 Result<Graph> Reconstruct(Graph graph, const Setting& setting);
 
-// Whether its time allows so few steps that compensation, which takes seconds, does better.
+// Whether its time allows so few steps that compensation does better.
 bool IsTooLargeToReconstruct(const CallCost& cost);
 
 }  // namespace tare::refine
