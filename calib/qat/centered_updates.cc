@@ -29,7 +29,8 @@ Result<std::map<ValueId, Moments>> MeasureChannels(Prepared& model,
     if (found == sums.end() || tensor.numel() == 0) return Status();
     const std::vector own = sim::ToVector<double>(ChannelMoments(tensor).slice(1, 2).sum(0));
     std::ranges::transform(own, found->second, found->second.begin(), std::plus());
-    found->second.back() += static_cast<double>(tensor.numel() / tensor.size(-1));
+    const int64_t vectors = tensor.numel() / tensor.size(-1);
+    found->second.back() += static_cast<double>(vectors);
     return Status();
   };
   constexpr int64_t kEnoughCalls = 32;

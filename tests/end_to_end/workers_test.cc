@@ -59,8 +59,7 @@ TEST_F(WorkersTest, AllStartFromTheLeadersCompensationAndAnyNumberResumes) {
   const double plain = train("3", {"--recipe", Recipe("calibration.compensation = false")})
                            .at("initial_held_out_loss");
   EXPECT_GT(plain, 1.3 * want);
-  EXPECT_EQ(train("2", {"--checkpoint", kept, "--resume"}).at("initial_held_out_loss"),
-            want);
+  EXPECT_EQ(train("2", {"--checkpoint", kept, "--resume"}).at("initial_held_out_loss"), want);
 }
 
 // In float nothing rounds, so the runs can be compared closely. SGD, unlike Adam, would show a

@@ -40,7 +40,7 @@ def _measure(name: str, args: Namespace) -> None:
     wanted = FloatModel(task.model)(task.test)
     for method in args.methods:
         for seed in args.seeds:
-            file = args.work / f"{name}.{method}.tare"
+            file = args.scratch / "model.tare"
             start = time.perf_counter()
             try:
                 printed, peak = tool.with_peak_mib(
