@@ -47,19 +47,20 @@ TEST_F(WorkersTest, CalibrationFindsTheGridsOfOneWorker) {
 }
 
 TEST_F(WorkersTest, AllStartFromTheLeadersCompensationAndAnyNumberResumes) {
-  const auto train = [&](const char* workers, const Arguments& more) {
+  const auto start = [&](const char* workers, const std::string& keys,
+                         const Arguments& more) -> double {
+    // Compensation serves the outputs, even at the cost of the features.
+    const fs::path recipe = Recipe("training = { epochs = 1, feature_weight = 0 }\n" + keys);
     Arguments command =
-        Command("train", {"--weight-bits", "3", "--epochs", "1", "--workers", workers});
+        Command("train", {"--weight-bits", "3", "--recipe", recipe, "--workers", workers});
     command.insert(command.end(), more.begin(), more.end());
-    return TareJson(command);
+    return TareJson(command).at("initial_held_out_loss");
   };
   const fs::path kept = folder_ / "run.checkpoint";
-  const double want = train("1", {"--checkpoint", kept}).at("initial_held_out_loss");
-  EXPECT_NEAR(train("3", {}).at("initial_held_out_loss"), want, 0.1 * want);
-  const double plain = train("3", {"--recipe", Recipe("calibration.compensation = false")})
-                           .at("initial_held_out_loss");
-  EXPECT_GT(plain, 1.3 * want);
-  EXPECT_EQ(train("2", {"--checkpoint", kept, "--resume"}).at("initial_held_out_loss"), want);
+  const double want = start("1", "", {"--checkpoint", kept});
+  EXPECT_NEAR(start("3", "", {}), want, 0.1 * want);
+  EXPECT_GT(start("3", "calibration.compensation = false", {}), 1.3 * want);
+  EXPECT_EQ(start("2", "", {"--checkpoint", kept, "--resume"}), want);
 }
 
 // In float nothing rounds, so the runs can be compared closely. SGD, unlike Adam, would show a
