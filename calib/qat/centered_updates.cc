@@ -7,6 +7,8 @@
 #include <map>
 
 #include "calib/ptq/channel_moments.h"
+#include "calib/sim/centering.h"
+#include "calib/sim/gpu/kernels.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"
 #include "models/quant/parts.h"
@@ -72,6 +74,48 @@ bool CenteredUpdates::Suit(const Graph& graph, const TrainingRecipe& recipe) {
          !HasAttention(graph);
 }
 
+template <typename Stage>
+void CenteredUpdates::Run() const {
+  const at::NoGradGuard no_gradients;
+  const sim::Parameters& parameters = model_->executor().parameters();
+  const gpu::Addresses on(model_->device());
+  std::vector<at::Tensor> gains;
+  std::vector<cuda::CenteredLayer> table;
+  for (const Layer& layer : layers_) {
+    const at::Tensor& weights = layer.weights.tensor;
+    const at::Tensor& offset = layer.offset.tensor;
+    const at::Tensor& log_scale = layer.log_scale.tensor;
+    if (Stage::kChangesGradients && !(weights.grad().defined() && offset.grad().defined()))
+      continue;
+    const Node& node = NodeOf(layer);
+    cuda::CenteredLayer& entry = table.emplace_back(
+        cuda::CenteredLayer{.rows = weights.size(0),
+                            .depth = layer.mean_input.size(1),
+                            .rows_per_group = weights.size(0) / layer.mean_input.size(0),
+                            .weights = on.Of<float>(weights),
+                            .weight_gradients = on.Of<float>(weights.grad()),
+                            .offsets = on.Of<float>(offset),
+                            .offset_gradients = on.Of<float>(offset.grad()),
+                            .gains = on.Of<float>(gains.emplace_back(parameters.Gain(node))),
+                            .is_rounded = layer.is_rounded,
+                            .mean_inputs = on.Of<float>(layer.mean_input),
+                            .shifts = on.Of<float>(layer.shift),
+                            .weight_sizes = sizes_.Of(layer.weights.sizes),
+                            .offset_sizes = sizes_.Of(layer.offset.sizes)});
+    if (layer.is_rounded || log_scale.defined())
+      entry.grids = on.Of<AffineParams>(parameters.ChannelGrids(node.inputs[Weighted::kWeights]));
+    if (!log_scale.defined()) continue;
+    // A quantizer that is off gives its scale no gradient.
+    if (Stage::kChangesGradients && !log_scale.grad().defined())
+      log_scale.mutable_grad() = log_scale.new_empty(log_scale.sizes());
+    entry.log_scales = on.Of<float>(log_scale);
+    entry.log_scale_gradients = on.Of<float>(log_scale.grad());
+    entry.log_scales_before = on.Of<float>(layer.log_scale_before);
+    entry.scale_sizes = sizes_.Of(layer.log_scale.sizes);
+  }
+  sim::RunCentering<Stage>(std::move(table), model_->device());
+}
+
 Result<CenteredUpdates> CenteredUpdates::Create(Prepared& model, std::span<const at::Tensor> calls,
                                                 std::span<Trainable> trainables) {
   const at::NoGradGuard no_gradients;
@@ -100,6 +144,7 @@ Result<CenteredUpdates> CenteredUpdates::Create(Prepared& model, std::span<const
       updates.AddLayer(index, input->second.mean, result->second.deviation);
   }
   updates.SetRates(trainables);
+  updates.Restart();
   return updates;
 }
 
@@ -136,12 +181,13 @@ void CenteredUpdates::AddLayer(size_t index, const at::Tensor& mean_input,
     if (!plan.per_channel || !plan.scale_is_free || !is_symmetric || !log_scale.defined()) continue;
     layer.log_scale = {log_scale, sizes_.Add(spreads.new_full(spreads.sizes(), kScaleShare), 1,
                                              /*are_weights=*/false)};
+    layer.log_scale_before = log_scale.new_empty(log_scale.sizes());
   }
 
   const int64_t groups = sim::GroupsOf(node.op, weights);
   const at::Tensor mean = mean_input.view({groups, 1, -1});
   layer.mean_input = mean.repeat({1, depth / mean.size(2), 1}).view({groups, -1, 1});
-  layer.shift = ShiftOf(layer);
+  layer.shift = offset.new_empty(offset.sizes());
 }
 
 void CenteredUpdates::SetRates(std::span<Trainable> trainables) const {
@@ -171,38 +217,11 @@ void CenteredUpdates::SetRates(std::span<Trainable> trainables) const {
   }
 }
 
-at::Tensor CenteredUpdates::ActingWeights(const Layer& layer) const {
-  const sim::Parameters& parameters = model_->executor().parameters();
-  const Node& node = NodeOf(layer);
-  const at::Tensor folded = parameters.Fold(node).weights;
-  return (layer.is_rounded ? parameters.OnGrid(node, folded) : folded).flatten(1);
-}
-
-at::Tensor CenteredUpdates::ShiftOf(const Layer& layer) const {
-  const at::Tensor weights = ActingWeights(layer);
-  return weights.view({layer.mean_input.size(0), -1, weights.size(1)})
-      .bmm(layer.mean_input)
-      .flatten();
-}
-
-void CenteredUpdates::CenterGradients(const Layer& layer) const {
-  const at::Tensor gradient = layer.weights.tensor.grad();
-  const at::Tensor of_offset = layer.offset.tensor.grad();
-  if (!gradient.defined() || !of_offset.defined()) return;
-  const int64_t groups = layer.mean_input.size(0);
-  const at::Tensor gain = model_->executor().parameters().Gain(NodeOf(layer));
-  gradient.view({groups, -1, layer.mean_input.size(1)})
-      .addcmul_(of_offset.mul(gain).view({groups, -1, 1}), layer.mean_input.mT(), -1);
-  if (!layer.log_scale.tensor.defined()) return;
-  layer.log_scale.tensor.mutable_grad() =
-      Rows(gradient).mul(ActingWeights(layer)).sum(1).div(gain).nan_to_num(0, 0, 0);
-}
-
 void CenteredUpdates::BeforeStep(int64_t step) {
   const at::NoGradGuard no_gradients;
+  Run<cuda::CenterGradients>();
   const bool measures = step < StepSizes::kMeasuredSteps;
   for (const Layer& layer : layers_) {
-    CenterGradients(layer);
     for (const Moved* moved : {&layer.weights, &layer.offset, &layer.log_scale}) {
       if (measures && moved->tensor.defined() && moved->tensor.grad().defined())
         sizes_.Measure(moved->sizes, moved->tensor.grad());
@@ -210,55 +229,14 @@ void CenteredUpdates::BeforeStep(int64_t step) {
   }
   if (measures || !has_sizes_) sizes_.Update(std::min(step + 1, StepSizes::kMeasuredSteps));
   has_sizes_ = true;
-  for (Layer& layer : layers_) {
-    // The optimizer has one rate for a tensor, and Adam ignores the size of a gradient.
-    for (const Moved* moved : {&layer.weights, &layer.offset})
-      Rows(moved->tensor).div_(sizes_.Of(moved->sizes));
-    if (layer.log_scale.tensor.defined()) layer.log_scale_before = layer.log_scale.tensor.clone();
-  }
+  Run<cuda::EnterStepUnits>();
 }
 
-void CenteredUpdates::AfterStep() {
-  const at::NoGradGuard no_gradients;
-  for (const Layer& layer : layers_) {
-    for (const Moved* moved : {&layer.weights, &layer.offset})
-      Rows(moved->tensor).mul_(sizes_.Of(moved->sizes));
-    const auto& [log_scale, sizes] = layer.log_scale;
-    if (!log_scale.defined()) continue;
-    const at::Tensor change =
-        log_scale.sub(layer.log_scale_before).mul_(sizes_.Of(sizes).flatten());
-    log_scale.copy_(layer.log_scale_before.add(change));
-    Rows(layer.weights.tensor).mul_(Rows(change.exp()));
-  }
-}
+void CenteredUpdates::AfterStep() { Run<cuda::LeaveStepUnits>(); }
 
-// Beyond the last code a weight has no gradient, and would never come back.
-void CenteredUpdates::KeepOnGrid(const Layer& layer) const {
-  const sim::Parameters& parameters = model_->executor().parameters();
-  const Node& node = NodeOf(layer);
-  const ValueId id = node.inputs[Weighted::kWeights];
-  const AffineParams& grid = model_->graph().values[id].channel_grids[0];
-  const at::Tensor steps =
-      Rows(sim::ScalesOf(parameters.ChannelGrids(id)).div(parameters.Gain(node)));
-  const at::Tensor first = steps.mul(grid.min - 0.25);
-  const at::Tensor last = steps.mul(grid.max + 0.25);
-  Rows(layer.weights.tensor).clamp_(first.minimum(last), first.maximum(last));
-}
+void CenteredUpdates::CorrectBiases() { Run<cuda::CorrectOffsets>(); }
 
-void CenteredUpdates::CorrectBiases() {
-  const at::NoGradGuard no_gradients;
-  for (const Layer& layer : layers_) {
-    if (layer.log_scale.tensor.defined()) KeepOnGrid(layer);
-    const at::Tensor shift = ShiftOf(layer);
-    layer.offset.tensor.sub_(shift.sub(layer.shift));
-    layer.shift.copy_(shift);
-  }
-}
-
-void CenteredUpdates::Restart() {
-  const at::NoGradGuard no_gradients;
-  for (const Layer& layer : layers_) layer.shift.copy_(ShiftOf(layer));
-}
+void CenteredUpdates::Restart() { Run<cuda::ResetShifts>(); }
 
 void CenteredUpdates::Expose(State& state) const {
   sizes_.Expose(state);

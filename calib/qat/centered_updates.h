@@ -66,13 +66,10 @@ class CenteredUpdates {
 
   void AddLayer(size_t index, const at::Tensor& mean_input, const at::Tensor& result_deviations);
   void SetRates(std::span<Trainable> trainables) const;
-  void CenterGradients(const Layer& layer) const;
-  void KeepOnGrid(const Layer& layer) const;
+  template <typename Stage>
+  void Run() const;
 
   const Node& NodeOf(const Layer& layer) const { return model_->graph().nodes[layer.node]; }
-  // [channels, depth]
-  at::Tensor ActingWeights(const Layer& layer) const;
-  at::Tensor ShiftOf(const Layer& layer) const;
 
   Prepared* model_;
   std::vector<Layer> layers_;

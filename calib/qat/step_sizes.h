@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "calib/model/state.h"
+#include "calib/sim/gpu/cuda/centering_pass.h"
 
 namespace tare::qat {
 
@@ -23,10 +24,10 @@ class StepSizes {
   size_t Add(const at::Tensor& units, int64_t columns, bool are_weights);
 
   void Measure(size_t matrix, const at::Tensor& gradient);
-  // Works the sizes out from the gradients of that many steps.
+  // Works the sizes out from the gradients of that many steps. It waits for a GPU.
   void Update(int64_t steps);
-  // [rows, columns], and positive.
-  const at::Tensor& Of(size_t matrix) const { return matrices_[matrix].sizes; }
+  // Valid until the next update. Before the first, the sizes are the units.
+  cuda::StepSizeFactors Of(size_t matrix) const;
 
   // All that the sizes follow from. Those tensors change in place.
   void Expose(State& state) const;
@@ -39,7 +40,9 @@ class StepSizes {
     // for each element's own, which a few steps would not tell.
     at::Tensor by_row;
     at::Tensor by_column;
-    at::Tensor sizes;
+    // What follows from those two.
+    at::Tensor row_factors;
+    at::Tensor column_factors;
   };
 
   std::vector<Matrix> matrices_;

@@ -10,6 +10,10 @@
 namespace tare::qat {
 namespace {
 
+float SizeAt(const cuda::StepSizeFactors& sizes, int row, int column) {
+  return cuda::StepSize(sizes.units[row], sizes.rows[row] * sizes.columns[column]);
+}
+
 TEST(StepSizesTest, AParameterMovesLessTheMoreSensitiveItIs) {
   StepSizes sizes;
   // The usual weight, by the geometric mean, has a gradient of 1 in its units.
@@ -24,17 +28,17 @@ TEST(StepSizesTest, AParameterMovesLessTheMoreSensitiveItIs) {
   const auto expected = [](double gradient) {
     return 1 / std::sqrt(1 + gradient * gradient / 0.3);
   };
-  EXPECT_NEAR(sizes.Of(dull)[1][2].item<double>(), 2 * expected(0.1), 1e-5);
-  EXPECT_NEAR(sizes.Of(keen)[0][0].item<double>(), expected(10), 1e-6);
-  EXPECT_NEAR(sizes.Of(bias)[0][0].item<double>(), expected(1000), 1e-8);
-  EXPECT_EQ(sizes.Of(unreached)[0][0].item<double>(), 1);
+  EXPECT_NEAR(SizeAt(sizes.Of(dull), 1, 2), 2 * expected(0.1), 1e-5);
+  EXPECT_NEAR(SizeAt(sizes.Of(keen), 0, 0), expected(10), 1e-6);
+  EXPECT_NEAR(SizeAt(sizes.Of(bias), 0, 0), expected(1000), 1e-8);
+  EXPECT_EQ(SizeAt(sizes.Of(unreached), 0, 0), 1);
 }
 
 TEST(StepSizesTest, WithoutAnyGradientTheyAreTheUnits) {
   StepSizes sizes;
   const size_t matrix = sizes.Add(at::full({1, 1}, 3.0), 2, /*are_weights=*/true);
   sizes.Update(1);
-  EXPECT_EQ(sizes.Of(matrix)[0][1].item<double>(), 3);
+  EXPECT_EQ(SizeAt(sizes.Of(matrix), 0, 1), 3);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ package(default_visibility = ["//:sim_users"])
 unity_library(
     name = "arithmetic",
     srcs = [
+        "centering.cc",
         "cpu_gradients.cc",
         "custom_gradient.cc",
         "gpu_gradients.cc",
@@ -28,6 +29,7 @@ unity_library(
         "rounding.cc",
     ],
     hdrs = [
+        "centering.h",
         "custom_gradient.h",
         "hybrid_layer.h",
         "ops/bounds.h",

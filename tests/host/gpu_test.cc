@@ -32,6 +32,9 @@ constexpr const char* kRecipes[] = {
 constexpr const char* kLongRecipe =
     "weights.bits = 2\ntraining = { epochs = 25, oscillation_limit = 0.1 }";
 
+// These try the sums, and measure the gradients.
+constexpr int64_t kFirstSteps = 64;
+
 // Needs every value, which Tare's own observers do not.
 class LargestMagnitude : public Observer {
  public:
@@ -151,11 +154,12 @@ TEST_F(GpuTest, AStepWaitsForTheGpuOnce) {
     std::vector<int64_t> waits;
     const auto count = [&](const TrainingProgress& progress) {
       const int64_t since = gpu::TheEmulation().waits.exchange(0);
-      // The first step tries the sums, and the last of an epoch scores the model.
-      if (progress.steps > 1 && !progress.held_out_loss) waits.push_back(since);
-      return progress.steps < 30;
+      // The last step of an epoch scores the model.
+      if (progress.steps > kFirstSteps && !progress.held_out_loss) waits.push_back(since);
+      return progress.steps < kFirstSteps + 16;
     };
-    Must(On(at::kCUDA, recipe).Train(training_, held_out_, {.on_step = count}));
+    SmallBatches batches(kFirstSteps + 20, 1);
+    Must(On(at::kCUDA, recipe).Train(batches, held_out_, {.on_step = count}));
     EXPECT_GE(waits.size(), 10);
     EXPECT_THAT(waits, testing::Each(1)) << recipe;
   }
@@ -202,12 +206,12 @@ TEST_F(GpuTest, AStepSendsTheBatchAndAllGridsInOneCopyEach) {
   std::vector<int64_t> uploads;
   const auto count = [&](const TrainingProgress& progress) {
     uploads.push_back(gpu::TheEmulation().uploads.exchange(0));
-    return progress.steps < 3;
+    return progress.steps < kFirstSteps + 2;
   };
   Must(On(at::kCUDA, kRecipes[0]).Train(training_, held_out_, {.on_step = count}));
-  // The optimizer and the solver send a list of tensors each. The network's one table sends its
-  // codes, its real results and their slopes.
-  EXPECT_EQ(uploads.back(), 2 + 2 + 3);
+  // The optimizer, the solver and four passes of centered updates send a list of tensors each. The
+  // network's one table sends its codes, its real results and their slopes.
+  EXPECT_EQ(uploads.back(), 2 + 6 + 3);
 }
 
 TEST_F(GpuTest, TheForwardPassOfTrainingIsTheRuntimes) {

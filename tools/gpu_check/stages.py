@@ -27,7 +27,13 @@ class Setting:
     training_flags: dict[str, int]
 
     def training(self, weight_bits: int, activation_bits: int) -> tuple[Argument, ...]:
-        usual = {"--weight-bits": weight_bits, "--activation-bits": activation_bits, "--epochs": 2}
+        # Distillation's first 64 steps do more, and should not set the median.
+        epochs = 10 if self.programs.device == "cuda" else 2
+        usual = {
+            "--weight-bits": weight_bits,
+            "--activation-bits": activation_bits,
+            "--epochs": epochs,
+        }
         flags = usual | self.training_flags
         return tuple(str(word) for pair in flags.items() for word in pair)
 

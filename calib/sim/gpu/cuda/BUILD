@@ -9,9 +9,11 @@ cc_library(
     srcs = ["passes.cc"],
     hdrs = [
         "bfloat16.h",
+        "centering_pass.h",
         "float_passes.h",
         "kernels/all.h",
         "kernels/backward.h",
+        "kernels/centering.h",
         "kernels/convolution.h",
         "kernels/depthwise_gradient.h",
         "kernels/float_depthwise.h",
@@ -90,6 +92,7 @@ cc_binary(
 unity_test(
     name = "cuda_test",
     srcs = [
+        "centering_test.cc",
         "check_test.cc",
         "kernels_test.cc",
     ],

@@ -16,6 +16,7 @@
 #include "calib/scheme/quantizers/gradient_rule.h"
 #include "calib/scheme/quantizers/oscillation_rule.h"
 #include "calib/sim/gpu/cuda/bfloat16.h"          // IWYU pragma: export
+#include "calib/sim/gpu/cuda/centering_pass.h"    // IWYU pragma: export
 #include "calib/sim/gpu/cuda/float_passes.h"      // IWYU pragma: export
 #include "calib/sim/gpu/cuda/parameter_passes.h"  // IWYU pragma: export
 #include "calib/sim/gpu/cuda/window_passes.h"     // IWYU pragma: export
@@ -242,8 +243,10 @@ using Pass = std::variant<
     ActivationGradientPass<int32_t, Bfloat16>, AddGradientPass<float>, AddGradientPass<Bfloat16>,
     WeightGradientPass<float>, WeightGradientPass<Bfloat16>, MaxPoolGradientPass<float>,
     MaxPoolGradientPass<Bfloat16>, DepthwiseGradientPass<float>, DepthwiseGradientPass<Bfloat16>,
-    OptimizerPass, ChannelSummaryPass, OscillationPass, MinMaxPass, RoundRowsPass, HistogramPass,
-    RowGridPass, FunctionPass, ProductPass, RowSumPass, SoftmaxPass, SerialSumPass, ScaleSumsPass>;
+    OptimizerPass, CenteringPass<CenterGradients>, CenteringPass<EnterStepUnits>,
+    CenteringPass<LeaveStepUnits>, CenteringPass<CorrectOffsets>, CenteringPass<ResetShifts>,
+    ChannelSummaryPass, OscillationPass, MinMaxPass, RoundRowsPass, HistogramPass, RowGridPass,
+    FunctionPass, ProductPass, RowSumPass, SoftmaxPass, SerialSumPass, ScaleSumsPass>;
 
 // How many floats of device memory the pass needs for its partial results. Their values on entry
 // do not matter.

@@ -1,6 +1,7 @@
 #include "calib/sim/gpu/cuda/check/cases.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -233,6 +234,35 @@ Pass MakeOptimizer(Workspace& space, Shape shape) {
                        space.AddBlank<float>(2 * shape.rows)};
 }
 
+template <typename Stage>
+Pass MakeCentering(Workspace& space, Shape shape) {
+  constexpr int64_t kRowsOfLayer = 60;
+  const int64_t depth = shape.columns;
+  const auto for_rows = [&](int32_t most) { return space.Add(Random(shape.rows, most, 1e-2f)); };
+  float* weights = Stage::kChangesGradients ? space.Add(Gradients(shape.count()))
+                                            : space.AddInPlace(Gradients(shape.count()));
+  float* gradients =
+      Stage::kChangesGradients ? space.AddInPlace(Random(shape.count(), 99, 1e-2f)) : nullptr;
+  const std::array by_row{for_rows(31), for_rows(32), for_rows(33),
+                          for_rows(34), for_rows(35), for_rows(36)};
+  const float* gains = space.Add(Multipliers(shape.rows));
+  const AffineParams* grids = space.Add(std::vector(shape.rows, AffineParams{1e-3f, 0, -7, 7}));
+  const float* means = space.Add(Gradients(2 * depth));
+  const float* columns = space.Add(Multipliers(depth));
+  std::vector<CenteredLayer> table;
+  for (int64_t row = 0; row < shape.rows; row += kRowsOfLayer) {
+    const StepSizeFactors sizes{gains + row, gains + row, columns};
+    table.push_back({row, std::min(kRowsOfLayer, shape.rows - row), depth, kRowsOfLayer / 2,
+                     weights + row * depth,
+                     gradients == nullptr ? nullptr : gradients + row * depth, by_row[0] + row,
+                     by_row[1] + row, table.size() % 3 == 1 ? nullptr : by_row[2] + row,
+                     by_row[3] + row, by_row[4] + row, gains + row, grids + row,
+                     table.size() % 2 == 0, means, by_row[5] + row, sizes, sizes, sizes});
+  }
+  return CenteringPass<Stage>{space.AddTable(table), static_cast<int32_t>(table.size()),
+                              shape.rows};
+}
+
 Pass MakeChannelSummary(Workspace& space, Shape shape) {
   constexpr int64_t kRowsOfLayer = 60;
   const float* weights = space.Add(Gradients(shape.count()));
@@ -463,6 +493,11 @@ constexpr Case kCases[] = {
     {"weights backward, one scale, float32", MakeWeightGradient<float, true>, kWeights},
     {"AdamW", MakeOptimizer<true>, {256, 65536}},
     {"SGD", MakeOptimizer<false>, {256, 65536}},
+    {"center gradients", MakeCentering<CenterGradients>, kWeights},
+    {"enter step units", MakeCentering<EnterStepUnits>, kWeights},
+    {"leave step units", MakeCentering<LeaveStepUnits>, kWeights},
+    {"correct offsets", MakeCentering<CorrectOffsets>, kWeights},
+    {"reset shifts", MakeCentering<ResetShifts>, kWeights},
     {"channel summary", MakeChannelSummary, kWeights},
     {"oscillation", MakeOscillation, kFewerWeights},
     {"min-max", AsOneRow<MakeMinMax<true>>, kActivations},

@@ -4,6 +4,7 @@
 
 // IWYU pragma: begin_exports
 #include "calib/sim/gpu/cuda/kernels/backward.h"
+#include "calib/sim/gpu/cuda/kernels/centering.h"
 #include "calib/sim/gpu/cuda/kernels/convolution.h"
 #include "calib/sim/gpu/cuda/kernels/depthwise_gradient.h"
 #include "calib/sim/gpu/cuda/kernels/float_depthwise.h"
