@@ -1,5 +1,6 @@
 #include "calib/data/training/variation.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/affine_grid_generator.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/grid_sampler.h>
@@ -114,19 +115,22 @@ at::Tensor Variation::Apply(const at::Tensor& samples, std::mt19937_64& random) 
   const auto span = highest.sub(lowest).item<double>();
   const int64_t count = given.size(0);
   const at::Tensor varied = given.clone();
-  for (int64_t i = 0; i < count; ++i) {
-    const double strength = DrawBetween(0, 0.9, random);
+  const auto vary = [&](int64_t i, std::mt19937_64 own) {
+    const double strength = DrawBetween(0, 0.9, own);
     const at::Tensor other = given[(i + 1) % count];
     at::Tensor sample = varied[i];
-    if (Happens(is_picture ? 0.15 : 0.7, random)) sample.lerp_(other, DrawBetween(0, 0.5, random));
-    if (is_picture) {
-      if (Happens(0.25, random)) Paste(other, sample, random);
-      sample = Moved(sample.contiguous(), kind_ == Kind::kColor, strength, random);
-      if (kind_ == Kind::kColor) sample = Recolored(sample, strength, span, random);
-      if (Happens(0.2, random)) AddNoise(sample, 0.05 * strength * span, random);
-      varied[i].copy_(sample.clamp_(lowest.item(), highest.item()));
-    }
-  }
+    if (Happens(is_picture ? 0.15 : 0.7, own)) sample.lerp_(other, DrawBetween(0, 0.5, own));
+    if (!is_picture) return;
+    if (Happens(0.25, own)) Paste(other, sample, own);
+    sample = Moved(sample.contiguous(), kind_ == Kind::kColor, strength, own);
+    if (kind_ == Kind::kColor) sample = Recolored(sample, strength, span, own);
+    if (Happens(0.2, own)) AddNoise(sample, 0.05 * strength * span, own);
+    varied[i].copy_(sample.clamp_(lowest.item(), highest.item()));
+  };
+  const uint64_t seed = random();
+  at::parallel_for(0, count, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) vary(i, std::mt19937_64(seed + i));
+  });
   return (is_picture && !channels_first_ ? varied.permute({0, 2, 3, 1}) : varied)
       .reshape(samples.sizes())
       .contiguous();
