@@ -58,7 +58,7 @@ packed = SCRATCH / "a packed folder"
 
 
 def setUpModule():
-    pack.pack(packed, SAMPLES, pack.MOST_BYTES)
+    pack.pack(packed, SAMPLES)
 
 
 class PackTest(unittest.TestCase):
@@ -85,15 +85,9 @@ class PackTest(unittest.TestCase):
         )
         self.assertEqual(part, whole[:4] + bytes([0, 0, 0, 200]) + whole[8 : 16 + 200 * 28 * 28])
 
-    def test_too_large_a_folder_is_not_made(self):
-        parent = Path(tempfile.mkdtemp(dir=SCRATCH))
-        with self.assertRaisesRegex(BadSetupError, "must stay under 5; its largest file is "):
-            pack.pack(parent / "folder", SAMPLES, 5_000_000)
-        self.assertEqual(list(parent.iterdir()), [])
-
     def test_a_folder_in_use_is_refused(self):
         with self.assertRaisesRegex(BadSetupError, "is in the way"):
-            pack.pack(packed, SAMPLES, pack.MOST_BYTES)
+            pack.pack(packed, SAMPLES)
 
     def test_a_program_without_cudas_libtorch_is_refused(self):
         with self.assertRaisesRegex(BadSetupError, "TARE_LIBTORCH=cuda"):

@@ -14,7 +14,6 @@ from pathlib import Path
 from bundle import LIBTORCH, bundle, locate_libraries, needed_by
 from report import BadSetupError
 
-MOST_BYTES = 60_000_000
 SAMPLES = {"train": 6144, "t10k": 2000}
 
 # Among Bazel's runfiles.
@@ -61,7 +60,7 @@ def fill(folder: Path, samples: dict[str, int]) -> None:
             copy_first_samples(DATA / name, folder / "data" / name, count)
 
 
-def pack(folder: Path, samples: dict[str, int], most_bytes: int) -> int:
+def pack(folder: Path, samples: dict[str, int]) -> int:
     """Returns the folder's size. It appears whole or not at all."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadSetupError(f"{folder} is in the way; remove it, or name a new or empty folder")
@@ -69,17 +68,8 @@ def pack(folder: Path, samples: dict[str, int], most_bytes: int) -> int:
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".gpu_check.") as scratch:
         draft = Path(scratch) / "draft"
         fill(draft, samples)
-        sizes = {file: file.stat().st_size for file in draft.rglob("*") if file.is_file()}
-        total = sum(sizes.values())
-        if total >= most_bytes:
-            largest = max(sizes, key=lambda file: sizes[file])
-            raise BadSetupError(
-                f"the folder would take {total / 1e6:.1f} MB, and must stay under "
-                f"{most_bytes / 1e6:.0f}; its largest file is {largest.relative_to(draft)}, "
-                f"with {sizes[largest] / 1e6:.1f} MB"
-            )
         draft.rename(folder)
-    return total
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def require_cuda_build(program: Path) -> None:
@@ -96,7 +86,7 @@ def main() -> int:
     folder = os.environ.get("BUILD_WORKING_DIRECTORY", ".") / parser.parse_args().folder
     try:
         require_cuda_build(TARE)
-        size = pack(folder, SAMPLES, MOST_BYTES)
+        size = pack(folder, SAMPLES)
     except (BadSetupError, OSError) as error:
         print(f"pack: {error}", file=sys.stderr)
         return 2
