@@ -4,6 +4,18 @@ load("//tools/build:unity.bzl", "unity_library", "unity_test")
 package(default_visibility = ["//:ptq_users"])
 
 cc_library(
+    name = "beam_rounding",
+    srcs = ["refine/beam_rounding.cc"],
+    hdrs = ["refine/beam_rounding.h"],
+    copts = VECTORIZE + ["-fopenmp"],
+    implementation_deps = ["//sdk/arith:wide_vectors"],
+    deps = [
+        "//sdk/arith:affine",
+        "@host//:libtorch",
+    ],
+)
+
+cc_library(
     name = "channel_moments",
     srcs = ["channel_moments.cc"],
     hdrs = ["channel_moments.h"],
@@ -70,6 +82,7 @@ unity_library(
         "refine/shifted_copies.h",
     ],
     implementation_deps = [
+        ":beam_rounding",
         ":channel_moments",
         "//calib/base",
         "//calib/data:training",

@@ -22,6 +22,7 @@
 #include "calib/sim/feeds.h"
 #include "calib/verify/assessment.h"
 #include "calib/verify/default_sizes.h"
+#include "models/quant/precision.h"
 
 namespace tare {
 namespace {
@@ -63,11 +64,13 @@ class Pipeline {
     }
     if (recipe_.scale_search) TARE_RETURN_IF_ERROR(Refine("scale_search", refine::SearchScales));
     if (recipe_.gptq) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
-    if (recipe_.compensation == true)
+    const bool reconstructs = recipe_.reconstruction != CalibrationRecipe::Reconstruction::kOff;
+    // It gives reconstruction a far better start, in a fraction of its time.
+    const bool is_worth_it =
+        reconstructs && FewestBits(model_.graph()) < kDeviceBits && !HasAttention(model_.graph());
+    if (recipe_.compensation.value_or(is_worth_it))
       TARE_RETURN_IF_ERROR(Refine("compensation", refine::Compensate));
-    if (recipe_.reconstruction != CalibrationRecipe::Reconstruction::kOff) {
-      TARE_RETURN_IF_ERROR(Refine("reconstruction", refine::Reconstruct));
-    }
+    if (reconstructs) TARE_RETURN_IF_ERROR(Refine("reconstruction", refine::Reconstruct));
     return outcomes_;
   }
 

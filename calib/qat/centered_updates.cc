@@ -176,9 +176,7 @@ void CenteredUpdates::AddLayer(size_t index, const at::Tensor& mean_input,
         BitsOf(grids[0]) >= kDeviceBits ||
         model_->recipe().training.weight_rounding != TrainingRecipe::WeightRounding::kGradual;
     const at::Tensor log_scale = quantizer.learner().log_scale;
-    const bool is_symmetric =
-        std::ranges::all_of(grids, [](const AffineParams& grid) { return grid.zero_point == 0; });
-    if (!plan.per_channel || !plan.scale_is_free || !is_symmetric || !log_scale.defined()) continue;
+    if (!plan.per_channel || !plan.scale_is_free || !log_scale.defined()) continue;
     layer.log_scale = {log_scale, sizes_.Add(spreads.new_full(spreads.sizes(), kScaleShare), 1,
                                              /*are_weights=*/false)};
     layer.log_scale_before = log_scale.new_empty(log_scale.sizes());

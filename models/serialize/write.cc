@@ -184,6 +184,12 @@ class ModelWriter {
       zero_points.push_back(grid.zero_point);
     }
     if (std::ranges::count(zero_points, 0) == std::ssize(zero_points)) zero_points.clear();
+    // Four bytes for each would take nearly as much as a depthwise layer's weights.
+    std::vector<int8_t> zero_point_bytes;
+    if (!zero_points.empty() && BitsOf(value.channel_grids[0]) <= kDeviceBits) {
+      zero_point_bytes.assign(zero_points.begin(), zero_points.end());
+      zero_points.clear();
+    }
 
     const ElementType type = TypeOf(value);
     auto bits = static_cast<int32_t>(8 * BytesOf(type));
@@ -195,7 +201,8 @@ class ModelWriter {
         builder_, value.name.c_str(), static_cast<schema::ElementType>(type),
         static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes), UnlessEmpty(scales),
         value.grid ? value.grid->zero_point : 0, buffer, UnlessEmpty(zero_points), full_range,
-        value.is_equalized, /*quantized_axis=*/value.block_size > 0 ? 1 : 0, value.block_size);
+        value.is_equalized, /*quantized_axis=*/value.block_size > 0 ? 1 : 0, value.block_size,
+        UnlessEmpty(zero_point_bytes));
   }
 
   Offset<schema::Node> Write(const Node& node) {

@@ -39,12 +39,11 @@ AffineParams GridOf(const schema::Tensor& tensor) {
 }
 
 std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights) {
-  const auto zero_points = SpanOf(weights.zero_points());
   std::vector<AffineParams> grids;
   for (const float scale : SpanOf(weights.scales())) {
     AffineParams grid = GridOf(weights);
     grid.scale = scale;
-    if (!zero_points.empty()) grid.zero_point = zero_points[grids.size()];
+    if (HasZeroPoints(weights)) grid.zero_point = ZeroPointOf(weights, grids.size());
     if (weights.bits() == 8 && !weights.full_range()) grid.min = -kMaxWeight;
     grids.push_back(grid);
   }
@@ -106,7 +105,8 @@ std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) con
   storage = CodesOf(*model_, weights);
   const size_t depth = storage.size() / weights.scales()->size();
   auto code = storage.begin();
-  for (const int32_t zero_point : SpanOf(weights.zero_points())) {
+  for (size_t row = 0; HasZeroPoints(weights) && row < weights.scales()->size(); ++row) {
+    const int32_t zero_point = ZeroPointOf(weights, row);
     for (size_t i = 0; i < depth; ++i, ++code) *code = static_cast<int8_t>(*code - zero_point);
   }
   return storage;

@@ -65,6 +65,17 @@ bool IsSimulateOnly(const schema::Model& model);
 
 AffineParams GridOf(const schema::Tensor& tensor);
 std::vector<AffineParams> ChannelGridsOf(const schema::Tensor& weights);
+
+inline bool HasZeroPoints(const schema::Tensor& weights) {
+  return weights.zero_point_bytes() != nullptr || weights.zero_points() != nullptr;
+}
+
+// The one that goes with that scale of the weights.
+inline int32_t ZeroPointOf(const schema::Tensor& weights, size_t scale) {
+  const auto index = static_cast<flatbuffers::uoffset_t>(scale);
+  if (weights.zero_point_bytes() != nullptr) return weights.zero_point_bytes()->Get(index);
+  return weights.zero_points() != nullptr ? weights.zero_points()->Get(index) : 0;
+}
 Window2d WindowOf(const schema::Window& window);
 Bounds BoundsOf(const schema::Bounds* bounds);
 SliceAxis AxisOf(const schema::SliceAxis& axis);

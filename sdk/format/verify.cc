@@ -105,7 +105,10 @@ bool HasKnownType(const schema::Tensor& tensor) {
 }
 
 Status VerifyGrids(const schema::Tensor& tensor) {
-  if (tensor.zero_points() != nullptr && tensor.zero_points()->size() != tensor.scales()->size()) {
+  const auto fits = [&](const auto* zero_points) {
+    return zero_points == nullptr || zero_points->size() == tensor.scales()->size();
+  };
+  if (!fits(tensor.zero_points()) || !fits(tensor.zero_point_bytes())) {
     return InvalidModel("it lacks a zero point for each scale");
   }
   const AffineParams codes = GridOf(tensor);

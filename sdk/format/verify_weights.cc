@@ -25,7 +25,7 @@ Status VerifyChannel(std::span<const int8_t> weights, int32_t bias, float multip
 Status VerifySymmetric(const schema::Tensor& weights) {
   // At 8 bits, a code less its zero point could leave [-127, 127].
   return Demand(weights.zero_point() == 0 && !weights.full_range() &&
-                    (weights.bits() < 8 || weights.zero_points() == nullptr),
+                    (weights.bits() < 8 || !HasZeroPoints(weights)),
                 "its weights are not symmetric in [-127, 127]");
 }
 

@@ -25,7 +25,7 @@ bool NeedsInt16(const Layer& layer) {
 // Whether its weights can stay packed two to a byte.
 bool IsHybrid4(const Layer& layer) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
-  return layer.is_hybrid() && weights.bits() <= 4 && weights.zero_points() == nullptr &&
+  return layer.is_hybrid() && weights.bits() <= 4 && !format::HasZeroPoints(weights) &&
          weights.shape()->Get(1) % 2 == 0;
 }
 

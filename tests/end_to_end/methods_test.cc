@@ -61,6 +61,58 @@ TEST_F(MethodsTest, CompensationMakesUpForRoundedActivationsToo) {
             Sqnr(Calibrate("extends = 'int8'\ncalibration.gptq = true", narrow)) + 2);
 }
 
+TEST_F(MethodsTest, CompensationGivesEachChannelAZeroPointUnlessTheRecipeSaysSymmetric) {
+  constexpr int64_t kChannels = 256;
+  model_ = TestModel()
+               .Input("x", {1, 8})
+               .Random("lopsided", {8, kChannels}, -0.1f, 1)
+               .Node("MatMul", {"x", "lopsided"}, "y")
+               .Output("y")
+               .Write();
+  const std::string recipe =
+      "extends = 'int8'\ncalibration.compensation = true\nrule = [{ name = 'y_node', weights.bits "
+      "= 3 }]\n";
+  const Json symmetric = Calibrate(recipe + "weights.grid = 'symmetric'", {});
+  const Json shifted = Calibrate(recipe, {});
+  // A symmetric grid wastes nearly half of its steps on such weights.
+  EXPECT_GT(Sqnr(shifted), Sqnr(symmetric) + 2);
+  EXPECT_EQ(shifted["mismatches"], 0);
+  EXPECT_NEAR(shifted["quantized"]["bytes"].get<double>(),
+              symmetric["quantized"]["bytes"].get<double>() + kChannels, 96);
+}
+
+TEST_F(MethodsTest, TrainingWithASearchedRecipeKeepsItsSize) {
+  const Json plain = Calibrate("", {"--weight-bits", "3"});
+  const Json searched = Calibrate("", {"--max-size", plain["quantized"]["bytes"].dump()});
+  const Json trained =
+      TareJson(Command("train", {"--recipe", quantized_.string() + ".toml", "--epochs", "1"}));
+  EXPECT_LE(trained["quantized"]["bytes"], searched["quantized"]["bytes"]);
+}
+
+TEST_F(MethodsTest, OnALargeModelReconstructionGivesWayToCompensation) {
+  // 820 million multiply-adds for a sample.
+  model_ = TestModel()
+               .Input("x", {1, 3100, 8})
+               .Random("w1", {8, 512})
+               .Node("MatMul", {"x", "w1"}, "first")
+               .Node("Relu", {"first"}, "a")
+               .Random("w2", {512, 512})
+               .Node("MatMul", {"a", "w2"}, "middle")
+               .Node("Relu", {"middle"}, "b")
+               .Random("w3", {512, 4})
+               .Node("MatMul", {"b", "w3"}, "y")
+               .Output("y")
+               .Write();
+  WriteNpz(data_, {{"x", RandomArray({2, 3100, 8}, 0)}});
+  const std::string recipe = "extends = 'best'\nquality.repair = false";
+  std::vector<std::string> names;
+  const Json result = TareJson(Command("calibrate", {"--recipe", Recipe(recipe)}));
+  for (const Json& method : result["methods"]) {
+    if (method["name"] != "equalization") names.push_back(method["name"]);
+  }
+  EXPECT_THAT(names, ElementsAre("bias_correction", "compensation"));
+}
+
 TEST_F(MethodsTest, HeadroomWidensARangeAndSixteenBitsHaveItByDefault) {
   const auto step = [&](const std::string& recipe) -> double {
     Calibrate(recipe, {});
@@ -80,7 +132,8 @@ TEST_F(MethodsTest, BestKeepsAMethodOnlyIfTheHeldOutErrorFalls) {
     if (method["name"] != "equalization") names.push_back(method["name"]);
     EXPECT_EQ(method["kept"], method["error_after"] < method["error_before"]) << method;
   }
-  EXPECT_THAT(names, ElementsAre("bias_correction", "scale_search", "gptq", "reconstruction"));
+  EXPECT_THAT(names, ElementsAre("bias_correction", "scale_search", "gptq", "compensation",
+                                 "reconstruction"));
   EXPECT_EQ(best["mismatches"], 0);
   Calibrate(kQuickBest, narrow);
   EXPECT_TRUE(ReadBytes(quantized_) == file);

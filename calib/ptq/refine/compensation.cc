@@ -18,6 +18,17 @@
 #include "models/quant/precision.h"
 
 namespace tare::refine {
+namespace {
+
+GridFreedom FreedomOf(const Graph& graph, const Node& node, const QuantizerPlan& plan) {
+  if (!plan.per_channel || !plan.scale_is_free) return GridFreedom::kNone;
+  // With zero points, such a layer's weights would not stay packed, nor fit TFLite.
+  const bool is_hybrid_linear = IsHybrid(graph, node) && As<FullyConnected>(node.op) != nullptr;
+  return plan.zero_point_is_free && !is_hybrid_linear ? GridFreedom::kScaleAndZeroPoint
+                                                      : GridFreedom::kScale;
+}
+
+}  // namespace
 
 Result<Graph> Compensate(Graph graph, const Setting& setting) {
   const at::NoGradGuard no_gradients;
@@ -43,11 +54,10 @@ Result<Graph> Compensate(Graph graph, const Setting& setting) {
         refinable[i] ? lockstep.InputsOf(node.inputs[0]) : std::vector<InputPair>();
     if (!inputs.empty()) {
       const ValueId weights = node.inputs[Weighted::kWeights];
-      const QuantizerPlan& plan = PlanOf(plans, weights);
       SetFolded(graph, node,
                 FitLayer(node.op, reference.Fold(node), graph.values[weights].channel_grids,
-                         plan.per_channel && plan.scale_is_free, inputs, curvatures[node.output],
-                         random));
+                         FreedomOf(graph, node, PlanOf(plans, weights)), inputs,
+                         curvatures[node.output], random));
       lockstep.SetGraph(graph);
     }
     TARE_RETURN_IF_ERROR(lockstep.Run(i));
@@ -68,10 +78,14 @@ Graph WithLayersOfLeader(Graph graph, WorkerGroup& workers) {
       Value& value = graph.values[id];
       value.constant = std::make_shared<const Elements>(
           of_leader(sim::ToVector<float>(sim::Parameters(graph).Master(id))));
-      std::vector<float> scales;
-      for (const AffineParams& grid : value.channel_grids) scales.push_back(grid.scale);
-      scales = of_leader(std::move(scales));
-      for (size_t k = 0; k < scales.size(); ++k) value.channel_grids[k].scale = scales[k];
+      std::vector<float> numbers;
+      for (const AffineParams& grid : value.channel_grids)
+        numbers.insert(numbers.end(), {grid.scale, static_cast<float>(grid.zero_point)});
+      numbers = of_leader(std::move(numbers));
+      for (size_t k = 0; AffineParams& grid : value.channel_grids) {
+        grid.scale = numbers[k++];
+        grid.zero_point = static_cast<int32_t>(numbers[k++]);
+      }
     }
   }
   return graph;

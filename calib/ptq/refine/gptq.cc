@@ -1,6 +1,5 @@
 #include "calib/ptq/refine/gptq.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/eye.h>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "calib/ptq/call_cost.h"
+#include "calib/ptq/refine/beam_rounding.h"
 #include "calib/ptq/refine/input_moments.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/sim/feeds.h"
@@ -22,39 +22,20 @@ namespace {
 
 // With covariance = L D L' and errors e, a row's cost is the sum over k of D[k] times the square of
 // e[k] + sum(e[j] L[j][k], j > k). So the last column goes first, and each aims to cancel that sum.
-// Returns L, whose diagonal is 1, for one matrix or for a batch.
+// Returns L with D, up to a factor, on its diagonal, for one matrix or for a batch.
 // The damping is a share of the mean variance. It keeps a few samples from promising more than new
 // ones will hold.
 at::Tensor Feedback(at::Tensor covariance, double damping = 0.01) {
   const at::Tensor diagonal = covariance.diagonal(0, -2, -1);
   diagonal.add_(diagonal.mean(-1, /*keepdim=*/true), damping);
   const auto [factor, failed] = at::linalg_cholesky_ex(covariance);
-  factor.div_(factor.diagonal(0, -2, -1).unsqueeze(-2).clone());
+  const at::Tensor roots = factor.diagonal(0, -2, -1).clone();
+  factor.div_(roots.unsqueeze(-2));
+  factor.diagonal(0, -2, -1).copy_(roots.div(roots.amax(-1, /*keepdim=*/true)).square());
   // As for inputs that never vary.
   return factor.to(at::kFloat)
       .where(failed.eq(0).unsqueeze(-1).unsqueeze(-1), at::eye(covariance.size(-1)))
       .contiguous();
-}
-
-// Rounds a few columns. `aims` has what the earlier ones made of `weights`, and receives the
-// errors.
-void RoundColumns(const at::Tensor& weights, const at::Tensor& feedback,
-                  std::span<const AffineParams> grids, const at::Tensor& aims) {
-  const int64_t width = weights.size(1);
-  const auto originals = sim::SpanOf<float>(weights);
-  const auto shares = sim::SpanOf<float>(feedback);
-  const auto all = sim::MutableSpanOf<float>(aims);
-  at::parallel_for(0, weights.size(0), 1, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const std::span<float> aim = all.subspan(row * width, width);
-      for (int64_t k = width - 1; k >= 0; --k) {
-        const float error =
-            Dequantize(Quantize(aim[k], grids[row]), grids[row]) - originals[row * width + k];
-        for (int64_t i = 0; i < k; ++i) aim[i] -= error * shares[k * width + i];
-        aim[k] = error;
-      }
-    }
-  });
 }
 
 // Rounds rows whose inputs have one covariance. The columns of the largest inputs go first.
@@ -64,7 +45,8 @@ class ColumnTurns {
       : order_(covariance.diagonal().argsort(/*stable=*/true, 0, /*descending=*/false)),
         feedback_(Feedback(covariance.index_select(0, order_).index_select(1, order_))) {}
 
-  at::Tensor Round(const at::Tensor& weights, std::span<const AffineParams> grids) const {
+  at::Tensor Round(const at::Tensor& weights, std::span<const AffineParams> grids,
+                   int32_t beam) const {
     constexpr int64_t kColumnsAtOnce = 128;
     const at::Tensor sorted = weights.index_select(1, order_);
     const at::Tensor errors = sorted.new_empty(sorted.sizes());
@@ -73,7 +55,7 @@ class ColumnTurns {
       const at::Tensor columns = sorted.slice(1, begin, end).contiguous();
       const at::Tensor shares = feedback_.slice(1, begin, end);
       const at::Tensor aims = columns.addmm(errors.slice(1, end), shares.slice(0, end), 1, -1);
-      RoundColumns(columns, shares.slice(0, begin, end).contiguous(), grids, aims);
+      RoundInBeam(columns, shares.slice(0, begin, end).contiguous(), grids, beam, aims);
       errors.slice(1, begin, end).copy_(aims);
     }
     return sim::OnGrids(weights.add(errors.index_select(1, order_.argsort())),
@@ -85,20 +67,60 @@ class ColumnTurns {
   at::Tensor feedback_;
 };
 
-// `round` takes copies of the weights, and a grid for each of their rows.
-at::Tensor TryScales(const at::Tensor& weights, std::span<AffineParams> grids,
-                     const at::Tensor& covariances, const auto& round) {
-  // On each side of the present scale. Deep rows cost more to round, and gain less by chance.
-  const int64_t steps = std::clamp<int64_t>(2048 / weights.size(2), 1, 32);
+// For each of the rows, the middle of the range that its grid's steps should span: as much
+// overflows it above as below.
+at::Tensor Middles(const at::Tensor& rows, std::span<const AffineParams> grids) {
+  auto [low, high] = rows.aminmax(1, /*keepdim=*/true);
+  const at::Tensor reach = sim::ScalesOf(sim::PackGrids(grids))
+                               .unsqueeze(1)
+                               .mul((grids[0].max - grids[0].min) / 2.0)
+                               .minimum(high.sub(low).mul(0.45));
+  constexpr int kBisections = 8;
+  for (int i = 0; i < kBisections; ++i) {
+    const at::Tensor middle = low.lerp(high, 0.5);
+    const at::Tensor offsets = rows.sub(middle);
+    const at::Tensor is_low =
+        offsets.sub(offsets.clamp(reach.neg(), reach)).sum(1, /*keepdim=*/true).gt(0);
+    low = middle.where(is_low, low);
+    high = high.where(is_low, middle);
+  }
+  return low.lerp(high, 0.5);
+}
+
+// As many for each row.
+std::vector<AffineParams> GridsToTry(const at::Tensor& rows, std::span<const AffineParams> grids,
+                                     GridFreedom freedom) {
+  // On each side of the middle one. Deep rows cost more to round, and gain less by chance.
+  const int64_t steps = std::clamp<int64_t>(2048 / rows.size(1), 1, 32);
   const double stride = (steps < 4 ? 0.1 : 0.3) / static_cast<double>(steps);
-  const int64_t count = 2 * steps + 1;
+  const bool shifts = freedom == GridFreedom::kScaleAndZeroPoint;
+  const std::vector<float> middles =
+      shifts ? sim::ToVector<float>(Middles(rows, grids)) : std::vector<float>();
+  // A range that can shift need not be as wide.
+  const double lowest = -stride * static_cast<double>(steps) * (shifts ? 1.4 : 1);
   std::vector<AffineParams> tried;
-  for (const AffineParams& grid : grids) {
-    for (int64_t step = -steps; step <= steps; ++step) {
-      tried.emplace_back(grid).scale *=
-          static_cast<float>(std::exp(stride * static_cast<double>(step)));
+  for (size_t row = 0; row < grids.size(); ++row) {
+    for (int64_t step = 0; step <= 2 * steps; ++step) {
+      AffineParams grid = grids[row];
+      grid.scale *= static_cast<float>(std::exp(lowest + stride * static_cast<double>(step)));
+      if (shifts) {
+        const float zero_point =
+            static_cast<float>(grid.min + grid.max) / 2 - middles[row] / grid.scale;
+        grid.zero_point = RoundToGrid(zero_point - 0.5f, {.min = grid.min, .max = grid.max - 1});
+        tried.push_back(grid);
+        ++grid.zero_point;
+      }
+      tried.push_back(grid);
     }
   }
+  return tried;
+}
+
+// `round` takes copies of the weights, and a grid for each of their rows.
+at::Tensor TryGrids(const at::Tensor& weights, std::span<AffineParams> grids, GridFreedom freedom,
+                    const at::Tensor& covariances, const auto& round) {
+  const std::vector<AffineParams> tried = GridsToTry(weights.flatten(0, 1), grids, freedom);
+  const int64_t count = std::ssize(tried) / std::ssize(grids);
   const at::Tensor copies = weights.repeat_interleave(count, 1);
   const at::Tensor rounded = round(copies, tried);
   const at::Tensor errors = rounded.sub(copies);
@@ -158,34 +180,39 @@ Status RoundLayers(Graph& graph, std::vector<Layer> layers, const Setting& setti
 
 at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
                        const at::Tensor& covariance) {
-  return ColumnTurns(covariance).Round(weights, grids);
+  return ColumnTurns(covariance).Round(weights, grids, /*beam=*/1);
 }
 
 at::Tensor RoundGroupsInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
-                             const at::Tensor& covariances) {
-  if (weights.size(0) == 1) return RoundInTurn(weights[0], grids, covariances[0]).unsqueeze(0);
+                             const at::Tensor& covariances, int32_t beam) {
+  if (weights.size(0) == 1)
+    return ColumnTurns(covariances[0]).Round(weights[0], grids, beam).unsqueeze(0);
   const at::Tensor feedback = Feedback(covariances.clone());
   const at::Tensor originals = weights.contiguous();
   const at::Tensor errors = originals.clone();
   const int64_t outputs = weights.size(1);
   for (int64_t group = 0; group < weights.size(0); ++group)
-    RoundColumns(originals[group], feedback[group], grids.subspan(group * outputs, outputs),
-                 errors[group]);
+    RoundInBeam(originals[group], feedback[group], grids.subspan(group * outputs, outputs), beam,
+                errors[group]);
   return sim::OnGrids(originals.add(errors).flatten(0, 1), sim::PackGrids(grids), {})
       .view(weights.sizes());
 }
 
-at::Tensor RoundOnBestScales(const at::Tensor& weights, std::span<AffineParams> grids,
-                             const at::Tensor& covariances, const at::Tensor& curvature) {
+at::Tensor RoundOnBestGrids(const at::Tensor& weights, std::span<AffineParams> grids,
+                            GridFreedom freedom, const at::Tensor& covariances,
+                            const at::Tensor& curvature) {
+  // It gains about 0.3 dB, and a wider one little more.
+  constexpr int32_t kBeam = 16;
   const at::Tensor costs = covariances.to(at::kFloat);
   if (!curvature.defined()) {
-    return TryScales(weights, grids, costs, [&](const at::Tensor& copies, const auto& tried) {
-      return RoundGroupsInTurn(copies, tried, covariances);
-    });
+    return TryGrids(weights, grids, freedom, costs,
+                    [&](const at::Tensor& copies, const auto& tried) {
+                      return RoundGroupsInTurn(copies, tried, covariances, kBeam);
+                    });
   }
   const ColumnTurns columns(covariances[0]);
   const auto round = [&](const at::Tensor& copies, const auto& tried) {
-    return columns.Round(copies[0], tried).unsqueeze(0);
+    return columns.Round(copies[0], tried, kBeam).unsqueeze(0);
   };
   // The rows whose errors cost most go first, which is last in this order.
   const at::Tensor order = curvature.diagonal()
@@ -205,10 +232,11 @@ at::Tensor RoundOnBestScales(const at::Tensor& weights, std::span<AffineParams> 
         shares.slice(1, end).mm(rounded.slice(0, end).sub(sorted.slice(0, end)));
     const at::Tensor aims =
         sorted.slice(0, begin, end)
-            .sub(at::linalg_solve_triangular(shares.slice(1, begin, end), owed, /*upper=*/true));
+            .sub(at::linalg_solve_triangular(shares.slice(1, begin, end), owed, /*upper=*/true,
+                                             /*left=*/true, /*unitriangular=*/true));
     std::vector<AffineParams> own;
     for (int64_t i = begin; i < end; ++i) own.push_back(grids[rows[i]]);
-    rounded.slice(0, begin, end).copy_(TryScales(aims.unsqueeze(0), own, costs, round)[0]);
+    rounded.slice(0, begin, end).copy_(TryGrids(aims.unsqueeze(0), own, freedom, costs, round)[0]);
     for (int64_t i = begin; i < end; ++i) grids[rows[i]] = own[i - begin];
   }
   return rounded.index_select(0, order.argsort()).unsqueeze(0);

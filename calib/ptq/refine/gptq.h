@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <cstdint>
 #include <span>
 
 #include "calib/ptq/refine/setting.h"
@@ -20,15 +21,20 @@ Result<Graph> RoundWithGptq(Graph graph, const Setting& setting);
 at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
                        const at::Tensor& covariance);
 
-// The same for weights [groups, outputs, depth] and covariances [groups, depth, depth].
+// The same for weights [groups, outputs, depth] and covariances [groups, depth, depth]. It follows
+// that many roundings of each row at once, and keeps the best.
 at::Tensor RoundGroupsInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
-                             const at::Tensor& covariances);
+                             const at::Tensor& covariances, int32_t beam = 1);
 
-// The same on several scales for each row, whose grid gets the one that does least harm. The few
+// What a method may change in each channel's grid.
+enum class GridFreedom : uint8_t { kNone, kScale, kScaleAndZeroPoint };
+
+// The same on several grids for each row, which gets the one that does least harm. The few
 // weights of a depthwise filter often lie close to the levels of one. With a `curvature` of the
 // results, of one group, the rows too take turns, and make up for those before.
-at::Tensor RoundOnBestScales(const at::Tensor& weights, std::span<AffineParams> grids,
-                             const at::Tensor& covariances, const at::Tensor& curvature);
+at::Tensor RoundOnBestGrids(const at::Tensor& weights, std::span<AffineParams> grids,
+                            GridFreedom freedom, const at::Tensor& covariances,
+                            const at::Tensor& curvature);
 
 }  // namespace tare::refine
 

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "calib/ptq/channel_moments.h"
-#include "calib/ptq/refine/gptq.h"
 #include "calib/ptq/refine/input_moments.h"
 #include "calib/sim/ops/sums.h"
 #include "calib/sim/tensors.h"
@@ -212,8 +211,8 @@ void Widen(const at::Tensor& before, const at::Tensor& after, std::span<AffinePa
 }  // namespace
 
 sim::Folded FitLayer(const Op& op, const sim::Folded& layer, std::span<AffineParams> grids,
-                     bool may_widen, std::span<const InputPair> inputs, const at::Tensor& curvature,
-                     std::mt19937_64& random) {
+                     GridFreedom freedom, std::span<const InputPair> inputs,
+                     const at::Tensor& curvature, std::mt19937_64& random) {
   // The sums of a deeper layer take too long.
   constexpr int64_t kMostDepth = 4608;
   const at::Tensor exact_mean = MeanCall(inputs, &InputPair::exact);
@@ -235,13 +234,15 @@ sim::Folded FitLayer(const Op& op, const sim::Folded& layer, std::span<AffinePar
   at::Tensor weights = given.addcmul(given, TakeGains(given, folds));
   if (std::min(folds[0].rows, folds[1].rows) >= static_cast<double>(depth))
     weights = weights.add(Correction(folds));
+  const bool may_widen = freedom != GridFreedom::kNone;
   if (may_widen) Widen(layer.weights, weights, grids);
   // Few vectors make the inputs look more alike than they are.
   const double sparsity = static_cast<double>(depth) / (folds[0].rows + folds[1].rows);
   const at::Tensor covariances =
       Damped(folds[0].products.add(folds[1].products), 0.1 * sparsity, sparsity);
-  weights = may_widen && is_narrow ? RoundOnBestScales(weights, grids, covariances, curvature)
-                                   : RoundGroupsInTurn(weights, grids, covariances);
+  weights = may_widen && is_narrow
+                ? RoundOnBestGrids(weights, grids, freedom, covariances, curvature)
+                : RoundGroupsInTurn(weights, grids, covariances);
   if (!is_narrow) return with_bias(weights.reshape(layer.weights.sizes()), rounded_mean);
   const at::Tensor shift = AtMean(given, exact_mean)
                                .sub(AtMean(weights, rounded_mean))

@@ -6,6 +6,7 @@
 #include <random>
 #include <span>
 
+#include "calib/ptq/refine/gptq.h"
 #include "calib/sim/parameters.h"
 
 namespace tare::refine {
@@ -17,12 +18,12 @@ struct InputPair {
 };
 
 // The weights on those grids, and the bias, with which the rounded inputs come closest to what the
-// float layer makes of the exact ones. The layer's tensors are on the host. If it `may_widen`, a
-// grid grows as its largest weight does, and a narrow one takes the scale that rounds best.
+// float layer makes of the exact ones. The layer's tensors are on the host. Given the `freedom`, a
+// grid grows as its largest weight does, and a narrow one becomes the one that rounds best.
 // `curvature` is from MeasureCurvatures, or undefined.
 sim::Folded FitLayer(const Op& op, const sim::Folded& layer, std::span<AffineParams> grids,
-                     bool may_widen, std::span<const InputPair> inputs, const at::Tensor& curvature,
-                     std::mt19937_64& random);
+                     GridFreedom freedom, std::span<const InputPair> inputs,
+                     const at::Tensor& curvature, std::mt19937_64& random);
 
 }  // namespace tare::refine
 

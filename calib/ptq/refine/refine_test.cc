@@ -1,6 +1,7 @@
 #include <ATen/Context.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/eye.h>
+#include <ATen/ops/rand.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/zeros.h>
@@ -84,9 +85,43 @@ TEST_F(RefineTest, AFilterGetsTheScaleThatItsWeightsAreOn) {
       sim::ToTensor(std::vector<float>{1, -2, 6, 3, 0, -5, 4, 2, -1}).view({1, 1, 9});
   std::vector<AffineParams> grids{{6.0f / 7, 0, -7, 7}};
   const at::Tensor rounded =
-      RoundOnBestScales(codes, grids, at::eye(9, at::kDouble).unsqueeze(0), {});
+      RoundOnBestGrids(codes, grids, GridFreedom::kScale, at::eye(9, at::kDouble).unsqueeze(0), {});
   EXPECT_NEAR(grids[0].scale, 1, 0.01);
   EXPECT_TRUE(rounded.div(grids[0].scale).allclose(codes));
+}
+
+TEST_F(RefineTest, ALopsidedFilterGetsTheZeroPointThatItsWeightsAreOn) {
+  const at::Tensor steps =
+      sim::ToTensor(std::vector<float>{1, -2, 12, 3, 0, -3, 4, 7, -1}).view({1, 1, 9});
+  std::vector<AffineParams> grids{{1.4f, 0, -8, 7}};
+  const at::Tensor rounded = RoundOnBestGrids(steps, grids, GridFreedom::kScaleAndZeroPoint,
+                                              at::eye(9, at::kDouble).unsqueeze(0), {});
+  EXPECT_EQ(grids[0].zero_point, -5);
+  EXPECT_TRUE(rounded.allclose(steps, 0.01));
+}
+
+TEST_F(RefineTest, AWideBeamFindsTheBestOfAllRoundings) {
+  constexpr int64_t kDepth = 7;
+  constexpr int64_t kRows = 50;
+  const at::Tensor inputs = at::randn({9, kDepth}, at::kDouble);
+  const at::Tensor covariance = inputs.t().mm(inputs);
+  const at::Tensor damped = covariance.add(at::eye(kDepth).mul(covariance.diagonal().mean()), 0.01);
+  const auto costs = [&](const at::Tensor& errors) {
+    return errors.to(at::kDouble).matmul(damped).mul(errors).sum(-1);
+  };
+  const at::Tensor weights = at::rand({kRows, kDepth});
+  // With two codes, each column's nearest two are all of them.
+  const at::Tensor all =
+      at::arange(1 << kDepth).unsqueeze(1).bitwise_right_shift(at::arange(kDepth)).remainder(2);
+  const at::Tensor least = costs(all.sub(weights.unsqueeze(1))).amin(1);
+  const auto reached = [&](int32_t beam) {
+    const std::vector grids(kRows, AffineParams{1, 0, 0, 1});
+    return costs(
+        RoundGroupsInTurn(weights.unsqueeze(0), grids, covariance.unsqueeze(0), beam)[0].sub(
+            weights));
+  };
+  EXPECT_TRUE(reached(1 << kDepth).allclose(least, 1e-3));
+  EXPECT_FALSE(reached(1).allclose(least, 1e-3));
 }
 
 TEST_F(RefineTest, RowsMakeUpForEachOtherWhereOnlyTheirSumCounts) {
@@ -96,8 +131,8 @@ TEST_F(RefineTest, RowsMakeUpForEachOtherWhereOnlyTheirSumCounts) {
   const at::Tensor curvature = at::eye(kRows, at::kDouble).mul(0.01).add(1);
   const auto error_of_sum = [&](const at::Tensor& used) {
     std::vector<AffineParams> grids(kRows, {0.4f, 0, -7, 7});
-    const at::Tensor rounded =
-        RoundOnBestScales(weights, grids, at::eye(40, at::kDouble).unsqueeze(0), used);
+    const at::Tensor rounded = RoundOnBestGrids(weights, grids, GridFreedom::kScale,
+                                                at::eye(40, at::kDouble).unsqueeze(0), used);
     EXPECT_TRUE(rounded[0].equal(sim::OnGrids(rounded[0], sim::PackGrids(grids), {})));
     return rounded.sub(weights).sum(1).square().sum().item<double>();
   };

@@ -53,6 +53,8 @@ std::vector<Choice> FindChoices(const Graph& placed, const Recipe& recipe) {
 }
 
 Recipe WithWidths(Recipe recipe, const std::vector<Choice>& choices, const Assignment& assignment) {
+  // Or a later calibration with this recipe might add zero points, and so outgrow the budget.
+  if (!recipe.weights.grid) recipe.weights.grid = GridKind::kSymmetric;
   for (size_t i = 0; i < choices.size(); ++i) {
     for (const std::string& name : choices[i].names) {
       recipe.rules.push_back(

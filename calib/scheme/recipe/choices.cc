@@ -65,6 +65,8 @@ QuantizerPlan Complete(Target target, const QuantizerRecipe& quantizer, const Af
       .target = target,
       .format = {kind, grid.min, grid.max, may_be_unsigned},
       .per_channel = weights && quantizer.per_channel.value_or(true),
+      .zero_point_is_free =
+          weights && quantizer.grid.value_or(GridKind::kUniform) == GridKind::kUniform,
       .candidates = has_candidates ? *quantizer.candidates : std::vector<int32_t>{bits},
       .observer = quantizer.observer.value_or(
           bits > kDeviceBits || (weights && bits == kDeviceBits) ? "minmax" : "mse"),

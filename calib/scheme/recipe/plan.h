@@ -36,6 +36,8 @@ struct QuantizerPlan {
   bool per_channel = false;
   // Whether a method may move the scale that the observer chose.
   bool scale_is_free = true;
+  // Whether the recipe leaves open that weights have a zero point.
+  bool zero_point_is_free = false;
   // The widths that it may have. Its own is always one.
   std::vector<int32_t> candidates;
   // Either may be kNone.

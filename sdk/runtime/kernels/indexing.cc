@@ -51,14 +51,13 @@ class RowsStep : public Step {
       return;
     }
     const std::span to(reinterpret_cast<float*>(destination), length);
-    const auto zero_points = format::SpanOf(weights().zero_points());
     const auto packed = layer_.constant<uint8_t>(Layer::kWeights);
     const int32_t bits = weights().bits();
     const size_t block = weights().block_size() > 0 ? weights().block_size() : length;
     for (size_t start = 0; start < length; start += block) {
       const auto index = static_cast<uint32_t>((first + start) / block);
       const AffineParams grid{weights().scales()->Get(index),
-                              zero_points.empty() ? 0 : zero_points[index]};
+                              format::ZeroPointOf(weights(), index)};
       for (size_t i = start; i < start + block; ++i)
         to[i] = Dequantize(format::CodeAt(packed, bits, first + i), grid);
     }

@@ -160,9 +160,9 @@ struct CorrectOffsets {
   constexpr CorrectOffsets(const CenteredLayer& layer, int64_t row) : acting(layer, row) {
     if (layer.log_scales == nullptr) return;
     // Beyond the last code a weight has no gradient, and would never come back.
-    const float step = acting.grid.scale / acting.gain;
-    const float first = step * (static_cast<float>(acting.grid.min) - 0.25f);
-    const float last = step * (static_cast<float>(acting.grid.max) + 0.25f);
+    const AffineParams& grid = acting.grid;
+    const float first = (Dequantize(grid.min, grid) - grid.scale / 4) / acting.gain;
+    const float last = (Dequantize(grid.max, grid) + grid.scale / 4) / acting.gain;
     bounds = first < last ? Bounds{first, last} : Bounds{last, first};
   }
 

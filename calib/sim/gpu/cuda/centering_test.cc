@@ -17,7 +17,7 @@ class CenteringTest : public testing::TestWithParam<at::DeviceType> {
  protected:
   static constexpr int64_t kRows = 6;
   static constexpr int64_t kDepth = 1030;
-  static constexpr AffineParams kGrid{0.25f, 0, -7, 7};
+  static constexpr AffineParams kGrid{0.25f, -2, -8, 7};
 
   enum Part : uint8_t {
     kWeights,
@@ -64,7 +64,7 @@ class CenteringTest : public testing::TestWithParam<at::DeviceType> {
   }
 
   at::Tensor Codes() const {
-    return given_[kWeights].mul(given_[kGains]).div(kGrid.scale).round().clamp(-7, 7);
+    return given_[kWeights].mul(given_[kGains]).div(kGrid.scale).round().clamp(-6, 9);
   }
   at::Tensor Means() const { return given_[kMeans].repeat_interleave(kRows / 2, 0); }
   at::Tensor Shifts() const { return Codes().mul(kGrid.scale).mul(Means()).sum(1, true); }
@@ -110,7 +110,7 @@ TEST_P(CenteringTest, TheResultAtTheMeanInputStays) {
   const auto steps = [&](const auto& parts) {
     return parts[kWeights].mul(given_[kGains]).div(kGrid.scale);
   };
-  EXPECT_TRUE(Near(steps(after), steps(given_).clamp(-7.25, 7.25)));
+  EXPECT_TRUE(Near(steps(after), steps(given_).clamp(-6.25, 9.25)));
 }
 
 TEST_P(CenteringTest, ARestartChangesOnlyTheShifts) {
