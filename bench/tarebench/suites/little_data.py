@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from tarebench import arguments, tool
+from tarebench.models import imagenet
+from tarebench.peers import mct
 from tarebench.quality import vision
-from tarebench.quality.task import FloatModel, Task, outputs_like
+from tarebench.quality.task import FloatModel, Outputs, Task, outputs_like
 from tarebench.tables import print_head, print_row
 
 _classifier = partial(vision.classifier, samples=250)
@@ -24,11 +26,21 @@ MODELS: dict[str, tuple[Callable[[Path, Path], Task], Callable[..., bool]]] = {
     "resnet18": (partial(_classifier, "resnet18"), lambda gain, _: gain >= -1.5),
     "mobilenet_v2": (partial(_classifier, "mobilenet_v2"), lambda gain, _: gain >= -3),
 }
+CLASSIFIERS = ("resnet18", "mobilenet_v2")
 METHODS = {
     "calibrate": ("calibrate",),
     "best": ("calibrate", "--recipe", "best"),
     "train": ("train",),
 }
+
+
+def _measure_mct(name: str, task: Task, wanted: Outputs, epochs: int) -> None:
+    """MCT takes PyTorch's modules, which only the classifiers have."""
+    start = time.perf_counter()
+    found = mct.logits(imagenet.load(name), task.calibration, task.test, 4, epochs, hessian=False)
+    minutes = (time.perf_counter() - start) / 60
+    result = task.score(wanted, [found]).text
+    print_row(name, f"MCT, {epochs} epochs", "", result, "W4A8", "", f"{minutes:.1f} min", "")
 
 
 def _measure(name: str, args: Namespace) -> None:
@@ -38,6 +50,8 @@ def _measure(name: str, args: Namespace) -> None:
     np.save(samples, task.calibration)
     np.save(test, task.test)
     wanted = FloatModel(task.model)(task.test)
+    for epochs in args.mct_epochs if name in CLASSIFIERS else []:
+        _measure_mct(name, task, wanted, epochs)
     for method in args.methods:
         for seed in args.seeds:
             file = args.scratch / "model.tare"
@@ -70,6 +84,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_subset(parser, "--models", MODELS)
     arguments.add_subset(parser, "--methods", METHODS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--mct-epochs", nargs="+", type=int, default=[], help="also runs MCT")
     parser.add_argument("--threads", type=arguments.positive, default=2)
 
 
