@@ -75,7 +75,7 @@ TEST_F(MethodsTest, CompensationGivesEachChannelAZeroPointUnlessTheRecipeSaysSym
   const Json symmetric = Calibrate(recipe + "weights.grid = 'symmetric'", {});
   const Json shifted = Calibrate(recipe, {});
   // A symmetric grid wastes nearly half of its steps on such weights.
-  EXPECT_GT(Sqnr(shifted), Sqnr(symmetric) + 2);
+  EXPECT_GT(Sqnr(shifted), Sqnr(symmetric) + 4);
   EXPECT_EQ(shifted["mismatches"], 0);
   EXPECT_NEAR(shifted["quantized"]["bytes"].get<double>(),
               symmetric["quantized"]["bytes"].get<double>() + kChannels, 96);

@@ -92,17 +92,24 @@ std::vector<AffineParams> GridsToTry(const at::Tensor& rows, std::span<const Aff
                                      GridFreedom freedom) {
   // On each side of the middle one. Deep rows cost more to round, and gain less by chance.
   const int64_t steps = std::clamp<int64_t>(2048 / rows.size(1), 1, 32);
-  const double stride = (steps < 4 ? 0.1 : 0.3) / static_cast<double>(steps);
+  const double reach = steps < 4 ? 0.1 : 0.3;
   const bool shifts = freedom == GridFreedom::kScaleAndZeroPoint;
   const std::vector<float> middles =
       shifts ? sim::ToVector<float>(Middles(rows, grids)) : std::vector<float>();
-  // A range that can shift need not be as wide.
-  const double lowest = -stride * static_cast<double>(steps) * (shifts ? 1.4 : 1);
   std::vector<AffineParams> tried;
   for (size_t row = 0; row < grids.size(); ++row) {
+    // Logarithms of factors. A range that can shift need not be as wide, least of all if lopsided.
+    const double highest = shifts ? 0.6 * reach : reach;
+    double lowest = highest - 2 * reach;
+    if (shifts) {
+      const double half_range = (grids[row].max - grids[row].min) / 2.0 * grids[row].scale;
+      const double share = std::max(1 - std::abs(middles[row]) / half_range, 0.5);
+      lowest = std::min(lowest, std::log(share) - reach / 3);
+    }
     for (int64_t step = 0; step <= 2 * steps; ++step) {
       AffineParams grid = grids[row];
-      grid.scale *= static_cast<float>(std::exp(lowest + stride * static_cast<double>(step)));
+      const double place = static_cast<double>(step) / static_cast<double>(2 * steps);
+      grid.scale *= static_cast<float>(std::exp(std::lerp(lowest, highest, place)));
       if (shifts) {
         const float zero_point =
             static_cast<float>(grid.min + grid.max) / 2 - middles[row] / grid.scale;
