@@ -83,10 +83,10 @@ class Beam {
     const int32_t kept = static_cast<int32_t>(std::min<int64_t>(count, most_));
     const float* const shares = factors_ + k * width_;
     for (int32_t rank = 0; rank < kept; ++rank) {
-      const auto [error, cost] = children_[order[rank]];
+      const float error = children_[order[rank]].error;
       const int32_t parent = order[rank] < count / 2 ? order[rank] : order[rank] - count / 2;
       choices_[k * most_ + rank] = {error, parent};
-      costs_[rank] = cost - children_[order[0]].cost;
+      costs_[rank] = children_[order[rank]].cost - children_[order[0]].cost;
       const float* const from = &aims_[parent * width_];
       float* const to = &next_aims_[rank * width_];
 #pragma omp simd
