@@ -21,7 +21,7 @@ RECIPES = {
     "+ equalization (default)": "",
     "+ scale search": "calibration.scale_search = true",
     "+ GPTQ": "calibration = { scale_search = true, gptq = true }",
-    "+ reconstruction (best)": "extends = 'best'",
+    "+ reconstruction": "extends = 'best'\ncalibration.compensation = false",
 }
 _CIFAR_CALIBRATION = 1024
 
