@@ -31,3 +31,10 @@ cc_binary(
     ],
     deps = ["//sdk/runtime"],
 )
+
+cc_binary(
+    name = "voice_activity",
+    srcs = ["voice_activity.cc"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//sdk/runtime"],
+)

@@ -30,6 +30,8 @@ unity_library(
         "model_builder.h",
         "model_file.cc",
         "model_file.h",
+        "model_states.cc",
+        "model_states.h",
         "prepared_model.cc",
         "program_batches.cc",
         "program_batches.h",

@@ -61,7 +61,7 @@ Result<EvalOutcome> ScoreClasses(const RunOptions& options, const ModelFile& mod
                          "sample, or a language model that gives logits; score this one with "
                          "--metric-command, or get its outputs with `tare run`");
     }
-    correct += CountEqual(batch.labels, scoring.Predict(outputs[0]));
+    correct += CountEqual(batch.labels, scoring.Predict(outputs[scoring.output]));
     return At(options.data.path.string(),
               CheckLabels(batch.labels, batch.samples, scoring.classes, feeder.dataset()));
   };

@@ -9,11 +9,13 @@
 #include "calib/api/recipe_options.h"
 #include "calib/data/arrays/npz_writer.h"
 #include "calib/data/images/preprocess_options.h"
+#include "calib/data/sound/framing.h"
 #include "calib/scheme/quantizers/names.h"
 #include "calib/scheme/recipe/plan.h"
 #include "calib/verify/precision.h"
 #include "calib/verify/runtime_context.h"
 #include "models/graph/expression_text.h"
+#include "models/graph/states.h"
 #include "models/quant/precision.h"
 #include "sdk/format/reader.h"
 
@@ -64,9 +66,17 @@ std::vector<PortDetails> DetailPorts(const ModelFile& model, std::span<const Por
     details.push_back({DescribeTensor(model, port.name, port.value),
                        std::string(NameOf(InterfaceTypeOf(model.graph.values[port.value].type))),
                        port.index_limit, port.preprocessing ? Describe(*port.preprocessing) : "",
-                       port.tolerance, port.only_value});
+                       port.tolerance, port.only_value,
+                       port.framing ? Describe(*port.framing) : ""});
   }
   return details;
+}
+
+std::vector<StateInfo> NameStates(const Graph& graph, std::span<const Recurrence> states) {
+  std::vector<StateInfo> names;
+  for (const auto& [input, output] : states)
+    names.push_back({graph.outputs[output].name, graph.inputs[input].name});
+  return names;
 }
 
 void AddLayers(const ModelFile& model, ModelInfo& info) {
@@ -136,6 +146,8 @@ Result<ModelInfo> InspectModel(const ModelSource& source,
   info.metadata = {graph.metadata.begin(), graph.metadata.end()};
   info.inputs = DetailPorts(model, graph.inputs);
   info.outputs = DetailPorts(model, graph.outputs);
+  info.states = NameStates(graph, graph.states);
+  if (!model.is_tare()) info.likely_states = NameStates(graph, FindLikelyStates(graph));
   AddLayers(model, info);
   if (model.is_tare()) info.version = schema::GetModel(model.tare.data())->header()->version();
   if (!model.is_tare() || info.simulate_only) return info;

@@ -71,14 +71,9 @@ Status ModelBuilder::OpenSamples(const Recipe& recipe) {
   return {};
 }
 
-Result<Graph> ModelBuilder::FloatGraph() {
-  TARE_ASSIGN_OR_RETURN(const Graph placed, Place(model_.graph, {.rules = {{.keep_float = true}}}));
-  return FreezeAt(placed, model_.graph, data_->feeder().sizes());
-}
-
 // As a .tare file, so that the user's program need read only one format.
 Status ModelBuilder::MeasureFloatMetric() {
-  TARE_ASSIGN_OR_RETURN(Graph frozen, FloatGraph());
+  TARE_ASSIGN_OR_RETURN(Graph frozen, FreezeInFloat(model_.graph, data_->feeder().sizes()));
   TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> file, Publish(std::move(frozen)));
   TARE_ASSIGN_OR_RETURN(float_metric_, RunMetric(options_.metric_command, file));
   return {};
@@ -105,7 +100,7 @@ Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> fil
   if (!known || eval_data_) {
     TARE_ASSIGN_OR_RETURN(known, AssessFile(file, frozen, INT64_MAX, &gauges));
   }
-  TARE_ASSIGN_OR_RETURN(const Graph in_float, FloatGraph());
+  TARE_ASSIGN_OR_RETURN(const Graph in_float, FreezeInFloat(model_.graph, data_->feeder().sizes()));
   TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> float_file, Serialize(in_float));
   TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, tare::Measure(file, frozen, float_file));
   outcome.before.bytes = model_.size;

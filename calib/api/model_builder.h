@@ -72,8 +72,6 @@ class ModelBuilder : public search::CandidateBuilder {
       : options_(options), model_(model), workplace_(workplace) {}
 
   Status OpenSamples(const Recipe& recipe);
-  // Frozen, with every layer in float.
-  Result<Graph> FloatGraph();
   Status MeasureFloatMetric();
   Result<Assessment> AssessFile(std::span<const std::byte> file, const Graph& frozen,
                                 int64_t most_samples, std::vector<Gauge>* gauges = nullptr);

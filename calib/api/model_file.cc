@@ -6,8 +6,11 @@
 #include <ranges>
 #include <utility>
 
+#include "calib/api/model_states.h"
 #include "calib/base/messages.h"
 #include "calib/data/folders/classes.h"
+#include "calib/data/sound/framing.h"
+#include "models/graph/states.h"
 #include "models/load/load.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/mapped_file.h"
@@ -51,6 +54,7 @@ Status ReadFloat(ModelFile& model) {
 Status SetPreprocessing(ModelFile& model) {
   Graph& graph = model.graph;
   for (Port& input : graph.inputs) {
+    if (IsStateInput(graph, &input - graph.inputs.data())) continue;
     TARE_ASSIGN_OR_RETURN(const Preprocessing stated,
                           ResolvePreprocessing(model.source.preprocess,
                                                {input.name, graph.values[input.value].shape}));
@@ -84,7 +88,10 @@ Result<ModelFile> OpenModel(const ModelSource& source) {
   } else {
     TARE_RETURN_IF_ERROR(ReadFloat(model));
   }
+  TARE_RETURN_IF_ERROR(At(model.name(), TieStates(source.states, model)));
   if (!source.preprocess.empty()) TARE_RETURN_IF_ERROR(SetPreprocessing(model));
+  if (source.sound.states_framing())
+    TARE_RETURN_IF_ERROR(At(model.name(), SetFraming(source.sound, model.graph)));
   return model;
 }
 
@@ -110,6 +117,7 @@ Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOpti
   const std::filesystem::path& path = data.path;
   if (path.empty()) return InvalidArgument("no data is named; set the path of its file or folder");
   options.expects_preprocessing = !model.source.preprocess.empty();
+  options.resamples = model.source.sound.resample;
   // The importer has already fixed a float model's dimensions.
   FeedOptions feed{std::move(options), data.batch_size,
                    model.is_tare() ? model.dimensions() : DimSizes(), !device.is_cpu()};
@@ -127,6 +135,7 @@ Result<Feeder> OpenData(const ModelFile& model, const DataSource& data, DataOpti
   if (const std::string& problem = feeder.layout().label_problem; !problem.empty()) {
     LogNote("{}: the labels cannot be used: {}", path.string(), problem);
   }
+  TARE_RETURN_IF_ERROR(CloseLoop(model, feeder));
   return feeder;
 }
 

@@ -38,6 +38,14 @@ struct PortDetails {
   std::optional<float> tolerance;
   // Of an input that must have one value, such as a sample rate.
   std::optional<int64_t> only_value;
+  // Of an input of sound: one line for people, or empty.
+  std::string framing;
+};
+
+// An output that is an input of the next call.
+struct StateInfo {
+  std::string output;
+  std::string input;
 };
 
 struct LayerInfo {
@@ -97,6 +105,9 @@ struct ModelInfo {
   std::optional<MemoryInfo> memory;
   // With a recipe.
   std::optional<std::vector<QuantizerInfo>> quantizers;
+  std::vector<StateInfo> states;
+  // Of a float model: other pairs that look like states.
+  std::vector<StateInfo> likely_states;
 };
 
 }  // namespace tare

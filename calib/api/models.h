@@ -39,6 +39,10 @@ struct FloatModelOptions {
   PreprocessOptions preprocess;
   // If any, the model starts at these tensors. Each is a name, or NAME=?x80x3000 with its shape.
   std::vector<std::string> inputs;
+  // By the name of an output, the input that takes it in the next call.
+  std::map<std::string, std::string> states;
+  // For data that is sound. Saved models store it.
+  SoundOptions sound;
 };
 
 // A float model, which nothing changes. Copies share it.

@@ -15,6 +15,7 @@
 #include "calib/base/interface/extensions.h"
 #include "calib/base/interface/preprocess_options.h"
 #include "calib/base/interface/quality.h"
+#include "calib/base/interface/sound_options.h"
 #include "calib/base/interface/worker_group.h"
 
 namespace tare {
@@ -42,10 +43,14 @@ struct ModelSource {
   // If any, a float model starts at these tensors. Each is a name, or NAME=?x80x3000 with its
   // shape.
   std::vector<std::string> inputs;
+  // By the name of an output, the input that takes it in the next call.
+  std::map<std::string, std::string> states;
+  // In place of what a .tare file has stored.
+  SoundOptions sound;
 };
 
 struct DataSource {
-  // A .npy, .npz or IDX file, or a folder of those or of images.
+  // A .npy, .npz or IDX file, an image or a sound, or a folder of those.
   std::filesystem::path path;
   // A text file with the model's class names in its order, for labels that are names.
   std::filesystem::path classes;

@@ -30,8 +30,11 @@ struct RunOutcome {
   Placement ran;
   int64_t samples = 0;
   std::vector<Output> outputs;
-  // The file of each sample, if the data has several.
+  // The file of each sample or stream, if the data has several.
   std::vector<std::string> files;
+  // Of a model with state. The samples are their steps, and the outputs have an entry for each
+  // stream.
+  int64_t streams = 0;
 };
 
 struct EvalOutcome {

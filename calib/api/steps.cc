@@ -10,6 +10,7 @@
 #include "calib/data/generated.h"
 #include "calib/data/outliers.h"
 #include "calib/qat/trainer.h"
+#include "calib/scheme/recipe/plan.h"
 #include "calib/scheme/recipe/unsafe_layers.h"
 #include "calib/sim/freeze.h"
 #include "calib/verify/default_sizes.h"
@@ -53,6 +54,7 @@ Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const R
 void AdoptPreprocessing(const Prepared& prepared, ModelFile& file) {
   for (size_t i = 0; i < file.graph.inputs.size(); ++i) {
     file.graph.inputs[i].preprocessing = prepared.graph().inputs[i].preprocessing;
+    file.graph.inputs[i].framing = prepared.graph().inputs[i].framing;
   }
 }
 
@@ -122,6 +124,11 @@ Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const 
   Graph frozen = Freeze(calibrated);
   TARE_ASSIGN_OR_RETURN(frozen.default_sizes, ChooseDefaultSizes(float_graph, sizes));
   return frozen;
+}
+
+Result<Graph> FreezeInFloat(const Graph& float_graph, const DimSizes& sizes) {
+  TARE_ASSIGN_OR_RETURN(const Graph placed, Place(float_graph, {.rules = {{.keep_float = true}}}));
+  return FreezeAt(placed, float_graph, sizes);
 }
 
 }  // namespace tare

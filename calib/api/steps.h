@@ -49,6 +49,8 @@ Result<TrainingReport> TrainModel(Prepared& model, Batches& training, Batches& h
 
 // The graph of a file, whose named dimensions default to these sizes of the data.
 Result<Graph> FreezeAt(const Graph& calibrated, const Graph& float_graph, const DimSizes& sizes);
+// The same for the float model itself.
+Result<Graph> FreezeInFloat(const Graph& float_graph, const DimSizes& sizes);
 
 }  // namespace tare
 

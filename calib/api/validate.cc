@@ -4,6 +4,7 @@
 #include "calib/api/commands.h"
 #include "calib/api/model_file.h"
 #include "calib/data/sampling.h"
+#include "calib/data/streams/clips.h"
 #include "calib/verify/devices/validator.h"
 #include "calib/verify/runtime_context.h"
 #include "calib/verify/self_test.h"
@@ -24,21 +25,25 @@ Result<ValidateOutcome> ValidateModel(const ValidateOptions& options, int thread
   if (!options.data.path.empty()) {
     TARE_ASSIGN_OR_RETURN(feeder, OpenData(model, options.data, {.threads = threads}));
   } else if (!options.model.dimensions.empty() || !options.model.preprocess.empty() ||
-             options.samples) {
+             options.model.sound.states_framing() || options.samples) {
     return InvalidArgument(
-        "--dim, --samples and the image flags describe data; add --data, or leave them out");
+        "--dim, --samples and the flags for images and sound describe data; add --data, or leave "
+        "them out");
   }
 
   TARE_ASSIGN_OR_RETURN(Validator validator, Validator::Start(targets, options.timeout));
   validator.Load(model.tare, model.graph, threads);
   ValidateOutcome outcome;
   if (feeder) {
-    const int64_t total = feeder->layout().samples;
+    const DataLayout& layout = feeder->layout();
+    const int64_t count = options.samples.value_or(layout.samples);
     const std::vector<int64_t> chosen =
-        ChooseSamples(total, options.samples.value_or(total), options.seed);
+        layout.has_streams() && count < layout.samples
+            ? ChooseClips(layout, feeder->AllSamples(), count, options.seed)
+            : ChooseSamples(layout.samples, count, options.seed);
     TARE_RETURN_IF_ERROR(feeder->ForEachBatch(chosen, "validating", [&](const Batch& batch) {
       return At(options.data.path.string(),
-                validator.Compare(batch.inputs, feeder->FirstOfEachCall(batch.samples)));
+                validator.Compare(batch.inputs, feeder->FirstOfEachCall(batch.samples), layout));
     }));
     outcome.samples = std::ssize(chosen);
   } else {

@@ -22,6 +22,7 @@ unity_library(
         "interface/preprocess_options.h",
         "interface/quality.h",
         "interface/repair_outcome.h",
+        "interface/sound_options.h",
         "interface/training.h",
         "interface/training_report.h",
         "interface/verdict.h",

@@ -39,6 +39,14 @@ class Listing {
     for (const PortDetails& port : model.outputs)
       json["outputs"].push_back(AddPort("output", port));
 
+    for (const auto& [output, input] : model.states) {
+      facts.push_back({"state " + input, "from output " + output});
+      json["states"].push_back({{"output", output}, {"input", input}});
+    }
+    for (const auto& [output, input] : model.likely_states) {
+      facts.push_back({"likely a state", fmt::format("--state {}={}", output, input)});
+      json["likely_states"].push_back({{"output", output}, {"input", input}});
+    }
     for (const auto& [name, size] : model.dimensions) {
       facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
     }
@@ -85,6 +93,10 @@ class Listing {
     if (!port.preprocessing.empty()) {
       facts.push_back({"preprocessing of " + name, port.preprocessing});
       entry["preprocessing"] = port.preprocessing;
+    }
+    if (!port.framing.empty()) {
+      facts.push_back({"sound of " + name, port.framing});
+      entry["framing"] = port.framing;
     }
     if (port.tolerance) {
       facts.push_back({"tolerance of " + name, fmt::format("{:.3g}", *port.tolerance)});

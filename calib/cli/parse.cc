@@ -17,8 +17,7 @@
 namespace tare::cli {
 namespace {
 
-constexpr const char* kDataHelp =
-    "A .npy or .npz file, an IDX file or folder, or a folder of images";
+constexpr const char* kDataHelp = "A .npy, .npz, IDX, image or sound file, or a folder of them";
 
 CLI::Validator Between(int64_t min, int64_t max) { return CLI::Range(min, max).description(""); }
 
@@ -50,6 +49,15 @@ void AddDimension(const std::string& text, std::map<std::string, int64_t>& dimen
     throw CLI::ValidationError("--dim", fmt::format("'{}' is set to both {} and {}; keep one",
                                                     entry->first, entry->second, size));
   }
+}
+
+void AddState(const std::string& text, std::map<std::string, std::string>& states) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size())
+    throw CLI::ValidationError("--state", "'" + text + "' is not OUTPUT=INPUT");
+  const auto entry = states.emplace(text.substr(0, equals), text.substr(equals + 1)).first;
+  if (entry->second != text.substr(equals + 1))
+    throw CLI::ValidationError("--state", "'" + entry->first + "' is tied to two inputs; keep one");
 }
 
 void AddOutputKind(const std::string& text, std::map<std::string, OutputKind>& kinds) {
@@ -333,6 +341,10 @@ class Flags {
         ->each([this](const std::string& text) { AddDimension(text, options_.model.dimensions); })
         ->take_all()
         ->type_name("NAME=N");
+    command.add_option("--state", "Gives an output to an input in the next call; may be repeated")
+        ->each([this](const std::string& text) { AddState(text, options_.model.states); })
+        ->take_all()
+        ->type_name("OUTPUT=INPUT");
   }
 
   void Cut(CLI::App& command) {
@@ -399,7 +411,26 @@ class Flags {
     add("--std", flags.deviation, "R,G,B", "Divided by after that")->delimiter(',');
     add("--interpolation", flags.interpolation, "pillow|opencv", "Bilinear: antialiased, or plain");
     command.add_flag("--bgr", flags.bgr, "The model takes blue first")->group(kImages);
+    Sound(command);
     return data;
+  }
+
+  void Sound(CLI::App& command) {
+    constexpr const char* kSound =
+        "SOUND (calibrate and train store the first four in the .tare file)";
+    SoundOptions& flags = options_.model.sound;
+    const auto add = [&](const char* flag, auto& target, const char* values, const char* help) {
+      command.add_option(flag, target, help)
+          ->check(CLI::PositiveNumber.description(""))
+          ->type_name(values)
+          ->group(kSound);
+    };
+    add("--sample-rate", flags.sample_rate, "HZ", "The rate that the model takes");
+    add("--frame", flags.frame, "N",
+        "The samples in each input (default: by its shape, or a whole file)");
+    add("--hop", flags.hop, "N", "How many of those are new in each frame (default: all)");
+    add("--full-scale", flags.full_scale, "X", "The value of the loudest sample (default: 1)");
+    command.add_flag("--resample", flags.resample, "Convert files at another rate")->group(kSound);
   }
 
   static constexpr const char* kImages =

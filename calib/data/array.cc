@@ -30,6 +30,12 @@ std::vector<int64_t> IntegersOf(const Array& array, ElementType type) {
   return integers;
 }
 
+std::vector<Array> OneCall(std::span<const Array> arrays, int64_t index) {
+  std::vector<Array> call;
+  for (const Array& array : arrays) call.push_back(array.Entry(index));
+  return call;
+}
+
 void AppendSample(std::span<const Array> sample, std::vector<Array>& stack) {
   if (stack.empty()) return stack.assign(sample.begin(), sample.end());
   for (size_t i = 0; i < stack.size(); ++i) {

@@ -6,8 +6,15 @@
 #include <numeric>
 
 #include "calib/data/sampling.h"
+#include "calib/data/streams/clips.h"
 
 namespace tare {
+namespace {
+
+// One step of a stream shows little of what the model meets.
+constexpr int64_t kStepsPerSample = 8;
+
+}  // namespace
 
 Result<CalibrationData> CalibrationData::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
                                             int64_t batch_size, std::string where, Few few) {
@@ -22,16 +29,25 @@ void CalibrationData::Draw(int64_t count, uint64_t seed, double held_out, bool s
   // Fewer measure too little to be worth their loss.
   constexpr int64_t kFewestUnseen = 10;
   const int64_t total = std::ssize(samples_);
+  const DataLayout& layout = feeder_->layout();
+  if (layout.has_streams()) count *= kStepsPerSample;
   const int64_t wanted =
       total < 3 * kFewestUnseen ? 0 : std::clamp(total / 4, kFewestUnseen, MostMeasured());
-  if (sets_aside && held_out == 0) count = std::min(count, total - wanted);
   const auto choose = [seed](const std::vector<int64_t>& among, int64_t most) {
     std::vector<int64_t> chosen = ChooseSamples(std::ssize(among), most, seed);
     for (int64_t& index : chosen) index = among[index];
     return chosen;
   };
-  std::vector<int64_t> chosen = choose(samples_, count);
   std::vector<int64_t> rest;
+  if (layout.has_streams()) {
+    if (sets_aside || total >= count + wanted)
+      unseen_ = ChooseClips(layout, samples_, wanted, seed);
+    std::ranges::set_difference(samples_, unseen_, std::back_inserter(rest));
+    samples_ = choose(rest, count);
+    return;
+  }
+  if (sets_aside && held_out == 0) count = std::min(count, total - wanted);
+  std::vector<int64_t> chosen = choose(samples_, count);
   std::ranges::set_difference(samples_, chosen, std::back_inserter(rest));
   samples_ = std::move(chosen);
   unseen_ = std::ssize(rest) >= std::max(wanted, kFewestUnseen)
@@ -44,7 +60,8 @@ int64_t CalibrationData::MostMeasured() const {
   constexpr int64_t kMostValues = int64_t{1} << 23;
   const std::vector<int64_t>& shape = feeder_->layout().sample_shapes[0];
   const int64_t values = std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
-  return std::clamp<int64_t>(kMostValues / std::max<int64_t>(values, 1), 64, 512);
+  return std::clamp<int64_t>(kMostValues / std::max<int64_t>(values, 1), 64,
+                             feeder_->layout().has_streams() ? 512 * kStepsPerSample : 512);
 }
 
 void CalibrationData::Drop(std::span<const int64_t> samples) {

@@ -60,7 +60,8 @@ class CalibrationData {
 
   // Keeps up to `count` of the samples, spread over all. Some of the rest become unseen(). If those
   // are too few, the share that is `held_out` from calibration serves; or else, with `sets_aside`,
-  // calibration gets fewer.
+  // calibration gets fewer. Of streams it keeps several steps for each of `count`, and the unseen
+  // ones are clips.
   void Draw(int64_t count, uint64_t seed, double held_out, bool sets_aside);
   // From both sets. The indices ascend.
   void Drop(std::span<const int64_t> samples);

@@ -12,6 +12,7 @@
 #include "calib/data/batch_axis.h"
 #include "calib/scheme/recipe/pattern.h"
 #include "models/graph/selection.h"
+#include "models/graph/states.h"
 #include "models/quant/parts.h"
 
 namespace tare {
@@ -24,7 +25,7 @@ ValueId BeforeArgMax(const Graph& graph, ValueId value) {
 }
 
 const Node* LastComputing(const Graph& graph) {
-  return SourceOf(graph, BeforeArgMax(graph, graph.outputs[0].value));
+  return SourceOf(graph, BeforeArgMax(graph, FirstResult(graph).value));
 }
 
 bool HoldsScores(const Graph& graph, ValueId value) {
@@ -42,7 +43,7 @@ ValueId BeforeSmoothing(const Graph& graph, ValueId value) {
 }  // namespace
 
 bool GivesScores(const Graph& graph) {
-  return graph.outputs.size() == 1 && !FindSelected(graph)[graph.outputs[0].value] &&
+  return HasOneResult(graph) && !FindSelected(graph)[FirstResult(graph).value] &&
          HoldsScores(graph, LogitsOf(graph));
 }
 
@@ -52,7 +53,7 @@ bool IsClassifier(const Graph& graph) {
   if (As<Softmax>(last->op) != nullptr) return true;
   // After a sigmoid or the like, scores are not logits.
   if (As<LookupTable>(last->op) != nullptr) return false;
-  std::string name = graph.outputs[0].name;
+  std::string name = FirstResult(graph).name;
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
   return name.find("logit") != std::string::npos || name.find("class") != std::string::npos;
 }
@@ -102,7 +103,7 @@ ValueId LogitsOf(const Graph& graph) {
   const Node* last = LastComputing(graph);
   const bool softmax = last != nullptr && As<Softmax>(last->op) != nullptr;
   return softmax || EndsInSigmoid(graph) ? last->inputs[0]
-                                         : BeforeArgMax(graph, graph.outputs[0].value);
+                                         : BeforeArgMax(graph, FirstResult(graph).value);
 }
 
 std::vector<ValueId> ImitatedTensors(const Graph& graph) {

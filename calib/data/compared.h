@@ -11,7 +11,7 @@
 // Finds the tensors that a loss looks at, in a float graph or in one placed from it.
 namespace tare {
 
-// Whether the model has one output, with one vector of scores for each sample.
+// Whether the model has one output besides its states, with one vector of scores for each sample.
 bool GivesScores(const Graph& graph);
 
 // Whether those are known to be the scores of classes: by a softmax, or by their name. A

@@ -10,6 +10,8 @@
 #include "calib/data/folders/joined_dataset.h"
 #include "calib/data/images/decode.h"
 #include "calib/data/images/image_dataset.h"
+#include "calib/data/sound/sound_dataset.h"
+#include "calib/data/sound/sound_file.h"
 
 namespace tare {
 namespace {
@@ -42,7 +44,10 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
     return MakeImageDataset({.files = {path.string()}}, inputs, options.threads);
   }
   std::error_code error;
-  if (!fs::is_directory(path, error)) return OpenFileOfArrays(path, inputs, options);
+  if (!fs::is_directory(path, error)) {
+    return HasSoundExtension(path) ? MakeSoundDataset({.files = {path.string()}}, inputs, options)
+                                   : OpenFileOfArrays(path, inputs, options);
+  }
   if (const std::vector<fs::path> sets = FindIdxImages(path); !sets.empty()) {
     TARE_ASSIGN_OR_RETURN(ArrayFile file, OpenIdxSplit(sets, options.split));
     return MakeArrayDataset(path.string(), std::move(file), inputs, options);
@@ -57,6 +62,7 @@ Result<std::unique_ptr<Dataset>> Open(const fs::path& path, std::span<const Data
   }
   if (HasArrayExtension(list.files[0]))
     return JoinParts(path.string(), PartsOf(list, OpenArrays), list, inputs, options);
+  if (HasSoundExtension(list.files[0])) return MakeSoundDataset(std::move(list), inputs, options);
   return MakeImageDataset(std::move(list), inputs, options.threads);
 }
 

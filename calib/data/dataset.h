@@ -1,6 +1,7 @@
 #ifndef TARE_CALIB_DATA_DATASET_H_
 #define TARE_CALIB_DATA_DATASET_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/graph/framing.h"
 #include "models/graph/shape.h"
 #include "sdk/arith/integer.h"
 #include "sdk/base/errors.h"
@@ -42,6 +44,8 @@ std::vector<int64_t> IntegersOf(const Array& array, ElementType type);
 
 // Each has one array for each input, with samples on axis 0. `stack` may be empty.
 void AppendSample(std::span<const Array> sample, std::vector<Array>& stack);
+// One entry of each array.
+std::vector<Array> OneCall(std::span<const Array> arrays, int64_t index);
 
 // What the model expects of one input.
 struct DataInput {
@@ -61,6 +65,8 @@ struct DataInput {
   bool is_mask = false;
   // It holds token ids, and labels of its shape have one for each.
   bool is_text = false;
+  // Required for sound files.
+  std::optional<Framing> framing;
 };
 
 struct Batch {
@@ -93,6 +99,21 @@ struct DataLayout {
   std::vector<int32_t> shape_groups;
   // Choices that were made for the user, to be shown once.
   std::vector<std::string> notes;
+  // If the samples are the steps of streams: the first sample of each stream.
+  std::vector<int64_t> stream_starts;
+  // Whether they are frames of sound.
+  bool is_sound = false;
+
+  bool has_streams() const { return !stream_starts.empty(); }
+  // Its first sample, and the one after its last.
+  std::pair<int64_t, int64_t> StreamOf(int64_t sample) const {
+    const auto next = std::ranges::upper_bound(stream_starts, sample);
+    return {*(next - 1), next == stream_starts.end() ? samples : *next};
+  }
+  // Whether the sample is the step after `previous`.
+  bool Follows(int64_t previous, int64_t sample) const {
+    return has_streams() && sample == previous + 1 && StreamOf(sample).first != sample;
+  }
 
   int32_t GroupOf(int64_t sample) const { return shape_groups.empty() ? 0 : shape_groups[sample]; }
   // The first of the samples, for as long as they have the same shapes.
@@ -158,9 +179,13 @@ struct DataOptions {
   std::vector<std::string> class_list;
   // With 10.png before 2.png, as the oldest checkpoints have them.
   bool sorts_images_as_text = false;
+  // Whether the samples are the steps of streams. An array then has an axis for each.
+  bool has_streams = false;
+  // Whether sound at another rate is resampled, or an error.
+  bool resamples = false;
 };
 
-// Opens a .npy, .npz, IDX or image file, or a folder of them, and binds it to the inputs.
+// Opens a .npy, .npz, IDX, image or sound file, or a folder of them, and binds it to the inputs.
 Result<std::unique_ptr<Dataset>> OpenDataset(const std::filesystem::path& path,
                                              std::span<const DataInput> inputs,
                                              const DataOptions& options);

@@ -9,6 +9,7 @@
 #include "calib/base/memory.h"
 #include "calib/base/progress.h"
 #include "calib/data/batch_axis.h"
+#include "calib/data/streams/completed_dataset.h"
 #include "calib/data/tokens.h"
 #include "models/graph/roles.h"
 #include "models/graph/selection.h"
@@ -82,6 +83,7 @@ std::vector<DataInput> DataInputsOf(const Graph& graph) {
     }
     inputs.back().index_limit = port.index_limit;
     inputs.back().is_mask = masks[port.value];
+    inputs.back().framing = port.framing;
   }
   return inputs;
 }
@@ -96,7 +98,8 @@ Result<Feeder> Feeder::Open(const Graph& graph, const std::filesystem::path& pat
   }
   if (const auto language_model = AsLanguageModel(graph))
     inputs[language_model->ids].is_text = true;
-  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Dataset> dataset, OpenDataset(path, inputs, options.data));
+  TARE_ASSIGN_OR_RETURN(std::unique_ptr<Dataset> dataset,
+                        OpenCompletedDataset(path, graph, inputs, options.data));
   return At(path.string(), Of(graph, std::move(dataset), options));
 }
 
@@ -123,11 +126,12 @@ Result<Feeder> Feeder::Of(const Graph& graph, std::unique_ptr<Dataset> dataset,
   }
 
   const int64_t elements_per_tensor = int64_t{1} << (options.for_gpu ? 25 : 22);
-  constexpr int64_t kLargestBatch = 32;
+  // The steps of streams are many, and small.
+  const int64_t largest_batch = feeder.layout().has_streams() ? 256 : 32;
   // Of the largest tensor, since several like it are alive at once.
   constexpr int64_t kBytesPerElement = 64;
   const int64_t largest = LargestTensor(graph, feeder.sizes_);
-  const int64_t usual = std::clamp<int64_t>(elements_per_tensor / largest, 1, kLargestBatch);
+  const int64_t usual = std::clamp<int64_t>(elements_per_tensor / largest, 1, largest_batch);
   int64_t calls = options.batch_size > 0 ? options.batch_size / feeder.samples_per_call_ : usual;
   // Training takes a batch in parts, so it may be larger than memory.
   const int64_t fitting = AvailableHostMemory() / kBytesPerElement / largest;
@@ -179,8 +183,23 @@ std::vector<std::span<const int64_t>> Feeder::CutIntoBatches(
   return batches;
 }
 
+StateRecorder Feeder::MakeRecorder(const Graph& graph, StateRecorder::Step step,
+                                   StateRecorder::Start start) const {
+  const auto read = [dataset = dataset_.get()](int64_t sample) {
+    return dataset->ReadInputs({&sample, 1});
+  };
+  return {layout(), graph.states, read, std::move(step), start};
+}
+
+Result<std::vector<Array>> Feeder::ReadInputs(std::span<const int64_t> indices) {
+  return recorder_ ? recorder_->Read(indices) : dataset_->ReadInputs(indices);
+}
+
 Result<Batch> Feeder::Read(std::span<const int64_t> indices) {
-  TARE_ASSIGN_OR_RETURN(Batch batch, indices.empty() ? Batch() : dataset_->Read(indices));
+  if (indices.empty()) return Batch();
+  Batch batch{{indices.begin(), indices.end()}};
+  TARE_ASSIGN_OR_RETURN(batch.inputs, ReadInputs(indices));
+  TARE_ASSIGN_OR_RETURN(batch.labels, ReadLabels(indices));
   if (samples_per_call_ > 1) {
     for (Array& input : batch.inputs) Regroup(input, samples_per_call_);
   }

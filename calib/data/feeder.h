@@ -5,12 +5,15 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "calib/base/interface/worker_group.h"
 #include "calib/data/dataset.h"
+#include "calib/data/streams/state_recorder.h"
 #include "models/graph/graph.h"
 
 namespace tare {
@@ -48,7 +51,20 @@ class Feeder {
   int64_t samples_per_call() const { return samples_per_call_; }
   int64_t calls_per_batch() const { return batch_size_ / samples_per_call_; }
   // For a caller that groups samples into calls itself.
-  Dataset& dataset() { return *dataset_; }
+  const Dataset& dataset() const { return *dataset_; }
+  Result<std::vector<Array>> ReadInputs(std::span<const int64_t> indices);
+  Result<std::vector<int64_t>> ReadLabels(std::span<const int64_t> indices) {
+    return dataset_->ReadLabels(indices);
+  }
+
+  // For streams, whose states are otherwise zero: they become those that this model has when it
+  // runs through each stream.
+  void RecordStates(const Graph& graph, StateRecorder::Step step) {
+    recorder_ = MakeRecorder(graph, std::move(step), StateRecorder::Start::kWithEachStream);
+  }
+  // For a second model on the same streams.
+  StateRecorder MakeRecorder(const Graph& graph, StateRecorder::Step step,
+                             StateRecorder::Start start) const;
 
   // Of a batch's samples, the one that each call starts with.
   std::vector<int64_t> FirstOfEachCall(std::span<const int64_t> indices) const;
@@ -78,6 +94,7 @@ class Feeder {
   Status GroupIntoCalls(const Graph& graph);
 
   std::unique_ptr<Dataset> dataset_;
+  std::optional<StateRecorder> recorder_;
   std::vector<Output> outputs_;
   DimSizes sizes_;
   int64_t samples_per_call_ = 1;

@@ -75,12 +75,13 @@ Status DropOutliers(const Graph& graph, CalibrationData& data) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     if (!graph.inputs[i].preprocessing && !unquantizable[graph.inputs[i].value]) sizes[i];
   }
-  if (sizes.empty()) return {};
+  // Silence and a bang are both sound, and no step of a stream can be left out.
+  const DataLayout& layout = data.feeder().layout();
+  if (sizes.empty() || layout.is_sound || layout.has_streams()) return {};
   std::vector<int64_t> all;
   std::ranges::set_union(data.samples(), data.unseen(), std::back_inserter(all));
   for (const std::span<const int64_t> indices : data.feeder().CutIntoBatches(all)) {
-    TARE_ASSIGN_OR_RETURN(const std::vector<Array> inputs,
-                          data.feeder().dataset().ReadInputs(indices));
+    TARE_ASSIGN_OR_RETURN(const std::vector<Array> inputs, data.feeder().ReadInputs(indices));
     for (auto& [input, found] : sizes) {
       const std::span<const float> values = inputs[input].values;
       const size_t length = values.size() / indices.size();

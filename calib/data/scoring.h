@@ -14,9 +14,9 @@ namespace tare {
 
 // How a model's output names the class of each sample.
 struct Scoring {
-  // `outputs` must be one array that holds, for each sample, one vector of two or more scores or
-  // the argmax of one; or, `with_labels`, the one score of a binary classifier, which nothing else
-  // tells from a regression. Otherwise there are 0 classes.
+  // Besides any states, `outputs` must be one array that holds, for each sample, one vector of two
+  // or more scores or the argmax of one; or, `with_labels`, the one score of a binary classifier,
+  // which nothing else tells from a regression. Otherwise there are 0 classes.
   static Scoring Of(const Graph& graph, std::span<const Array> outputs, int64_t samples,
                     bool with_labels);
 
@@ -26,6 +26,8 @@ struct Scoring {
   int64_t classes = 0;
   // Of one score.
   std::optional<float> threshold;
+  // The index of that array.
+  size_t output = 0;
 };
 
 int64_t CountEqual(std::span<const int64_t> a, std::span<const int64_t> b);

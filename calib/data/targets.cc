@@ -9,6 +9,7 @@
 #include "calib/data/arrays/array_files.h"
 #include "calib/data/folders/folder.h"
 #include "calib/data/images/decode.h"
+#include "calib/data/sound/sound_file.h"
 
 namespace tare {
 namespace {
@@ -36,7 +37,8 @@ Result<ArrayFile> OpenTargetArrays(const fs::path& path, Holding holding,
 }
 
 Result<std::unique_ptr<Dataset>> BindFolderOfTargets(const fs::path& path,
-                                                     const std::vector<DataInput>& outputs) {
+                                                     const std::vector<DataInput>& outputs,
+                                                     const DataOptions& options) {
   const Result<FileList> list = ListFolder(path, /*expects_images=*/false);
   if (!list.ok() || !HasArrayExtension(list->files[0])) return nullptr;
   TARE_ASSIGN_OR_RETURN(
@@ -47,24 +49,27 @@ Result<std::unique_ptr<Dataset>> BindFolderOfTargets(const fs::path& path,
     return OpenTargetArrays(file, holding, outputs);
   };
   return JoinParts(path.string(), PartsOf({.folder = list->folder, .files = list->files}, open), {},
-                   outputs, {});
+                   outputs, options);
 }
 
 Result<std::unique_ptr<Dataset>> BindTargets(const fs::path& path,
-                                             const std::vector<DataInput>& outputs) {
+                                             const std::vector<DataInput>& outputs,
+                                             const DataOptions& options) {
   if (std::error_code error; fs::is_directory(path, error))
-    return BindFolderOfTargets(path, outputs);
-  if (HasImageContent(path) || !UnnamedParts(path).empty()) return nullptr;
+    return BindFolderOfTargets(path, outputs, options);
+  if (HasImageContent(path) || HasSoundExtension(path) || !UnnamedParts(path).empty())
+    return nullptr;
   TARE_ASSIGN_OR_RETURN(ArrayFile targets, OpenTargetArrays(path, Holding::kSamples, outputs));
   if (targets.entries.empty()) return nullptr;
-  return MakeArrayDataset(path.string(), std::move(targets), outputs, {});
+  return MakeArrayDataset(path.string(), std::move(targets), outputs, options);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Dataset>> OpenTargets(const fs::path& path, std::vector<DataInput> outputs) {
+Result<std::unique_ptr<Dataset>> OpenTargets(const fs::path& path, std::vector<DataInput> outputs,
+                                             const DataOptions& options) {
   for (DataInput& output : outputs) output.role = "output";
-  return At(path.string(), BindTargets(path, outputs));
+  return At(path.string(), BindTargets(path, outputs, options));
 }
 
 }  // namespace tare

@@ -12,7 +12,8 @@ namespace tare {
 // The arrays of the data that are named like the model's outputs, read as if those were inputs.
 // Null if it has no such array.
 Result<std::unique_ptr<Dataset>> OpenTargets(const std::filesystem::path& path,
-                                             std::vector<DataInput> outputs);
+                                             std::vector<DataInput> outputs,
+                                             const DataOptions& options = {});
 
 }  // namespace tare
 

@@ -123,6 +123,7 @@ Status AnotherModel(const std::string& difference) {
 
 Status TakePreprocessing(const Graph& float_graph, Graph& frozen) {
   for (size_t i = 0; i < frozen.inputs.size(); ++i) {
+    if (float_graph.inputs[i].framing) frozen.inputs[i].framing = float_graph.inputs[i].framing;
     const std::optional<Preprocessing>& stated = float_graph.inputs[i].preprocessing;
     std::optional<Preprocessing>& stored = frozen.inputs[i].preprocessing;
     if (!stored) stored = stated;
@@ -169,6 +170,8 @@ Result<Graph> LoadQuantized(Graph frozen, const Graph& float_graph) {
     return AnotherModel(fmt::format("its inputs and outputs are {}, not {}", DescribePorts(frozen),
                                     DescribePorts(float_graph)));
   }
+  if (frozen.states != float_graph.states)
+    return InvalidArgument("it was made with other states; pass the same --state flags as then");
   // Names may repeat, and then the order decides.
   std::multimap<std::string, const Node*> parents;
   for (const Node& node : float_graph.nodes) {

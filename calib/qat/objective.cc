@@ -15,6 +15,7 @@
 #include "calib/sim/samples.h"
 #include "calib/verify/quality/judged.h"
 #include "models/graph/roles.h"
+#include "models/graph/states.h"
 
 namespace tare::qat {
 namespace {
@@ -66,6 +67,11 @@ Status Objective::ChooseLoss(const TrainingRecipe& recipe, Batches& held_out) {
   }
   if (kind == Kind::kCausalLm || kind == Kind::kDistillTokens) return ChooseTokenLoss(kind);
   if (kind == Kind::kMse) {
+    compared_ = {};
+    for (const size_t result : FindResults(float_graph)) {
+      compared_.in_float.push_back(float_graph.outputs[result].value);
+      compared_.in_placed.push_back(model_->graph().outputs[result].value);
+    }
     loss_ = MeanSquaredError;
     return {};
   }
@@ -81,7 +87,7 @@ Status Objective::ChooseLoss(const TrainingRecipe& recipe, Batches& held_out) {
     loss_ = DistillMse(std::move(variances));
     return {};
   }
-  if (kind == Kind::kCrossEntropy && float_graph.outputs.size() == 1) {
+  if (kind == Kind::kCrossEntropy && HasOneResult(float_graph)) {
     if (HidesLogits(float_graph)) {
       return InvalidArgument(
           "cross-entropy needs logits, but the model goes on computing after its last sigmoid or "
@@ -123,17 +129,19 @@ Status Objective::ChooseQualityLoss(Batches& held_out) {
   const Graph& graph = model_->float_graph();
   const std::vector<ValueId> judged = JudgedValues(graph, /*after_selection=*/false);
   std::vector<std::vector<at::Tensor>> outputs;
+  OutputKinds kinds = model_->recipe().quality.kinds;
   for (int64_t index = 0, calls = 0; index < held_out.count() && calls < kEnoughCalls; ++index) {
     TARE_ASSIGN_OR_RETURN(const TrainingBatch whole, ReadBatch(*model_, held_out, 0, index));
     if (whole.calls.empty()) continue;
-    calls += whole.call_count();
+    calls += whole.call_count() / whole.given.steps;
+    if (whole.given.steps > 1) kinds = IgnoringStates(graph, std::move(kinds));
     for (const TrainingBatch& batch : SplitBatch(*model_, whole)) {
       TARE_ASSIGN_OR_RETURN(outputs.emplace_back(),
                             teacher_->Run(ToFeeds(graph, batch.calls), judged));
       for (at::Tensor& output : outputs.back()) output = output.cpu();
     }
   }
-  TARE_ASSIGN_OR_RETURN(QualityLoss made, MakeQualityLoss(*model_, outputs));
+  TARE_ASSIGN_OR_RETURN(QualityLoss made, MakeQualityLoss(*model_, kinds, outputs));
   compared_ = std::move(made.compared);
   loss_ = std::move(made.loss);
   return {};
@@ -207,15 +215,34 @@ Result<std::vector<double>> Objective::MeasureVariances(Batches& batches) {
   return variances;
 }
 
-Result<at::Tensor> Objective::Score(TrainingBatch& batch, const PassOptions& pass) {
+Result<std::vector<at::Tensor>> Objective::RunModel(const TrainingBatch& batch,
+                                                    const PassOptions& pass) {
+  const Graph& graph = model_->graph();
+  const int64_t steps = batch.calls.empty() ? 1 : batch.given.steps;
+  const size_t count = compared_.in_placed.size();
   std::vector<ValueId> fetches = compared_.in_placed;
-  // For their observers.
-  if (pass.observing != Observing::kNothing) {
-    for (const Port& output : model_->graph().outputs) fetches.push_back(output.value);
+  // For their observers, or as the next states.
+  if (pass.observing != Observing::kNothing || steps > 1) {
+    for (const Port& output : graph.outputs) fetches.push_back(output.value);
   }
-  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, model_->Run(batch.calls, fetches, pass));
+  std::vector<std::vector<at::Tensor>> compared(batch.calls.empty() ? 0 : count);
+  std::vector<at::Tensor> outputs;
+  for (int64_t step = 0; step < steps; ++step) {
+    std::vector<at::Tensor> inputs = StepOfClips(batch.calls, step, steps);
+    for (size_t i = 0; step > 0 && i < graph.states.size(); ++i)
+      inputs[graph.states[i].input] = outputs[count + graph.states[i].output];
+    // The scales must hold for a whole clip.
+    PassOptions own = pass;
+    if (step + 1 < steps) own.observing = Observing::kNothing;
+    TARE_ASSIGN_OR_RETURN(outputs, model_->Run(inputs, fetches, own));
+    for (size_t i = 0; i < compared.size(); ++i) compared[i].push_back(outputs[i]);
+  }
+  return JoinSteps(compared);
+}
+
+Result<at::Tensor> Objective::Score(TrainingBatch& batch, const PassOptions& pass) {
+  TARE_ASSIGN_OR_RETURN(std::vector<at::Tensor> outputs, RunModel(batch, pass));
   if (batch.calls.empty()) return at::zeros({});
-  outputs.resize(compared_.in_placed.size());
   outputs = ToFloatSamples(model_->graph(), compared_.in_placed, std::move(outputs));
   Status taught;
   const auto float_outputs = [&]() -> const std::vector<at::Tensor>& {

@@ -45,6 +45,8 @@ class Objective {
   Status ChooseLoss(const TrainingRecipe& recipe, Batches& held_out);
   Status ChooseQualityLoss(Batches& held_out);
   Status ChooseTokenLoss(TrainingRecipe::Loss kind);
+  // The compared tensors, with the executor's sample axis.
+  Result<std::vector<at::Tensor>> RunModel(const TrainingBatch& batch, const PassOptions& pass);
   Status Teach(TrainingBatch& batch, gpu::Readback* readback = nullptr);
   Result<std::vector<double>> MeasureVariances(Batches& batches);
 

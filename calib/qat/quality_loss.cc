@@ -123,12 +123,12 @@ std::vector<double> UnitsOfValues(const Gauge& gauge, std::span<const at::Tensor
 
 }  // namespace
 
-Result<QualityLoss> MakeQualityLoss(const Prepared& model,
+Result<QualityLoss> MakeQualityLoss(const Prepared& model, const OutputKinds& kinds,
                                     std::span<const std::vector<at::Tensor>> batches) {
   const Graph& float_graph = model.float_graph();
   const std::vector<ValueId> in_float = JudgedValues(float_graph, /*after_selection=*/false);
   const std::vector<ValueId> in_placed = JudgedValues(model.graph(), /*after_selection=*/false);
-  const std::vector<Gauge> gauges = LearnGauges(float_graph, model.recipe().quality.kinds, batches);
+  const std::vector<Gauge> gauges = LearnGauges(float_graph, kinds, batches);
   // All workers must have the same loss.
   const auto of_leader = [&](const std::vector<double>& own) {
     return model.workers().Gather(own)[0];

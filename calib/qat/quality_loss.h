@@ -18,7 +18,7 @@ struct QualityLoss {
 
 // Each of `batches` has the float model's JudgedValues for some calls, on the host. The outputs'
 // kinds and sizes are learned from the leader's.
-Result<QualityLoss> MakeQualityLoss(const Prepared& model,
+Result<QualityLoss> MakeQualityLoss(const Prepared& model, const OutputKinds& kinds,
                                     std::span<const std::vector<at::Tensor>> batches);
 
 }  // namespace tare::qat

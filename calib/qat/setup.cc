@@ -15,9 +15,10 @@ Timetable PlanFor(const Prepared& model, const TrainingRecipe& recipe, int64_t b
   WorkerGroup& workers = model.workers();
   const auto calls =
       static_cast<int64_t>(workers.Sum({static_cast<double>(first.call_count())})[0]);
-  const int64_t budget =
-      first.calls.empty() ? 0
-                          : StepsWithinBudget(model.graph(), SizesOf(model.graph(), first), calls);
+  const int64_t budget = first.calls.empty()
+                             ? 0
+                             : StepsWithinBudget(model.graph(), SizesOf(model.graph(), first),
+                                                 calls, first.given.steps);
   return Timetable::Plan(recipe, batches,
                          static_cast<int64_t>(workers.Gather({static_cast<double>(budget)})[0][0]));
 }

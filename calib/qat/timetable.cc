@@ -45,11 +45,13 @@ constexpr int64_t kEpochs = 18;
 
 }  // namespace
 
-int64_t StepsWithinBudget(const Graph& placed, const DimSizes& sizes, int64_t calls) {
+int64_t StepsWithinBudget(const Graph& placed, const DimSizes& sizes, int64_t calls,
+                          int64_t clip_steps) {
   // At 8 bits calibration leaves little to gain.
   const double share = FewestBits(placed) < kDeviceBits ? 1 : 0.25;
-  const double steps =
-      std::min<double>(kBudgetSeconds / EstimateStep(placed, sizes).Of(calls), kMostSteps);
+  const double seconds =
+      EstimateStep(placed, sizes).Of(calls / clip_steps) * static_cast<double>(clip_steps);
+  const double steps = std::min<double>(kBudgetSeconds / seconds, kMostSteps);
   return std::max(static_cast<int64_t>(share * steps), 10 * kEpochs);
 }
 

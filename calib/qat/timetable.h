@@ -15,8 +15,9 @@ int64_t ChooseBatchSize(const TrainingRecipe& recipe, const Graph& float_graph,
                         const DimSizes& sizes, int64_t samples_per_call);
 
 // The steps of that many calls that a run may take. It goes by the work in a step and not by a
-// clock, so that a run can be repeated.
-int64_t StepsWithinBudget(const Graph& placed, const DimSizes& sizes, int64_t calls);
+// clock, so that a run can be repeated. The calls may be clips of several steps.
+int64_t StepsWithinBudget(const Graph& placed, const DimSizes& sizes, int64_t calls,
+                          int64_t clip_steps = 1);
 
 // How the steps of a run fall into epochs and cycles. An epoch ends with a look at the held-out
 // samples. In a cycle the learning rate runs through its schedule, and so ends with a finished

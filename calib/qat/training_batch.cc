@@ -48,6 +48,10 @@ Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t
   if (batch.given.inputs.empty() && !model.workers().is_leader()) return batch;
   TARE_ASSIGN_OR_RETURN(
       batch.calls, At(fmt::format("batch {}", index), ToCalls(model.graph(), batch.given.inputs)));
+  if (const int64_t steps = batch.given.steps; steps < 1 || batch.call_count() % steps != 0) {
+    return InvalidArgument(fmt::format("batch {}: its {} inputs are no whole clips of {} steps",
+                                       index, batch.call_count(), steps));
+  }
   std::vector<at::Tensor> checked = batch.calls;
   if (!AllFinite(checked)) {
     const std::vector<bool> masks = FindMasks(model.graph());
@@ -66,7 +70,9 @@ Result<TrainingBatch> ReadBatch(const Prepared& model, Batches& batches, int64_t
 
 std::vector<TrainingBatch> SplitBatch(const Prepared& model, TrainingBatch batch) {
   const int64_t calls = batch.call_count();
-  const int64_t most = calls == 0 ? 1 : std::max<int64_t>(CallsInAPart(model, batch), 1);
+  const int64_t steps = batch.given.steps;
+  const int64_t most =
+      calls == 0 ? 1 : std::max<int64_t>(CallsInAPart(model, batch) / steps, 1) * steps;
   if (calls <= most) return {std::move(batch)};
   std::vector<TrainingBatch> parts;
   for (int64_t first = 0; first < calls; first += most) {

@@ -1,5 +1,6 @@
 #include "calib/sim/samples.h"
 
+#include <ATen/ops/stack.h>
 #include <fmt/format.h>
 
 #include "calib/data/batch_axis.h"
@@ -40,6 +41,20 @@ std::vector<at::Tensor> ToSamples(const Graph& graph, std::span<const ValueId> v
     if (HasBatchAxis(graph, values[i])) tensors[i] = tensors[i].flatten(0, 1);
   }
   return tensors;
+}
+
+std::vector<at::Tensor> StepOfClips(std::vector<at::Tensor> calls, int64_t step, int64_t steps) {
+  if (steps == 1) return calls;
+  for (at::Tensor& tensor : calls)
+    tensor = tensor.unflatten(0, {-1, steps}).select(1, step).contiguous();
+  return calls;
+}
+
+std::vector<at::Tensor> JoinSteps(std::span<const std::vector<at::Tensor>> steps) {
+  std::vector<at::Tensor> joined;
+  for (const std::vector<at::Tensor>& each : steps)
+    joined.push_back(each.size() == 1 ? each[0] : at::stack(each, 1).flatten(0, 1));
+  return joined;
 }
 
 }  // namespace tare

@@ -19,6 +19,11 @@ Result<std::vector<at::Tensor>> ToCalls(const Graph& graph, std::span<const at::
 std::vector<at::Tensor> ToSamples(const Graph& graph, std::span<const ValueId> values,
                                   std::vector<at::Tensor> tensors);
 
+// Of calls that are clips of so many `steps`, one after the other: that step of each clip.
+std::vector<at::Tensor> StepOfClips(std::vector<at::Tensor> calls, int64_t step, int64_t steps);
+// The reverse: takes each tensor's steps.
+std::vector<at::Tensor> JoinSteps(std::span<const std::vector<at::Tensor>> steps);
+
 }  // namespace tare
 
 #endif  // TARE_CALIB_SIM_SAMPLES_H_

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "calib/verify/quality/judged.h"
 #include "calib/verify/quality/meter.h"
 #include "models/graph/selection.h"
+#include "models/graph/states.h"
 #include "models/quant/parts.h"
 #include "models/quant/precision.h"
 
@@ -85,11 +87,27 @@ class Assessor {
         runtime_(runtime),
         selected_(FindSelected(graph)),
         judged_count_(JudgedValues(graph).size()),
-        meter_(reference, options.kinds),
-        result_{.outputs = StartLikenesses(graph)} {}
+        meter_(reference, feeder.layout().has_streams() ? IgnoringStates(reference, options.kinds)
+                                                        : options.kinds),
+        result_{.outputs = StartLikenesses(graph)} {
+    if (!feeder.layout().has_streams()) return;
+    // The feeder has the float model's states.
+    if (reference.purpose != Purpose::kReference) reference_states_ = Simulating(reference);
+    // Each step of the simulator is then checked against the runtime's, so the loop is its own too.
+    own_states_ = runtime == nullptr
+                      ? Simulating(graph)
+                      : feeder.MakeRecorder(graph, std::bind_front(&Engine::Run, runtime),
+                                            StateRecorder::Start::kWithEachStream);
+  }
 
-  Status Add(const Batch& batch) {
+  Status Add(Batch batch) {
+    if (reference_states_) {
+      TARE_ASSIGN_OR_RETURN(batch.inputs, reference_states_->Rerun(batch));
+    }
     TARE_ASSIGN_OR_RETURN(const Results reference, Run(*reference_, batch));
+    if (own_states_) {
+      TARE_ASSIGN_OR_RETURN(batch.inputs, own_states_->Rerun(batch));
+    }
     TARE_ASSIGN_OR_RETURN(Results simulated, Run(*simulator_, batch));
     const auto wanted = std::span(reference.inner).last(judged_count_);
     const auto judged = std::span(simulated.inner).last(judged_count_);
@@ -104,6 +122,9 @@ class Assessor {
   }
 
   Assessment Finish() && {
+    std::vector<Likeness> results;
+    for (const size_t i : FindResults(graph_)) results.push_back(std::move(result_.outputs[i]));
+    result_.outputs = std::move(results);
     result_.quality = meter_.Finish();
     for (Quality::Sample& sample : result_.quality.worst_samples)
       sample.source = feeder_.dataset().SourceOf(sample.index);
@@ -135,6 +156,12 @@ class Assessor {
     std::vector<Array> outputs;
     std::vector<Array> inner;
   };
+
+  StateRecorder Simulating(const Graph& graph) const {
+    const std::shared_ptr<Engine> engine = MakeTorchEngine(graph, options_.device);
+    return feeder_.MakeRecorder(graph, std::bind_front(&Engine::Run, engine),
+                                StateRecorder::Start::kWithEachClip);
+  }
 
   Result<Results> Run(Engine& engine, const Batch& batch) const {
     TARE_ASSIGN_OR_RETURN(std::vector<Array> calls, engine.Run(batch.inputs));
@@ -183,8 +210,8 @@ class Assessor {
     const bool has_labels = feeder_.layout().has_labels;
     scoring_ = Scoring::Of(graph_, actual, std::ssize(batch.samples), has_labels);
     if (scoring_.classes == 0) return;
-    const std::vector<int64_t> expected = scoring_.Predict(wanted[0]);
-    const std::vector<int64_t> predicted = scoring_.Predict(actual[0]);
+    const std::vector<int64_t> expected = scoring_.Predict(wanted[scoring_.output]);
+    const std::vector<int64_t> predicted = scoring_.Predict(actual[scoring_.output]);
     agreeing_ += CountEqual(predicted, expected);
     float_correct_ += CountEqual(batch.labels, expected);
     correct_ += CountEqual(batch.labels, predicted);
@@ -203,6 +230,8 @@ class Assessor {
   std::vector<ValueId> after_selection_;
   std::optional<sim::Executor> selecting_alike_;
   Engine* runtime_;
+  std::optional<StateRecorder> reference_states_;
+  std::optional<StateRecorder> own_states_;
   std::vector<bool> selected_;
   size_t judged_count_;
   QualityMeter meter_;

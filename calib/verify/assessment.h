@@ -27,7 +27,7 @@ struct AssessOptions {
 
 // Runs a graph in the simulator beside `reference`, which is its float parent or another graph that
 // was placed from that. `file` holds the graph for the runtime, or is empty; it is an error if the
-// runtime and the simulator differ.
+// runtime and the simulator differ. On streams, each model carries its own state.
 Result<Assessment> Assess(const Graph& reference, const Graph& graph,
                           std::span<const std::byte> file, Feeder& feeder,
                           std::span<const int64_t> indices, const AssessOptions& options);

@@ -26,11 +26,4 @@ std::unique_ptr<Engine> MakeNodeSimulator(Graph frozen) {
   return MakeTorchEngine(std::move(frozen));
 }
 
-std::vector<Array> OneCall(std::span<const Array> arrays, int64_t call) {
-  std::vector<Array> parts;
-  parts.reserve(arrays.size());
-  for (const Array& array : arrays) parts.push_back(array.Entry(call));
-  return parts;
-}
-
 }  // namespace tare

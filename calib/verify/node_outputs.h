@@ -20,9 +20,6 @@ std::vector<size_t> PositionsOfNodeOutputs(const Graph& graph);
 // The simulator, with those as its outputs.
 std::unique_ptr<Engine> MakeNodeSimulator(Graph frozen);
 
-// Call number `call` of each array.
-std::vector<Array> OneCall(std::span<const Array> arrays, int64_t call);
-
 }  // namespace tare
 
 #endif  // TARE_CALIB_VERIFY_NODE_OUTPUTS_H_

@@ -11,9 +11,11 @@ unity_library(
         "roles.cc",
         "selection.cc",
         "shape.cc",
+        "states.cc",
     ],
     hdrs = [
         "expression_text.h",
+        "framing.h",
         "graph.h",
         "op.h",
         "roles.h",
@@ -21,6 +23,7 @@ unity_library(
         "sentinel.h",
         "shape.h",
         "source_grid.h",
+        "states.h",
     ],
     implementation_deps = [
         "//sdk/arith:limits",

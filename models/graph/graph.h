@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "models/graph/framing.h"
 #include "models/graph/op.h"     // IWYU pragma: export
 #include "models/graph/shape.h"  // IWYU pragma: export
 #include "sdk/arith/affine.h"
@@ -101,6 +102,8 @@ struct Port {
   int32_t magnitude_limit = 0;
   // For an input that chose among the source model's branches: the value of the one that was kept.
   std::optional<int64_t> only_value;
+  // For an input that takes sound.
+  std::optional<Framing> framing;
 };
 
 // An output that is the next call's input. The runtime carries it over, and the executor sees two
@@ -109,6 +112,8 @@ struct Recurrence {
   // Indices into Graph::inputs and Graph::outputs.
   uint32_t input = 0;
   uint32_t output = 0;
+
+  bool operator==(const Recurrence&) const = default;
 };
 
 // What the simulator expects for a generated input: see sdk/format/self_test.h.

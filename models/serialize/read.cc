@@ -70,6 +70,10 @@ Port ReadPort(const schema::Port& stored) {
   if (const schema::Preprocessing* steps = stored.preprocessing()) {
     port.preprocessing = format::PreprocessingOf(*steps);
   }
+  if (const schema::Framing* framing = stored.framing()) {
+    port.framing = {framing->sample_rate(), framing->frame(), framing->hop(),
+                    framing->full_scale()};
+  }
   return port;
 }
 

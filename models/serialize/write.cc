@@ -222,9 +222,13 @@ class ModelWriter {
           static_cast<schema::Interpolation>(steps->interpolation), steps->pad_value, steps->bgr,
           steps->channels_first, steps->divisor, &mean, &deviation);
     }
+    Offset<schema::Framing> framing;
+    if (const auto& own = port.framing)
+      framing =
+          schema::CreateFraming(builder_, own->sample_rate, own->frame, own->hop, own->full_scale);
     return schema::CreatePortDirect(builder_, port.name.c_str(), port.value, preprocessing,
                                     port.tolerance, schema::ElementType::Float32, port.index_limit,
-                                    port.magnitude_limit, port.only_value);
+                                    port.magnitude_limit, port.only_value, framing);
   }
 
   Offset<schema::SelfTest> Write(const SelfTest& test) {

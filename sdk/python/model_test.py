@@ -113,6 +113,28 @@ class ModelTest(unittest.TestCase):
         self.assertEqual(model.run({"x": samples(1)})["mean"].shape, (3,))
         self.assert_fails("output 'mean' has the shape [3]", lambda: model.run({"x": samples(2)}))
 
+    def test_carries_saves_and_resets_a_state(self):
+        def step(model, x):
+            return model.run({"x": [x], "unused": [0]})["y"].item()
+
+        model = tare.Model("running_sum.tare")
+        self.assertEqual(model.states, {"total": "next"})
+        self.assertEqual((list(model.inputs), model.outputs), (["x", "unused"], ("y",)))
+        self.assertEqual([step(model, 1), step(model, 10)], [1, 12])
+        saved, other = model.save_state(), model.new_stream()
+        self.assertEqual([step(other, 3), step(model, 100), step(other, 0)], [3, 122, 6])
+        other.restore_state(saved)
+        self.assertEqual(step(other, 0), 22)
+        self.assert_fails("the buffer has 3", lambda: other.restore_state(b"abc"))
+        model.reset_state()
+        self.assertEqual(step(model, 5), 5)
+
+    def test_threads_take_turns_on_one_stream(self):
+        model = tare.Model("running_sum.tare")
+        with ThreadPoolExecutor(4) as pool:
+            results = pool.map(model.run, [{"x": [1], "unused": [0]}] * 200)
+        self.assertEqual(sorted(each["y"].item() for each in results), list(range(1, 400, 2)))
+
     def test_explains_bad_files_and_options(self):
         Path("cut.tare").write_bytes(Path("linear.tare").read_bytes()[:-9])
         self.assert_fails("damaged", lambda: tare.Model("cut.tare"), tare.Status.INVALID_MODEL)

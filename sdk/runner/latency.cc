@@ -38,6 +38,7 @@ std::vector<Buffer> GenerateInputs(const Context& context) {
 
 Status SetInputs(Context& context, const std::vector<Buffer>& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (context.input(i)->tied_to != nullptr) continue;
     const auto set = [&](const auto& buffer) {
       return context.SetInput(context.input(i)->name, buffer);
     };
@@ -79,6 +80,7 @@ Result<Latency> MeasureCalls(Context& context, double seconds) {
     TARE_RETURN_IF_ERROR(SetInputs(context, inputs));
     TARE_RETURN_IF_ERROR(context.Run());
     for (size_t i = 0; i < outputs.size(); ++i) {
+      if (context.output(i)->tied_to != nullptr) continue;
       const auto get = [&](auto& buffer) {
         buffer.resize(context.output(i)->element_count);
         return context.GetOutput(context.output(i)->name, buffer);

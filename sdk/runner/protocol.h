@@ -18,6 +18,7 @@ enum class Command : uint32_t {
   // Takes a uint32 for each of the model's dimensions, 0 for derived ones.
   kResize,
   // Takes all inputs, and replies with all outputs: integers as int64, and the rest as float32.
+  // With the argument 1, the states are those of the last run, and not those that were sent.
   kRun,
   // Takes what kRun does, and replies with the first output of every node and then their
   // further ones, each in its own type. Unlike kRun, it fuses no nodes.

@@ -68,7 +68,7 @@ Result<Bytes> Server::Answer(const Request& request, Bytes payload) {
     case Command::kResize:
       return Nothing(Resize(payload));
     case Command::kRun:
-      return Run(*context_, payload);
+      return Run(*context_, payload, /*keeps_states=*/request.argument == 1);
     case Command::kTrace:
       return Trace(*context_, payload);
     case Command::kSelfTest:
@@ -111,9 +111,10 @@ Status Server::Resize(std::span<const std::byte> payload) {
   return {};
 }
 
-Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload) {
+Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload, bool keeps_states) {
   TARE_ASSIGN_OR_RETURN(const auto inputs, SplitInputs(context, payload));
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (keeps_states && context.input(i)->tied_to != nullptr) continue;
     const auto set = [&](const auto& held) {
       return context.SetInput(context.input(i)->name, held);
     };

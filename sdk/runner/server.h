@@ -24,7 +24,7 @@ class Server {
  private:
   Status Load(Bytes file, uint32_t threads);
   Status Resize(std::span<const std::byte> payload);
-  Result<Bytes> Run(Context& context, std::span<const std::byte> payload);
+  Result<Bytes> Run(Context& context, std::span<const std::byte> payload, bool keeps_states);
   Result<Bytes> Trace(const Context& context, std::span<const std::byte> payload);
 
   Bytes file_;

@@ -365,6 +365,19 @@ device_test(
     ],
 )
 
+device_test(
+    name = "states_test",
+    size = "small",
+    srcs = ["states_test.cc"],
+    copts = QUICK_TO_COMPILE,
+    deps = [
+        ":runtime",
+        "//tests/support:device_models",
+        "//tests/support:heap_watch",
+        "//tests/support:results",
+    ],
+)
+
 cc_test(
     name = "threads_test",
     size = "small",

@@ -31,7 +31,7 @@ void ArenaGuard::Watch(std::span<std::byte> arena, const schema::Model& model,
                               layer.node().op_as_MaxPool() != nullptr ||
                               plan.owners[output] != output;
     allow(node, plan.owners[output], reads_output ? kOverread : 0);
-    for (const uint32_t more : layer.more_outputs()) allow(node, more, 0);
+    for (const uint32_t more : layer.more_outputs()) allow(node, plan.owners[more], 0);
     for (const uint32_t input : layer.activation_inputs())
       allow(node, plan.owners[input], kOverread);
   }

@@ -14,11 +14,32 @@ constexpr Block kAlways{.first = 0, .last = std::numeric_limits<size_t>::max()};
 // Weights, biases and tables are not in the arena.
 constexpr Block kNever{.first = 1, .last = 0};
 
+// Lets a run write a state over its own input, if that has been read for the last time by then.
+void KeepStatesInPlace(const schema::Model& model, std::span<const size_t> last_reads,
+                       MemoryPlan& plan) {
+  if (format::StatesOf(model).empty() || format::HasCounts(model)) return;
+  // A bad index ends a run, which must leave the state as it was.
+  size_t last_check = 0;
+  for (uint32_t time = 0; time < model.nodes()->size(); ++time) {
+    const Layer layer(model, *model.nodes()->Get(time));
+    if (layer.traits().RoleOf(0) == OperandRole::kIndices) last_check = time;
+  }
+  for (const schema::State& state : format::StatesOf(model)) {
+    const uint32_t input = model.inputs()->Get(state.input())->tensor();
+    const uint32_t output = plan.owners[model.outputs()->Get(state.output())->tensor()];
+    if (plan.blocks[output].first <= std::max(last_reads[input], last_check)) continue;
+    plan.blocks[output] = kNever;
+    std::ranges::replace(plan.owners, output, input);
+  }
+}
+
 void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& plan) {
   plan.blocks.assign(model.tensors()->size(), kNever);
   plan.owners.resize(model.tensors()->size());
   std::iota(plan.owners.begin(), plan.owners.end(), 0);
+  std::vector<size_t> last_reads(model.tensors()->size());
   const auto read = [&](uint32_t tensor, size_t time) {
+    last_reads[plan.owners[tensor]] = time;
     Block& lifetime = plan.blocks[plan.owners[tensor]];
     // A constant is copied in, since a kernel may read past its end.
     if (model.tensors()->Get(tensor)->buffer()) lifetime = kAlways;
@@ -42,6 +63,7 @@ void FindLifetimes(const schema::Model& model, const Plan& steps, MemoryPlan& pl
     }
   }
   for (const schema::Port* output : *model.outputs()) read(output->tensor(), kAlways.last);
+  KeepStatesInPlace(model, last_reads, plan);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace tare::runtime {
 // What a context takes at one set of sizes, worked out without allocating any of it.
 struct MemoryPlan {
   // One of each for every tensor. Node i runs at time i. A tensor's owner has its
-  // memory, and is another tensor after a reshape or inside a fused step.
+  // memory, and is another tensor after a reshape, inside a fused step, or for a state.
   std::vector<Sizes> shapes;
   std::vector<Block> blocks;
   std::vector<uint32_t> owners;

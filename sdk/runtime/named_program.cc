@@ -47,7 +47,10 @@ NamedProgram::NamedProgram(std::unique_ptr<Program> program)
       input_is_set_(model().inputs()->size()) {
   inputs_.Follow(*program_);
   outputs_.Follow(*program_);
-  states_.Reset(*program_);
+  for (const schema::State& state : format::StatesOf(model()))
+    Ports::Tie(inputs_, state.input(), outputs_, state.output());
+  states_.Follow(*program_);
+  NoteStates();
   for (uint32_t i = 0; i < layers_.size(); ++i) {
     layers_[i].name = model().nodes()->Get(i)->name()->c_str();
   }
@@ -64,9 +67,28 @@ Status NamedProgram::ResizeProgram(const std::vector<size_t>& dimension_sizes) {
     }
     program_->RewindCounts();
     outputs_.Follow(*program_);
-    states_.Reset(*program_);
+    states_.Follow(*program_);
+    NoteStates();
     return {};
   });
+}
+
+template <typename Body>
+Status NamedProgram::KeepingStates(const Body& body) {
+  std::vector<std::byte> saved(state_bytes());
+  if (!saved.empty()) TARE_RETURN_IF_ERROR(states_.Save(saved));
+  Status status = body();
+  if (!saved.empty() && saved.size() == state_bytes()) TARE_RETURN_IF_ERROR(states_.Restore(saved));
+  return status;
+}
+
+void NamedProgram::NoteInput(uint32_t index) {
+  input_is_set_[index] = true;
+  states_.TakeInput(index);
+}
+
+void NamedProgram::NoteStates() {
+  for (const schema::State& state : format::StatesOf(model())) input_is_set_[state.input()] = true;
 }
 
 Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
@@ -85,18 +107,22 @@ Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
     *size = wanted.size;
   }
 
-  Status status = ResizeProgram(sizes);
-  if (!status.ok()) TARE_RETURN_IF_ERROR(ResizeProgram(dimension_sizes_));
-  return status;
+  return KeepingStates([&] {
+    Status status = ResizeProgram(sizes);
+    if (!status.ok()) TARE_RETURN_IF_ERROR(ResizeProgram(dimension_sizes_));
+    return status;
+  });
 }
 
 Status NamedProgram::SelfTest() {
   if (model().self_test() == nullptr) return Unsupported("the model has no self-test");
   const std::vector<size_t> callers_sizes = dimension_sizes_;
-  Status status = ResizeProgram(format::DefaultDimensionSizes(model()));
-  if (status.ok()) status = OrOutOfMemory([&] { return RunSelfTest(model(), *program_); });
-  Status restored = ResizeProgram(callers_sizes);
-  return status.ok() ? std::move(restored) : std::move(status);
+  return KeepingStates([&] {
+    Status status = ResizeProgram(format::DefaultDimensionSizes(model()));
+    if (status.ok()) status = OrOutOfMemory([&] { return RunSelfTest(model(), *program_); });
+    Status restored = ResizeProgram(callers_sizes);
+    return status.ok() ? std::move(restored) : std::move(status);
+  });
 }
 
 Status NamedProgram::SetInput(std::string_view name, tare_type type, const void* elements,
@@ -118,7 +144,7 @@ Status NamedProgram::SetInput(std::string_view name, tare_type type, const void*
     if (HasNan(values)) return InvalidArgument(inputs_.Where(index) + " holds a NaN");
     WriteReal(values, program_->tensor(tensor));
   }
-  input_is_set_[index] = true;
+  NoteInput(index);
   return {};
 }
 
@@ -130,25 +156,24 @@ Status NamedProgram::SetImages(std::string_view name, std::span<const tare_image
   input_is_set_[index] = false;
   const Status status = image_writer_.Write(*program_, inputs_.stored(index), images, placements);
   if (!status.ok()) return At(inputs_.Where(index), status);
-  input_is_set_[index] = true;
+  NoteInput(index);
   return {};
 }
 
 template <typename Watch>
 Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
-  states_.Restore(*program_, input_is_set_);
   for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
     if (!input_is_set_[i]) return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
   }
   has_run_ = false;
+  states_.BeforeRun();
   TARE_RETURN_IF_ERROR(program_->Run(fusion, [&](PlannedStep step, const Operand& /*output*/) {
     watch(step.last);
     return Status();
   }));
   if (program_->has_counts()) outputs_.Follow(*program_);
-  TARE_RETURN_IF_ERROR(states_.Save(*program_));
-  for (const schema::State& state : format::StatesOf(model())) input_is_set_[state.input()] = false;
+  TARE_RETURN_IF_ERROR(states_.AfterRun());
   has_run_ = true;
   return {};
 }
@@ -179,6 +204,25 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
   } else {
     ReadReal(program_->tensor(tensor), {static_cast<float*>(elements), count});
   }
+  return {};
+}
+
+Status NamedProgram::ResetState() {
+  TARE_RETURN_IF_ERROR(program_->CheckReady());
+  states_.Reset();
+  NoteStates();
+  return {};
+}
+
+Status NamedProgram::SaveState(std::span<std::byte> saved) const {
+  TARE_RETURN_IF_ERROR(program_->CheckReady());
+  return states_.Save(saved);
+}
+
+Status NamedProgram::RestoreState(std::span<const std::byte> saved) {
+  TARE_RETURN_IF_ERROR(program_->CheckReady());
+  TARE_RETURN_IF_ERROR(states_.Restore(saved));
+  NoteStates();
   return {};
 }
 

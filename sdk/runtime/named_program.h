@@ -34,6 +34,11 @@ class NamedProgram {
   Status Profile();
   Status GetOutput(std::string_view name, tare_type type, void* elements, size_t count) const;
 
+  size_t state_bytes() const { return program_->is_ready() ? states_.saved_bytes() : 0; }
+  Status ResetState();
+  Status SaveState(std::span<std::byte> saved) const;
+  Status RestoreState(std::span<const std::byte> saved);
+
  private:
   explicit NamedProgram(std::unique_ptr<Program> program);
 
@@ -41,6 +46,11 @@ class NamedProgram {
   // Forgets the tensors' contents, and the states. The ports follow the program whenever it is
   // ready.
   Status ResizeProgram(const std::vector<size_t>& dimension_sizes);
+  // Runs something that resizes the program. The states stay, unless their sizes have changed.
+  template <typename Body>
+  Status KeepingStates(const Body& body);
+  void NoteInput(uint32_t index);
+  void NoteStates();
   template <typename Watch>
   Status RunWith(Fusion fusion, const Watch& watch);
 

@@ -36,6 +36,11 @@ class Ports {
 
   // Takes over the program's shapes. No pointer changes.
   void Follow(const Program& program);
+  // Makes the two halves of a state name each other.
+  static void Tie(Ports& inputs, uint32_t input, Ports& outputs, uint32_t output) {
+    inputs.tensors_[input].tied_to = outputs.tensors_[output].name;
+    outputs.tensors_[output].tied_to = inputs.tensors_[input].name;
+  }
 
   Result<uint32_t> Find(std::string_view name) const;
   // The same, if the caller's buffer suits that tensor.

@@ -41,7 +41,7 @@ class Program {
     if (has_counts()) size_tracker_->Rewind();
   }
 
-  // Inputs keep their contents, and outputs hold until the next run.
+  // Inputs keep their contents, except states, and outputs hold until the next run.
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
 
   // Runs, and calls watch(step, output) after each step of the plan, before its memory is used

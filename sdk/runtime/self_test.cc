@@ -59,8 +59,24 @@ bool IsNear(std::span<const float> samples, float tolerance, const schema::Tenso
   return true;
 }
 
+void FillInputs(const schema::Model& model, const Program& program) {
+  const schema::SelfTest& test = *model.self_test();
+  for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
+    const schema::Port& port = *model.inputs()->Get(i);
+    const Operand& input = program.tensor(port.tensor());
+    if (format::HoldsIntegers(*model.tensors()->Get(port.tensor()))) {
+      format::StoreIntegers(
+          format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()), input.type,
+          input.data);
+    } else {
+      Fill(*model.tensors()->Get(port.tensor()), input, test.seed(), i);
+    }
+  }
+}
+
 Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
   const schema::SelfTest& test = *model.self_test();
+  FillInputs(model, program);
   TARE_RETURN_IF_ERROR(program.Run(fusion, [&](PlannedStep step, const Operand& output) {
     const uint64_t expected = test.digests()->Get(step.last);
     if (expected == format::kNoDigest) return Status();
@@ -83,18 +99,6 @@ Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
 }  // namespace
 
 Status RunSelfTest(const schema::Model& model, Program& program) {
-  const schema::SelfTest& test = *model.self_test();
-  for (uint32_t i = 0; i < model.inputs()->size(); ++i) {
-    const schema::Port& port = *model.inputs()->Get(i);
-    const Operand& input = program.tensor(port.tensor());
-    if (format::HoldsIntegers(*model.tensors()->Get(port.tensor()))) {
-      format::StoreIntegers(
-          format::GenerateIntegers(test.seed(), i, input.count(), port.index_limit()), input.type,
-          input.data);
-    } else {
-      Fill(*model.tensors()->Get(port.tensor()), input, test.seed(), i);
-    }
-  }
   Status fused = CheckRun(model, Fusion::kFused, program);
   // A fused step hides its first node's output, and so could hide a fault or blame the wrong node.
   if (program.model().plan(Fusion::kFused).size() < model.nodes()->size()) {

@@ -2,42 +2,89 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string>
+#include <utility>
 
 namespace tare::runtime {
 
-void States::Reset(const Program& program) {
+void States::Follow(const Program& program) {
   const schema::Model& model = program.model().root();
-  values_.clear();
-  for (const schema::State& state : format::StatesOf(model)) {
-    const Operand& input = program.tensor(model.inputs()->Get(state.input())->tensor());
+  checksum_ = model.header()->checksum();
+  states_.clear();
+  for (const schema::State& tie : format::StatesOf(model)) {
+    State state{tie.input(), &program.tensor(model.inputs()->Get(tie.input())->tensor()),
+                &program.tensor(model.outputs()->Get(tie.output())->tensor())};
+    state.value = state.input->bytes();
+    if (state.input->data != state.output->data) {
+      state.waiting.resize(state.value.size());
+      state.value = state.waiting;
+    }
+    states_.push_back(std::move(state));
+  }
+  Reset();
+}
+
+void States::Reset() {
+  for (const State& state : states_) {
     // The zero point is 0 unless it is quantized, and all CPUs are little-endian.
-    const int64_t zero = input.grid.zero_point;
-    std::vector<std::byte>& bytes = values_.emplace_back(input.bytes().size());
-    for (size_t at = 0; at < bytes.size(); at += input.element_bytes())
-      std::memcpy(&bytes[at], &zero, input.element_bytes());
+    const int64_t zero = state.input->grid.zero_point;
+    const size_t width = state.input->element_bytes();
+    for (size_t at = 0; at < state.value.size(); at += width)
+      std::memcpy(&state.value[at], &zero, width);
   }
 }
 
-Status States::Save(const Program& program) {
-  const schema::Model& model = program.model().root();
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const schema::Port& port = *model.outputs()->Get(format::StatesOf(model)[i].output());
-    const std::span bytes = program.tensor(port.tensor()).bytes();
-    if (bytes.size() != values_[i].size())
-      return InvalidArgument("the size of a state depends on the data");
-    std::ranges::copy(bytes, values_[i].begin());
+size_t States::saved_bytes() const {
+  size_t bytes = states_.empty() ? 0 : sizeof checksum_;
+  for (const State& state : states_) bytes += state.value.size();
+  return bytes;
+}
+
+Status States::CheckSize(size_t bytes) const {
+  if (bytes == saved_bytes()) return {};
+  return InvalidArgument("the state takes " + std::to_string(saved_bytes()) +
+                         " bytes, but the buffer has " + std::to_string(bytes));
+}
+
+Status States::Save(std::span<std::byte> saved) const {
+  TARE_RETURN_IF_ERROR(CheckSize(saved.size()));
+  if (states_.empty()) return {};
+  auto next = std::ranges::copy(std::as_bytes(std::span(&checksum_, 1)), saved.begin()).out;
+  for (const State& state : states_) next = std::ranges::copy(state.value, next).out;
+  return {};
+}
+
+Status States::Restore(std::span<const std::byte> saved) {
+  TARE_RETURN_IF_ERROR(CheckSize(saved.size()));
+  if (states_.empty()) return {};
+  if (std::memcmp(saved.data(), &checksum_, sizeof checksum_) != 0)
+    return InvalidArgument("the state was not saved from this model file; reset it instead");
+  saved = saved.subspan(sizeof checksum_);
+  for (const State& state : states_) {
+    std::ranges::copy(saved.first(state.value.size()), state.value.begin());
+    saved = saved.subspan(state.value.size());
   }
   return {};
 }
 
-void States::Restore(const Program& program, std::vector<bool>& is_set) const {
-  const schema::Model& model = program.model().root();
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const uint32_t input = format::StatesOf(model)[i].input();
-    if (!is_set[input])
-      std::ranges::copy(values_[i], program.tensor(model.inputs()->Get(input)->tensor()).data);
-    is_set[input] = true;
+void States::TakeInput(uint32_t input) {
+  for (State& state : states_) {
+    if (state.port == input)
+      std::copy_n(state.input->data, state.waiting.size(), state.waiting.begin());
   }
+}
+
+void States::BeforeRun() const {
+  for (const State& state : states_) std::ranges::copy(state.waiting, state.input->data);
+}
+
+Status States::AfterRun() {
+  for (State& state : states_) {
+    if (state.output->bytes().size() != state.value.size())
+      return InvalidArgument("the size of a state depends on the data");
+    std::copy_n(state.output->data, state.waiting.size(), state.waiting.begin());
+  }
+  return {};
 }
 
 }  // namespace tare::runtime

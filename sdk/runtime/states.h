@@ -2,25 +2,49 @@
 #define TARE_SDK_RUNTIME_STATES_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sdk/runtime/program.h"
 
 namespace tare::runtime {
 
-// The values that a model carries from one run to the next. They are kept apart from the arena,
-// since an output may share its memory with an input that the app sets in between.
+// The values that a model carries from one run to the next. As a rule, the memory plan lets a run
+// write each over its own input. Where that is still read afterwards, the value waits apart from
+// the arena.
 class States {
  public:
-  // To zero, at the program's sizes.
-  void Reset(const Program& program);
-  // From the outputs.
-  Status Save(const Program& program);
-  // Into each of their inputs that `is_set` leaves out. Those are then set.
-  void Restore(const Program& program, std::vector<bool>& is_set) const;
+  // Finds them in a program whose tensors have moved, and sets them to zero.
+  void Follow(const Program& program);
+  void Reset();
+
+  // They start with the model's checksum, unless it has no state.
+  size_t saved_bytes() const;
+  Status Save(std::span<std::byte> saved) const;
+  Status Restore(std::span<const std::byte> saved);
+
+  // Call this when the app has written that input.
+  void TakeInput(uint32_t input);
+  void BeforeRun() const;
+  Status AfterRun();
 
  private:
-  std::vector<std::vector<std::byte>> values_;
+  struct State {
+    // Among the model's inputs.
+    uint32_t port = 0;
+    const Operand* input = nullptr;
+    const Operand* output = nullptr;
+    // Empty if the two share their memory.
+    std::vector<std::byte> waiting;
+    // One of the two.
+    std::span<std::byte> value;
+  };
+
+  Status CheckSize(size_t bytes) const;
+
+  uint64_t checksum_ = 0;
+  std::vector<State> states_;
 };
 
 }  // namespace tare::runtime

@@ -188,6 +188,26 @@ tare_status tare_context_get_output(const tare_context* context, const char* nam
                      [&] { return context->program.GetOutput(name, type, elements, count); });
 }
 
+tare_status tare_context_reset_state(tare_context* context) {
+  return tare::Guard(tare::NoneNull(context), [&] { return context->program.ResetState(); });
+}
+
+size_t tare_context_state_bytes(const tare_context* context) {
+  return context == nullptr ? 0 : context->program.state_bytes();
+}
+
+tare_status tare_context_save_state(const tare_context* context, void* bytes, size_t size) {
+  return tare::Guard(context != nullptr && (bytes != nullptr || size == 0), [&] {
+    return context->program.SaveState({static_cast<std::byte*>(bytes), size});
+  });
+}
+
+tare_status tare_context_restore_state(tare_context* context, const void* bytes, size_t size) {
+  return tare::Guard(context != nullptr && (bytes != nullptr || size == 0), [&] {
+    return context->program.RestoreState({static_cast<const std::byte*>(bytes), size});
+  });
+}
+
 tare_status tare_context_profile(tare_context* context) {
   return tare::Guard(tare::NoneNull(context), [&] { return context->program.Profile(); });
 }

@@ -141,6 +141,8 @@ typedef struct tare_tensor {
   size_t index_limit;
   /* Of an input that must have one value, such as a sample rate: that value. Otherwise NULL. */
   const int64_t* only_value;
+  /* Of an input or output that is a state: the name of its other half. Otherwise NULL. */
+  const char* tied_to;
 } tare_tensor;
 
 /* In the source model's order. NULL for an index past the last. */
@@ -156,7 +158,8 @@ typedef struct tare_dimension {
 /* Changes the given dimensions and keeps the others. They start as they were for
  * one sample of the calibration data. That of a key-value cache may be 0. After a failure the old
  * sizes stay, unless memory is short for those too: then the context works again once a resize
- * succeeds. Either way, set the inputs again. */
+ * succeeds. Either way, set the inputs again. The state stays, unless its size changes: then it is
+ * reset. */
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count);
 
@@ -164,7 +167,7 @@ tare_status tare_context_resize(tare_context* context, const tare_dimension* dim
  * some layers are fused: every layer must give the bytes that the simulator gave for a
  * generated input.
  * Otherwise returns TARE_SELF_TEST_FAILED, and the error names the first layer or output
- * that fails. Set the inputs again afterwards. */
+ * that fails. Set the inputs again afterwards. The state stays. */
 tare_status tare_context_self_test(tare_context* context);
 
 /* Running. These calls allocate nothing unless they fail, or say so. A run of a model with
@@ -174,8 +177,8 @@ tare_status tare_context_self_test(tare_context* context);
  * NaN is refused, and infinities saturate. Either type of integer suits a tensor of
  * integers. An empty buffer may be NULL. */
 
-/* `count` must be the tensor's element_count. An input holds until it is set again, unless
- * the file makes it a state. */
+/* `count` must be the tensor's element_count. An input holds until it is set again. A state
+ * need not be set; doing so replaces its value. */
 tare_status tare_context_set_input(tare_context* context, const char* name, tare_type type,
                                    const void* elements, size_t count);
 
@@ -224,6 +227,20 @@ tare_status tare_context_run(tare_context* context);
 /* Reads what the last run computed. */
 tare_status tare_context_get_output(const tare_context* context, const char* name, tare_type type,
                                     void* elements, size_t count);
+
+/* State. In a model that was made with --state, each run gives some outputs to their inputs for
+ * the next. They start at zero, and a run that fails leaves them as they were. A context is one
+ * stream. After any change of the state, its outputs hold nothing of use until the next run. */
+
+/* Back to zero, for a new stream. */
+tare_status tare_context_reset_state(tare_context* context);
+
+/* The `size` that the next two calls take. 0 for a model without state. */
+size_t tare_context_state_bytes(const tare_context* context);
+
+/* A saved state suits any context of the same file and sizes, on any CPU. */
+tare_status tare_context_save_state(const tare_context* context, void* bytes, size_t size);
+tare_status tare_context_restore_state(tare_context* context, const void* bytes, size_t size);
 
 /* Runs as tare_context_run does, and times each layer. To do so it fuses no layers, which may be
  * slower but gives the same results. */

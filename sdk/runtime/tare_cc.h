@@ -163,6 +163,15 @@ class Context {
   Status GetOutput(const char* name, Span<int32_t> ids) const { return Get(name, TARE_INT32, ids); }
   Status GetOutput(const char* name, Span<int64_t> ids) const { return Get(name, TARE_INT64, ids); }
 
+  Status ResetState() { return internal::ToStatus(tare_context_reset_state(handle())); }
+  size_t state_bytes() const { return tare_context_state_bytes(handle()); }
+  Status SaveState(Span<std::byte> bytes) const {
+    return internal::ToStatus(tare_context_save_state(handle(), bytes.data(), bytes.size()));
+  }
+  Status RestoreState(Span<const std::byte> bytes) {
+    return internal::ToStatus(tare_context_restore_state(handle(), bytes.data(), bytes.size()));
+  }
+
   tare_context* handle() { return handle_.get(); }
   const tare_context* handle() const { return handle_.get(); }
 

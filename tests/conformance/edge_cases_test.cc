@@ -167,8 +167,8 @@ TEST(ConformanceTest, StatesStartAtZeroAndCarryOver) {
   Must(context.SetInput("total", std::array{20.0f}));
   EXPECT_THAT(call(5), testing::ElementsAre(25, 4)) << "setting one replaces only it";
   EXPECT_THAT(call(1), testing::ElementsAre(26, 5));
-  Must(context.Resize(Span<const tare_dimension>()));
-  EXPECT_THAT(call(2), testing::ElementsAre(2, 0)) << "a resize starts them anew";
+  Must(context.ResetState());
+  EXPECT_THAT(call(2), testing::ElementsAre(2, 0)) << "zero is the zero point";
 }
 
 TEST(ConformanceTest, AStateMustFitItsInput) {

@@ -38,7 +38,9 @@ unity_test(
         "repair_test.cc",
         "report_test.cc",
         "saved_files_test.cc",
+        "sound_test.cc",
         "stored_files_test.cc",
+        "streams_test.cc",
         "train_test.cc",
         "transformer_test.cc",
         "validate_test.cc",
@@ -55,8 +57,15 @@ unity_test(
         "//calib/data:test_data",
         "//examples:embed",
         "//examples:extend",
+        "//tests/examples:programs",
         "//tools/cross:kit",
+        "@qemu//:qemu-aarch64",
+        "@qemu//:qemu-arm",
     ],
+    env = {
+        "QEMU_AARCH64": "$(rootpath @qemu//:qemu-aarch64)",
+        "QEMU_ARM": "$(rootpath @qemu//:qemu-arm)",
+    },
     shard_count = 8,
     deps = [
         ":program",
@@ -64,6 +73,7 @@ unity_test(
         "//tests/sshd:loopback_sshd",
         "//tests/support:onnx_model",
         "@googletest//:gtest_main",
+        "@host//:sndfile",
     ],
 )
 

@@ -4,9 +4,16 @@ load("//tools/cross:kit.bzl", "kit")
 kit(
     name = "programs",
     testonly = True,
-    arm_programs = ["//examples:classify"],
+    arm_programs = [
+        "//examples:classify",
+        "//examples:voice_activity",
+    ],
     target_compatible_with = ["@platforms//cpu:x86_64"],
-    x86_64_programs = ["//examples:classify"],
+    visibility = ["//tests/end_to_end:__pkg__"],
+    x86_64_programs = [
+        "//examples:classify",
+        "//examples:voice_activity",
+    ],
 )
 
 cc_test(

@@ -58,6 +58,20 @@ Draft LinearModel() {
   return model;
 }
 
+draft::Draft RunningSumModel(bool in_place) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({1}, std::nullopt);
+  const uint32_t total = model.AddInput({1}, std::nullopt);
+  model.NameAxis(model.AddInput({1}, std::nullopt), 0, 1);
+  const uint32_t y = model.AddNode(draft::AddT(), {x, total}, /*rank=*/1, std::nullopt);
+  model.AddOutput(y);
+  model.AddOutput(in_place ? model.AddNode(draft::AddT(), {y, x}, /*rank=*/1, std::nullopt) : y);
+  for (size_t i = 0; const char* name : {"x", "total", "unused"}) model.inputs[i++]->name = name;
+  for (size_t i = 0; const char* name : {"y", "next"}) model.outputs[i++]->name = name;
+  model.states = {{/*_input=*/1, /*_output=*/1}};
+  return model;
+}
+
 draft::PreprocessingT PlainPreprocessing() {
   draft::PreprocessingT steps;
   steps.fit = draft::Fit::Stretch;

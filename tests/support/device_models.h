@@ -21,6 +21,11 @@ inline constexpr const char* kTransformer = "sdk/format/testdata/v1_transformer.
 // 0.5, and y a scale of 1 and a zero point of 5.
 draft::Draft LinearModel();
 
+// Gives "y" = "x" + "total", and keeps y + x as the next total. All are float, of shape [1], and an
+// input "unused" has the dimension "d0". With `in_place` false, the next total is y itself, which
+// reads the old one while it is written.
+draft::Draft RunningSumModel(bool in_place = true);
+
 // Stretches an image, and keeps its grey levels and its layout.
 draft::PreprocessingT PlainPreprocessing();
 

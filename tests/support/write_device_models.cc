@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
   const std::filesystem::path folder = argv[argc - 1];
   tare::draft::Draft model = tare::test::LinearModel();
   Write(model, folder / "linear.tare");
+  Write(tare::test::RunningSumModel(), folder / "running_sum.tare");
 
   tare::draft::Draft pair = tare::test::LinearModel();
   const uint32_t other = pair.AddInput({1}, std::nullopt);

@@ -23,6 +23,9 @@ struct TensorBatch {
   at::Tensor labels;
   // For mean squared error: one for each output, shaped like it.
   std::vector<at::Tensor> targets;
+  // For a model with state: the whole inputs are clips of this many steps, one after the other.
+  // Each clip starts with the state of its first step, and then carries its own.
+  int64_t steps = 1;
 };
 
 class Batches {

@@ -11,6 +11,7 @@
 #include "calib/data/arrays/binding.h"
 #include "calib/data/arrays/number_type.h"
 #include "calib/data/arrays/pixel_arrays.h"
+#include "calib/data/arrays/stream_arrays.h"
 #include "calib/data/images/image_input.h"
 
 namespace tare {
@@ -171,7 +172,12 @@ class ArrayDataset final : public Dataset {
   }
 
   Status AtSample(int64_t sample, std::string_view array, const Status& status) const {
-    return At(fmt::format("{}: sample {} of {}", place_, sample, array), status);
+    if (!layout_.has_streams())
+      return At(fmt::format("{}: sample {} of {}", place_, sample, array), status);
+    const int64_t steps = layout_.StreamOf(0).second;
+    return At(fmt::format("{}: step {} of stream {} of {}", place_, sample % steps, sample / steps,
+                          array),
+              status);
   }
 
   std::string place_;
@@ -186,8 +192,14 @@ class ArrayDataset final : public Dataset {
 Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile file,
                                                   std::span<const DataInput> inputs,
                                                   const DataOptions& options) {
+  StreamCount count;
+  if (options.has_streams) {
+    TARE_ASSIGN_OR_RETURN(count, MergeStreams(file.entries, inputs));
+  }
   TARE_ASSIGN_OR_RETURN(Binding binding, BindArrays(file.entries, inputs));
   DataLayout& layout = binding.layout;
+  for (int64_t stream = 0; options.has_streams && stream < count.streams; ++stream)
+    layout.stream_starts.push_back(stream * count.steps);
   layout.notes.insert(layout.notes.begin(), file.notes.begin(), file.notes.end());
 
   ArrayDataset::Labels labels;
@@ -201,7 +213,9 @@ Result<std::unique_ptr<Dataset>> MakeArrayDataset(std::string place, ArrayFile f
       layout.labels_tokens = layout.label_problem.empty();
       if (layout.labels_tokens) labels.tokens = *std::move(entry->array);
     } else {
-      Result<std::vector<int64_t>> classes = ReadClassLabels(*entry, layout.samples);
+      Result<std::vector<int64_t>> classes = options.has_streams
+                                                 ? ReadLabelsOfSteps(*entry, count)
+                                                 : ReadClassLabels(*entry, layout.samples);
       layout.label_problem = classes.status().message();
       if (classes.ok()) labels.classes = *std::move(classes);
     }

@@ -30,7 +30,7 @@ Status WrongKind(const fs::path& path) {
   const bool is_model = extension == ".onnx" || extension == ".tflite" || extension == ".tare";
   const std::string_view unknown = is_model ? "a model" : "not a kind of data that Tare reads";
   return InvalidArgument(
-      fmt::format("this is {}; give a .npy, .npz, IDX or image file, or a folder of them",
+      fmt::format("this is {}; give a .npy, .npz, IDX, image or sound file, or a folder of them",
                   kind ? kind->name : unknown));
 }
 

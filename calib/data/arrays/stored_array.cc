@@ -41,12 +41,23 @@ Result<StoredArray> StoredArray::Create(ArrayHeader header, std::unique_ptr<Byte
   return array;
 }
 
+Status StoredArray::MergeStreams() {
+  ArrayHeader merged = header_;
+  const int64_t streams = merged.shape[0];
+  merged.shape.erase(merged.shape.begin());
+  merged.shape[0] = (Dim(streams) * merged.shape[0]).factor();
+  TARE_ASSIGN_OR_RETURN(*this, Create(std::move(merged), std::move(source_)));
+  streams_ = streams;
+  return {};
+}
+
 Status StoredArray::Read(int64_t sample, std::span<float> values) {
   if (sample_size_ == 0) return {};
   bytes_.resize(sample_size_ * header_.type.size);
+  const int64_t steps = header_.shape[0] / streams_;
   TARE_RETURN_IF_ERROR(
       header_.fortran_order
-          ? FetchFortranOrder(sample)
+          ? FetchFortranOrder(sample % steps * streams_ + sample / steps)
           : source_->Read(header_.data_offset + sample * std::ssize(bytes_), bytes_));
   header_.type.cast(bytes_.data(), header_.type.swapped, values);
   return {};

@@ -31,6 +31,9 @@ class StoredArray {
   int64_t sample_size() const { return sample_size_; }
   bool holds_uint8() const { return header_.type.is_uint8; }
 
+  // Makes the first two axes one, so that each sample is a step of a stream.
+  Status MergeStreams();
+
   // Writes sample_size() values in row-major order.
   Status Read(int64_t sample, std::span<float> values);
   // The sample that was read last, without rounding. False if it has a number that int64 cannot
@@ -48,6 +51,8 @@ class StoredArray {
   ArrayHeader header_;
   std::unique_ptr<ByteSource> source_;
   int64_t sample_size_ = 0;
+  // Of the file, after MergeStreams.
+  int64_t streams_ = 1;
   std::vector<char> bytes_;
   // Fortran order spreads a sample over the whole file, so one pass fetches a
   // run of samples.

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "calib/data/images/decode.h"
+#include "calib/data/sound/sound_file.h"
 
 namespace tare {
 
@@ -18,7 +19,7 @@ bool HasArrayExtension(const std::filesystem::path& path) {
 }
 
 bool HasSampleExtension(const std::filesystem::path& path) {
-  return HasImageExtension(path) || HasArrayExtension(path);
+  return HasImageExtension(path) || HasArrayExtension(path) || HasSoundExtension(path);
 }
 
 }  // namespace tare

@@ -8,7 +8,7 @@
 
 namespace tare {
 
-// Images, or files of arrays.
+// Images, sound files, or files of arrays.
 struct FileList {
   std::filesystem::path folder;
   // Relative to `folder`.
@@ -28,7 +28,7 @@ struct FileList {
 
 // .npy or .npz
 bool HasArrayExtension(const std::filesystem::path& path);
-// Whether it is named like an image or like arrays.
+// Whether it is named like an image, like sound or like arrays.
 bool HasSampleExtension(const std::filesystem::path& path);
 
 }  // namespace tare

@@ -9,6 +9,7 @@
 #include <cctype>
 #include <cstring>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "calib/data/folders/classes.h"
@@ -16,6 +17,7 @@
 #include "calib/data/folders/names.h"
 #include "calib/data/folders/walk.h"
 #include "calib/data/images/decode.h"
+#include "calib/data/sound/sound_file.h"
 
 namespace tare {
 namespace {
@@ -69,33 +71,45 @@ Result<FileList> ListSamples(const fs::path& folder, bool expects_images,
                              const DataOptions& options) {
   TARE_ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(folder));
   std::vector<std::string> images;
+  std::vector<std::string> sounds;
   std::vector<std::string> arrays;
   std::vector<std::string> others;
   for (const std::string& file : files) {
     if (HasArrayExtension(file)) {
       arrays.push_back(file);
+    } else if (HasSoundExtension(file)) {
+      sounds.push_back(file);
     } else {
       // A broken file that is named like an image is reported when it is read.
       (HasImageExtension(file) || HasImageContent(folder / file) ? images : others).push_back(file);
     }
   }
-  // A few arrays beside images are their statistics or the like, and the reverse.
-  const bool of_arrays = arrays.size() > images.size() && (images.empty() || !expects_images);
-  FileList list{.folder = folder, .files = std::move(of_arrays ? arrays : images)};
-  if (of_arrays || !options.sorts_images_as_text) std::ranges::sort(list.files, IsNaturallyBefore);
-  std::vector<std::string>& skipped = of_arrays ? images : arrays;
-  skipped.insert(skipped.end(), others.begin(), others.end());
+  // A few files of another kind are statistics, cover art or the like.
+  std::vector<std::string>* chosen = &images;
+  std::string_view formats = kImageFormats;
+  if (images.empty() || !expects_images) {
+    if (arrays.size() > chosen->size())
+      std::tie(chosen, formats) = std::pair(&arrays, ".npy or .npz");
+    if (!sounds.empty() && sounds.size() >= chosen->size())
+      std::tie(chosen, formats) = std::pair(&sounds, kSoundFormats);
+  }
+  FileList list{.folder = folder, .files = std::exchange(*chosen, {})};
+  if (chosen != &images || !options.sorts_images_as_text)
+    std::ranges::sort(list.files, IsNaturallyBefore);
+  std::vector<std::string> skipped;
+  for (const auto* rest : {&images, &arrays, &sounds, &others})
+    skipped.insert(skipped.end(), rest->begin(), rest->end());
   if (list.files.empty()) {
     if (skipped.empty()) return InvalidArgument("the folder is empty");
-    return InvalidArgument(
-        fmt::format("the folder has no {} images and no .npy or .npz files, only files such as "
-                    "'{}'; convert them to one of these",
-                    kImageFormats, skipped[0]));
+    return InvalidArgument(fmt::format(
+        "the folder has no {} images, no {} sound and no .npy or .npz files, only files such as "
+        "'{}'; convert them to one of these",
+        kImageFormats, kSoundFormats, skipped[0]));
   }
   if (!skipped.empty()) {
-    list.notes.push_back(fmt::format(
-        "skipped what is not {}: '{}'{}", of_arrays ? ".npy or .npz" : kImageFormats, skipped[0],
-        skipped.size() > 1 ? fmt::format(" and {} more", skipped.size() - 1) : ""));
+    list.notes.push_back(
+        fmt::format("skipped what is not {}: '{}'{}", formats, skipped[0],
+                    skipped.size() > 1 ? fmt::format(" and {} more", skipped.size() - 1) : ""));
   }
   return list;
 }

@@ -9,7 +9,7 @@
 
 namespace tare {
 
-// The files that labels.csv lists, in its order. Without one, all images or all arrays at any
+// The files that labels.csv lists, in its order. Without one, all images, sounds or arrays at any
 // depth, in the natural order of their paths, and labelled by subfolder if there are class
 // subfolders.
 Result<FileList> ListFolder(const std::filesystem::path& folder, bool expects_images,

@@ -23,6 +23,7 @@ class JoinedDataset final : public Dataset {
   Status Survey(const FileList& list) {
     std::string label_problem;
     ShapeGroups groups;
+    std::vector<int64_t> stream_starts;
     for (size_t part = 0; part < parts_.size(); ++part) {
       TARE_ASSIGN_OR_RETURN(const auto data, At(parts_[part].name, OpenAndLearnHolding(part)));
       DataLayout own = data->layout();
@@ -39,9 +40,11 @@ class JoinedDataset final : public Dataset {
         return Unsupported(
             fmt::format("its samples exceed the limit of {}; give fewer", kMaxSamples));
       }
+      for (const int64_t start : own.stream_starts) stream_starts.push_back(starts_.back() + start);
       groups.Add(own.sample_shapes, own.samples);
     }
     groups.Describe(layout_);
+    layout_.stream_starts = std::move(stream_starts);
     layout_.notes.insert(layout_.notes.begin(), list.notes.begin(), list.notes.end());
     layout_.class_names = list.class_names;
     if (!label_problem.empty()) layout_.has_labels = layout_.labels_tokens = false;
@@ -99,7 +102,8 @@ class JoinedDataset final : public Dataset {
 
   // As one sample first: a sequence [T] would pass for T sequences of one entry.
   Result<std::unique_ptr<Dataset>> OpenAndLearnHolding(size_t part) {
-    holdings_.push_back(Holding::kOneSample);
+    holdings_.push_back(options_.has_streams ? Holding::kSamples : Holding::kOneSample);
+    if (options_.has_streams) return OpenAs(part, Holding::kSamples);
     Result<std::unique_ptr<Dataset>> one = OpenAs(part, Holding::kOneSample);
     if (one.ok() && !(*one)->layout().whole_inputs) return one;
     Result<std::unique_ptr<Dataset>> several = OpenAs(part, Holding::kSamples);

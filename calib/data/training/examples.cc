@@ -12,6 +12,7 @@
 #include "calib/data/label_checks.h"
 #include "calib/data/scoring.h"
 #include "calib/data/targets.h"
+#include "models/graph/states.h"
 #include "sdk/format/checksum.h"
 
 namespace tare::feed {
@@ -31,7 +32,8 @@ int64_t ClassesOf(const Graph& graph, const Feeder& feeder) {
 
 std::vector<DataInput> OutputsOfOneCall(const Graph& graph, const DimSizes& sizes) {
   std::vector<DataInput> outputs;
-  for (const Port& port : graph.outputs) {
+  for (const size_t result : FindResults(graph)) {
+    const Port& port = graph.outputs[result];
     outputs.push_back({port.name, graph.values[port.value].shape});
     for (Dim& dim : outputs.back().shape) {
       // A size that the graph derives is known only once it runs, so any fits.
@@ -83,7 +85,7 @@ Result<Examples> Examples::Open(Feeder& feeder, const std::filesystem::path& pat
   for (size_t i = 0; i < graph.inputs.size(); ++i)
     examples.inputs_[i].shape = ToShape(feeder.layout().sample_shapes[i]);
   if (loss == TrainingRecipe::Loss::kCrossEntropy) {
-    TARE_ASSIGN_OR_RETURN(examples.labels_, feeder.dataset().ReadLabels(feeder.AllSamples()));
+    TARE_ASSIGN_OR_RETURN(examples.labels_, feeder.ReadLabels(feeder.AllSamples()));
     TARE_RETURN_IF_ERROR(At(path.string(), examples.CheckLabels(graph)));
   }
   if (const std::string& problem = feeder.layout().label_problem;
@@ -94,7 +96,8 @@ Result<Examples> Examples::Open(Feeder& feeder, const std::filesystem::path& pat
 
   const std::vector<DataInput> outputs =
       OutputsOfOneCall(graph, feeder.layout().shape_groups.empty() ? feeder.sizes() : DimSizes());
-  TARE_ASSIGN_OR_RETURN(examples.targets_, OpenTargets(path, outputs));
+  TARE_ASSIGN_OR_RETURN(examples.targets_,
+                        OpenTargets(path, outputs, {.has_streams = feeder.layout().has_streams()}));
   if (examples.targets_) {
     TARE_RETURN_IF_ERROR(At(path.string(), examples.CheckTargets(outputs)));
     examples.notes_ = examples.targets_->layout().notes;
@@ -158,12 +161,12 @@ Array TokenLabelsOf(const Batch& batch) {
 
 Result<Batch> Examples::Read(std::vector<int64_t> samples) {
   Batch window{std::move(samples)};
-  TARE_ASSIGN_OR_RETURN(window.inputs, feeder_->dataset().ReadInputs(window.samples));
+  TARE_ASSIGN_OR_RETURN(window.inputs, feeder_->ReadInputs(window.samples));
   if (targets_) {
     TARE_ASSIGN_OR_RETURN(window.targets, targets_->ReadInputs(window.samples));
   }
   if (feeder_->layout().labels_tokens) {
-    TARE_ASSIGN_OR_RETURN(window.labels, feeder_->dataset().ReadLabels(window.samples));
+    TARE_ASSIGN_OR_RETURN(window.labels, feeder_->ReadLabels(window.samples));
   }
   return window;
 }

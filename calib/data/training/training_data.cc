@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "calib/data/sampling.h"
+#include "calib/data/streams/clips.h"
 #include "calib/data/training/augmentation.h"
 #include "calib/data/training/examples.h"
 #include "calib/data/training/random.h"
@@ -35,7 +36,27 @@ struct Part {
   Augmentation augmentation;
   std::optional<Variation> variation;
   Shard shard;
+  // Above 1, each of the samples stands for the clip of so many steps that starts with it.
+  int64_t steps = 1;
 };
+
+// Takes the usual length that the part's streams allow. Shorter ones are left out.
+Part InClips(const DataLayout& layout, Part part) {
+  if (!layout.has_streams()) return part;
+  const std::vector<int64_t> samples = std::exchange(part.samples, {});
+  const std::vector<std::span<const int64_t>> runs = CutIntoClips(layout, samples, INT64_MAX);
+  std::vector<int64_t> lengths;
+  for (const std::span<const int64_t> run : runs) lengths.push_back(std::ssize(run));
+  std::ranges::sort(lengths);
+  part.steps = std::min(lengths[lengths.size() / 2], kClipSteps);
+  for (const std::span<const int64_t> run : runs) {
+    const int64_t last = std::ssize(run) - part.steps;
+    // The last clip may overlap the one before.
+    for (int64_t at = 0; last >= 0 && at < std::ssize(run); at += part.steps)
+      part.samples.push_back(run[std::min(at, last)]);
+  }
+  return part;
+}
 
 // Serves batches from a window: the samples of several consecutive batches, which are
 // read in the file's order because compressed data cannot go backwards.
@@ -44,10 +65,11 @@ class WindowedBatches final : public Batches {
   WindowedBatches(std::shared_ptr<Examples> examples, Part part, int64_t batch_size,
                   int64_t window_bytes)
       : examples_(std::move(examples)),
-        part_(std::move(part)),
+        part_(InClips(examples_->layout(), std::move(part))),
         per_call_(examples_->samples_per_call()),
         batch_size_(std::max<int64_t>(batch_size / per_call_, 1) * per_call_),
-        batches_in_window_(std::max<int64_t>(examples_->SamplesIn(window_bytes) / batch_size_, 1)),
+        batches_in_window_(
+            std::max<int64_t>(examples_->SamplesIn(window_bytes) / batch_size_ / part_.steps, 1)),
         batches_(CutIntoBatches(part_.samples)) {}
 
   int64_t count() const override { return std::ssize(batches_); }
@@ -62,15 +84,16 @@ class WindowedBatches final : public Batches {
         RandomFor(Purpose::kAugmentation, part_.seed.value_or(0), epoch, index);
     std::vector<Motion> motions(samples.size());
     for (Motion& motion : motions) motion = part_.augmentation.Draw(random);
-    samples = OwnPart(samples);
+    samples = OwnSamples(samples);
     motions = OwnPart(motions);
+    motions.resize(samples.size());
     if (samples.empty()) return TensorBatch();
     while (samples.size() % per_call_ != 0) {
       samples.push_back(samples.back());
       motions.push_back(motions.back());
     }
 
-    TensorBatch batch;
+    TensorBatch batch{.steps = part_.steps};
     for (size_t input = 0; input < window_.inputs.size(); ++input) {
       batch.inputs.push_back(
           Gather(window_.inputs[input], samples, [&](size_t i, auto from, auto to) {
@@ -105,6 +128,14 @@ class WindowedBatches final : public Batches {
     return {own.begin(), own.end()};
   }
 
+  std::vector<int64_t> OwnSamples(const std::vector<int64_t>& batch) const {
+    std::vector<int64_t> samples;
+    for (const int64_t first : OwnPart(batch)) {
+      for (int64_t step = 0; step < part_.steps; ++step) samples.push_back(first + step);
+    }
+    return samples;
+  }
+
   // Each sample joins the last batch of its shapes, so any order gives as many batches.
   std::vector<std::vector<int64_t>> CutIntoBatches(std::span<const int64_t> order) const {
     std::vector<std::vector<int64_t>> batches;
@@ -132,9 +163,10 @@ class WindowedBatches final : public Batches {
     std::vector<int64_t> samples;
     const int64_t first = index * batches_in_window_;
     for (int64_t batch = first; batch < std::min(first + batches_in_window_, count()); ++batch) {
-      std::ranges::copy(OwnPart(batches_[batch]), std::back_inserter(samples));
+      std::ranges::copy(OwnSamples(batches_[batch]), std::back_inserter(samples));
     }
     std::ranges::sort(samples);
+    samples.erase(std::ranges::unique(samples).begin(), samples.end());
     // Data that fits one window is read only once.
     if (samples != window_.samples && !samples.empty()) {
       // Never hold two.
@@ -190,7 +222,8 @@ class WindowedBatches final : public Batches {
   Array token_labels_;
 };
 
-Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) {
+Result<std::vector<int64_t>> ChooseHeldOut(const Feeder& feeder, const Recipe& recipe) {
+  const int64_t total = feeder.layout().samples;
   if (total < 2) {
     return InvalidArgument(
         "there is only 1 sample, but training needs at least 2: one to train on, and one held out "
@@ -200,9 +233,12 @@ Result<std::vector<int64_t>> ChooseHeldOut(int64_t total, const Recipe& recipe) 
   // A handful would choose the best model by chance.
   if (recipe.training.adaptive && !recipe.training.held_out)
     count = std::max(count, std::min(kFewestMeasured, total / 6));
-  count = std::clamp<int64_t>(count, 1, std::min(kMostHeldOut, total - 1));
+  const bool has_streams = feeder.layout().has_streams();
+  count = std::clamp<int64_t>(count, 1, std::min(kMostHeldOut * (has_streams ? 4 : 1), total - 1));
   // The recipe's own seed would tend to choose calibration's samples.
-  return ChooseSamples(total, count, RandomFor(Purpose::kHeldOut, recipe.seed)());
+  const uint64_t seed = RandomFor(Purpose::kHeldOut, recipe.seed)();
+  return has_streams ? ChooseClips(feeder.layout(), feeder.AllSamples(), count, seed)
+                     : ChooseSamples(total, count, seed);
 }
 
 Result<std::optional<Variation>> ChooseVariation(const TrainingRecipe& recipe,
@@ -229,8 +265,7 @@ Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::pat
                                       int64_t window_bytes, const Shard& shard) {
   const TrainingRecipe& settings = recipe.training;
   feed::Part held_out{.shard = shard};
-  TARE_ASSIGN_OR_RETURN(held_out.samples,
-                        At(path.string(), feed::ChooseHeldOut(feeder.layout().samples, recipe)));
+  TARE_ASSIGN_OR_RETURN(held_out.samples, At(path.string(), feed::ChooseHeldOut(feeder, recipe)));
   feed::Part training{.seed = recipe.seed, .shard = shard};
   std::ranges::set_difference(feeder.AllSamples(), held_out.samples,
                               std::back_inserter(training.samples));
@@ -241,6 +276,10 @@ Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::pat
     return InvalidArgument(
         path.string() +
         ": training.crop and training.flip need samples of one size; turn them off in the recipe");
+  }
+  if ((settings.crop != 0 || settings.flip) && feeder.layout().has_streams()) {
+    return InvalidArgument(
+        "training.crop and training.flip cannot move a model's state; turn them off in the recipe");
   }
   TARE_ASSIGN_OR_RETURN(
       training.augmentation,

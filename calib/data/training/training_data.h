@@ -17,7 +17,8 @@ namespace tare {
 // A data set, split for training. Inputs are [calls, ...the input's shape], targets
 // [calls, ...the output's shape], and labels [samples]. The last batch may be short.
 // A model that is fixed to a batch of several has its last call filled up with
-// repeats, and labels and targets likewise. Either part's fingerprint covers both.
+// repeats, and labels and targets likewise. Either part's fingerprint covers both. Of streams, a
+// batch has clips, and its size counts those.
 struct TrainingData {
   // Shuffled anew in each epoch, and cropped and flipped if the recipe says so.
   std::unique_ptr<Batches> training;

@@ -6,9 +6,11 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "calib/base/progress.h"
 #include "calib/data/sampling.h"
+#include "calib/data/streams/clips.h"
 #include "calib/data/training/random.h"
 #include "calib/ptq/call_cost.h"
 #include "calib/sim/custom_gradient.h"
@@ -16,6 +18,7 @@
 #include "calib/sim/executor.h"
 #include "calib/sim/feeds.h"
 #include "calib/sim/ops/codes.h"
+#include "calib/sim/samples.h"
 #include "calib/verify/quality/judged.h"
 #include "models/graph/selection.h"
 #include "models/quant/placement.h"
@@ -63,29 +66,24 @@ class Prober {
 
   const DimSizes& sizes() const { return sizes_; }
 
-  // Returns the judged tensors.
-  Result<std::vector<at::Tensor>> Run(std::span<const Array> inputs, size_t last_layer) {
+  // Returns the judged tensors. The calls are clips of so many steps, which carry their state.
+  Result<std::vector<at::Tensor>> Run(std::span<const Array> inputs, int64_t steps,
+                                      size_t last_layer) {
     const Graph& graph = calibrated_.graph();
-    exact_.assign(graph.values.size(), {});
-    rounded_.assign(graph.values.size(), {});
-    sizes_.clear();
-    turns_.clear();
-    for (const auto& [id, tensor] : ToFeeds(graph, inputs)) {
-      Keep(id, tensor.to(device_));
-      Bind(graph.values[id].shape, std::span(tensor.sizes().data(), tensor.dim()).subspan(1),
-           sizes_);
+    calls_ = inputs[0].shape[0] / steps;
+    std::vector<std::vector<at::Tensor>> judged(judged_values_.size());
+    for (int64_t step = 0; step < steps; ++step) {
+      BeginStep(StepOfClips(ToTensors(inputs), step, steps), /*follows=*/step > 0);
+      for (size_t i = 0; i < graph.nodes.size(); ++i) TARE_RETURN_IF_ERROR(RunNode(i));
+      for (size_t i = 0; i < judged.size(); ++i)
+        judged[i].push_back(Read(judged_values_[i], {last_layer, Site::Kind::kInput, i}));
     }
-    calls_ = inputs[0].shape[0];
-    for (size_t i = 0; i < graph.nodes.size(); ++i) TARE_RETURN_IF_ERROR(RunNode(i));
-    std::vector<at::Tensor> judged;
-    for (const ValueId id : judged_values_)
-      judged.push_back(Read(id, {last_layer, Site::Kind::kInput, judged.size()}));
     exact_.clear();
     rounded_.clear();
-    return judged;
+    return JoinSteps(judged);
   }
 
-  // For each site and call: what its error adds to the projection.
+  // For each site and clip: what its error adds to the projection.
   std::map<Site, at::Tensor> Differentiate(const at::Tensor& projection) {
     effects_.clear();
     if (projection.requires_grad()) sim::Differentiate(projection, /*keeps_graph=*/true);
@@ -93,6 +91,25 @@ class Prober {
   }
 
  private:
+  void BeginStep(std::span<const at::Tensor> inputs, bool follows) {
+    const Graph& graph = calibrated_.graph();
+    const std::vector<at::Tensor> exact =
+        std::exchange(exact_, std::vector<at::Tensor>(graph.values.size()));
+    const std::vector<at::Tensor> rounded = std::exchange(rounded_, exact_);
+    sizes_.clear();
+    turns_.clear();
+    for (const auto& [id, tensor] : ToFeeds(graph, inputs)) {
+      Keep(id, tensor.to(device_).contiguous());
+      Bind(graph.values[id].shape, std::span(tensor.sizes().data(), tensor.dim()).subspan(1),
+           sizes_);
+    }
+    if (!follows) return;
+    for (const auto& [input, output] : graph.states) {
+      exact_[graph.inputs[input].value] = exact[graph.outputs[output].value];
+      rounded_[graph.inputs[input].value] = rounded[graph.outputs[output].value];
+    }
+  }
+
   at::Tensor Rounded(ValueId id, const at::Tensor& tensor) const {
     const std::optional<AffineParams>& grid = calibrated_.graph().values[id].grid;
     return grid ? sim::QuantizeCentered(tensor.detach(), *grid).mul_(grid->scale) : tensor.detach();
@@ -232,6 +249,30 @@ std::vector<int64_t> ChooseProbed(const CalibrationData& data, int64_t count) {
   return chosen;
 }
 
+// Each sample's clip, one after the other. Those of streams that are too short are left out.
+std::vector<int64_t> ClipsAround(const DataLayout& layout, std::span<const int64_t> samples,
+                                 int64_t steps) {
+  if (steps == 1) return {samples.begin(), samples.end()};
+  std::vector<int64_t> clips;
+  for (const int64_t sample : samples) {
+    const auto [first, end] = layout.StreamOf(sample);
+    if (end - first < steps) continue;
+    const int64_t start = std::min(sample, end - steps);
+    for (int64_t step = 0; step < steps; ++step) clips.push_back(start + step);
+  }
+  return clips;
+}
+
+// Long enough to show what an error does to later steps.
+int64_t StepsToProbe(const DataLayout& layout, std::span<const int64_t> samples) {
+  int64_t steps = 1;
+  for (size_t i = 0; layout.has_streams() && i < samples.size(); ++i) {
+    const auto [first, end] = layout.StreamOf(samples[i]);
+    steps = std::max(steps, std::min(end - first, kClipSteps / 2));
+  }
+  return steps;
+}
+
 std::vector<double*> FiguresOf(std::span<LayerNoise> layers) {
   std::vector<double*> figures;
   for (LayerNoise& layer : layers) {
@@ -266,12 +307,15 @@ Result<Sensitivity> MeasureSensitivity(const ProbedModel& model, std::span<const
   TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model.reference, data));
   Feeder& feeder = data.feeder();
   const int64_t per_call = feeder.samples_per_call();
-  const std::vector<int64_t> samples = ChooseProbed(
+  const std::vector<int64_t> probed = ChooseProbed(
       data,
       per_call * cost.CallsWithin(kMultiplyAdds, std::min<int64_t>(most_calls, 8), most_calls));
-  const int64_t repeats = std::max<int64_t>(projections * per_call / std::ssize(samples), 1);
-  const auto batch_size =
-      static_cast<size_t>(per_call * std::max<int64_t>(kBatchBytes / cost.bytes(), 1));
+  const int64_t steps = StepsToProbe(feeder.layout(), probed);
+  const std::vector<int64_t> samples = ClipsAround(feeder.layout(), probed, steps);
+  const int64_t repeats =
+      std::max<int64_t>(projections * per_call * steps / std::ssize(samples), 1);
+  const auto batch_size = static_cast<size_t>(
+      per_call * steps * std::max<int64_t>(kBatchBytes / cost.bytes() / steps, 1));
 
   std::vector<LayerNoise> silence;
   for (const LayerPrecision& layer : DescribeLayers(model.calibrated))
@@ -282,12 +326,13 @@ Result<Sensitivity> MeasureSensitivity(const ProbedModel& model, std::span<const
   std::mt19937_64 random = feed::RandomFor(feed::Purpose::kProbes, /*seed=*/0);
   ProgressMeter progress("measuring each layer", std::ssize(samples));
   for (std::span<const int64_t> rest = samples; !rest.empty();) {
+    const std::span<const int64_t> most = rest.first(std::min(batch_size, rest.size()));
     const std::span<const int64_t> indices =
-        feeder.CutIntoBatches(rest.first(std::min(batch_size, rest.size())))[0];
+        steps > 1 ? feeder.layout().FirstAlike(most) : feeder.CutIntoBatches(most)[0];
     rest = rest.subspan(indices.size());
     TARE_ASSIGN_OR_RETURN(const Batch batch, feeder.Read(indices));
     TARE_ASSIGN_OR_RETURN(const std::vector<at::Tensor> judged,
-                          At(data.where(), prober.Run(batch.inputs, silence.size() - 1)));
+                          At(data.where(), prober.Run(batch.inputs, steps, silence.size() - 1)));
     for (size_t i = 0; i < checks.size() * repeats; ++i) {
       const QualityCheck& check = checks[i % checks.size()];
       const Gauge& gauge = gauges[check.tensor];

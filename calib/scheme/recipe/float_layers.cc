@@ -12,6 +12,7 @@
 #include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/smoothing_layers.h"
 #include "models/graph/roles.h"
+#include "models/graph/states.h"
 #include "models/quant/precision.h"
 #include "sdk/arith/limits.h"
 
@@ -138,6 +139,7 @@ void MarkQuantizedValues(Graph& graph, const Recipe& recipe, const std::set<Valu
   const std::vector<bool> unquantizable = FindUnquantizable(graph);
   const std::vector<bool> for_layer = FindWantedInFloat(graph, choices, {});
   for (const Port& input : graph.inputs) {
+    if (IsStateInput(graph, &input - graph.inputs.data())) continue;
     if (for_layer[input.value] || unquantizable[input.value] || recipe.dynamic.is_on()) continue;
     graph.values[input.value].grid = FullGrid(kDeviceBits);
   }
@@ -190,6 +192,14 @@ Status SeparateFloatLayers(Graph& graph, const Recipe& recipe) {
       input = converted[input];
     }
     graph.nodes.push_back(std::move(node));
+  }
+  // A state is float, as its input is.
+  for (const Recurrence& state : graph.states) {
+    Port& output = graph.outputs[state.output];
+    if (!graph.values[output.value].grid) continue;
+    TARE_ASSIGN_OR_RETURN(output.value,
+                          graph.AddNode(output.name + "/dequantize", Convert{}, {output.value},
+                                        graph.values[output.value].name));
   }
   return {};
 }

@@ -8,6 +8,8 @@ namespace tare {
 
 std::vector<FloatNeed> FindFloatNeeds(const Graph& graph, const std::set<ValueId>& float_results) {
   std::vector<bool> in_float = FindUnquantizable(graph);
+  // Rounding errors would add up in a state.
+  for (const Recurrence& state : graph.states) in_float[graph.inputs[state.input].value] = true;
   std::vector<FloatNeed> needs;
   for (const Node& node : graph.nodes) {
     FloatNeed& need = needs.emplace_back(FloatNeed::kAbsent);

@@ -11,8 +11,8 @@ namespace tare {
 
 enum class FloatNeed : uint8_t {
   kAbsent,
-  // Its result is float unless a recipe says otherwise: it comes after an operator that has no
-  // integer form, with no convolution between, or only such nodes read it.
+  // Its result is float unless a recipe says otherwise: it comes after a state or an operator that
+  // has no integer form, with no convolution between, or only such nodes read it.
   kPreferred,
   // It has no integer form, or works on indices or masks.
   kRequired,

@@ -80,6 +80,12 @@ Status CheckRulesApply(const Graph& graph, const Recipe& recipe) {
 
 std::vector<bool> FindInnerLayers(const Graph& graph) {
   std::vector<bool> follows_product(graph.values.size());
+  std::vector<bool> precedes_product(graph.values.size());
+  // A state is inside the model, between the layers of two calls.
+  for (const auto& [input, output] : graph.states) {
+    follows_product[graph.inputs[input].value] = true;
+    precedes_product[graph.outputs[output].value] = true;
+  }
   std::vector<bool> inner;
   for (const Node& node : graph.nodes) {
     const bool follows =
@@ -87,7 +93,6 @@ std::vector<bool> FindInnerLayers(const Graph& graph) {
     follows_product[node.output] = follows || Weighs(node);
     inner.push_back(follows && Weighs(node));
   }
-  std::vector<bool> precedes_product(graph.values.size());
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
     if (!precedes_product[node.output]) inner[i] = false;

@@ -74,8 +74,8 @@ Status Device::Resize(const DimSizes& sizes) {
   return Ask<char>(Command::kResize, std::as_bytes(std::span(payload))).status();
 }
 
-Result<std::vector<std::byte>> Device::Run(std::span<const std::byte> inputs) {
-  return Ask<std::byte>(Command::kRun, inputs);
+Result<std::vector<std::byte>> Device::Run(std::span<const std::byte> inputs, bool keeps_states) {
+  return Ask<std::byte>(Command::kRun, inputs, keeps_states ? 1 : 0);
 }
 
 Result<std::vector<std::byte>> Device::Trace(std::span<const std::byte> inputs) {

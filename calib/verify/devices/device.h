@@ -28,7 +28,7 @@ class Device {
   Status Load(std::span<const std::byte> file, int threads);
   // Dimensions that `sizes` lacks get their default size.
   Status Resize(const DimSizes& sizes);
-  Result<std::vector<std::byte>> Run(std::span<const std::byte> inputs);
+  Result<std::vector<std::byte>> Run(std::span<const std::byte> inputs, bool keeps_states = false);
   Result<std::vector<std::byte>> Trace(std::span<const std::byte> inputs);
   Status SelfTest();
   Result<runner::Latency> Time(double seconds);

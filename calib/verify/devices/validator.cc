@@ -97,14 +97,18 @@ void Validator::Load(std::span<const std::byte> file, const Graph& graph, int th
   });
 }
 
-Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t> samples) {
+Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t> samples,
+                          const DataLayout& layout) {
   TARE_ASSIGN_OR_RETURN(const std::vector<Array> outputs, simulator_->Run(inputs));
   TARE_ASSIGN_OR_RETURN(const DimSizes sizes, SizesOfCall(graph_, inputs));
   OnEachTarget([&](Device& device, Verdict& verdict) -> Status {
     TARE_RETURN_IF_ERROR(device.Resize(sizes));
     for (int64_t i = 0; i < inputs[0].shape[0]; ++i) {
       const std::vector<Array> call = OneCall(inputs, i);
-      TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> actual, device.Run(Join(graph_, call)));
+      const bool follows =
+          !samples.empty() && layout.Follows(i > 0 ? samples[i - 1] : last_sample_, samples[i]);
+      TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> actual,
+                            device.Run(Join(graph_, call), follows));
       TARE_ASSIGN_OR_RETURN(const int64_t mismatches, CountMismatches(OneCall(outputs, i), actual));
       if (mismatches > 0 && verdict.mismatches == 0) {
         const auto sample = samples.empty() ? std::nullopt : std::optional(samples[i]);
@@ -116,6 +120,7 @@ Status Validator::Compare(std::span<const Array> inputs, std::span<const int64_t
     }
     return {};
   });
+  if (!samples.empty()) last_sample_ = samples.back();
   return {};
 }
 

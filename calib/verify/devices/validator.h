@@ -30,8 +30,10 @@ class Validator {
   void Load(std::span<const std::byte> file, const Graph& graph, int threads);
 
   // Runs a batch of calls everywhere. `samples` has each call's index in the data, or
-  // nothing if they are not from it. With float layers, every layer is checked too.
-  Status Compare(std::span<const Array> inputs, std::span<const int64_t> samples);
+  // nothing if they are not from it. With float layers, every layer is checked too. Where a call is
+  // the next step of a stream in `layout`, each target carries its own state.
+  Status Compare(std::span<const Array> inputs, std::span<const int64_t> samples,
+                 const DataLayout& layout = {});
 
   std::span<const Verdict> verdicts() const { return verdicts_; }
 
@@ -48,6 +50,7 @@ class Validator {
   Graph graph_;
   std::unique_ptr<Engine> simulator_;
   std::unique_ptr<LayerChecker> layers_;
+  int64_t last_sample_ = INT64_MIN;
 };
 
 }  // namespace tare

@@ -11,6 +11,7 @@
 #include "calib/scheme/recipe/pattern.h"
 #include "models/graph/roles.h"
 #include "models/graph/selection.h"
+#include "models/graph/states.h"
 #include "models/quant/parts.h"
 #include "models/quant/placement.h"
 
@@ -100,6 +101,17 @@ std::optional<OutputKind> StatedKind(const OutputKinds& kinds, std::string_view 
   });
   if (found == kinds.end()) return std::nullopt;
   return static_cast<OutputKind>(found - kinds.begin());
+}
+
+OutputKinds IgnoringStates(const Graph& graph, OutputKinds kinds) {
+  const std::vector<size_t> results = FindResults(graph);
+  auto& ignored = kinds[static_cast<size_t>(OutputKind::kIgnored)];
+  for (const Recurrence& state : graph.states) {
+    const std::string& name = graph.outputs[state.output].name;
+    if (std::ranges::count(results, state.output) > 0 || StatedKind(kinds, name)) continue;
+    (ignored ? *ignored : ignored.emplace()).push_back(name);
+  }
+  return kinds;
 }
 
 Status CheckOutputKinds(const Graph& graph, const OutputKinds& kinds) {

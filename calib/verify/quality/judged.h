@@ -31,6 +31,8 @@ std::vector<ValueId> JudgedValues(const Graph& graph, bool after_selection = tru
 
 // What the user has said of that output.
 std::optional<OutputKind> StatedKind(const OutputKinds& kinds, std::string_view output);
+// For a closed loop, in which an error of a state counts by what it does to later results.
+OutputKinds IgnoringStates(const Graph& graph, OutputKinds kinds);
 // Each pattern must match an output, and no output may have two kinds.
 Status CheckOutputKinds(const Graph& graph, const OutputKinds& kinds);
 

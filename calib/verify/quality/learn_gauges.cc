@@ -9,6 +9,7 @@
 #include "calib/data/batch_axis.h"
 #include "calib/data/tokens.h"
 #include "calib/verify/quality/judged.h"
+#include "models/graph/states.h"
 #include "models/quant/parts.h"
 
 namespace tare {
@@ -103,7 +104,7 @@ OutputKind GuessKind(const Graph& graph, const JudgedTensor& tensor, const Gauge
       gauge.coordinates.sum().item<int64_t>() >= kLeastCoordinates &&
       ShareOf(gauge.coordinates) >= 0.25)
     return OutputKind::kPixels;
-  if (graph.outputs.size() == 1 && rows.size(1) == 1 && columns > 2 && !is_one_score &&
+  if (HasOneResult(graph) && rows.size(1) == 1 && columns > 2 && !is_one_score &&
       IsSkewed(gauge.Centered(rows)))
     return OutputKind::kClasses;
   // A detector says no to nearly all of its anchors.

@@ -36,6 +36,9 @@ class Tensor(ctypes.Structure):
         ("scale", ctypes.c_float),
         ("zero_point", ctypes.c_int32),
         ("type", c_int),
+        ("index_limit", c_size_t),
+        ("only_value", POINTER(ctypes.c_int64)),
+        ("tied_to", c_char_p),
     )
 
 
@@ -105,3 +108,7 @@ context_self_test = _checked("context_self_test", c_void_p)
 context_set_input = _checked("context_set_input", c_void_p, c_char_p, c_int, c_void_p, c_size_t)
 context_run = _checked("context_run", c_void_p)
 context_get_output = _checked("context_get_output", c_void_p, c_char_p, c_int, c_void_p, c_size_t)
+context_reset_state = _checked("context_reset_state", c_void_p)
+context_state_bytes = _declare("context_state_bytes", c_size_t, c_void_p)
+context_save_state = _checked("context_save_state", c_void_p, c_void_p, c_size_t)
+context_restore_state = _checked("context_restore_state", c_void_p, c_char_p, c_size_t)

@@ -1,5 +1,6 @@
 """One of the runtime's contexts, which serves one thread at a time."""
 
+import ctypes
 from collections.abc import Mapping
 
 import numpy as np
@@ -28,6 +29,15 @@ class Context:
         inputs = list(c.entries(c.context_input, self._handle))
         self.inputs = {c.decode(tensor.name): _declared_shape(tensor) for tensor in inputs}
         self.integer_inputs = {c.decode(each.name) for each in inputs if each.type in _INTEGERS}
+        # By input, the output that it takes.
+        self.states = {
+            c.decode(each.name): c.decode(each.tied_to) for each in inputs if each.tied_to
+        }
+        self.constants = {
+            c.decode(each.name): np.full(each.shape[: each.rank], each.only_value[0])
+            for each in inputs
+            if each.only_value
+        }
         outputs = c.entries(c.context_output, self._handle)
         self.outputs = {c.decode(tensor.name): tensor for tensor in outputs}
 
@@ -57,3 +67,14 @@ class Context:
 
     def self_test(self) -> None:
         c.context_self_test(self._handle)
+
+    def reset_state(self) -> None:
+        c.context_reset_state(self._handle)
+
+    def save_state(self) -> bytes:
+        buffer = ctypes.create_string_buffer(c.context_state_bytes(self._handle))
+        c.context_save_state(self._handle, buffer, len(buffer))
+        return buffer.raw
+
+    def restore_state(self, saved: bytes) -> None:
+        c.context_restore_state(self._handle, saved, len(saved))

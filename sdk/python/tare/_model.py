@@ -1,9 +1,11 @@
 """A loaded model, and the contexts that its callers take turns with."""
 
 import contextlib
+import copy
 import ctypes
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
@@ -18,6 +20,9 @@ from ._error import Error
 class Model:
     """A .tare file, ready to run. Several threads may call it at once, and share its weights.
 
+    A model with state is one stream: each run goes on from the last, and calls take turns. Use
+    `new_stream` for another.
+
     Args:
         path: The file is mapped: while it is open, replace it only by renaming another over it.
         threads: How many each call uses. The results do not depend on it.
@@ -26,6 +31,7 @@ class Model:
     Attributes:
         inputs: Each input's shape. A string is a dimension that follows the arrays.
         outputs: The outputs' names.
+        states: By input, the output that it takes in the next run. The two above leave those out.
         metadata: The source model's.
     """
 
@@ -43,13 +49,17 @@ class Model:
         self._handle = c.Handle(c.model_free)
         c.model_load_file(os.fsencode(path), ctypes.byref(options), self._handle.address())
         self._threads = threads
-        context = Context(self._handle, threads)
-        self._idle = [context]
+        context = self._start()
         self._integer_inputs = context.integer_inputs
+        self._constants = context.constants
 
         properties = c.entries(c.model_metadata, self._handle)
-        self.inputs: Mapping[str, Shape] = MappingProxyType(context.inputs)
-        self.outputs: tuple[str, ...] = tuple(context.outputs)
+        self.states: Mapping[str, str] = MappingProxyType(context.states)
+        self.inputs: Mapping[str, Shape] = MappingProxyType(
+            {name: shape for name, shape in context.inputs.items() if name not in self.states}
+        )
+        results = [name for name in context.outputs if name not in self.states.values()]
+        self.outputs: tuple[str, ...] = tuple(results or context.outputs)
         self.metadata: Mapping[str, str] = MappingProxyType(
             {c.decode(entry.key): c.decode(entry.value) for entry in properties}
         )
@@ -59,12 +69,15 @@ class Model:
 
         Named dimensions, such as the batch size, follow the arrays. If the first axis is fixed
         instead, the arrays may hold several batches, and the results are joined on that axis.
+        An input that can have only one value may be left out.
         """
+        if self._constants and isinstance(inputs, Mapping):
+            inputs = {**self._constants, **inputs}
         binding = bind(self.inputs, self._integer_inputs, inputs)
         with self._context() as context:
             context.resize(binding.sizes)
             if binding.calls > 1:
-                return _run_in_batches(context, binding)
+                return _run_in_batches(context, binding, self.outputs)
             context.run(binding.arrays)
             # Only now, since a shape may depend on the data.
             outputs = {
@@ -79,8 +92,38 @@ class Model:
         with self._context() as context:
             context.self_test()
 
+    def reset_state(self) -> None:
+        """Starts the stream anew."""
+        with self._context() as context:
+            context.reset_state()
+
+    def save_state(self) -> bytes:
+        """The state, for `restore_state` of any stream of the same file."""
+        with self._context() as context:
+            return context.save_state()
+
+    def restore_state(self, saved: bytes) -> None:
+        with self._context() as context:
+            context.restore_state(bytes(memoryview(saved)))
+
+    def new_stream(self) -> "Model":
+        """The same model, with its weights shared and a state of its own at zero."""
+        stream = copy.copy(self)
+        stream._start()
+        return stream
+
+    def _start(self) -> Context:
+        context = Context(self._handle, self._threads)
+        self._idle = [context]
+        self._turn = threading.Lock()
+        return context
+
     @contextlib.contextmanager
     def _context(self) -> Iterator[Context]:
+        if self.states:
+            with self._turn:
+                yield self._idle[0]
+            return
         # A list's pop and append are atomic.
         try:
             context = self._idle.pop()
@@ -92,11 +135,11 @@ class Model:
             self._idle.append(context)
 
 
-def _run_in_batches(context: Context, binding: Binding) -> dict[str, Array]:
+def _run_in_batches(context: Context, binding: Binding, names: tuple[str, ...]) -> dict[str, Array]:
     calls = binding.calls
     batch_sizes = {len(array) // calls for array in binding.arrays.values()}
     outputs = {}
-    for name in context.outputs:
+    for name in names:
         shape = context.output_shape(name)
         if not shape or batch_sizes != {shape[0]}:
             raise Error(

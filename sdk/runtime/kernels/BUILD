@@ -30,6 +30,7 @@ device_library(
         "scan.cc",
         "scatter.cc",
         "softmax.cc",
+        "strided_copy.h",
         "table.h",
         "through_float.cc",
         "tiling.h",

@@ -5,6 +5,7 @@
 
 #include "sdk/arith/sampling.h"
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/kernels/strided_copy.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -15,29 +16,46 @@ class GatherStep : public Step {
   using Step::Step;
 
   Result<size_t> Reshape() override {
-    last_ = output().sizes.size() - 1;
-    while (last_ > 0 && IsRun(last_) && from(last_) == to(last_)) --last_;
+    size_t stride = length_ = input().element_bytes();
+    offset_ = 0;
+    for (outer_axes_ = output().sizes.size(); outer_axes_ > 0; --outer_axes_) {
+      const size_t axis = outer_axes_ - 1;
+      const Sources all = SourcesFrom(axis, 0);
+      if (to(axis) > 1 && (length_ != stride || all.step != 1 || all.count != to(axis))) break;
+      offset_ += static_cast<size_t>(all.first) * stride;
+      length_ *= output().sizes[axis];
+      stride *= input().sizes[axis];
+    }
     return size_t{0};
   }
 
   Status Run() override {
-    Copy(0, input().bytes(), output().data);
+    if (outer_axes_ == 0) {
+      std::memcpy(output().data, input().data + offset_, length_);
+    } else {
+      Copy(0, input().bytes(), output().data);
+    }
     return {};
   }
 
  protected:
+  // The entries of the input for `count` positions in a row.
+  struct Sources {
+    int64_t first = 0;
+    int64_t step = 1;
+    int64_t count = 1;
+  };
+
   int64_t from(size_t axis) const { return static_cast<int64_t>(input().sizes[axis]); }
   int64_t to(size_t axis) const { return static_cast<int64_t>(output().sizes[axis]); }
 
  private:
-  virtual int64_t Source(size_t axis, int64_t position) const = 0;
-  // Whether each source is one past the one before.
-  virtual bool IsRun(size_t axis) const = 0;
+  virtual Sources SourcesFrom(size_t axis, int64_t position) const = 0;
 
-  static std::byte* Repeat(std::span<const std::byte> block, size_t times, std::byte* next) {
-    const size_t bytes = block.size() * times;
-    std::memcpy(next, block.data(), block.size());
-    for (size_t done = block.size(); done < bytes; done *= 2) {
+  std::byte* Repeat(const std::byte* piece, size_t times, std::byte* next) const {
+    const size_t bytes = length_ * times;
+    std::memcpy(next, piece, length_);
+    for (size_t done = length_; done < bytes; done *= 2) {
       std::memcpy(next + done, next, std::min(done, bytes - done));
     }
     return next + bytes;
@@ -46,22 +64,28 @@ class GatherStep : public Step {
   // Returns the end of what it wrote.
   std::byte* Copy(size_t axis, std::span<const std::byte> block, std::byte* next) const {
     const size_t stride = block.size() / input().sizes[axis];
-    if (axis == last_ && from(axis) == 1) return Repeat(block, output().sizes[axis], next);
-    const size_t together = axis == last_ && IsRun(axis) ? output().sizes[axis] : 1;
-    for (int64_t i = 0; i < to(axis); i += static_cast<int64_t>(together)) {
-      const auto part = block.subspan(Source(axis, i) * stride, together * stride);
-      if (axis < last_) {
-        next = Copy(axis + 1, part, next);
-      } else {
-        std::memcpy(next, part.data(), part.size());
-        next += part.size();
+    const bool is_last = axis + 1 == outer_axes_;
+    if (is_last && from(axis) == 1) return Repeat(&block[offset_], output().sizes[axis], next);
+    for (int64_t position = 0; position < to(axis);) {
+      const auto [first, step, count] = SourcesFrom(axis, position);
+      position += count;
+      if (is_last) {
+        CopyStrided(&block[first * stride + offset_],
+                    static_cast<ptrdiff_t>(step * static_cast<int64_t>(stride)), next, length_,
+                    length_, count);
+        next += count * length_;
+        continue;
       }
+      for (int64_t i = 0; i < count; ++i)
+        next = Copy(axis + 1, block.subspan((first + i * step) * stride, stride), next);
     }
     return next;
   }
 
-  // The axes after this one are copied whole.
-  size_t last_ = 0;
+  // The axes after these give one piece of memory: so many bytes, at this offset.
+  size_t outer_axes_ = 0;
+  size_t length_ = 0;
+  size_t offset_ = 0;
 };
 
 class SliceStep : public GatherStep {
@@ -69,11 +93,11 @@ class SliceStep : public GatherStep {
   SliceStep(Wiring wiring, const schema::Slice& op) : GatherStep(std::move(wiring)), op_(op) {}
 
  private:
-  SliceAxis Along(size_t axis) const { return format::AxisOf(*op_.axes()->Get(axis)); }
-  int64_t Source(size_t axis, int64_t position) const override {
-    return Along(axis).First(from(axis)) + position * Along(axis).step;
+  Sources SourcesFrom(size_t axis, int64_t position) const override {
+    const SliceAxis along = format::AxisOf(*op_.axes()->Get(axis));
+    const int64_t count = to(axis) - position;
+    return {along.First(from(axis)) + position * along.step, count > 1 ? along.step : 1, count};
   }
-  bool IsRun(size_t axis) const override { return Along(axis).step == 1; }
 
   const schema::Slice& op_;
 };
@@ -83,11 +107,12 @@ class PadStep : public GatherStep {
   PadStep(Wiring wiring, const schema::Pad& op) : GatherStep(std::move(wiring)), op_(op) {}
 
  private:
-  int64_t Source(size_t axis, int64_t position) const override {
-    return PadSource(static_cast<PadMode>(op_.mode()), position - op_.before()->Get(axis),
-                     from(axis));
+  Sources SourcesFrom(size_t axis, int64_t position) const override {
+    const int64_t inside = position - op_.before()->Get(axis);
+    if (inside >= 0 && inside < from(axis))
+      return {inside, 1, std::min(from(axis) - inside, to(axis) - position)};
+    return {PadSource(static_cast<PadMode>(op_.mode()), inside, from(axis))};
   }
-  bool IsRun(size_t axis) const override { return from(axis) == to(axis); }
 
   const schema::Pad& op_;
 };
@@ -98,13 +123,12 @@ class NearestStep : public GatherStep {
       : GatherStep(std::move(wiring)), op_(op) {}
 
  private:
-  int64_t Source(size_t axis, int64_t position) const override {
-    if (IsRun(axis)) return position;
-    return format::AxisOf(axis == 1 ? op_.sampling()->rows() : op_.sampling()->columns())
-        .Around(position, from(axis), to(axis))
-        .Nearest(static_cast<NearestRule>(op_.rule()));
+  Sources SourcesFrom(size_t axis, int64_t position) const override {
+    if (axis == 0 || axis == 3) return {position, 1, to(axis) - position};
+    return {format::AxisOf(axis == 1 ? op_.sampling()->rows() : op_.sampling()->columns())
+                .Around(position, from(axis), to(axis))
+                .Nearest(static_cast<NearestRule>(op_.rule()))};
   }
-  bool IsRun(size_t axis) const override { return axis == 0 || axis == 3; }
 
   const schema::ResizeNearest& op_;
 };

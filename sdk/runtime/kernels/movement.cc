@@ -1,9 +1,9 @@
-#include <cstring>
 #include <memory>
 #include <span>
 #include <utility>
 
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/kernels/strided_copy.h"
 
 namespace tare::runtime::kernels {
 namespace {
@@ -18,9 +18,7 @@ class ConcatStep : public Step {
     std::byte* column = output().data;
     for (const Operand* part : inputs()) {
       const size_t length = part->bytes().size() / rows;
-      for (size_t row = 0; row < rows && length > 0; ++row) {
-        std::memcpy(column + row * stride, part->data + row * length, length);
-      }
+      CopyStrided(part->data, static_cast<ptrdiff_t>(length), column, stride, length, rows);
       column += length;
     }
     return {};
