@@ -54,6 +54,9 @@ Result<Tensor> EmitProduct(SourceNode node, const Tensor& x, const Reduction& ov
 Result<Tensor> EmitReduction(const SourceNode& node, Statistic statistic, const Tensor& x,
                              const std::vector<int32_t>& axes, bool keep_dims) {
   if (axes.empty()) return x;
+  // As a reshape, it does not hide what gave the entries, such as the sigmoid of a probability.
+  if (!x.holds_integers() && ElementCount(Permuted(x.shape, axes)) == 1)
+    return keep_dims ? x : EmitSqueeze(node, x, {axes.begin(), axes.end()});
   const Reduction over{axes, keep_dims};
   if (statistic == Statistic::kProduct) return EmitProduct(node, x, over);
   if (statistic == Statistic::kMax) return node.Emit(Reduce{over, ReduceFunction::kMax}, {x});

@@ -254,6 +254,16 @@ TEST(ImportTest, AnOutputMayBeAConstant) {
               ElementsAre(2, 3));
 }
 
+TEST(ImportTest, AMeanOfOneEntryLeavesNoLayer) {
+  TestModel model;
+  model.Input("x", {2, 1}).Node("Sigmoid", {"x"}, "p");
+  model.Node("ReduceMean", {"p"}, "y", {{"axes", List{1}}, {"keepdims", 0}}).Output("y");
+  const Graph graph = Must(ImportOnnx(model.Write()));
+  for (const Node& node : graph.nodes) EXPECT_FALSE(Reduces(node.op));
+  EXPECT_EQ(graph.values[graph.outputs[0].value].shape, Shape{2});
+  EXPECT_THAT(RunReference(graph, {{0, 0}})[0], ElementsAre(0.5, 0.5));
+}
+
 TEST(ImportTest, StartsAtTheTensorsThatInputsNames) {
   TestModel model;
   model.Input("x", {2}).Node("Abs", {"x"}, "known").Node("Mystery", {"known"}, "unknown");

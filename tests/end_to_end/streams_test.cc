@@ -1,11 +1,11 @@
 // Models with state run in a closed loop, in every command.
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <iterator>
 #include <span>
 #include <string>
 #include <vector>
-#include <cstdlib>
 
 #include "tests/end_to_end/training_fixture.h"
 
