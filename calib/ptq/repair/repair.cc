@@ -18,7 +18,12 @@ namespace tare::repair {
 namespace {
 
 // A measurement on few samples may flatter a model, so it must pass the floor by that much.
-double MarginDb(size_t samples) { return std::min(1.5 + 25 / static_cast<double>(samples), 4.0); }
+double MarginDb(const CalibrationData& data) {
+  // Short clips of the very recordings that it was calibrated on show little of its drift.
+  constexpr double kMarginOfStreams = 8;
+  if (data.feeder().layout().has_streams()) return kMarginOfStreams;
+  return std::min(1.5 + 25 / static_cast<double>(data.MeasuredSamples().size()), 4.0);
+}
 
 // What a round may change.
 struct Changes {
@@ -76,8 +81,7 @@ class Repair {
         asked_(model.recipe()),
         quick_(WithoutRefinement(asked_)),
         choices_(model.float_graph(), asked_),
-        aim_db_(std::min(asked_.quality.floor_db() + MarginDb(data.MeasuredSamples().size()),
-                         kMostDb)) {}
+        aim_db_(std::min(asked_.quality.floor_db() + MarginDb(data), kMostDb)) {}
 
   Result<Calibration> Run(std::unique_ptr<Prepared>& model) {
     TARE_ASSIGN_OR_RETURN(best_, Try(quick_, {}));
