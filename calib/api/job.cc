@@ -153,7 +153,9 @@ Status Job::CalibrateAsResumed() {
 std::string Job::OriginMark() const {
   if (options_.resumes_old_run()) return "";
   if (options_.resumes_unrepaired_run()) return std::string(JobOptions::kCalibratedApart);
-  const std::string recipe = ToToml(asked_);
+  Recipe asked = asked_;
+  asked.quality.floor.reset();
+  const std::string recipe = ToToml(asked);
   return fmt::format("{}{}{:016x})", JobOptions::kCalibratedApart, JobOptions::kRepairedFrom,
                      format::Xxh64(std::as_bytes(std::span(recipe)), /*seed=*/0));
 }
@@ -210,13 +212,20 @@ Result<double> Job::ScoreEpoch() {
   return builder_->Signed(score.value);
 }
 
-// The loss is not the measure of quality, so distillation may lower the one and miss the other's
-// floor.
-Status Job::KeepStartIfBetter(const Graph& start, TrainingReport& report) {
+// Empty if the model that distillation found best is to be trusted over its start.
+Result<std::string> Job::FindDoubt(const Graph& start, const TrainingOutcome& trained) {
+  const TrainingReport& report = trained.report;
   const bool imitates = report.loss_name.starts_with("distill") && options_.metric_command.empty();
-  if (!is_tares_choice_ || !imitates || report.stopped || report.best_epoch == 0 ||
-      !workers_.is_leader())
-    return {};
+  if (!imitates || report.stopped || report.best_epoch == 0 || !workers_.is_leader())
+    return std::string();
+  // The best of many epochs wins on a few samples by luck.
+  constexpr double kLuckOfOneSample = 0.5;
+  const double luck = kLuckOfOneSample / static_cast<double>(trained.held_out_samples);
+  if (asked_.training.adaptive &&
+      report.best_held_out_loss > (1 - luck) * report.initial_held_out_loss)
+    return std::string("that gain may be chance");
+  if (!is_tares_choice_) return std::string();
+  // The loss is not the measure of quality, so the one may fall while the other misses its floor.
   CalibrationData& data = builder_->data();
   const auto quality_of = [&](const Graph& graph) -> Result<double> {
     TARE_ASSIGN_OR_RETURN(const Assessment found,
@@ -224,18 +233,12 @@ Status Job::KeepStartIfBetter(const Graph& start, TrainingReport& report) {
                                  {.kinds = asked_.quality.kinds, .device = prepared_->device()}));
     return found.quality.db();
   };
-  TARE_ASSIGN_OR_RETURN(const Graph trained, prepared_->Calibrated());
-  TARE_ASSIGN_OR_RETURN(const double after, quality_of(trained));
-  if (after >= asked_.quality.floor_db()) return {};
+  TARE_ASSIGN_OR_RETURN(const Graph end, prepared_->Calibrated());
+  TARE_ASSIGN_OR_RETURN(const double after, quality_of(end));
+  if (after >= asked_.quality.floor_db()) return std::string();
   TARE_ASSIGN_OR_RETURN(const double before, quality_of(start));
-  if (before <= after) return {};
-  LogWarning(
-      "training lowered the quality from {:.1f} to {:.1f} dB, below the floor, so the untrained "
-      "model is kept",
-      before, after);
-  report.best_epoch = 0;
-  report.best_held_out_loss = report.initial_held_out_loss;
-  return prepared_->ContinueFrom(start);
+  if (before <= after) return std::string();
+  return fmt::format("the quality fell from {:.1f} to {:.1f} dB, below the floor", before, after);
 }
 
 Result<TrainingOutcome> Job::Train(TrainingOptions training) {
@@ -252,9 +255,13 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
   // Reading a batch takes longer than a GPU's step, so it pays to keep the data in memory.
   const int64_t window_bytes =
       std::max(kWindowBytes, prepared_->device().is_cpu() ? 0 : AvailableHostMemory() / 4);
+  // The start would look better than it is on the samples that it was fitted to.
+  const std::vector<int64_t> unfitted =
+      options_.init.empty() ? std::vector<int64_t>()
+                            : LeftOutByCalibration(model_.graph, recipe, builder_->data());
   TARE_ASSIGN_OR_RETURN(const TrainingData data,
                         OpenTrainingData(feeder, options_.data.path, model_.graph, recipe,
-                                         window_bytes, workers_.shard()));
+                                         window_bytes, workers_.shard(), unfitted));
   for (const std::string& note : data.notes) {
     LogNote("{}: {}", options_.data.path.string(), note);
   }
@@ -283,18 +290,21 @@ Result<TrainingOutcome> Job::Train(TrainingOptions training) {
                       OriginMark());
   };
   TARE_ASSIGN_OR_RETURN(TrainingReport report, WithinMemory(batch_size, train));
-  TARE_RETURN_IF_ERROR(KeepStartIfBetter(start, report));
   for (EpochScores& epoch : history) {
     if (epoch.metric) epoch.metric = builder_->Signed(*epoch.metric);
   }
-  const int64_t epochs = report.epochs;
-  TrainingOutcome outcome{std::move(report),
-                          epochs,
-                          std::ssize(data.training_samples),
-                          data.held_out_samples,
-                          std::move(history),
-                          training.checkpoint,
-                          data.is_augmented};
+  TrainingOutcome outcome{.report = std::move(report),
+                          .samples = std::ssize(data.training_samples),
+                          .held_out_samples = data.held_out_samples,
+                          .history = std::move(history),
+                          .checkpoint = training.checkpoint,
+                          .augmented = data.is_augmented};
+  TARE_ASSIGN_OR_RETURN(outcome.doubt, FindDoubt(start, outcome));
+  if (!outcome.doubt.empty()) {
+    outcome.report.best_epoch = 0;
+    outcome.report.best_held_out_loss = outcome.report.initial_held_out_loss;
+    TARE_RETURN_IF_ERROR(prepared_->ContinueFrom(start));
+  }
   if (outcome.report.best_epoch == 0)
     outcome.advice = AdviseOnTraining(recipe.training, prepared_->graph(), outcome);
   return outcome;

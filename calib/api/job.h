@@ -46,7 +46,7 @@ class Job {
   Status RepairForSearch();
   Status Search();
   std::string OriginMark() const;
-  Status KeepStartIfBetter(const Graph& start, TrainingReport& report);
+  Result<std::string> FindDoubt(const Graph& start, const TrainingOutcome& trained);
   Result<double> ScoreEpoch();
   Status WriteReport(std::span<const std::byte> file, QuantizationOutcome& outcome);
 

@@ -114,6 +114,7 @@ Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> fil
   }
   outcome.held_out = eval_data_ || (options_.trains ? measured_ != data_->MeasuredSamples()
                                                     : !data_->unseen().empty());
+  outcome.chose_epoch = outcome.held_out && options_.trains && !eval_data_;
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "calib/base/messages.h"
@@ -38,6 +39,11 @@ class FirstBatches : public Batches {
   std::string mark_;
 };
 
+void Draw(const Graph& float_graph, const Recipe& recipe, CalibrationData& data) {
+  data.Draw(recipe.calibration.samples, recipe.seed, recipe.calibration.held_out,
+            /*sets_aside=*/repair::MayRepair(float_graph, recipe));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Prepared>> PrepareModel(const Graph& float_graph, const Recipe& recipe,
@@ -59,9 +65,21 @@ void AdoptPreprocessing(const Prepared& prepared, ModelFile& file) {
 }
 
 Status DrawCalibrationData(const Graph& float_graph, const Recipe& recipe, CalibrationData& data) {
-  data.Draw(recipe.calibration.samples, recipe.seed, recipe.calibration.held_out,
-            /*sets_aside=*/repair::MayRepair(float_graph, recipe));
+  Draw(float_graph, recipe, data);
   return recipe.calibration.keep_outliers == true ? Status() : DropOutliers(float_graph, data);
+}
+
+std::vector<int64_t> LeftOutByCalibration(const Graph& float_graph, const Recipe& recipe,
+                                          CalibrationData data) {
+  const std::vector<int64_t> all = data.samples();
+  Draw(float_graph, recipe, data);
+  // The other steps lie between those that it used.
+  if (data.feeder().layout().has_streams()) return data.unseen();
+  std::vector<int64_t> fitted;
+  std::ranges::set_difference(data.samples(), data.unseen(), std::back_inserter(fitted));
+  std::vector<int64_t> left_out;
+  std::ranges::set_difference(all, fitted, std::back_inserter(left_out));
+  return left_out;
 }
 
 void AllowForNoData(const Graph& float_graph, Recipe& recipe) {

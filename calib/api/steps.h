@@ -31,6 +31,10 @@ void AdoptPreprocessing(const Prepared& prepared, ModelFile& file);
 // drops those at a wrong scale.
 Status DrawCalibrationData(const Graph& float_graph, const Recipe& recipe, CalibrationData& data);
 
+// The samples of `data` that a calibration with this recipe is not fitted to. They ascend.
+std::vector<int64_t> LeftOutByCalibration(const Graph& float_graph, const Recipe& recipe,
+                                          CalibrationData data);
+
 // For a model that is quantized without data: keeps in float what only data could show to be safe.
 void AllowForNoData(const Graph& float_graph, Recipe& recipe);
 

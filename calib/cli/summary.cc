@@ -51,6 +51,13 @@ std::string DescribeBestEpoch(const TrainingOutcome& training) {
   const std::string subject =
       fmt::format("On {}, the loss ({})", FormatCount(training.held_out_samples, "held-out sample"),
                   report.loss_name);
+  if (!training.doubt.empty()) {
+    return fmt::format(
+        "{} fell from {:.4g} to {:.4g}. But {}, so the untrained model was kept.\n", subject,
+        report.initial_held_out_loss,
+        std::ranges::min(training.history, {}, &EpochScores::held_out_loss).held_out_loss,
+        training.doubt);
+  }
   return report.best_epoch > 0
              ? fmt::format("{} fell from {:.4g} to {:.4g}, in epoch {}.\n", subject,
                            report.initial_held_out_loss, report.best_held_out_loss,
@@ -74,19 +81,24 @@ std::string DescribeWork(const QuantizationOutcome& outcome) {
   text += DescribeMethods(outcome.methods);
   if (outcome.search) text += DescribeSearch(*outcome.search);
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint, augmented,
-                 advice] = *outcome.training;
-    text += fmt::format("Trained on {}{} for {}: {}", augmented ? "varied copies of " : "",
-                        FormatCount(samples, "sample"), FormatCount(epochs, "epoch"),
-                        FormatCount(report.steps, "step"));
+    const TrainingOutcome& training = *outcome.training;
+    const TrainingReport& report = training.report;
+    text += fmt::format("Trained on {}{} for {}: {}", training.augmented ? "varied copies of " : "",
+                        FormatCount(training.samples, "sample"),
+                        FormatCount(report.epochs, "epoch"), FormatCount(report.steps, "step"));
     if (report.median_step_ms > 0) text += " of " + FormatMilliseconds(report.median_step_ms);
     text += report.shortened ? ". It ended early, since it had stopped gaining.\n" : ".\n";
-    text += DescribeBestEpoch(*outcome.training);
-    if (!advice.empty()) text += advice + "\n";
+    text += DescribeBestEpoch(training);
+    if (!training.advice.empty()) text += training.advice + "\n";
   }
   const int64_t samples = outcome.assessment.samples;
   if (outcome.generated) {
     return text + "Its accuracy is not known: that takes real samples, as --data.\n";
+  }
+  if (outcome.chose_epoch) {
+    return text + fmt::format(
+                      "Measured on the {} that chose the epoch (pass --eval-data to use others).\n",
+                      FormatCount(samples, "held-out sample"));
   }
   const bool unseen = outcome.held_out || (outcome.calibration_samples == 0 && !outcome.training);
   return text +

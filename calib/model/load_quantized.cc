@@ -15,6 +15,7 @@
 #include "calib/base/interface/closeness.h"
 #include "calib/data/images/preprocess_options.h"
 #include "calib/scheme/quantizers/names.h"
+#include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/plan.h"
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
@@ -143,13 +144,12 @@ bool IsOfKind(const AffineParams& grid, GridKind kind) {
 }
 
 // For each layer with weights: its name, and "4 bits" or "float" for one of its operands.
-std::vector<std::pair<std::string, std::string>> WidthsOf(const Graph& graph, size_t operand) {
-  std::vector<std::pair<std::string, std::string>> widths;
+std::map<std::string, std::string> WidthsOf(const Graph& graph, size_t operand) {
+  std::map<std::string, std::string> widths;
   for (const Node& node : graph.nodes) {
     if (!HasWeights(node.op) || IsRescaling(node)) continue;
     const AffineParams* grid = AnyGridOf(graph.values[node.inputs[operand]]);
-    widths.emplace_back(node.name,
-                        grid == nullptr ? "float" : fmt::format("{} bits", BitsOf(*grid)));
+    widths.emplace(node.name, grid == nullptr ? "float" : fmt::format("{} bits", BitsOf(*grid)));
   }
   return widths;
 }
@@ -230,6 +230,7 @@ Result<Graph> LoadQuantized(Graph frozen, const Graph& float_graph) {
 
 Status CheckFitsRecipe(const Graph& loaded, const Graph& float_graph, const Recipe& recipe) {
   TARE_ASSIGN_OR_RETURN(const Graph placed, Place(float_graph, recipe));
+  const std::vector<FixedRoundings> fixed = FindFixedRoundings(float_graph, recipe);
   for (const auto& [target, operand, role] :
        {std::tuple(&Rule::weights, Weighted::kWeights, "weights"),
         std::tuple(&Rule::activations, size_t{0}, "input")}) {
@@ -237,13 +238,19 @@ Status CheckFitsRecipe(const Graph& loaded, const Graph& float_graph, const Reci
     for (const Rule& rule : recipe.rules) asked = asked || rule.keep_float || (rule.*target).bits;
     const auto found = WidthsOf(loaded, operand);
     const auto wanted = WidthsOf(placed, operand);
-    const auto [has, wants] = std::ranges::mismatch(found, wanted);
-    if (!asked || has == found.end() || wants == wanted.end()) continue;
-    return InvalidArgument(
-        fmt::format("layer '{}' has its {} at {} there, and {} are asked for; training keeps the "
-                    "file's widths, "
-                    "so leave them out, or calibrate anew",
-                    has->first, role, has->second, wants->second));
+    for (size_t i = 0; asked && i < float_graph.nodes.size(); ++i) {
+      const Node& node = float_graph.nodes[i];
+      const auto has = found.find(node.name);
+      const auto wants = wanted.find(node.name);
+      // A repair may have raised what the recipe leaves open.
+      const bool is_fixed =
+          (operand == 0 ? fixed[i].inputs : fixed[i].weights) || KeepsFloat(recipe, node);
+      if (!is_fixed || has == found.end() || wants == wanted.end() || *has == *wants) continue;
+      return InvalidArgument(
+          fmt::format("layer '{}' has its {} at {} there, and {} are asked for; training keeps the "
+                      "file's widths, so leave them out, or calibrate anew",
+                      node.name, role, has->second, wants->second));
+    }
   }
   for (const QuantizerPlan& plan : PlanQuantizers(loaded, recipe)) {
     const Value& value = loaded.values[plan.values[0]];

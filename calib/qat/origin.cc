@@ -16,6 +16,8 @@ Result<std::string> FingerprintOf(const Prepared& model) {
 }
 
 Recipe RecipeOfRun(Recipe recipe, const std::optional<Origin>& resumed) {
+  // It only judges the result, so a run that failed by it may be resumed with another.
+  recipe.quality.floor.reset();
   TrainingRecipe& training = recipe.training;
   if (resumed && resumed->recipe.find("\ntraining.adaptive = true\n") == std::string::npos)
     training.adaptive = false;

@@ -157,17 +157,17 @@ Json OutcomeAsJson(const QuantizationOutcome& outcome) {
   if (!outcome.simulate_only)
     json.update({{"values", found.values}, {"mismatches", found.mismatches}});
   if (outcome.training) {
-    const auto& [report, epochs, samples, held_out_samples, history, checkpoint, augmented,
-                 advice] = *outcome.training;
+    const TrainingOutcome& training = *outcome.training;
+    const TrainingReport& report = training.report;
     json.update({{"stopped", false},
                  {"steps", report.steps},
                  {"median_step_ms", report.median_step_ms},
-                 {"epochs", epochs},
+                 {"epochs", report.epochs},
                  {"shortened", report.shortened},
                  {"rate_share", report.rate_share},
-                 {"augmented", augmented},
-                 {"training_samples", samples},
-                 {"held_out_samples", held_out_samples},
+                 {"augmented", training.augmented},
+                 {"training_samples", training.samples},
+                 {"held_out_samples", training.held_out_samples},
                  {"loss", report.loss_name},
                  {"initial_held_out_loss", report.initial_held_out_loss},
                  {"best_held_out_loss", report.best_held_out_loss},

@@ -56,7 +56,7 @@ std::string_view Advise(const QuantizationOutcome& outcome) {
     return "It met the floor on --data, so --eval-data may be unlike that; calibrate on data of "
            "both "
            "kinds";
-  if (outcome.training) return "Use more bits, train for longer, or lower training.learning_rate";
+  if (outcome.training) return "Use more bits, more samples or a longer run";
   if (outcome.is_narrow) return "Use more bits, --recipe best, or `tare train`";
   return "Leave the precision to Tare, with the default recipe and --data, or use `tare train`";
 }

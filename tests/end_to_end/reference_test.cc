@@ -121,8 +121,11 @@ TEST_F(SourceFileTest, TfliteIsKnownByItsContentsAndTrains) {
 
 TEST_F(SourceFileTest, ADetectorDecodesExactlyInFloatAndTrains) {
   const fs::path inputs = TestData("detector_inputs.npz");
-  const Json trained = TareJson({"train", TestData("detector.onnx"), "--data", inputs, "-o",
-                                 quantized_, "--weight-bits=4", "--epochs=20"});
+  // Otherwise a gain on so few samples is taken for chance.
+  WriteBytes(folder_ / "recipe.toml", "training.adaptive = false");
+  const Json trained =
+      TareJson({"train", TestData("detector.onnx"), "--data", inputs, "-o", quantized_,
+                "--weight-bits=4", "--epochs=20", "--recipe", folder_ / "recipe.toml"});
   EXPECT_LT(trained.at("best_held_out_loss"), trained.at("initial_held_out_loss"));
   EXPECT_EQ(trained.at("outputs").at(0).at("parts").size(), 2);
   const Json inspected = TareJson({"inspect", quantized_});

@@ -191,7 +191,7 @@ TEST_F(RepairTest, TrainingAndTheSearchStartFromTheSameChoice) {
   resumed.emplace_back("--resume");
   TareJson(resumed);
   EXPECT_TRUE(ReadBytes(quantized_) == trained);
-  resumed.insert(resumed.end(), {"--floor", "25"});
+  resumed.insert(resumed.end(), {"--observer", "minmax"});
   EXPECT_THAT(Refusal(resumed), HasSubstr("a different recipe"));
 
   TareJson(Command("calibrate", {"--max-size", "1MB"}));

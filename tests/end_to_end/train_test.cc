@@ -92,6 +92,26 @@ TEST_F(TrainTest, ARunThatKeepsItsStartSaysWhatWouldHelp) {
   EXPECT_THAT(outcome.err, HasSubstr("training for up to 30 steps, which should take"));
   EXPECT_THAT(outcome.out,
               HasSubstr("the untrained model was kept.\nLower training.learning_rate"));
+  EXPECT_THAT(outcome.out, HasSubstr("Measured on the 50 held-out samples that chose the epoch"));
+}
+
+TEST_F(TrainTest, ASmallGainOnOneSampleIsTakenForChance) {
+  WriteNpz(data_, {{"x", RandomArray({5, 8})}});
+  int doubted = 0;
+  for (const char* seed : {"0", "1", "2", "3", "4", "5"}) {
+    const Arguments narrow{"--weight-bits", "4", "--seed", seed, "--recipe"};
+    const auto train = [&](const char* recipe) {
+      Arguments command = Command("train", narrow);
+      command.emplace_back(Recipe(recipe));
+      return Tare(command).out;
+    };
+    if (train("training.steps = 60").find("that gain may be chance") == std::string::npos) continue;
+    ++doubted;
+    const std::string kept = ReadBytes(quantized_);
+    train("training = { steps = 60, learning_rate = 50 }");
+    EXPECT_TRUE(ReadBytes(quantized_) == kept) << seed;
+  }
+  EXPECT_GT(doubted, 0);
 }
 
 TEST_F(TrainTest, FlagsOverrideTheRecipeAndInspectShowsWhatEachLayerGot) {
@@ -167,13 +187,27 @@ TEST_F(TrainTest, InitStartsFromAFileOfTheSameModel) {
   }
 }
 
+TEST_F(TrainTest, InitTakesARepairedFileAndIsJudgedOnSamplesThatItWasNotFittedTo) {
+  // Training would hold out 32, but calibration leaves out only 20.
+  WriteNpz(data_, {{"x", RandomArray({200, 8})}});
+  const fs::path init = folder_ / "init.tare";
+  const Arguments narrow{"--weight-bits", "3", "--recipe", Recipe("calibration.held_out = 0.1")};
+  Arguments calibrate{"calibrate", model_, "--data", data_, "-o", init, "--floor", "90"};
+  calibrate.insert(calibrate.end(), narrow.begin(), narrow.end());
+  EXPECT_THAT(Tare(calibrate).out,
+              AllOf(HasSubstr("float for"), HasSubstr("Measured on 20 unseen samples")));
+  Arguments train = Command("train", narrow);
+  train.insert(train.end(), {"--init", init, "--epochs", "1"});
+  EXPECT_EQ(TareJson(train).at("held_out_samples"), 20);
+}
+
 TEST_F(TrainTest, ARunSurvivesBadEvaluationData) {
   Array bad = samples_;
   bad.values.back() = NAN;
   WriteNpz(outputs_, {{"x", bad}});
   EXPECT_THAT(Refusal(Command("train", {"--eval-data", outputs_})), HasSubstr("add --resume"));
   EXPECT_THAT(Refusal(Command("train", {})), HasSubstr("pass --resume"));
-  EXPECT_EQ(TareJson(Command("train", {"--resume"})).at("median_step_ms"), 0);
+  EXPECT_EQ(TareJson(Command("train", {"--resume", "--floor", "0"})).at("median_step_ms"), 0);
 }
 
 TEST_F(TrainTest, ARegressionOfOneLayerLearnsAVectorOfTargetsAtEightBits) {

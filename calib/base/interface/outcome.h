@@ -18,7 +18,6 @@ namespace tare {
 
 struct TrainingOutcome {
   TrainingReport report;
-  int64_t epochs = 0;
   int64_t samples = 0;
   int64_t held_out_samples = 0;
   // An entry for the start, and one for each epoch.
@@ -27,6 +26,8 @@ struct TrainingOutcome {
   std::filesystem::path checkpoint;
   // Whether it trained on varied copies of the samples.
   bool augmented = false;
+  // Why the start was kept although the held-out loss fell, if it was.
+  std::string doubt;
   // What might help, if training did not beat its start.
   std::string advice;
 };
@@ -85,6 +86,8 @@ struct QuantizationOutcome {
   int64_t calibration_samples = 0;
   // Whether the assessment was on samples that neither calibration nor training used.
   bool held_out = false;
+  // Whether those were the samples by which training chose its best epoch.
+  bool chose_epoch = false;
   // Whether it was on generated inputs, for want of data.
   bool generated = false;
   // "int8", "W4A4"

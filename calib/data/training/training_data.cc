@@ -222,7 +222,8 @@ class WindowedBatches final : public Batches {
   Array token_labels_;
 };
 
-Result<std::vector<int64_t>> ChooseHeldOut(const Feeder& feeder, const Recipe& recipe) {
+Result<std::vector<int64_t>> ChooseHeldOut(const Feeder& feeder, const Recipe& recipe,
+                                           std::span<const int64_t> candidates) {
   const int64_t total = feeder.layout().samples;
   if (total < 2) {
     return InvalidArgument(
@@ -230,15 +231,22 @@ Result<std::vector<int64_t>> ChooseHeldOut(const Feeder& feeder, const Recipe& r
         "to choose the best model; give more data");
   }
   int64_t count = std::llround(recipe.training.held_out.value_or(kFixedHeldOut) * total);
-  // A handful would choose the best model by chance.
-  if (recipe.training.adaptive && !recipe.training.held_out)
-    count = std::max(count, std::min(kFewestMeasured, total / 6));
+  const bool is_open = recipe.training.adaptive && !recipe.training.held_out;
   const bool has_streams = feeder.layout().has_streams();
+  // A handful of samples, or one clip, would choose the best model by chance.
+  const int64_t fewest = has_streams ? 8 * kClipSteps : kFewestMeasured;
+  if (is_open) count = std::max(count, std::min(fewest, total / 6));
   count = std::clamp<int64_t>(count, 1, std::min(kMostHeldOut * (has_streams ? 4 : 1), total - 1));
+  const std::vector<int64_t> among = is_open && !candidates.empty()
+                                         ? std::vector(candidates.begin(), candidates.end())
+                                         : feeder.AllSamples();
+  if (count >= std::ssize(among)) return among;
   // The recipe's own seed would tend to choose calibration's samples.
   const uint64_t seed = RandomFor(Purpose::kHeldOut, recipe.seed)();
-  return has_streams ? ChooseClips(feeder.layout(), feeder.AllSamples(), count, seed)
-                     : ChooseSamples(total, count, seed);
+  if (has_streams) return ChooseClips(feeder.layout(), among, count, seed);
+  std::vector<int64_t> chosen = ChooseSamples(std::ssize(among), count, seed);
+  for (int64_t& index : chosen) index = among[index];
+  return chosen;
 }
 
 Result<std::optional<Variation>> ChooseVariation(const TrainingRecipe& recipe,
@@ -262,10 +270,12 @@ Result<std::optional<Variation>> ChooseVariation(const TrainingRecipe& recipe,
 
 Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::path& path,
                                       const Graph& graph, const Recipe& recipe,
-                                      int64_t window_bytes, const Shard& shard) {
+                                      int64_t window_bytes, const Shard& shard,
+                                      std::span<const int64_t> candidates) {
   const TrainingRecipe& settings = recipe.training;
   feed::Part held_out{.shard = shard};
-  TARE_ASSIGN_OR_RETURN(held_out.samples, At(path.string(), feed::ChooseHeldOut(feeder, recipe)));
+  TARE_ASSIGN_OR_RETURN(held_out.samples,
+                        At(path.string(), feed::ChooseHeldOut(feeder, recipe, candidates)));
   feed::Part training{.seed = recipe.seed, .shard = shard};
   std::ranges::set_difference(feeder.AllSamples(), held_out.samples,
                               std::back_inserter(training.samples));

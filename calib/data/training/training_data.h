@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,10 +41,12 @@ inline constexpr int64_t kWindowBytes = int64_t{256} << 20;
 // `feeder` is open on `path`, for the float `graph`, and must outlive the result.
 // Labels and targets are read only if the recipe's loss takes them. Each part reads
 // ahead by `window_bytes`, or by one batch if that is more. Only the shard's part of each
-// batch is read; where it has none, the batch has no inputs.
+// batch is read; where it has none, the batch has no inputs. If the recipe leaves the held-out
+// samples to Tare, they are among any `candidates`, which ascend.
 Result<TrainingData> OpenTrainingData(Feeder& feeder, const std::filesystem::path& path,
                                       const Graph& graph, const Recipe& recipe,
-                                      int64_t window_bytes = kWindowBytes, const Shard& shard = {});
+                                      int64_t window_bytes = kWindowBytes, const Shard& shard = {},
+                                      std::span<const int64_t> candidates = {});
 
 }  // namespace tare
 

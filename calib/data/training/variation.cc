@@ -16,6 +16,9 @@
 namespace tare::feed {
 namespace {
 
+// Of a picture.
+constexpr int64_t kLeastSide = 8;
+
 double DrawBetween(double low, double high, std::mt19937_64& random) {
   constexpr int64_t kSides = 1 << 24;
   return low + (high - low) * static_cast<double>(DrawBelow(kSides, random)) / kSides;
@@ -97,7 +100,6 @@ std::optional<Variation> Variation::For(std::span<const DataInput> inputs) {
   const DataInput& input = inputs[0];
   const bool holds_pixels =
       input.lowest == 0 && input.highest == UINT8_MAX && input.index_limit == 0;
-  constexpr int64_t kLeastSide = 8;
   const Result<ImageInput> image = AsImageInput(input);
   if (!image.ok() || std::min(image->height.factor(), image->width.factor()) < kLeastSide)
     return input.integers ? std::nullopt : std::optional(Variation(Kind::kOther, false));
@@ -108,7 +110,11 @@ std::optional<Variation> Variation::For(std::span<const DataInput> inputs) {
 at::Tensor Variation::Apply(const at::Tensor& samples, std::mt19937_64& random) const {
   if (!samples.is_floating_point())
     return Apply(samples.to(at::kFloat), random).round().to(samples.scalar_type());
-  const bool is_picture = kind_ != Kind::kOther;
+  // Where sizes vary, some batches may be too small to be moved about.
+  const int64_t height_axis = channels_first_ ? -2 : -3;
+  const bool is_picture =
+      kind_ != Kind::kOther &&
+      std::min(samples.size(height_axis), samples.size(height_axis + 1)) >= kLeastSide;
   at::Tensor given = is_picture ? samples.flatten(0, -4) : samples;
   if (is_picture && !channels_first_) given = given.permute({0, 3, 1, 2});
   const auto [lowest, highest] = samples.aminmax();

@@ -51,6 +51,14 @@ TEST(VariationTest, OtherSamplesAreOnlyMixed) {
   EXPECT_FALSE(varied.equal(given));
 }
 
+TEST(VariationTest, ABatchOfShortSequencesIsOnlyMixed) {
+  for (const int64_t frames : {1, 3, 7}) {
+    // Mixing leaves equal samples as they are, and moving would not.
+    const at::Tensor given = Ramps(1).slice(2, 0, frames).contiguous();
+    EXPECT_TRUE(Varied({"x", {1, 12, 10, 1}}, given).equal(given)) << frames;
+  }
+}
+
 TEST(VariationTest, BytesStayBytesAndOtherIntegersAreLeftAlone) {
   DataInput input{.name = "x", .shape = {1, 12, 10, 3}, .integers = true};
   EXPECT_FALSE(Variation::For({&input, 1}));

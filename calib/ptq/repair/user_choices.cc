@@ -3,43 +3,17 @@
 #include <algorithm>
 #include <ranges>
 
-#include "calib/scheme/recipe/layers.h"
 #include "calib/verify/quality/judged.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
 
 namespace tare::repair {
 
-namespace {
-
-// By their bit width, or by their range.
-bool FixesActivations(const Recipe& recipe) {
-  return recipe.activations.bits || recipe.activations.observer == "passive";
-}
-
-}  // namespace
-
 UserChoices::UserChoices(const Graph& float_graph, const Recipe& recipe) {
-  const bool fixes_activations = FixesActivations(recipe);
-  const std::vector<bool> is_inner = FindInnerLayers(float_graph);
-  // Narrow weights are for the inner layers. That the others have 8 bits is Tare's own choice.
-  const bool leaves_ends =
-      !fixes_activations && !recipe.dynamic.is_on() && recipe.weights.bits < kDeviceBits;
-  for (const Node* node : LayersOf(float_graph)) {
-    const bool is_left = leaves_ends && !is_inner[node - float_graph.nodes.data()];
-    Fixed fixed{fixes_activations, recipe.weights.bits && !is_left, fixes_activations,
-                HasWeights(node->op)};
-    for (const Rule& rule : recipe.rules) {
-      if (!Applies(rule, *node)) continue;
-      fixed.inputs |= rule.activations != QuantizerRecipe{} || rule.dynamic;
-      fixed.weights |= rule.weights != QuantizerRecipe{};
-      // A float result cannot be raised.
-      fixed.output |= rule.output == Rule::Output::kInt16;
-    }
-    fixed.weights &= fixed.has_weights;
-    layers_.push_back(fixed);
-  }
-  layers_.push_back({.inputs = fixes_activations});
+  const std::vector<FixedRoundings> fixed = FindFixedRoundings(float_graph, recipe);
+  for (const Node* node : LayersOf(float_graph))
+    layers_.push_back({fixed[node - float_graph.nodes.data()], HasWeights(node->op)});
+  layers_.push_back({{.inputs = FixesActivations(recipe)}});
 }
 
 bool UserChoices::any() const {

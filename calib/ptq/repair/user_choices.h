@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "calib/ptq/repair/layers.h"
+#include "calib/scheme/recipe/layers.h"
 #include "calib/scheme/recipe/recipe.h"
 
 namespace tare::repair {
@@ -35,10 +36,7 @@ class UserChoices {
   Graphs Separate(const Graph& calibrated, const Graph& float_constants) const;
 
  private:
-  struct Fixed {
-    bool inputs = false;
-    bool weights = false;
-    bool output = false;
+  struct Fixed : FixedRoundings {
     bool has_weights = false;
   };
 

@@ -7,6 +7,7 @@
 
 #include "calib/base/spelling.h"
 #include "calib/scheme/recipe/pattern.h"
+#include "models/quant/precision.h"
 
 namespace tare {
 namespace {
@@ -100,6 +101,33 @@ std::vector<bool> FindInnerLayers(const Graph& graph) {
     for (const ValueId input : node.inputs) precedes_product[input] = true;
   }
   return inner;
+}
+
+bool FixesActivations(const Recipe& recipe) {
+  return recipe.activations.bits || recipe.activations.observer == "passive";
+}
+
+std::vector<FixedRoundings> FindFixedRoundings(const Graph& graph, const Recipe& recipe) {
+  const bool fixes_activations = FixesActivations(recipe);
+  const std::vector<bool> is_inner = FindInnerLayers(graph);
+  // Narrow weights are for the inner layers. That the others have 8 bits is Tare's own choice.
+  const bool leaves_ends =
+      !fixes_activations && !recipe.dynamic.is_on() && recipe.weights.bits < kDeviceBits;
+  std::vector<FixedRoundings> all;
+  for (const Node& node : graph.nodes) {
+    const bool is_left = leaves_ends && !is_inner[all.size()];
+    FixedRoundings fixed{fixes_activations, recipe.weights.bits && !is_left, fixes_activations};
+    for (const Rule& rule : recipe.rules) {
+      if (!Applies(rule, node)) continue;
+      fixed.inputs |= rule.activations != QuantizerRecipe{} || rule.dynamic;
+      fixed.weights |= rule.weights != QuantizerRecipe{};
+      // A float result cannot be raised.
+      fixed.output |= rule.output == Rule::Output::kInt16;
+    }
+    fixed.weights &= HasWeights(node.op);
+    all.push_back(fixed);
+  }
+  return all;
 }
 
 }  // namespace tare

@@ -34,6 +34,19 @@ Status CheckRulesApply(const Graph& graph, const Recipe& recipe);
 // product or an embedding with another somewhere before it, and another after.
 std::vector<bool> FindInnerLayers(const Graph& graph);
 
+// Whether it fixes all activations, by their bit width or by their range.
+bool FixesActivations(const Recipe& recipe);
+
+// The roundings of a layer that a recipe has fixed. Tare may choose the others.
+struct FixedRoundings {
+  bool inputs = false;
+  bool weights = false;
+  bool output = false;
+};
+
+// For each node.
+std::vector<FixedRoundings> FindFixedRoundings(const Graph& graph, const Recipe& recipe);
+
 }  // namespace tare
 
 #endif  // TARE_CALIB_SCHEME_RECIPE_LAYERS_H_
