@@ -36,7 +36,8 @@ def sentences(data: Path, part: str, model: str) -> Arrays:
 
 
 def windows(data: Path, part: str, model: str) -> Arrays:
-    tokenizer = AutoTokenizer.from_pretrained(pretrained.SOURCES[model])
+    """`model` is one of the pretrained transformers, or a name at Hugging Face."""
+    tokenizer = AutoTokenizer.from_pretrained(pretrained.SOURCES.get(model, model))
     ids = np.array(tokenizer("\n".join(_paragraphs(data, part)), verbose=False).input_ids)
     rows = ids[: len(ids) - len(ids) % _WINDOW_TOKENS].reshape(-1, _WINDOW_TOKENS)
     if part == "test":

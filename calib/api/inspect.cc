@@ -96,6 +96,7 @@ void AddLayers(const ModelFile& model, ModelInfo& info) {
     if (layer.has_weights) {
       const ValueId weights = node.inputs[Weighted::kWeights];
       layer.weight_bits = BitWidthOf(graph.values[weights]);
+      layer.block_size = graph.values[weights].block_size;
       if (counted.insert(weights).second)
         info.weights += ElementCount(graph.values[weights].shape).factor();
     }

@@ -20,6 +20,7 @@
 #include "calib/data/training/training_data.h"
 #include "calib/ptq/calibration.h"
 #include "calib/ptq/repair/user_choices.h"
+#include "calib/ptq/sampled_text.h"
 #include "calib/qat/checkpoint/checkpoint.h"
 #include "calib/qat/origin.h"
 #include "calib/qat/timetable.h"
@@ -30,6 +31,7 @@
 #include "calib/scheme/recipe/recipe_file.h"
 #include "calib/verify/assessment.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 #include "sdk/format/checksum.h"
 
 namespace tare {
@@ -77,11 +79,28 @@ Result<std::unique_ptr<Job>> Job::Open(const JobOptions& options) {
   return job;
 }
 
+bool Job::WantsGptq() const {
+  // A search starts from 8 bits, and so from no blocks.
+  const bool will_narrow = options_.search.is_on() && asked_.weights.block_size != 0 &&
+                           asked_.dynamic.mode == DynamicRecipe::Mode::kPerRow;
+  return !asked_.calibration.gptq.has_value() && (will_narrow || HasBlocks(prepared_->graph()));
+}
+
+Status Job::TurnOnGptq() {
+  Recipe recipe = prepared_->recipe();
+  asked_.calibration.gptq = recipe.calibration.gptq = true;
+  TARE_ASSIGN_OR_RETURN(prepared_, prepared_->With(std::move(recipe)));
+  return {};
+}
+
 Status Job::Prepare(const Recipe& recipe) {
   const std::string where = (options_.init.empty() ? options_.model.path : options_.init).string();
   const Workplace workplace{&workers_, device_.device};
   TARE_ASSIGN_OR_RETURN(prepared_, PrepareModel(model_.graph, recipe, options_.recipe.registry,
                                                 options_.init, workplace));
+  if (!options_.data.path.empty() && options_.init.empty() && WantsGptq()) {
+    TARE_RETURN_IF_ERROR(TurnOnGptq());
+  }
   AdoptPreprocessing(*prepared_, model_);
   if (options_.search.is_on() && IsSimulateOnly(prepared_->graph())) {
     return InvalidArgument(
@@ -123,10 +142,7 @@ Status Job::Prepare(const Recipe& recipe) {
 Status Job::Calibrate() {
   if (options_.search.is_on()) return Search();
   if (options_.resumed) return CalibrateAsResumed();
-  if (options_.data.path.empty()) {
-    TARE_ASSIGN_OR_RETURN(calibration_.methods, tare::Calibrate(*prepared_, builder_->data()));
-    return {};
-  }
+  if (options_.data.path.empty()) return CalibrateWithoutData();
   TARE_ASSIGN_OR_RETURN(calibration_, repair::CalibrateAndRepair(prepared_, builder_->data()));
   is_tares_choice_ = calibration_.assessment && !repair::ChoosesPrecision(asked_);
   return is_tares_choice_
@@ -134,13 +150,27 @@ Status Job::Calibrate() {
              : Status();
 }
 
+Status Job::CalibrateWithoutData() {
+  std::optional<CalibrationData> text;
+  if (WantsGptq()) {
+    TARE_ASSIGN_OR_RETURN(text, SampleText(model_.graph, asked_.seed, prepared_->device()));
+  }
+  if (text) {
+    LogNote("without data, the weights are rounded on text that the model wrote itself");
+    TARE_RETURN_IF_ERROR(TurnOnGptq());
+  }
+  TARE_ASSIGN_OR_RETURN(calibration_.methods,
+                        tare::Calibrate(*prepared_, text ? *text : builder_->data()));
+  return {};
+}
+
 // The checkpoint has the repaired recipe. A repair on another machine might choose otherwise.
 Status Job::CalibrateAsResumed() {
   const Origin& origin = options_.resumed.value();
   if (!options_.resumes_unrepaired_run() && origin.data.find(OriginMark()) != std::string::npos) {
-    TARE_ASSIGN_OR_RETURN(
-        const Recipe repaired,
-        ParseRecipe(origin.recipe, options_.checkpoint.string(), options_.recipe.registry));
+    TARE_ASSIGN_OR_RETURN(Recipe repaired, ParseRecipe(origin.recipe, options_.checkpoint.string(),
+                                                       options_.recipe.registry));
+    repaired.weights.block_size = asked_.weights.block_size;
     // Another model may lack its layers, and training will say so.
     if (auto model = prepared_->With(repaired); model.ok()) prepared_ = *std::move(model);
     is_tares_choice_ = repair::MayRepair(model_.graph, asked_) &&
@@ -153,9 +183,7 @@ Status Job::CalibrateAsResumed() {
 std::string Job::OriginMark() const {
   if (options_.resumes_old_run()) return "";
   if (options_.resumes_unrepaired_run()) return std::string(JobOptions::kCalibratedApart);
-  Recipe asked = asked_;
-  asked.quality.floor.reset();
-  const std::string recipe = ToToml(asked);
+  const std::string recipe = ToToml(qat::AsCompared(asked_));
   return fmt::format("{}{}{:016x})", JobOptions::kCalibratedApart, JobOptions::kRepairedFrom,
                      format::Xxh64(std::as_bytes(std::span(recipe)), /*seed=*/0));
 }
@@ -340,7 +368,8 @@ Result<QuantizationOutcome> Job::Finish(std::optional<TrainingOutcome> training)
   outcome.output = options_.output;
   outcome.device = device_.name();
   outcome.init = options_.init;
-  if (!options_.init.empty() || !NeedsData(prepared_->recipe())) outcome.calibration_samples = 0;
+  if (!options_.init.empty() || options_.data.path.empty() || !NeedsData(prepared_->recipe()))
+    outcome.calibration_samples = 0;
   outcome.methods = calibration_.methods;
   outcome.training = std::move(training);
   outcome.search = search_;

@@ -42,6 +42,10 @@ class Job {
   Job(JobOptions options, ModelFile model);
 
   Status Prepare(const Recipe& recipe);
+  // It is the default for weights in blocks, if there is data or text to round them by.
+  bool WantsGptq() const;
+  Status TurnOnGptq();
+  Status CalibrateWithoutData();
   Status CalibrateAsResumed();
   Status RepairForSearch();
   Status Search();

@@ -60,6 +60,8 @@ struct LayerInfo {
   // Each is empty for float.
   std::optional<int32_t> activation_bits;
   std::optional<int32_t> weight_bits;
+  // 0 unless its weights are in blocks.
+  int32_t block_size = 0;
   TensorInfo output;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "calib/base/text.h"
+#include "calib/qat/origin.h"
 #include "calib/qat/oscillation.h"
 #include "models/quant/precision.h"
 
@@ -23,6 +24,8 @@ bool NarrowsAnything(const Recipe& recipe) {
 
 void PrepareForTraining(const JobOptions& options, Recipe& recipe) {
   if (options.resumes_unrepaired_run()) recipe.training.adaptive = false;
+  if (options.resumed && !qat::HadBlocks(*options.resumed))
+    recipe.weights.block_size = recipe.weights.block_size.value_or(0);
   // At 8 bits, the repair adds compensation where it is needed.
   if (!recipe.training.adaptive || !options.init.empty() || recipe.dynamic.is_on() ||
       !NarrowsAnything(recipe))

@@ -109,12 +109,17 @@ class Listing {
     Json entry{{"name", layer.name}, {"op", layer.op}, {"float", layer.is_float}};
     if (layer.activation_bits) entry["activation_bits"] = *layer.activation_bits;
     if (layer.weight_bits) entry["weight_bits"] = *layer.weight_bits;
+    std::string weights = layer.has_weights ? BitsOrFloat(layer.weight_bits) : "";
+    if (layer.block_size > 0) {
+      entry["block_size"] = layer.block_size;
+      weights += fmt::format(", blocks of {}", layer.block_size);
+    }
     if (layer.is_dynamic) entry["dynamic"] = true;
     if (layer.fixed_order) entry["fixed_order"] = true;
     entry["output"] = TensorAsJson(layer.output);
     AddRow({layer.summary, layer.name},
-           layer.is_dynamic ? "dynamic" : BitsOrFloat(layer.activation_bits),
-           layer.has_weights ? BitsOrFloat(layer.weight_bits) : "", layer.output);
+           layer.is_dynamic ? "dynamic" : BitsOrFloat(layer.activation_bits), weights,
+           layer.output);
     return entry;
   }
 

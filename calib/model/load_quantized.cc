@@ -20,6 +20,7 @@
 #include "calib/sim/parameters.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare {
 namespace {
@@ -75,7 +76,8 @@ double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) 
   // Clear of the ties between codes.
   constexpr float kReach = 0.49f;
   Value& weights = graph.values[node.inputs[Weighted::kWeights]];
-  const std::vector<float> rounded = Dequantized<int8_t>(weights, weights.channel_grids);
+  const std::vector<AffineParams> grids = RoundingGridsOf(weights);
+  const std::vector<float> rounded = Dequantized<int8_t>(weights, grids);
   const size_t depth = masters.size() / weights.channel_grids.size();
   const bool is_hybrid = IsHybrid(graph, node);
   if (is_hybrid && As<Conv>(node.op) == nullptr) MatchColumns(masters, rounded, depth);
@@ -88,9 +90,9 @@ double ThawWeighted(Graph& graph, const Node& node, std::vector<float> masters) 
   Closeness closeness;
   closeness.Add(masters, rounded);
   // Codes that were learned would turn back at once from the edges of their cells.
-  if (is_rescaled || !AreNearest(rounded, masters, weights.channel_grids)) masters = rounded;
+  if (is_rescaled || !AreNearest(rounded, masters, grids)) masters = rounded;
   for (size_t i = 0; i < masters.size(); ++i) {
-    const float reach = kReach * weights.channel_grids[i / depth].scale;
+    const float reach = kReach * grids[i / (masters.size() / grids.size())].scale;
     masters[i] = std::clamp(masters[i], rounded[i] - reach, rounded[i] + reach);
   }
   SetElements(weights, std::move(masters));
@@ -164,8 +166,6 @@ bool HasOneGrid(const Value& weights) {
 }  // namespace
 
 Result<Graph> LoadQuantized(Graph frozen, const Graph& float_graph) {
-  if (std::ranges::any_of(frozen.values, &Value::block_size))
-    return Unsupported("weights in blocks cannot be trained");
   if (DescribePorts(frozen) != DescribePorts(float_graph)) {
     return AnotherModel(fmt::format("its inputs and outputs are {}, not {}", DescribePorts(frozen),
                                     DescribePorts(float_graph)));

@@ -9,6 +9,8 @@
 
 #include "calib/sim/tensors.h"
 #include "models/graph/sentinel.h"
+#include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare {
 namespace {
@@ -82,6 +84,7 @@ Result<TensorQuantizer> TensorQuantizer::Create(QuantizerPlan plan, const Graph&
         registry.MakeQuantizer(own.target, own.method, own.format, own.method_settings));
   }
   quantizer.source_grids_ = SourceGrids(graph, own, count);
+  quantizer.block_size_ = graph.values[own.values[0]].block_size;
   if (own.target == Target::kActivations) {
     quantizer.required_ = RequiredRange(graph, own.values);
     quantizer.needs_no_data_ = std::ranges::all_of(
@@ -91,7 +94,7 @@ Result<TensorQuantizer> TensorQuantizer::Create(QuantizerPlan plan, const Graph&
 }
 
 bool TensorQuantizer::wants_values() const {
-  if (learned_) return false;
+  if (learned_ || blocks_) return false;
   return plan_.observer == kNone ? grids_.empty() : observer_on_;
 }
 
@@ -100,6 +103,10 @@ Status TensorQuantizer::Observe(const at::Tensor& values, gpu::Readback& readbac
   const auto show = [this, complain = std::move(complain)](std::span<const at::Tensor> summary) {
     const Observation observation(summary, observers_.size());
     if (const std::optional<int64_t> index = observation.FirstNotFinite()) return complain(*index);
+    if (block_size_ > 0) {
+      ChooseBlocksFor(summary[1]);
+      return Status();
+    }
     if (part_) {
       part_->Observe(observation);
       return Status();
@@ -108,7 +115,18 @@ Status TensorQuantizer::Observe(const at::Tensor& values, gpu::Readback& readbac
     observed_ = true;
     return Status();
   };
-  return readback.Add(Observation::Summarize(values, *observers_[0], observers_.size()), show);
+  std::vector<at::Tensor> summary =
+      Observation::Summarize(values, *observers_[0], observers_.size());
+  if (block_size_ > 0) summary = {summary[0], values.detach().contiguous()};
+  return readback.Add(std::move(summary), show);
+}
+
+void TensorQuantizer::ChooseBlocksFor(const at::Tensor& weights) {
+  ChosenBlocks chosen =
+      ChooseBlocks(sim::SpanOf<float>(weights), std::vector<float>(weights.size(1), 1), block_size_,
+                   BitsOf(AffineParams{.min = plan_.format.min, .max = plan_.format.max}));
+  grids_ = std::move(chosen.row_grids);
+  blocks_ = std::make_shared<const std::vector<uint8_t>>(std::move(chosen.blocks));
 }
 
 Status TensorQuantizer::FetchScales(gpu::Readback& readback) {
@@ -150,6 +168,7 @@ std::vector<AffineParams> TensorQuantizer::Grids() {
 void TensorQuantizer::ReadGrids(const Graph& graph) {
   const bool is_new = grids_.empty();
   const Value& value = graph.values[plan_.values[0]];
+  blocks_ = value.blocks;
   if (value.grid) {
     grids_ = {*value.grid};
   } else if (plan_.per_channel) {
@@ -174,6 +193,7 @@ void TensorQuantizer::WriteGrids(Graph& graph) {
   for (const ValueId id : plan_.values) {
     Value& value = graph.values[id];
     if (value.grid) value.grid = grids[0];
+    value.blocks = blocks_;
     for (size_t c = 0; c < value.channel_grids.size(); ++c) {
       value.channel_grids[c] = grids[c % grids.size()];
     }

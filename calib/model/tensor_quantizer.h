@@ -73,6 +73,7 @@ class TensorQuantizer {
 
   void AskObservers();
   std::vector<AffineParams> Grids();
+  void ChooseBlocksFor(const at::Tensor& weights);
 
   QuantizerPlan plan_;
   // One, or one for each channel; and as many grids, once there are any.
@@ -80,6 +81,9 @@ class TensorQuantizer {
   std::vector<AffineParams> grids_;
   // None, or those of a quantized source model, which go before the observers'.
   std::vector<AffineParams> source_grids_;
+  // Of weights in blocks, which are chosen once, and without the observers.
+  int32_t block_size_ = 0;
+  std::shared_ptr<const std::vector<uint8_t>> blocks_;
   std::optional<BatchPart> part_;
   std::unique_ptr<Quantizer> method_;
   at::Tensor log_scale_;

@@ -60,6 +60,7 @@ unity_library(
         "refine/soft_block.h",
         "refine/soft_weights.cc",
         "refine/soft_weights.h",
+        "sampled_text.cc",
         "smoothing.cc",
         "smoothing.h",
         "source_grids.cc",
@@ -80,6 +81,7 @@ unity_library(
         "refine/scale_search.h",
         "refine/setting.h",
         "refine/shifted_copies.h",
+        "sampled_text.h",
     ],
     implementation_deps = [
         ":beam_rounding",

@@ -23,6 +23,7 @@
 #include "calib/verify/assessment.h"
 #include "calib/verify/default_sizes.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare {
 namespace {
@@ -63,7 +64,7 @@ class Pipeline {
       return outcomes_;
     }
     if (recipe_.scale_search) TARE_RETURN_IF_ERROR(Refine("scale_search", refine::SearchScales));
-    if (recipe_.gptq) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
+    if (recipe_.gptq == true) TARE_RETURN_IF_ERROR(Refine("gptq", refine::RoundWithGptq));
     const bool reconstructs = recipe_.reconstruction != CalibrationRecipe::Reconstruction::kOff;
     // It gives reconstruction a far better start, in a fraction of its time.
     const bool is_worth_it =
@@ -78,7 +79,7 @@ class Pipeline {
   Result<bool> ReconstructionGivesWay() {
     if (recipe_.reconstruction == CalibrationRecipe::Reconstruction::kOff ||
         recipe_.reconstruction_steps || recipe_.compensation == false ||
-        HasAttention(model_.graph()))
+        HasAttention(model_.graph()) || HasBlocks(model_.graph()))
       return false;
     TARE_ASSIGN_OR_RETURN(const CallCost cost, MeasureCall(model_.float_graph(), data_));
     return refine::IsTooLargeToReconstruct(cost);
@@ -206,10 +207,10 @@ class Pipeline {
 
 Result<std::vector<MethodOutcome>> Calibrate(Prepared& model, CalibrationData& data) {
   CalibrationRecipe others = model.recipe().calibration;
-  others.compensation = false;
+  others.compensation = others.gptq = false;
   if (others.refines() && !model.workers().is_solo()) {
     return InvalidArgument(
-        "scale_search, gptq and reconstruction run on one worker; calibrate without --workers, and "
+        "scale_search and reconstruction run on one worker; calibrate without --workers, and "
         "give that file to `tare train` as --init");
   }
   if (NeedsData(model.recipe())) return Pipeline(model, data).Run();
@@ -230,7 +231,8 @@ bool NeedsData(const Recipe& recipe) {
 }
 
 Recipe WithoutRefinement(Recipe recipe) {
-  recipe.calibration.scale_search = recipe.calibration.gptq = false;
+  recipe.calibration.scale_search = false;
+  recipe.calibration.gptq = false;
   if (recipe.calibration.compensation == true) recipe.calibration.compensation.reset();
   recipe.calibration.reconstruction = CalibrationRecipe::Reconstruction::kOff;
   return recipe;

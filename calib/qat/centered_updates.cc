@@ -126,7 +126,8 @@ Result<CenteredUpdates> CenteredUpdates::Create(Prepared& model, std::span<const
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
     if (RuleOf(node.op) != QuantRule::kWeighted || IsRescaling(node) ||
-        readers[node.inputs[Weighted::kWeights]] > 1)
+        readers[node.inputs[Weighted::kWeights]] > 1 ||
+        graph.values[node.inputs[Weighted::kWeights]].blocks)
       continue;
     layers.push_back(i);
     for (const ValueId id : {node.inputs[0], node.output}) {

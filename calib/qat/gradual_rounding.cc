@@ -9,6 +9,7 @@
 #include "calib/ptq/call_cost.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare::qat {
 
@@ -24,7 +25,9 @@ GradualRounding::GradualRounding(Prepared& model) : model_(&model) {
         model.quantizers(), id, [](const TensorQuantizer& each) { return each.plan().values[0]; });
     if (!quantizer.quantizer_on() || BitsOf(weights.channel_grids[0]) >= kDeviceBits) continue;
     quantizers_.push_back(&quantizer);
-    layers_.try_emplace(i, weights.channel_grids, DepthOf(graph, graph.nodes[i]), model.device());
+    const std::vector<AffineParams> grids = RoundingGridsOf(weights);
+    layers_.try_emplace(i, grids, ElementCount(weights.shape).factor() / std::ssize(grids),
+                        model.device());
   }
 }
 
@@ -38,9 +41,10 @@ void GradualRounding::Update(int64_t steps_done, int64_t total_steps) {
   for (auto& [index, hardening] : layers_) {
     const Node& node = model_->graph().nodes[index];
     const ValueId id = node.inputs[Weighted::kWeights];
-    const at::Tensor masters = parameters.Master(id).flatten(1);
+    const at::Tensor grids = parameters.RoundingGrids(id);
+    const at::Tensor masters = parameters.Master(id).view({grids.size(0), -1});
     const at::Tensor per_master =
-        parameters.Gain(node).div(sim::ScalesOf(parameters.ChannelGrids(id))).unsqueeze(1);
+        parameters.GainOfEach(node, grids).div(sim::ScalesOf(grids)).unsqueeze(1);
     const at::Tensor steps = masters.mul(per_master);
     hardening.Update(steps, steps_done, total_steps);
     masters.copy_(at::where(per_master.eq(0), masters, steps.div(per_master)));

@@ -2,12 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <string_view>
+#include <utility>
+
 #include "calib/scheme/recipe/recipe_file.h"
 #include "calib/sim/freeze.h"
+#include "models/quant/weight_blocks.h"
 #include "models/serialize/serialize.h"
 #include "sdk/format/checksum.h"
 
 namespace tare::qat {
+namespace {
+
+constexpr std::string_view kBlocksMark = "# Some weights are in blocks.\n";
+
+}  // namespace
 
 Result<std::string> FingerprintOf(const Prepared& model) {
   // A file holds all that matters of a graph, float or not.
@@ -15,9 +24,21 @@ Result<std::string> FingerprintOf(const Prepared& model) {
   return fmt::format("{:016x} {:016x}", format::FileChecksum(file), model.init_checksum());
 }
 
-Recipe RecipeOfRun(Recipe recipe, const std::optional<Origin>& resumed) {
+bool HadBlocks(const Origin& origin) {
+  return origin.recipe.find(kBlocksMark) != std::string::npos;
+}
+
+Recipe AsCompared(Recipe recipe) {
   // It only judges the result, so a run that failed by it may be resumed with another.
   recipe.quality.floor.reset();
+  recipe.calibration.gptq = recipe.calibration.gptq.value_or(false);
+  // The origin has a mark for whether there are blocks, and older ones lack this key.
+  if (recipe.weights.block_size == 0) recipe.weights.block_size.reset();
+  return recipe;
+}
+
+Recipe RecipeOfRun(Recipe recipe, const std::optional<Origin>& resumed) {
+  recipe = AsCompared(std::move(recipe));
   TrainingRecipe& training = recipe.training;
   if (resumed && resumed->recipe.find("\ntraining.adaptive = true\n") == std::string::npos)
     training.adaptive = false;
@@ -46,6 +67,7 @@ Result<Origin> OriginOf(Prepared& model, const Recipe& recipe, Batches& training
     origin.recipe += fmt::format("# '{}': observer {}, quantizer {}\n", plan.name,
                                  quantizer.observer_on(), quantizer.quantizer_on());
   }
+  if (HasBlocks(model.graph())) origin.recipe += kBlocksMark;
   return origin;
 }
 

@@ -16,8 +16,13 @@ Result<std::string> FingerprintOf(const Prepared& model);
 Result<Origin> OriginOf(Prepared& model, const Recipe& recipe, Batches& training,
                         Batches& held_out);
 
-// With the fixed defaults filled in, unless it is adaptive, and without a quality floor. A run that
-// is `resumed` is adaptive only if it began so, which none of version 1 did.
+bool HadBlocks(const Origin& origin);
+
+// Without what may differ between a run and its continuation.
+Recipe AsCompared(Recipe recipe);
+
+// The same, with the fixed defaults filled in unless it is adaptive. A run that is `resumed` is
+// adaptive only if it began so, which none of version 1 did.
 Recipe RecipeOfRun(Recipe recipe, const std::optional<Origin>& resumed);
 
 }  // namespace tare::qat

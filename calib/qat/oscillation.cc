@@ -71,14 +71,14 @@ Status OscillationFreezer::Update(int64_t step, int64_t total_steps) {
   for (const auto& [index, tensor] : tracks_) {
     const Node& node = graph.nodes[index];
     const ValueId id = node.inputs[Weighted::kWeights];
-    const at::Tensor gains = parameters.Gain(node);
+    const at::Tensor grids = parameters.RoundingGrids(id);
+    const at::Tensor gains = parameters.GainOfEach(node, grids);
     const at::Tensor masters = parameters.Master(id);
     const gpu::Addresses on(masters.device());
-    const cuda::OscillationPass pass{
-        gains.numel(),       masters.numel() / gains.numel(),
-        on.Of<float>(gains), on.Of<AffineParams>(parameters.ChannelGrids(id)),
-        criterion,           on.Of<float>(masters),
-        on.Of<Track>(tensor)};
+    const cuda::OscillationPass pass{gains.numel(),       masters.numel() / gains.numel(),
+                                     on.Of<float>(gains), on.Of<AffineParams>(grids),
+                                     criterion,           on.Of<float>(masters),
+                                     on.Of<Track>(tensor)};
     masters.is_cpu() ? RunOnCpu(pass) : gpu::Launch(pass, masters.device());
   }
   return {};

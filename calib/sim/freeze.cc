@@ -8,6 +8,7 @@
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare {
 namespace {
@@ -25,7 +26,9 @@ std::vector<Elements> FloatConstants(const Graph& graph, const sim::Parameters& 
     constants.emplace_back(
         ToVector<float>(grids.empty() ? weights : parameters.OnGrid(node, weights)));
   } else {
-    constants.emplace_back(QuantizeWeights(sim::SpanOf<float>(weights), grids));
+    constants.emplace_back(
+        QuantizeWeights(sim::SpanOf<float>(weights),
+                        RoundingGridsOf(graph.values[node.inputs[Weighted::kWeights]])));
   }
   if (bias.defined()) constants.emplace_back(ToVector<float>(bias));
   return constants;

@@ -29,7 +29,7 @@ HybridLayer::HybridLayer(const Op& op)
   }
 }
 
-void HybridLayer::SetWeights(const at::Tensor& weights, std::span<const AffineParams> grids,
+void HybridLayer::SetWeights(const at::Tensor& weights, const AffineParams& limits,
                              const at::Tensor& packed_grids, const at::Tensor& bias) {
   const at::Tensor filters = is_linear_ ? weights.view({weights.size(0), 1, 1, -1}) : weights;
   weight_sums_ = weights.flatten(1).sum(1, /*keepdim=*/false, at::kInt);
@@ -37,7 +37,7 @@ void HybridLayer::SetWeights(const at::Tensor& weights, std::span<const AffinePa
   bias_ = bias.detach().contiguous();
   if (weights.is_cpu()) {
     filters_ = filters;
-    on_cpu_ = ExactSums(op_, grids).With(filters, {});
+    on_cpu_ = ExactSums(op_, {&limits, 1}).With(filters, {});
     return;
   }
   if (!on_gpu_) on_gpu_.emplace(op_);

@@ -21,8 +21,9 @@ class HybridLayer {
   explicit HybridLayer(const Op& op);
 
   bool has_weights() const { return scales_.defined(); }
-  // `weights` are centered int8 values, and `packed_grids` is what PackGrids makes of `grids`.
-  void SetWeights(const at::Tensor& weights, std::span<const AffineParams> grids,
+  // `weights` are centered int8 values, no larger than the span of `limits`. `packed_grids` is what
+  // PackGrids makes of their channels' grids.
+  void SetWeights(const at::Tensor& weights, const AffineParams& limits,
                   const at::Tensor& packed_grids, const at::Tensor& bias);
   void ForgetWeights() { scales_.reset(); }
 

@@ -1,7 +1,6 @@
 #include "calib/sim/layer.h"
 
 #include <ATen/core/grad_mode.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/where.h>
 
@@ -144,6 +143,7 @@ at::Tensor Layer::Hybrid(Signal& x) {
     const ValueId id = node_.inputs[Weighted::kWeights];
     const at::Tensor grids = parameters_.ChannelGrids(id);
     auto [weights, bias] = parameters_.Fold(node_);
+    if (graph_.values[id].blocks) weights = parameters_.CenterBlocks(id, weights).to(at::kChar);
     if (weights.is_floating_point()) weights = Quantize(weights, grids);
     const std::span<const AffineParams> own = graph_.values[id].channel_grids;
     if (std::ranges::any_of(own, &AffineParams::zero_point)) {
@@ -151,7 +151,9 @@ at::Tensor Layer::Hybrid(Signal& x) {
                     .sub(ZeroPointsOf(grids).to(at::kChar).unsqueeze(1))
                     .view(weights.sizes());
     }
-    hybrid_->SetWeights(weights, own, grids, bias);
+    // Their multipliers take weights in blocks as far as those of 8 bits.
+    const AffineParams limits = graph_.values[id].blocks ? FullGrid(kDeviceBits) : own[0];
+    hybrid_->SetWeights(weights, limits, grids, bias);
   }
   return hybrid_->Run(x);
 }
@@ -180,25 +182,17 @@ Folded Layer::FloatWeights() {
 // Only the rows that are needed are rounded.
 at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
   const ValueId id = node_.inputs[Weighted::kWeights];
-  at::Tensor table = parameters_.Master(id);
-  at::Tensor rows = ToRows(indices, table.size(0));
-  if (!IsOn(id)) return IndexSelect(table, 0, rows);
-  const int64_t depth = table.size(1);
-  // Each block is then a row of its own.
-  if (const int64_t block = graph_.values[id].block_size; block > 0) {
-    table = table.view({-1, block});
-    rows = rows.unsqueeze(1)
-               .mul(depth / block)
-               .add(at::arange(depth / block, rows.options()))
-               .flatten();
-  }
+  const at::Tensor table = parameters_.Master(id);
+  const at::Tensor rows = ToRows(indices, table.size(0));
+  const at::Tensor chosen = IndexSelect(table, 0, rows);
+  if (!IsOn(id)) return chosen;
   Learner learner = switches_.learners[id];
   if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {
     learner.log_scale = IndexSelect(learner.log_scale, 0, rows);
   }
-  return OnGrids(IndexSelect(table, 0, rows), parameters_.ChannelGrids(id).index_select(0, rows),
-                 learner)
-      .view({-1, depth});
+  const at::Tensor grids = parameters_.ChannelGrids(id).index_select(0, rows);
+  if (!graph_.values[id].blocks) return OnGrids(chosen, grids, learner);
+  return ScaleChannels(parameters_.CenterBlocks(id, chosen, learner, rows), ScalesOf(grids));
 }
 
 // The weights are rounded as they will be on the device, with the gain folded in. The gain

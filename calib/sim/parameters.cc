@@ -6,8 +6,18 @@
 #include "calib/sim/gpu/transfer.h"
 #include "models/quant/constants.h"
 #include "models/quant/placement.h"
+#include "models/quant/precision.h"
 
 namespace tare::sim {
+namespace {
+
+at::Tensor Centered(const at::Tensor& weights, const at::Tensor& grids, const Learner& learner) {
+  return weights.is_floating_point()
+             ? RoundWeights(weights, grids, learner)
+             : weights.to(at::kFloat).sub_(ZeroPointsOf(grids).unsqueeze(1));
+}
+
+}  // namespace
 
 at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors) {
   return weights.flatten(1).mul(factors.unsqueeze(1)).view(weights.sizes());
@@ -15,11 +25,7 @@ at::Tensor ScaleChannels(const at::Tensor& weights, const at::Tensor& factors) {
 
 at::Tensor OnGrids(const at::Tensor& weights, const at::Tensor& channel_grids,
                    const Learner& learner) {
-  const at::Tensor centered =
-      weights.is_floating_point()
-          ? RoundWeights(weights, channel_grids, learner)
-          : weights.to(at::kFloat).sub_(ZeroPointsOf(channel_grids).unsqueeze(1));
-  return ScaleChannels(centered, ScalesOf(channel_grids));
+  return ScaleChannels(Centered(weights, channel_grids, learner), ScalesOf(channel_grids));
 }
 
 at::Tensor Parameters::Master(ValueId constant) const {
@@ -58,6 +64,41 @@ at::Tensor Parameters::ChannelGrids(ValueId weights) const {
   return channel_grids_.at(weights);
 }
 
+// From tensors, since training changes the scales of millions of blocks at each step.
+Parameters::Blocks Parameters::BlocksOf(ValueId weights, const at::Tensor& chosen) const {
+  const Value& value = graph_.values[weights];
+  auto& [source, all] = block_bytes_[weights];
+  if (source != value.blocks) {
+    source = value.blocks;
+    const int64_t rows = std::ssize(value.channel_grids);
+    all = View(*source, {rows, std::ssize(*source) / rows}).to(device_);
+  }
+  const auto among = [&](const at::Tensor& each) {
+    return chosen.defined() ? each.index_select(0, chosen) : each;
+  };
+  const at::Tensor bytes = among(all).to(at::kInt);
+  const AffineParams& limits = value.channel_grids[0];
+  const Blocks blocks{bytes.bitwise_right_shift(BitsOf(limits)).to(at::kFloat),
+                      among(ChannelGrids(weights)).repeat_interleave(bytes.size(1), 0)};
+  ScalesOf(blocks.grids).mul_(blocks.multipliers.flatten());
+  ZeroPointsOf(blocks.grids)
+      .copy_(bytes.bitwise_and(limits.max - limits.min).add_(limits.min).flatten());
+  return blocks;
+}
+
+at::Tensor Parameters::RoundingGrids(ValueId weights) const {
+  return graph_.values[weights].blocks ? BlocksOf(weights, {}).grids : ChannelGrids(weights);
+}
+
+at::Tensor Parameters::CenterBlocks(ValueId weights, const at::Tensor& rows, Learner learner,
+                                    const at::Tensor& chosen) const {
+  const auto [multipliers, grids] = BlocksOf(weights, chosen);
+  if (learner.log_scale.defined())
+    learner.log_scale = learner.log_scale.unsqueeze(1).expand(multipliers.sizes()).flatten();
+  const at::Tensor blocks = rows.reshape({-1, graph_.values[weights].block_size});
+  return Centered(blocks, grids, learner).mul(multipliers.view({-1, 1})).view(rows.sizes());
+}
+
 at::Tensor Parameters::Deviation(const Node& node) const {
   const auto compute = [&] {
     const float epsilon = As<Weighted>(node.op)->batch_norm_epsilon.value();
@@ -83,6 +124,12 @@ at::Tensor Parameters::Gain(const Node& node) const {
   return ones;
 }
 
+at::Tensor Parameters::GainOfEach(const Node& node, const at::Tensor& grids) const {
+  const at::Tensor gain = Gain(node);
+  const int64_t blocks = grids.size(0) / gain.size(0);
+  return blocks == 1 ? gain : gain.repeat_interleave(blocks);
+}
+
 Folded Parameters::Fold(const Node& node) const {
   const auto operand = [&](size_t position) { return Master(node.inputs[position]); };
   const at::Tensor weights = operand(Weighted::kWeights);
@@ -97,7 +144,9 @@ Folded Parameters::Fold(const Node& node) const {
 
 at::Tensor Parameters::OnGrid(const Node& node, const at::Tensor& folded,
                               const Learner& learner) const {
-  return OnGrids(folded, ChannelGrids(node.inputs[Weighted::kWeights]), learner);
+  const ValueId id = node.inputs[Weighted::kWeights];
+  if (!graph_.values[id].blocks) return OnGrids(folded, ChannelGrids(id), learner);
+  return ScaleChannels(CenterBlocks(id, folded, learner), ScalesOf(ChannelGrids(id)));
 }
 
 std::vector<Elements> Parameters::IntegerConstants(const Node& node) const {

@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -39,12 +40,20 @@ class Parameters {
 
   // As PackGrids gives them. Those of all weights go to a GPU in one copy.
   at::Tensor ChannelGrids(ValueId weights) const;
+  // The same of RoundingGridsOf.
+  at::Tensor RoundingGrids(ValueId weights) const;
   // Call this when a grid has changed.
   void ForgetGrids() { channel_grids_.clear(); }
 
   // For each output channel, what its batch norm multiplies it by; or 1.
   at::Tensor Gain(const Node& node) const;
+  // The same for each of its RoundingGrids.
+  at::Tensor GainOfEach(const Node& node, const at::Tensor& grids) const;
   Folded Fold(const Node& node) const;
+  // Weights in blocks, rounded and in steps of their rows' scales. `rows` are floats or codes: all
+  // of them, or those that `chosen` names, as are the learner's scales.
+  at::Tensor CenterBlocks(ValueId weights, const at::Tensor& rows, Learner learner = {},
+                          const at::Tensor& chosen = {}) const;
   // The real numbers that the codes of a node's folded weights stand for.
   at::Tensor OnGrid(const Node& node, const at::Tensor& folded, const Learner& learner = {}) const;
 
@@ -56,6 +65,13 @@ class Parameters {
   Graph Current() const;
 
  private:
+  // Each has a row for each row of the weights, and an entry for each block.
+  struct Blocks {
+    at::Tensor multipliers;
+    at::Tensor grids;
+  };
+
+  Blocks BlocksOf(ValueId weights, const at::Tensor& chosen) const;
   at::Tensor Deviation(const Node& node) const;
 
   const Graph& graph_;
@@ -66,6 +82,9 @@ class Parameters {
   mutable std::map<ValueId, at::Tensor> deviations_;
   mutable std::map<ValueId, at::Tensor> unit_gains_;
   mutable std::map<ValueId, at::Tensor> channel_grids_;
+  // With the bytes that they are a copy of.
+  mutable std::map<ValueId, std::pair<std::shared_ptr<const std::vector<uint8_t>>, at::Tensor>>
+      block_bytes_;
 };
 
 // The real numbers that weights stand for once they are rounded. They may be codes already.

@@ -10,6 +10,7 @@
 #include "models/exporting/sixteen_by_eight.h"
 #include "models/quant/constants.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 #include "sdk/arith/limits.h"
 
 namespace tare::exporting {
@@ -217,14 +218,14 @@ Result<Graph> Lower(Graph frozen, Format format) {
         "it is simulate-only, and so holds floats in place of its quantized values; make it again "
         "without --simulate-only");
   }
-  if (std::ranges::any_of(frozen.values, &Value::block_size))
-    return Unsupported("weights in blocks cannot be exported");
-  // A model whose dynamic mode is only simulated holds its weights as floats.
   for (Value& value : frozen.values) {
-    if (value.channel_grids.empty() || !std::holds_alternative<std::vector<float>>(*value.constant))
-      continue;
-    value.constant = std::make_shared<const Elements>(
-        QuantizeWeights(value.elements<float>(), value.channel_grids));
+    if (value.channel_grids.empty()) continue;
+    // A model whose dynamic mode is only simulated holds its weights as floats.
+    if (std::holds_alternative<std::vector<float>>(*value.constant)) {
+      value.constant = std::make_shared<const Elements>(
+          QuantizeWeights(value.elements<float>(), RoundingGridsOf(value)));
+    }
+    if (value.blocks) value = WithoutBlocks(std::move(value));
   }
   if (format == Format::kTflite) frozen = ToSixteenByEight(std::move(frozen));
   for (Node& node : std::exchange(frozen.nodes, {})) {

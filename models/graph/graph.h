@@ -36,15 +36,16 @@ struct Value {
   std::shared_ptr<const Elements> constant;
   // The grid of anything but weights. Without one, the tensor is float.
   std::optional<AffineParams> grid;
-  // The grid of each output channel of weights, or of each block of those. All have the same
-  // limits.
+  // The grid of each output channel of weights. All have the same limits.
   std::vector<AffineParams> channel_grids;
   // Real numbers are float32 here, however they are quantized. Only they may have grids.
   ElementType type = ElementType::kFloat32;
   // Whether its channels differ from the float model's by a factor and an offset.
   bool is_equalized = false;
-  // Of a matrix of weights: how many neighbours in a row share a grid, or 0 for the whole row.
+  // Of a matrix of weights: how many neighbours in a row form a block, or 0 for none.
   int32_t block_size = 0;
+  // The packed WeightBlock of each, which refines its row's grid. Null until they are chosen.
+  std::shared_ptr<const std::vector<uint8_t>> blocks;
   // In a graph with grids: those that a quantized source model had for it. Quantizers keep them.
   std::vector<AffineParams> source_grids;
 

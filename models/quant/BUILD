@@ -11,6 +11,7 @@ unity_library(
         "placement.cc",
         "precision.cc",
         "solver.cc",
+        "weight_blocks.cc",
     ],
     hdrs = [
         "bias_code.h",
@@ -21,11 +22,14 @@ unity_library(
         "placement.h",
         "precision.h",
         "solver.h",
+        "weight_blocks.h",
     ],
-    copts = VECTORIZE,
+    copts = VECTORIZE + ["-fopenmp-simd"],
     implementation_deps = [
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
+        "//sdk/arith:weight_block",
+        "//sdk/arith:wide_vectors",
     ],
     deps = [
         "//models/graph",

@@ -51,6 +51,8 @@ Value ReadValue(const schema::Model& model, const schema::Tensor& tensor, Role r
   }
   value.is_equalized = tensor.equalized();
   value.block_size = tensor.block_size();
+  if (value.block_size > 0)
+    value.blocks = std::make_shared<const std::vector<uint8_t>>(Copy(tensor.blocks()));
   if (is_weights) value.channel_grids = format::ChannelGridsOf(tensor);
   if (format::SpanOf(tensor.scales()).size() == 1 && !is_weights) {
     value.grid = format::GridOf(tensor);

@@ -201,8 +201,8 @@ class ModelWriter {
         builder_, value.name.c_str(), static_cast<schema::ElementType>(type),
         static_cast<uint8_t>(bits), &shape, UnlessEmpty(named_axes), UnlessEmpty(scales),
         value.grid ? value.grid->zero_point : 0, buffer, UnlessEmpty(zero_points), full_range,
-        value.is_equalized, /*quantized_axis=*/value.block_size > 0 ? 1 : 0, value.block_size,
-        UnlessEmpty(zero_point_bytes));
+        value.is_equalized, /*quantized_axis=*/0, value.block_size, UnlessEmpty(zero_point_bytes),
+        value.blocks.get());
   }
 
   Offset<schema::Node> Write(const Node& node) {

@@ -51,6 +51,12 @@ device_library(
 )
 
 device_library(
+    name = "weight_block",
+    hdrs = ["weight_block.h"],
+    deps = [":limits"],
+)
+
+device_library(
     name = "requantize",
     hdrs = ["requantize.h"],
     deps = [":affine"],

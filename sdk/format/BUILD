@@ -67,6 +67,7 @@ device_library(
         "//sdk/arith:limits",
         "//sdk/arith:requantize",
         "//sdk/arith:sampling",
+        "//sdk/arith:weight_block",
         "//sdk/arith:window",
         "//sdk/ops",
         "@flatbuffers",

@@ -103,6 +103,12 @@ std::span<const int8_t> Layer::CenteredWeights(std::vector<int8_t>& storage) con
   const schema::Tensor& weights = input(kWeights);
   if (weights.bits() == 8) return constant<int8_t>(kWeights);
   storage = CodesOf(*model_, weights);
+  const size_t block_size = weights.block_size();
+  for (size_t first = 0; block_size > 0 && first < storage.size(); first += block_size) {
+    const WeightBlock block = BlockOf(weights, first);
+    for (int8_t& code : std::span(storage).subspan(first, block_size))
+      code = static_cast<int8_t>(block.Centered(code));
+  }
   const size_t depth = storage.size() / weights.scales()->size();
   auto code = storage.begin();
   for (size_t row = 0; HasZeroPoints(weights) && row < weights.scales()->size(); ++row) {

@@ -11,6 +11,7 @@
 #include "sdk/arith/affine.h"
 #include "sdk/arith/element_type.h"
 #include "sdk/arith/sampling.h"
+#include "sdk/arith/weight_block.h"
 #include "sdk/arith/window.h"
 #include "sdk/format/model_generated.h"  // IWYU pragma: export
 #include "sdk/ops/list_generated.h"
@@ -76,6 +77,12 @@ inline int32_t ZeroPointOf(const schema::Tensor& weights, size_t scale) {
   if (weights.zero_point_bytes() != nullptr) return weights.zero_point_bytes()->Get(index);
   return weights.zero_points() != nullptr ? weights.zero_points()->Get(index) : 0;
 }
+// The one that holds that element of weights in blocks.
+inline WeightBlock BlockOf(const schema::Tensor& weights, size_t element) {
+  return WeightBlock::Unpack(weights.blocks()->data()[element / weights.block_size()],
+                             weights.bits());
+}
+
 Window2d WindowOf(const schema::Window& window);
 Bounds BoundsOf(const schema::Bounds* bounds);
 SliceAxis AxisOf(const schema::SliceAxis& axis);
@@ -154,8 +161,8 @@ class Layer {
     return ElementsOf<T>(*model_, input(i));
   }
 
-  // For integer operators with weights: their codes, less the zero points. Narrow
-  // ones are unpacked into `storage`.
+  // For integer operators with weights: their codes, less the zero points, and times the
+  // multipliers of any blocks. Narrow ones are unpacked into `storage`.
   std::span<const int8_t> CenteredWeights(std::vector<int8_t>& storage) const;
   // For the same: each output channel's ProductMultiplier.
   std::vector<float> Multipliers() const;

@@ -1,8 +1,10 @@
 #include "sdk/format/verify.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sdk/arith/integer.h"
@@ -126,14 +128,28 @@ Status VerifyGrids(const schema::Tensor& tensor) {
 }
 
 Status VerifyBlocks(const schema::Tensor& tensor) {
+  if (tensor.quantized_axis() != 0)
+    return Unsupported("its scales are not for its rows; update Tare");
   const auto shape = SpanOf(tensor.shape());
-  const int32_t block = tensor.block_size();
-  if (block == 0 ? tensor.quantized_axis() == 0
-                 : HasScales(tensor) && block > 0 && shape.size() == 2 &&
-                       tensor.quantized_axis() == 1 && shape[1] % block == 0)
-    return {};
-  return Unsupported(
-      "its scales are neither for its rows nor for equal blocks of them; update Tare");
+  const auto blocks = SpanOf(tensor.blocks());
+  const int32_t size = tensor.block_size();
+  const int32_t bits = tensor.bits();
+  if (size == 0 && blocks.empty()) return {};
+  if (size < 1 || !HasScales(tensor) || HasZeroPoints(tensor) || bits >= 8 || shape.size() != 2 ||
+      shape[1] % size != 0 ||
+      std::cmp_not_equal(blocks.size(), int64_t{shape[0]} * (shape[1] / size))) {
+    return InvalidModel("it is no matrix of low-bit weights in equal blocks, with a byte for each");
+  }
+  // Each kind of byte is checked once, since there are millions.
+  std::array<bool, UINT8_MAX + 1> is_used{};
+  for (const uint8_t byte : blocks) is_used[byte] = true;
+  for (size_t byte = 0; byte < is_used.size(); ++byte) {
+    const auto [multiplier, zero_point] = WeightBlock::Unpack(static_cast<uint8_t>(byte), bits);
+    if (is_used[byte] &&
+        (multiplier < 1 || multiplier > WeightBlock::MostMultiplier(zero_point, bits)))
+      return InvalidModel("a block's multiplier is 0, or takes its weights beyond int8");
+  }
+  return {};
 }
 
 Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {

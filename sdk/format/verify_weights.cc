@@ -92,18 +92,16 @@ Status VerifyWeights(const Layer& layer) {
   using enum schema::ElementType;
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   const auto shape = SpanOf(weights.shape());
-  const int32_t blocks = weights.block_size() == 0 ? 1 : shape[1] / weights.block_size();
   if (!weights.buffer() || shape.size() < 2 || (!IsFloat(weights) && !IsInt8(weights)) ||
-      (HasScales(weights) &&
-       std::cmp_not_equal(weights.scales()->size(), int64_t{shape[0]} * blocks))) {
-    return Misfit(
-        {"its weights are no constant of floats, or of int8 with a scale for each row or block"});
+      (HasScales(weights) && std::cmp_not_equal(weights.scales()->size(), shape[0]))) {
+    return Misfit({"its weights are no constant of floats, or of int8 with a scale for each row"});
   }
   if (!layer.traits().Has(OperandRole::kBias))
     return Demand(weights.zero_point() == 0, "its weights have one zero point for all rows");
 
-  if (weights.block_size() != 0)
-    return Unsupported("this runtime has no kernel for its weights in blocks; update Tare");
+  if (weights.block_size() != 0 &&
+      (layer.node().op_type() != schema::Op::FullyConnected || layer.dynamic() == nullptr))
+    return Unsupported("this runtime takes weights in blocks only if it is dynamic; update Tare");
   const schema::Tensor& bias = layer.input(Layer::kBias);
   if (!bias.buffer() || bias.type() != (layer.is_int8() ? Int32 : Float32) ||
       bias.shape()->size() != 1 || bias.shape()->Get(0) != shape[0]) {

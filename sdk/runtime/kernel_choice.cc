@@ -22,11 +22,15 @@ bool NeedsInt16(const Layer& layer) {
   return layer.is_int16() || layer.input(0).type() == schema::ElementType::Int16;
 }
 
-// Whether its weights can stay packed two to a byte.
+// In these two cases its weights can stay packed two to a byte.
+bool HasNibbleBlocks(const Layer& layer) {
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  return weights.bits() <= 4 && weights.block_size() > 0 && weights.block_size() % 8 == 0;
+}
 bool IsHybrid4(const Layer& layer) {
   const schema::Tensor& weights = layer.input(Layer::kWeights);
   return layer.is_hybrid() && weights.bits() <= 4 && !format::HasZeroPoints(weights) &&
-         weights.shape()->Get(1) % 2 == 0;
+         weights.block_size() == 0 && weights.shape()->Get(1) % 2 == 0;
 }
 
 bool PadsWithConstant(const Layer& layer) {

@@ -15,6 +15,7 @@
   X(conv_int8, Conv, Otherwise, X86Or<xnnpack::PackConv>())                                        \
   X(fully_connected_float, FullyConnected, HasFloatWeights, Packed(kernels::PackWide))             \
   X(fully_connected_int16, FullyConnected, NeedsInt16, Packed(kernels::PackWide))                  \
+  X(fully_connected_blocks, FullyConnected, HasNibbleBlocks, Packed(kernels::PackNibbles))         \
   X(fully_connected_hybrid4, FullyConnected, IsHybrid4, Packed(xnnpack::PackHybrid<4>))            \
   X(fully_connected_hybrid8, FullyConnected, IsHybrid, X86Or<xnnpack::PackHybrid<8>>())            \
   X(fully_connected_int8, FullyConnected, Otherwise, X86Or<xnnpack::PackFullyConnected>())         \

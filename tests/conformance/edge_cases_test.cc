@@ -103,22 +103,39 @@ TEST(ConformanceTest, NarrowWeightsCountFromTheirZeroPoints) {
   ExpectFromBothEngines(graph, {3, 5}, {-8, -1, 7});
 }
 
-TEST(ConformanceTest, EachBlockOfWeightsHasItsOwnScaleAndZeroPoint) {
+// Each byte has a multiplier, and then a zero point plus 8. The weights are thus [1, 2, 4, 6], and
+// [0, -2, -12, -16] at a scale of 2.
+ValueId AddWeightsInBlocks(Graph& graph, std::vector<uint8_t> blocks = {0x18, 0x29, 0x27, 0x48}) {
+  const ValueId id =
+      graph.AddConstant("w", {2, 4}, std::vector<int8_t>{1, 2, 3, 4, -1, -2, -3, -4});
+  graph.values[id].channel_grids = {{1, 0, -8, 7}, {2, 0, -8, 7}};
+  graph.values[id].block_size = 2;
+  graph.values[id].blocks = std::make_shared<const std::vector<uint8_t>>(std::move(blocks));
+  return id;
+}
+
+TEST(ConformanceTest, EachBlockOfAnEmbeddingHasItsOwnStepAndZeroPoint) {
   Graph graph;
   const ValueId ids = graph.AddInput("ids", {3}, ElementType::kInt64);
-  const ValueId weights =
-      graph.AddConstant("w", {2, 4}, std::vector<int8_t>{1, 2, 3, 4, -1, -2, -3, -4});
+  const ValueId weights = AddWeightsInBlocks(graph);
   graph.outputs.push_back({"y", Must(graph.AddNode("rows", Embedding{}, {ids, weights}))});
-  graph.values[weights].block_size = 2;
-  graph.values[weights].channel_grids = {
-      {1, 0, -8, 7}, {2, 1, -8, 7}, {4, -1, -8, 7}, {8, 0, -8, 7}};
   ExpectFromBothEngines(graph, {1, 0, -1}, {0, -4, -24, -32, 1, 2, 4, 6, 0, -4, -24, -32});
+}
 
-  graph.values[weights].block_size = 1;
-  EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(graph)))),
-              testing::HasSubstr("a scale for each row or block"));
-  graph.values[weights].block_size = 3;
-  EXPECT_THAT(ErrorOf(Deserialize(Must(Serialize(graph)))), testing::HasSubstr("equal blocks"));
+TEST(ConformanceTest, BlocksAreVerified) {
+  const auto error_of = [](int32_t block_size, std::vector<uint8_t> blocks) {
+    Graph graph;
+    const ValueId ids = graph.AddInput("ids", {3}, ElementType::kInt64);
+    const ValueId weights = AddWeightsInBlocks(graph, std::move(blocks));
+    graph.values[weights].block_size = block_size;
+    graph.outputs.push_back({"y", Must(graph.AddNode("rows", Embedding{}, {ids, weights}))});
+    return ErrorOf(Deserialize(Must(Serialize(graph))));
+  };
+  EXPECT_THAT(error_of(3, {0x18, 0x18}), testing::HasSubstr("equal blocks"));
+  EXPECT_THAT(error_of(2, {0x18, 0x18}), testing::HasSubstr("a byte for each"));
+  EXPECT_THAT(error_of(4, {0x18, 0x08}), testing::HasSubstr("multiplier is 0"));
+  // 9 * (7 + 8)
+  EXPECT_THAT(error_of(4, {0x18, 0x90}), testing::HasSubstr("beyond int8"));
 }
 
 TEST(ConformanceTest, AnOutputHasItsBoundUntilARunGivesItsSize) {

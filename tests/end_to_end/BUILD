@@ -24,6 +24,7 @@ unity_test(
     size = "large",
     srcs = [
         "accidents_test.cc",
+        "blocks_test.cc",
         "budget_test.cc",
         "commands_test.cc",
         "device_test.cc",

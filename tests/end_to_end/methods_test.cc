@@ -212,10 +212,10 @@ TEST_F(MethodsTest, TransformersAndModelsWithSeveralOutputsTakeThemToo) {
       if (name == "detector" && mode != "off") continue;
       const std::string stem = "tests/end_to_end/testdata/" + name;
       const auto sqnr = [&](const std::string& keys) {
-        return Sqnr(TareJson(
-            {"calibrate", stem + ".onnx", "--data", stem + "_inputs.npz", "-o", quantized_,
-             "--threads", "1", "--weight-bits", "3", "--recipe",
-             Recipe("extends = 'int8'\ndynamic.mode = '" + mode + "'\n[calibration]\n" + keys)}));
+        return Sqnr(TareJson({"calibrate", stem + ".onnx", "--data", stem + "_inputs.npz", "-o",
+                              quantized_, "--threads", "1", "--weight-bits", "3", "--recipe",
+                              Recipe("extends = 'int8'\nweights.block_size = 0\ndynamic.mode = '" +
+                                     mode + "'\n[calibration]\n" + keys)}));
       };
       EXPECT_GT(sqnr("scale_search = true\ngptq = true\nreconstruction = "
                      "'blocks'\nreconstruction_steps = 30"),

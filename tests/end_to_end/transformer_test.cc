@@ -281,7 +281,9 @@ TEST_F(TransformerTest, LearnsTheNextTokenAndWritesWhatItTrained) {
 
 TEST_F(TransformerTest, DistilsTokensFromAFile) {
   const fs::path start = folder_ / "start.tare";
-  TareJson({"calibrate", gpt_, "--recipe=dynamic", "--weight-bits=3", "-o", start});
+  // So that the start is the same with data and without.
+  const fs::path recipe = RecipeOf("extends = 'dynamic'\ncalibration.gptq = false");
+  TareJson({"calibrate", gpt_, "--recipe", recipe, "--weight-bits=3", "-o", start});
   const auto train = [&](const Arguments& flags) {
     Arguments command{"train", gpt_, "--data", text_, "--epochs=30", "-o", quantized_};
     command.insert(command.end(), flags.begin(), flags.end());
@@ -297,7 +299,7 @@ TEST_F(TransformerTest, DistilsTokensFromAFile) {
   };
   EXPECT_LT(loss_after("epoch 30/30: loss "), loss_after("epoch 1/30: loss ") / 2);
   const double initial = report.at("initial_held_out_loss");
-  EXPECT_NEAR(TareJson(train({"--recipe=dynamic", "--weight-bits=3"})).at("initial_held_out_loss"),
+  EXPECT_NEAR(TareJson(train({"--recipe", recipe, "--weight-bits=3"})).at("initial_held_out_loss"),
               initial, 1e-3 * initial);
 }
 

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -252,6 +253,18 @@ class Grower {
     return index;
   }
 
+  void CutIntoBlocks(draft::TensorT& weights) {
+    const int32_t depth = weights.shape[1];
+    if (weights.bits >= 8 || !weights.zero_points.empty() || dice_.OneIn(2)) return;
+    weights.block_size = std::gcd(depth, dice_.OneOf({2, 8, 32, depth}));
+    const int32_t half = 1 << (weights.bits - 1);
+    for (int64_t i = 0; i < int64_t{weights.shape[0]} * depth / weights.block_size; ++i) {
+      const int32_t zero_point = dice_.Int(-half, half - 1);
+      const int32_t most = WeightBlock::MostMultiplier(zero_point, weights.bits);
+      weights.blocks.push_back(WeightBlock{dice_.Int(1, most), zero_point}.Pack(weights.bits));
+    }
+  }
+
   template <typename Op>
   uint32_t AppendWeighted(Op op, const Shape& shape) {
     op.bounds = DrawBounds(dice_);
@@ -278,6 +291,8 @@ class Grower {
     }
     const float output_scale = DrawScale(dice_);
     const uint32_t weights = AddIntegerWeights(shape, output_scale);
+    if (std::is_same_v<Op, draft::FullyConnectedT> && !grid_)
+      CutIntoBlocks(*model_.tensors[weights]);
     const int32_t fewest = type_ == ElementType::Int16 ? 2 : 9;
     const Grid output =
         grid_ && dice_.OneIn(2) ? DrawGrid(dice_, output_scale, dice_.Int(fewest, 16)) : Grid();
@@ -314,13 +329,7 @@ class Grower {
     const Shape shape{DrawSize(dice_, 9), DrawSize(dice_, 9)};
     const uint32_t weights =
         dice_.OneIn(4) ? constants_.AddReals(shape) : AddIntegerWeights(shape, DrawScale(dice_));
-    if (draft::TensorT& tensor = *model_.tensors[weights];
-        !tensor.scales.empty() && shape[1] % 2 == 0 && dice_.OneIn(2)) {
-      tensor.quantized_axis = 1;
-      tensor.block_size = shape[1] / 2;
-      tensor.scales.resize(2 * tensor.scales.size(), DrawScale(dice_));
-      tensor.zero_points.resize(2 * tensor.zero_points.size());
-    }
+    CutIntoBlocks(*model_.tensors[weights]);
     return model_.AddNode(op, {AddIndices(shape[0]), weights}, /*rank=*/2, {});
   }
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from tarebench.models.export import Exportable, image_model
 
 TEXT = {0: "batch", 1: "length"}
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 class _Call(nn.Module):
@@ -87,7 +88,6 @@ def t5_encoder() -> Exportable:
 
 
 def smollm2() -> Exportable:
-    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    model = transformers.AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype=torch.float32)
     call = _Call(model, lambda net, ids: net(ids, use_cache=False).logits)
     return Exportable(call, _ids(), ["logits"])

@@ -10,7 +10,15 @@
 
 namespace tare::feed {
 
-enum class Purpose : uint8_t { kHeldOut, kOrder, kAugmentation, kReconstruction, kRows, kProbes };
+enum class Purpose : uint8_t {
+  kHeldOut,
+  kOrder,
+  kAugmentation,
+  kReconstruction,
+  kRows,
+  kProbes,
+  kText
+};
 
 // Each set of arguments gives numbers of its own.
 inline std::mt19937_64 RandomFor(Purpose purpose, uint64_t seed, uint64_t epoch = 0,

@@ -27,12 +27,13 @@ class Beam {
         keys_(children_.size()),
         order_(children_.size()) {}
 
-  void Round(const float* weights, const AffineParams& grid, float* aims) {
+  // `grids` has one for all weights, or one for each.
+  void Round(const float* weights, std::span<const AffineParams> grids, float* aims) {
     for (int64_t i = 0; i < width_; ++i) aims_[i] = aims[i];
     costs_[0] = 0;
     int32_t count = 1;
     for (int64_t k = width_ - 1; k >= 0; --k) {
-      Branch(count, k, weights[k], grid);
+      Branch(count, k, weights[k], grids[grids.size() > 1 ? k : 0]);
       count = KeepCheapest(2 * count, k);
     }
     for (int32_t k = 0, best = 0; k < width_; ++k) {
@@ -116,13 +117,15 @@ class Beam {
 void RoundInBeam(const at::Tensor& weights, const at::Tensor& factors,
                  std::span<const AffineParams> grids, int32_t beam, const at::Tensor& aims) {
   const int64_t width = weights.size(1);
+  const int64_t per_row = std::ssize(grids) / weights.size(0);
   const float* const originals = weights.const_data_ptr<float>();
   float* const all = aims.mutable_data_ptr<float>();
   at::parallel_for(0, weights.size(0), 1, [&](int64_t begin, int64_t end) {
     Beam own(factors.const_data_ptr<float>(), width, beam);
     WithWideVectors([&] {
       for (int64_t row = begin; row < end; ++row)
-        own.Round(originals + row * width, grids[row], all + row * width);
+        own.Round(originals + row * width, grids.subspan(row * per_row, per_row),
+                  all + row * width);
     });
   });
 }

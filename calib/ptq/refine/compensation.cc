@@ -38,7 +38,7 @@ Result<Graph> Compensate(Graph graph, const Setting& setting) {
   const bool is_narrow = FewestBits(graph) < kDeviceBits;
   const bool is_weighed = is_narrow && !HasCounts(graph);
   TARE_ASSIGN_OR_RETURN(Curvatures curvatures, is_weighed ? lockstep.Weigh() : Curvatures());
-  const std::vector<bool> refinable = FindRefinable(graph);
+  const std::vector<bool> refinable = FindRefinableChannels(graph);
   // After a selection, the two models' entries are not those of the same things.
   const std::vector<bool> selected = FindSelected(graph);
   const std::vector<QuantizerPlan> plans = PlanQuantizers(graph, setting.recipe);
@@ -86,6 +86,9 @@ Graph WithLayersOfLeader(Graph graph, WorkerGroup& workers) {
         grid.scale = numbers[k++];
         grid.zero_point = static_cast<int32_t>(numbers[k++]);
       }
+      if (!value.blocks) continue;
+      numbers = of_leader({value.blocks->begin(), value.blocks->end()});
+      value.blocks = std::make_shared<const std::vector<uint8_t>>(numbers.begin(), numbers.end());
     }
   }
   return graph;

@@ -16,6 +16,8 @@
 #include "calib/ptq/refine/input_moments.h"
 #include "calib/ptq/refine/layer_weights.h"
 #include "calib/sim/feeds.h"
+#include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare::refine {
 namespace {
@@ -55,14 +57,30 @@ class ColumnTurns {
       const at::Tensor columns = sorted.slice(1, begin, end).contiguous();
       const at::Tensor shares = feedback_.slice(1, begin, end);
       const at::Tensor aims = columns.addmm(errors.slice(1, end), shares.slice(0, end), 1, -1);
-      RoundInBeam(columns, shares.slice(0, begin, end).contiguous(), grids, beam, aims);
+      const std::vector<AffineParams> own = GridsOfColumns(grids, sorted.size(0), begin, end);
+      RoundInBeam(columns, shares.slice(0, begin, end).contiguous(), own, beam, aims);
       errors.slice(1, begin, end).copy_(aims);
     }
-    return sim::OnGrids(weights.add(errors.index_select(1, order_.argsort())),
-                        sim::PackGrids(grids), {});
+    const at::Tensor rounded = weights.add(errors.index_select(1, order_.argsort()));
+    return sim::OnGrids(rounded.reshape({std::ssize(grids), -1}), sim::PackGrids(grids), {})
+        .view(weights.sizes());
   }
 
  private:
+  // Of some sorted columns. In that order, the weights of a block are no neighbours.
+  std::vector<AffineParams> GridsOfColumns(std::span<const AffineParams> grids, int64_t rows,
+                                           int64_t begin, int64_t end) const {
+    const int64_t per_row = std::ssize(grids) / rows;
+    if (per_row == 1) return {grids.begin(), grids.end()};
+    const at::Tensor blocks = order_.slice(0, begin, end).floor_divide(order_.numel() / per_row);
+    std::vector<AffineParams> own;
+    for (int64_t row = 0; row < rows; ++row) {
+      for (const int64_t block : sim::SpanOf<int64_t>(blocks))
+        own.push_back(grids[row * per_row + block]);
+    }
+    return own;
+  }
+
   at::Tensor order_;
   at::Tensor feedback_;
 };
@@ -166,6 +184,16 @@ Status Observe(std::span<Layer> layers, const Setting& setting) {
   });
 }
 
+// A weight's error counts as much as its input varies.
+void FitBlocks(Value& weights, const at::Tensor& rows, const at::Tensor& variances) {
+  const at::Tensor importance = variances.div(variances.mean()).nan_to_num(0, 0, 0).add(0.01);
+  ChosenBlocks chosen =
+      ChooseBlocks(sim::SpanOf<float>(rows), sim::ToVector<float>(importance.to(at::kFloat)),
+                   weights.block_size, BitsOf(weights.channel_grids[0]));
+  weights.channel_grids = std::move(chosen.row_grids);
+  weights.blocks = std::make_shared<const std::vector<uint8_t>>(std::move(chosen.blocks));
+}
+
 Status RoundLayers(Graph& graph, std::vector<Layer> layers, const Setting& setting) {
   if (layers.empty()) return {};
   TARE_RETURN_IF_ERROR(Observe(layers, setting));
@@ -174,8 +202,10 @@ Status RoundLayers(Graph& graph, std::vector<Layer> layers, const Setting& setti
     if (moments.is_empty()) continue;
     const auto [weights, bias] = reference.Fold(*node);
     const at::Tensor rows = weights.flatten(1);
-    const at::Tensor rounded = RoundInTurn(
-        rows, graph.values[node->inputs[Weighted::kWeights]].channel_grids, moments.Covariance());
+    const at::Tensor covariance = moments.Covariance();
+    Value& value = graph.values[node->inputs[Weighted::kWeights]];
+    if (value.blocks) FitBlocks(value, rows, covariance.diagonal());
+    const at::Tensor rounded = RoundInTurn(rows, RoundingGridsOf(value), covariance);
     // The bias takes up the error at the mean input, which the covariance leaves out.
     const at::Tensor shift = rounded.sub(rows).mv(moments.Mean().to(at::kFloat));
     SetFolded(graph, *node, {rounded.view(weights.sizes()), bias.sub(shift)});

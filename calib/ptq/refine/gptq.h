@@ -15,9 +15,9 @@ namespace tare::refine {
 Result<Graph> RoundWithGptq(Graph graph, const Setting& setting);
 
 // Rounds one column of `weights` after another, those with the largest inputs first, and moves the
-// others so as to make up for it in the layer's result. It takes a row and a grid for each output,
-// and the covariance of the inputs in float64, all on the host. Returns the real numbers of the
-// codes.
+// others so as to make up for it in the layer's result. It takes a row for each output, a grid for
+// each row or block, and the covariance of the inputs in float64, all on the host. Returns the real
+// numbers of the codes.
 at::Tensor RoundInTurn(const at::Tensor& weights, std::span<const AffineParams> grids,
                        const at::Tensor& covariance);
 

@@ -20,6 +20,15 @@ std::vector<bool> FindRefinable(const Graph& graph) {
   return refinable;
 }
 
+std::vector<bool> FindRefinableChannels(const Graph& graph) {
+  std::vector<bool> refinable = FindRefinable(graph);
+  for (size_t i = 0; i < refinable.size(); ++i) {
+    if (refinable[i] && graph.values[graph.nodes[i].inputs[Weighted::kWeights]].blocks)
+      refinable[i] = false;
+  }
+  return refinable;
+}
+
 void SetBias(Graph& graph, const Node& node, const at::Tensor& bias) {
   const sim::Parameters parameters(graph);
   const bool normalized = As<Weighted>(node.op)->batch_norm_epsilon.has_value();

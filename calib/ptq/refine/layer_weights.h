@@ -14,6 +14,8 @@ namespace tare::refine {
 // For each node, whether it has quantized weights that a method may change. Those that it shares
 // with an embedding have two purposes, and a rescaling's factors are exact.
 std::vector<bool> FindRefinable(const Graph& graph);
+// The same, for a method that fits a grid to each whole channel, and so leaves blocks alone.
+std::vector<bool> FindRefinableChannels(const Graph& graph);
 
 // These two set the node's constants so that they fold to what is given.
 void SetBias(Graph& graph, const Node& node, const at::Tensor& bias);

@@ -59,7 +59,7 @@ class Search {
       : graph_(graph),
         setting_(setting),
         plans_(PlanQuantizers(graph, setting.recipe)),
-        refinable_(FindRefinable(graph)),
+        refinable_(FindRefinableChannels(graph)),
         producers_(FindProducers(graph)),
         wanted_(std::move(wanted)),
         progress_("searching scales", std::ssize(wanted_)) {

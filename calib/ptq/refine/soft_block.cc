@@ -76,7 +76,7 @@ Result<std::vector<Trainable>> SoftBlock::Start(ActivationCache::Drawn batch,
   }
 
   std::vector<Trainable> trainables;
-  const std::vector<bool> refinable = FindRefinable(graph_);
+  const std::vector<bool> refinable = FindRefinableChannels(graph_);
   const sim::Parameters start(graph_);
   for (const size_t index : block_.nodes) {
     const Node& node = graph_.nodes[index];

@@ -51,6 +51,8 @@ UserChoices::Graphs UserChoices::Separate(const Graph& calibrated,
   for (Value& value : reference.values) {
     value.grid.reset();
     value.channel_grids.clear();
+    value.block_size = 0;
+    value.blocks.reset();
   }
   std::vector<bool> is_fixed(open.values.size());
   for (const ValueId id : JudgedValues(open)) is_fixed[id] = layers_.back().inputs;

@@ -54,7 +54,9 @@ std::vector<Choice> FindChoices(const Graph& placed, const Recipe& recipe) {
 
 Recipe WithWidths(Recipe recipe, const std::vector<Choice>& choices, const Assignment& assignment) {
   // Or a later calibration with this recipe might add zero points, and so outgrow the budget.
-  if (!recipe.weights.grid) recipe.weights.grid = GridKind::kSymmetric;
+  // Blocks have theirs from the start.
+  if (!recipe.weights.grid && recipe.dynamic.mode != DynamicRecipe::Mode::kPerRow)
+    recipe.weights.grid = GridKind::kSymmetric;
   for (size_t i = 0; i < choices.size(); ++i) {
     for (const std::string& name : choices[i].names) {
       recipe.rules.push_back(

@@ -32,6 +32,7 @@ int64_t StoredBytes(const Graph& graph, const Choice& choice) {
     // With the length before them.
     bytes +=
         ((bits + 7) / 8 + int64_t{sizeof(uint32_t)} + kAlignment - 1) / kAlignment * kAlignment;
+    if (weights.blocks) bytes += std::ssize(*weights.blocks);
   }
   return bytes;
 }
@@ -41,6 +42,7 @@ Status ObserveAt(int32_t bits, Graph& graph, const Node& node, const Recipe& rec
   const ValueId id = node.inputs[Weighted::kWeights];
   std::ranges::fill(graph.values[id].channel_grids,
                     PlacedGrid(Target::kWeights, recipe.weights, bits));
+  TARE_ASSIGN_OR_RETURN(graph.values[id].block_size, BlockSizeOf(graph, recipe, node, bits));
   const std::vector<QuantizerPlan> plans = PlanQuantizers(graph, recipe);
   TARE_ASSIGN_OR_RETURN(TensorQuantizer quantizer,
                         TensorQuantizer::Create(PlanOf(plans, id), graph, {}, /*in_parts=*/false));

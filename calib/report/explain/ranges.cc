@@ -8,6 +8,7 @@
 
 #include "calib/sim/parameters.h"
 #include "models/quant/precision.h"
+#include "models/quant/weight_blocks.h"
 
 namespace tare::explain {
 namespace {
@@ -42,6 +43,7 @@ WeightRange Describe(const Node& node, std::span<const AffineParams> grids,
                      const at::Tensor& rows) {
   constexpr int64_t kMostRuns = 128;
   const int64_t channels = rows.size(0);
+  const int64_t per_channel = std::ssize(grids) / channels;
   const int64_t runs = std::min(channels, kMostRuns);
   WeightRange range{node.name, BitsOf(grids[0]), channels};
   for (int64_t run = 0; run < runs; ++run) {
@@ -50,7 +52,7 @@ WeightRange Describe(const Node& node, std::span<const AffineParams> grids,
     range.lowest.push_back(rows.narrow(0, first, length).min().item<float>());
     range.highest.push_back(rows.narrow(0, first, length).max().item<float>());
     Range ends;
-    for (const AffineParams& grid : grids.subspan(first, length)) {
+    for (const AffineParams& grid : grids.subspan(first * per_channel, length * per_channel)) {
       ends.Include(Dequantize(grid.min, grid));
       ends.Include(Dequantize(grid.max, grid));
     }
@@ -89,10 +91,11 @@ std::vector<WeightRange> FindWeightRanges(const Graph& graph) {
   std::set<ValueId> seen;
   std::vector<WeightRange> ranges;
   for (const Node& node : graph.nodes) {
-    const std::span<const AffineParams> grids = WeightGridsOf(graph, node);
-    if (grids.empty() || IsRescaling(node)) continue;
-    if (!seen.insert(node.inputs[Weighted::kWeights]).second) continue;
-    ranges.push_back(Describe(node, grids, parameters.Fold(node).weights.flatten(1)));
+    if (WeightGridsOf(graph, node).empty() || IsRescaling(node)) continue;
+    const ValueId id = node.inputs[Weighted::kWeights];
+    if (!seen.insert(id).second) continue;
+    ranges.push_back(Describe(node, RoundingGridsOf(graph.values[id]),
+                              parameters.Fold(node).weights.flatten(1)));
   }
   return ranges;
 }

@@ -60,6 +60,11 @@ std::optional<Mistake> CheckPoint(const std::string& section, Target target,
                                              "to one of them",
                                              fmt::join(*own.candidates, ", "), bits));
   }
+  if (point.block_size > 0 && (point.observer || point.grid || point.per_channel == false)) {
+    return mistake("block_size",
+                   "blocks get their own scales and zero points; leave out observer, grid and "
+                   "per_channel");
+  }
   const QuantizerPlan plan = Complete(target, point, PlacedGrid(target, point, bits));
   if (plan.observer != kNone) {
     const auto made = registry.MakeObserver(plan.observer, plan.observer_settings);

@@ -36,6 +36,7 @@ void Overlay(QuantizerRecipe& quantizer, const QuantizerRecipe& later) {
   Replace(quantizer.observer, later.observer);
   Replace(quantizer.method, later.method);
   Replace(quantizer.per_channel, later.per_channel);
+  Replace(quantizer.block_size, later.block_size);
   Replace(quantizer.full_range, later.full_range);
   Replace(quantizer.always_signed, later.always_signed);
   Replace(quantizer.headroom, later.headroom);

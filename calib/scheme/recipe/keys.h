@@ -54,6 +54,7 @@ void VisitPointKeys(Target target, auto& point, auto& visit) {
   visit("method_settings", point.method_settings);
   if (target == Target::kWeights) {
     visit("per_channel", point.per_channel);
+    visit("block_size", point.block_size, Limits{0, 1 << 16});
     visit("full_range", point.full_range);
   } else {
     visit("always_signed", point.always_signed);

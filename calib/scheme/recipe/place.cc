@@ -42,7 +42,14 @@ bool QuantizesWeights(const Graph& graph, const Recipe& recipe, const Node& node
          DynamicRuleOf(node.op) != nullptr;
 }
 
-void PlaceWeights(Graph& graph, const Recipe& recipe) {
+QuantizerRecipe RuledWeights(QuantizerRecipe point, const Recipe& recipe, const Node& node) {
+  for (const Rule& rule : recipe.rules) {
+    if (Applies(rule, node)) Overlay(point, rule.weights);
+  }
+  return point;
+}
+
+Status PlaceWeights(Graph& graph, const Recipe& recipe) {
   const std::vector<bool> inner = FindInnerLayers(graph);
   std::set<ValueId> placed;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -50,20 +57,23 @@ void PlaceWeights(Graph& graph, const Recipe& recipe) {
     if (!HasWeights(node.op)) continue;
     QuantizerRecipe point = recipe.weights;
     if (!inner[i] || !point.bits) point.bits = FullBits(point);
-    for (const Rule& rule : recipe.rules) {
-      if (Applies(rule, node)) Overlay(point, rule.weights);
-    }
+    point = RuledWeights(std::move(point), recipe, node);
     ValueId& weights = node.inputs[Weighted::kWeights];
     std::vector<AffineParams> grids(
         QuantizesWeights(graph, recipe, node) ? graph.values[weights].shape[0].factor() : 0,
         PlacedGrid(Target::kWeights, point, *point.bits));
-    // Tied weights part if their widths differ.
-    if (!placed.insert(weights).second && graph.values[weights].channel_grids != grids) {
+    TARE_ASSIGN_OR_RETURN(const int32_t block_size,
+                          grids.empty() ? 0 : BlockSizeOf(graph, recipe, node, *point.bits));
+    // Tied weights part if their widths or their blocks differ.
+    if (!placed.insert(weights).second && (graph.values[weights].channel_grids != grids ||
+                                           graph.values[weights].block_size != block_size)) {
       graph.values.push_back(graph.values[weights]);
       weights = static_cast<ValueId>(graph.values.size() - 1);
     }
     graph.values[weights].channel_grids = std::move(grids);
+    graph.values[weights].block_size = block_size;
   }
+  return {};
 }
 
 // For each value: whether a rule asks for it in int16, or it follows such a one with no weights
@@ -190,6 +200,30 @@ Status CheckIsInt8(const Value& value) {
 
 }  // namespace
 
+Result<int32_t> BlockSizeOf(const Graph& graph, const Recipe& recipe, const Node& node,
+                            int32_t bits) {
+  const bool is_dynamic_linear =
+      As<FullyConnected>(node.op) != nullptr && DynamicRuleOf(node.op) != nullptr;
+  if (bits >= kDeviceBits || !(is_dynamic_linear || IsEmbedding(node.op))) return 0;
+  const QuantizerRecipe point = RuledWeights(recipe.weights, recipe, node);
+  const int64_t depth = graph.values[node.inputs[Weighted::kWeights]].shape[1].factor();
+  if (point.block_size) {
+    if (*point.block_size == 0 || depth % *point.block_size == 0) return *point.block_size;
+    return InvalidArgument(
+        fmt::format("layer '{}' has {} weights in each row, which blocks of {} do not divide; give "
+                    "it another weights.block_size in a [[rule]], or 0",
+                    node.name, depth, *point.block_size));
+  }
+  // Whoever says how the scales are found means those of whole rows.
+  if (recipe.dynamic.mode != DynamicRecipe::Mode::kPerRow || point.observer || point.grid ||
+      point.per_channel)
+    return 0;
+  for (const int32_t size : {32, 16, 8}) {
+    if (depth % size == 0) return size;
+  }
+  return 0;
+}
+
 Result<Graph> Place(Graph graph, const Recipe& recipe) {
   TARE_RETURN_IF_ERROR(CheckRulesApply(graph, recipe));
   graph.purpose = Purpose::kDevice;
@@ -197,7 +231,7 @@ Result<Graph> Place(Graph graph, const Recipe& recipe) {
   TARE_RETURN_IF_ERROR(SeparateFloatLayers(graph, recipe));
   TARE_RETURN_IF_ERROR(PrepareForGrids(graph));
   DropFloatCopies(graph);
-  PlaceWeights(graph, recipe);
+  TARE_RETURN_IF_ERROR(PlaceWeights(graph, recipe));
   const std::vector<bool> wide = FindWideResults(graph, recipe);
   const std::vector<std::optional<int32_t>> demands = FindDemands(graph, recipe, wide);
   PlaceActivations(graph, demands, wide, FullBits(recipe.activations));

@@ -19,6 +19,10 @@ namespace tare {
 // that matches no layer is an error.
 Result<Graph> Place(Graph graph, const Recipe& recipe);
 
+// Of the weights of a layer in a placed graph, if they had that width. 0 stands for no blocks.
+Result<int32_t> BlockSizeOf(const Graph& graph, const Recipe& recipe, const Node& node,
+                            int32_t bits);
+
 // Names the first layer of a placed graph that the runtime cannot execute, why, and
 // what to change.
 Status CheckRunsOnDevice(const Graph& placed);

@@ -153,6 +153,8 @@ std::vector<QuantizerPlan> PlanQuantizers(const Graph& graph, const Recipe& reci
       plan.name = fmt::format("{}#{}", name, count);
     }
     plan.values = site.values;
+    // A file that training starts from has its blocks, whatever the recipe says.
+    plan.per_channel |= graph.values[first].block_size > 0;
     plan.scale_is_free = (!site.is_end || recipe.calibration.clip_ends) &&
                          plan.observer != "passive" && plan.format.kind != GridKind::kPowerOfTwo;
     for (const size_t layer : site.layers) plan.layers.push_back(graph.nodes[layer].name);

@@ -28,6 +28,9 @@ struct QuantizerRecipe {
   Settings method_settings;
   // Weights: a scale for each output channel, not one for all.
   std::optional<bool> per_channel;
+  // Weights below 8 bits, of a dynamic linear layer or an embedding: how many neighbours in a row
+  // share a step and a zero point. With 0, the whole row does.
+  std::optional<int32_t> block_size;
   // Weights: at 8 bits, -128 too, which the device does not take.
   std::optional<bool> full_range;
   // Activations: a symmetric grid keeps its negative half even if nothing is negative.
@@ -81,7 +84,8 @@ struct CalibrationRecipe {
   std::optional<bool> equalize_weights;
   bool bias_correction = true;
   bool scale_search = false;
-  bool gptq = false;
+  // By default, if there are weights in blocks.
+  std::optional<bool> gptq;
   // These two are off by default. They are written only if set, since a checkpoint compares its
   // recipe's text.
   std::optional<bool> compensation;
@@ -103,7 +107,8 @@ struct CalibrationRecipe {
   int64_t cache_bytes() const { return cache_megabytes * 1'000'000; }
   // Whether a method goes on from the calibrated model, with more passes over the data.
   bool refines() const {
-    return scale_search || gptq || compensation == true || reconstruction != Reconstruction::kOff;
+    return scale_search || gptq == true || compensation == true ||
+           reconstruction != Reconstruction::kOff;
   }
 };
 

@@ -45,6 +45,17 @@ at::Tensor WeightedSums(const Op& op, const at::Tensor& x, const at::Tensor& wei
     return FromImages(TorchConv(*conv, x).Run(weights, bias, allows_tf32), x.size(0));
   }
   if (As<FullyConnected>(op) != nullptr) {
+    // As a convolution it goes to oneDNN, which unlike MKL is fast on AMD's CPUs too. It first
+    // reorders the weights, which only a large product repays.
+    constexpr int64_t kFewestWeights = 1 << 16;
+    constexpr int64_t kFewestRows = 32;
+    if (x.is_cpu() && weights.numel() >= kFewestWeights && x.numel() >= kFewestRows * x.size(-1)) {
+      std::vector<int64_t> sizes = x.sizes().vec();
+      sizes.back() = weights.size(0);
+      return WeightedSums(Conv{}, x.reshape({1, 1, 1, -1, x.size(-1)}),
+                          weights.reshape({weights.size(0), 1, 1, -1}), bias, allows_tf32)
+          .reshape(sizes);
+    }
     const at::NoTF32Guard full_precision;
     // The guard does not reach the kernel of cuBLASLt that would add the bias too.
     return bias && !x.is_cpu() ? at::linear(x, weights).add(*bias) : at::linear(x, weights, bias);

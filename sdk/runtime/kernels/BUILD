@@ -20,6 +20,7 @@ device_library(
         "interleave.cc",
         "mat_mul.cc",
         "movement.cc",
+        "nibble_layer.cc",
         "non_max_suppression.cc",
         "non_zero.cc",
         "normalize.cc",

@@ -53,13 +53,15 @@ class RowsStep : public Step {
     const std::span to(reinterpret_cast<float*>(destination), length);
     const auto packed = layer_.constant<uint8_t>(Layer::kWeights);
     const int32_t bits = weights().bits();
-    const size_t block = weights().block_size() > 0 ? weights().block_size() : length;
-    for (size_t start = 0; start < length; start += block) {
-      const auto index = static_cast<uint32_t>((first + start) / block);
-      const AffineParams grid{weights().scales()->Get(index),
-                              format::ZeroPointOf(weights(), index)};
-      for (size_t i = start; i < start + block; ++i)
-        to[i] = Dequantize(format::CodeAt(packed, bits, first + i), grid);
+    const bool has_blocks = weights().block_size() > 0;
+    const size_t run = has_blocks ? weights().block_size() : length;
+    const AffineParams grid{weights().scales()->Get(row)};
+    for (size_t start = 0; start < length; start += run) {
+      const WeightBlock block =
+          has_blocks ? format::BlockOf(weights(), first + start)
+                     : WeightBlock{.zero_point = format::ZeroPointOf(weights(), row)};
+      for (size_t i = start; i < start + run; ++i)
+        to[i] = Dequantize(block.Centered(format::CodeAt(packed, bits, first + i)), grid);
     }
   }
 

@@ -6,7 +6,10 @@ package(default_visibility = ["//visibility:private"])
 
 device_library(
     name = "interface",
-    hdrs = ["kernels.h"],
+    hdrs = [
+        "kernels.h",
+        "nibbles.h",
+    ],
     deps = [
         "//sdk/arith:affine",
         "//sdk/arith:float_function",
@@ -21,19 +24,20 @@ device_library(
         name = name,
         srcs = [
             "finish.h",
-            "kernels.cc",
+            "nibbles.cc",
             "rows.h",
             "vectors.h",
-        ],
+        ] + ([] if name == "neon_dot" else ["kernels.cc"]),
         copts = copts + ["-fno-math-errno"],
         implementation_deps = ["@highway"],
         local_defines = [
             "HWY_COMPILE_ONLY_STATIC",
             "HWY_DISABLE_PCLMUL_AES",
             "TARE_SIMD_KERNELS=" + table,
+            "TARE_NIBBLE_KERNEL=%sNibbles" % table,
         ],
         # A wildcard would skip it on the host, and CI counts that as a failure.
-        tags = ["manual"] if cpu == "armv7" else [],
+        tags = ["manual"] if cpu in ("aarch64", "armv7") else [],
         target_compatible_with = ["@platforms//cpu:" + cpu] if cpu else [],
         deps = [":interface"],
     )
@@ -70,6 +74,13 @@ device_library(
                 "-DHWY_WANT_AVX3_DL",
             ],
         ),
+        # Only the products of bytes gain from it.
+        (
+            "neon_dot",
+            "kNeonDot",
+            "aarch64",
+            ["-march=armv8.2-a+dotprod"],
+        ),
         (
             "neon_fma",
             "kNeonFma",
@@ -82,13 +93,19 @@ device_library(
 device_library(
     name = "simd",
     srcs = ["dispatch.cc"],
-    hdrs = ["kernels.h"],
+    hdrs = [
+        "kernels.h",
+        "nibbles.h",
+    ],
     visibility = ["//sdk/runtime/kernels:__pkg__"],
     deps = [
         ":baseline",
         ":interface",
     ] + by_cpu({
-        "aarch64": [],
+        "aarch64": [
+            ":neon_dot",
+            "@cpuinfo",
+        ],
         "armv7": [
             ":neon_fma",
             "@cpuinfo",
@@ -108,6 +125,16 @@ device_test(
     deps = [
         ":simd",
         "//sdk/arith:float_function",
+        "@googletest//:gtest_main",
+    ],
+)
+
+device_test(
+    name = "nibbles_test",
+    size = "small",
+    srcs = ["nibbles_test.cc"],
+    deps = [
+        ":simd",
         "@googletest//:gtest_main",
     ],
 )

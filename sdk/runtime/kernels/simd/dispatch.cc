@@ -1,6 +1,7 @@
 #include "sdk/runtime/kernels/simd/kernels.h"
+#include "sdk/runtime/kernels/simd/nibbles.h"
 
-#ifdef __arm__
+#if defined(__arm__) || defined(__aarch64__)
 #include <cpuinfo.h>
 #endif
 
@@ -8,17 +9,29 @@ namespace tare::simd {
 
 #if defined(__x86_64__)
 
+namespace {
+
 // As BUILD compiles them.
-const Kernels& BestKernels() {
+template <typename Table>
+const Table& BestOf(const Table& baseline, const Table& avx2, const Table& avx512,
+                    const Table& avx512_vnni) {
   // A global constructor may load a model.
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
       !__builtin_cpu_supports("bmi2"))
-    return kBaseline;
+    return baseline;
   // Every CPU that has this part of AVX-512 has DQ and VL too.
-  if (!__builtin_cpu_supports("avx512bw")) return kAvx2;
+  if (!__builtin_cpu_supports("avx512bw")) return avx2;
   // And this one came with VNNI, or after it.
-  return __builtin_cpu_supports("avx512vbmi2") ? kAvx512Vnni : kAvx512;
+  return __builtin_cpu_supports("avx512vbmi2") ? avx512_vnni : avx512;
+}
+
+}  // namespace
+
+const Kernels& BestKernels() { return BestOf(kBaseline, kAvx2, kAvx512, kAvx512Vnni); }
+
+const NibbleKernel& BestNibbleKernel() {
+  return BestOf(kBaselineNibbles, kAvx2Nibbles, kAvx512Nibbles, kAvx512VnniNibbles);
 }
 
 #elif defined(__arm__)
@@ -52,9 +65,17 @@ const Kernels& BestKernels() {
   return cpuinfo_initialize() && cpuinfo_has_arm_neon_fma() ? kCheckedNeon : kBaseline;
 }
 
+const NibbleKernel& BestNibbleKernel() {
+  return cpuinfo_initialize() && cpuinfo_has_arm_neon_fma() ? kNeonFmaNibbles : kBaselineNibbles;
+}
+
 #else
 
 const Kernels& BestKernels() { return kBaseline; }
+
+const NibbleKernel& BestNibbleKernel() {
+  return cpuinfo_initialize() && cpuinfo_has_arm_neon_dot() ? kNeonDotNibbles : kBaselineNibbles;
+}
 
 #endif
 
