@@ -210,8 +210,7 @@ TEST_F(BlocksTest, ASearchUsesThemAndItsRecipeRepeatsIt) {
     command.insert(command.end(), flags.begin(), flags.end());
     return TareJson(command);
   };
-  const double uniform =
-      calibrate({"--recipe=dynamic", "--weight-bits=4"}).at("quality").at("db");
+  const double uniform = calibrate({"--recipe=dynamic", "--weight-bits=4"}).at("quality").at("db");
   const uintmax_t budget = fs::file_size(quantized_);
   const Json found = calibrate({"--recipe=dynamic", "--max-size", std::to_string(budget)});
   EXPECT_LE(fs::file_size(quantized_), budget);

@@ -76,7 +76,9 @@ TEST_P(ExportedTest, DynamicNeedsNoDataAndTakesOtherLengths) {
 }
 
 TEST_P(ExportedTest, StaticKeepsMasksAndIdsOutOfItsRanges) {
-  TareJson({"calibrate", model_, "--data", inputs_, "--recipe=int8", "-o", quantized_});
+  const Json report =
+      TareJson({"calibrate", model_, "--data", inputs_, "--recipe=int8", "-o", quantized_});
+  EXPECT_THAT(report.at("quality").dump(), testing::Not(HasSubstr("decided by")));
   ExpectQuantized();
 }
 

@@ -36,9 +36,11 @@ std::vector<ValueId> FindDecided(const Graph& graph, const std::vector<bool>& un
       }
     }
   }
-  const bool reads_real_input =
-      std::ranges::any_of(pending, [&](ValueId id) { return !unquantizable[id]; });
-  return reads_real_input ? std::vector<ValueId>() : decided;
+  // Token ids are data too. Otherwise masked attention would pass for a decision.
+  const bool reads_data = std::ranges::any_of(graph.inputs, [&](const Port& input) {
+    return pending.contains(input.value) && (!unquantizable[input.value] || input.index_limit > 0);
+  });
+  return reads_data ? std::vector<ValueId>() : decided;
 }
 
 }  // namespace
