@@ -184,7 +184,7 @@ at::Tensor Layer::EmbeddedRows(const at::Tensor& indices) const {
   const ValueId id = node_.inputs[Weighted::kWeights];
   const at::Tensor table = parameters_.Master(id);
   const at::Tensor rows = ToRows(indices, table.size(0));
-  const at::Tensor chosen = IndexSelect(table, 0, rows);
+  at::Tensor chosen = IndexSelect(table, 0, rows);
   if (!IsOn(id)) return chosen;
   Learner learner = switches_.learners[id];
   if (learner.log_scale.defined() && learner.log_scale.numel() > 1) {

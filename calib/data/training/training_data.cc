@@ -237,9 +237,9 @@ Result<std::vector<int64_t>> ChooseHeldOut(const Feeder& feeder, const Recipe& r
   const int64_t fewest = has_streams ? 8 * kClipSteps : kFewestMeasured;
   if (is_open) count = std::max(count, std::min(fewest, total / 6));
   count = std::clamp<int64_t>(count, 1, std::min(kMostHeldOut * (has_streams ? 4 : 1), total - 1));
-  const std::vector<int64_t> among = is_open && !candidates.empty()
-                                         ? std::vector(candidates.begin(), candidates.end())
-                                         : feeder.AllSamples();
+  std::vector<int64_t> among = is_open && !candidates.empty()
+                                   ? std::vector(candidates.begin(), candidates.end())
+                                   : feeder.AllSamples();
   if (count >= std::ssize(among)) return among;
   // The recipe's own seed would tend to choose calibration's samples.
   const uint64_t seed = RandomFor(Purpose::kHeldOut, recipe.seed)();

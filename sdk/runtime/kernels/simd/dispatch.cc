@@ -13,8 +13,8 @@ namespace {
 
 // As BUILD compiles them.
 template <typename Table>
-const Table& BestOf(const Table& baseline, const Table& avx2, const Table& avx512,
-                    const Table& avx512_vnni) {
+const Table* BestOf(const Table* baseline, const Table* avx2, const Table* avx512,
+                    const Table* avx512_vnni) {
   // A global constructor may load a model.
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
@@ -28,10 +28,10 @@ const Table& BestOf(const Table& baseline, const Table& avx2, const Table& avx51
 
 }  // namespace
 
-const Kernels& BestKernels() { return BestOf(kBaseline, kAvx2, kAvx512, kAvx512Vnni); }
+const Kernels& BestKernels() { return *BestOf(&kBaseline, &kAvx2, &kAvx512, &kAvx512Vnni); }
 
 const NibbleKernel& BestNibbleKernel() {
-  return BestOf(kBaselineNibbles, kAvx2Nibbles, kAvx512Nibbles, kAvx512VnniNibbles);
+  return *BestOf(&kBaselineNibbles, &kAvx2Nibbles, &kAvx512Nibbles, &kAvx512VnniNibbles);
 }
 
 #elif defined(__arm__)

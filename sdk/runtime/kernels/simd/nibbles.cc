@@ -34,7 +34,7 @@ using Values = hn::Repartition<int8_t, Ints>;
 using Sums = hn::Vec<Ints>;
 
 // `small` is from 0 to 32767, and `other` within int16.
-TARE_INLINE Sums MulHalves(Sums small, Sums other) {
+HWY_INLINE Sums MulHalves(Sums small, Sums other) {
 #if HWY_ARCH_X86
   return hn::WidenMulPairwiseAdd(Ints(), hn::BitCast(Halves(), small),
                                  hn::BitCast(Halves(), other));
@@ -86,7 +86,7 @@ struct BlockSum {
 };
 #endif
 
-TARE_INLINE hn::Vec<Values> RepeatFour(const int8_t* values) {
+HWY_INLINE hn::Vec<Values> RepeatFour(const int8_t* values) {
   int32_t four = 0;
   hwy::CopyBytes<sizeof(four)>(values, &four);
   return hn::BitCast(Values(), hn::Set(Ints(), four));
