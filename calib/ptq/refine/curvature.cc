@@ -4,7 +4,6 @@
 #include <ATen/ops/stack.h>
 
 #include <algorithm>
-#include <set>
 
 #include "calib/base/progress.h"
 #include "calib/data/training/random.h"
