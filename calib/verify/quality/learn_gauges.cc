@@ -39,7 +39,10 @@ void ChooseLayout(const Graph& graph, ValueId value, Gauge& gauge) {
     gauge.column_axis = 1 + (has_channels_first ? axes.front() : axes.back());
 }
 
-std::optional<OutputKind> KindOfProbabilities(const Node* source) {
+std::optional<OutputKind> KindOfProbabilities(const Graph& graph, const Node* source) {
+  // A mean of probabilities, as over time or over an ensemble, is one too.
+  while (source != nullptr && As<Mean>(source->op) != nullptr)
+    source = SourceOf(graph, source->inputs[0]);
   if (source == nullptr) return std::nullopt;
   if (As<Softmax>(source->op) != nullptr) return OutputKind::kClasses;
   const auto* table = As<LookupTable>(source->op);
@@ -115,7 +118,7 @@ OutputKind GuessKind(const Graph& graph, const JudgedTensor& tensor, const Gauge
 void ChooseKind(const Graph& graph, const JudgedTensor& tensor, const OutputKinds& kinds,
                 const at::Tensor& rows, Gauge& gauge) {
   const Node* source = SourceOf(graph, tensor.value);
-  const std::optional<OutputKind> shown = KindOfProbabilities(source);
+  const std::optional<OutputKind> shown = KindOfProbabilities(graph, source);
   const Port& output = graph.outputs[tensor.output];
   const std::optional<OutputKind> stated = StatedKind(kinds, output.name);
   gauge.holds_probabilities = shown.has_value();

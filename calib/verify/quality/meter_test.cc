@@ -28,6 +28,12 @@ Graph Head(const std::string& name, int64_t rows, int64_t columns, std::optional
   return graph;
 }
 
+Graph MeanOfRows(Graph graph) {
+  ValueId& y = graph.outputs[0].value;
+  y = Must(graph.AddNode("mean", Mean{{.axes = {1}, .keep_dims = true}}, {y}));
+  return graph;
+}
+
 at::Tensor Normal(int64_t samples, int64_t rows, int64_t columns, unsigned seed = 0) {
   std::mt19937 random(seed);
   std::vector<float> values(samples * rows * columns);
@@ -120,6 +126,12 @@ TEST(QualityMeterTest, TheKindComesFromTheGraphOrTheValues) {
       {"a softmax", Head("y", 1, 100, Softmax{}), symmetric.softmax(-1), OutputKind::kClasses},
       {"a sigmoid", Head("y", 1, 100, LookupTable{Apply(Function::kSigmoid, Expression())}),
        symmetric.sigmoid(), OutputKind::kScores},
+      {"a mean of sigmoids",
+       MeanOfRows(Head("y", 4, 100, LookupTable{Apply(Function::kSigmoid, Expression())})),
+       symmetric.sigmoid(), OutputKind::kScores},
+      {"a mean of softmaxes", MeanOfRows(Head("y", 4, 100, Softmax{})),
+       symmetric.mul(0.01).softmax(-1), OutputKind::kClasses},
+      {"a mean of other values", MeanOfRows(Head("y", 4, 100)), symmetric, OutputKind::kValues},
       {"within the image", Head("y", 1, 100), symmetric.mul(5).add(50), OutputKind::kPixels},
   };
   for (const auto& c : cases) {
