@@ -11,6 +11,8 @@ unity_library(
         "doctor.cc",
         "eval.cc",
         "export.cc",
+        "flag_values.cc",
+        "flag_values.h",
         "inspect.cc",
         "main.cc",
         "options.h",
