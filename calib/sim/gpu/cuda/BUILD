@@ -60,6 +60,7 @@ unity_library(
     srcs = [
         "check/cases.cc",
         "check/compare.cc",
+        "check/inputs.h",
         "check/workspace.cc",
     ],
     hdrs = [
