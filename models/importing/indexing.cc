@@ -109,14 +109,22 @@ Result<Tensor> EmitSlice(const SourceNode& node, const Tensor& x, std::vector<Sl
     if (size == 0 || (axes[axis].step > 0 && axes[axis].Count(size) == size)) axes[axis] = {};
   }
   if (std::ranges::count(axes, SliceAxis{}) == x.rank()) return x;
-  if (std::optional<Sizes> sizes = Evaluate(x.shape); sizes && !x.literal) {
-    for (int32_t axis = 0; axis < x.rank(); ++axis)
-      (*sizes)[axis] = axes[axis].Count((*sizes)[axis]);
-    // A loop's first step joins an empty part with its result.
-    if (IsEmpty(ToShape(*sizes)))
-      return EmitCast(node, Tensor::Of({*sizes, std::vector<float>()}), x.type);
+  if (!x.literal) {
+    Shape shape;
+    Sizes factors;
+    for (int32_t axis = 0; axis < x.rank(); ++axis) {
+      const bool is_whole = axes[axis] == SliceAxis{};
+      shape.push_back(is_whole ? x.shape[axis] : SlicedSize(x.shape[axis], axes[axis]));
+      factors.push_back(shape.back().factor());
+    }
+    if (!IsEmpty(shape)) return node.Emit(Slice{std::move(axes)}, {x});
+    // It is only joined to another part: in a loop's first step, or by a rotary embedding that
+    // leaves none of a head unturned.
+    TARE_ASSIGN_OR_RETURN(Tensor empty,
+                          EmitCast(node, Tensor::Of({factors, std::vector<float>()}), x.type));
+    empty.shape = shape;
+    return empty;
   }
-  if (!x.literal) return node.Emit(Slice{std::move(axes)}, {x});
   Literal y = *x.literal;
   for (int32_t axis = 0; axis < x.rank(); ++axis) {
     const SliceAxis& along = axes[axis];

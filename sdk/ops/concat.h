@@ -37,7 +37,13 @@ struct Concat {
       if (!fits)
         return Misfit(
             {"its inputs ", inputs[0], " and ", input, " differ on another axis than ", axis});
-      output[axis] = output[axis] + input[axis];
+      for (size_t i = 0; i < input.size(); ++i) {
+        if (std::cmp_equal(i, axis)) {
+          output[i] = output[i] + input[i];
+        } else if (input[i].is_static()) {
+          output[i] = input[i];
+        }
+      }
     }
     return output;
   }
