@@ -212,11 +212,15 @@ device_library(
 
 device_library(
     name = "memory",
-    srcs = ["memory_budget.cc"],
+    srcs = [
+        "memory_budget.cc",
+        "weight_pool.cc",
+    ],
     hdrs = [
         "aligned_bytes.h",
         "memory_budget.h",
         "multiples.h",
+        "weight_pool.h",
     ],
     copts = FOR_SIZE,
     visibility = [":__subpackages__"],

@@ -12,7 +12,12 @@ inline constexpr size_t kAlignment = 64;
 inline constexpr size_t kOverread = 16;
 
 struct FreeBytes {
-  void operator()(std::byte* memory) const { std::free(memory); }
+  // False for a part of a larger block.
+  bool owns = true;
+
+  void operator()(std::byte* memory) const {
+    if (owns) std::free(memory);
+  }
 };
 using AlignedBytes = std::unique_ptr<std::byte, FreeBytes>;
 

@@ -11,18 +11,13 @@ namespace tare::runtime {
 namespace {
 
 // Kernels take a byte for each code, whatever its width in the file, and then pad. Only those of a
-// hybrid layer may take half.
-double LeastPackedBytes(const schema::Model& model, const MemoryPlan& plan) {
-  double bytes = 0;
-  for (const schema::Node* node : *model.nodes()) {
-    const Layer layer(model, *node);
-    if (!HasWeights(layer)) continue;
-    const size_t count = Product(plan.shapes[node->inputs()->Get(Layer::kWeights)]);
-    const double integer_bytes = layer.is_hybrid() ? 0.5 : 1;
-    bytes += static_cast<double>(count) *
-             (format::IsFloat(layer.input(Layer::kWeights)) ? sizeof(float) : integer_bytes);
-  }
-  return bytes;
+// hybrid layer with at most 4 bits may take half.
+double LeastPackedBytes(const Layer& layer, const MemoryPlan& plan) {
+  if (!HasWeights(layer)) return 0;
+  const schema::Tensor& weights = layer.input(Layer::kWeights);
+  const size_t count = Product(plan.shapes[layer.node().inputs()->Get(Layer::kWeights)]);
+  const double integer_bytes = layer.is_hybrid() && weights.bits() <= 4 ? 0.5 : 1;
+  return static_cast<double>(count) * (format::IsFloat(weights) ? sizeof(float) : integer_bytes);
 }
 
 Result<flatbuffers::DetachedBuffer> RefuseOldFile(std::span<const std::byte> /*file*/) {
@@ -62,13 +57,25 @@ Status LoadedModel::PackWeights() {
   TARE_ASSIGN_OR_RETURN(const MemoryPlan plan,
                         PlanMemory(root(), fused_, format::DefaultDimensionSizes(root())));
   const double context_bytes = plan.bytes();
-  TARE_RETURN_IF_ERROR(budget().Check(context_bytes + LeastPackedBytes(root(), plan)));
+  double least = 0;
+  double pooled = 0;
+  for (const schema::Node* node : *root().nodes()) {
+    const Layer layer(root(), *node);
+    const double bytes = LeastPackedBytes(layer, plan);
+    least += bytes;
+    // Packing may double it.
+    if (bytes < WeightPool::kLarge / 2.0 && KernelOf(layer).pack != nullptr) pooled += bytes;
+  }
+  TARE_RETURN_IF_ERROR(budget().Check(context_bytes + least));
+  pool_.Reserve(static_cast<size_t>(pooled));
 
   packed_.resize(root().nodes()->size());
   for (uint32_t i = 0; i < packed_.size(); ++i) {
     const Layer layer(root(), *root().nodes()->Get(i));
     if (KernelOf(layer).pack == nullptr) continue;
-    TARE_ASSIGN_OR_RETURN(packed_[i], KernelOf(layer).pack(layer, budget().After(context_bytes)));
+    const MemoryBudget rest = MemoryBudget(memory_limit_, &pool_)
+                                  .After(static_cast<double>(packed_bytes_) + context_bytes);
+    TARE_ASSIGN_OR_RETURN(packed_[i], KernelOf(layer).pack(layer, rest));
     packed_bytes_ += packed_[i]->bytes();
   }
   return {};

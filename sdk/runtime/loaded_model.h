@@ -13,6 +13,7 @@
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/plan.h"
+#include "sdk/runtime/weight_pool.h"
 
 namespace tare::runtime {
 
@@ -43,6 +44,7 @@ class LoadedModel {
   size_t memory_limit_ = 0;
   Plan fused_;
   Plan unfused_;
+  WeightPool pool_;
   std::vector<std::unique_ptr<const PackedLayer>> packed_;
   size_t packed_bytes_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "sdk/base/errors.h"
+#include "sdk/runtime/weight_pool.h"
 
 namespace tare::runtime {
 
@@ -13,7 +14,8 @@ namespace tare::runtime {
 // no absurd model can make wrap around. One that fits also fits a ptrdiff_t.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(size_t limit) : limit_(std::min<size_t>(limit, PTRDIFF_MAX / 2)) {}
+  explicit MemoryBudget(size_t limit, WeightPool* pool = nullptr)
+      : limit_(std::min<size_t>(limit, PTRDIFF_MAX / 2)), pool_(pool) {}
 
   bool Fits(double bytes) const { return spent_ + bytes <= static_cast<double>(limit_); }
   // Says what is needed in all, and what to do, unless `bytes` more fit.
@@ -24,8 +26,14 @@ class MemoryBudget {
     return rest;
   }
 
+  // For packed weights that fit. Null if the system has too little memory.
+  AlignedBytes AllocateWeights(size_t bytes) const {
+    return pool_ != nullptr ? pool_->Allocate(bytes) : AllocateAligned(bytes);
+  }
+
  private:
   size_t limit_;
+  WeightPool* pool_;
   double spent_ = 0;
 };
 

@@ -151,8 +151,12 @@ class NibbleStep : public Step {
     for (size_t column = first; column < end; column += lanes) {
       product.nibbles = panels_.NibblesAt(column);
       product.block_bytes = panels_.BlockBytesAt(column);
-      panels_.kernel.multiply(product);
       const int32_t* const weight_sums = panels_.weight_sums() + column;
+      // For a single token, these come from memory too.
+      __builtin_prefetch(weight_sums);
+      __builtin_prefetch(panels_.scales + column);
+      __builtin_prefetch(panels_.bias + column);
+      panels_.kernel.multiply(product);
       const auto center = [&](size_t count) {
         for (size_t row = 0; row < rows; ++row) {
           const int32_t zero_point = grids[row].zero_point;
@@ -198,7 +202,7 @@ class NibbleLayer : public PackedLayer {
 PackedLayerOr PackNibbles(const Layer& layer, const MemoryBudget& budget) {
   NibblePanels panels(layer);
   TARE_RETURN_IF_ERROR(budget.Check(static_cast<double>(panels.bytes())));
-  panels.memory = AllocateAligned(panels.bytes());
+  panels.memory = budget.AllocateWeights(panels.bytes());
   if (panels.memory == nullptr)
     return Status(StatusCode::kOutOfMemory, layer.Where() + ": out of memory");
   std::fill_n(panels.memory.get(), panels.bytes(), std::byte{});

@@ -50,7 +50,7 @@ Result<WideWeights> WideWeights::Pack(const Layer& layer, const MemoryBudget& bu
                                                                         kArrays * sizeof(float) *
                                                                             packed.bias_.size())));
   TARE_RETURN_IF_ERROR(budget.Check(static_cast<double>(packed.bytes_)));
-  packed.weights_ = AllocateAligned(static_cast<size_t>(weight_bytes));
+  packed.weights_ = budget.AllocateWeights(static_cast<size_t>(weight_bytes));
   if (packed.weights_ == nullptr)
     return Status(StatusCode::kOutOfMemory, layer.Where() + ": out of memory");
   std::memset(packed.weights_.get(), 0, static_cast<size_t>(weight_bytes));

@@ -34,7 +34,7 @@ void* WeightsCache::Reserve(size_t bytes) {
   // A depthwise operator packs before it looks. Its copy is freed when it does.
   if (packed_ != nullptr) return AllocateAligned(bytes).release();
   bytes_ = bytes;
-  if (budget_.Fits(static_cast<double>(bytes))) packed_ = AllocateAligned(bytes);
+  if (budget_.Fits(static_cast<double>(bytes))) packed_ = budget_.AllocateWeights(bytes);
   return packed_.get();
 }
 

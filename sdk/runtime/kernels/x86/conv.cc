@@ -44,9 +44,10 @@ const Method& ChooseMethod(const ConvSpec& spec, InstructionSet instructions) {
 
 }  // namespace
 
-std::optional<Conv> Conv::Create(const ConvSpec& spec, InstructionSet instructions) {
+std::optional<Conv> Conv::Create(const ConvSpec& spec, InstructionSet instructions,
+                                 const runtime::MemoryBudget& budget) {
   const Method& method = ChooseMethod(spec, instructions);
-  Layer layer = Pack(spec, method.packing);
+  Layer layer = Pack(spec, method.packing, budget);
   if (layer.weights == nullptr) return std::nullopt;
   return Conv(std::move(layer), method);
 }

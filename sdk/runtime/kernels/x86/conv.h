@@ -12,6 +12,7 @@
 #include "sdk/arith/window.h"
 #include "sdk/runtime/kernels/x86/job.h"
 #include "sdk/runtime/kernels/x86/method.h"
+#include "sdk/runtime/memory_budget.h"
 
 namespace tare::x86 {
 
@@ -41,7 +42,9 @@ struct ConvSpec {
 class Conv {
  public:
   // Copies what it needs from `spec`. Empty if there is too little memory.
-  static std::optional<Conv> Create(const ConvSpec& spec, InstructionSet instructions);
+  static std::optional<Conv> Create(
+      const ConvSpec& spec, InstructionSet instructions,
+      const runtime::MemoryBudget& budget = runtime::MemoryBudget(SIZE_MAX));
   // What Create allocates.
   static size_t PackedBytes(const ConvSpec& spec, InstructionSet instructions);
 

@@ -67,9 +67,9 @@ Layer LayOut(const ConvSpec& spec, const Packing& packing) {
           .float_bounds = spec.float_bounds};
 }
 
-Layer Pack(const ConvSpec& spec, const Packing& packing) {
+Layer Pack(const ConvSpec& spec, const Packing& packing, const runtime::MemoryBudget& budget) {
   Layer layer = LayOut(spec, packing);
-  layer.weights = runtime::AllocateAligned(layer.padded_channels * layer.bytes_per_channel);
+  layer.weights = budget.AllocateWeights(layer.padded_channels * layer.bytes_per_channel);
   if (layer.weights == nullptr) return layer;
 
   const auto padded = [&]<typename T>(std::span<const T> values) {

@@ -12,7 +12,7 @@ namespace tare::x86 {
 Layer LayOut(const ConvSpec& spec, const Packing& packing);
 
 // Its weights are null if there is too little memory.
-Layer Pack(const ConvSpec& spec, const Packing& packing);
+Layer Pack(const ConvSpec& spec, const Packing& packing, const runtime::MemoryBudget& budget);
 
 }  // namespace tare::x86
 

@@ -157,7 +157,7 @@ PackedLayerOr PackForX86(const Layer& layer, const MemoryBudget& budget) {
   }
   const size_t bytes = x86::Conv::PackedBytes(*spec, *instructions);
   TARE_RETURN_IF_ERROR(budget.Check(static_cast<double>(bytes)));
-  std::optional<x86::Conv> conv = x86::Conv::Create(*spec, *instructions);
+  std::optional<x86::Conv> conv = x86::Conv::Create(*spec, *instructions, budget);
   if (!conv) return Status(StatusCode::kOutOfMemory, layer.Where() + ": out of memory");
   return std::make_unique<PackedConv>(layer, *std::move(conv), bytes);
 }
