@@ -24,6 +24,11 @@ Result<ExportOutcome> ExportModel(const ModelSource& source, const std::filesyst
   }
   TARE_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(output, std::array{source.path}));
   TARE_ASSIGN_OR_RETURN(const ModelFile model, OpenTareModel(source));
+  if (HasFusedAttention(model.graph)) {
+    return Unsupported(model.name() +
+                       ": only Tare's runtime has its attention; to export the model, make it "
+                       "without --kv-cache and --fuse-attention");
+  }
   TARE_ASSIGN_OR_RETURN(
       const exporting::Exported exported,
       At(model.name(), (is_onnx ? ExportOnnx : ExportTflite)(model.graph, model.dimensions())));

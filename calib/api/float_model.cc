@@ -28,8 +28,9 @@ FloatModel::FloatModel(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)
 Result<FloatModel> FloatModel::Load(const std::filesystem::path& path,
                                     const FloatModelOptions& options) {
   TARE_ASSIGN_OR_RETURN(
-      ModelFile file, OpenFloatModel({path, options.dimensions, options.outputs, options.preprocess,
-                                      options.inputs, options.states, options.sound}));
+      ModelFile file,
+      OpenFloatModel({path, options.dimensions, options.outputs, options.preprocess, options.inputs,
+                      options.states, options.sound, options.kv_cache, options.fuse_attention}));
   return FloatModel(std::make_shared<const Impl>(Impl{std::move(file)}));
 }
 

@@ -149,6 +149,11 @@ Result<ModelInfo> InspectModel(const ModelSource& source,
   info.outputs = DetailPorts(model, graph.outputs);
   info.states = NameStates(graph, graph.states);
   if (!model.is_tare()) info.likely_states = NameStates(graph, FindLikelyStates(graph));
+  info.kv_cache = CacheCapacityOf(graph);
+  info.takes_past_keys = !model.is_tare() && info.kv_cache == 0 &&
+                         std::ranges::any_of(graph.inputs, [](const Port& input) {
+                           return input.name.starts_with("past_key");
+                         });
   AddLayers(model, info);
   if (model.is_tare()) info.version = schema::GetModel(model.tare.data())->header()->version();
   if (!model.is_tare() || info.simulate_only) return info;

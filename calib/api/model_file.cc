@@ -38,13 +38,20 @@ Status ReadTare(std::span<const std::byte> bytes, ModelFile& model) {
   model.size = std::ssize(bytes);
   model.tare.assign(bytes.begin(), bytes.end());
   TARE_ASSIGN_OR_RETURN(model.graph, Deserialize(model.tare));
+  if ((model.source.kv_cache > 0 && model.source.kv_cache != CacheCapacityOf(model.graph)) ||
+      (model.source.fuse_attention && !HasFusedAttention(model.graph))) {
+    return InvalidArgument(fmt::format(
+        "the file was made without {}; pass the flag to `tare calibrate` or `tare train`",
+        model.source.kv_cache > 0 ? "this --kv-cache" : "--fuse-attention"));
+  }
   return CheckDimensions(model.graph, model.dimensions());
 }
 
 Status ReadFloat(ModelFile& model) {
-  TARE_ASSIGN_OR_RETURN(FloatFile file,
-                        LoadFloatFile(model.source.path, {model.dimensions(), model.source.outputs,
-                                                          model.source.inputs}));
+  TARE_ASSIGN_OR_RETURN(
+      FloatFile file, LoadFloatFile(model.source.path,
+                                    {model.dimensions(), model.source.outputs, model.source.inputs,
+                                     model.source.kv_cache, model.source.fuse_attention}));
   model.graph = std::move(file.graph);
   model.format = file.format;
   model.size = file.bytes;
@@ -80,6 +87,12 @@ Result<ModelFile> OpenModel(const ModelSource& source) {
     return InvalidArgument(fmt::format("dimension '{}' is set to {}; give a size from 1 to {}",
                                        name, size, INT32_MAX));
   }
+  if (source.kv_cache != 0 && (source.kv_cache < 2 || source.kv_cache > kMaxKeys)) {
+    return InvalidArgument(
+        fmt::format("--kv-cache is {}; give 2 to {} tokens", source.kv_cache, kMaxKeys));
+  }
+  if (source.kv_cache > 0 && !source.states.empty())
+    return InvalidArgument("a model cannot have both --kv-cache and --state; keep one");
   ModelFile model{source};
   const auto file = format::MappedFile::Open(model.name());
   if (file.ok() && (format::HasIdentifier(file->bytes()) || source.path.extension() == ".tare")) {

@@ -110,6 +110,10 @@ struct ModelInfo {
   std::vector<StateInfo> states;
   // Of a float model: other pairs that look like states.
   std::vector<StateInfo> likely_states;
+  // The tokens that its key-value cache holds, or 0.
+  int32_t kv_cache = 0;
+  // Of a float model without one: whether it has inputs for past keys and values.
+  bool takes_past_keys = false;
 };
 
 }  // namespace tare

@@ -43,6 +43,10 @@ struct FloatModelOptions {
   std::map<std::string, std::string> states;
   // For data that is sound. Saved models store it.
   SoundOptions sound;
+  // With more than 0, a float decoder gets a key-value cache for so many tokens.
+  int32_t kv_cache = 0;
+  // Computes a float encoder's attention in integers, as a cache does.
+  bool fuse_attention = false;
 };
 
 // A float model, which nothing changes. Copies share it.

@@ -47,6 +47,10 @@ struct ModelSource {
   std::map<std::string, std::string> states;
   // In place of what a .tare file has stored.
   SoundOptions sound;
+  // With more than 0, a float decoder gets a key-value cache for so many tokens.
+  int32_t kv_cache = 0;
+  // Computes a float encoder's attention in integers, as a cache does.
+  bool fuse_attention = false;
 };
 
 struct DataSource {
@@ -143,6 +147,9 @@ struct BenchOptions {
   double seconds = 2;
   // Then times each layer, for as long again.
   bool profile = false;
+  // For a model with a key-value cache: the tokens of a prompt, after which single ones are timed.
+  // By default 128, or half of a small cache.
+  std::optional<int32_t> context;
 };
 
 }  // namespace tare

@@ -68,6 +68,13 @@ struct BenchOutcome {
   std::string target;
   // With `profile`.
   std::vector<Layer> layers;
+  struct Generation {
+    int64_t context = 0;
+    double prompt_tokens_per_second = 0;
+    double decoding_tokens_per_second = 0;
+  };
+  // With a key-value cache. The times above are then those of one more token after the context.
+  std::optional<Generation> generation;
 };
 
 struct ExportOutcome {

@@ -25,18 +25,20 @@ Result<Answer> Bench(const Options& options) {
   BenchOptions bench{.model = options.model,
                      .timeout = options.timeout,
                      .seconds = options.seconds,
-                     .profile = options.profile};
+                     .profile = options.profile,
+                     .context = options.context};
   if (!options.targets.empty()) bench.target = options.targets[0];
   TARE_ASSIGN_OR_RETURN(const BenchOutcome found, tare::Bench(bench, options.call));
-  Answer answer{FormatTable({
-                    {"median", FormatMilliseconds(found.median_ms)},
-                    {"fastest", FormatMilliseconds(found.min_ms)},
-                    {"90th percentile", FormatMilliseconds(found.p90_ms)},
-                    {"runs", std::to_string(found.runs)},
-                    {"threads", std::to_string(found.threads)},
-                    {"instruction set", found.instruction_set},
-                    {"target", found.target},
-                }),
+  TextTable rows{
+      {"median", FormatMilliseconds(found.median_ms)},
+      {"fastest", FormatMilliseconds(found.min_ms)},
+      {"90th percentile", FormatMilliseconds(found.p90_ms)},
+      {"runs", std::to_string(found.runs)},
+      {"threads", std::to_string(found.threads)},
+      {"instruction set", found.instruction_set},
+      {"target", found.target},
+  };
+  Answer answer{"",
                 {
                     {"median_ms", found.median_ms},
                     {"min_ms", found.min_ms},
@@ -46,6 +48,16 @@ Result<Answer> Bench(const Options& options) {
                     {"instruction_set", found.instruction_set},
                     {"target", found.target},
                 }};
+  if (found.generation) {
+    const auto& [context, prompt, decoding] = *found.generation;
+    rows.insert(rows.begin(),
+                {{"prompt", fmt::format("{:.1f} tokens/s, for {} tokens", prompt, context)},
+                 {"decoding", fmt::format("{:.1f} tokens/s, after those", decoding)}});
+    answer.json.update({{"context", context},
+                        {"prompt_tokens_per_second", prompt},
+                        {"decoding_tokens_per_second", decoding}});
+  }
+  answer.text = FormatTable(rows);
   if (options.profile) AddProfile(found.layers, answer);
   return answer;
 }

@@ -47,6 +47,11 @@ class Listing {
       facts.push_back({"likely a state", fmt::format("--state {}={}", output, input)});
       json["likely_states"].push_back({{"output", output}, {"input", input}});
     }
+    if (model.kv_cache > 0) {
+      facts.push_back({"key-value cache", fmt::format("{} tokens", model.kv_cache)});
+      json["kv_cache"] = model.kv_cache;
+    }
+    if (model.takes_past_keys) facts.push_back({"likely a key-value cache", "--kv-cache TOKENS"});
     for (const auto& [name, size] : model.dimensions) {
       facts.push_back({"dimension " + name, fmt::format("{} unless resized", size)});
     }

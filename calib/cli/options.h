@@ -30,6 +30,7 @@ struct Options : QuantizeOptions {
   double min_top1 = 0;
   bool resume = false;
   bool profile = false;
+  std::optional<int32_t> context;
   bool json = false;
 };
 

@@ -149,6 +149,10 @@ class Flags {
     command.add_option("--seconds", options_.seconds, "How long to measure")
         ->check(CLI::Range(0.0, 3600.0).description(""))
         ->capture_default_str();
+    command
+        .add_option("--context", options_.context,
+                    "With a key-value cache: the tokens before those that are timed (default: 128)")
+        ->check(Between(1, INT32_MAX));
     command.add_flag("--profile", options_.profile, "Then time each layer, for as long again");
   }
 
@@ -301,6 +305,12 @@ class Flags {
         ->allow_extra_args(false)
         ->check(NotEmpty())
         ->type_name("TENSOR[=SHAPE],...");
+    command
+        .add_option("--kv-cache", options_.model.kv_cache,
+                    "Give a float decoder a key-value cache for so many tokens")
+        ->check(Between(2, INT32_MAX));
+    command.add_flag("--fuse-attention", options_.model.fuse_attention,
+                     "Compute a float encoder's attention in integers");
   }
 
   void Threads(CLI::App& command, const std::string& usual) {

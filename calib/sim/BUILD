@@ -76,6 +76,7 @@ unity_library(
         "freeze.cc",
         "gpu_layer.cc",
         "layer.cc",
+        "ops/attention.cc",
         "ops/dispatch.cc",
         "ops/elementwise.cc",
         "ops/float_gradients.cc",

@@ -295,5 +295,38 @@ TEST_F(BatchNormTest, LiveStatisticsAreTheBatchsAndMoveTheStoredOnes) {
   EXPECT_TRUE(gamma.grad().isfinite().all().item<bool>());
 }
 
+// Long enough that the queries go in several chunks.
+TEST(AttentionGradientTest, IsThatOfTheFormulaSpelledOut) {
+  constexpr int64_t kTokens = 600;
+  for (const int32_t capacity : {0, 600}) {
+    Graph graph{.purpose = Purpose::kDevice};
+    Executor::Feeds feeds;
+    std::vector<ValueId> operands;
+    std::vector<at::Tensor> copies;
+    for (const int64_t heads : {4, 2, 2}) {
+      const std::vector<float> values = Uniform(kTokens * heads * 3, 2, operands.size());
+      operands.push_back(graph.AddInput("x", {1, kTokens, heads, 3}));
+      feeds[operands.back()] = Leaf(values, {1, 1, kTokens, heads, 3});
+      copies.push_back(Leaf(values, {kTokens, heads, 3}));
+    }
+    operands.push_back(
+        graph.AddConstant("mask", {1, 1}, std::vector<int64_t>{1}, ElementType::kBool));
+    operands.push_back(graph.AddConstant("bias", {1, 1}, std::vector<float>{0}));
+    const ValueId output = Must(graph.AddNode("y", Attention{0.5f, capacity}, operands));
+    const at::Tensor weights = Leaf(Uniform(kTokens * 12, 1, 7), {kTokens, 4, 3}).detach();
+    Must(Executor(graph).Run(feeds, {&output, 1}))[0].mul(weights).sum().backward();
+
+    const auto by_head = [&](size_t i) {
+      return copies[i].repeat_interleave(4 / copies[i].size(1), 1).transpose(0, 1);
+    };
+    at::Tensor scores = by_head(0).matmul(by_head(1).mT()).mul(0.5);
+    if (capacity > 0) scores = scores.add(scores.new_full({kTokens, kTokens}, -INFINITY).triu(1));
+    scores.softmax(-1).matmul(by_head(2)).transpose(0, 1).mul(weights).sum().backward();
+    for (size_t i = 0; i < copies.size(); ++i)
+      ExpectNear(feeds[operands[i]].grad(), ToVector<double>(copies[i].grad().to(at::kDouble)),
+                 "operand");
+  }
+}
+
 }  // namespace
 }  // namespace tare::sim

@@ -58,6 +58,7 @@ unity_library(
         "//sdk/format:self_test",
         "//sdk/format:verify",
         "//sdk/runner:installed_memory",
+        "//sdk/runner:sequence",
         "@host//:fmt",
     ],
     deps = [

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <utility>
 
 #include "calib/verify/engine.h"
 #include "calib/verify/runtime_context.h"
+#include "sdk/runner/sequence.h"
 
 namespace tare {
 namespace {
@@ -36,20 +38,8 @@ class RuntimeEngine : public Engine {
     const int64_t calls = inputs[0].shape[0];
     std::vector<Array> outputs(graph_.outputs.size());
     for (int64_t call = 0; call < calls; ++call) {
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        const tare_tensor& tensor = *context_.input(i);
-        TARE_RETURN_IF_ERROR(VisitCall(inputs[i], call, tensor, [&](auto elements) {
-          return context_.SetInput(tensor.name, elements);
-        }));
-      }
-      TARE_RETURN_IF_ERROR(context_.Run());
-      for (size_t i = 0; i < outputs.size(); ++i) {
-        const tare_tensor& tensor = *context_.output(i);
-        TARE_RETURN_IF_ERROR(MakeRoom(outputs[i], calls, tensor));
-        TARE_RETURN_IF_ERROR(VisitCall(outputs[i], call, tensor, [&](auto elements) {
-          return context_.GetOutput(tensor.name, elements);
-        }));
-      }
+      TARE_RETURN_IF_ERROR(context_.cache() != nullptr ? RunSequence(inputs, call, outputs)
+                                                       : RunCall(inputs, call, outputs));
     }
     for (Array& output : outputs) {
       if (!output.integers.empty())
@@ -59,6 +49,45 @@ class RuntimeEngine : public Engine {
   }
 
  private:
+  Status RunCall(std::span<const Array> inputs, int64_t call, std::span<Array> outputs) {
+    const int64_t calls = inputs[0].shape[0];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const tare_tensor& tensor = *context_.input(i);
+      TARE_RETURN_IF_ERROR(VisitCall(inputs[i], call, tensor, [&](auto elements) {
+        return context_.SetInput(tensor.name, elements);
+      }));
+    }
+    TARE_RETURN_IF_ERROR(context_.Run());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const tare_tensor& tensor = *context_.output(i);
+      TARE_RETURN_IF_ERROR(MakeRoom(outputs[i], calls, tensor));
+      TARE_RETURN_IF_ERROR(VisitCall(outputs[i], call, tensor, [&](auto elements) {
+        return context_.GetOutput(tensor.name, elements);
+      }));
+    }
+    return {};
+  }
+
+  Status RunSequence(std::span<const Array> inputs, int64_t call, std::span<Array> outputs) {
+    std::vector<runner::Elements> given;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      TARE_RETURN_IF_ERROR(VisitCall(inputs[i], call, *context_.input(i), [&](auto elements) {
+        given.emplace_back(std::vector(elements.begin(), elements.end()));
+        return Status();
+      }));
+    }
+    TARE_ASSIGN_OR_RETURN(const auto results, runner::RunSequence(context_, given));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      TARE_RETURN_IF_ERROR(MakeRoom(outputs[i], inputs[0].shape[0], *context_.output(i)));
+      TARE_RETURN_IF_ERROR(
+          VisitCall(outputs[i], call, *context_.output(i), [&]<typename T>(std::span<T> elements) {
+            std::ranges::copy(std::get<std::vector<T>>(results[i]), elements.begin());
+            return Status();
+          }));
+    }
+    return {};
+  }
+
   Context context_;
   Graph graph_;
 };

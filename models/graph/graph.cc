@@ -133,7 +133,21 @@ bool MayStayFloat(const Graph& graph, const Node& node) {
 bool HasAttention(const Graph& graph) {
   const auto multiplies = [](const Node& node) { return As<MatMul>(node.op) != nullptr; };
   const auto weighs = [](const Node& node) { return As<Softmax>(node.op) != nullptr; };
-  return std::ranges::any_of(graph.nodes, multiplies) && std::ranges::any_of(graph.nodes, weighs);
+  return HasFusedAttention(graph) ||
+         (std::ranges::any_of(graph.nodes, multiplies) && std::ranges::any_of(graph.nodes, weighs));
+}
+
+bool HasFusedAttention(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes,
+                             [](const Node& node) { return As<Attention>(node.op) != nullptr; });
+}
+
+int32_t CacheCapacityOf(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    const auto* attention = As<Attention>(node.op);
+    if (attention != nullptr && attention->capacity > 0) return attention->capacity;
+  }
+  return 0;
 }
 
 void Prune(Graph& graph) {

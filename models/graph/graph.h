@@ -202,6 +202,9 @@ bool MayStayFloat(const Graph& graph, const Node& node);
 
 // Whether it multiplies two activations and has a softmax, as a transformer does.
 bool HasAttention(const Graph& graph);
+bool HasFusedAttention(const Graph& graph);
+// The tokens that its key-value cache holds, or 0.
+int32_t CacheCapacityOf(const Graph& graph);
 
 // Drops the nodes and values that no output needs, and renumbers the rest.
 // Inputs stay.

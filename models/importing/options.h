@@ -25,6 +25,10 @@ struct Options {
   // These tensors become inputs, and what computed them is dropped. Each is a name, or
   // NAME=2x?x8 to state its shape.
   std::vector<std::string> inputs;
+  // The tokens of a key-value cache that is added once the graph is optimized, or 0.
+  int32_t kv_cache = 0;
+  // Whether attention is fused even without one.
+  bool fuse_attention = false;
 };
 
 }  // namespace tare::importing

@@ -385,9 +385,17 @@ std::string SourceGraph::Node::Describe() const {
 }
 
 Result<Graph> Import(const SourceGraph& source, const Options& options) {
+  // Optimum merges a decoder's first call and its later ones. The first has all the weights.
+  constexpr std::string_view kMergedBranch = "use_cache_branch";
+  DimSizes pinned = options.pinned;
+  if (options.kv_cache > 0 &&
+      std::ranges::count(source.inputs, kMergedBranch, &SourceGraph::Input::name) > 0)
+    pinned.emplace(kMergedBranch, 0);
   Target target;
   const auto attempt = [&](bool trusts_differences) {
-    target = {.trusts_differences = trusts_differences, .pinned = options.pinned};
+    target = {.trusts_differences = trusts_differences,
+              .gets_kv_cache = options.kv_cache > 0,
+              .pinned = pinned};
     target.allowances.constants.Raise(kConstantGrowth * source.file_bytes);
     target.allowances.copies.Raise(kConstantGrowth * source.file_bytes);
     return Importer(source, options, target).ImportModel();

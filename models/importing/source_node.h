@@ -69,6 +69,8 @@ struct Target {
   Allowances allowances;
   // How many bodies enclose the node at hand.
   int32_t depth = 0;
+  // Whether a key-value cache will take the place of past keys and values.
+  bool gets_kv_cache = false;
   // The user's --dim.
   DimSizes pinned;
 

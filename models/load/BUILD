@@ -15,6 +15,7 @@ cc_library(
     copts = ["-O1"],
     implementation_deps = [
         ":file_kind",
+        "//models/attention",
         "//models/onnx",
         "//models/passes",
         "//models/tflite",

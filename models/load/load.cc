@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "models/attention/fuse.h"
+#include "models/attention/kv_cache.h"
 #include "models/load/file_kind.h"
 #include "models/onnx/import.h"
 #include "models/passes/optimize.h"
@@ -13,6 +15,16 @@
 namespace tare {
 
 namespace {
+
+Status RewriteAttention(Graph& graph, const importing::Options& options) {
+  if (options.kv_cache > 0) return At("--kv-cache", attention::AddKvCache(graph, options.kv_cache));
+  if (!options.fuse_attention) return {};
+  TARE_RETURN_IF_ERROR(attention::FuseAttention(graph));
+  if (HasFusedAttention(graph)) return {};
+  return Unsupported(
+      "--fuse-attention: the model has no attention in which each token sees all others, without a "
+      "bias; leave the flag out, or pass --kv-cache for a decoder");
+}
 
 Result<FloatFile> Load(const std::filesystem::path& path, const importing::Options& options) {
   const std::string name = path.string();
@@ -28,6 +40,7 @@ Result<FloatFile> Load(const std::filesystem::path& path, const importing::Optio
     loaded.bytes += external_bytes;
   }
   TARE_RETURN_IF_ERROR(At(name, Optimize(loaded.graph)));
+  TARE_RETURN_IF_ERROR(At(name, RewriteAttention(loaded.graph, options)));
   return loaded;
 }
 

@@ -178,6 +178,20 @@ Result<Tensor> ImportMultiHeadAttention(OnnxNode& node) {
                  heads.values}));
 }
 
+// Of the tokens of a GroupQueryAttention: [batch or 1, tokens].
+Symbol PositionsAfterCache(const OnnxNode& node, const Dim& tokens) {
+  const Dim cached = node.Has(3) ? node.In(3).size(2) : 0;
+  if (node.target->gets_kv_cache) return (Symbol::Count(node, tokens) + cached).Unsqueezed({0});
+  // The cache must be full, as it is unless it is updated in place or sequences differ in length.
+  // Each sequence's tokens then start at its end, and a run fails otherwise.
+  const Symbol unused = cached + tokens - 1 - node.In(5).Integers().Reshaped({-1, 1});
+  const Symbol start = (unused * Min(Symbol::Operand(cached).Like(unused), 1))
+                           .Map(Function::kAbs)
+                           .Then([&](const Tensor& x) { return EmitBounded(node, x, 0); }) +
+                       cached;
+  return start + Symbol::Count(node, tokens);
+}
+
 // Inputs: queries or all three, keys, values, the two caches, each sequence's last position, their
 // longest length, cosines, sines, positions, and a bias for the scores.
 Result<Tensor> ImportGroupQueryAttention(OnnxNode& node) {
@@ -191,15 +205,7 @@ Result<Tensor> ImportGroupQueryAttention(OnnxNode& node) {
                     ? Heads{first.Sliced(1, 0, count), first.Sliced(1, count, count + shared),
                             first.Sliced(1, count + shared)}
                     : Heads{first, IntoHeads(node.In(1), shared), IntoHeads(node.In(2), shared)};
-  const Dim cached = node.Has(3) ? node.In(3).size(2) : 0;
-  // The cache must be full, as it is unless it is updated in place or sequences differ in length.
-  // Each sequence's tokens then start at its end, and a run fails otherwise.
-  const Symbol unused = cached + first.size(2) - 1 - node.In(5).Integers().Reshaped({-1, 1});
-  const Symbol start = (unused * Min(Symbol::Operand(cached).Like(unused), 1))
-                           .Map(Function::kAbs)
-                           .Then([&](const Tensor& x) { return EmitBounded(node, x, 0); }) +
-                       cached;
-  const Symbol positions = start + Symbol::Count(node, first.size(2));
+  const Symbol positions = PositionsAfterCache(node, first.size(2));
   const bool is_interleaved = node.attributes.Flag("rotary_interleaved");
   if (node.attributes.Flag("do_rotary")) {
     if (!node.Has(7) || !node.Has(8)) return InvalidModel("it lacks its rotary tables");

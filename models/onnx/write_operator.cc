@@ -345,6 +345,11 @@ struct OperatorWriter {
     return op.cell == Cell::kLstm ? out.Node("Concat", {steps, results[2]}, {{"axis", 0}}) : steps;
   }
 
+  Written operator()(const Attention& /*op*/) const {
+    return Unsupported("ONNX has no such layer");
+  }
+  Written operator()(const TokenPositions& /*op*/) const { return (*this)(Attention{}); }
+
   Written operator()(const TopK& op) const {
     const std::vector results =
         out.Outputs("TopK", {x(), out.List({op.count})}, 2,

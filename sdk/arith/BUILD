@@ -9,6 +9,11 @@ device_library(
 )
 
 device_library(
+    name = "attention",
+    hdrs = ["attention.h"],
+)
+
+device_library(
     name = "float_function",
     hdrs = [
         "elementary.h",

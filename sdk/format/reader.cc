@@ -16,7 +16,8 @@ size_t Product(std::span<const size_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), size_t{1}, std::multiplies());
 }
 
-std::string ToString(const Sizes& sizes) {
+// Only errors need it, so it is compiled for size.
+[[gnu::cold]] std::string ToString(const Sizes& sizes) {
   std::string text;
   for (const size_t size : sizes) text += (text.empty() ? "" : ", ") + std::to_string(size);
   return "[" + text + "]";
@@ -81,6 +82,12 @@ uint32_t FirstCountingNode(const schema::Model& model) {
   while (node < model.nodes()->size() && !TraitsOf(model.nodes()->Get(node)->op_type()).Counts())
     ++node;
   return node;
+}
+
+bool HasKvCache(const schema::Model& model) {
+  uint32_t node = 0;
+  while (node < model.nodes()->size() && CacheCapacityOf(*model.nodes()->Get(node)) == 0) ++node;
+  return node < model.nodes()->size();
 }
 
 std::span<const uint32_t> Layer::activation_inputs() const {

@@ -102,6 +102,14 @@ inline bool HasCounts(const schema::Model& model) {
   return FirstCountingNode(model) < model.nodes()->size();
 }
 
+// In tokens. 0 unless the node has a key-value cache.
+inline size_t CacheCapacityOf(const schema::Node& node) {
+  if (const auto* attention = node.op_as_Attention()) return attention->capacity();
+  const auto* positions = node.op_as_TokenPositions();
+  return positions != nullptr ? positions->capacity() : 0;
+}
+bool HasKvCache(const schema::Model& model);
+
 std::span<const std::byte> ContentsOf(const schema::Model& model, const schema::Buffer& buffer);
 
 // As they are stored: for narrow codes, use CodesOf.

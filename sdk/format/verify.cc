@@ -13,6 +13,7 @@
 #include "sdk/format/shapes.h"
 #include "sdk/format/verify_interface.h"
 #include "sdk/format/verify_layer.h"
+#include "sdk/ops/misfit.h"
 
 namespace tare::format {
 namespace {
@@ -81,7 +82,7 @@ Status VerifyStructure(std::span<const std::byte> file) {
 
 Status VerifyConstant(const schema::Model& model, const schema::Tensor& tensor, uint32_t buffer) {
   if (buffer >= model.buffers()->size()) {
-    return InvalidModel("its buffer, number " + std::to_string(buffer) + ", does not exist");
+    return Misfit({"its buffer, number ", buffer, ", does not exist"});
   }
   const std::span data = ContentsOf(model, *model.buffers()->Get(buffer));
   double count = 1;
@@ -90,7 +91,7 @@ Status VerifyConstant(const schema::Model& model, const schema::Tensor& tensor, 
   const double bytes = std::ceil(count * static_cast<double>(bits) / 8);
   if (tensor.named_axes() != nullptr || count > kMaxElements ||
       bytes != static_cast<double>(data.size())) {
-    return InvalidModel("its shape does not fit its " + std::to_string(data.size()) + " bytes");
+    return Misfit({"its shape does not fit its ", data.size(), " bytes"});
   }
   if (tensor.type() == schema::ElementType::Bool && std::ranges::max(data) > std::byte{1}) {
     return InvalidModel("it holds a boolean that is neither 0 nor 1");
@@ -120,7 +121,7 @@ Status VerifyGrids(const schema::Tensor& tensor) {
     }
     for (const int32_t zero_point : {grid.zero_point, codes.zero_point}) {
       if (zero_point < codes.min || zero_point > codes.max) {
-        return InvalidModel("a zero point is outside int" + std::to_string(tensor.bits()));
+        return Misfit({"a zero point is outside int", tensor.bits()});
       }
     }
   }
@@ -154,8 +155,9 @@ Status VerifyBlocks(const schema::Tensor& tensor) {
 
 Status VerifyTensor(const schema::Model& model, const schema::Tensor& tensor) {
   if (!HasKnownType(tensor)) {
-    return Unsupported("its type, number " + std::to_string(static_cast<int>(tensor.type())) +
-                       " with " + std::to_string(tensor.bits()) + " bits, is unknown; update Tare");
+    return Misfit({"its type, number ", static_cast<int>(tensor.type()), " with ", tensor.bits(),
+                   " bits, is unknown; update Tare"},
+                  StatusCode::kUnsupported);
   }
   const auto shape = SpanOf(tensor.shape());
   if (shape.size() > kMaxRank || std::ranges::any_of(shape, [](int32_t n) { return n < 1; })) {

@@ -21,6 +21,7 @@ device_library(
     copts = FOR_SIZE,
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:attention",
         "//sdk/arith:function",
         "//sdk/arith:integer",
         "//sdk/arith:limits",

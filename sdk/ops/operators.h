@@ -23,6 +23,7 @@
 
 // IWYU pragma: begin_exports
 #include "sdk/ops/arg_max.h"
+#include "sdk/ops/attention.h"
 #include "sdk/ops/binary.h"
 #include "sdk/ops/cast.h"
 #include "sdk/ops/compare.h"

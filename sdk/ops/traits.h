@@ -24,6 +24,8 @@ enum class OperandRole : uint8_t {
   kTable,
 };
 
+using OperandRoles = std::array<OperandRole, 5>;
+
 // The element types of the data. Real numbers may be float32 or quantized.
 enum class DataTypes : uint8_t { kReals, kIntegers, kAny };
 
@@ -97,7 +99,7 @@ enum class ScaleRule : uint8_t {
 // safe ones: they let no pass assume anything.
 struct OpTraits {
   // Activations come first.
-  std::array<OperandRole, 3> roles = {OperandRole::kData};
+  OperandRoles roles = {OperandRole::kData};
   // Whether it takes any number of inputs, from one up. They are all data.
   bool is_variadic = false;
   DataTypes takes = DataTypes::kReals;
@@ -141,7 +143,7 @@ struct OpTraits {
   }
 };
 
-inline constexpr std::array<OperandRole, 3> kTwoInputs = {OperandRole::kData, OperandRole::kData};
+inline constexpr OperandRoles kTwoInputs = {OperandRole::kData, OperandRole::kData};
 
 }  // namespace tare
 

@@ -129,6 +129,22 @@ class ModelTest(unittest.TestCase):
         model.reset_state()
         self.assertEqual(step(model, 5), 5)
 
+    def test_keeps_a_key_value_cache(self):
+        def tokens(*numbers):
+            return np.repeat(numbers, 3).reshape(1, -1, 1, 3)
+
+        # With equal scores, attention takes the mean.
+        model = tare.Model("decoder.tare")
+        self.assert_fails("'encoded' has no value", lambda: model.run({"x": tokens(1)}))
+        model.run({"x": tokens(1, 2), "encoded": tokens(1, 3)})
+        outputs = model.run({"x": tokens(6)})
+        np.testing.assert_allclose([outputs["mixed"], outputs["y"]], [tokens(3), tokens(4)], 1e-3)
+        self.assertEqual((model.cached_tokens, model.cache_capacity), (3, 4))
+        self.assert_fails("cache is full", lambda: model.run({"x": tokens(1, 2)}))
+        self.assertEqual(model.new_stream().cached_tokens, 0)
+        model.reset_state()
+        self.assertEqual(model.cached_tokens, 0)
+
     def test_threads_take_turns_on_one_stream(self):
         model = tare.Model("running_sum.tare")
         with ThreadPoolExecutor(4) as pool:

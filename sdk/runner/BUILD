@@ -23,6 +23,7 @@ device_library(
         ":installed_memory",
         ":latency",
         ":protocol",
+        ":sequence",
         "//sdk/format:integers",
         "//sdk/format:shapes",
         "//sdk/runtime",
@@ -38,6 +39,16 @@ device_library(
     deps = [
         "//sdk/base:errors",
         "//sdk/format:self_test",
+        "//sdk/runtime",
+    ],
+)
+
+device_library(
+    name = "sequence",
+    srcs = ["sequence.cc"],
+    hdrs = ["sequence.h"],
+    deps = [
+        "//sdk/base:errors",
         "//sdk/runtime",
     ],
 )

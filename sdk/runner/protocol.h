@@ -18,7 +18,8 @@ enum class Command : uint32_t {
   // Takes a uint32 for each of the model's dimensions, 0 for derived ones.
   kResize,
   // Takes all inputs, and replies with all outputs: integers as int64, and the rest as float32.
-  // With the argument 1, the states are those of the last run, and not those that were sent.
+  // With the argument 1, the states are those of the last run, and not those that were sent. A
+  // model with a key-value cache goes through RunSequence.
   kRun,
   // Takes what kRun does, and replies with the first output of every node and then their
   // further ones, each in its own type. Unlike kRun, it fuses no nodes.
@@ -28,6 +29,8 @@ enum class Command : uint32_t {
   kTime,
   // Replies with each node's median milliseconds, as a double. The argument is kTime's.
   kProfile,
+  // Takes a uint32, the tokens of a prompt for MeasurePrompt. The rest is as for kTime.
+  kTimePrompt,
 };
 
 struct Request {

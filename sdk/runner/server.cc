@@ -9,6 +9,7 @@
 #include "sdk/format/shapes.h"
 #include "sdk/runner/installed_memory.h"
 #include "sdk/runner/latency.h"
+#include "sdk/runner/sequence.h"
 #include "sdk/runtime/real_values.h"
 
 namespace tare::runner {
@@ -25,7 +26,7 @@ Bytes BytesOf(std::span<const T> elements) {
 }
 
 template <typename T>
-std::span<const T> Elements(std::span<const std::byte> payload) {
+std::span<const T> ViewAs(std::span<const std::byte> payload) {
   return {reinterpret_cast<const T*>(payload.data()), payload.size() / sizeof(T)};
 }
 
@@ -34,17 +35,10 @@ Result<Bytes> Nothing(const Status& status) {
   return Bytes();
 }
 
-using Port = std::variant<std::vector<float>, std::vector<int64_t>>;
-
-Port RoomFor(const tare_tensor& tensor) {
-  if (tensor.type == TARE_INT32 || tensor.type == TARE_INT64)
-    return std::vector<int64_t>(tensor.element_count);
-  return std::vector<float>(tensor.element_count);
-}
-
 // One part for each input.
-Result<std::vector<Port>> SplitInputs(const Context& context, std::span<const std::byte> payload) {
-  std::vector<Port> parts;
+Result<std::vector<Elements>> SplitInputs(const Context& context,
+                                          std::span<const std::byte> payload) {
+  std::vector<Elements> parts;
   while (const tare_tensor* input = context.input(parts.size())) {
     const auto bytes = std::visit(
         [](auto& held) { return std::span<std::byte>(std::as_writable_bytes(std::span(held))); },
@@ -73,6 +67,13 @@ Result<Bytes> Server::Answer(const Request& request, Bytes payload) {
       return Trace(*context_, payload);
     case Command::kSelfTest:
       return Nothing(context_->SelfTest());
+    case Command::kTimePrompt: {
+      if (payload.size() != sizeof(uint32_t)) return Internal("the runner got no prompt length");
+      TARE_ASSIGN_OR_RETURN(
+          const Latency latency,
+          MeasurePrompt(*context_, ViewAs<uint32_t>(payload)[0], request.argument / 1e3));
+      return BytesOf<Latency>({&latency, 1});
+    }
     case Command::kTime: {
       TARE_ASSIGN_OR_RETURN(const Latency latency, MeasureCalls(*context_, request.argument / 1e3));
       return BytesOf<Latency>({&latency, 1});
@@ -98,7 +99,7 @@ Status Server::Load(Bytes file, uint32_t threads) {
 }
 
 Status Server::Resize(std::span<const std::byte> payload) {
-  const auto sizes = Elements<uint32_t>(payload);
+  const auto sizes = ViewAs<uint32_t>(payload);
   if (sizes.size() != dimension_sizes_.size()) return Internal("the runner got the wrong sizes");
   const auto& names = *schema::GetModel(file_.data())->dimensions();
   std::vector<tare_dimension> dimensions;
@@ -113,6 +114,13 @@ Status Server::Resize(std::span<const std::byte> payload) {
 
 Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload, bool keeps_states) {
   TARE_ASSIGN_OR_RETURN(const auto inputs, SplitInputs(context, payload));
+  Bytes reply;
+  if (context.cache() != nullptr) {
+    TARE_ASSIGN_OR_RETURN(const auto outputs, RunSequence(context, inputs));
+    for (const Elements& output : outputs)
+      std::visit([&]<typename T>(const std::vector<T>& held) { Append<T>(reply, held); }, output);
+    return reply;
+  }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (keeps_states && context.input(i)->tied_to != nullptr) continue;
     const auto set = [&](const auto& held) {
@@ -121,7 +129,6 @@ Result<Bytes> Server::Run(Context& context, std::span<const std::byte> payload, 
     TARE_RETURN_IF_ERROR(std::visit(set, inputs[i]));
   }
   TARE_RETURN_IF_ERROR(context.Run());
-  Bytes reply;
   for (size_t i = 0; const tare_tensor* output = context.output(i); ++i) {
     const auto get = [&]<typename T>(std::vector<T> held) {
       Status status = context.GetOutput(output->name, held);

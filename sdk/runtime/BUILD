@@ -66,11 +66,37 @@ device_library(
     copts = FOR_SIZE,
     deps = [
         ":kernel_choice",
+        ":kv_cache",
         ":memory",
         ":size_tracker",
         ":step",
         "//sdk/format:verify",
         "//sdk/runtime/kernels",
+    ],
+)
+
+device_library(
+    name = "kv_cache",
+    srcs = ["kv_cache.cc"],
+    hdrs = ["kv_cache.h"],
+    copts = FOR_SIZE,
+    deps = [
+        ":cache_layout",
+        ":memory",
+        ":step",
+        "//sdk/format:shapes",
+        "//sdk/ops",
+    ],
+)
+
+device_library(
+    name = "cache_layout",
+    hdrs = ["cache_layout.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":memory",
+        "//sdk/format:reader",
+        "//sdk/runtime/kernels/simd:interface",
     ],
 )
 
@@ -155,6 +181,7 @@ device_library(
         "//sdk/format:shapes",
         "//sdk/image:fit",
         "//sdk/image:normalize",
+        "//sdk/ops",
         "//sdk/runtime/xnnpack",
     ],
     local_defines = ['TARE_VERSION=\\"{}\\"'.format(VERSION)],
@@ -183,6 +210,7 @@ device_library(
     visibility = ["//sdk/runner:__pkg__"],
     deps = [
         ":arena_plan",
+        ":kv_cache",
         ":linked",
         ":memory",
         ":plan",
@@ -191,6 +219,7 @@ device_library(
         "//sdk/format:mapped_file",
         "//sdk/format:shapes",
         "//sdk/format:verify",
+        "//sdk/ops",
         "//sdk/runtime/kernels",
         "//sdk/runtime/xnnpack",
     ],
@@ -246,6 +275,7 @@ device_library(
     name = "arena_plan",
     srcs = ["arena_plan.cc"],
     hdrs = ["arena_plan.h"],
+    copts = FOR_SIZE,
 )
 
 device_library(
@@ -376,6 +406,20 @@ device_test(
     copts = QUICK_TO_COMPILE,
     deps = [
         ":runtime",
+        "//tests/support:device_models",
+        "//tests/support:heap_watch",
+        "//tests/support:results",
+    ],
+)
+
+device_test(
+    name = "kv_cache_test",
+    size = "small",
+    srcs = ["kv_cache_test.cc"],
+    copts = QUICK_TO_COMPILE,
+    deps = [
+        ":runtime",
+        "//sdk/base:errors",
         "//tests/support:device_models",
         "//tests/support:heap_watch",
         "//tests/support:results",

@@ -27,6 +27,9 @@ double WorkOf(const Layer& layer, std::span<const Sizes> shapes) {
     work += per_product * count(weights) * (pixels + kPerWeightFetched);
   } else if (node.op_type() == schema::Op::MatMul) {
     work += per_product * outputs * static_cast<double>(shapes[node.inputs()->Get(0)].back());
+  } else if (node.op_type() == schema::Op::Attention) {
+    const size_t keys = std::max(format::CacheCapacityOf(node), shapes[node.inputs()->Get(1)][1]);
+    work += per_product * outputs * static_cast<double>(keys);
   } else if (node.op_type() == schema::Op::MaxPool || node.op_type() == schema::Op::AveragePool) {
     const auto* maximum = node.op_as_MaxPool();
     const auto [height, width] = format::WindowOf(

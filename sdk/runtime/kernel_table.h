@@ -71,6 +71,8 @@
   X(scan, Scan, Otherwise, OnSdk<Op>())                                                            \
   X(scatter, Scatter, Otherwise, OnSdk<Op>())                                                      \
   X(recurrent, Recurrent, Otherwise, OnSdk<Op>())                                                  \
+  X(attention, Attention, Otherwise, OnSdk<Op>())                                                  \
+  X(token_positions, TokenPositions, Otherwise, OnSdk<Op>())                                       \
   X(top_k, TopK, Otherwise, OnSdk<Op>())                                                           \
   X(non_zero, NonZero, Otherwise, OnSdk<Op>())                                                     \
   X(non_max_suppression, NonMaxSuppression, Otherwise, OnSdk<Op>())                                \
@@ -82,6 +84,7 @@
 // tare_runtime with `operators` is for unknown models, and so has all of these.
 #define TARE_PARTS(X)                                                                              \
   X(migration, format::NeedsMigration(*schema::GetModel(file.data())), format::Migrate)            \
+  X(kv_cache, format::HasKvCache(model), MakeKvCache)                                              \
   X(size_tracking, format::HasCounts(model), MakeSizeTracker)
 // clang-format on
 

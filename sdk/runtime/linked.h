@@ -11,6 +11,7 @@
 #include "sdk/format/migration.h"
 #include "sdk/runtime/kernel_table.h"
 #include "sdk/runtime/kernels/steps.h"
+#include "sdk/runtime/kv_cache.h"
 #include "sdk/runtime/memory_budget.h"
 #include "sdk/runtime/packed_layer.h"
 #include "sdk/runtime/size_tracker.h"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sdk/format/shapes.h"
+#include "sdk/ops/misfit.h"
 #include "sdk/runtime/integers.h"
 #include "sdk/runtime/real_values.h"
 #include "sdk/runtime/self_test.h"
@@ -25,13 +26,18 @@ Status OrOutOfMemory(const auto& body) {
   }
 }
 
+Status WrongStateSize(size_t wanted, size_t given) {
+  return Misfit({"the state takes ", wanted, " bytes, but the buffer has ", given},
+                StatusCode::kInvalidArgument);
+}
+
 }  // namespace
 
 Result<NamedProgram> NamedProgram::Create(std::shared_ptr<const LoadedModel> model,
                                           size_t threads) {
   if (threads < 1 || threads > kMaxThreads) {
-    return InvalidArgument("a context takes 1 to " + std::to_string(kMaxThreads) +
-                           " threads, not " + std::to_string(threads));
+    return Misfit({"a context takes 1 to ", kMaxThreads, " threads, not ", threads},
+                  StatusCode::kInvalidArgument);
   }
   TARE_ASSIGN_OR_RETURN(std::unique_ptr<Program> program,
                         Program::Create(std::move(model), threads));
@@ -51,6 +57,12 @@ NamedProgram::NamedProgram(std::unique_ptr<Program> program)
     Ports::Tie(inputs_, state.input(), outputs_, state.output());
   states_.Follow(*program_);
   NoteStates();
+  if (const KvCache* cache = program_->cache()) {
+    cache_ = {cache->dimension(), cache->capacity(), 0};
+    for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
+      if (cache->IsOnlyForCrossAttention(i)) inputs_.MarkCached(i);
+    }
+  }
   for (uint32_t i = 0; i < layers_.size(); ++i) {
     layers_[i].name = model().nodes()->Get(i)->name()->c_str();
   }
@@ -75,20 +87,27 @@ Status NamedProgram::ResizeProgram(const std::vector<size_t>& dimension_sizes) {
 
 template <typename Body>
 Status NamedProgram::KeepingStates(const Body& body) {
-  std::vector<std::byte> saved(state_bytes());
-  if (!saved.empty()) TARE_RETURN_IF_ERROR(states_.Save(saved));
+  const auto bytes = [&] { return program_->is_ready() ? states_.saved_bytes() : 0; };
+  std::vector<std::byte> saved(bytes());
+  if (!saved.empty()) states_.Save(saved);
   Status status = body();
-  if (!saved.empty() && saved.size() == state_bytes()) TARE_RETURN_IF_ERROR(states_.Restore(saved));
+  NoteCache();
+  if (!saved.empty() && saved.size() == bytes()) TARE_RETURN_IF_ERROR(states_.Restore(saved));
   return status;
 }
 
 void NamedProgram::NoteInput(uint32_t index) {
   input_is_set_[index] = true;
   states_.TakeInput(index);
+  if (KvCache* cache = program_->cache()) cache->NoteInput(index);
 }
 
 void NamedProgram::NoteStates() {
   for (const schema::State& state : format::StatesOf(model())) input_is_set_[state.input()] = true;
+}
+
+void NamedProgram::NoteCache() {
+  if (const KvCache* cache = program_->cache()) cache_.tokens = cache->tokens();
 }
 
 Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
@@ -117,10 +136,14 @@ Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
 Status NamedProgram::SelfTest() {
   if (model().self_test() == nullptr) return Unsupported("the model has no self-test");
   const std::vector<size_t> callers_sizes = dimension_sizes_;
+  KvCache* cache = program_->is_ready() ? program_->cache() : nullptr;
+  std::vector<std::byte> cached(cache != nullptr ? cache->saved_bytes() : 0);
   return KeepingStates([&] {
+    if (cache != nullptr) cache->Save(cached);
     Status status = ResizeProgram(format::DefaultDimensionSizes(model()));
     if (status.ok()) status = OrOutOfMemory([&] { return RunSelfTest(model(), *program_); });
     Status restored = ResizeProgram(callers_sizes);
+    if (cache != nullptr && restored.ok()) restored = cache->Restore(cached);
     return status.ok() ? std::move(restored) : std::move(status);
   });
 }
@@ -163,8 +186,10 @@ Status NamedProgram::SetImages(std::string_view name, std::span<const tare_image
 template <typename Watch>
 Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
+  KvCache* cache = program_->cache();
   for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
-    if (!input_is_set_[i]) return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
+    if (!input_is_set_[i] && (cache == nullptr || cache->Needs(i)))
+      return InvalidArgument(inputs_.Where(i) + " has no value; set it first");
   }
   has_run_ = false;
   states_.BeforeRun();
@@ -174,6 +199,8 @@ Status NamedProgram::RunWith(Fusion fusion, const Watch& watch) {
   }));
   if (program_->has_counts()) outputs_.Follow(*program_);
   TARE_RETURN_IF_ERROR(states_.AfterRun());
+  if (cache != nullptr) cache->Commit();
+  NoteCache();
   has_run_ = true;
   return {};
 }
@@ -184,6 +211,8 @@ Status NamedProgram::Run() {
 
 Status NamedProgram::Profile() {
   using Clock = std::chrono::steady_clock;
+  // A run may skip some.
+  for (tare_layer& layer : layers_) layer.seconds = 0;
   Clock::time_point start = Clock::now();
   return RunWith(Fusion::kUnfused, [&](uint32_t node) {
     const Clock::time_point end = Clock::now();
@@ -207,22 +236,45 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
   return {};
 }
 
+size_t NamedProgram::state_bytes() const {
+  if (!program_->is_ready()) return 0;
+  const KvCache* cache = program_->cache();
+  return states_.saved_bytes() + (cache != nullptr ? cache->saved_bytes() : 0);
+}
+
 Status NamedProgram::ResetState() {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
   states_.Reset();
+  if (KvCache* cache = program_->cache()) cache->Rewind();
   NoteStates();
+  NoteCache();
   return {};
 }
 
 Status NamedProgram::SaveState(std::span<std::byte> saved) const {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
-  return states_.Save(saved);
+  if (saved.size() != state_bytes()) return WrongStateSize(state_bytes(), saved.size());
+  states_.Save(saved);
+  if (const KvCache* cache = program_->cache()) cache->Save(saved.subspan(states_.saved_bytes()));
+  return {};
 }
 
 Status NamedProgram::RestoreState(std::span<const std::byte> saved) {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
-  TARE_RETURN_IF_ERROR(states_.Restore(saved));
+  const size_t tied = states_.saved_bytes();
+  KvCache* cache = program_->cache();
+  if (cache != nullptr ? saved.size() < tied : saved.size() != tied)
+    return WrongStateSize(state_bytes(), saved.size());
+  if (cache != nullptr) {
+    TARE_RETURN_IF_ERROR(cache->Restore(saved.subspan(tied)));
+    // What the arena has of these belongs to another sequence.
+    for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
+      if (!cache->Needs(i)) input_is_set_[i] = false;
+    }
+  }
+  TARE_RETURN_IF_ERROR(states_.Restore(saved.first(tied)));
   NoteStates();
+  NoteCache();
   return {};
 }
 

@@ -34,7 +34,8 @@ class NamedProgram {
   Status Profile();
   Status GetOutput(std::string_view name, tare_type type, void* elements, size_t count) const;
 
-  size_t state_bytes() const { return program_->is_ready() ? states_.saved_bytes() : 0; }
+  const tare_cache* cache() const { return program_->cache() != nullptr ? &cache_ : nullptr; }
+  size_t state_bytes() const;
   Status ResetState();
   Status SaveState(std::span<std::byte> saved) const;
   Status RestoreState(std::span<const std::byte> saved);
@@ -51,6 +52,7 @@ class NamedProgram {
   Status KeepingStates(const Body& body);
   void NoteInput(uint32_t index);
   void NoteStates();
+  void NoteCache();
   template <typename Watch>
   Status RunWith(Fusion fusion, const Watch& watch);
 
@@ -62,6 +64,7 @@ class NamedProgram {
   std::vector<tare_layer> layers_;
   ImageWriter image_writer_;
   States states_;
+  tare_cache cache_{};
   std::vector<bool> input_is_set_;
   bool has_run_ = false;
 };

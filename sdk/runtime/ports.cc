@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sdk/ops/misfit.h"
+
 namespace tare::runtime {
 namespace {
 
@@ -81,24 +83,23 @@ Result<uint32_t> Ports::Find(std::string_view name, tare_type type, size_t count
   if (!IsQuantized(type) && type != TARE_FLOAT32 && !IsInteger(type)) {
     return InvalidArgument("the type is no tare_type");
   }
+  const auto refuse = [&](std::initializer_list<Phrase> phrases) {
+    return InvalidArgument(Where(index) + Misfit(phrases).message());
+  };
   if (IsQuantized(type) && tensor.type != type) {
-    const std::string lacks = type == TARE_INT8 ? "int8 codes" : "int16 codes";
+    const char* lacks = type == TARE_INT8 ? "int8 codes" : "int16 codes";
     if (IsInteger(tensor.type))
-      return InvalidArgument(Where(index) + " holds integers, and has no " + lacks +
-                             "; use TARE_INT64");
+      return refuse({" holds integers, and has no ", lacks, "; use TARE_INT64"});
     if (IsQuantized(tensor.type))
-      return InvalidArgument(Where(index) + " has no " + lacks + "; use TARE_FLOAT32 or " +
-                             (type == TARE_INT8 ? "TARE_INT16" : "TARE_INT8"));
-    return InvalidArgument(Where(index) + " is float, and has no " + lacks + "; use TARE_FLOAT32");
+      return refuse({" has no ", lacks, "; use TARE_FLOAT32 or ",
+                     type == TARE_INT8 ? "TARE_INT16" : "TARE_INT8"});
+    return refuse({" is float, and has no ", lacks, "; use TARE_FLOAT32"});
   }
-  if (IsInteger(type) && !IsInteger(tensor.type)) {
-    return InvalidArgument(Where(index) + " holds real numbers; use TARE_FLOAT32");
-  }
+  if (IsInteger(type) && !IsInteger(tensor.type))
+    return refuse({" holds real numbers; use TARE_FLOAT32"});
   if (count != tensor.element_count) {
-    return InvalidArgument(Where(index) + " is " +
-                           format::ToString(Sizes(tensor.shape, tensor.shape + tensor.rank)) +
-                           ", which is " + std::to_string(tensor.element_count) +
-                           " elements, but the buffer has " + std::to_string(count));
+    return refuse({" is ", std::span(tensor.shape, tensor.rank), ", which is ",
+                   tensor.element_count, " elements, but the buffer has ", count});
   }
   return index;
 }

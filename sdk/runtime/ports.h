@@ -42,6 +42,8 @@ class Ports {
     outputs.tensors_[output].tied_to = inputs.tensors_[input].name;
   }
 
+  void MarkCached(uint32_t index) { tensors_[index].is_cached = 1; }
+
   Result<uint32_t> Find(std::string_view name) const;
   // The same, if the caller's buffer suits that tensor.
   Result<uint32_t> Find(std::string_view name, tare_type type, size_t count) const;

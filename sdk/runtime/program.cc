@@ -1,9 +1,9 @@
 #include "sdk/runtime/program.h"
 
 #include <algorithm>
-#include <string>
 
 #include "sdk/format/shapes.h"
+#include "sdk/ops/misfit.h"
 #include "sdk/runtime/brevity.h"
 #include "sdk/runtime/linked.h"
 
@@ -33,10 +33,12 @@ Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedMod
   if (threads > 1) {
     program->pool_.reset(pthreadpool_create(threads));
     if (program->pool_ == nullptr) {
-      return Status(StatusCode::kOutOfMemory,
-                    "cannot start " + std::to_string(threads) + " threads; use fewer");
+      return Misfit({"cannot start ", threads, " threads; use fewer"}, StatusCode::kOutOfMemory);
     }
   }
+  // A program that has the kernels of such a model has its optional parts too.
+  if (const schema::Model& root = program->model().root(); format::HasKvCache(root))
+    program->cache_ = linked::kv_cache(root);
   TARE_RETURN_IF_ERROR(program->Resize(sizes));
   return program;
 }
@@ -44,6 +46,7 @@ Result<std::unique_ptr<Program>> Program::Create(std::shared_ptr<const LoadedMod
 Status Program::Resize(const std::vector<size_t>& dimension_sizes) {
   TARE_ASSIGN_OR_RETURN(MemoryPlan plan,
                         PlanMemory(model_->root(), model_->plan(Fusion::kFused), dimension_sizes));
+  if (cache_ != nullptr) plan.step_bytes += cache_->BytesFor(plan.shapes);
   TARE_RETURN_IF_ERROR(model_->budget().Check(plan.bytes()));
   pool_in_use_ = pool_.get();
   // An XNNPACK operator that failed to reshape may be left half changed.
@@ -66,6 +69,7 @@ Status Program::MakeSteps() {
       wiring.inputs.push_back(&operands_[input]);
     for (const uint32_t output : layer.more_outputs())
       wiring.more_outputs.push_back(&operands_[output]);
+    if (cache_ != nullptr) wiring.cache = cache_->SlotOf(node);
     TARE_ASSIGN_OR_RETURN(steps_[node],
                           At(layer.Where(), Lower(layer, model_->packed(node), wiring)));
   }
@@ -104,12 +108,11 @@ Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_size
   arena_bytes_ = static_cast<size_t>(layout.bytes);
   AlignedBytes arena = AllocateAligned(arena_bytes_);
   if (arena == nullptr) {
-    return {StatusCode::kOutOfMemory, "cannot allocate " + std::to_string(arena_bytes_) +
-                                          " bytes for tensors; use smaller sizes"};
+    return Misfit({"cannot allocate ", arena_bytes_, " bytes for tensors; use smaller sizes"},
+                  StatusCode::kOutOfMemory);
   }
 
   PlaceTensors(plan, layout, arena.get());
-  // A program that has the kernels of such a model has this part too.
   if (format::HasCounts(model_->root())) {
     TARE_ASSIGN_OR_RETURN(size_tracker_,
                           linked::size_tracking(model_->root(), dimension_sizes, operands_));
@@ -124,6 +127,7 @@ Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_size
       if (has_counts()) size_tracker_->Add(node, *step, scratch);
     }
   }
+  if (cache_ != nullptr) TARE_RETURN_IF_ERROR(cache_->Fit(operands_));
   guard_.Watch({arena.get(), arena_bytes_}, model_->root(), plan, layout);
   arena_ = std::move(arena);
   return {};

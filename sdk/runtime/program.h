@@ -10,6 +10,7 @@
 
 #include "sdk/runtime/aligned_bytes.h"
 #include "sdk/runtime/arena_guard.h"
+#include "sdk/runtime/kv_cache.h"
 #include "sdk/runtime/loaded_model.h"
 #include "sdk/runtime/lower.h"
 #include "sdk/runtime/memory_plan.h"
@@ -41,6 +42,9 @@ class Program {
     if (has_counts()) size_tracker_->Rewind();
   }
 
+  // Null unless the model has one. A run does not commit its tokens.
+  KvCache* cache() const { return cache_.get(); }
+
   // Inputs keep their contents, except states, and outputs hold until the next run.
   const Operand& tensor(uint32_t index) const { return operands_[index]; }
 
@@ -49,7 +53,9 @@ class Program {
   template <typename Watch>
   Status Run(Fusion fusion, const Watch& watch) {
     TARE_RETURN_IF_ERROR(CheckReady());
+    if (cache_ != nullptr) TARE_RETURN_IF_ERROR(cache_->CheckRoom());
     for (const PlannedStep step : model_->plan(fusion)) {
+      if (cache_ != nullptr && cache_->Skips(step.last)) continue;
       TARE_RETURN_IF_ERROR(RunStep(step));
       TARE_RETURN_IF_ERROR(
           watch(step, operands_[model_->root().nodes()->Get(step.last)->output()]));
@@ -77,6 +83,7 @@ class Program {
   std::shared_ptr<const LoadedModel> model_;
   // Never reallocated: steps point into it.
   std::vector<Operand> operands_;
+  std::unique_ptr<KvCache> cache_;
   std::unique_ptr<pthreadpool, DestroyPool> pool_;
   pthreadpool_t pool_in_use_ = nullptr;
   bool is_brief_ = false;

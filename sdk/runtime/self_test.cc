@@ -99,6 +99,7 @@ Status CheckRun(const schema::Model& model, Fusion fusion, Program& program) {
 }  // namespace
 
 Status RunSelfTest(const schema::Model& model, Program& program) {
+  if (program.cache() != nullptr) program.cache()->Clear();
   Status fused = CheckRun(model, Fusion::kFused, program);
   // A fused step hides its first node's output, and so could hide a fault or blame the wrong node.
   if (program.model().plan(Fusion::kFused).size() < model.nodes()->size()) {

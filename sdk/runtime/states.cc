@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string>
 #include <utility>
 
 namespace tare::runtime {
@@ -40,22 +39,13 @@ size_t States::saved_bytes() const {
   return bytes;
 }
 
-Status States::CheckSize(size_t bytes) const {
-  if (bytes == saved_bytes()) return {};
-  return InvalidArgument("the state takes " + std::to_string(saved_bytes()) +
-                         " bytes, but the buffer has " + std::to_string(bytes));
-}
-
-Status States::Save(std::span<std::byte> saved) const {
-  TARE_RETURN_IF_ERROR(CheckSize(saved.size()));
-  if (states_.empty()) return {};
+void States::Save(std::span<std::byte> saved) const {
+  if (states_.empty()) return;
   auto next = std::ranges::copy(std::as_bytes(std::span(&checksum_, 1)), saved.begin()).out;
   for (const State& state : states_) next = std::ranges::copy(state.value, next).out;
-  return {};
 }
 
 Status States::Restore(std::span<const std::byte> saved) {
-  TARE_RETURN_IF_ERROR(CheckSize(saved.size()));
   if (states_.empty()) return {};
   if (std::memcmp(saved.data(), &checksum_, sizeof checksum_) != 0)
     return InvalidArgument("the state was not saved from this model file; reset it instead");

@@ -19,9 +19,9 @@ class States {
   void Follow(const Program& program);
   void Reset();
 
-  // They start with the model's checksum, unless it has no state.
+  // Buffers must have this size. They start with the model's checksum, unless it has no state.
   size_t saved_bytes() const;
-  Status Save(std::span<std::byte> saved) const;
+  void Save(std::span<std::byte> saved) const;
   Status Restore(std::span<const std::byte> saved);
 
   // Call this when the app has written that input.
@@ -40,8 +40,6 @@ class States {
     // One of the two.
     std::span<std::byte> value;
   };
-
-  Status CheckSize(size_t bytes) const;
 
   uint64_t checksum_ = 0;
   std::vector<State> states_;

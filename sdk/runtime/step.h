@@ -43,6 +43,13 @@ struct Operand {
   std::byte* element(size_t index) const { return data + index * element_bytes(); }
 };
 
+// A layer's part of the key-value cache. A resize may move it.
+struct CacheSlot {
+  std::byte* data = nullptr;
+  // Those of earlier runs.
+  size_t tokens = 0;
+};
+
 // What a step works on. Weights, biases and tables are not among the inputs.
 struct Wiring {
   std::vector<const Operand*> inputs;
@@ -50,6 +57,7 @@ struct Wiring {
   // What it points to is null for one thread. A run may lack the pool that Reshape had.
   const pthreadpool_t* pool = nullptr;
   std::vector<const Operand*> more_outputs;
+  const CacheSlot* cache = nullptr;
 };
 
 // One kernel call, XNNPACK's or the SDK's. After each change of shapes the
@@ -82,6 +90,8 @@ class Step {
   const Operand& input(size_t i = 0) const { return *wiring_.inputs[i]; }
   const Operand& output() const { return *wiring_.output; }
   const Operand& second_output() const { return *wiring_.more_outputs[0]; }
+  // Null unless the layer has one.
+  const CacheSlot* cache() const { return wiring_.cache; }
   pthreadpool_t pool() const { return *wiring_.pool; }
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 

@@ -188,6 +188,10 @@ tare_status tare_context_get_output(const tare_context* context, const char* nam
                      [&] { return context->program.GetOutput(name, type, elements, count); });
 }
 
+const tare_cache* tare_context_cache(const tare_context* context) {
+  return context == nullptr ? nullptr : context->program.cache();
+}
+
 tare_status tare_context_reset_state(tare_context* context) {
   return tare::Guard(tare::NoneNull(context), [&] { return context->program.ResetState(); });
 }

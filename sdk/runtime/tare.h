@@ -143,6 +143,10 @@ typedef struct tare_tensor {
   const int64_t* only_value;
   /* Of an input or output that is a state: the name of its other half. Otherwise NULL. */
   const char* tied_to;
+  /* Nonzero for an input that only cross-attention reads, in a model with a key-value cache. After
+   * one run the cache holds all that comes from it, so a resize does not make you set it again. If
+   * you set one such input after a resize, set them all. */
+  int is_cached;
 } tare_tensor;
 
 /* In the source model's order. NULL for an index past the last. */
@@ -228,14 +232,28 @@ tare_status tare_context_run(tare_context* context);
 tare_status tare_context_get_output(const tare_context* context, const char* name, tare_type type,
                                     void* elements, size_t count);
 
+/* The key-value cache of a model that was made with --kv-cache. Each run appends its tokens, or
+ * fails if they do not fit. The cache is a state, as below. Later releases may append fields. */
+typedef struct tare_cache {
+  /* The named dimension that counts the tokens of a run, or NULL if that is fixed. */
+  const char* dimension;
+  /* For each sequence of the batch: how many tokens it has room for, and how many it holds. */
+  size_t capacity;
+  size_t tokens;
+} tare_cache;
+
+/* NULL if the model has none. The context keeps it up to date. */
+const tare_cache* tare_context_cache(const tare_context* context);
+
 /* State. In a model that was made with --state, each run gives some outputs to their inputs for
  * the next. They start at zero, and a run that fails leaves them as they were. A context is one
  * stream. After any change of the state, its outputs hold nothing of use until the next run. */
 
-/* Back to zero, for a new stream. */
+/* Back to zero, or to no tokens, for a new stream. */
 tare_status tare_context_reset_state(tare_context* context);
 
-/* The `size` that the next two calls take. 0 for a model without state. */
+/* The `size` that the next two calls take. 0 for a model without state. With a key-value cache it
+ * grows with the tokens, so restore a state with the size that it was saved with. */
 size_t tare_context_state_bytes(const tare_context* context);
 
 /* A saved state suits any context of the same file and sizes, on any CPU. */

@@ -163,6 +163,9 @@ class Context {
   Status GetOutput(const char* name, Span<int32_t> ids) const { return Get(name, TARE_INT32, ids); }
   Status GetOutput(const char* name, Span<int64_t> ids) const { return Get(name, TARE_INT64, ids); }
 
+  // Null unless the model has a key-value cache.
+  const tare_cache* cache() const { return tare_context_cache(handle()); }
+
   Status ResetState() { return internal::ToStatus(tare_context_reset_state(handle())); }
   size_t state_bytes() const { return tare_context_state_bytes(handle()); }
   Status SaveState(Span<std::byte> bytes) const {

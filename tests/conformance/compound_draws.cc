@@ -102,4 +102,26 @@ ValueId DrawNonMaxSuppression(RandomGraph& random, ValueId scores) {
   return FirstRows(random, kept, sizes[0] * sizes[1] * op.most_per_class);
 }
 
+ValueId DrawAttention(RandomGraph& random, ValueId queries) {
+  const std::vector<int64_t> sizes = random.SizesOf(queries);
+  const bool is_causal = random.OneIn(2);
+  // Sometimes past a block of keys, or past the products that int32 holds.
+  const int32_t most_keys = random.OneIn(4) ? 600 : 80;
+  const int64_t keys = is_causal ? sizes[1] : random.Int(1, most_keys);
+  const int64_t heads = std::gcd(sizes[2], random.Int(1, 6));
+  const auto one_or = [&](int64_t size) { return random.OneIn(2) ? 1 : size; };
+  const Attention op{random.Real(0.1f, 1) / static_cast<float>(sizes[3]),
+                     is_causal ? static_cast<int32_t>(keys) + random.Int(0, 70) : 0};
+  return random.Append(op, {queries, random.Operand({sizes[0], keys, heads, sizes[3]}),
+                            random.Operand({sizes[0], keys, heads, random.Int(1, 80)}),
+                            random.Integers({one_or(sizes[0]), one_or(keys)}, ElementType::kBool,
+                                            random.Int(0, 1), 1),
+                            random.Constant({one_or(sizes[2]), one_or(5)}, -2, 2)});
+}
+
+ValueId DrawTokenPositions(RandomGraph& random, ValueId x) {
+  const ValueId mask = random.Append(Compare{Function::kLess}, {random.Constant({}, -1, 1), x});
+  return random.Append(TokenPositions{static_cast<int32_t>(random.SizesOf(x)[1])}, {mask});
+}
+
 }  // namespace tare::conformance

@@ -15,6 +15,10 @@ ValueId DrawSpaceToDepth(RandomGraph& random, ValueId x);
 ValueId DrawNonZero(RandomGraph& random, ValueId x);
 ValueId DrawNonMaxSuppression(RandomGraph& random, ValueId scores);
 
+// These two need a mask.
+ValueId DrawAttention(RandomGraph& random, ValueId queries);
+ValueId DrawTokenPositions(RandomGraph& random, ValueId x);
+
 }  // namespace tare::conformance
 
 #endif  // TARE_TESTS_CONFORMANCE_COMPOUND_DRAWS_H_

@@ -74,12 +74,16 @@ TEST_P(OperatorTest, FloatEngineAndFloatLayerMatchANaiveLoop) {
       inputs.emplace_back(array.values.end() - std::ssize(array.values) / kSamples,
                           array.values.end());
     }
-    const std::vector<double> expected = RunReference(random.graph(), inputs)[0];
     const Graph kept = random.Calibrate(data, Widths::kFloat);
 
     const std::vector<float> on_runtime = RunOnRuntime(kept, data, 1);
     ASSERT_EQ(RunOnRuntime(kept, data, 3), on_runtime) << "seed " << seed;
-    for (const std::vector<float>& actual : {RunOnTorch(random.graph(), data), on_runtime}) {
+    for (const Purpose purpose : {Purpose::kReference, Purpose::kDevice}) {
+      Graph graph = random.graph();
+      graph.purpose = purpose;
+      const std::vector<double> expected = RunReference(graph, inputs)[0];
+      const std::vector<float> actual =
+          purpose == Purpose::kDevice ? on_runtime : RunOnTorch(graph, data);
       ASSERT_EQ(actual.size(), kSamples * expected.size()) << "seed " << seed;
       for (size_t i = 0; i < expected.size(); ++i) {
         ASSERT_NEAR(actual[actual.size() - expected.size() + i], expected[i],

@@ -418,6 +418,8 @@ constexpr std::array kRows = std::to_array<Row>({
     {"scan", 1, 6, DrawScan},
     {"scatter", 1, 6, DrawScatter},
     {"recurrent", 3, 3, DrawRecurrent},
+    {"attention", 4, 4, DrawAttention},
+    {"token_positions", 2, 2, DrawTokenPositions},
     {"top_k", 1, 6, DrawTopK<false>},
     {"top_k_positions", 1, 6, DrawTopK<true>},
     {"non_zero", 1, 6, DrawNonZero},

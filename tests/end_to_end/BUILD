@@ -31,6 +31,7 @@ unity_test(
         "doctor_test.cc",
         "errors_test.cc",
         "integers_test.cc",
+        "kv_cache_test.cc",
         "labels_test.cc",
         "limits_test.cc",
         "methods_test.cc",

@@ -94,6 +94,35 @@ def spelled_out():
     return g.model(mixed, last, sums)
 
 
+def grouped_query():
+    """Attention as ONNX Runtime GenAI writes it, and a table that is cut as older exports do."""
+    tokens = ["batch", "sequence"]
+    past = {f"past_key_values.0.{part}": ["batch", 1, "past", "size"] for part in ("key", "value")}
+    g = Graph(17, input_ids=tokens, attention_mask=["batch", "total"], position_ids=tokens, **past)
+    total = g("Gather", g("Shape", "attention_mask"), ints(1))
+    places = g("Gather", g("Slice", normal(40, 32), ints(0), total, ints(0)), "position_ids")
+    x = g("Add", g("Gather", normal(VOCABULARY, 32), "input_ids"), places)
+    last = g("Sub", g("ReduceSum", "attention_mask", ints(1), keepdims=0), ints(1))
+    lengths = (g("Cast", each, to=onnx.TensorProto.INT32) for each in (last, total))
+    angles = np.outer(np.arange(40), 0.7 ** np.arange(8)).astype(np.float32)
+    operands = g("MatMul", x, normal(32, 64) / 8), "", "", *past, *lengths
+    mixed = g(
+        "GroupQueryAttention",
+        *(*operands, np.cos(angles), np.sin(angles)),
+        num_heads=2,
+        kv_num_heads=1,
+        do_rotary=1,
+        domain="com.microsoft",
+    )
+    g.nodes[-1].output.extend(["present.0.key", "present.0.value"])
+    logits = g("MatMul", mixed, normal(32, VOCABULARY), name="logits")
+    model = g.model(logits, "present.0.key", "present.0.value")
+    model.opset_import.add(domain="com.microsoft", version=1)
+    for port in model.graph.input[:3]:
+        port.type.tensor_type.elem_type = onnx.TensorProto.INT64
+    return model
+
+
 def main():
     bert = build(hf.BertModel, hf.BertConfig(**TEXT, **FEED_FORWARD))
     write("bert", exported(models.sentence_embedder(bert), "dynamo"), tokens(4))
@@ -115,6 +144,29 @@ def main():
 
     mask = np.where(tokens(4)["attention_mask"][:, np.newaxis], 0, -np.inf).astype(np.float32)
     write("spelled_out", spelled_out(), {"x": normal(4, LENGTH, 8), "mask": mask})
+
+    # Phi-3 also slices nothing off its heads, and joins that to them again.
+    config = hf.Phi3Config(sliding_window=4, pad_token_id=0, eos_token_id=0, **TEXT, **FEED_FORWARD)
+    phi = models.decoder(build(hf.Phi3ForCausalLM, config))
+    write("phi_with_window", exported(phi, "torchscript"), tokens(4))
+    config = hf.T5Config(
+        vocab_size=VOCABULARY, d_model=16, d_kv=8, d_ff=24, num_layers=1, num_heads=2
+    )
+    t5 = models.cross_decoder(build(hf.T5ForConditionalGeneration, config))
+    source = {
+        "encoder_hidden_states": normal(4, 5, 16),
+        "encoder_attention_mask": tokens(4)["attention_mask"][:, :5],
+    }
+    write(
+        "t5_decoder", exported(t5, "torchscript"), {"input_ids": tokens(4)["input_ids"], **source}
+    )
+
+    inputs = {
+        "input_ids": tokens(4)["input_ids"],
+        "attention_mask": np.ones((4, LENGTH), np.int64),
+        "position_ids": np.tile(np.arange(LENGTH), (4, 1)),
+    } | {f"past_key_values.0.{part}": normal(4, 1, 0, 16) for part in ("key", "value")}
+    write("grouped_query", grouped_query(), inputs)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,14 @@ kit(
     testonly = True,
     arm_programs = [
         "//examples:classify",
+        "//examples:generate_text",
         "//examples:voice_activity",
     ],
     target_compatible_with = ["@platforms//cpu:x86_64"],
     visibility = ["//tests/end_to_end:__pkg__"],
     x86_64_programs = [
         "//examples:classify",
+        "//examples:generate_text",
         "//examples:voice_activity",
     ],
 )

@@ -61,6 +61,10 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
     // Each box is compared with those that were kept.
     if (node->op_type() == schema::Op::NonMaxSuppression)
       work += count(node->inputs()->Get(0)) * count(node->output()) / 16;
+    if (node->op_type() == schema::Op::Attention) {
+      work += (count(node->inputs()->Get(0)) + count(node->output())) *
+              static_cast<double>((*shapes)[node->inputs()->Get(1)][1]) / 16;
+    }
     if (node->op_type() == schema::Op::MatMul) {
       work += count(node->output()) *
               static_cast<double>((*shapes)[node->inputs()->Get(0)].back()) / 16;
@@ -70,6 +74,7 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
 }
 
 Result<Outputs> Compute(Context& context) {
+  if (context.cache() != nullptr) TARE_RETURN_IF_ERROR(context.ResetState());
   for (size_t i = 0; const tare_tensor* input = context.input(i); ++i) {
     const std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, i, input->element_count);
     const auto limit = static_cast<uint32_t>(input->index_limit);

@@ -184,6 +184,24 @@ class Grower {
                           /*rank=*/3, {});
   }
 
+  uint32_t Append(draft::AttentionT op) {
+    const bool fits = rank() == 4 && type_ == ElementType::Float32 && channels() <= kMaxHeadSize;
+    const Shape shape =
+        fits ? shape_ : Shape{dice_.Int(1, 2), dice_.Int(1, 9), 2, DrawSize(dice_, 20)};
+    const uint32_t x = fits ? x_ : constants_.AddReals(shape);
+    op = {.scale = DrawReal(dice_), .capacity = dice_.OneIn(2) ? 0 : shape[1] + dice_.Int(0, 70)};
+    return model_.AddNode(
+        op,
+        {x, x, x, AddPlain(ElementType::Bool, {1, 1}), constants_.AddReals({1, dice_.Int(1, 3)})},
+        /*rank=*/4, {});
+  }
+
+  uint32_t Append(draft::TokenPositionsT op) {
+    op.capacity = dice_.Int(3, 70);
+    return model_.AddNode(op, {AddPlain(ElementType::Bool, {dice_.Int(1, 2), dice_.Int(1, 3)})},
+                          /*rank=*/2, {});
+  }
+
   uint32_t Append(draft::ConvertT op) {
     const Grid other = grid_ ? Grid() : DrawGrid(dice_, DrawScale(dice_), DrawBits(dice_));
     return model_.AddNode(op, {x_}, rank(), other);

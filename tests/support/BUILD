@@ -104,6 +104,8 @@ cc_library(
 cc_library(
     name = "float_reference",
     srcs = [
+        "attention_reference.cc",
+        "attention_reference.h",
         "float_reference.cc",
         "recurrent_reference.cc",
         "recurrent_reference.h",

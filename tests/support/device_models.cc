@@ -72,6 +72,31 @@ draft::Draft RunningSumModel(bool in_place) {
   return model;
 }
 
+draft::Draft DecoderModel(int32_t capacity, float scale) {
+  draft::Draft model;
+  const uint32_t x = model.AddInput({1, 1, 1, kDecoderWidth}, std::nullopt);
+  model.NameAxis(x, /*axis=*/1, /*default_size=*/1);
+  const uint32_t encoded = model.AddInput({1, 2, 1, kDecoderWidth}, std::nullopt);
+  const uint32_t mask =
+      model.AddConstant(draft::ElementType::Bool, {1, 1}, std::array{std::byte{1}});
+  const uint32_t bias = model.AddConstant(draft::ElementType::Float32, {1, 1},
+                                          std::array<std::byte, sizeof(float)>{});
+  const auto attend = [&](uint32_t queries, uint32_t keys, int32_t tokens) {
+    const uint32_t output =
+        model.AddNode(draft::AttentionT{.scale = scale, .capacity = tokens},
+                      {queries, keys, keys, mask, bias}, /*rank=*/4, std::nullopt);
+    model.AddOutput(output);
+    return output;
+  };
+  const uint32_t twice = model.AddNode(draft::AddT(), {encoded, encoded}, /*rank=*/4, std::nullopt);
+  attend(attend(x, x, capacity), twice, 0);
+  model.inputs[0]->name = "x";
+  model.inputs[1]->name = "encoded";
+  model.outputs[0]->name = "mixed";
+  model.outputs[1]->name = "y";
+  return model;
+}
+
 draft::PreprocessingT PlainPreprocessing() {
   draft::PreprocessingT steps;
   steps.fit = draft::Fit::Stretch;

@@ -1,6 +1,7 @@
 #ifndef TARE_TESTS_SUPPORT_DEVICE_MODELS_H_
 #define TARE_TESTS_SUPPORT_DEVICE_MODELS_H_
 
+#include <cstddef>
 #include <cstdint>
 
 #include "tests/support/draft.h"
@@ -25,6 +26,12 @@ draft::Draft LinearModel();
 // input "unused" has the dimension "d0". With `in_place` false, the next total is y itself, which
 // reads the old one while it is written.
 draft::Draft RunningSumModel(bool in_place = true);
+
+// Causal attention of one head turns "x", [1, tokens, 1, kDecoderWidth], into "mixed". That is the
+// query of "y", whose keys and values are twice the two rows of "encoded". Its first layer doubles
+// those.
+inline constexpr size_t kDecoderWidth = 3;
+draft::Draft DecoderModel(int32_t capacity, float scale);
 
 // Stretches an image, and keeps its grey levels and its layout.
 draft::PreprocessingT PlainPreprocessing();

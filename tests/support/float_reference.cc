@@ -12,6 +12,7 @@
 #include <utility>
 #include <variant>
 
+#include "tests/support/attention_reference.h"
 #include "tests/support/recurrent_reference.h"
 #include "tests/support/reference_array.h"
 #include "tests/support/selection_reference.h"
@@ -352,16 +353,18 @@ Index Sizes(const Shape& shape, const DimSizes& sizes) {
   return *actual;
 }
 
-Array Run(Op op, const Inputs& inputs, const DimSizes& sizes, ElementType type) {
+Array Run(Op op, const Inputs& inputs, const DimSizes& sizes, ElementType type, Purpose purpose) {
   if (auto* pad = As<Pad>(op)) pad->value = static_cast<float>(Saturated(pad->value, type));
   for (Dim* dim : StatedDims(op)) *dim = Sizes({*dim}, sizes)[0];
   std::vector<Shape> shapes;
   for (const Array* input : inputs) shapes.push_back(ToShape(input->shape));
   const Bounds bounds = BoundsOf(op) != nullptr ? *BoundsOf(op) : Bounds{};
-  const auto run = [&](const auto& held) {
+  const auto run = [&]<typename Held>(const Held& held) {
     const Result<Shape> shape = InferShape(held, shapes);
     if (!shape.ok()) throw std::runtime_error(shape.status().message());
-    if constexpr (requires { Whole(held, inputs); }) {
+    if constexpr (std::is_same_v<Held, Attention>) {
+      return Attend(held, inputs, /*rounds=*/purpose == Purpose::kDevice);
+    } else if constexpr (requires { Whole(held, inputs); }) {
       return Whole(held, inputs);
     } else {
       Array output{Sizes(*shape, {})};
@@ -399,7 +402,8 @@ std::vector<std::vector<double>> RunReference(const Graph& graph,
       arrays[input].holds_integers = graph.values[input].holds_integers();
       operands.push_back(&arrays[input]);
     }
-    arrays[node.output] = Run(node.op, operands, sizes, graph.values[node.output].type);
+    arrays[node.output] =
+        Run(node.op, operands, sizes, graph.values[node.output].type, graph.purpose);
     if (const auto* top = As<TopK>(node.op)) {
       Array& positions = arrays[node.more_outputs[0]] = {arrays[node.output].shape};
       ForEachIndex(positions.shape, [&](const Index& at) {

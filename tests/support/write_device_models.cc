@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   tare::draft::Draft model = tare::test::LinearModel();
   Write(model, folder / "linear.tare");
   Write(tare::test::RunningSumModel(), folder / "running_sum.tare");
+  Write(tare::test::DecoderModel(/*capacity=*/4, /*scale=*/0), folder / "decoder.tare");
 
   tare::draft::Draft pair = tare::test::LinearModel();
   const uint32_t other = pair.AddInput({1}, std::nullopt);

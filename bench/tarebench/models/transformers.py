@@ -51,6 +51,22 @@ class _CachedDecoder(nn.Module):
         return logits, *(part for layer in cache.layers for part in (layer.keys, layer.values))
 
 
+class _CrossDecoder(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        input_ids, encoded, mask = inputs
+        logits: Tensor = self.model(
+            decoder_input_ids=input_ids,
+            encoder_outputs=(encoded,),
+            attention_mask=mask,
+            use_cache=False,
+        ).logits
+        return logits
+
+
 def _tokens(length: int = 5, axes: Axes = TOKENS) -> tuple[Tensor, Axes]:
     return torch.ones(2, length, dtype=torch.int64), axes
 
@@ -75,6 +91,17 @@ def image_classifier(model: Any) -> Exportable:
 def decoder(model: Any) -> Exportable:
     inputs = {"input_ids": _tokens(), "attention_mask": _tokens()}
     return Exportable(_Logits(model, list(inputs), use_cache=False), inputs, ["logits"])
+
+
+def cross_decoder(model: Any) -> Exportable:
+    """The second half of a model that translates one sequence into another."""
+    source: Axes = {0: "batch", 1: "source"}
+    inputs = {
+        "input_ids": _tokens(),
+        "encoder_hidden_states": (torch.zeros(2, 3, model.config.hidden_size), source),
+        "encoder_attention_mask": _tokens(3, source),
+    }
+    return Exportable(_CrossDecoder(model), inputs, ["logits"])
 
 
 def cached_decoder(model: Any) -> Exportable:

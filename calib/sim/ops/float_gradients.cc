@@ -50,6 +50,8 @@ at::Tensor WithFloatGradients(const at::Tensor& fresh, const Op& op, const Call&
     return AsConvolution(*conv, fresh, inputs);
   if (As<MatMul>(op) != nullptr && inputs[0].dim() == inputs[1].dim())
     return AsMatMul(fresh, inputs[0], inputs[1]);
+  if (const auto* attention = As<Attention>(op))
+    return WithAttentionGradients(fresh, *attention, call);
   if (As<Softmax>(op) != nullptr) {
     return WithGradient(fresh, inputs, [y = fresh](const at::Tensor& gradient) {
       return std::vector{at::_softmax_backward_data(gradient, y, -1, at::kFloat)};

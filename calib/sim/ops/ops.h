@@ -63,6 +63,7 @@ at::Tensor ApplyInOrder(const Op& op, const Call& call);
 
 // Gives `fresh`, which is close to what ApplyFloat would return, the gradients of that.
 at::Tensor WithFloatGradients(const at::Tensor& fresh, const Op& op, const Call& call);
+at::Tensor WithAttentionGradients(const at::Tensor& fresh, const Attention& op, const Call& call);
 
 // Converts as ONNX does. The result is float32, or else int64 within the range of the type.
 at::Tensor ToType(const at::Tensor& x, ElementType type);

@@ -33,11 +33,12 @@ Result<std::vector<T>> Device::Ask(Command command, std::span<const std::byte> p
 }
 
 template <typename T>
-Result<std::vector<T>> Device::Measure(Command command, double seconds, size_t expected_count) {
+Result<std::vector<T>> Device::Measure(Command command, double seconds, size_t expected_count,
+                                       std::span<const std::byte> payload) {
   // The runner is silent while it measures.
   const std::chrono::milliseconds duration(static_cast<int64_t>(1000 * seconds));
   if (patience_) channel_.set_patience(*patience_ + duration);
-  Result<std::vector<T>> answer = Ask<T>(command, {}, static_cast<uint32_t>(duration.count()));
+  Result<std::vector<T>> answer = Ask<T>(command, payload, static_cast<uint32_t>(duration.count()));
   channel_.set_patience(patience_);
   if (answer.ok() && answer->size() != expected_count) {
     return IoError("the runner's answer is garbled");
@@ -83,6 +84,13 @@ Result<std::vector<std::byte>> Device::Trace(std::span<const std::byte> inputs) 
 }
 
 Status Device::SelfTest() { return Ask<char>(Command::kSelfTest).status(); }
+
+Result<runner::Latency> Device::TimePrompt(uint32_t tokens, double seconds) {
+  TARE_ASSIGN_OR_RETURN(const auto answer,
+                        Measure<runner::Latency>(Command::kTimePrompt, seconds, 1,
+                                                 std::as_bytes(std::span(&tokens, 1))));
+  return answer.front();
+}
 
 Result<runner::Latency> Device::Time(double seconds) {
   TARE_ASSIGN_OR_RETURN(const auto answer, Measure<runner::Latency>(Command::kTime, seconds, 1));

@@ -31,6 +31,7 @@ class Device {
   Result<std::vector<std::byte>> Run(std::span<const std::byte> inputs, bool keeps_states = false);
   Result<std::vector<std::byte>> Trace(std::span<const std::byte> inputs);
   Status SelfTest();
+  Result<runner::Latency> TimePrompt(uint32_t tokens, double seconds);
   Result<runner::Latency> Time(double seconds);
   Result<std::vector<double>> Profile(double seconds);
 
@@ -47,7 +48,8 @@ class Device {
                              uint32_t argument = 0);
   // For a command that measures for so long.
   template <typename T>
-  Result<std::vector<T>> Measure(runner::Command command, double seconds, size_t expected_count);
+  Result<std::vector<T>> Measure(runner::Command command, double seconds, size_t expected_count,
+                                 std::span<const std::byte> payload = {});
 
   Channel channel_;
   std::optional<std::chrono::milliseconds> patience_;

@@ -39,7 +39,12 @@ class Tensor(ctypes.Structure):
         ("index_limit", c_size_t),
         ("only_value", POINTER(ctypes.c_int64)),
         ("tied_to", c_char_p),
+        ("is_cached", c_int),
     )
+
+
+class Cache(ctypes.Structure):
+    _fields_ = (("dimension", c_char_p), ("capacity", c_size_t), ("tokens", c_size_t))
 
 
 class Dimension(ctypes.Structure):
@@ -108,6 +113,7 @@ context_self_test = _checked("context_self_test", c_void_p)
 context_set_input = _checked("context_set_input", c_void_p, c_char_p, c_int, c_void_p, c_size_t)
 context_run = _checked("context_run", c_void_p)
 context_get_output = _checked("context_get_output", c_void_p, c_char_p, c_int, c_void_p, c_size_t)
+context_cache = _declare("context_cache", POINTER(Cache), c_void_p)
 context_reset_state = _checked("context_reset_state", c_void_p)
 context_state_bytes = _declare("context_state_bytes", c_size_t, c_void_p)
 context_save_state = _checked("context_save_state", c_void_p, c_void_p, c_size_t)

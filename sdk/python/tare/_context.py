@@ -38,6 +38,9 @@ class Context:
             for each in inputs
             if each.only_value
         }
+        self.cached_inputs = {c.decode(each.name) for each in inputs if each.is_cached}
+        cache = c.context_cache(self._handle)
+        self.cache: c.Cache | None = cache.contents if cache else None
         outputs = c.entries(c.context_output, self._handle)
         self.outputs = {c.decode(tensor.name): tensor for tensor in outputs}
 

@@ -20,8 +20,8 @@ from ._error import Error
 class Model:
     """A .tare file, ready to run. Several threads may call it at once, and share its weights.
 
-    A model with state is one stream: each run goes on from the last, and calls take turns. Use
-    `new_stream` for another.
+    A model with state or a key-value cache is one stream: each run goes on from the last, and calls
+    take turns. Use `new_stream` for another.
 
     Args:
         path: The file is mapped: while it is open, replace it only by renaming another over it.
@@ -33,6 +33,7 @@ class Model:
         outputs: The outputs' names.
         states: By input, the output that it takes in the next run. The two above leave those out.
         metadata: The source model's.
+        cache_capacity: The tokens that its key-value cache has room for, or 0.
     """
 
     def __init__(
@@ -52,6 +53,8 @@ class Model:
         context = self._start()
         self._integer_inputs = context.integer_inputs
         self._constants = context.constants
+        self._cached_inputs = context.cached_inputs
+        self.cache_capacity: int = context.cache.capacity if context.cache else 0
 
         properties = c.entries(c.model_metadata, self._handle)
         self.states: Mapping[str, str] = MappingProxyType(context.states)
@@ -64,16 +67,32 @@ class Model:
             {c.decode(entry.key): c.decode(entry.value) for entry in properties}
         )
 
+    @property
+    def cached_tokens(self) -> int:
+        """Those that the key-value cache holds, for each sequence of the batch."""
+        with self._context() as context:
+            return int(context.cache.tokens) if context.cache else 0
+
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """Computes every output: as int32 or int64 if the model gives integers, or else as float32.
 
         Named dimensions, such as the batch size, follow the arrays. If the first axis is fixed
         instead, the arrays may hold several batches, and the results are joined on that axis.
-        An input that can have only one value may be left out.
+        An input that can have only one value may be left out. After a first run, so may those
+        that only cross-attention reads.
         """
+        shapes = self.inputs
         if self._constants and isinstance(inputs, Mapping):
             inputs = {**self._constants, **inputs}
-        binding = bind(self.inputs, self._integer_inputs, inputs)
+        if self._cached_inputs and isinstance(inputs, Mapping):
+            left_out = self._cached_inputs - set(inputs)
+            shapes = {name: shape for name, shape in shapes.items() if name not in left_out}
+        binding = bind(shapes, self._integer_inputs, inputs)
+        if binding.calls > 1 and self.cache_capacity:
+            raise Error(
+                f"the arrays hold {binding.calls} batches, but the key-value cache holds one;"
+                " use new_stream for each"
+            )
         with self._context() as context:
             context.resize(binding.sizes)
             if binding.calls > 1:
@@ -120,7 +139,7 @@ class Model:
 
     @contextlib.contextmanager
     def _context(self) -> Iterator[Context]:
-        if self.states:
+        if self.states or self.cache_capacity:
             with self._turn:
                 yield self._idle[0]
             return

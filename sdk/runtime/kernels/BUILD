@@ -6,6 +6,7 @@ device_library(
     srcs = [
         "activations.cc",
         "arg_max.cc",
+        "attention.cc",
         "bilinear.cc",
         "binary.cc",
         "block.cc",
@@ -57,6 +58,8 @@ device_library(
         "//sdk/format:integers",
         "//sdk/format:packing",
         "//sdk/format:weight_summary",
+        "//sdk/ops",
+        "//sdk/runtime:cache_layout",
         "//sdk/runtime:memory",
         "//sdk/runtime:real_values",
         "//sdk/runtime:row_codes",

@@ -7,11 +7,14 @@ package(default_visibility = ["//visibility:private"])
 device_library(
     name = "interface",
     hdrs = [
+        "attention.h",
         "kernels.h",
         "nibbles.h",
     ],
+    visibility = ["//sdk/runtime:__pkg__"],
     deps = [
         "//sdk/arith:affine",
+        "//sdk/arith:attention",
         "//sdk/arith:float_function",
         "//sdk/arith:integer",
     ],
@@ -25,15 +28,20 @@ device_library(
         srcs = [
             "finish.h",
             "nibbles.cc",
+            "registers.h",
             "rows.h",
             "vectors.h",
-        ] + ([] if name == "neon_dot" else ["kernels.cc"]),
+        ] + ([] if name == "neon_dot" else [
+            "attention.cc",
+            "kernels.cc",
+        ]),
         copts = copts + ["-fno-math-errno"],
         implementation_deps = ["@highway"],
         local_defines = [
             "HWY_COMPILE_ONLY_STATIC",
             "HWY_DISABLE_PCLMUL_AES",
             "TARE_SIMD_KERNELS=" + table,
+            "TARE_ATTENTION_KERNEL=%sAttention" % table,
             "TARE_NIBBLE_KERNEL=%sNibbles" % table,
         ],
         # A wildcard would skip it on the host, and CI counts that as a failure.
@@ -94,6 +102,7 @@ device_library(
     name = "simd",
     srcs = ["dispatch.cc"],
     hdrs = [
+        "attention.h",
         "kernels.h",
         "nibbles.h",
     ],

@@ -1,3 +1,4 @@
+#include "sdk/runtime/kernels/simd/attention.h"
 #include "sdk/runtime/kernels/simd/kernels.h"
 #include "sdk/runtime/kernels/simd/nibbles.h"
 
@@ -32,6 +33,10 @@ const Kernels& BestKernels() { return *BestOf(&kBaseline, &kAvx2, &kAvx512, &kAv
 
 const NibbleKernel& BestNibbleKernel() {
   return *BestOf(&kBaselineNibbles, &kAvx2Nibbles, &kAvx512Nibbles, &kAvx512VnniNibbles);
+}
+
+const AttentionKernel& BestAttentionKernel() {
+  return *BestOf(&kBaselineAttention, &kAvx2Attention, &kAvx512Attention, &kAvx512VnniAttention);
 }
 
 #elif defined(__arm__)
@@ -69,9 +74,17 @@ const NibbleKernel& BestNibbleKernel() {
   return cpuinfo_initialize() && cpuinfo_has_arm_neon_fma() ? kNeonFmaNibbles : kBaselineNibbles;
 }
 
+// Flushing changes none of its results.
+const AttentionKernel& BestAttentionKernel() {
+  return cpuinfo_initialize() && cpuinfo_has_arm_neon_fma() ? kNeonFmaAttention
+                                                            : kBaselineAttention;
+}
+
 #else
 
 const Kernels& BestKernels() { return kBaseline; }
+
+const AttentionKernel& BestAttentionKernel() { return kBaselineAttention; }
 
 const NibbleKernel& BestNibbleKernel() {
   return cpuinfo_initialize() && cpuinfo_has_arm_neon_dot() ? kNeonDotNibbles : kBaselineNibbles;

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "sdk/runtime/kernels/simd/finish.h"
+#include "sdk/runtime/kernels/simd/registers.h"
 #include "sdk/runtime/kernels/simd/rows.h"
 #include "sdk/runtime/kernels/simd/vectors.h"
 
@@ -21,31 +22,6 @@ constexpr size_t kDepthwiseRows = 4;
 template <typename Sum, size_t kRows>
 struct Tile {
   HWY_ALIGN Sum sums[kRows * kTileWidth];
-};
-
-// A tile of sums in registers, which start at 0.
-template <typename D, size_t kRows, size_t kVectors>
-struct Registers {
-  HWY_INLINE Registers() {
-    ForEach([](hn::Vec<D>& sum, size_t /*row*/, size_t /*vector*/) { sum = hn::Zero(D()); });
-  }
-
-  template <typename Visit>
-  HWY_INLINE void ForEach(const Visit& visit) {
-    TARE_UNROLL
-    for (size_t row = 0; row < kRows; ++row) {
-      TARE_UNROLL
-      for (size_t vector = 0; vector < kVectors; ++vector) visit(sums[row][vector], row, vector);
-    }
-  }
-
-  HWY_INLINE void Store(hn::TFromD<D>* tile) {
-    ForEach([tile](hn::Vec<D>& sum, size_t row, size_t vector) {
-      hn::Store(sum, D(), tile + row * kTileWidth + vector * kLanes);
-    });
-  }
-
-  hn::Vec<D> sums[kRows][kVectors];
 };
 
 // Calls run.template operator()<rows, vectors>(place) for tiles that cover the output. The last
@@ -127,19 +103,9 @@ HWY_NOINLINE HWY_FLATTEN bool SumPairs(const Product& product, const Place& plac
                                        size_t count, int32_t* tile) {
   const size_t a_stride = product.a_stride;
   const size_t b_stride = product.b_stride;
-  const int16_t* a = static_cast<const int16_t*>(product.a) + place.row * a_stride + 2 * first;
-  const int8_t* b = static_cast<const int8_t*>(product.b) + first * b_stride + 2 * place.column;
-  Registers<Ints, kRows, kVectors> registers;
-  Registers<Ints, kRows, kVectors> spares;
-  for (const int16_t* const end = a + 2 * count; a != end; a += 2, b += b_stride) {
-    registers.ForEach([&](hn::Vec<Ints>& sum, size_t row, size_t vector) {
-      AddPairs(RepeatPair(a + row * a_stride), LoadPairs(b + 2 * vector * kLanes), sum,
-               spares.sums[row][vector]);
-    });
-  }
-  registers.ForEach([&](hn::Vec<Ints>& sum, size_t row, size_t vector) {
-    sum = hn::RearrangeToOddPlusEven(sum, spares.sums[row][vector]);
-  });
+  auto registers = MultiplyPairs<kRows, kVectors>(
+      static_cast<const int16_t*>(product.a) + place.row * a_stride + 2 * first, a_stride,
+      static_cast<const int8_t*>(product.b) + first * b_stride + 2 * place.column, b_stride, count);
   if (WriteIfUsual(registers.sums, product.finish, place)) return true;
   registers.Store(tile);
   return false;

@@ -84,25 +84,29 @@ TARE_INLINE hn::Vec<Floats> ExpOfNegative(hn::Vec<Floats> x) {
       is_small, hn::Mul(PowerOfTwo(rest, fused, all), hn::IfThenZeroElse(is_small, power)));
 }
 
-// Whether a NaN counts for the maximum does not matter, since it makes the sum NaN.
-static HWY_FLATTEN void Softmax(const Rows& rows) {
+// Writes the exponentials of a softmax, and returns their sum. Whether a NaN counts for the maximum
+// does not matter, since it makes the sum NaN.
+TARE_INLINE float Exponentiate(const float* x, size_t length, float* y) {
+  const Floats d;
+  constexpr float kLowest = -__builtin_inff();
+  auto maximum = hn::Set(d, kLowest);
+  ForEachVectorOf(length, [&](size_t first, size_t count) {
+    maximum = hn::Max(maximum, LoadOr(kLowest, x + first, count));
+  });
+  maximum = hn::MaxOfLanes(d, maximum);
+  return SumOf<float>(length, [&](size_t first, size_t count) {
+    const auto exponentials = ExpOfNegative(hn::Sub(LoadOr(kLowest, x + first, count), maximum));
+    StoreSome(exponentials, d, y + first, count);
+    return exponentials;
+  });
+}
+
+static inline HWY_FLATTEN void Softmax(const Rows& rows) {
   const Floats d;
   const size_t length = rows.length;
-  constexpr float kLowest = -__builtin_inff();
   for (size_t row = 0; row < rows.count; ++row) {
-    const float* x = rows.values + row * length;
     float* y = rows.results + row * length;
-    auto maximum = hn::Set(d, kLowest);
-    ForEachVectorOf(length, [&](size_t first, size_t count) {
-      maximum = hn::Max(maximum, LoadOr(kLowest, x + first, count));
-    });
-    maximum = hn::MaxOfLanes(d, maximum);
-    const float sum = SumOf<float>(length, [&](size_t first, size_t count) {
-      const auto exponentials = ExpOfNegative(hn::Sub(LoadOr(kLowest, x + first, count), maximum));
-      StoreSome(exponentials, d, y + first, count);
-      return exponentials;
-    });
-    const auto factor = hn::Set(d, 1 / sum);
+    const auto factor = hn::Set(d, 1 / Exponentiate(rows.values + row * length, length, y));
     ForEachVectorOf(length, [&](size_t first, size_t count) {
       StoreSome(hn::Mul(LoadOr(0, y + first, count), factor), d, y + first, count);
     });
@@ -111,7 +115,7 @@ static HWY_FLATTEN void Softmax(const Rows& rows) {
 
 #if HWY_HAVE_FLOAT64
 
-static HWY_FLATTEN void Normalize(const Rows& rows, bool centers, float epsilon) {
+static inline HWY_FLATTEN void Normalize(const Rows& rows, bool centers, float epsilon) {
   const Floats d;
   const size_t length = rows.length;
   // In binary64, equal entries have just their own value for a mean.

@@ -70,7 +70,7 @@ TARE_INLINE hn::Vec<Floats> FusedMulAdd(hn::Vec<Floats> a, hn::Vec<Floats> b, hn
 
 #endif
 
-// A vector of sums of int16 values times int8 weights, which come in pairs.
+// A vector of sums of int16 values times int8 or int16 weights, which come in pairs.
 #if HWY_TARGET == HWY_SCALAR
 
 struct Pairs {
@@ -80,8 +80,10 @@ struct Pairs {
 
 TARE_INLINE Pairs RepeatPair(const int16_t* pair) { return {pair[0], pair[1]}; }
 TARE_INLINE Pairs LoadPairs(const int8_t* pairs) { return {pairs[0], pairs[1]}; }
+TARE_INLINE Pairs LoadPairs(const int16_t* pairs) { return {pairs[0], pairs[1]}; }
 TARE_INLINE void AddPairs(Pairs a, Pairs b, hn::Vec<Ints>& sum, hn::Vec<Ints>& /*spare*/) {
-  sum = hn::Add(sum, hn::Set(Ints(), a.first * b.first + a.second * b.second));
+  sum = hn::Add(sum,
+                hn::Add(hn::Set(Ints(), a.first * b.first), hn::Set(Ints(), a.second * b.second)));
 }
 
 #else
@@ -97,6 +99,7 @@ TARE_INLINE Pairs RepeatPair(const int16_t* pair) {
 TARE_INLINE Pairs LoadPairs(const int8_t* pairs) {
   return hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(), pairs));
 }
+TARE_INLINE Pairs LoadPairs(const int16_t* pairs) { return hn::LoadU(Halves(), pairs); }
 TARE_INLINE void AddPairs(Pairs a, Pairs b, hn::Vec<Ints>& sum, hn::Vec<Ints>& spare) {
   sum = hn::ReorderWidenMulAccumulate(Ints(), a, b, sum, spare);
 }
