@@ -101,7 +101,8 @@ Result<QuantizationOutcome> ModelBuilder::Measure(std::span<const std::byte> fil
     TARE_ASSIGN_OR_RETURN(known, AssessFile(file, frozen, INT64_MAX, &gauges));
   }
   TARE_ASSIGN_OR_RETURN(const Graph in_float, FreezeInFloat(model_.graph, data_->feeder().sizes()));
-  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> float_file, Serialize(in_float));
+  // Weights inside the FlatBuffer would be copied twice.
+  TARE_ASSIGN_OR_RETURN(const std::vector<std::byte> float_file, Serialize(in_float, /*room=*/0));
   TARE_ASSIGN_OR_RETURN(QuantizationOutcome outcome, tare::Measure(file, frozen, float_file));
   outcome.before.bytes = model_.size;
   outcome.assessment = std::move(known).value();

@@ -56,6 +56,11 @@ Graph Freeze(const Graph& calibrated) {
         FreezeActivation(parameters.Master(id), *value.grid, simulate_only));
   }
   for (Node& node : frozen.nodes) {
+    // Float weights are shared, since a copy would double a large model.
+    if (const auto* weighted = As<Weighted>(node.op);
+        HasWeights(node.op) && WeightGridsOf(calibrated, node).empty() &&
+        (weighted == nullptr || !weighted->batch_norm_epsilon))
+      continue;
     size_t position = ActivationInputs(node).size();
     std::vector<Elements> constants =
         !simulate_only && IsInteger(calibrated, node)

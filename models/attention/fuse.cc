@@ -17,30 +17,31 @@ class SiteReplacer {
   Result<ValueId> Append(const Site& site, const Form& form) {
     std::vector<ValueId> operands;
     for (const Heads* heads : {&site.queries, &site.keys, &site.values}) {
-      ValueId id = Current(heads->value);
-      if (graph_.values[id].shape != heads->shape) {
-        TARE_ASSIGN_OR_RETURN(id,
-                              graph_.AddNode(site.name + "/reshape", Reshape{heads->shape}, {id}));
-      }
-      TARE_ASSIGN_OR_RETURN(operands.emplace_back(), Swapped(site, *heads, id));
+      TARE_ASSIGN_OR_RETURN(const ValueId id, Reshaped(site, Current(heads->value), heads->shape));
+      TARE_ASSIGN_OR_RETURN(operands.emplace_back(), Transposed(site, id, heads->order));
     }
     TARE_ASSIGN_OR_RETURN(operands.emplace_back(), MaskOf(site, form));
     operands.push_back(graph_.AddConstant(
         site.name + "/bias", {form.bias.heads, form.bias.distances()}, form.bias.entries));
-    TARE_ASSIGN_OR_RETURN(
-        const ValueId result,
-        graph_.AddNode(site.name, form.op, operands, graph_.values[site.result.value].name));
-    TARE_ASSIGN_OR_RETURN(results_[site.result.value], Swapped(site, site.result, result));
-    return results_[site.result.value];
+    TARE_ASSIGN_OR_RETURN(ValueId result, graph_.AddNode(site.name, form.op, operands,
+                                                         graph_.values[site.result.value].name));
+    TARE_ASSIGN_OR_RETURN(result, Transposed(site, result, Inverse(site.result.order)));
+    TARE_ASSIGN_OR_RETURN(result, Reshaped(site, result, graph_.values[site.result.value].shape));
+    return results_[site.result.value] = result;
   }
 
  private:
   // One site's result may be the next one's operand.
   ValueId Current(ValueId id) const { return results_.contains(id) ? results_.at(id) : id; }
 
-  Result<ValueId> Swapped(const Site& site, const Heads& heads, ValueId id) {
-    if (heads.has_tokens_first) return id;
-    return graph_.AddNode(site.name + "/transpose", Transpose{{0, 2, 1, 3}}, {id});
+  Result<ValueId> Reshaped(const Site& site, ValueId id, Shape shape) {
+    if (graph_.values[id].shape == shape) return id;
+    return graph_.AddNode(site.name + "/reshape", Reshape{std::move(shape)}, {id});
+  }
+
+  Result<ValueId> Transposed(const Site& site, ValueId id, const Permutation& order) {
+    if (std::ranges::is_sorted(order)) return id;
+    return graph_.AddNode(site.name + "/transpose", Transpose{order}, {id});
   }
 
   Result<ValueId> MaskOf(const Site& site, const Form& form) {
@@ -49,6 +50,8 @@ class SiteReplacer {
                                 ElementType::kBool);
     }
     if (!masks_.contains(*form.mask)) {
+      // Other numbers may have meant more to the source model, such as which text a token is of.
+      std::ranges::find(graph_.inputs, *form.mask, &Port::value)->magnitude_limit = 1;
       TARE_ASSIGN_OR_RETURN(masks_[*form.mask],
                             graph_.AddNode(graph_.values[*form.mask].name + "/cast",
                                            Cast{ElementType::kBool}, {*form.mask}));
@@ -66,11 +69,11 @@ class SiteReplacer {
 
 Status FuseAttention(Graph& graph) {
   std::vector<Finding> findings;
-  Prober prober(graph);
-  for (const Site& site : FindSites(graph)) {
+  Prober prober(graph, /*capacity=*/0);
+  const Sites sites = FindSites(graph);
+  for (const Site& site : sites.found) {
     if (site.past_keys) continue;
-    if (const Result<Form> form = prober.Probe(site, 0); form.ok())
-      findings.push_back({site, *form});
+    if (const Result<Form> form = prober.Probe(site); form.ok()) findings.push_back({site, *form});
   }
   TARE_RETURN_IF_ERROR(Replace(graph, findings));
   Prune(graph);

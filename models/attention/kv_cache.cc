@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -44,8 +45,9 @@ bool Mentions(const Shape& shape, std::span<const Dim> names) {
 
 Result<std::vector<Finding>> FindCausalAttention(const Graph& graph, int32_t capacity) {
   std::vector<Finding> findings;
-  Prober prober(graph);
-  for (const Site& site : FindSites(graph)) {
+  Prober prober(graph, capacity);
+  const Sites sites = FindSites(graph);
+  for (const Site& site : sites.found) {
     const Dim& tokens = site.queries.tokens();
     if (site.keys.tokens() != tokens) continue;
     if (!tokens.is_name()) {
@@ -54,7 +56,7 @@ Result<std::vector<Finding>> FindCausalAttention(const Graph& graph, int32_t cap
           "length, and do not fix that with --dim",
           site.name, tokens.ToString()));
     }
-    const Result<Form> form = prober.Probe(site, capacity);
+    const Result<Form> form = prober.Probe(site);
     if (!form.ok()) {
       return Unsupported(
           fmt::format("node '{}' cannot have this cache: {}; run the model without it", site.name,
@@ -63,6 +65,12 @@ Result<std::vector<Finding>> FindCausalAttention(const Graph& graph, int32_t cap
     findings.push_back({site, *form});
   }
   if (!findings.empty()) return findings;
+  if (!sites.unclear.empty()) {
+    return Unsupported(fmt::format(
+        "node '{}' looks like attention, but its queries, keys and values are not three tensors of "
+        "[batch, tokens, heads, size]; run the model without a cache",
+        sites.unclear[0]));
+  }
   return Unsupported(
       "the model has no causal attention, as a decoder does; for an encoder, pass "
       "--fuse-attention");
@@ -247,6 +255,31 @@ class PositionRewriter {
   ValueId past_ = 0;
 };
 
+// A model may look its positions up in a table, which must have a row for each.
+Status CheckPositionsFit(const Graph& graph, int32_t capacity) {
+  std::set<ValueId> positions;
+  for (const Node& node : graph.nodes) {
+    const auto is_position = [&](ValueId id) { return positions.contains(id); };
+    if (TakesIndices(node.op) && is_position(node.inputs[0])) {
+      const Dim& rows = graph.values[node.inputs[1]].shape[0];
+      if (!rows.is_static() || rows.factor() >= capacity) continue;
+      return Unsupported(
+          fmt::format("node '{}' has a table of only {} positions; give at most that", node.name,
+                      rows.factor()));
+    }
+    const auto* arithmetic = As<IntegerArithmetic>(node.op);
+    const bool passes_on = arithmetic != nullptr ? arithmetic->function == IntegerFunction::kAdd
+                           : As<Select>(node.op) != nullptr
+                               ? node.inputs[1] == node.inputs[2]
+                               : MovesEntries(node.op) || As<Cast>(node.op) != nullptr;
+    const size_t first = As<Select>(node.op) != nullptr ? 1 : 0;
+    if (As<TokenPositions>(node.op) != nullptr ||
+        (passes_on && std::ranges::any_of(std::span(node.inputs).subspan(first), is_position)))
+      positions.insert(node.output);
+  }
+  return {};
+}
+
 Status DropPresents(Graph& graph, const Lengths& lengths) {
   std::erase_if(graph.outputs, [&](const Port& output) {
     return output.name.starts_with("present") ||
@@ -285,7 +318,7 @@ Status AddKvCache(Graph& graph, int32_t capacity) {
   const std::vector<int> readers = CountReaders(graph);
   std::erase_if(graph.inputs, [&](const Port& input) { return readers[input.value] == 0; });
   Prune(graph);
-  return {};
+  return CheckPositionsFit(graph, capacity);
 }
 
 }  // namespace tare::attention

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <memory>
@@ -72,8 +73,8 @@ Result<std::string> FindMask(const Graph& cut, size_t operands) {
 // One run of a site.
 class Trial {
  public:
-  // Gives the entry of an operand, from its index among OperandsOf and its column.
-  using Fill = std::function<float(size_t operand, int64_t column)>;
+  // Gives the entry of an operand, from its index among OperandsOf.
+  using Fill = std::function<float(size_t operand)>;
 
   struct Lengths {
     int64_t batch = 1;
@@ -95,7 +96,7 @@ class Trial {
     keys_ = past_ + choose(site.keys.tokens(), lengths.other_keys);
     for (size_t i = 0; const Heads* operand : OperandsOf(site)) {
       const Shape& declared = cut_.values[cut_.inputs[i++].value].shape;
-      for (size_t axis = 1; axis < declared.size() && axis < operand->shape.size(); ++axis)
+      for (size_t axis = 1; declared.size() == 4 && axis < 4; ++axis)
         choose(declared[axis], operand->shape[axis].factor());
     }
     for (const Port& input : cut_.inputs) {
@@ -124,10 +125,8 @@ class Trial {
         TARE_RETURN_IF_ERROR(SetOther(context, i));
         continue;
       }
-      const int64_t size = OperandsOf(site_)[i]->size();
       operands_[i].resize(input.element_count);
-      for (size_t at = 0; at < input.element_count; ++at)
-        operands_[i][at] = fill(i, static_cast<int64_t>(at) % size);
+      for (float& entry : operands_[i]) entry = fill(i);
       TARE_RETURN_IF_ERROR(context.SetInput(input.name, operands_[i]));
     }
     TARE_RETURN_IF_ERROR(context.Run());
@@ -165,17 +164,22 @@ class Trial {
     return context.SetInput(input.name, numbers);
   }
 
-  std::span<const float> RowOf(std::span<const float> all, const Heads& heads, int64_t tokens,
-                               int64_t sequence, int64_t head, int64_t token) const {
-    const int64_t own = head / (site_.queries.count() / heads.count());
-    const int64_t row =
-        heads.has_tokens_first ? (token * heads.count()) + own : (own * tokens) + token;
-    return all.subspan(((sequence * tokens * heads.count()) + row) * heads.size(), heads.size());
+  std::vector<float> RowOf(std::span<const float> all, const Heads& heads, int64_t tokens,
+                           int64_t sequence, int64_t head, int64_t token) const {
+    const std::array sizes{batch_, tokens, heads.count(), heads.size()};
+    std::array at{sequence, token, head / (site_.queries.count() / heads.count()), int64_t{0}};
+    const Permutation stored = Inverse(heads.order);
+    std::vector<float> row;
+    for (; at[3] < heads.size(); ++at[3]) {
+      int64_t place = 0;
+      for (const int32_t axis : stored) place = (place * sizes[axis]) + at[axis];
+      row.push_back(all[place]);
+    }
+    return row;
   }
 
   // `operand` is that of the new keys or the new values.
-  std::span<const float> CachedRow(size_t operand, int64_t sequence, int64_t head,
-                                   int64_t key) const {
+  std::vector<float> CachedRow(size_t operand, int64_t sequence, int64_t head, int64_t key) const {
     const bool is_past = key < past_;
     const size_t index = operand + (is_past ? 2 : 0);
     return RowOf(operands_[index], *OperandsOf(site_)[index], is_past ? past_ : keys_ - past_,
@@ -240,14 +244,13 @@ class Trial {
   std::vector<float> result_;
 };
 
-float Zeros(size_t /*operand*/, int64_t /*column*/) { return 0; }
+float Zeros(size_t /*operand*/) { return 0; }
 
-Result<float> ReadScale(Trial trial) {
+Result<float> ReadScale(Trial trial, int64_t head_size) {
   TARE_RETURN_IF_ERROR(trial.Run(Zeros));
   const float bias = trial.LastScores(0).back();
-  TARE_RETURN_IF_ERROR(
-      trial.Run([](size_t /*operand*/, int64_t column) { return column == 0 ? 1.0f : 0.0f; }));
-  return trial.LastScores(0).back() - bias;
+  TARE_RETURN_IF_ERROR(trial.Run([](size_t /*operand*/) { return 1.0f; }));
+  return (trial.LastScores(0).back() - bias) / static_cast<float>(head_size);
 }
 
 // From the scores of queries that are zero. It leaves out the heads and distances that only repeat.
@@ -271,24 +274,53 @@ Result<DistanceBias> ReadBias(Trial trial, int64_t heads) {
   return bias;
 }
 
-// Small scores test the softmax, and large ones show a cap.
-Status CheckForm(Trial trial, const Form& form, int64_t head_size) {
+// Runs it on random operands, whose scores have about that spread.
+Result<bool> Follows(Trial trial, const Form& form, int64_t head_size, double spread = 1) {
+  const double gain = spread / std::abs(form.op.scale) / std::sqrt(static_cast<double>(head_size));
   std::mt19937 random;
   trial.Pad();
-  for (const double spread : {1.0, 30.0}) {
-    const double gain =
-        spread / std::abs(form.op.scale) / std::sqrt(static_cast<double>(head_size));
-    TARE_RETURN_IF_ERROR(trial.Run([&](size_t operand, int64_t /*column*/) {
-      const double uniform = (static_cast<double>(random()) * 0x1p-31) - 1;
-      return static_cast<float>(uniform * (operand == 0 ? 3 * gain : 1));
-    }));
-    if (trial.Follows(form)) continue;
-    return Unsupported(
-        spread > 1 ? "it caps its scores"
-                   : "it is not causal attention with at most a padding mask, a sliding window and "
-                     "a bias for each distance");
+  TARE_RETURN_IF_ERROR(trial.Run([&](size_t operand) {
+    const double uniform = (static_cast<double>(random()) * 0x1p-31) - 1;
+    return static_cast<float>(uniform * (operand == 0 ? 3 * gain : 1));
+  }));
+  return trial.Follows(form);
+}
+
+Status OtherMask() {
+  return Unsupported(
+      "it is not causal attention with at most a padding mask, a sliding window and a bias for "
+      "each "
+      "distance");
+}
+
+// A window, say, shows only in a long text. The form has no bias yet.
+Result<DistanceBias> ProbeAtLength(const Graph& cut, const Site& site, const std::string& mask,
+                                   Form form) {
+  // Without a past, a query sees many keys only in a call of as many tokens.
+  const auto longest =
+      static_cast<int64_t>(std::sqrt(0x1p28 / static_cast<double>(site.queries.count())));
+  const int64_t capacity = form.op.capacity;
+  if (!site.past_keys && capacity > longest) {
+    return Unsupported(fmt::format(
+        "the model was exported without past keys, and so its mask can be checked for at most {} "
+        "tokens",
+        longest));
   }
-  return {};
+  // Several queries, since the last alone would take a mask in chunks for a window.
+  const int64_t queries = site.past_keys ? std::min<int64_t>(8, capacity / 2) : capacity;
+  const Trial trial(cut, site, mask,
+                    capacity > 0 ? Trial::Lengths{1, queries, capacity - queries}
+                                 : Trial::Lengths{1, longest / 2, 0, longest / 2});
+  if (capacity > 0) {
+    const Result<DistanceBias> bias = ReadBias(trial, site.queries.count());
+    if (!bias.ok())
+      return Unsupported(
+          fmt::format("its mask fails for {} tokens, though fewer may do", capacity));
+    form.bias = *bias;
+  }
+  TARE_ASSIGN_OR_RETURN(const bool follows, Follows(trial, form, site.keys.size()));
+  if (!follows) return OtherMask();
+  return form.bias;
 }
 
 Status CheckShapes(const Site& site) {
@@ -313,38 +345,31 @@ Status CheckShapes(const Site& site) {
 
 }  // namespace
 
-Result<Form> Prober::Probe(const Site& site, int32_t capacity) {
-  // Without a past, a query sees so many keys only in a call of as many tokens.
-  constexpr int64_t kMostScores = int64_t{1} << 28;
+Result<Form> Prober::Probe(const Site& site) {
+  // Large scores show a cap.
+  constexpr double kLargeSpread = 30;
   TARE_RETURN_IF_ERROR(CheckShapes(site));
   const Graph cut = CutOut(graph_, site);
   TARE_ASSIGN_OR_RETURN(const std::string mask, FindMask(cut, OperandsOf(site).size()));
-  const int64_t heads = site.queries.count();
-  Form form{{.capacity = capacity}};
+  Form form{{.capacity = capacity_}};
   if (!mask.empty()) form.mask = std::ranges::find(graph_.inputs, mask, &Port::name)->value;
-  const int64_t room = capacity > 0 ? capacity : kMaxKeys;
+  const int64_t half = (capacity_ > 0 ? capacity_ : kMaxKeys) / 2;
   const Trial small(cut, site, mask,
-                    {2, std::min<int64_t>(5, room / 2), std::min<int64_t>(4, room / 2), 7});
-  TARE_ASSIGN_OR_RETURN(form.op.scale, ReadScale(small));
-  if (!std::isnormal(form.op.scale)) return Unsupported("it does not scale its scores");
-  if (capacity > 0 && biases_.contains(site.side_operands)) {
-    form.bias = biases_.at(site.side_operands);
-  } else if (capacity > 0) {
-    if (!site.past_keys && heads * capacity * capacity > kMostScores) {
-      return Unsupported(fmt::format(
-          "the model was exported without past keys, and so its mask can be checked for at most {} "
-          "tokens",
-          static_cast<int64_t>(std::sqrt(kMostScores / heads))));
-    }
-    // Several queries, since the last alone would take a mask in chunks for a window.
-    const int64_t queries = site.past_keys ? std::min(8, capacity / 2) : capacity;
-    const Trial full(cut, site, mask, {1, queries, capacity - queries});
-    TARE_ASSIGN_OR_RETURN(form.bias,
-                          At(fmt::format("with {} tokens", capacity), ReadBias(full, heads)));
-    TARE_RETURN_IF_ERROR(CheckForm(full, form, site.keys.size()));
-    biases_.emplace(site.side_operands, form.bias);
+                    {2, std::min<int64_t>(5, half), std::min<int64_t>(4, half), 7});
+  const Result<float> scale = ReadScale(small, site.keys.size());
+  if (!scale.ok() || !std::isnormal(*scale))
+    return Unsupported("it gives no scaled scores for a short text");
+  form.op.scale = *scale;
+  if (capacity_ > 0 || !site.side_operands.empty()) {
+    auto known = biases_.find(site.side_operands);
+    if (known == biases_.end())
+      known = biases_.emplace(site.side_operands, ProbeAtLength(cut, site, mask, form)).first;
+    TARE_ASSIGN_OR_RETURN(form.bias, known->second);
   }
-  TARE_RETURN_IF_ERROR(CheckForm(small, form, site.keys.size()));
+  for (const double spread : {1.0, kLargeSpread}) {
+    TARE_ASSIGN_OR_RETURN(const bool follows, Follows(small, form, site.keys.size(), spread));
+    if (!follows) return spread > 1 ? Unsupported("it caps its scores") : OtherMask();
+  }
   return form;
 }
 

@@ -30,16 +30,17 @@ struct Form {
 // bias off the scores, and then checks the whole formula on random inputs.
 class Prober {
  public:
-  explicit Prober(const Graph& graph) : graph_(graph) {}
+  // With a capacity, the sites must be causal. Otherwise every query must see every key.
+  Prober(const Graph& graph, int32_t capacity) : graph_(graph), capacity_(capacity) {}
 
-  // With a capacity, the site must be causal. Otherwise every query must see every key. The error
-  // says why it is no such attention.
-  Result<Form> Probe(const Site& site, int32_t capacity);
+  // The error says why it is no such attention.
+  Result<Form> Probe(const Site& site);
 
  private:
   const Graph& graph_;
-  // By the side operands, which most layers share. Finding one takes a run at the full capacity.
-  std::map<std::vector<ValueId>, DistanceBias> biases_;
+  int32_t capacity_;
+  // By the side operands, which most layers share. Finding one takes a long run.
+  std::map<std::vector<ValueId>, Result<DistanceBias>> biases_;
 };
 
 }  // namespace tare::attention

@@ -19,10 +19,15 @@ bool OnlyScales(const Op& op) {
                              [&](double x) { return table->expression(x) == x * factor; });
 }
 
-std::optional<Heads> AsHeads(ValueId id, const Shape& shape, const Dim& tokens, const Dim& size) {
-  if (shape.size() != 4 || !size.is_static() || shape[3] != size) return std::nullopt;
-  if (shape[1] == tokens && shape[2].is_static()) return Heads{id, shape, true};
-  if (shape[2] == tokens && shape[1].is_static()) return Heads{id, shape, false};
+// With `rank` 3, the tensor lacks the axis of its one head.
+std::optional<Heads> AsHeads(ValueId id, Shape shape, size_t rank, const Dim& tokens,
+                             const Dim& size) {
+  if (shape.size() != rank || !size.is_static()) return std::nullopt;
+  if (rank == 3) shape.insert(shape.begin() + 1, 1);
+  for (const std::vector<int32_t>& order : {std::vector{0, 1, 2, 3}, {0, 2, 1, 3}, {0, 3, 1, 2}}) {
+    if (shape[order[1]] == tokens && shape[order[2]].is_static() && shape[order[3]] == size)
+      return Heads{id, shape, order};
+  }
   return std::nullopt;
 }
 
@@ -37,12 +42,22 @@ class SiteFinder {
     }
   }
 
-  std::optional<Site> Around(const Node& softmax) const {
+  void LookAround(const Node& softmax, Sites& sites) {
     Site site{.name = softmax.name, .scores = softmax.inputs[0]};
-    const Shape& scores = ShapeOf(site.scores);
     const Node* first = ProductBefore(site.scores, kMostSteps, site.side_operands);
     const Node* second = ProductAfter(softmax.output, kMostSteps);
-    if (scores.size() < 2 || first == nullptr || second == nullptr) return std::nullopt;
+    if (ShapeOf(site.scores).size() < 2 || first == nullptr || second == nullptr) return;
+    for (const size_t rank : {4, 3}) {
+      rank_ = rank;
+      if (std::optional<Site> whole = WithOperands(site, first, second))
+        return sites.found.push_back(*std::move(whole));
+    }
+    sites.unclear.push_back(site.name);
+  }
+
+ private:
+  std::optional<Site> WithOperands(Site site, const Node* first, const Node* second) const {
+    const Shape& scores = ShapeOf(site.scores);
     const Dim& tokens = scores.rbegin()[1];
     const Dim& key_size = ShapeOf(first->inputs[0]).back();
     const Dim& value_size = ShapeOf(second->output).back();
@@ -51,7 +66,7 @@ class SiteFinder {
       // The heads of a group may be rows of one matrix, with no tensor before that has them apart.
       const Shape apart{scores[0], scores[1], tokens, key_size};
       if (ElementCount(apart) == ElementCount(ShapeOf(first->inputs[0])))
-        queries = AsHeads(first->inputs[0], apart, tokens, key_size);
+        queries = AsHeads(first->inputs[0], apart, rank_, tokens, key_size);
     }
     const auto keys =
         SourceOf(first->inputs[1], ShapeOf(first->inputs[1]).back(), key_size, &site.past_keys);
@@ -69,7 +84,6 @@ class SiteFinder {
     return site;
   }
 
- private:
   const Shape& ShapeOf(ValueId id) const { return graph_.values[id].shape; }
   const Node* Producer(ValueId id) const {
     return producers_[id] ? &graph_.nodes[*producers_[id]] : nullptr;
@@ -130,7 +144,7 @@ class SiteFinder {
     // The input may have names for its other sizes too.
     Shape shape = ShapeOf(node.output);
     shape[concat->axis] = length;
-    return AsHeads(node.inputs[0], shape, length, size);
+    return AsHeads(node.inputs[0], shape, rank_, length, size);
   }
 
   // The earliest tensor with heads that a multiplication's operand is made from.
@@ -138,7 +152,7 @@ class SiteFinder {
                                 std::optional<Heads>* past) const {
     std::optional<Heads> source;
     for (std::optional id = operand; id;) {
-      if (const auto heads = AsHeads(*id, ShapeOf(*id), tokens, size)) source = heads;
+      if (const auto heads = AsHeads(*id, ShapeOf(*id), rank_, tokens, size)) source = heads;
       const Node* node = Producer(*id);
       if (node == nullptr) break;
       if (past != nullptr && !*past && (*past = PastOf(*node, tokens, size))) {
@@ -156,7 +170,7 @@ class SiteFinder {
   std::optional<Heads> EndOf(ValueId id, const Dim& tokens, const Dim& size) const {
     std::optional<Heads> end;
     for (;; id = readers_[id][0]->output) {
-      if (const auto heads = AsHeads(id, ShapeOf(id), tokens, size)) end = heads;
+      if (const auto heads = AsHeads(id, ShapeOf(id), rank_, tokens, size)) end = heads;
       if (readers_[id].size() != 1 || !Reorders(readers_[id][0]->op)) return end;
     }
   }
@@ -164,28 +178,30 @@ class SiteFinder {
   const Graph& graph_;
   std::vector<std::optional<size_t>> producers_;
   std::vector<std::vector<const Node*>> readers_;
+  // Of the tensors that are taken for heads.
+  size_t rank_ = 4;
 };
 
 }  // namespace
 
-std::vector<Site> FindSites(const Graph& graph) {
-  const SiteFinder finder(graph);
-  std::vector<Site> sites;
+Sites FindSites(const Graph& graph) {
+  SiteFinder finder(graph);
+  Sites sites;
   for (const Node& node : graph.nodes) {
-    if (As<Softmax>(node.op) == nullptr) continue;
-    if (std::optional<Site> site = finder.Around(node)) sites.push_back(*std::move(site));
+    if (As<Softmax>(node.op) != nullptr) finder.LookAround(node, sites);
   }
   return sites;
 }
 
 bool IsPaddingMask(const Graph& graph, const Port& input) {
-  return graph.values[input.value].shape.size() == 2 && input.name.find("mask") != input.name.npos;
+  const Value& value = graph.values[input.value];
+  return value.holds_integers() && value.shape.size() == 2 &&
+         input.name.find("mask") != input.name.npos;
 }
 
 bool IsTokenPositions(const Graph& graph, const Port& input) {
-  const Value& value = graph.values[input.value];
-  return value.holds_integers() && (value.shape.size() == 1 || value.shape.size() == 2) &&
-         input.name.find("position") != input.name.npos;
+  return graph.values[input.value].holds_integers() &&
+         (input.name == "position_ids" || input.name == "cache_position");
 }
 
 }  // namespace tare::attention

@@ -11,16 +11,17 @@
 
 namespace tare::attention {
 
-// A tensor [batch, tokens, heads, size], or one with the middle axes the other way round.
+// A tensor with the axes [batch, tokens, heads, size], the last three in any order.
 struct Heads {
   ValueId value = 0;
   // The value's own may have names for fixed sizes, or other axes for the same entries.
   Shape shape;
-  bool has_tokens_first = true;
+  // The transposition that puts them in that order.
+  std::vector<int32_t> order;
 
-  const Dim& tokens() const { return shape[has_tokens_first ? 1 : 2]; }
-  int64_t count() const { return shape[has_tokens_first ? 2 : 1].factor(); }
-  int64_t size() const { return shape[3].factor(); }
+  const Dim& tokens() const { return shape[order[1]]; }
+  int64_t count() const { return shape[order[2]].factor(); }
+  int64_t size() const { return shape[order[3]].factor(); }
 };
 
 // Where attention seems to start and end. Exporters spell what lies between in many ways, so that
@@ -41,8 +42,13 @@ struct Site {
   std::vector<ValueId> side_operands;
 };
 
-// One for each softmax between two matrix multiplications whose operands have heads.
-std::vector<Site> FindSites(const Graph& graph);
+// Of the softmaxes between two matrix multiplications.
+struct Sites {
+  std::vector<Site> found;
+  // The names of those whose queries, keys and values are not three tensors with heads.
+  std::vector<std::string> unclear;
+};
+Sites FindSites(const Graph& graph);
 
 // Hugging Face's inputs, by their names.
 bool IsPaddingMask(const Graph& graph, const Port& input);

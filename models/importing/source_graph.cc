@@ -61,6 +61,7 @@ class Importer {
         target_(target) {
     for (const SourceGraph::Node& node : source_.nodes) {
       for (const std::string& output : node.outputs) producers_.emplace(output, &node);
+      for (const std::string& input : node.inputs) last_readers_[input] = &node;
     }
   }
 
@@ -99,7 +100,7 @@ class Importer {
 
  private:
   struct Entry {
-    // Empty if an unsupported node is upstream, and until a constant is read.
+    // Empty if an unsupported node is upstream, and while a constant is not in use.
     std::optional<Tensor> tensor;
     // Whether its elements depend on those of the model's inputs.
     bool varies = false;
@@ -115,6 +116,13 @@ class Importer {
     }
     for (const SourceGraph::Node& node : source_.nodes) {
       TARE_RETURN_IF_ERROR(At(node.Describe(), Visit(node)));
+      for (const std::string& input : node.inputs) {
+        // The graph has its own copy of those weights by now.
+        const auto entry = entries_.find(input);
+        if (last_readers_.at(input) == &node && entry != entries_.end() &&
+            entry->second.constant != nullptr)
+          entry->second.tensor.reset();
+      }
     }
     return {};
   }
@@ -371,6 +379,7 @@ class Importer {
   // The tensors that --inputs names.
   std::unordered_set<std::string> cut_;
   std::unordered_map<std::string, const SourceGraph::Node*> producers_;
+  std::unordered_map<std::string, const SourceGraph::Node*> last_readers_;
   std::unordered_set<std::string> needed_;
   std::unordered_map<std::string, Entry> entries_;
   // The unsupported nodes, and those downstream.

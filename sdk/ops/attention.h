@@ -14,9 +14,10 @@
 namespace tare {
 
 template <typename Size>
-Status ExpectRoom(const Size& tokens, int32_t room) {
-  if (!tokens.is_static() || tokens.factor() <= room) return {};
-  return Misfit({"it is given ", tokens.factor(), " tokens, but has room for ", room});
+Status ExpectRoom(const Size& tokens, int32_t capacity) {
+  if (!tokens.is_static() || tokens.factor() <= capacity) return {};
+  return Misfit({"a run has ", tokens.factor(), " tokens, but the key-value cache has room for ",
+                 capacity, "; shorten the text, or make the model with a larger --kv-cache"});
 }
 
 // Scaled dot-product attention, in integers. model.fbs gives the shapes.
@@ -59,11 +60,12 @@ struct Attention {
         (capacity > 0 && !MayEqual(k[1], q[1])) || !q[2].is_static() ||
         !is_within(k[2], q[2].factor()) || q[2].factor() % k[2].factor() != 0 || v[2] != k[2] ||
         k[3] != q[3] || !is_within(k[3], kMaxHeadSize) || !is_within(v[3], kMaxHeadSize) ||
-        !spans(mask[0], q[0]) || !spans(mask[1], k[1]) || !spans(bias[0], q[2])) {
+        (k[1].is_static() && k[1].factor() > kMaxKeys) || !spans(mask[0], q[0]) ||
+        !spans(mask[1], k[1]) || !spans(bias[0], q[2])) {
       return Misfit({"its queries ", q, ", keys ", k, ", values ", v, ", mask ", mask, " and bias ",
                      bias, " do not fit"});
     }
-    TARE_RETURN_IF_ERROR(ExpectRoom(k[1], capacity > 0 ? capacity : kMaxKeys));
+    if (capacity > 0) TARE_RETURN_IF_ERROR(ExpectRoom(k[1], capacity));
     return BasicShape<Size>{q[0], q[1], q[2], v[3]};
   }
 };

@@ -101,6 +101,7 @@ Result<std::vector<Elements>> RunSequence(Context& context, std::span<const Elem
   TARE_RETURN_IF_ERROR(resize(1));
   for (size_t token = prompt; token < length; ++token)
     TARE_RETURN_IF_ERROR(RunPart(context, token, length, inputs, outputs));
+  TARE_RETURN_IF_ERROR(context.ResetState());
   TARE_RETURN_IF_ERROR(resize(length));
   return outputs;
 }

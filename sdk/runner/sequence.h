@@ -19,7 +19,7 @@ Elements RoomFor(const tare_tensor& tensor);
 
 // For a context with a key-value cache. Gives the outputs that one run would give from an empty
 // cache, but gets them as an app does: from a prompt, and then from single tokens. The context ends
-// with the sizes that it had.
+// with the sizes that it had, and no tokens.
 Result<std::vector<Elements>> RunSequence(Context& context, std::span<const Elements> inputs);
 
 }  // namespace tare::runner

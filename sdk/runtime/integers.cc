@@ -6,6 +6,7 @@
 
 #include "sdk/arith/integer.h"
 #include "sdk/format/integers.h"
+#include "sdk/ops/misfit.h"
 
 namespace tare::runtime {
 namespace {
@@ -31,9 +32,11 @@ Status WriteIntegers(tare_type type, const void* elements, const schema::Port& p
   for (size_t i = 0, count = input.count(); i < count; ++i) {
     const std::optional<int64_t> number = IntegerAt(type, elements, i);
     if (!number || *number < lowest || *number > highest) {
-      return InvalidArgument("element " + std::to_string(i) + " is no integer from " +
-                             (number ? std::to_string(lowest) + " to " + std::to_string(highest)
-                                     : "-2^24 to 2^24; pass larger ones as TARE_INT64"));
+      return number ? Misfit({"element ", i, " is no integer from ", lowest, " to ", highest},
+                             StatusCode::kInvalidArgument)
+                    : Misfit({"element ", i,
+                              " is no integer from -2^24 to 2^24; pass larger ones as TARE_INT64"},
+                             StatusCode::kInvalidArgument);
     }
     format::StoreIntegers({&*number, 1}, input.type, input.element(i));
   }
@@ -54,8 +57,8 @@ Status ReadIntegers(const Operand& output, tare_type type, void* elements) {
     } else if (number == static_cast<int32_t>(number)) {
       static_cast<int32_t*>(elements)[i] = static_cast<int32_t>(number);
     } else {
-      return InvalidArgument("element " + std::to_string(i) + " is " + std::to_string(number) +
-                             ", which int32 cannot hold; use TARE_INT64");
+      return Misfit({"element ", i, " is ", number, ", which int32 cannot hold; use TARE_INT64"},
+                    StatusCode::kInvalidArgument);
     }
   }
   return {};

@@ -1,8 +1,7 @@
 #include "sdk/runtime/kv_cache.h"
 
 #include <algorithm>
-#include <cstring>
-#include <string>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -37,6 +36,7 @@ class Cache final : public KvCache {
   explicit Cache(const schema::Model& model)
       : model_(model), is_live_(model.tensors()->size()), feeds_held_(model.tensors()->size()) {
     FindParts();
+    token_dimension_ = FindTokenDimension();
     for (const schema::Port* output : *model.outputs()) is_live_[output->tensor()] = 1;
     FlagSources(model, is_live_, [&](uint32_t node, size_t position) {
       const Part* part = PartOf(node);
@@ -57,7 +57,20 @@ class Cache final : public KvCache {
     return bytes;
   }
 
-  Status Fit(std::span<const Operand> operands) override {
+  Status CheckResize(std::span<const size_t> sizes) const override {
+    for (uint32_t i = 0; tokens() > 0 && i < sizes.size(); ++i) {
+      if (i == token_dimension_ || sizes[i] == dimension_sizes_[i]) continue;
+      return Misfit({"dimension '", NameOf(i), "' cannot change from ", dimension_sizes_[i], " to ",
+                     sizes[i], " while the key-value cache holds tokens; reset the state first"},
+                    StatusCode::kInvalidArgument);
+    }
+    return {};
+  }
+
+  Status Fit(std::span<const size_t> dimensions, std::span<const Operand> operands) override {
+    if (!format::StatesOf(model_).empty())
+      return InvalidModel("it has both a key-value cache and another state");
+    dimension_sizes_.assign(dimensions.begin(), dimensions.end());
     for (Part& part : parts_) {
       const Sizes& sizes = operands[part.tokens].sizes;
       const CacheLayout layout = LayoutOf(part, sizes, operands[NodeOf(part).output()].sizes);
@@ -77,13 +90,7 @@ class Cache final : public KvCache {
   }
 
   const char* dimension() const override {
-    const schema::Tensor& tensor = *model_.tensors()->Get(first().tokens);
-    if (tensor.named_axes() == nullptr || tensor.shape()->Get(1) != 1) return nullptr;
-    for (const schema::NamedAxis* named : *tensor.named_axes()) {
-      if (named->axis() == 1 && !format::IsDerived(model_, named->dimension()))
-        return model_.dimensions()->Get(named->dimension())->name()->c_str();
-    }
-    return nullptr;
+    return token_dimension_ ? NameOf(*token_dimension_) : nullptr;
   }
   size_t capacity() const override { return first().capacity; }
   size_t tokens() const override { return first().slot.tokens; }
@@ -132,14 +139,16 @@ class Cache final : public KvCache {
   }
 
   size_t saved_bytes() const override {
-    size_t bytes = Heading().size() * sizeof(uint64_t);
-    for (const Part& part : parts_)
-      ForEachPlane(part, part.slot.tokens, [&](std::span<std::byte> all) { bytes += all.size(); });
+    size_t bytes = HeadingLength() * sizeof(uint64_t);
+    for (const Part& part : parts_) bytes += BytesOf(part, part.slot.tokens);
     return bytes;
   }
 
   void Save(std::span<std::byte> saved) const override {
-    const std::vector<uint64_t> heading = Heading();
+    std::vector<uint64_t> heading{model_.header()->checksum(), saved.size()};
+    for (uint32_t i = 0; i < dimension_sizes_.size(); ++i)
+      heading.push_back(i == token_dimension_ ? 0 : dimension_sizes_[i]);
+    for (const Part& part : parts_) heading.push_back(part.slot.tokens);
     auto next = std::ranges::copy(std::as_bytes(std::span(heading)), saved.begin()).out;
     for (const Part& part : parts_) {
       ForEachPlane(part, part.slot.tokens,
@@ -147,21 +156,24 @@ class Cache final : public KvCache {
     }
   }
 
-  Status Restore(std::span<const std::byte> saved) override {
-    std::vector<uint64_t> heading(1 + 2 * parts_.size());
-    const size_t heading_bytes = heading.size() * sizeof(uint64_t);
-    if (saved.size() >= heading_bytes) std::memcpy(heading.data(), saved.data(), heading_bytes);
-    if (saved.size() < heading_bytes || heading[0] != model_.header()->checksum())
-      return InvalidArgument("the state was not saved from this model file; reset it instead");
-    saved = saved.subspan(heading_bytes);
-    if (!Describes(std::span(heading).subspan(1), saved.size())) {
-      return InvalidArgument(
-          "the state is not whole, or was saved at other sizes; resize the context to those");
+  Status ReadSizes(std::span<const std::byte> saved, std::span<size_t> sizes) const override {
+    TARE_ASSIGN_OR_RETURN(const std::vector<uint64_t> heading, ReadHeading(saved));
+    for (uint32_t i = 0; i < sizes.size(); ++i) {
+      if (i != token_dimension_ && !format::IsDerived(model_, i))
+        sizes[i] = static_cast<size_t>(heading[kSizesAt + i]);
     }
+    return {};
+  }
+
+  Status Restore(std::span<const std::byte> saved) override {
+    TARE_ASSIGN_OR_RETURN(const std::vector<uint64_t> heading, ReadHeading(saved));
+    const std::span tokens = std::span(heading).last(parts_.size());
+    saved = saved.subspan(heading.size() * sizeof(uint64_t));
+    if (!Describes(tokens, saved.size())) return InvalidArgument("the state is damaged");
     holds_ = false;
     for (size_t i = 0; i < parts_.size(); ++i) {
       Part& part = parts_[i];
-      part.slot.tokens = static_cast<size_t>(heading[2 + 2 * i]);
+      part.slot.tokens = static_cast<size_t>(tokens[i]);
       holds_ = holds_ || (part.capacity == 0 && part.slot.tokens > 0);
       ForEachPlane(part, part.slot.tokens, [&](std::span<std::byte> plane) {
         std::ranges::copy(saved.first(plane.size()), plane.begin());
@@ -187,8 +199,6 @@ class Cache final : public KvCache {
   void FindParts() {
     // These differ from run to run, whatever the inputs are.
     Flags changes(model_.tensors()->size(), format::HasCounts(model_) ? 1 : 0);
-    for (const schema::State& state : format::StatesOf(model_))
-      changes[TensorOf(state.input())] = 1;
     for (uint32_t node = 0; node < model_.nodes()->size(); ++node) {
       const Layer layer(model_, *model_.nodes()->Get(node));
       const std::span inputs = layer.activation_inputs();
@@ -204,6 +214,19 @@ class Cache final : public KvCache {
       changes[layer.node().output()] = 1;
       for (const uint32_t output : layer.more_outputs()) changes[output] = 1;
     }
+  }
+
+  std::optional<uint32_t> FindTokenDimension() const {
+    const schema::Tensor& tensor = *model_.tensors()->Get(first().tokens);
+    if (tensor.named_axes() == nullptr || tensor.shape()->Get(1) != 1) return std::nullopt;
+    for (const schema::NamedAxis* named : *tensor.named_axes()) {
+      if (named->axis() == 1 && !format::IsDerived(model_, named->dimension()))
+        return named->dimension();
+    }
+    return std::nullopt;
+  }
+  const char* NameOf(uint32_t dimension) const {
+    return model_.dimensions()->Get(dimension)->name()->c_str();
   }
 
   const Part* PartOf(uint32_t node) const {
@@ -237,28 +260,38 @@ class Cache final : public KvCache {
     }
   }
 
-  // A saved cache starts with the model's checksum, and the streams and the tokens of each part.
-  std::vector<uint64_t> Heading() const {
-    std::vector<uint64_t> heading{model_.header()->checksum()};
-    for (const Part& part : parts_)
-      heading.insert(heading.end(), {part.layout.streams, part.slot.tokens});
-    return heading;
+  static size_t BytesOf(const Part& part, size_t tokens) {
+    return part.layout.streams * RoundUp(tokens, simd::kKeyBlock) *
+           part.layout.BytesBefore(CacheLayout::kPlanes);
   }
 
-  // Whether those pairs suit the parts, and their tokens take so many bytes.
-  bool Describes(std::span<const uint64_t> pairs, size_t bytes) const {
+  // A saved cache starts with the model's checksum, its own size in bytes, the size of each
+  // dimension, and the tokens of each part.
+  static constexpr size_t kSizesAt = 2;
+  size_t HeadingLength() const { return kSizesAt + dimension_sizes_.size() + parts_.size(); }
+
+  Result<std::vector<uint64_t>> ReadHeading(std::span<const std::byte> saved) const {
+    std::vector<uint64_t> heading(HeadingLength());
+    const std::span bytes = std::as_writable_bytes(std::span(heading));
+    if (saved.size() >= bytes.size()) std::ranges::copy(saved.first(bytes.size()), bytes.begin());
+    if (saved.size() < bytes.size() || heading[0] != model_.header()->checksum())
+      return InvalidArgument("the state was not saved from this model file; reset it instead");
+    if (heading[1] == saved.size()) return heading;
+    return Misfit({"the state takes ", heading[1], " bytes, but the buffer has ", saved.size()},
+                  StatusCode::kInvalidArgument);
+  }
+
+  // Whether the parts can hold those tokens, and they take so many bytes.
+  bool Describes(std::span<const uint64_t> tokens, size_t bytes) const {
     uint64_t total = 0;
     bool has_held = false;
     bool lacks_held = false;
     for (size_t i = 0; i < parts_.size(); ++i) {
       const Part& part = parts_[i];
-      const uint64_t tokens = pairs[2 * i + 1];
-      if (part.capacity == 0) (tokens > 0 ? has_held : lacks_held) = true;
-      if (pairs[2 * i] != part.layout.streams ||
-          (tokens > part.capacity && (part.capacity > 0 || tokens != part.new_tokens)))
+      if (part.capacity == 0) (tokens[i] > 0 ? has_held : lacks_held) = true;
+      if (tokens[i] > part.capacity && (part.capacity > 0 || tokens[i] != part.new_tokens))
         return false;
-      ForEachPlane(part, static_cast<size_t>(tokens),
-                   [&](std::span<std::byte> plane) { total += plane.size(); });
+      total += BytesOf(part, static_cast<size_t>(tokens[i]));
     }
     return total == bytes && !(has_held && lacks_held);
   }
@@ -270,6 +303,8 @@ class Cache final : public KvCache {
   Flags is_live_;
   Flags feeds_held_;
   bool holds_ = false;
+  std::optional<uint32_t> token_dimension_;
+  std::vector<size_t> dimension_sizes_;
 };
 
 }  // namespace

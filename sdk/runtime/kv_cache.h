@@ -25,8 +25,11 @@ class KvCache {
   virtual const CacheSlot* SlotOf(uint32_t node) const = 0;
   // Those that it takes for tensors of these shapes.
   virtual double BytesFor(std::span<const Sizes> shapes) const = 0;
+  // Refuses sizes of the model's dimensions at which it would lose its tokens.
+  virtual Status CheckResize(std::span<const size_t> dimension_sizes) const = 0;
   // Adapts to the tensors' sizes. It is emptied if those of what it holds have changed.
-  virtual Status Fit(std::span<const Operand> operands) = 0;
+  virtual Status Fit(std::span<const size_t> dimension_sizes,
+                     std::span<const Operand> operands) = 0;
 
   // The named dimension that counts a run's tokens, or null.
   virtual const char* dimension() const = 0;
@@ -48,6 +51,9 @@ class KvCache {
   // They grow with the tokens.
   virtual size_t saved_bytes() const = 0;
   virtual void Save(std::span<std::byte> saved) const = 0;
+  // Changes the sizes to those that Restore needs.
+  virtual Status ReadSizes(std::span<const std::byte> saved,
+                           std::span<size_t> dimension_sizes) const = 0;
   virtual Status Restore(std::span<const std::byte> saved) = 0;
 };
 

@@ -105,7 +105,7 @@ TEST(KvCacheTest, ARunThatDoesNotFitFailsAndChangesNothing) {
   EXPECT_THAT(decoder.Try(Noise(2 * kDecoderWidth, 3)).message(),
               HasSubstr("the key-value cache is full: it holds 3 of 4 tokens, and this run has 2"));
   EXPECT_THAT(decoder.Try(Noise(5 * kDecoderWidth, 3)).message(),
-              HasSubstr("it is given 5 tokens, but has room for 4"));
+              HasSubstr("a run has 5 tokens, but the key-value cache has room for 4"));
   EXPECT_EQ(decoder.context.cache()->tokens, 3);
   const std::vector<float> whole = Decoder().Start(4).Feed(x, "y");
   EXPECT_THAT(decoder.Feed(std::span(x).last(kDecoderWidth), "y"),
@@ -137,7 +137,7 @@ TEST(KvCacheTest, MovesWithCrossAttentionToAnotherContextOfTheSameFileOnly) {
   EXPECT_THAT(ErrorOf(Decoder(/*scale=*/2).context.RestoreState(saved)),
               HasSubstr("not saved from this model file"));
   EXPECT_THAT(ErrorOf(second.context.RestoreState(std::span(saved).first(saved.size() - 1))),
-              HasSubstr("is not whole"));
+              HasSubstr("but the buffer has"));
   EXPECT_EQ(second.context.cache()->tokens, 71);
 }
 
@@ -154,6 +154,20 @@ TEST(KvCacheTest, CrossAttentionComputesItsKeysOnlyWhenTheirInputIsSet) {
   EXPECT_EQ(decoder.context.layer(0)->seconds, 0);
   EXPECT_THAT(decoder.Encode(std::vector(6, 5.0f)).Feed(x, "y"),
               Pointwise(FloatNear(1e-3f), std::array{10.0f, 10.0f, 10.0f}));
+}
+
+TEST(KvCacheTest, OnlyARestoredStateChangesTheOtherSizesUnderItsTokens) {
+  const std::vector<float> x = Noise(kDecoderWidth, 1);
+  Decoder first;
+  Must(first.context.Resize("d1", 5));
+  first.Encode(Noise(5 * kDecoderWidth, 2)).Feed(x);
+  EXPECT_THAT(
+      ErrorOf(first.context.Resize("d1", 6)),
+      HasSubstr("dimension 'd1' cannot change from 5 to 6 while the key-value cache holds"));
+  Decoder second;
+  second.Start(2).Feed(Noise(2 * kDecoderWidth, 3));
+  Must(second.context.RestoreState(first.Saved()));
+  EXPECT_EQ(second.Feed(x, "y"), first.Feed(x, "y"));
 }
 
 TEST(KvCacheTest, AStepAllocatesNothing) {

@@ -126,6 +126,11 @@ Status NamedProgram::Resize(std::span<const tare_dimension> dimensions) {
     *size = wanted.size;
   }
 
+  if (const KvCache* cache = program_->cache()) TARE_RETURN_IF_ERROR(cache->CheckResize(sizes));
+  return ResizeOrStay(sizes);
+}
+
+Status NamedProgram::ResizeOrStay(const std::vector<size_t>& sizes) {
   return KeepingStates([&] {
     Status status = ResizeProgram(sizes);
     if (!status.ok()) TARE_RETURN_IF_ERROR(ResizeProgram(dimension_sizes_));
@@ -239,7 +244,7 @@ Status NamedProgram::GetOutput(std::string_view name, tare_type type, void* elem
 size_t NamedProgram::state_bytes() const {
   if (!program_->is_ready()) return 0;
   const KvCache* cache = program_->cache();
-  return states_.saved_bytes() + (cache != nullptr ? cache->saved_bytes() : 0);
+  return cache != nullptr ? cache->saved_bytes() : states_.saved_bytes();
 }
 
 Status NamedProgram::ResetState() {
@@ -255,26 +260,27 @@ Status NamedProgram::SaveState(std::span<std::byte> saved) const {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
   if (saved.size() != state_bytes()) return WrongStateSize(state_bytes(), saved.size());
   states_.Save(saved);
-  if (const KvCache* cache = program_->cache()) cache->Save(saved.subspan(states_.saved_bytes()));
+  if (const KvCache* cache = program_->cache()) cache->Save(saved);
   return {};
 }
 
 Status NamedProgram::RestoreState(std::span<const std::byte> saved) {
   TARE_RETURN_IF_ERROR(program_->CheckReady());
-  const size_t tied = states_.saved_bytes();
-  KvCache* cache = program_->cache();
-  if (cache != nullptr ? saved.size() < tied : saved.size() != tied)
-    return WrongStateSize(state_bytes(), saved.size());
-  if (cache != nullptr) {
-    TARE_RETURN_IF_ERROR(cache->Restore(saved.subspan(tied)));
+  if (KvCache* cache = program_->cache()) {
+    std::vector<size_t> sizes = dimension_sizes_;
+    TARE_RETURN_IF_ERROR(cache->ReadSizes(saved, sizes));
+    if (sizes != dimension_sizes_) TARE_RETURN_IF_ERROR(ResizeOrStay(sizes));
+    TARE_RETURN_IF_ERROR(cache->Restore(saved));
     // What the arena has of these belongs to another sequence.
     for (uint32_t i = 0; i < input_is_set_.size(); ++i) {
       if (!cache->Needs(i)) input_is_set_[i] = false;
     }
+    NoteCache();
+    return {};
   }
-  TARE_RETURN_IF_ERROR(states_.Restore(saved.first(tied)));
+  if (saved.size() != state_bytes()) return WrongStateSize(state_bytes(), saved.size());
+  TARE_RETURN_IF_ERROR(states_.Restore(saved));
   NoteStates();
-  NoteCache();
   return {};
 }
 

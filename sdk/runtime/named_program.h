@@ -47,6 +47,8 @@ class NamedProgram {
   // Forgets the tensors' contents, and the states. The ports follow the program whenever it is
   // ready.
   Status ResizeProgram(const std::vector<size_t>& dimension_sizes);
+  // After a failure, it has the old sizes.
+  Status ResizeOrStay(const std::vector<size_t>& sizes);
   // Runs something that resizes the program. The states stay, unless their sizes have changed.
   template <typename Body>
   Status KeepingStates(const Body& body);

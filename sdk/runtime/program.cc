@@ -127,7 +127,7 @@ Status Program::Apply(MemoryPlan plan, const std::vector<size_t>& dimension_size
       if (has_counts()) size_tracker_->Add(node, *step, scratch);
     }
   }
-  if (cache_ != nullptr) TARE_RETURN_IF_ERROR(cache_->Fit(operands_));
+  if (cache_ != nullptr) TARE_RETURN_IF_ERROR(cache_->Fit(dimension_sizes, operands_));
   guard_.Watch({arena.get(), arena_bytes_}, model_->root(), plan, layout);
   arena_ = std::move(arena);
   return {};

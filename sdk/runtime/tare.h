@@ -163,7 +163,7 @@ typedef struct tare_dimension {
  * one sample of the calibration data. That of a key-value cache may be 0. After a failure the old
  * sizes stay, unless memory is short for those too: then the context works again once a resize
  * succeeds. Either way, set the inputs again. The state stays, unless its size changes: then it is
- * reset. */
+ * reset. While a key-value cache holds tokens, only their number in a run may change. */
 tare_status tare_context_resize(tare_context* context, const tare_dimension* dimensions,
                                 size_t count);
 
@@ -256,7 +256,8 @@ tare_status tare_context_reset_state(tare_context* context);
  * grows with the tokens, so restore a state with the size that it was saved with. */
 size_t tare_context_state_bytes(const tare_context* context);
 
-/* A saved state suits any context of the same file and sizes, on any CPU. */
+/* A saved state suits any context of the same file and sizes, on any CPU. That of a key-value cache
+ * resizes the context to its own sizes, except for the number of tokens in a run. */
 tare_status tare_context_save_state(const tare_context* context, void* bytes, size_t size);
 tare_status tare_context_restore_state(tare_context* context, const void* bytes, size_t size);
 

@@ -69,11 +69,12 @@ class KvCacheTest : public ProgramTest {
         .Write();
   }
 
-  static void MakeCausal(TestModel& model, const std::string& scores = "scores") {
-    model.Node("Shape", {scores}, "square", {{"start", 2}})
+  static void MakeCausal(TestModel& model, const std::string& scores = "scores",
+                         int64_t ahead = 0) {
+    model.Node("Shape", {scores}, "square", {{"start", -2}})
         .Floats("hidden", {}, {-1e4f})
         .Node("Expand", {"hidden", "square"}, "all_hidden")
-        .Ints("above", {}, {1})
+        .Ints("above", {}, {ahead + 1})
         .Node("Trilu", {"all_hidden", "above"}, "mask")
         .Node("Add", {scores, "mask"}, "bent");
   }
@@ -201,6 +202,35 @@ TEST_F(KvCacheTest, AnEncodersAttentionIsFusedOnRequest) {
               HasSubstr("pass --kv-cache for a decoder"));
 }
 
+TEST_F(KvCacheTest, AWindowThatOnlyALongTextShowsIsNotFusedAway) {
+  const auto windowed = [](TestModel& model) { MakeCausal(model, "scores", /*ahead=*/100); };
+  EXPECT_THAT(Refusal({"inspect", SelfAttention(windowed), "--fuse-attention"}),
+              HasSubstr("no attention in which each token sees all others"));
+}
+
+TEST_F(KvCacheTest, TakesOneHeadWithoutAnAxisAndKeepsInputsThatAreNoPositions) {
+  const Dim tokens = Dim::Named("tokens");
+  TestModel model;
+  model.Integers("ids", {1, tokens})
+      .Integers("composition_ids", {1, tokens})
+      .Random("table", {9, 8})
+      .Node("Add", {"ids", "composition_ids"}, "rows")
+      .Node("Gather", {"table", "rows"}, "x");
+  for (const std::string name : {"q", "k", "v"})
+    model.Random(name + "_weights", {8, 8}).Node("MatMul", {"x", name + "_weights"}, name);
+  model.Node("Transpose", {"k"}, "columns", {{"perm", TestModel::List{0, 2, 1}}});
+  MakeCausal(model.Node("MatMul", {"q", "columns"}, "scores"));
+  const std::filesystem::path file = model.Node("Softmax", {"bent"}, "shares")
+                                         .Node("MatMul", {"shares", "v"}, "logits")
+                                         .Output("logits")
+                                         .Write();
+  WriteNpz(data_,
+           {{"ids", {{1, 5}, {0, 1, 2, 3, 4}}}, {"composition_ids", {{1, 5}, {4, 0, 4, 0, 4}}}});
+  const Array wanted = Output({file, "--data", data_});
+  Quantize(file);
+  EXPECT_TRUE(IsNear(Output({quantized_, "--data", data_}), wanted, 0.03));
+}
+
 TEST_F(KvCacheTest, RefusesWhatACacheWouldComputeDifferently) {
   const auto refusal = [](const std::filesystem::path& model) {
     return Refusal({"inspect", model, "--kv-cache=20"});
@@ -222,8 +252,13 @@ TEST_F(KvCacheTest, RefusesWhatACacheWouldComputeDifferently) {
   EXPECT_THAT(refusal(SelfAttention(capped)), HasSubstr("it caps its scores"));
   EXPECT_THAT(Refusal({"inspect", gpt_, "--kv-cache=20", "--dim", "sequence=7"}),
               HasSubstr("takes 7 tokens in every call"));
+  EXPECT_THAT(Refusal({"inspect", TestData("gpt_cached.onnx"), "--kv-cache=41"}),
+              HasSubstr("has a table of only 40 positions"));
+  WriteNpz(data_, {{"input_ids", {{1, 2}, {7, 8}}}, {"attention_mask", {{1, 2}, {1, 2}}}});
+  EXPECT_THAT(Refusal({"run", gpt_, "--kv-cache=20", "--data", data_, "-o", outputs_}),
+              HasSubstr("attention_mask"));
   EXPECT_THAT(Refusal({"run", gpt_, "--kv-cache=6", "--data", text_, "-o", outputs_}),
-              HasSubstr("it is given 7 tokens, but has room for 6"));
+              HasSubstr("a run has 7 tokens, but the key-value cache has room for 6"));
 }
 
 }  // namespace

@@ -74,7 +74,6 @@ bool IsQuick(const schema::Model& model, const std::vector<size_t>& dimension_si
 }
 
 Result<Outputs> Compute(Context& context) {
-  if (context.cache() != nullptr) TARE_RETURN_IF_ERROR(context.ResetState());
   for (size_t i = 0; const tare_tensor* input = context.input(i); ++i) {
     const std::vector<int8_t> codes = format::GenerateInput(/*seed=*/0, i, input->element_count);
     const auto limit = static_cast<uint32_t>(input->index_limit);
@@ -100,6 +99,7 @@ Result<Outputs> Compute(Context& context) {
     TARE_RETURN_IF_ERROR(
         context.GetOutput(output->name, outputs.emplace_back(output->element_count)));
   }
+  if (context.cache() != nullptr) TARE_RETURN_IF_ERROR(context.ResetState());
   return outputs;
 }
 

@@ -76,7 +76,8 @@ draft::Draft DecoderModel(int32_t capacity, float scale) {
   draft::Draft model;
   const uint32_t x = model.AddInput({1, 1, 1, kDecoderWidth}, std::nullopt);
   model.NameAxis(x, /*axis=*/1, /*default_size=*/1);
-  const uint32_t encoded = model.AddInput({1, 2, 1, kDecoderWidth}, std::nullopt);
+  const uint32_t encoded = model.AddInput({1, 1, 1, kDecoderWidth}, std::nullopt);
+  model.NameAxis(encoded, /*axis=*/1, /*default_size=*/2);
   const uint32_t mask =
       model.AddConstant(draft::ElementType::Bool, {1, 1}, std::array{std::byte{1}});
   const uint32_t bias = model.AddConstant(draft::ElementType::Float32, {1, 1},

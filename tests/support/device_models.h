@@ -28,7 +28,7 @@ draft::Draft LinearModel();
 draft::Draft RunningSumModel(bool in_place = true);
 
 // Causal attention of one head turns "x", [1, tokens, 1, kDecoderWidth], into "mixed". That is the
-// query of "y", whose keys and values are twice the two rows of "encoded". Its first layer doubles
+// query of "y", whose keys and values are twice the "d1" rows of "encoded". Its first layer doubles
 // those.
 inline constexpr size_t kDecoderWidth = 3;
 draft::Draft DecoderModel(int32_t capacity, float scale);

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import sys
 import tempfile
 from functools import partial
@@ -43,22 +44,21 @@ class LlamaCpp:
             ),
         )
 
-    def quantized(self, kind: str) -> Path:
+    def _quantized(self, kind: str) -> Path:
         """`kind` is such as Q4_0."""
         return kept(
             self._float.with_stem(f"{self._float.stem}-{kind}"),
             lambda file: quietly(self._programs / "llama-quantize", self._float, file, kind),
         )
 
-    def rates(self, file: Path, context: int, threads: int) -> tuple[float, float]:
-        """Tokens per second for a prompt and after it: the better of its two kinds of attention."""
-        command = (self._programs / "llama-bench", "-m", file, "-t", str(threads), "-o", "json")
+    def prompt_rate(self, kind: str, tokens: int, threads: int) -> float:
+        return self._rate(kind, threads, "-p", str(tokens), "-n", "0", "-r", "1", "--no-warmup")
 
-        def best(*flags: str) -> float:
-            report = json.loads(quietly(*command, "-fa", "0,1", *flags))
-            return float(max(max(each["samples_ts"]) for each in report))
+    def decoding_rate(self, kind: str, context: int, threads: int) -> float:
+        return self._rate(kind, threads, "-p", "0", "-n", "16", "-d", str(context), "-r", "3")
 
-        return (
-            best("-p", str(context), "-n", "0", "-r", "1", "--no-warmup"),
-            best("-p", "0", "-n", "16", "-d", str(context), "-r", "3"),
-        )
+    def _rate(self, kind: str, threads: int, *flags: str) -> float:
+        """In tokens per second, with flash attention or without, whichever is faster."""
+        command = (self._programs / "llama-bench", "-m", self._quantized(kind), "-t", str(threads))
+        report = json.loads(quietly(*command, "-o", "json", "-fa", "0,1", *flags))
+        return max(float(statistics.median(each["samples_ts"])) for each in report)

@@ -23,6 +23,7 @@ from tarebench.timing import turns
 
 _CAPACITY = 2048
 _CONTEXTS = (32, 512, 2000)
+_PROMPT = 512
 _HEADS, _HEAD_SIZE = 3, 64
 _KINDS = {8: "Q8_0", 4: "Q4_0"}
 
@@ -69,57 +70,48 @@ def _best_rate(calls: list[Callable[[], object]]) -> float:
     return max(1 / statistics.median(turns.seconds_of(call) for _ in range(15)) for call in calls)
 
 
-def _rates(file: Path, context: int, threads: int) -> tuple[float, float]:
+def _rate(key: str, file: Path, context: int, threads: int) -> float:
     flags = ("--context", context, "--threads", threads, "--seconds", 0.5)
-    report = tool.tare_json("bench", file, *flags)
-    return report["prompt_tokens_per_second"], report["decoding_tokens_per_second"]
+    return float(tool.tare_json("bench", file, *flags)[f"{key}_tokens_per_second"])
+
+
+def _compared(found: dict[str, turns.Series], ours: str, *peers: str) -> list[str]:
+    ratios = (turns.spread(turns.ratios(found[ours], found[peer])) for peer in peers)
+    return [turns.typical(found[ours], "").strip(), *ratios]
 
 
 def _print_speeds(files: dict[int, Path], exports: dict[str, Path], args: Namespace) -> None:
     llama = LlamaCpp(SMOLLM2, args.work)
-    rows: dict[int, list[tuple[str, ...]]] = {8: [], 4: []}
+
+    def engines(key: str, context: int, threads: int) -> dict[str, Callable[[], float]]:
+        theirs = llama.prompt_rate if key == "prompt" else llama.decoding_rate
+        return {
+            f"{bits} bits": partial(_rate, key, file, context, threads)
+            for bits, file in files.items()
+        } | {kind: partial(theirs, kind, context, threads) for kind in _KINDS.values()}
+
+    over_exports = (f"Over {name}'s export" for name in exports)
+    print_head(
+        *("Context", "Threads", "8 bits", *over_exports, "Over Q8_0"),
+        *("4 bits", "Over 8 bits", "Over Q4_0"),
+    )
     for context, threads in itertools.product(_CONTEXTS, (1, 2)):
-        calls = {
-            name: [_one_token(file, context, threads) for file in _with_int8(source)]
-            for name, source in exports.items()
-        }
-        prompts: dict[str, turns.Series] = {}
-
-        def decoding(
-            name: str,
-            rates: Callable[[], tuple[float, float]],
-            prompts: dict[str, turns.Series] = prompts,
-        ) -> float:
-            prompt, rate = rates()
-            prompts.setdefault(name, []).append(prompt)
-            return rate
-
-        engines = {f"tare{bits}": partial(_rates, file) for bits, file in files.items()} | {
-            kind: partial(llama.rates, llama.quantized(kind)) for kind in _KINDS.values()
-        }
-        measures = {
-            name: partial(decoding, name, partial(rates, context, threads))
-            for name, rates in engines.items()
-        } | {name: partial(_best_rate, each) for name, each in calls.items()}
+        measures = engines("decoding", context, threads)
+        for name, source in exports.items():
+            calls = [_one_token(file, context, threads) for file in _with_int8(source)]
+            measures[name] = partial(_best_rate, calls)
         found = turns.take_turns(measures, args.rounds)
-        for bits, kind in _KINDS.items():
-            ours, peers = f"tare{bits}", (*exports, kind) if bits == 8 else ("tare8", kind)
-            rows[bits].append(
-                (
-                    *(f"{context:,}", str(threads), turns.typical(found[ours], "")),
-                    *(turns.spread(turns.ratios(found[ours], found[peer])) for peer in peers),
-                    turns.typical(prompts[ours], ""),
-                    turns.spread(turns.ratios(prompts[ours], prompts[kind])),
-                )
-            )
-    for bits, kind in _KINDS.items():
-        others = [f"ONNX Runtime, {name}" for name in exports] if bits == 8 else ["8 bits"]
-        over = (f"Over {name}" for name in (*others, kind))
-        print_head(
-            "Context", "Threads", f"Decoding at {bits} bits", *over, "Prompt", f"Over {kind}"
+        print_row(
+            *(f"{context:,}", str(threads), *_compared(found, "8 bits", *exports, "Q8_0")),
+            *_compared(found, "4 bits", "8 bits", "Q4_0"),
         )
-        for row in rows[bits]:
-            print_row(*row)
+    print_head("Prompt", "Threads", "8 bits", "Over Q8_0", "4 bits", "Over Q4_0")
+    for threads in (1, 2):
+        found = turns.take_turns(engines("prompt", _PROMPT, threads), args.rounds)
+        print_row(
+            *(str(_PROMPT), str(threads), *_compared(found, "8 bits", "Q8_0")),
+            *_compared(found, "4 bits", "Q4_0"),
+        )
 
 
 def run(args: Namespace) -> None:
