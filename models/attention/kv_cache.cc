@@ -197,8 +197,8 @@ class PositionRewriter {
   }
 
  private:
-  Result<ValueId> Add(Op op, std::vector<ValueId> operands) {
-    return graph_.AddNode("cache/" + std::string(NameOf(op)), std::move(op), std::move(operands));
+  Result<ValueId> Add(const Op& op, std::vector<ValueId> operands) {
+    return graph_.AddNode("cache/" + std::string(NameOf(op)), op, std::move(operands));
   }
 
   Status AddCounters(std::optional<ValueId> mask, const Dim& batch) {

@@ -155,7 +155,9 @@ class SiteFinder {
       if (const auto heads = AsHeads(*id, ShapeOf(*id), rank_, tokens, size)) source = heads;
       const Node* node = Producer(*id);
       if (node == nullptr) break;
-      if (past != nullptr && !*past && (*past = PastOf(*node, tokens, size))) {
+      const auto joined = past != nullptr && !*past ? PastOf(*node, tokens, size) : std::nullopt;
+      if (joined) {
+        *past = joined;
         id = node->inputs[1];
         tokens = ShapeOf(*id)[As<Concat>(node->op)->axis];
         source.reset();

@@ -85,10 +85,11 @@ def _print_speeds(files: dict[int, Path], exports: dict[str, Path], args: Namesp
 
     def engines(key: str, context: int, threads: int) -> dict[str, Callable[[], float]]:
         theirs = llama.prompt_rate if key == "prompt" else llama.decoding_rate
-        return {
-            f"{bits} bits": partial(_rate, key, file, context, threads)
-            for bits, file in files.items()
-        } | {kind: partial(theirs, kind, context, threads) for kind in _KINDS.values()}
+        measures: dict[str, Callable[[], float]] = {}
+        for bits, kind in _KINDS.items():
+            measures[f"{bits} bits"] = partial(_rate, key, files[bits], context, threads)
+            measures[kind] = partial(theirs, kind, context, threads)
+        return measures
 
     over_exports = (f"Over {name}'s export" for name in exports)
     print_head(
